@@ -1,0 +1,60 @@
+"""Measuring, shortening and comparing text in Chinese and English."""
+
+import hashlib
+import math
+import re
+import unicodedata
+
+# Scripts written without spaces between words: Han, kana, Hangul, Bopomofo, Thai, Lao, Khmer.
+UNSPACED = (
+    "\u0e00-\u0eff\u1100-\u11ff\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3100-\u312f"
+    "\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
+)
+
+_ACCENTED = re.compile("[\u00c0-\u024f\u0300-\u03ff\u1e00-\u1fff\u0451\u2018\u2019\u00ad\u200b\ufe0f]")
+_PLAIN_FORMS = {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "‘": "'", "’": "'"}
+_INVISIBLE = "\u00ad\u200b\ufe0f"
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def _without_accent(match: re.Match[str]) -> str:
+    letters = unicodedata.normalize("NFD", match[0])
+    return "".join(
+        _PLAIN_FORMS.get(c, c) for c in letters if c not in _INVISIBLE and not unicodedata.combining(c)
+    )
+
+
+def fold(text: str) -> str:
+    """Remove differences of case, width and accent."""
+    if text.isascii():
+        return text.lower()
+    return _ACCENTED.sub(_without_accent, unicodedata.normalize("NFKC", text).casefold())
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def shorten(text: str, length: int) -> str:
+    """One line of at most `length` characters, ending in an ellipsis if it was cut."""
+    line = one_line(text)
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def printable(text: str) -> str:
+    """Replace the characters that a terminal would obey instead of showing."""
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def estimate_tokens(text: str) -> int:
+    """About 0.3 tokens for an ASCII character and 0.7 for any other, a little above DeepSeek's guide."""
+    ascii_characters = len(text.encode("ascii", "ignore"))
+    return math.ceil(0.3 * ascii_characters + 0.7 * (len(text) - ascii_characters))
+
+
+def digest(*parts: str, length: int = 12) -> str:
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:length]

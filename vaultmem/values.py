@@ -1,0 +1,45 @@
+"""The values that the Python API returns and that `--json` prints."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hit:
+    """One match: a note, or one message of a transcript."""
+
+    id: str | None
+    path: str
+    title: str
+    snippet: str
+    time: datetime
+    uri: str
+    type: str
+    role: str | None = None
+    status: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Source:
+    """Evidence that a record cites. If it is gone, `text` says so and `uri` is empty."""
+
+    id: str
+    text: str
+    uri: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """Whatever an id names."""
+
+    id: str
+    type: str
+    status: str
+    text: str
+    path: str
+    uri: str
+    sources: tuple[Source, ...] = ()
+    time: datetime
+    kind: str | None = None
+    scope: str = "global"
+    remark: str | None = None

@@ -1,0 +1,50 @@
+"""Writing any text into a note so that it does nothing in Obsidian and reads back exactly.
+
+A fence is not enough. Templater runs `<% %>` inside fences, and Dataview evaluates a fence whose text
+starts with `=` or `$=`. Those, and characters that editors rewrite, become `⟦HEX⟧`.
+"""
+
+import re
+
+_FRAGILE = "⟦\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ud800-\udfff"
+_NEEDS_ESCAPE = re.compile(f"[{_FRAGILE}]|(?<=<)%")
+_DATAVIEW_PREFIX = re.compile(r"\A(\s*)([=$])")
+_ESCAPE = re.compile("⟦(10[0-9A-F]{4}|[0-9A-F]{1,5})⟧")
+_ACTIVE = re.compile(
+    rf"""[{_FRAGILE}`<\[\]^\\|\t]
+    | %% | :: | ~~ | == | &\#?\w{{1,40}}; | \$[^$]*+\$ | obsidian:
+    | \#\S | ^[ *+\-\d.)]{{0,40}}[\#>=$]        # tags, and headings or quotes even inside a list
+    | ^[ ] | [ ]$ | [ ]{{4}} | ^[-_*][-_* ]*+$  # indented code, rules, and blanks that editors trim
+    | \A\s | \s\Z""",
+    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+)
+_FENCED = re.compile(r"(`{3,}+)text\n(.*)\n\1", re.DOTALL)
+
+
+def _escaped(character: str) -> str:
+    return f"⟦{ord(character):X}⟧"
+
+
+def to_markdown(text: str) -> str:
+    """Plain prose as it is; anything else in a fence."""
+    if text and not _ACTIVE.search(text):
+        return text
+    content = _NEEDS_ESCAPE.sub(lambda match: _escaped(match[0]), text)
+    content = _DATAVIEW_PREFIX.sub(lambda match: match[1] + _escaped(match[2]), content)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
+    return f"{fence}text\n{content}\n{fence}"
+
+
+def from_markdown(markdown: str) -> str:
+    """The inverse of `to_markdown`. What a person typed instead is taken as it stands."""
+    markdown = markdown.strip()
+    fenced = _FENCED.fullmatch(markdown)
+    if not fenced or fenced[1] in fenced[2]:
+        return markdown
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), fenced[2])
+
+
+def to_label(text: str) -> str:
+    """A single line with nothing active in it, for titles. Unlike `to_markdown` it drops characters."""
+    harmless = re.sub(rf"[{_FRAGILE}`<>\[\]^\\|#$=~&·]|%(?=%)|:(?=[:/])", " ", text)
+    return " ".join(harmless.split())

@@ -1,0 +1,56 @@
+"""What markdown-it-py tells about a body: its tags and its sections."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_TAG = re.compile(r"(?<!\S)#([^\s!-,.:-@\[-^`{-~\u2000-\u206f\u2e00-\u2e7f]+)")
+_SENTENCE_PUNCTUATION = re.compile("[，。！？；：、）」』]")
+_NO_TAGS_INSIDE = re.compile(r"\[\[[^\[\]\n]*\]\]|\$\$[^$]*\$\$|\$(?=\S)[^$\n]*(?<=\S)\$(?!\d)")
+
+
+@cache
+def _parser(*, inline: bool) -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # slow to import, and most notes never need it
+
+    # Without text_join an escaped `\#` stays apart from the word after it.
+    return MarkdownIt("commonmark").disable(["text_join"] if inline else ["inline"])
+
+
+def inline_tags(body: str) -> set[str]:
+    """Tags in prose; not in code, math, HTML or link targets."""
+    if not _TAG.search(body):
+        return set()
+    found: set[str] = set()
+    for token in _parser(inline=False).parse(body):
+        if token.type == "inline" and _TAG.search(token.content):
+            children = _parser(inline=True).parseInline(_NO_TAGS_INSIDE.sub("\0", token.content))[0].children
+            prose = "".join(
+                child.content if child.type == "text" else "\n" if child.type.endswith("break") else "."
+                for child in children or ()
+            )
+            found.update(_TAG.findall(prose))
+    # Obsidian keeps a following `。` inside the tag, but whoever typed it meant the tag without.
+    found |= {_SENTENCE_PUNCTUATION.split(tag)[0] for tag in found}
+    return {tag for tag in found if tag and not tag.isdigit()}
+
+
+def split_sections(body: str) -> list[tuple[str, str]]:
+    """(heading, source) for each `##` section, after ("", source) for what precedes the first.
+
+    The source includes the heading's own line, so joining them gives the body back.
+    """
+    if "## " not in body:
+        return [("", body)]
+    tokens = _parser(inline=False).parse(body)
+    starts = [(0, "")] + [
+        (token.map[0], tokens[index + 1].content)
+        for index, token in enumerate(tokens)
+        if token.type == "heading_open" and token.markup == "##" and token.level == 0 and token.map
+    ]
+    lines = re.findall(r"[^\r\n]*[\r\n]|[^\r\n]+", body)
+    ends = [line for line, _ in starts[1:]] + [len(lines)]
+    return [(heading, "".join(lines[start:end])) for (start, heading), end in zip(starts, ends, strict=True)]

@@ -1,0 +1,42 @@
+"""File names that are legal on every system and safe inside a wikilink."""
+
+import re
+import unicodedata
+
+MAX_TITLE_WIDTH = 56  # with our folders, this leaves about 160 of Windows' 259 characters to the vault
+
+_SENTENCE_END = re.compile(r"[。！？\n]|[.!?](?=\s|$)")
+_KEPT_PUNCTUATION = "-_,'+()@，、（）「」《》“”：；"
+
+
+def comparable(path: str) -> str:
+    """Windows and macOS ignore case, and macOS may decompose accents."""
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def title_from(text: str) -> str:
+    """The first sentence, cut at a word. Only letters, digits and harmless punctuation remain."""
+    opening = unicodedata.normalize("NFC", text[:400]).strip()
+    end = next((found.start() for found in _SENTENCE_END.finditer(opening) if found.start() >= 12), None)
+    legal = "".join(
+        c if unicodedata.category(c)[0] in "LN" or c in _KEPT_PUNCTUATION or _is_vowel_sign(c) else " "
+        for c in opening[:end].replace("’", "'")
+    )
+    title = " ".join(legal.split())
+    width = 0
+    for index, character in enumerate(title):
+        width += 2 if len(character.encode()) > 2 else 1
+        if width > MAX_TITLE_WIDTH:
+            last_space = title.rfind(" ", 0, index + 1)
+            title = title[: last_space if last_space > index * 0.6 else index]
+            break
+    return title.strip(" ,-，、：；")
+
+
+def _is_vowel_sign(character: str) -> bool:
+    return unicodedata.category(character) in ("Mn", "Mc") and character < "\u2000"
+
+
+def note_name(record_id: str, text: str) -> str:
+    """The id comes first, so the name is never a dot name or one of Windows' device names."""
+    return f"{record_id} {title_from(text)}".strip()

@@ -1,0 +1,184 @@
+"""A note's properties and body, read as Obsidian reads them and edited without disturbing the rest."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, cast
+
+import frontmatter
+import yaml
+from frontmatter.default_handlers import BaseHandler
+
+from vaultmem.errors import StorageError
+
+Properties = dict[str, str | list[str] | None]
+"""As read. Every scalar is a string, since YAML 1.1 would make `no` false and `12:30` a number."""
+
+Scalar = str | bool | int | float | datetime
+Values = Mapping[str, Scalar | Sequence[str] | None]
+"""As written. None removes a property."""
+
+MAX_PROPERTY_DEPTH = 20
+
+_BLOCK = re.compile(r"\A---[ \t]*\n(?P<yaml>(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)$)[^\W\d_](?:[\w ./-]*\w)?", re.IGNORECASE)
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=<)%")
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    properties: Properties = field(default_factory=dict)
+    body: str = ""
+    problem: str = ""
+    """Why the frontmatter could not be read. The body then holds the whole text."""
+
+
+def decode(content: bytes) -> str:
+    return content.decode("utf-8-sig").replace("\r\n", "\n")
+
+
+class _BrokenFrontmatterError(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class _Property:
+    key: str
+    value: str | list[str] | None
+    lines: range
+
+
+def _read_value(first: Any, events: Iterator[Any]) -> tuple[str | list[str] | None, Any]:
+    """One value, with anything nested flattened to its scalars, and the last event that has text."""
+    if isinstance(first, yaml.ScalarEvent):
+        is_null = not first.style and first.value in ("", "~", "null", "Null", "NULL")
+        return None if is_null else first.value, first
+    scalars: list[str] = []
+    last, depth = first, int(isinstance(first, yaml.CollectionStartEvent))
+    while depth:
+        event = next(events)
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_PROPERTY_DEPTH:
+            raise _BrokenFrontmatterError("its properties are nested too deeply")
+        if isinstance(event, yaml.ScalarEvent) and event.value:
+            scalars.append(event.value)
+        if event.end_mark.index > event.start_mark.index:
+            last = event
+    return scalars, last
+
+
+def _read_block(source: str) -> list[_Property]:
+    """Read parser events, not a document: they carry line numbers and expand no alias."""
+    found: dict[str, _Property] = {}
+    try:
+        events: Iterator[Any] = iter(yaml.parse(source, Loader=_LOADER))
+        top = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
+        if top is None:
+            return []
+        if not isinstance(top, yaml.MappingStartEvent):
+            raise _BrokenFrontmatterError("its frontmatter is not a list of `name: value` lines")
+        while isinstance(key := next(events), yaml.ScalarEvent):
+            if key.value in found:
+                raise _BrokenFrontmatterError(f"it has the property `{key.value}` twice")
+            value, last = _read_value(next(events), events)
+            end = last.end_mark.line + bool(last.end_mark.column)
+            found[key.value] = _Property(key.value, value, range(cast(Any, key).start_mark.line, end))
+        if not isinstance(key, yaml.MappingEndEvent):
+            raise _BrokenFrontmatterError("one of its property names is not text")
+        list(events)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f" near line {mark.line + 2}" if mark else ""
+        raise _BrokenFrontmatterError(f"its frontmatter is not valid YAML{place}") from error
+    return list(found.values())
+
+
+def _write_scalar(value: Scalar) -> str:
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%dT%H:%M:%S")
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if _PLAIN.fullmatch(value):
+        return value
+    quoted = json.dumps(value.encode("utf-8", "replace").decode(), ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+
+
+def _write_property(key: str, value: Scalar | Sequence[str] | None) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, Scalar):
+        return f"{_write_scalar(key)}: {_write_scalar(value)}\n"
+    return f"{_write_scalar(key)}: [{', '.join(map(_write_scalar, value))}]\n"
+
+
+class ObsidianHandler(BaseHandler):
+    """Finds the block by Obsidian's rule, and writes flat properties that every YAML version reads alike."""
+
+    FM_BOUNDARY = _BLOCK
+
+    def split(self, text: str) -> tuple[str, str]:
+        block = _BLOCK.match(text)
+        if not block:
+            raise ValueError("no frontmatter")
+        return block["yaml"], text[block.end() :]
+
+    def load(self, fm: str) -> dict[str, Any]:
+        return {found.key: found.value for found in _read_block(fm)}
+
+    def export(self, metadata: dict[str, object], **kwargs: object) -> str:
+        return "".join(_write_property(key, value) for key, value in cast(Values, metadata).items())
+
+    def format(self, post: frontmatter.Post, **kwargs: object) -> str:
+        return f"---\n{self.export(post.metadata)}---\n{post.content}"
+
+
+_HANDLER = ObsidianHandler()
+
+
+def parse_note(text: str) -> Note:
+    # Not frontmatter.loads(): it strips the body, and fails on properties called `content` or `handler`.
+    if not _HANDLER.detect(text):
+        return Note(body=text)
+    source, body = _HANDLER.split(text)
+    try:
+        return Note(_HANDLER.load(source), body)
+    except _BrokenFrontmatterError as error:
+        return Note(body=text, problem=str(error))
+
+
+def render_note(properties: Values, body: str) -> str:
+    post = frontmatter.Post(body)
+    post.metadata.update(properties)
+    return frontmatter.dumps(post, handler=_HANDLER)
+
+
+def edit_note(text: str, changes: Values, body: str | None = None) -> str:
+    """Change the named properties, and the body if one is given. Every other line stays as it is."""
+    source, old_body = _HANDLER.split(text) if _HANDLER.detect(text) else ("", text)
+    try:
+        present = _read_block(source)
+    except _BrokenFrontmatterError as error:
+        raise StorageError(f"A note cannot be changed while {error}.") from error
+    body = old_body if body is None else body
+    if source.lstrip().startswith("{"):  # JSON between the dashes has no line per property to replace
+        return render_note({**{found.key: found.value for found in present}, **changes}, body)
+    lines = re.findall("[^\n\x85\u2028\u2029]*[\n\x85\u2028\u2029]", source)  # YAML's own line breaks
+    remaining = dict(changes)
+    for found in reversed(present):
+        if found.key in remaining:
+            replacement = _write_property(found.key, remaining.pop(found.key))
+            lines[found.lines.start : found.lines.stop] = [replacement]
+    return f"---\n{''.join(lines)}{_HANDLER.export(dict(remaining))}---\n{body}"
+
+
+def text_of(value: str | list[str] | None) -> str:
+    """A property meant as text, even if Obsidian's vault-wide type made it a list."""
+    return (value[0] if value else "") if isinstance(value, list) else value or ""
+
+
+def list_of(value: str | list[str] | None) -> list[str]:
+    return value if isinstance(value, list) else [value] if value else []
