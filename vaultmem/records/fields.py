@@ -1,0 +1,71 @@
+"""Bodies made of free text: a lead, then a `##` section for each named field, then links."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+from vaultmem.records import templates
+from vaultmem.vault.inert import from_markdown, to_markdown
+from vaultmem.vault.markdown import split_sections
+
+LEAD = ""
+
+_OUR_LINK = re.compile(r"!\[\[[^\n]*#\^[\w-]+\]\]|[←→] .*\[\[.*\]\]")
+
+
+@cache
+def _keys_by_heading() -> dict[str, str]:
+    return {
+        heading.casefold(): key
+        for language in templates.LANGUAGES
+        for key, heading in templates.wording(language)["fields"].items()
+    }
+
+
+def without_links(markdown: str) -> str:
+    """Drop the embeds and arrows that we put around a text. Inside a fence they are the text's own."""
+    kept, fence = [], ""
+    for line in markdown.split("\n"):
+        if fence:
+            fence = "" if line == fence else fence
+        elif opening := re.fullmatch(r"(`{3,})text", line):
+            fence = opening[1]
+        elif _OUR_LINK.fullmatch(line.strip()):
+            continue
+        kept.append(line)
+    return "\n".join(kept)
+
+
+def read_text(body: str) -> str:
+    return from_markdown(without_links(body))
+
+
+def read_fields(body: str) -> dict[str, str]:
+    """Text by field. A heading of the person's own stays part of the field above it."""
+    sources = {LEAD: ""}
+    key = LEAD
+    for heading, source in split_sections(body):
+        if known := _keys_by_heading().get(heading.casefold()):
+            key = known
+        sources[key] = sources.get(key, "") + (source.partition("\n")[2] if known else source)
+    return {key: read_text(source) for key, source in sources.items()}
+
+
+def replace_fields(body: str, changes: Mapping[str, str], headings: Mapping[str, str]) -> str:
+    """Replace or add these fields' sections, and leave the others as they are."""
+    remaining = dict(changes)
+
+    def section(key: str) -> str:
+        text = remaining.pop(key)
+        return f"## {headings[key]}\n\n" + (f"{to_markdown(text)}\n\n" if text else "")
+
+    result, replaced = "", False
+    for heading, source in split_sections(body):
+        if key := _keys_by_heading().get(heading.casefold()):
+            replaced = key in remaining
+            result += section(key) if replaced else source
+        elif not replaced:  # else it was read as part of the field that is being replaced
+            result += source
+    for key in list(remaining):
+        result = (result.rstrip("\n") + "\n\n").lstrip("\n") + section(key)
+    return result.rstrip("\n") + "\n"

@@ -1,0 +1,132 @@
+"""Memories: one belief to a note."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, get_args
+
+from vaultmem.errors import InputError
+from vaultmem.records import fields, times
+from vaultmem.records.scopes import GLOBAL, scope_of
+from vaultmem.records.store import Store, identity
+from vaultmem.text import digest, shorten
+from vaultmem.vault.catalog import Entry
+from vaultmem.vault.links import wikilink
+from vaultmem.vault.names import note_name
+from vaultmem.vault.notes import Values
+
+Kind = Literal["fact", "preference", "event", "open", "promise"]
+KINDS: tuple[str, ...] = get_args(Kind)
+
+ACTIVE, LASTING, DORMANT, SUPERSEDED, DONE = STATUSES = ("active", "lasting", "dormant", "superseded", "done")
+ASKED, LEARNED, IMPORTED, WRITTEN = "asked", "learned", "imported", "written"
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: str
+    text: str
+    kind: str
+    status: str
+    scope: str
+    pinned: bool
+    origin: str
+    created: datetime
+    mentions: int
+    last_mentioned: datetime
+    reworded: bool
+    """The person has changed its text."""
+    entry: Entry
+
+    @property
+    def is_current(self) -> bool:
+        return self.status in (ACTIVE, LASTING)
+
+    @property
+    def link(self) -> str:
+        return wikilink(self.entry.path)
+
+
+def memory_in(entry: Entry) -> Memory:
+    """Properties are the person's to edit, so an unknown kind or status reads as the plainest one."""
+    text = fields.read_text(entry.body)
+    kind, status = entry.text("kind").lower(), entry.text("status").lower()
+    return Memory(
+        id=entry.id,
+        text=text,
+        kind=kind if kind in KINDS else "fact",
+        status=status if status in STATUSES else ACTIVE,
+        scope=scope_of(entry),
+        pinned=entry.flag("pinned"),
+        origin=entry.text("origin").lower() or WRITTEN,
+        created=times.created(entry),
+        mentions=entry.number("mentions", 1),
+        last_mentioned=times.time_of(entry, "last_mentioned") or times.created(entry),
+        reworded=entry.text("checksum") != checksum(text),
+        entry=entry,
+    )
+
+
+def checksum(text: str) -> str:
+    return "c" + digest(text, length=8)  # the letter keeps Obsidian from reading it as a number
+
+
+def everything(store: Store) -> list[Memory]:
+    return [entry.view(memory_in) for entry in store.readable("memory") if entry.id]
+
+
+def get(store: Store, memory_id: str) -> Memory:
+    entry = store.find(memory_id)
+    if entry.type != "memory":
+        raise InputError(f"{entry.id} is not a memory.")
+    return entry.view(memory_in)
+
+
+def parse_kind(kind: str) -> str:
+    if kind.strip().lower() not in KINDS:
+        raise InputError(f"A memory's kind is one of {', '.join(KINDS)}, not “{shorten(kind, 40)}”.")
+    return kind.strip().lower()
+
+
+def add(
+    store: Store,
+    text: str,
+    kind: str = "fact",
+    *,
+    scope: str = GLOBAL,
+    sources: Sequence[str] = (),
+    origin: str = ASKED,
+    time: datetime | None = None,
+    extra: Values | None = None,
+) -> Memory:
+    """`sources` are links to the evidence."""
+    kind = parse_kind(kind)
+    text = store.checked(text, "A memory", store.settings.memory_characters)
+    with store.change("remember") as change:
+        memory_id = store.issue(change, "M")
+        properties: Values = {
+            **identity("memory", memory_id),
+            "kind": kind,
+            "status": ACTIVE,
+            "scope": scope,
+            "pinned": False,
+            **times.creation(time or store.now()),
+            "origin": origin,
+            "sources": list(sources),
+            "checksum": checksum(text),
+            **(extra or {}),
+        }
+        body = store.render("notes/memory.md", text=text, sources=sources)
+        store.create(change, store.folder("memories"), note_name(memory_id, text), properties, body)
+        return get(store, memory_id)
+
+
+def update(store: Store, memory: Memory, properties: Values) -> Memory:
+    """Change properties. A memory's text is never rewritten: a correction is a new memory."""
+    with store.change(f"update {memory.id}") as change:
+        local = {
+            key: times.in_zone_of(memory.entry, value) if isinstance(value, datetime) else value
+            for key, value in properties.items()
+        }
+        change.edit(get(store, memory.id).entry.path, local)
+        return get(store, memory.id)

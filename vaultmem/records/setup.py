@@ -1,0 +1,29 @@
+"""Making the memory folder."""
+
+import posixpath
+
+from vaultmem.records import templates
+from vaultmem.records.store import FORMAT_VERSION, Store
+from vaultmem.vault.notes import Values
+
+
+def set_up(store: Store, language: str = "en") -> bool:
+    """Create whatever is missing. Returns whether the memory folder is new; an old one keeps its language."""
+    with store.vault.change("init") as change:
+        is_new = store.single("settings") is None
+        if is_new:
+            words = templates.wording(language)
+            counters = store.single("counters")  # still there if only the settings note was deleted
+            folder = posixpath.dirname(counters.path) if counters else words["folders"]["top"]
+            properties: Values = {
+                "vaultmem": "settings",
+                "format": FORMAT_VERSION,
+                "folder_language": language,
+                "language": language,
+            }
+            body = templates.render(language, "notes/settings.md")
+            store.create(change, folder, words["names"]["settings"], properties, body)
+        store.settings_note()
+        store.ensure(change, "counters")
+        store.ensure(change, "home")
+    return is_new

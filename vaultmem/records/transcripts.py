@@ -1,0 +1,123 @@
+"""Session transcripts: every message verbatim, appended once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from vaultmem.errors import NotFoundError
+from vaultmem.records.messages import USER, Message
+from vaultmem.records.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
+from vaultmem.records.scopes import GLOBAL
+from vaultmem.records.store import Store, identity
+from vaultmem.vault import ids
+from vaultmem.vault.catalog import Entry
+from vaultmem.vault.changes import ChangeSet
+from vaultmem.vault.names import note_name
+from vaultmem.vault.notes import Values
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a session took place."""
+
+    source: str
+    """Its identity outside the vault, such as `dsh:<session id>`."""
+    scope: str = GLOBAL
+    directory: str = ""
+    title: str = ""
+
+
+def session_from(store: Store, source: str) -> Entry | None:
+    sessions = [entry for entry in store.catalog.from_source(source) if entry.type == "session" and entry.id]
+    return min(sessions, key=lambda entry: (len(entry.path), entry.path), default=None)
+
+
+def sessions(store: Store) -> list[Entry]:
+    return [entry for entry in store.readable("session") if entry.id]
+
+
+def parts_of(store: Store, session_id: str) -> list[Entry]:
+    continuations = [entry for entry in store.catalog.belonging_to(session_id) if entry.type == "session"]
+    return sorted(store.catalog.holding(session_id), key=lambda entry: len(entry.path))[:1] + continuations
+
+
+def last_number(store: Store, session_id: str) -> int:
+    return max((part.number("last") for part in parts_of(store, session_id)), default=0)
+
+
+def read(store: Store, session_id: str, first: int = 1, last: int | None = None) -> list[Message]:
+    return messages_in(store, parts_of(store, session_id), first, last)
+
+
+def latest(store: Store, session_id: str, count: int) -> list[Message]:
+    return read(store, session_id, max(last_number(store, session_id) - count + 1, 1))
+
+
+def message(store: Store, message_id: ids.NumberedId) -> Message:
+    store.catalog.refresh([part.path for part in parts_of(store, message_id.note)])
+    head = store.find(message_id.note)
+    number = message_id.message or 0
+    if found := read(store, head.id, number, number):
+        return found[0]
+    if 0 < number <= _highest_issued(head, parts_of(store, head.id)):
+        raise NotFoundError(f"{message_id} was deleted from its transcript.")
+    raise NotFoundError(f"{message_id} was never issued: {head.id} ends at {last_number(store, head.id)}.")
+
+
+def recorded_keys(store: Store, source: str) -> set[str]:
+    head = session_from(store, source)
+    parts = parts_of(store, head.id) if head else []
+    return {piece.key for part in parts for piece in pieces_in(store, part)} | {
+        part.text("last_key") for part in parts
+    }
+
+
+def append(store: Store, origin: Origin, messages: Sequence[Message]) -> str:
+    """Add messages to a session, which is created on first use. Returns its id.
+
+    The caller leaves out what `recorded_keys` has, inside the same change set if others may be writing it.
+    """
+    with store.change("record") as change:
+        known = session_from(store, origin.source)
+        session_id = store.find(known.id).id if known else store.issue(change, "S")
+        store.catalog.refresh([part.path for part in parts_of(store, session_id)[-1:]])
+        parts = parts_of(store, session_id)
+        start = _highest_issued(parts[0], parts) + 1 if parts else 1
+        fresh = [replace(_fit_to_keep(store, m), number=number) for number, m in enumerate(messages, start)]
+        opening = next((m.text for m in fresh if m.role == USER), "")
+        title = store.clean(origin.title) or opening
+        writer = PartWriter(
+            store,
+            change,
+            parts[-1] if parts else None,
+            lambda first: _describe_part(store, change, session_id, origin, title, first),
+        )
+        writer.write(fresh, origin.scope)
+    return session_id
+
+
+def _highest_issued(head: Entry, parts: list[Entry]) -> int:
+    """If the newest part was deleted, skip every number that it could have held."""
+    newest_is_there = parts[-1].number("part", 1) >= head.number("parts", 1)
+    skipped = 0 if newest_is_there else head.number("newest_part_starts") + PART_MESSAGES
+    return max(skipped, *(part.number("last") for part in parts))
+
+
+def _fit_to_keep(store: Store, message: Message) -> Message:
+    text = store.clean(message.text)  # before clipping, which could leave half a key unrecognised
+    limit = store.settings.tool_characters
+    if not message.is_spoken and len(text) > limit:
+        text = f"{text[:limit]}\n{store.words['clipped'].format(kept=limit, left=len(text) - limit)}"
+    return replace(message, text=text, name=store.clean(message.name))
+
+
+def _describe_part(
+    store: Store, change: ChangeSet, session_id: str, origin: Origin, title: str, first: Message
+) -> tuple[str, Values]:
+    folder = f"{store.folder('sessions')}/{first.time:%Y-%m}"
+    if not (parts := parts_of(store, session_id)):
+        whence = {"source": origin.source, "directory": origin.directory or None}
+        return f"{folder}/{note_name(session_id, title)}", {**identity("session", session_id), **whence}
+    part = max(parts[0].number("parts", 1), parts[-1].number("part", 1)) + 1
+    change.edit(parts[0].path, {"parts": part, "newest_part_starts": first.number})
+    name = f"{session_id} {store.words['part'].format(part=part)}"
+    return f"{folder}/{name}", {"vaultmem": "session", "of": session_id, "part": part}
