@@ -1,0 +1,46 @@
+"""Commands for the ledger."""
+
+import click
+
+from vaultmem.cli import output
+from vaultmem.cli.common import json_option, open_store, text_or_stdin
+from vaultmem.errors import InputError
+from vaultmem.records import ledger, reading
+
+
+@click.group("ledger")
+def ledger_command() -> None:
+    """Keep the append-only record of what happened."""
+
+
+@ledger_command.command("add")
+@click.argument("text")
+@click.option(
+    "--kind", type=click.Choice(list(ledger.FIELDS), case_sensitive=False), help="Default: observation."
+)
+@click.option("--field", "assignments", multiple=True, metavar="NAME=TEXT", help="One of the kind's fields.")
+@click.option("--follows", metavar="ID", help="The earlier entry that this completes or corrects.")
+@json_option
+def add_command(
+    text: str, kind: str | None, assignments: tuple[str, ...], follows: str | None, as_json: bool
+) -> None:
+    """Write a new entry. A TEXT of - reads standard input.
+
+    \b
+    Fields:
+      task, correction, preference, observation:  judgement, outcome, lesson
+      deviation:  situation, cause, remedy
+      dissent:    agent_view, user_view, resolution
+      handoff:    resolution
+
+    \b
+    Examples:
+      vaultmem ledger add "Moved the export to streaming" --kind task
+      vaultmem ledger add "It held up" --follows L-012 --field outcome="No timeouts for a week"
+    """
+    if malformed := [assignment for assignment in assignments if "=" not in assignment]:
+        raise InputError(f"--field takes NAME=TEXT, not “{malformed[0]}”.")
+    details = dict(assignment.split("=", 1) for assignment in assignments)
+    store = open_store()
+    entry = ledger.add(store, text_or_stdin(text), kind, details, follows=follows)
+    output.print_record(reading.read(store, entry.id), as_json)

@@ -1,0 +1,108 @@
+"""Printing for people and for programs. Stored text never reaches the terminal with its control characters."""
+
+import dataclasses
+import json
+import os
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import click
+
+from vaultmem.search.snippets import places
+from vaultmem.text import printable
+from vaultmem.values import Hit, Record
+
+
+def _is_terminal() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def styled(text: str, **style: Any) -> str:
+    text = printable(text)
+    return click.style(text, **style) if _is_terminal() and not os.environ.get("NO_COLOR") else text
+
+
+def link(uri: str) -> str:
+    """In a terminal, a short clickable label where that is known to work; else the address itself."""
+    env = os.environ
+    follows_links = any(name in env for name in ("WT_SESSION", "VTE_VERSION", "KITTY_WINDOW_ID")) or (
+        env.get("TERM_PROGRAM") in ("iTerm.app", "WezTerm", "vscode", "ghostty")
+    )
+    if not _is_terminal() or env.get("NO_COLOR"):
+        return uri
+    return (
+        f"\x1b]8;;{uri}\x1b\\{styled('Open in Obsidian' if follows_links else uri, dim=True)}\x1b]8;;\x1b\\"
+    )
+
+
+def say(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def tell(text: str) -> None:
+    """For what is not the command's result."""
+    click.echo(printable(text), err=True)
+
+
+def _plain(value: Any) -> object:
+    return value.isoformat() if isinstance(value, datetime) else dataclasses.asdict(value)
+
+
+def print_json(value: object) -> None:
+    """Escaped unless the output is UTF-8 and all of the text is safe there, so that nothing is lost."""
+    text = json.dumps(value, default=_plain, indent=2, ensure_ascii=False)
+    if printable(text) != text or (sys.stdout.encoding or "").lower() != "utf-8":
+        text = json.dumps(value, default=_plain, indent=2)
+    click.echo(text)
+
+
+def _highlighted(text: str, needles: Sequence[str]) -> str:
+    result, position = "", 0
+    for start, end, _ in places(text, needles):
+        if end > position:
+            begin = max(start, position)
+            result += printable(text[position:begin]) + styled(text[begin:end], fg="yellow", bold=True)
+            position = end
+    return result + printable(text[position:])
+
+
+def _facts(*facts: str | None) -> str:
+    return styled(" · ".join(filter(None, facts)), dim=True)
+
+
+def print_hits(hits: Sequence[Hit], needles: Sequence[str] = ()) -> None:
+    for index, hit in enumerate(hits):
+        name = styled(hit.id or hit.path, fg="cyan", bold=True)
+        status = None if hit.status == "active" else hit.status
+        whence = hit.title.removeprefix((hit.id or "").partition(".")[0]).strip() if hit.role else None
+        click.echo(
+            ("\n" if index else "")
+            + f"{name}  {_facts(hit.role or hit.type, status, _when(hit.time), whence)}"
+        )
+        if hit.snippet:
+            click.echo(f"  {_highlighted(hit.snippet, needles)}")
+        click.echo(f"  {link(hit.uri)}")
+
+
+def _when(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+
+def print_record(record: Record, as_json: bool) -> None:
+    if as_json:
+        print_json(record)
+        return
+    scope = None if record.scope == "global" else record.scope
+    facts = _facts(record.type, record.kind, record.status, scope, _when(record.time))
+    click.echo(f"{styled(record.id, fg='cyan', bold=True)}  {facts}")
+    say(record.text)
+    if record.remark:
+        click.echo(styled(record.remark, italic=True))
+    click.echo(link(record.uri))
+    for source in record.sources:
+        click.echo(f"\nSource {styled(source.id, fg='cyan')}")
+        say("\n".join(f"  {line}" for line in source.text.split("\n")))
+        if source.uri:
+            click.echo(f"  {link(source.uri)}")

@@ -1,0 +1,131 @@
+"""From a note's file to its passages. The first one stands for the note itself."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from vaultmem.errors import InputError
+from vaultmem.records import archive, fields, ledger, memories, messages, times
+from vaultmem.records.scopes import scope_of
+from vaultmem.search.passage import Passage, Standing
+from vaultmem.text import fold
+from vaultmem.vault import files, links
+from vaultmem.vault.catalog import MAX_READ_BYTES, Entry, entry_of
+from vaultmem.vault.markdown import inline_tags
+from vaultmem.vault.names import title_from
+from vaultmem.vault.notes import Note, decode, list_of, parse_note, text_of
+
+_DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def passages_of(vault: Path, path: str) -> list[Passage]:
+    """A note that cannot be made sense of is still found by its name. Only an OSError escapes."""
+    file = vault / path
+    status = file.stat()
+    modified = datetime.fromtimestamp(min(max(int(status.st_mtime), 86_400), 2**33)).astimezone()
+    bare = Passage(path, links.stem(path), modified.isoformat(), names=(links.stem(path),))
+    if status.st_size > MAX_READ_BYTES:
+        return [
+            bare._replace(problem=f"it is over {MAX_READ_BYTES // 10**6} MB, so only its name is searched")
+        ]
+    try:
+        note = parse_note(decode(files.patiently(file.read_bytes)))
+    except UnicodeDecodeError:
+        return [bare._replace(problem="it is not saved as UTF-8, so only its name is searched")]
+    entry = entry_of(path, note)
+    if entry and not entry.problem:
+        return _our_passages(bare, entry, note)
+    described = _described(bare, note, note.body)
+    values = "\n".join(value for values in note.properties.values() for value in list_of(values))
+    problem = entry.problem if entry else note.problem
+    return [
+        described._replace(
+            text=f"{note.body}\n\n{values}" if values else note.body,
+            names=(bare.title, *described.names),
+            time=_date_of(note, bare.title) or bare.time,
+            problem=f"{problem}, so its properties are searched as plain text" if problem else "",
+        )
+    ]
+
+
+def _described(bare: Passage, note: Note, prose: str) -> Passage:
+    """With the aliases, tags and properties of a note. The old singular property names count too."""
+    properties = {fold(key): tuple(list_of(value)) for key, value in note.properties.items()}
+    listed = " ".join((*properties.get("tags", ()), *properties.get("tag", ())))
+    tags = {tag.lstrip("#") for tag in re.split(r"[,，\s]+", listed)} | inline_tags(prose)
+    return bare._replace(
+        names=tuple(name for key in ("aliases", "alias", "title") for name in properties.get(key, ())),
+        tags=tuple(sorted(filter(None, tags))),
+        properties=tuple(properties.items()),
+    )
+
+
+def _date_of(note: Note, title: str) -> str | None:
+    """Copying or syncing a vault resets modification times, so a stated date is better."""
+    stated = [text_of(note.properties.get(key)) for key in ("created", "date")]
+    for text in filter(None, [*stated, *_DATE_IN_NAME.findall(title)]):
+        with suppress(InputError):
+            return times.parse_time(text).isoformat()
+    return None
+
+
+def _our_passages(bare: Passage, entry: Entry, note: Note) -> list[Passage]:
+    created = times.time_of(entry)
+    base = bare._replace(type=entry.type, names=(), time=created.isoformat() if created else bare.time)
+    if entry.type == "counters" or archive.is_rolled_back(entry):
+        return [base._replace(type="hidden", standing=int(Standing.BLANK))]
+    base = base._replace(id=entry.id or entry.of, scope=scope_of(entry) if entry.id or entry.of else "")
+    if entry.type in ("session", "original"):
+        return _message_passages(base, entry, note)
+    head = _described(base, note, note.body)
+    # Our file names repeat the text as it once was, and it may have been reworded since.
+    names = head.names if entry.id and bare.title.startswith(entry.id) else (bare.title, *head.names)
+    match entry.type:
+        case "memory":
+            memory = entry.view(memories.memory_in)
+            standing = Standing.OUTDATED if memory.status == memories.SUPERSEDED else Standing.BELIEF
+            names += (title_from(memory.text),) if memory.is_current else ()
+            head = head._replace(text=memory.text, status=memory.status, standing=int(standing))
+        case "ledger":
+            head = head._replace(text=entry.view(ledger.ledger_entry_in).full_text)
+        case "card":
+            head = head._replace(text=entry.view(archive.card_in).full_text)
+        case "batch":
+            head = head._replace(text=fields.read_text(note.body))
+        case _:
+            head = head._replace(text=note.body, standing=int(Standing.BOOKKEEPING))
+    return [head._replace(names=names)]
+
+
+def _message_passages(base: Passage, entry: Entry, note: Note) -> list[Passage]:
+    passages, between, position = [], [], 0
+    for message, place in messages.find_blocks(note.body, times.created(entry)):
+        between.append(note.body[position : place.start])
+        position = place.stop
+        if message.role != messages.FORGOTTEN and not message.is_echo:
+            passages.append(_message_passage(base, message, is_original=entry.type == "original"))
+    # Whatever the person wrote between the messages, and a title unless it only repeats one of them.
+    annotations = fields.without_links("".join([*between, note.body[position:]])).strip()
+    title = base.title.removeprefix(base.id).strip()
+    repeats = (entry.of and title != base.title) or any(title_from(p.text) == title for p in passages[:5])
+    names = () if repeats or not title else (title,)
+    head = _described(base, note, annotations)._replace(text=annotations, names=names)
+    return [head._replace(standing=int(Standing.NOTE if annotations or names else Standing.BLANK)), *passages]
+
+
+def _message_passage(base: Passage, message: messages.Message, *, is_original: bool) -> Passage:
+    spoken = Standing.ORIGINAL if is_original else Standing.MESSAGE
+    return base._replace(
+        type="original" if is_original else "message",
+        standing=int(spoken if message.is_spoken else Standing.TOOL),
+        block=message.block,
+        id=f"{base.id}.{message.number}",
+        text=message.text,
+        time=message.time.isoformat(),
+        role=messages.public_role(message.role),
+        speaker=message.name if message.is_spoken else "",
+        key=message.key,
+        thread=base.id,
+        position=message.number if message.is_spoken else 0,
+    )

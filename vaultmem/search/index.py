@@ -1,0 +1,168 @@
+"""Keeping the index current, and rebuilding it when it is damaged."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from vaultmem.errors import StorageError, VaultmemError
+from vaultmem.search.facets import PROBLEM, facet
+from vaultmem.search.segments import Snapshot, latest_version
+from vaultmem.vault.obsidian import exclusion_test
+from vaultmem.vault.root import EVERYTHING, Root, Stamps, is_note, within
+
+if TYPE_CHECKING:
+    from vaultmem.search.update import Writer
+
+T = TypeVar("T")
+
+INDEX_VERSION = 1
+"""Raise it whenever passages, terms or columns change. The new folder is then filled from the notes."""
+
+Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
+"""Given the number of steps, gives a function to call as they are done."""
+
+
+def no_progress(_steps: int) -> AbstractContextManager[Callable[[int], None]]:
+    return nullcontext(lambda _done: None)
+
+
+@dataclass(frozen=True, slots=True)
+class IndexReport:
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    rebuilt: bool = False
+
+
+class Index:
+    """Safe to share between threads, and its folder between processes."""
+
+    def __init__(self, root: Root, progress: Progress = no_progress) -> None:
+        self._root = root
+        self._progress = progress
+        self._folder = root.state / f"index-{INDEX_VERSION}"
+        self._hints = root.subscribe()
+        self._unread: list[str] = []
+        self._snapshot: Snapshot | None = None
+        self._reading = threading.RLock()
+        self._updating = threading.RLock()
+
+    @cached_property
+    def _writer(self) -> "Writer":
+        from vaultmem.search.update import Writer  # parsers and locks are slow to import, and seldom needed
+
+        return Writer(self._root.path, self._folder)
+
+    def close(self) -> None:
+        with self._updating, self._reading:
+            if self._snapshot:
+                self._snapshot.close()
+                self._snapshot = None
+            if "_writer" in vars(self):
+                self._writer.close()
+
+    def ask(self, question: Callable[[Snapshot], T]) -> T:
+        """Ask the index as it stands, without catching up."""
+        return self._mending(lambda: self._read(question))
+
+    def catch_up(self) -> IndexReport:
+        """Index what changed since the last call. The first call compares every note with the index."""
+        with self._updating:
+            try:
+                return self._update()
+            except VaultmemError:
+                raise
+            except Exception:  # a damaged Whoosh index raises anything, even a bare TypeError
+                return self.rebuild()
+
+    def rebuild(self) -> IndexReport:
+        with self._updating:
+            try:
+                self.erase()
+                return IndexReport(added=self._update().added, rebuilt=True)
+            except OSError as error:
+                raise StorageError(
+                    f"The index in {self._folder} cannot be written: {error.strerror}."
+                ) from error
+
+    def erase(self) -> None:
+        with self._updating, self._reading:
+            self.close()
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._writer.erase()
+            self._hints.add([EVERYTHING])
+
+    def tidy(self) -> None:
+        with self._updating:
+            self._mending(self._writer.tidy)
+
+    def problems(self) -> dict[str, str]:
+        """What is wrong with each note that could be indexed only in part."""
+        found = self.ask(
+            lambda snapshot: [snapshot.passage(document) for document in snapshot.having(PROBLEM)]
+        )
+        return {passage.path: passage.problem for passage in sorted(found)}
+
+    def _mending(self, action: Callable[[], T]) -> T:
+        try:
+            return action()
+        except VaultmemError:
+            raise
+        except Exception:
+            self.rebuild()
+            return action()
+
+    def _read(self, question: Callable[[Snapshot], T]) -> T:
+        with self._reading:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self._snapshot or self._snapshot.version != latest_version(self._folder):
+                previous, self._snapshot = self._snapshot, None
+                generation = previous.version[0] if previous else -1
+                self._snapshot = Snapshot(self._folder, previous)
+                if self._snapshot.version[0] <= generation:  # erased by another process, or by the person
+                    self._hints.add([EVERYTHING])
+            return question(self._snapshot)
+
+    def _update(self) -> IndexReport:
+        self._read(lambda _snapshot: None)
+        hinted = self._hints.take() | set(self._unread)
+        if not hinted:
+            return IndexReport()
+        try:
+            present = self._present(hinted)
+            indexed = self._read(lambda snapshot: _indexed(snapshot, hinted))
+            changes: list[tuple[str, int | None]] = [(path, None) for path in indexed.keys() - present.keys()]
+            removed = len(changes)
+            changes += sorted((path, stamp) for path, stamp in present.items() if indexed.get(path) != stamp)
+            self._unread = []
+            if changes:
+                with self._progress(len(changes)) as advance:
+                    self._unread = self._writer.apply(changes, advance)
+        except BaseException:
+            self._hints.add(hinted)
+            raise
+        added = len(present.keys() - indexed.keys()) if changes else 0
+        return IndexReport(added, len(changes) - added - removed, removed)
+
+    def _present(self, hinted: set[str]) -> Stamps:
+        present: Stamps = {}
+        for path in hinted:
+            present |= self._root.scan(path)
+        if is_excluded := exclusion_test(self._root.path):
+            return {path: stamp for path, stamp in present.items() if not is_excluded(path)}
+        return present
+
+
+def _indexed(snapshot: Snapshot, hinted: set[str]) -> Stamps:
+    if EVERYTHING in hinted:
+        return snapshot.stamps()
+    folders = [path for path in hinted if not is_note(path)]
+    stamps = snapshot.stamps() if folders else {}
+    found = {path: stamp for path, stamp in stamps.items() if any(within(path, folder) for folder in folders)}
+    for path in hinted:
+        if stamp := sum(map(snapshot.stamp, snapshot.having(facet("path", path)))):
+            found[path] = stamp
+    return found

@@ -1,0 +1,324 @@
+"""Whoosh's files, read and written in bulk. All reach into Whoosh's internals is in this module.
+
+Whoosh's own writer and matchers take one posting at a time, which is many times slower than handling a
+term's whole list. What is written here is an ordinary Whoosh index; the tests compare it with Whoosh's
+exhaustive search.
+"""
+
+import operator
+import pickle
+import struct
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, repeat
+from pathlib import Path
+from typing import Any
+
+from whoosh import fields, formats
+from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec, W3TermInfo
+from whoosh.filedb.filestore import FileStorage
+from whoosh.filedb.filetables import OrderedHashWriter
+from whoosh.index import TOC, clean_files
+from whoosh.reading import SegmentReader
+
+from vaultmem.search.passage import FACETS, FIELDS, TEXT, Passage
+
+INDEX_NAME = "MAIN"
+COLUMNS = {
+    "stamp": "q",
+    "digest": "q",
+    "time": "d",
+    "thread": "q",
+    "position": "i",
+    "length": "i",
+    "standing": "b",
+}
+"""Numbers kept for each passage, with their `array` type codes."""
+
+_TERM_INFO = struct.Struct(W3TermInfo._struct.format + "qi")
+_BLOCK_LENGTH = struct.Struct("!i")
+_BLOCK_START = len(WHOOSH3_HEADER_MAGIC) + _BLOCK_LENGTH.size
+
+Block = tuple[int, Sequence[int], Sequence[float] | None]
+"""A term's postings in one segment: the segment's first document, the gaps, and the counts unless all are 1."""
+
+
+def _encoded(term: str) -> bytes:
+    return term.encode("utf-8", "surrogatepass")
+
+
+def _storage(folder: Path) -> Any:
+    return FileStorage(str(folder), supports_mmap=False)  # mapping copies each segment into memory
+
+
+def _schema() -> Any:
+    counted = {name: fields.FieldType(formats.Frequency(), None) for name in FIELDS}
+    return fields.Schema(passage=fields.STORED(), **counted)
+
+
+class Segment:
+    """One immutable segment file. Not safe to share between threads."""
+
+    def __init__(self, storage: Any, schema: Any, listed: Any) -> None:
+        self.listed = listed
+        self.size: int = listed.doc_count_all()
+        self._reader = SegmentReader(storage, schema, listed)
+        self._terms = self._reader._terms
+
+    def _column(self, name: str) -> bytes:
+        files, file_name = self._reader.storage(), W3Codec.column_filename(self.listed, name)
+        return bytes(files.open_file(file_name).read(files.file_length(file_name)))
+
+    def numbers(self, name: str) -> "array[Any]":
+        values = array(COLUMNS[name], self._column(name))
+        if len(values) != self.size:
+            raise ValueError(f"column {name} is damaged")
+        return values
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return self._column("path").decode("utf-8", "surrogatepass").split("\0")
+
+    @cached_property
+    def stamps(self) -> "array[int]":
+        return self.numbers("stamp")
+
+    @cached_property
+    def total_length(self) -> int:
+        return int(sum(self.numbers("length")))
+
+    def block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
+        info = self._terms._tindex.get(self._terms._keycoder(field, _encoded(term)))
+        if info is None:
+            return None
+        offset, length = _TERM_INFO.unpack(info)[-2:]
+        block = self._terms._postfile.get(offset + _BLOCK_START, length - _BLOCK_START)
+        gaps, counts, _ = pickle.loads(block[len(_block_header(*pickle.loads(block)[:3])) :])
+        return gaps, counts
+
+    def passage(self, document: int) -> Passage:
+        return Passage(*self._reader._perdoc.stored_fields(document)["passage"])
+
+    def terms_starting(self, field: str, prefix: str) -> Iterator[str]:
+        for found_field, term in self._terms.terms_from(field, _encoded(prefix)):
+            if found_field != field or not term.startswith(_encoded(prefix)):
+                return
+            yield term.decode("utf-8", "surrogatepass")
+
+    def close(self) -> None:
+        self._reader.close()
+
+
+def _block_header(count: int, last: int, heaviest: float) -> bytes:
+    return pickle.dumps((count, last, heaviest, 0, 0, 0), 2)
+
+
+def latest_version(folder: Path) -> tuple[int, int]:
+    """Changes with each commit, also across a rebuild, which counts from 0 again."""
+    while True:
+        generation = TOC._latest_generation(_storage(folder), INDEX_NAME)
+        try:
+            contents = folder / TOC._filename(INDEX_NAME, generation)
+            return generation, contents.stat().st_mtime_ns if generation >= 0 else 0
+        except FileNotFoundError:
+            continue  # another process committed in between
+
+
+class Snapshot:
+    """The index as of one commit. Documents are numbered across segments, deleted ones included."""
+
+    def __init__(self, folder: Path, previous: "Snapshot | None" = None) -> None:
+        """Takes over the open files of `previous`, which must not be used again."""
+        self.folder = folder
+        self.segments: list[Segment] = []
+        reusable = {segment.listed.segment_id(): segment for segment in previous.segments} if previous else {}
+        try:
+            self._open(reusable)
+        finally:
+            for segment in reusable.values():
+                if segment not in self.segments:
+                    segment.close()
+        self.starts = [0, *accumulate(segment.size for segment in self.segments)]
+        self.size = self.starts[-1]
+        self.deleted = {
+            start + document
+            for start, segment in zip(self.starts, self.segments, strict=False)
+            for document in segment.listed.deleted_docs()
+        }
+        self._numbers: dict[str, array[Any]] = {}
+
+    def _open(self, reusable: dict[str, Segment]) -> None:
+        storage, schema = _storage(self.folder), _schema()
+        while True:
+            self.version = latest_version(self.folder)
+            try:
+                listed = (
+                    TOC.read(storage, INDEX_NAME, self.version[0]).segments if self.version[0] >= 0 else []
+                )
+                for entry in listed:
+                    if entry.segment_id() not in reusable:
+                        reusable[entry.segment_id()] = Segment(storage, schema, entry)
+                    reusable[entry.segment_id()].listed = entry
+                self.segments = [reusable[entry.segment_id()] for entry in listed]
+                return
+            except OSError:
+                if self.version == latest_version(self.folder):
+                    raise  # not a newer commit that removed the files, so they are missing
+
+    def close(self) -> None:
+        while self.segments:
+            self.segments.pop().close()
+
+    def numbers(self, name: str) -> "array[Any]":
+        if name not in self._numbers:
+            self._numbers[name] = joined = array(COLUMNS[name])
+            for segment in self.segments:
+                joined.extend(segment.numbers(name))
+        return self._numbers[name]
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return [path for segment in self.segments for path in segment.paths]
+
+    def stamps(self) -> dict[str, int]:
+        """For each indexed note, the stamp that it had. Its first passage carries it."""
+        stamped = zip(self.paths, self.numbers("stamp"), strict=True)
+        deleted = self.deleted
+        return {
+            path: stamp for document, (path, stamp) in enumerate(stamped) if stamp and document not in deleted
+        }
+
+    def blocks(self, field: str, term: str) -> Iterator[Block]:
+        for start, segment in zip(self.starts, self.segments, strict=False):
+            if found := segment.block(field, term):
+                yield start, *found
+
+    def counts(self, field: str, term: str) -> dict[int, float]:
+        """How often a term occurs in each live document that has it."""
+        found: dict[int, float] = {}
+        for start, gaps, counts in self.blocks(field, term):
+            documents = accumulate(gaps, initial=start)
+            next(documents)
+            found.update(zip(documents, counts or repeat(1.0), strict=False))
+        for document in self.deleted & found.keys():
+            del found[document]
+        return found
+
+    def having(self, facet: str) -> set[int]:
+        return set(self.counts(FACETS, facet))
+
+    def locate(self, document: int) -> tuple[Segment, int]:
+        index = next(index for index, end in enumerate(self.starts[1:]) if document < end)
+        return self.segments[index], document - self.starts[index]
+
+    def stamp(self, document: int) -> int:
+        segment, local = self.locate(document)
+        return segment.stamps[local]
+
+    def passage(self, document: int) -> Passage:
+        segment, local = self.locate(document)
+        return segment.passage(local)
+
+    def words_starting(self, prefix: str) -> set[str]:
+        return {term for segment in self.segments for term in segment.terms_starting(TEXT, prefix)}
+
+
+class SegmentBuilder:
+    """Inverts passages in memory, up to a size that bounds the memory of a first index."""
+
+    MAX_DOCUMENTS = 30_000
+    MAX_POSTINGS = 4_000_000
+    MAX_TERMS = 400_000
+
+    def __init__(self) -> None:
+        self.passages: list[Passage] = []
+        self._numbers: dict[str, array[Any]] = {name: array(code) for name, code in COLUMNS.items()}
+        # For each term: document, count, document, count, ...
+        self._postings: dict[str, defaultdict[str, list[int]]] = {
+            field: defaultdict(list) for field in FIELDS
+        }
+        self._posting_count = 0
+
+    @property
+    def is_full(self) -> bool:
+        return (
+            len(self.passages) >= self.MAX_DOCUMENTS
+            or self._posting_count >= self.MAX_POSTINGS
+            or sum(map(len, self._postings.values())) >= self.MAX_TERMS
+        )
+
+    def add(
+        self, passage: Passage, terms: Mapping[str, Mapping[str, int]], numbers: Mapping[str, float]
+    ) -> None:
+        document = len(self.passages)
+        self.passages.append(passage)
+        for name, column in self._numbers.items():
+            column.append(numbers[name])
+        for field, counts in terms.items():
+            postings = self._postings[field]
+            self._posting_count += len(counts)
+            for term, count in counts.items():
+                postings[term] += (document, count)
+
+    def write(self, storage: Any) -> Any:
+        codec = W3Codec(compression=0)
+        listed = codec.new_segment(storage, INDEX_NAME)
+        listed.set_doc_count(len(self.passages))
+        stored = codec.per_document_writer(storage, listed)
+        for document, passage in enumerate(self.passages):
+            stored.start_doc(document)
+            stored.add_field("passage", None, tuple(passage), 0)
+            stored.finish_doc()
+        stored.close()
+        columns = {name: column.tobytes() for name, column in self._numbers.items()}
+        columns["path"] = _encoded("\0".join(passage.path for passage in self.passages))
+        for name, content in columns.items():
+            with storage.create_file(W3Codec.column_filename(listed, name)) as file:
+                file.write(content)
+        self._write_terms(storage, listed)
+        listed.create_compound_file(storage)  # one file, which a reader can hold open across a merge
+        return listed
+
+    def _write_terms(self, storage: Any, listed: Any) -> None:
+        table = OrderedHashWriter(listed.create_file(storage, W3Codec.TERMS_EXT))
+        table.extras["fieldmap"] = {field: number for number, field in enumerate(sorted(FIELDS))}
+        offset = 0
+        with listed.create_file(storage, W3Codec.POSTS_EXT) as file:
+            write = file.file.write
+            for field, number in table.extras["fieldmap"].items():
+                prefix = struct.pack("!H", number)
+                for term, flat in sorted(self._postings[field].items(), key=operator.itemgetter(0)):
+                    documents, counts = flat[::2], flat[1::2]
+                    heaviest = max(counts)
+                    gaps = (documents[0], *map(operator.sub, documents[1:], documents))
+                    data = pickle.dumps((gaps, tuple(counts) if heaviest > 1 else None, None), 2)
+                    block = _block_header(len(documents), documents[-1], heaviest) + data
+                    write(
+                        WHOOSH3_HEADER_MAGIC + _BLOCK_LENGTH.pack(-len(block)) + block
+                    )  # negative: the last
+                    summary = (sum(counts), len(documents), 0, 0, heaviest, documents[0], documents[-1])
+                    length = _BLOCK_START + len(block)
+                    table.add(prefix + _encoded(term), _TERM_INFO.pack(0, *summary, offset, length))
+                    offset += length
+        table.close()
+
+
+def commit(snapshot: Snapshot, deleted: set[int], builder: SegmentBuilder) -> None:
+    """Write the generation after `snapshot`, which is then out of date. The caller holds the index's lock."""
+    storage = _storage(snapshot.folder)
+    for document in deleted:
+        segment, local = snapshot.locate(document)
+        segment.listed.delete_document(local)
+    listed = [segment.listed for segment in snapshot.segments if segment.listed.doc_count()]
+    if builder.passages:
+        listed.append(builder.write(storage))
+    generation = snapshot.version[0] + 1
+    TOC(_schema(), listed, generation).write(storage, INDEX_NAME)
+    clean_files(storage, INDEX_NAME, generation, listed)
+
+
+def erase(folder: Path) -> None:
+    """Remove every generation and segment. On Windows, those that a reader holds go at a later commit."""
+    clean_files(_storage(folder), INDEX_NAME, -1, [])

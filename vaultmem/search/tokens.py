@@ -1,0 +1,51 @@
+"""Turning text into index terms.
+
+Words are stemmed. Unspaced scripts give every character and every pair of neighbours, so that any run of
+them can be found without a dictionary.
+"""
+
+import operator
+import re
+from collections import Counter
+from functools import lru_cache
+
+from whoosh.lang.porter2 import stem as porter_stem
+
+from vaultmem.text import UNSPACED
+
+MAX_TERM_CHARACTERS = 64
+
+LETTER = rf"[^\W_{UNSPACED}]"
+# `C++` and `C#` are not `C`. A symbol such as an emoji is a word by itself.
+WORD = re.compile(rf"{LETTER}(?:\+\+|#(?!{LETTER}))|{LETTER}+|[\u2600-\u27bf\U0001f000-\U0001faff]")
+RUN = re.compile(f"[{UNSPACED}]+")
+_ASCII_WORD = re.compile(r"[a-z0-9](?:\+\+|#(?![a-z0-9]))|[a-z0-9]+")
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    if len(word) > MAX_TERM_CHARACTERS:
+        return word[:MAX_TERM_CHARACTERS]
+    return str(porter_stem(word)) if word.isascii() and word.isalpha() else word
+
+
+def pairs(run: str) -> list[str]:
+    return list(map(operator.add, run, run[1:]))
+
+
+def count_terms(folded: str) -> Counter[str]:
+    if folded.isascii():
+        return Counter(map(stem, _ASCII_WORD.findall(folded)))
+    terms = list(map(stem, WORD.findall(folded)))
+    for run in RUN.findall(folded):
+        terms += run
+        terms += map(operator.add, run, run[1:])
+    return Counter(terms)
+
+
+def required_terms(folded: str) -> list[str]:
+    """The terms that any text holding this one must have."""
+    terms = [stem(word) for word in WORD.findall(folded)]
+    for run in RUN.findall(folded):
+        terms += pairs(run) or [run]
+    return list(dict.fromkeys(terms))

@@ -1,0 +1,174 @@
+"""Writing to the index: changed notes in, stale passages out, small segments merged."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from vaultmem.errors import StorageError
+from vaultmem.search import segments
+from vaultmem.search.extract import passages_of
+from vaultmem.search.facets import facet, facets_of
+from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage
+from vaultmem.search.segments import Segment, SegmentBuilder, Snapshot
+from vaultmem.search.tokens import count_terms
+from vaultmem.text import digest, fold, printable
+
+LOCK_SECONDS = 1800  # another process may be indexing a huge vault for the first time
+MAX_WARNINGS = 10
+SMALL_SEGMENT_TERMS = 1_000_000
+
+log = logging.getLogger("vaultmem")
+
+
+def _number_for(text: str) -> int:
+    return int(digest(text, length=15), 16)
+
+
+def _add(builder: SegmentBuilder, passage: Passage, stamp: int) -> None:
+    text = count_terms(fold(passage.text))
+    terms = {
+        TEXT: text,
+        NAMES: count_terms(fold("\n".join(passage.names))) if passage.names else {},
+        FACETS: dict.fromkeys(facets_of(passage), 1),
+    }
+    numbers = {
+        "stamp": stamp,
+        "digest": 0 if stamp else _number_for(repr(passage)),
+        "time": datetime.fromisoformat(passage.time).timestamp(),
+        "thread": _number_for(passage.thread) if passage.thread else 0,
+        "position": min(passage.position, 2**31 - 1),
+        "length": text.total(),
+        "standing": passage.standing,
+    }
+    builder.add(passage, terms, numbers)
+
+
+class Writer:
+    """Has its own view of the index, so that searches go on while it works. One thread at a time."""
+
+    def __init__(self, vault: Path, folder: Path) -> None:
+        self._vault = vault
+        self._folder = folder
+        self._lock = FileLock(folder.with_suffix(".lock"), timeout=LOCK_SECONDS)
+        self._snapshot: Snapshot | None = None
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            with self._lock.acquire(poll_interval=0.01):
+                yield
+        except Timeout as error:
+            raise StorageError("Another process has been indexing this vault for half an hour.") from error
+
+    def _latest(self) -> Snapshot:
+        previous, self._snapshot = self._snapshot, None
+        self._snapshot = Snapshot(self._folder, previous)
+        return self._snapshot
+
+    def close(self) -> None:
+        if self._snapshot:
+            self._snapshot.close()
+            self._snapshot = None
+
+    def erase(self) -> None:
+        with self._locked():
+            self.close()
+            segments.erase(self._folder)
+
+    def apply(self, changes: Sequence[tuple[str, int | None]], advance: Callable[[int], None]) -> list[str]:
+        """Index each path at its stamp, or drop it for None. Returns the paths that could not be read."""
+        unread: list[str] = []
+        problems: list[str] = []
+        remaining = iter(changes)
+        with self._locked():
+            while self._apply_batch(remaining, advance, unread, problems):
+                pass
+            self._merge(tolerated=12)
+        for problem in problems[:MAX_WARNINGS]:
+            log.warning("%s", printable(problem))
+        if len(problems) > MAX_WARNINGS:
+            log.warning(
+                "%d more notes have problems; `vaultmem index` lists them.", len(problems) - MAX_WARNINGS
+            )
+        return unread
+
+    def _apply_batch(
+        self,
+        remaining: Iterator[tuple[str, int | None]],
+        advance: Callable[[int], None],
+        unread: list[str],
+        problems: list[str],
+    ) -> bool:
+        snapshot, builder = self._latest(), SegmentBuilder()
+        deleted: set[int] = set()
+        for path, stamp in remaining:
+            advance(1)
+            old = snapshot.having(facet("path", path))
+            if stamp and stamp in map(snapshot.stamp, old):
+                continue  # another process indexed it while we waited for the lock
+            deleted |= old
+            if not stamp:
+                continue
+            try:
+                head, *rest = passages_of(self._vault, path)
+            except OSError as error:
+                unread.append(path)
+                if not isinstance(error, FileNotFoundError):
+                    problems.append(f"{path} cannot be read: {error.strerror}.")
+                continue
+            if head.problem:
+                problems.append(f"{path}: {head.problem}.")
+            _add(builder, head, stamp)
+            # Messages that did not change stay where they are, so an append indexes only the new ones.
+            indexed = {snapshot.numbers("digest")[document]: document for document in old} if rest else {}
+            for passage in rest:
+                if indexed and (kept := indexed.pop(_number_for(repr(passage)), None)) is not None:
+                    deleted.remove(kept)
+                else:
+                    _add(builder, passage, 0)
+            if builder.is_full:
+                break
+        if deleted or builder.passages:
+            segments.commit(snapshot, deleted, builder)
+        return builder.is_full
+
+    def tidy(self) -> None:
+        """Merge more eagerly than an update does, for when nobody is waiting."""
+        with self._locked():
+            self._merge(tolerated=3)
+
+    def _merge(self, tolerated: int) -> None:
+        snapshot, builder = self._latest(), SegmentBuilder()
+        moved: set[int] = set()
+        for segment in _worth_merging(snapshot.segments, tolerated):
+            start = snapshot.starts[snapshot.segments.index(segment)]
+            for document in range(start, start + segment.size):
+                if document not in snapshot.deleted and not builder.is_full:
+                    _add(builder, snapshot.passage(document), snapshot.stamp(document))
+                    moved.add(document)
+        if moved:
+            segments.commit(snapshot, moved, builder)
+            self._latest()
+
+
+def _live_length(segment: Segment) -> float:
+    return float((segment.total_length + 20 * segment.size) * segment.listed.doc_count() / segment.size)
+
+
+def _worth_merging(candidates: Sequence[Segment], tolerated: int) -> list[Segment]:
+    """The smallest, up to the first that dwarfs them: each passage is then rewritten only a few times."""
+    small = sorted((s for s in candidates if _live_length(s) < SMALL_SEGMENT_TERMS), key=_live_length)
+    chosen: list[Segment] = []
+    if len(small) > tolerated:
+        for segment in small:
+            if len(small) - len(chosen) < tolerated and _live_length(segment) > 2 * sum(
+                map(_live_length, chosen)
+            ):
+                break
+            chosen.append(segment)
+    hollow = [s for s in candidates if s not in chosen and s.size > 500 and s.listed.doc_count() < s.size / 3]
+    return chosen + hollow
