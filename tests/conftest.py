@@ -1,0 +1,67 @@
+import json
+import logging
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from tests.support.helpers import Clock
+from vaultmem.cli import cli
+from vaultmem.engine import Engine
+from vaultmem.records.setup import set_up
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    """No test sees or touches the real user's files."""
+    monkeypatch.setenv("VAULTMEM_HOME", str(tmp_path / "vaultmem-home"))
+    monkeypatch.setenv("DSH_HOME", str(tmp_path / "dsh-home"))
+    for name in ("XDG_CONFIG_HOME", "APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path / "config"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "user"))
+    monkeypatch.delenv("VAULTMEM_VAULT", raising=False)
+    logging.getLogger("vaultmem").setLevel(logging.NOTSET)
+
+
+@pytest.fixture
+def vault(tmp_path):
+    folder = tmp_path / "我的 vault"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def engine(vault, clock):
+    with Engine(vault, clock=clock) as opened:
+        set_up(opened.store)
+        yield opened
+
+
+@pytest.fixture
+def store(engine):
+    return engine.store
+
+
+@pytest.fixture
+def run(vault):
+    """Run a command on the vault and check its exit status. With --json it returns the parsed output."""
+
+    def run_command(*arguments, status=0, input=None):
+        result = CliRunner().invoke(
+            cli, ["--vault", str(vault), *map(str, arguments)], input, catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout) if "--json" in arguments and result.stdout else result
+
+    return run_command

@@ -1,0 +1,75 @@
+import json
+import time
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from vaultmem.records import transcripts
+from vaultmem.records.messages import Message
+from vaultmem.text import digest
+
+PROJECT = Path(__file__).parents[2]
+START = datetime(2026, 3, 9, 14, 5, tzinfo=timezone(timedelta(hours=8)))
+
+
+class Clock:
+    def __init__(self, now=START):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **interval):
+        self.now += timedelta(**interval)
+
+
+def wait_for(check, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, "the condition was never met"
+        time.sleep(0.03)
+    return value
+
+
+def write(vault, path, content):
+    file = Path(vault, path)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return file
+
+
+def replace_in(file, old, new):
+    content = file.read_bytes()
+    assert old.encode() in content
+    file.write_bytes(content.replace(old.encode(), new.encode()))
+
+
+def contents(folder):
+    files = (file for file in Path(folder).rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def target_of(uri):
+    """The note's path and the block that an obsidian:// link names."""
+    note, _, block = parse_qs(urlsplit(uri).query)["file"][0].partition("#^")
+    return f"{note}.md", block
+
+
+def talk(store, *texts, source="test:chat", scope="global", time=None):
+    """Record messages, the user's and the assistant's by turns. Returns them as stored."""
+    head = transcripts.session_from(store, source)
+    before = transcripts.last_number(store, head.id) if head else 0
+    messages = [
+        Message(("user", "assistant")[n % 2], text, time or store.now(), digest(source, str(before + n)))
+        for n, text in enumerate(texts)
+    ]
+    session = transcripts.append(store, transcripts.Origin(source, scope), messages)
+    return transcripts.read(store, session, before + 1)
+
+
+def chat_file(folder, *lines, name="chat.jsonl"):
+    return write(folder, name, "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines))
+
+
+def chat_line(text, role="user", session="s", time="2026-03-09T14:05:00+08:00", **more):
+    return {"session": session, "role": role, "text": text, "time": time, **more}

@@ -1,0 +1,58 @@
+"""Installing into a DSH profile's files."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support.helpers import contents, write
+from vaultmem.dsh import install
+
+OTHERS = {
+    "name": "dsh-profile-desktop",
+    "dependencies": {"other-plugin": "1.2.3"},
+    "dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-base", "other-plugin"]}},
+}
+
+
+@pytest.fixture
+def desktop(engine, tmp_path):
+    return write(tmp_path, "dsh-home/profiles/desktop/package.json", "\ufeff" + json.dumps(OTHERS)).parent
+
+
+def test_install_keeps_other_plugins_and_uninstall_leaves_no_trace(run, desktop, vault):
+    notes = contents(vault)
+    assert "Quit the DSH desktop app" in run("dsh", "install", "--profile", "desktop").stderr
+    installed = contents(desktop)
+    run("dsh", "install", "--profile", "desktop")
+
+    manifest = json.loads(installed["package.json"])
+    assert contents(desktop) == installed
+    assert manifest["dependencies"] == {"other-plugin": "1.2.3", "dsh-vaultmem": "file:./vendor/dsh-vaultmem"}
+    assert manifest["dsh"]["profile"]["bundles"][1:] == ["other-plugin", "dsh-vaultmem"]
+    assert contents(desktop / "vendor/dsh-vaultmem") == contents(desktop / "node_modules/dsh-vaultmem")
+    assert json.loads(installed["vendor/dsh-vaultmem/package.json"])["engines"] == {"dsh": ">=0.2.1-rc.2"}
+    binding = install.read_binding(desktop / "node_modules/dsh-vaultmem")
+    assert (binding.python, binding.vault) == (sys.executable, str(vault))
+
+    run("dsh", "uninstall", "--profile", "desktop")
+    assert {path: json.loads(content) for path, content in contents(desktop).items()} == {
+        "package.json": OTHERS
+    }
+    assert contents(vault) == notes
+
+
+def test_a_profile_that_dsh_is_changing_is_left_alone(run, desktop, monkeypatch):
+    monkeypatch.setattr(install, "LOCK_SECONDS", 0)
+    write(desktop, "package.json.lock", "1\n")
+    before = contents(desktop)
+    assert "DSH is changing this profile" in run("dsh", "install", "--profile", "desktop", status=2).stderr
+    assert contents(desktop) == before
+
+
+def test_an_outdated_shim_is_noticed(run, desktop):
+    run("dsh", "install", "--profile", "desktop")
+    plugin = desktop / "node_modules/dsh-vaultmem"
+    assert install.problems_in(plugin) == []
+    write(plugin, "index.js", "// of an older release")
+    assert "vaultmem dsh install --profile desktop" in install.problems_in(plugin)[0]

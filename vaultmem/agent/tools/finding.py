@@ -1,0 +1,79 @@
+"""Tools that only read."""
+
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from vaultmem.agent import showing, status
+from vaultmem.agent.conversation import Conversation
+from vaultmem.agent.tools.tool import Arguments, Tool
+from vaultmem.errors import InputError
+from vaultmem.search.filters import Filters
+from vaultmem.vault import ids
+
+Offset = Annotated[int, Meta(ge=0, le=10**9)]
+READ_ON = 'vault_read {"id": "{id}", "offset": {}}'
+
+
+class SearchArguments(Arguments):
+    query: str = ""
+    type: Literal["memory", "message", "ledger", "card", "original", "note"] | None = None
+    role: Literal["user", "assistant", "tool"] | None = None
+    days: Annotated[int, Meta(ge=0, le=36_500)] = 0
+    limit: Annotated[int, Meta(ge=1, le=50)] = 8
+    offset: Annotated[int, Meta(ge=0, le=100_000)] = 0
+
+
+def search(conversation: Conversation, given: SearchArguments) -> str:
+    engine = conversation.engine
+    since = engine.clock() - timedelta(days=given.days) if given.days else None
+    filters = Filters((given.type,) if given.type else (), given.role, since, reach=conversation.reach)
+    conversation.recorder.catch_up()
+    end = given.offset + given.limit
+    if given.query.strip():
+        hits = engine.search(given.query, end + 1, filters)[given.offset :]
+    else:
+        hits = engine.newest(filters, given.limit + 1, given.offset)
+    more = f"\n[There are more: repeat with offset {end}]" if len(hits) > given.limit else ""
+    return showing.hit_lines(hits[: given.limit]) + more if hits else "Nothing found."
+
+
+class ReadArguments(Arguments):
+    id: str
+    offset: Offset = 0
+
+
+def read(conversation: Conversation, given: ReadArguments) -> str:
+    if given.id.lower().endswith(".md"):
+        return _read_shared(conversation, given.id, given.offset)
+    if (wanted := ids.numbered(given.id)) and wanted.series != "M":
+        conversation.recorder.catch_up()
+    return showing.record_page(conversation.read(given.id), given.offset, READ_ON)
+
+
+def _read_shared(conversation: Conversation, path: str, offset: int) -> str:
+    """The person's own notes have no id, so a hit names them by path."""
+    store = conversation.store
+    if not conversation.reach.shares(path) or store.catalog.at(path) or path not in store.catalog.paths():
+        raise InputError(f"{path} is not a note in one of the shared folders.")
+    text = showing.page(store.vault.read(path), offset, READ_ON.replace("{id}", path))
+    return f"{text}\nLink: {store.root.uri(path)}"
+
+
+SEARCH = Tool(
+    "vault_search",
+    "Search memories and past conversations, in plain words. Gives verbatim hits with ids and dates. "
+    "With no query, lists by the filters, newest first.",
+    SearchArguments,
+    search,
+)
+READ = Tool(
+    "vault_read",
+    "Read a record by id (M-003, S-014.12, C032), with its source sentence and link.",
+    ReadArguments,
+    read,
+)
+STATUS = Tool(
+    "vault_status", "How memory is working.", Arguments, lambda conversation, _: status.describe(conversation)
+)

@@ -1,0 +1,3 @@
+- insert:
+    - id: vaultmem
+      name: dsh-vaultmem

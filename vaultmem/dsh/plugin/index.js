@@ -1,0 +1,26 @@
+// The shim forwards events and carries out instructions. Every decision is made in Python.
+// It imports nothing from the host, whose packages cannot be resolved from every kind of install.
+import { serveCommand, serveTools } from './commands.js'
+import { Engine } from './engine.js'
+import { servePrompt } from './prompt.js'
+import { followSessions } from './sessions.js'
+
+export const name = 'vaultmem'
+export const inject = ['agents', 'commands', 'llm', 'sessionQuery', 'systemPrompt', 'tools']
+
+/** @param {any} ctx The host's plugin context. */
+export function apply(ctx) {
+  const engine = new Engine()
+  const handOverUnread = followSessions(ctx, engine)
+  const notify = serveCommand(ctx, engine)
+  serveTools(ctx, engine)
+  servePrompt(ctx, engine, notify)
+
+  ctx.effect(() => {
+    engine.warmUp()
+    return () => {
+      handOverUnread()
+      return engine.stop()
+    }
+  })
+}

@@ -1,0 +1,121 @@
+"""The engine process that the shim starts: `python -m vaultmem.dsh.server PLUGIN_FOLDER`."""
+
+import dataclasses
+import logging
+import os
+import sys
+import threading
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+
+from vaultmem.agent import commands, tools
+from vaultmem.agent.conversation import Conversation
+from vaultmem.agent.service import AgentService, Step
+from vaultmem.dsh import install
+from vaultmem.dsh.bridge import Bridge, session_from
+from vaultmem.dsh.rpc import Peer
+from vaultmem.engine import Engine
+from vaultmem.errors import InputError
+
+GRACE_SECONDS = 2.0
+
+Json = dict[str, Any]
+
+
+class Server:
+    """Each `on_` method answers the shim's request of that name."""
+
+    def __init__(self, bridge: Bridge, plugin: Path) -> None:
+        self._bridge = bridge
+        self._plugin = plugin
+        self._binding = install.read_binding(plugin)
+        self._opened: AgentService | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def _service(self) -> AgentService:
+        """Opened on demand, so that a vault which comes back is picked up without a restart."""
+        with self._lock:
+            if not self._opened:
+                engine = Engine(Path(self._binding.vault))
+                _log_to(engine.root.state / "logs" / f"{self._binding.profile}.log")
+                self._opened = AgentService(engine, self._bridge)
+                self._opened.services.warnings += install.problems_in(self._plugin)
+            return self._opened
+
+    def handle(self, method: str, params: Json) -> object:
+        if not (handler := getattr(self, f"on_{method}", None)):
+            raise InputError(f"This engine has no “{method}”; run `vaultmem dsh install` again.")
+        return handler(**params)
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+    def _conversation(self, session: Json) -> Conversation:
+        return self._service.conversation(session_from(session), session.get("directory") or "")
+
+    def on_start(self) -> None:
+        """Catch up on the sessions that the last run may have left half recorded."""
+        service = self._service
+        marks = {unquote(mark.name): mark for mark in Path(self._binding.marks).glob("*")}
+        for session in self._bridge.stored_sessions() if marks else ():
+            if session.id in marks and not service.record(service.conversation(session)):
+                del marks[session.id]
+        for mark in marks.values():
+            mark.unlink(missing_ok=True)
+
+    def on_changed(self, session: Json) -> None:
+        self._service.record(self._conversation(session))
+
+    def on_stopping(self, session: Json, page: Json) -> None:
+        recorder = self._conversation(session).recorder
+        recorder.take_last(lambda start: self._bridge.translate_from(session_from(session), page, start))
+
+    def on_closed(self, session: Json) -> None:
+        self.on_changed(session)
+        self._service.release(session["id"])
+        self._bridge.release(session["id"])
+
+    def on_prepare(self, session: Json, step: Json) -> Json:
+        prepared = self._service.prepare(self._conversation(session), msgspec.convert(step, Step))
+        return dataclasses.asdict(prepared)
+
+    def on_tool(self, session: Json, name: str, arguments: object = None) -> str:
+        return tools.call(self._conversation(session), name, arguments)
+
+    def on_command(self, session: Json, line: str) -> str:
+        return commands.run(self._conversation(session), line)
+
+
+def _log_to(file: Path) -> None:
+    with suppress(OSError):
+        file.parent.mkdir(exist_ok=True)
+        handler = RotatingFileHandler(file, maxBytes=2_000_000, backupCount=1, encoding="utf-8", delay=True)
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        log = logging.getLogger("vaultmem")
+        log.handlers, log.propagate = [handler], False
+        log.setLevel(logging.INFO)
+
+
+def main() -> None:
+    peer = Peer(sys.stdin.buffer, sys.stdout.buffer)
+    sys.stdout = sys.stderr  # a stray print must not reach the protocol
+    sys.setswitchinterval(
+        0.0005
+    )  # so that indexing in the background does not slow a turn's many short waits
+    server = Server(Bridge(peer), Path(sys.argv[1]))
+    peer.serve(server.handle, GRACE_SECONDS)
+    closing = threading.Thread(target=server.close, daemon=True)
+    closing.start()
+    closing.join(0.5)
+    os._exit(0)  # a long first index must not keep the process alive; every write is safe to cut short
+
+
+if __name__ == "__main__":
+    main()
