@@ -42,12 +42,10 @@ def test_broken_frontmatter_loses_no_text_and_is_not_edited(block):
 
 
 def test_an_edit_keeps_every_other_line():
-    before = "---\n# mine\ntags:\n  - a\n  - b\n\n# about status\nstatus: active\nnote: |\n  x\nempty:\nn: 1.10\n---\nbody"
+    kept = "\n# about status\nstatus: active\n"
+    before = f"---\n# mine\ntags:\n  - a\n  - b\n{kept}note: |\n  x\nempty:\nn: 1.10\n---\nbody"
     after = edit_note(before, {"tags": ["c"], "note": None, "empty": True, "new": "089"})
-    assert (
-        after
-        == '---\n# mine\ntags: [c]\n\n# about status\nstatus: active\nempty: true\nn: 1.10\nnew: "089"\n---\nbody'
-    )
+    assert after == f'---\n# mine\ntags: [c]\n{kept}empty: true\nn: 1.10\nnew: "089"\n---\nbody'
 
 
 def test_json_frontmatter_can_be_edited():

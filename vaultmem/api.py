@@ -50,6 +50,19 @@ class VaultMemory:
         """Search in Obsidian's syntax, with all terms required. `until` is exclusive."""
         return self._engine.search(query, limit, _filters(type, role, since, until))
 
+    def recall(
+        self,
+        question: str,
+        limit: int = 10,
+        *,
+        type: str | None = None,
+        role: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> list[Hit]:
+        """The best matches for a question in plain language, which has no syntax."""
+        return self._engine.recall(question, limit, _filters(type, role, since, until))
+
     def read(self, id: str) -> Record:
         """The record with this id. Raises `NotFoundError`, with the reason, if there is none."""
         from vaultmem.records import reading
@@ -69,9 +82,15 @@ def _filters(type: str | None, role: str | None, since: datetime | None, until: 
     return Filters((type,) if type else (), role, since, until)
 
 
-def open(path: str | os.PathLike[str] | None = None) -> VaultMemory:
-    """Open a vault: by default `$VAULTMEM_VAULT`, else the one that `vaultmem init` last set up."""
+def open(path: str | os.PathLike[str] | None = None, *, watch: bool = False) -> VaultMemory:
+    """Open a vault: by default `$VAULTMEM_VAULT`, else the one that `vaultmem init` last set up.
+
+    It is current as of opening, and shows its own writes at once. With `watch` it follows other changes too.
+    """
     from vaultmem.engine import Engine
     from vaultmem.vault.home import choose_vault
 
-    return VaultMemory(Engine(choose_vault(path)))
+    engine = Engine(choose_vault(path))
+    if watch:
+        engine.watch()
+    return VaultMemory(engine)

@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vaultmem.errors import InputError
-from vaultmem.search import matching, query, snippets
+from vaultmem.search import matching, query, selection, snippets
 from vaultmem.search.filters import Filters
-from vaultmem.search.index import Index, Progress, no_progress
+from vaultmem.search.index import Index, IndexReport, Progress, no_progress
 from vaultmem.search.passage import Passage
+from vaultmem.search.segments import Snapshot
 from vaultmem.values import Hit
 from vaultmem.vault.root import Root
 
 if TYPE_CHECKING:
     from vaultmem.records.store import Store
+    from vaultmem.search.follower import Follower
 
 UNFILTERED = Filters()
 
@@ -34,6 +36,7 @@ class Engine:
         self.root = Root(path)
         self.clock = clock
         self.index = Index(self.root, progress)
+        self._follower: Follower | None = None
         if (self.root.state / "pending").exists():
             _ = self.store  # which undoes the change set that a killed writer left
 
@@ -51,29 +54,74 @@ class Engine:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
+    def watch(self, report: Callable[[IndexReport], None] | None = None) -> None:
+        """Follow later changes, and index them in the background."""
+        from vaultmem.search.follower import Follower
+
+        self._follower = self._follower or Follower(self.root, self.index, report)
+
     def close(self) -> None:
-        self.index.close()
         if "store" in vars(self):
             self.store.catalog.save()
+        if self._follower:
+            self._follower.stop()
+            self._follower = None
+        self.index.close()
+
+    def settle(self, seconds: float) -> bool:
+        """Let the background catch up for at most so long. For callers that then ask with `as_it_stands`."""
+        if self._follower:
+            return self._follower.wait_until_current(seconds)
+        self.index.catch_up()
+        return True
 
     def search(self, text: str, limit: int = 10, filters: Filters = UNFILTERED) -> list[Hit]:
         parsed = query.parse(text)
         _check_limit(limit)
-        self.index.catch_up()
-        found = self.index.ask(
+        found = self._ask(
             lambda snapshot: _first(matching.Matcher(snapshot, parsed).passages(filters), limit)
         )
-        return self.hits(found, search_needles(text))
+        return self._hits(found, search_needles(text))
 
-    def newest(self, filters: Filters, limit: int, offset: int = 0) -> list[Hit]:
+    def recall(
+        self, text: str, limit: int = 10, filters: Filters = UNFILTERED, *, as_it_stands: bool = False
+    ) -> list[Hit]:
+        from vaultmem.search.question import read_question
+        from vaultmem.search.recall import Ranker  # numpy, which `search` does without
+
+        query.check_length(text)
         _check_limit(limit)
-        self.index.catch_up()
-        found = self.index.ask(
-            lambda snapshot: _first(matching.newest_first(snapshot, filters), offset + limit)
+        question = read_question(text, self.clock())
+        found = self._ask(
+            lambda snapshot: selection.best(Ranker(snapshot).passages(question, filters), limit), as_it_stands
         )
-        return self.hits(found[offset:], [])
+        return self._hits(found, snippets.needles_in(question.wording))
 
-    def hits(self, passages: Iterable[Passage], needles: Sequence[str]) -> list[Hit]:
+    def newest(
+        self, filters: Filters, limit: int, offset: int = 0, *, as_it_stands: bool = False
+    ) -> list[Hit]:
+        _check_limit(limit)
+        found = self._ask(
+            lambda snapshot: _first(matching.newest_first(snapshot, filters), offset + limit), as_it_stands
+        )
+        return self._hits(found[offset:], [])
+
+    def better_spelling(self, text: str, filters: Filters = UNFILTERED) -> str | None:
+        """A query close to this one that does find something."""
+        from vaultmem.search.spelling import respelled
+
+        suggestion = self.index.ask(lambda snapshot: respelled(snapshot, text))
+        is_usable = suggestion != text and len(suggestion) <= query.MAX_QUERY_CHARACTERS
+        return suggestion if is_usable and self.search(suggestion, 1, filters) else None
+
+    def _ask(
+        self, question: Callable[[Snapshot], list[Passage]], as_it_stands: bool = False
+    ) -> list[Passage]:
+        if not as_it_stands:
+            self.index.catch_up()
+        return self.index.ask(question)
+
+    def _hits(self, passages: Iterable[Passage], needles: Sequence[str]) -> list[Hit]:
         return [
             Hit(
                 id=passage.id or None,
@@ -91,23 +139,14 @@ class Engine:
 
 
 def search_needles(text: str) -> list[str]:
-    terms = [term for term in query.wanted_terms(query.parse(text)) if term.field not in ("path", "file")]
-    return [needle for term in terms for needle in snippets.needles_for(term.text)]
+    terms = query.wanted_terms(query.parse(text))
+    return [snippets.needle_for(term.text) for term in terms if term.field not in ("path", "file")]
 
 
 def _check_limit(limit: int) -> None:
     if not 1 <= limit <= 10**9:
-        raise InputError(f"The limit must be at least 1, not {limit}.")
+        raise InputError(f"The limit must be from 1 to a billion, not {limit}.")
 
 
 def _first(passages: Iterable[Passage], count: int) -> list[Passage]:
-    """A long message is several passages, but one hit."""
-    seen: set[tuple[str, str]] = set()
-
-    def is_new(passage: Passage) -> bool:
-        identity = ("", passage.id) if passage.block else (passage.path, "")
-        known = identity in seen
-        seen.add(identity)
-        return not known
-
-    return list(itertools.islice(filter(is_new, passages), count))
+    return list(itertools.islice(selection.distinct(passages), count))

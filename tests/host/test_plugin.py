@@ -44,7 +44,7 @@ def test_tools_and_commands(dsh, store):
         "a",
         call("vault_read", id="S-001.1"),
         call("vault_read", id="S-001.1", offset=4000),
-        call("vault_search", query="ferry", role="user", days=1),
+        call("vault_search", query="ferry", role="user", days=1, around=1),
         call("vault_search", type="message", role="assistant", limit=1),
         call("vault_read", id="S-001.3", offset=2000),
     )
@@ -53,6 +53,7 @@ def test_tools_and_commands(dsh, store):
     )
     assert rest.endswith(long_text[4000:])
     assert hits.startswith("S-001.5 (user, 20") and "the ferry leaves at nine" in hits
+    assert "\n  S-001.6 (assistant): good to know" in hits
     assert "good to know" in listed and "offset 1" in listed
     assert "clipped at 2000 characters; 1005 more" in clipped
 

@@ -9,7 +9,6 @@ from vaultmem.agent.conversation import Conversation, Services
 from vaultmem.agent.host import Host, HostError, Session
 from vaultmem.engine import Engine
 from vaultmem.errors import VaultmemError
-from vaultmem.vault.root import EVERYTHING
 
 log = logging.getLogger("vaultmem")
 
@@ -38,7 +37,9 @@ class AgentService:
         self.services = Services(engine, host)
         self._conversations: dict[str, Conversation] = {}
         self._lock = threading.Lock()
-        engine.store.catalog.catch_up()
+        catalog = engine.store.catalog
+        engine.watch()
+        catalog.catch_up()
 
     def close(self) -> None:
         self.services.engine.close()
@@ -49,7 +50,6 @@ class AgentService:
                 self._conversations[session.id] = Conversation(self.services, session)
             found = self._conversations[session.id]
         found.directory = directory or found.directory
-        self.services.engine.root.announce([EVERYTHING])
         return found
 
     def release(self, session_id: str) -> None:

@@ -1,7 +1,5 @@
 """Hits and records as plain text, for the model and for the chat."""
 
-from collections.abc import Sequence
-
 from vaultmem.errors import InputError
 from vaultmem.records.reading import minute
 from vaultmem.values import Hit, Record
@@ -15,10 +13,6 @@ def hit_line(hit: Hit) -> str:
     status = None if hit.status == "active" else hit.status
     facts = ", ".join(filter(None, [hit.role or hit.type, status, minute(hit.time)]))
     return f"{hit.id or hit.path} ({facts}): {hit.snippet or hit.title}"
-
-
-def hit_lines(hits: Sequence[Hit], *, with_links: bool = False) -> str:
-    return "\n".join(hit_line(hit) + (f"\n  {hit.uri}" if with_links else "") for hit in hits)
 
 
 def page(text: str, offset: int, how_to_go_on: str, size: int = PAGE_CHARACTERS) -> str:

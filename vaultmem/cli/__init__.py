@@ -18,6 +18,7 @@ _MODULES = {
     "init": "setup",
     "dsh": "plugin",
     "search": "searching",
+    "recall": "searching",
     "read": "reading",
     "list": "reading",
     "open": "reading",
@@ -25,6 +26,8 @@ _MODULES = {
     "ledger": "ledger",
     "import": "importing",
     "config": "setup",
+    "index": "indexing",
+    "watch": "indexing",
 }
 
 

@@ -10,6 +10,7 @@ from vaultmem.cli import NOTHING_FOUND, output
 from vaultmem.cli.common import json_option, open_engine
 from vaultmem.engine import search_needles
 from vaultmem.search.filters import ROLES, TYPES, Filters
+from vaultmem.search.snippets import needles_in
 from vaultmem.values import Hit
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -89,5 +90,29 @@ def search_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
       vaultmem search export --role user --since 2026-12-01
     """
     query = joined(words)
-    hits = open_engine().search(query, limit, filters_from(**filters))
-    show(hits, search_needles(query), as_json, lambda: "Nothing found.")
+    engine, chosen = open_engine(), filters_from(**filters)
+
+    def advice() -> str:
+        if spelling := engine.better_spelling(query, chosen):
+            return f"Nothing found. Did you mean: {spelling}"
+        return "Nothing found. `search` needs every term; `vaultmem recall` ranks by whichever are there."
+
+    show(engine.search(query, limit, chosen), search_needles(query), as_json, advice)
+
+
+@click.command("recall", context_settings=TAKES_A_QUERY)
+@click.argument("words", metavar="QUESTION", nargs=-1, required=True)
+@filter_options
+def recall_command(words: tuple[str, ...], limit: int, as_json: bool, **filters: Any) -> None:
+    """Ask in plain language, and get the best matches first.
+
+    \b
+    Examples:
+      vaultmem recall "why did we drop the old export format?"
+      vaultmem recall 上个月我说过对什么过敏
+    """
+    from vaultmem.search.question import read_question
+
+    engine, question = open_engine(), joined(words)
+    hits = engine.recall(question, limit, filters_from(**filters))
+    show(hits, needles_in(read_question(question, engine.clock()).wording), as_json, lambda: "Nothing found.")

@@ -12,13 +12,16 @@ _LETTER = re.compile(LETTER)
 _REST_OF_WORD = re.compile(f"{LETTER}*")
 
 
-def needles_for(folded: str, *, loosely: bool = False) -> list[str]:
+def needle_for(folded: str) -> str:
     """What to look for in folded text. A stem's last letter is often not in the word, as in `happi`."""
-    if loosely:
-        runs = [pair for run in RUN.findall(folded) for pair in pairs(run) or [run]]
-        return runs + [needle for word in WORD.findall(folded) for needle in needles_for(word)]
     root = stem(folded) if WORD.fullmatch(folded) else folded
-    return [root[:-1] if len(root) > 3 and root[-1] in "ie" and root.isalpha() else root]
+    return root[:-1] if len(root) > 3 and root[-1] in "ie" and WORD.fullmatch(root) else root
+
+
+def needles_in(folded: str) -> list[str]:
+    """For a question, of which any word or pair of characters may be there."""
+    runs = [pair for run in RUN.findall(folded) for pair in pairs(run) or [run]]
+    return list(dict.fromkeys([*runs, *map(needle_for, WORD.findall(folded))]))
 
 
 def _aligned_fold(text: str) -> str:

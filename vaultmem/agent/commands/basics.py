@@ -1,6 +1,6 @@
 """Finding, reading and remembering from the chat."""
 
-from vaultmem.agent import showing, status
+from vaultmem.agent import lookup, showing, status
 from vaultmem.agent.commands.verb import Verb, split_offset
 from vaultmem.agent.conversation import Conversation
 from vaultmem.records import memories, reading
@@ -8,10 +8,7 @@ from vaultmem.search.filters import Filters
 
 
 def search(conversation: Conversation, query: str) -> str:
-    conversation.recorder.catch_up()
-    # A command's result goes into the host's log, so it keeps to the session's reach as the model does.
-    hits = conversation.engine.search(query, 10, Filters(reach=conversation.reach))
-    return showing.hit_lines(hits, with_links=True) or "Nothing found."
+    return lookup.find(conversation, query, Filters(), with_links=True)
 
 
 def read(conversation: Conversation, rest: str) -> str:

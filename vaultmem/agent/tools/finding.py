@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from vaultmem.agent import showing, status
+from vaultmem.agent import lookup, showing, status
 from vaultmem.agent.conversation import Conversation
 from vaultmem.agent.tools.tool import Arguments, Tool
 from vaultmem.errors import InputError
@@ -23,20 +23,13 @@ class SearchArguments(Arguments):
     days: Annotated[int, Meta(ge=0, le=36_500)] = 0
     limit: Annotated[int, Meta(ge=1, le=50)] = 8
     offset: Annotated[int, Meta(ge=0, le=100_000)] = 0
+    around: Annotated[int, Meta(ge=0, le=5, description="Messages to show on each side of a hit")] = 0
 
 
 def search(conversation: Conversation, given: SearchArguments) -> str:
-    engine = conversation.engine
-    since = engine.clock() - timedelta(days=given.days) if given.days else None
-    filters = Filters((given.type,) if given.type else (), given.role, since, reach=conversation.reach)
-    conversation.recorder.catch_up()
-    end = given.offset + given.limit
-    if given.query.strip():
-        hits = engine.search(given.query, end + 1, filters)[given.offset :]
-    else:
-        hits = engine.newest(filters, given.limit + 1, given.offset)
-    more = f"\n[There are more: repeat with offset {end}]" if len(hits) > given.limit else ""
-    return showing.hit_lines(hits[: given.limit]) + more if hits else "Nothing found."
+    since = conversation.engine.clock() - timedelta(days=given.days) if given.days else None
+    filters = Filters((given.type,) if given.type else (), given.role, since)
+    return lookup.find(conversation, given.query, filters, given.limit, given.offset, around=given.around)
 
 
 class ReadArguments(Arguments):

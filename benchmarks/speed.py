@@ -1,0 +1,211 @@
+"""Speed and memory of search, beside SQLite FTS5 in the same run. Run: python -m benchmarks.speed DATA [--large]
+
+Needs Linux or macOS, for a child process's peak memory.
+"""
+
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+
+import vaultmem
+from benchmarks import common
+from benchmarks.common import report
+from vaultmem.engine import Engine
+from vaultmem.records import transcripts
+from vaultmem.records.messages import Message
+
+VAULTMEM = str(Path(sys.executable).with_name("vaultmem"))
+QUERIES = ("painting", "support group", "游戏", "中国 铁路", '"last weekend"', "dog OR cat", "大学")
+BARE_FTS5 = (
+    "import sqlite3, sys; print(sqlite3.connect(sys.argv[1]).execute(sys.argv[2], sys.argv[3:]).fetchall())"
+)
+# A small parent, since a child's peak counts the memory of the process that it was forked from.
+PEAK_MEMORY = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == 'darwin' else 1e3))"
+)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    sentences: dict[str, list[str]]
+    questions: dict[str, list[str]]
+
+    def notes(self, count: int) -> Iterator[str]:
+        """About 1 KB each, English and Chinese by turns, from sentences drawn at random."""
+        chance = random.Random(1)
+        for number in range(count):
+            text, sentences = "", self.sentences[("English", "Chinese")[number % 2]]
+            while len(text.encode()) < 920:
+                text += chance.choice(sentences) + "\n"
+            yield f"---\ntags: [topic{number % 50}]\ncreated: 2026-{number % 12 + 1:02d}-15\n---\n{text}"
+
+
+def seconds(action: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
+def process_seconds(*command: object) -> float:
+    return seconds(lambda: subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL))
+
+
+def peak_megabytes(*command: object) -> float:
+    return float(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *map(str, command)]))
+
+
+def interleaved(inputs: Sequence[str], *measures: Callable[[str], float]) -> list[float]:
+    """The median of each measure, taken by turns so that a noisy machine slows them alike."""
+    rows = [[measure(given) for measure in measures] for given in inputs]
+    return [median(column) for column in zip(*rows, strict=True)]
+
+
+def search_seconds(vault: Path, query: str) -> float:
+    return process_seconds(VAULTMEM, "--vault", vault, "search", query)
+
+
+def write_notes(vault: Path, corpus: Corpus, count: int) -> None:
+    for number, text in enumerate(corpus.notes(count)):
+        file = vault / f"folder {number // 200}" / f"note {number}.md"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+
+
+def measure_notes(vault: Path, corpus: Corpus, count: int) -> dict[str, tuple[float, float]]:
+    """Our seconds and the baseline's, by what was measured."""
+    write_notes(vault, corpus, count)
+    database, texts = vault.with_suffix(".sqlite"), list(corpus.notes(count))
+    their_build = seconds(lambda: common.fts5_index(database, texts).close())
+    began = time.perf_counter()
+    build_peak = peak_megabytes(VAULTMEM, "--vault", vault, "index")
+    times = {"first index": (time.perf_counter() - began, their_build)}
+    limit = 400 if count <= 10_000 else 1000
+    report(
+        f"memory of the first index, {count:,} notes",
+        f"{build_peak:.0f} MB",
+        f"{limit} MB",
+        build_peak <= limit,
+    )
+    ours, theirs = interleaved(
+        QUERIES * 3,
+        lambda query: search_seconds(vault, query),
+        lambda query: process_seconds(
+            sys.executable, "-c", BARE_FTS5, database, common.FTS5_QUERY, common.fts5_expression(query)
+        ),
+    )
+    times["search, new process"] = ours, theirs
+    baseline = sqlite3.connect(database)
+    with vaultmem.open(vault) as memory:
+        memory.recall("warm up")
+        for language, questions in corpus.questions.items():
+            ours, theirs = interleaved(
+                questions,
+                lambda question: seconds(lambda: memory.recall(question)),
+                lambda question: seconds(lambda: common.fts5_top_ten(baseline, question)),
+            )
+            times[f"recall, {language}"] = ours, theirs
+    return times
+
+
+def compare(name: str, ours: float, theirs: float, limit: float) -> None:
+    figure = f"{ours / theirs:.2f} x ({ours * 1000:,.1f} ms / {theirs * 1000:,.1f} ms)"
+    report(name, figure, f"{limit:g} x", ours <= limit * theirs)
+
+
+def half_a_year(corpus: Corpus) -> Iterator[dict[str, str]]:
+    chance = random.Random(2)
+    for number in range(100_000):
+        session = number * 1800 // 100_000
+        said = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=2.4 * session, seconds=number % 56)
+        text = chance.choice(corpus.sentences[("English", "Chinese")[session % 2]])
+        yield {
+            "session": str(session),
+            "role": ("user", "assistant")[number % 2],
+            "text": text,
+            "time": said.isoformat(),
+        }
+
+
+def measure_appending(vault: Path, corpus: Corpus) -> None:
+    sentences = corpus.sentences["English"]
+    said = datetime(2026, 1, 1, tzinfo=UTC)
+    common.import_lines(
+        vault,
+        (
+            {
+                "session": str(size),
+                "role": "user",
+                "text": sentences[number % len(sentences)],
+                "time": said.isoformat(),
+            }
+            for size in (50, 5000)
+            for number in range(size)
+        ),
+    )
+    with Engine(vault) as engine:
+        engine.index.catch_up()
+
+        def append(size: int, text: str) -> None:
+            transcripts.append(
+                engine.store, transcripts.Origin(f"chat:{size}"), [Message("user", text, said, "new")]
+            )
+            engine.index.catch_up()
+
+        long, short = interleaved(
+            sentences[:100],
+            lambda text: seconds(lambda: append(5000, text)),
+            lambda text: seconds(lambda: append(50, text)),
+        )
+    compare("append and index: 5,000 messages / 50", long, short, 1.2)
+
+
+def main() -> None:
+    parser = common.arguments(__doc__)
+    parser.add_argument("--large", action="store_true", help="also 100,000 notes, which takes minutes")
+    given = parser.parse_args()
+    sources = {"English": common.locomo(given.data), "Chinese": [common.cmrc(given.data)]}
+    corpus = Corpus(
+        {
+            language: [line["text"] for each in found for line in each.lines]
+            for language, found in sources.items()
+        },
+        {
+            language: random.Random(3).sample(
+                sorted({text for each in found for text, _ in each.questions}), 100
+            )
+            for language, found in sources.items()
+        },
+    )
+    with common.scratch_vault() as notes:
+        small = measure_notes(notes, corpus, 10_000)
+        for name, (ours, theirs) in small.items():
+            compare(
+                f"{name} / FTS5", ours, theirs, {"first index": 6, "search, new process": 12}.get(name, 1)
+            )
+        peak = peak_megabytes(VAULTMEM, "--vault", notes, "search", QUERIES[1])
+        report("memory of a search process", f"{peak:.0f} MB", "80 MB", peak <= 80)
+
+        chats, appended, large = (notes.with_name(name) for name in ("chats", "appended", "large"))
+        for vault in (chats, appended, large):
+            vault.mkdir()
+        common.import_lines(chats, half_a_year(corpus))
+        process_seconds(VAULTMEM, "--vault", chats, "index")
+        used, plain = interleaved(
+            QUERIES * 2, lambda q: search_seconds(chats, q), lambda q: search_seconds(notes, q)
+        )
+        compare("search: 100,000 messages / 10,000 notes", used, plain, 2)
+        measure_appending(appended, corpus)
+        for name, (ours, _) in measure_notes(large, corpus, 100_000).items() if given.large else ():
+            compare(f"{name}: 100,000 notes / 10,000", ours, small[name][0], 12)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,164 @@
+"""The index: current, self-mending, and a true Whoosh index."""
+
+import itertools
+import os
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+from watchdog.events import EventsLostEvent
+from whoosh import index as whoosh_index
+from whoosh import query as whoosh_query
+from whoosh import scoring
+
+import vaultmem
+from tests.support.helpers import talk, wait_for, write
+from vaultmem.engine import Engine
+from vaultmem.search import update
+from vaultmem.search.index import INDEX_VERSION
+from vaultmem.search.segments import SegmentBuilder
+from vaultmem.vault.root import Root
+from vaultmem.vault.watch import Watcher
+
+
+def found(memory, query):
+    return sorted(hit.path for hit in memory.search(query, 1000))
+
+
+def index_folder(vault):
+    return Root(vault).state / f"index-{INDEX_VERSION}"
+
+
+def test_a_command_catches_up_on_what_changed_and_only_that(run, vault):
+    for name in "abc":
+        write(vault, f"{name}.md", "heron")
+    assert "3 added" in run("index").stdout
+    assert "current" in run("index").stdout
+    before = (vault / "a.md").stat()
+    os.utime(
+        write(vault, "a.md", "egret"), ns=(before.st_atime_ns, before.st_mtime_ns + (os.name == "nt") * 1000)
+    )
+    (vault / "b.md").rename(vault / "d.md")
+    assert "1 added, 1 changed, 1 removed" in run("index").stdout
+    assert "from 3 notes" in run("index", "--rebuild").stdout
+
+
+def test_our_reading_agrees_with_whooshs_exhaustive_search(vault, monkeypatch):
+    """Over many segments, deletions and merges."""
+    monkeypatch.setattr(SegmentBuilder, "MAX_DOCUMENTS", 25)
+    chance, words, texts = random.Random(7), ["ant", "bee", "cat", "dog", "猫", "狗", "eel"], {}
+    with Engine(vault) as engine:
+        for batch in (60, *[3] * 40):
+            for name in (f"{chance.randrange(80)}.md" for _ in range(batch)):
+                texts[name] = chance.choices(words, k=chance.randrange(8))
+                write(vault, name, " ".join(texts[name]))
+            (vault / texts.popitem()[0]).unlink()
+            engine.root.announce([""])
+            engine.index.catch_up()
+        assert 1 < engine.index.ask(lambda snapshot: len(snapshot.segments)) < 15
+
+        with whoosh_index.open_dir(str(index_folder(vault))).searcher(weighting=scoring.Frequency()) as stock:
+            for one, other in itertools.pairwise(words):
+                terms = [whoosh_query.Term("text", word) for word in (one, other)]
+                theirs = {hit.docnum: hit.score for hit in stock.search(terms[0], limit=None, optimize=False)}
+                assert engine.index.ask(lambda snapshot, one=one: snapshot.counts("text", one)) == theirs
+                both = stock.search(whoosh_query.And(terms), limit=None, optimize=False)
+                expected = sorted(name for name, text in texts.items() if one in text and other in text)
+                assert (
+                    sorted(hit["passage"][0] for hit in both) == found(engine, f"{one} {other}") == expected
+                )
+
+
+def test_an_append_indexes_only_the_new_message(engine, store, monkeypatch):
+    talk(store, *(f"message {number}" for number in range(250)))
+    engine.index.catch_up()
+    added, add = [], update._add
+    monkeypatch.setattr(
+        update,
+        "_add",
+        lambda builder, passage, stamp: (added.append(passage.id), add(builder, passage, stamp)),
+    )
+    talk(store, "the newest")
+    assert [hit.id for hit in engine.search("newest")] == ["S-001.251"]
+    assert added == ["S-001", "S-001.251"] and len(engine.search("message", 500)) == 250
+
+
+@pytest.mark.parametrize("pattern", ["*.seg", "*.toc"])
+@pytest.mark.parametrize("damage", ["truncate", "scramble", "delete"])
+def test_a_damaged_index_rebuilds_itself(run, vault, pattern, damage):
+    write(vault, "a.md", "heron")
+    run("index")
+    (file,) = index_folder(vault).glob(pattern)
+    content = file.read_bytes()
+    file.write_bytes(content[: len(content) // 2] if damage == "truncate" else content[::-1])
+    if damage == "delete":
+        file.unlink()
+    assert run("recall", "heron", "--json")[0]["path"] == "a.md"
+
+
+def test_an_open_vault_survives_losing_its_index(vault):
+    write(vault, "a.md", "heron")
+    with vaultmem.open(vault) as memory:
+        assert found(memory, "heron") == ["a.md"]
+        shutil.rmtree(index_folder(vault), ignore_errors=True)
+        assert found(memory, "heron") == ["a.md"]
+
+
+def test_watching_follows_every_kind_of_change(vault, tmp_path):
+    write(vault, "box/a.md", "heron")
+    with vaultmem.open(vault, watch=True) as memory:
+
+        def becomes(query, *paths):
+            assert wait_for(lambda: found(memory, query) == list(paths))
+
+        becomes("heron", "box/a.md")
+        write(vault, "box/a.md", "egret")
+        becomes("egret", "box/a.md")
+        write(vault, "box/.tmp", "stork").replace(vault / "box/a.md")
+        becomes("stork", "box/a.md")
+        (vault / "box").rename(vault / "crate")
+        becomes("stork", "crate/a.md")
+        (vault / "crate").rename(tmp_path / "outside")
+        becomes("stork")
+        (tmp_path / "outside").rename(vault / "back")
+        becomes("stork", "back/a.md")
+        write(vault, "back/b.md", "stork")
+        (vault / "back/a.md").unlink()
+        becomes("stork", "back/b.md")
+        write(vault, ".obsidian/app.json", '{"userIgnoreFilters": ["back/"]}')
+        becomes("stork")
+
+
+def test_lost_events_cause_a_rescan(vault):
+    with Engine(vault) as engine:
+        watcher = Watcher(engine.root)
+        watcher.stop()
+        assert found(engine, "heron") == []
+        write(vault, "unseen.md", "heron")
+        watcher.dispatch(EventsLostEvent(str(vault)))
+        assert found(engine, "heron") == ["unseen.md"]
+
+
+def test_searching_while_other_processes_write(engine, vault):
+    script = (
+        "import sys, vaultmem; memory = vaultmem.open(sys.argv[1])\n"
+        "for _ in range(20): memory.remember('heron'); memory.search('heron')"
+    )
+    writers = [subprocess.Popen([sys.executable, "-c", script, vault]) for _ in range(2)]
+    counts = [0]
+    while any(writer.poll() is None for writer in writers) or counts[-1] < 40:
+        with vaultmem.open(vault) as memory:
+            counts.append(len(found(memory, "heron")))
+        assert not any(writer.poll() for writer in writers)
+    assert counts == sorted(counts) and counts[-1] == 40
+
+
+def test_a_search_that_finds_nothing_changed_imports_nothing_heavy(run, vault):
+    write(vault, "a.md", "heron")
+    run("index")
+    command = [sys.executable, "-X", "importtime", "-m", "vaultmem", "--vault", vault, "search", "heron"]
+    imported = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stderr.split()
+    assert "whoosh" in imported
+    assert not {"numpy", "yaml", "markdown_it", "jinja2", "msgspec", "filelock", "watchdog"} & set(imported)

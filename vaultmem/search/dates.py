@@ -1,0 +1,136 @@
+"""The stretch of time that a question names, in English or Chinese."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+Span = tuple[datetime, datetime]
+
+
+class Period(NamedTuple):
+    start: datetime
+    end: datetime
+    words: str
+    is_relative: bool
+
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>(?:19|20)[0-9]{2})"
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_SMALL_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNT = rf"(?P<count>[0-9]{{1,3}}|[一两二三四五六七八九十]{{1,3}}|几|a few|an?|{'|'.join(_SMALL_NUMBERS)})"
+_UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
+_UNIT = r"(?P<unit>day|week|month|year|天|周|星期|礼拜|月|年)s?"
+_NUMERAL = r"[0-9]{1,2}|[一二三四五六七八九十]{1,3}"
+_NAMED: dict[str, tuple[str, int]] = {
+    "the day before yesterday|前天": ("day", 2),
+    "yesterday|last night|昨天|昨晚|昨日": ("day", 1),
+    "today|tonight|this (?:morning|afternoon|evening)|今天|今早|今晚|今日": ("day", 0),
+    "上上个?(?:周|星期|礼拜)": ("week", 2),
+    "last week(?:end)?|上个?(?:周末?|星期|礼拜)": ("week", 1),
+    "this week(?:end)?|[这本]个?(?:周末?|星期|礼拜)": ("week", 0),
+    "上上个?月": ("month", 2),
+    "last month|上个?月": ("month", 1),
+    "this month|[这本]个?月": ("month", 0),
+    "前年": ("year", 2),
+    "last year|去年": ("year", 1),
+    "this year|今年": ("year", 0),
+}
+
+
+def _number(text: str) -> int:
+    if text.isdigit():
+        return int(text)
+    if text.isascii() or text == "几":
+        return _SMALL_NUMBERS.index(text) + 1 if text in _SMALL_NUMBERS else 1 if text in ("a", "an") else 3
+    tens, has_ten, ones = text.replace("两", "二").rpartition("十")
+    value = "一二三四五六七八九".find
+    return (10 * (value(tens) + 1 if tens else 1) if has_ten else 0) + (value(ones) + 1 if ones else 0)
+
+
+def _back(today: datetime, unit: str, count: int) -> Span:
+    """The calendar day, week, month or year that is `count` before the present one."""
+    if unit in ("day", "week"):
+        days = 1 if unit == "day" else 7
+        start = today - timedelta(days=count * days + (today.weekday() if unit == "week" else 0))
+        return start, start + timedelta(days=days)
+    length = 1 if unit == "month" else 12
+    first = today.year * 12 + (today.month - 1 if unit == "month" else 0) - count * length
+    start, end = (today.replace(year=m // 12, month=m % 12 + 1, day=1) for m in (first, first + length))
+    return start, end
+
+
+def _calendar(today: datetime, match: re.Match[str]) -> Span:
+    """Without a year, the latest such date that has begun."""
+    named = match.groupdict()
+    month_text, day_text = named.get("month") or "", named.get("day")
+    month = _MONTHS.index(month_text[:3]) + 1 if month_text[:3] in _MONTHS else _number(month_text or "1")
+    year = int(named.get("year") or today.year - {"去年": 1, "前年": 2}.get(named.get("past") or "", 0))
+    start = today.replace(year=year, month=month, day=_number(day_text) if day_text else 1)
+    if start > today and not named.get("year"):
+        start = start.replace(year=year - 1)
+    return _back(start, "day" if day_text else "month" if month_text else "year", 0)
+
+
+def _weekday(today: datetime, match: re.Match[str]) -> Span:
+    name, week = match["weekday"], match.groupdict().get("week")
+    weekday = _WEEKDAYS.index(name) if name in _WEEKDAYS else "一二三四五六日".index(name.replace("天", "日"))
+    if week:
+        return _back(today, "day", today.weekday() - weekday + 7 * week.count("上"))
+    return _back(today, "day", (today.weekday() - weekday) % 7 or 7)
+
+
+def _ago(today: datetime, match: re.Match[str]) -> Span:
+    unit, count = _UNITS.get(match["unit"], match["unit"]), _number(match["count"])
+    vagueness = 2 if match["count"] in ("几", "a few") else 0
+    return _back(today, unit, count + vagueness)[0], _back(today, unit, count - vagueness)[1]
+
+
+def _past(today: datetime, match: re.Match[str]) -> Span:
+    days = {"day": 1, "week": 7, "month": 31, "year": 366}[_UNITS.get(match["unit"], match["unit"])]
+    return today - timedelta(days=days * _number(match["count"] or "1")), today + timedelta(days=1)
+
+
+def _named(unit: str, count: int) -> Callable[[datetime, re.Match[str]], Span]:
+    return lambda today, _match: _back(today, unit, count)
+
+
+# The most specific first.
+_RULES = [
+    (re.compile(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])" if pattern.isascii() else pattern), read)
+    for pattern, read in (
+        (rf"{_YEAR}[-/.](?P<month>[0-9]{{1,2}})(?:[-/.](?P<day>[0-9]{{1,2}}))?", _calendar),
+        (
+            rf"(?:{_YEAR} ?年|(?P<past>去年|前年))? ?(?P<month>{_NUMERAL}) ?月(?: ?(?P<day>{_NUMERAL}) ?[日号])?",
+            _calendar,
+        ),
+        (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
+        (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
+        (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
+        (rf"(?:in|of|during|last|early|late|mid) {_MONTH}", _calendar),
+        (r"(?P<week>上+|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])", _weekday),
+        (rf"(?:last|on) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
+        (rf"{_COUNT} ?个?{_UNIT} ?(?:ago|以?前|之前)", _ago),
+        (rf"(?:the (?:past|last) |最近|过去|[这前近](?=[两几])){_COUNT}? ?个?{_UNIT}", _past),
+        *((pattern, _named(*when)) for pattern, when in _NAMED.items()),
+        (rf"(?:in|of|during) {_YEAR}", _calendar),
+        (rf"{_YEAR} ?年", _calendar),
+    )
+]
+
+
+def period_in(folded: str, now: datetime) -> Period | None:
+    today = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    for pattern, read in _RULES:
+        if match := pattern.search(folded):
+            try:
+                return Period(*read(today, match), match[0], is_relative=read is not _calendar)
+            except (ValueError, OverflowError):  # no such date
+                continue
+    return None

@@ -1,0 +1,75 @@
+"""Reading a plain question: the terms to look for, whose words are meant, and when."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+
+from vaultmem.records import templates
+from vaultmem.search.dates import Period, period_in
+from vaultmem.search.tokens import LETTER, RUN, WORD, pairs, stem
+from vaultmem.text import fold
+
+CHARACTER_WEIGHT = 1.0
+PAIR_WEIGHT = 0.6  # a pair's characters count as well
+
+
+@dataclass(frozen=True, slots=True)
+class Sought:
+    forms: tuple[str, ...]
+    """Index terms that count as the same word."""
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    wording: str
+    """Folded, and without the words that only make it a question."""
+    terms: tuple[Sought, ...]
+    role: str = ""
+    period: Period | None = None
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    listed = [
+        entry for language in templates.LANGUAGES for entry in templates.data(language, "questions")[name]
+    ]
+    words = "|".join(sorted((entry for entry in listed if entry.isascii()), key=len, reverse=True))
+    runs = "|".join(entry for entry in listed if not entry.isascii())
+    return re.compile(rf"(?<!{LETTER})(?:{words})(?!{LETTER}|\+\+|#|-\d)|{runs}")
+
+
+@cache
+def _irregular_forms() -> dict[str, tuple[str, ...]]:
+    groups = [tuple(map(stem, line.split())) for line in templates.data("en", "questions")["irregular"]]
+    return {form: group for group in groups for form in group}
+
+
+def terms_in(folded: str) -> tuple[Sought, ...]:
+    found = [Sought(_irregular_forms().get(word, (word,))) for word in map(stem, WORD.findall(folded))]
+    for run in RUN.findall(folded):
+        found += [Sought((character,), CHARACTER_WEIGHT) for character in run]
+        found += [Sought((pair,), PAIR_WEIGHT) for pair in pairs(run)]
+    return tuple(dict.fromkeys(found))
+
+
+def without_filler(folded: str) -> str:
+    return _pattern("filler").sub(" ", folded)
+
+
+def read_question(text: str, now: datetime) -> Question:
+    asked = fold(text)
+    folded = _pattern("preambles").sub(" ", asked)
+    pronouns = [
+        (match.start(), role) for role in ("user", "assistant") if (match := _pattern(role).search(folded))
+    ]
+    if period := period_in(folded, now):
+        # "Yesterday" in an old message is another day, but a date written out may well be in the text.
+        folded = _pattern("talking").sub(
+            " ", folded.replace(period.words, " ") if period.is_relative else folded
+        )
+    wording = without_filler(folded)
+    if not period and not terms_in(wording):
+        wording = asked
+    return Question(wording, terms_in(wording), min(pronouns)[1] if pronouns else "", period)

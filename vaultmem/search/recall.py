@@ -1,0 +1,198 @@
+"""`recall`: ranking everything against a plain question.
+
+BM25, in which a message also holds a share of its neighbours' terms, since an answer seldom repeats the
+question's words. The speaker, the date and how well the whole session matches then scale the score.
+"""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vaultmem.search.facets import facet
+from vaultmem.search.filters import Filters
+from vaultmem.search.matching import rarity
+from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage, Standing
+from vaultmem.search.question import Question, Sought
+from vaultmem.search.segments import Snapshot
+
+Floats = NDArray[np.float64]
+Documents = NDArray[np.intp]
+
+K1 = 0.9
+MESSAGE_B, NOTE_B = 0.2, 0.6
+NEIGHBOURS = {-2: 0.25, -1: 0.5, 1: 0.25, 2: 0.15}
+"""The share of its terms that a message takes from the one so many places away."""
+NAME_COUNT = 2.0
+SPEAKER_BOOST, ROLE_BOOST, PERIOD_BOOST, SESSION_BOOST = 0.5, 0.15, 1.5, 0.5
+TOLD_WITHIN_SECONDS = 7 * 86_400  # people tell of things for some days after they happen
+LENGTH_PREFERENCE = 0.1
+PRIORS = {
+    Standing.NOTE: 1.1,  # notes have no neighbours or session to gain from
+    Standing.BELIEF: 1.5,
+    Standing.OUTDATED: 0.7,
+    Standing.ORIGINAL: 0.8,
+    Standing.TOOL: 0.45,
+    Standing.BOOKKEEPING: 0.0,
+    Standing.BLANK: 0.0,
+}
+
+
+class Layout:
+    """What ranking needs to know of every document, worked out once for a snapshot."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.size = snapshot.size
+        self.times = np.asarray(snapshot.numbers("time"))
+        self.live = np.ones(self.size, dtype=bool)
+        self.live[list(snapshot.deleted)] = False
+        self.population = int(self.live.sum())
+        standings, positions = (
+            np.asarray(snapshot.numbers("standing")),
+            np.asarray(snapshot.numbers("position")),
+        )
+        self.spoken = self.live & (positions > 0)
+        self.threads = np.unique(np.asarray(snapshot.numbers("thread")), return_inverse=True)[1]
+        lengths = np.asarray(snapshot.numbers("length"), dtype=float)
+        typical = np.where(self.spoken, _mean(lengths[self.spoken]), _mean(lengths[self.live & ~self.spoken]))
+        b = np.where(self.spoken, MESSAGE_B, NOTE_B)
+        self.damping = K1 * (1 - b + b * lengths / typical)
+        self.priors = np.array([PRIORS.get(standing, 1.0) for standing in Standing])[standings] * self.live
+        self.priors *= np.where(self.spoken, np.clip(lengths / typical, 0.1, 2) ** LENGTH_PREFERENCE, 1)
+        self.receivers = self._receivers(positions) if self.spoken.any() else {}
+        thread_lengths = _sums(self.threads, lengths * self.spoken, 0)
+        self.thread_count = np.count_nonzero(thread_lengths)
+        self.thread_damping = 1.2 * (0.25 + 0.75 * thread_lengths / _mean(thread_lengths))
+
+    def _receivers(self, positions: Documents) -> dict[int, Documents]:
+        """For each distance, the message that takes a share of each document's terms; `size` for none."""
+        spoken = np.flatnonzero(self.spoken)
+        order = spoken[np.lexsort((positions[spoken], self.threads[spoken]))]
+        receivers = {}
+        for distance in NEIGHBOURS:
+            earlier, later = order[: -abs(distance)], order[abs(distance) :]
+            together = self.threads[earlier] == self.threads[later]
+            givers, takers = (earlier, later) if distance < 0 else (later, earlier)
+            receivers[distance] = np.full(self.size, self.size)
+            receivers[distance][givers[together]] = takers[together]
+        return receivers
+
+
+def _sums(places: Documents, amounts: Floats, length: int) -> Floats:
+    return np.asarray(np.bincount(places, amounts, length), dtype=float)
+
+
+def _mean(values: Floats) -> float:
+    return float(values.sum() / np.count_nonzero(values)) if values.any() else 1.0
+
+
+_layouts: WeakKeyDictionary[Snapshot, Layout] = WeakKeyDictionary()
+
+
+class Ranker:
+    def __init__(self, snapshot: Snapshot) -> None:
+        if snapshot not in _layouts:
+            _layouts[snapshot] = Layout(snapshot)
+        self._snapshot = snapshot
+        self._layout = _layouts[snapshot]
+
+    def passages(self, question: Question, filters: Filters) -> Iterator[Passage]:
+        """Best first."""
+        scores = self.scores(question) * self._layout.priors
+        if (allowed := filters.allowed(self._snapshot)) is not None:
+            scores *= self._mask(np.fromiter(allowed, np.intp, len(allowed)))
+        remaining, batch = np.flatnonzero(scores > 0), 64
+        while len(remaining):
+            # Sorting everything would cost more than scoring it.
+            threshold = np.partition(scores[remaining], -batch)[-batch] if len(remaining) > batch else 0
+            best, remaining = (
+                remaining[scores[remaining] >= threshold],
+                remaining[scores[remaining] < threshold],
+            )
+            for document in best[np.lexsort((-self._layout.times[best], -scores[best]))]:
+                yield self._snapshot.passage(int(document))
+            batch *= 8
+
+    def scores(self, question: Question) -> Floats:
+        layout = self._layout
+        speakers = {term: found for term in question.terms if len(found := self._speaker(term))}
+        scores, by_thread = np.zeros(layout.size), np.zeros(len(layout.thread_damping))
+        for term in question.terms:
+            documents, counts = self._occurrences(term)
+            if len(documents):
+                # People are named in messages to them, not in their own, so a speaker's name says little.
+                weight = term.weight * (0.2 if term in speakers else 1)
+                scores += weight * self._term_scores(documents, counts)
+                by_thread += weight * self._thread_scores(documents, counts) if layout.receivers else 0
+        if by_thread.any():
+            scores *= 1 + SESSION_BOOST * layout.spoken * (by_thread / by_thread.max())[layout.threads]
+        if speakers:
+            scores *= 1 + SPEAKER_BOOST * self._mask(next(iter(speakers.values())))
+        if question.period:
+            start, end = question.period.start.timestamp(), question.period.end.timestamp()
+            inside = (layout.times >= start) & (layout.times < end)
+            soon_after = (layout.times >= end) & (layout.times < end + TOLD_WITHIN_SECONDS)
+            lateness = 0.0 if question.period.is_relative else 0.5
+            # Whatever is from then is a weak match even without any of the words.
+            scores = (scores + 0.1 * inside) * (1 + PERIOD_BOOST * (inside + lateness * soon_after))
+        if question.role and not speakers:
+            scores *= 1 + ROLE_BOOST * self._mask(self._postings(FACETS, facet("role", question.role))[0])
+        return scores
+
+    def _speaker(self, term: Sought) -> Documents:
+        is_name_like = len(term.forms[0]) > 1
+        return (
+            self._postings(FACETS, facet("speaker", term.forms[0]))[0]
+            if is_name_like
+            else np.empty(0, np.intp)
+        )
+
+    def _mask(self, documents: Documents) -> NDArray[np.bool_]:
+        mask = np.zeros(self._layout.size, dtype=bool)
+        mask[documents] = True
+        return mask
+
+    def _postings(self, field: str, term: str) -> tuple[Documents, Floats]:
+        found = [
+            (
+                start + np.fromiter(gaps, np.intp, len(gaps)).cumsum(),
+                np.fromiter(counts, float, len(gaps)) if counts else np.ones(len(gaps)),
+            )
+            for start, gaps, counts in self._snapshot.blocks(field, term)
+        ]
+        return _joined(found)
+
+    def _occurrences(self, term: Sought) -> tuple[Documents, Floats]:
+        """In live documents. One document can come more than once."""
+        found = [self._postings(TEXT, form) for form in term.forms]
+        named, _ = self._postings(NAMES, term.forms[0])
+        documents, counts = _joined([*found, (named, np.full(len(named), NAME_COUNT))])
+        live = self._layout.live[documents]
+        return documents[live], counts[live]
+
+    def _term_scores(self, documents: Documents, counts: Floats) -> Floats:
+        layout = self._layout
+        total = _sums(documents, counts, layout.size + 1)
+        weight = rarity(int(np.count_nonzero(total)), layout.population)
+        for distance, receivers in layout.receivers.items():
+            np.add.at(total, receivers[documents], NEIGHBOURS[distance] * counts)
+        saturated: Floats = total[:-1] / (total[:-1] + layout.damping)
+        return weight * (K1 + 1) * saturated
+
+    def _thread_scores(self, documents: Documents, counts: Floats) -> Floats:
+        layout = self._layout
+        total = _sums(
+            layout.threads[documents], counts * layout.spoken[documents], len(layout.thread_damping)
+        )
+        weight = rarity(int(np.count_nonzero(total)), int(layout.thread_count))
+        return weight * total / (total + layout.thread_damping)
+
+
+def _joined(found: list[tuple[Documents, Floats]]) -> tuple[Documents, Floats]:
+    found = [pair for pair in found if len(pair[0])]
+    if len(found) <= 1:
+        return found[0] if found else (np.empty(0, np.intp), np.empty(0))
+    return np.concatenate([documents for documents, _ in found]), np.concatenate(
+        [counts for _, counts in found]
+    )

@@ -1,0 +1,43 @@
+"""From ranked passages to the few that are shown."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from vaultmem.search.passage import Passage, Standing
+
+
+def distinct(passages: Iterable[Passage]) -> Iterator[Passage]:
+    """A long message is several passages, but one hit."""
+    seen: set[str] = set()
+    for passage in passages:
+        identity = passage.id if passage.block else passage.path
+        if identity not in seen:
+            seen.add(identity)
+            yield passage
+
+
+def best(passages: Iterable[Passage], count: int) -> list[Passage]:
+    """For `recall`: each text once, a superseded memory after the current ones, and tool output last."""
+    chosen = list(itertools.islice(_without_copies(distinct(passages)), count))
+    last_current = max(
+        (i for i, passage in enumerate(chosen) if passage.standing == Standing.BELIEF), default=0
+    )
+
+    def place(index: int) -> tuple[bool, float]:
+        standing = chosen[index].standing
+        return standing == Standing.TOOL, max(
+            index, last_current + 0.5
+        ) if standing == Standing.OUTDATED else index
+
+    return [chosen[index] for index in sorted(range(len(chosen)), key=place)]
+
+
+def _without_copies(passages: Iterable[Passage]) -> Iterator[Passage]:
+    """An original repeats messages of its transcript. Imported ones share no key with it, only the text."""
+    types_by_mark: dict[str, str] = {}
+    for passage in passages:
+        marks = [passage.key or passage.id, passage.text] if passage.type in ("message", "original") else []
+        shown_as = {types_by_mark[mark] for mark in marks if mark in types_by_mark}
+        if not shown_as or shown_as | {passage.type} == {"message"}:
+            types_by_mark.update(dict.fromkeys(marks, passage.type))
+            yield passage
