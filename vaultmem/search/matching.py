@@ -16,7 +16,7 @@ from vaultmem.search.filters import Filters
 from vaultmem.search.passage import NAMES, TEXT, Passage, Standing
 from vaultmem.search.query import All, HasProperty, Node, Not, Term, wanted_terms
 from vaultmem.search.segments import Snapshot
-from vaultmem.search.tokens import LETTER, RUN, WORD, required_terms
+from vaultmem.search.tokens import RUN, WORD, is_letter, required_terms
 from vaultmem.text import fold
 
 K1, B = 1.2, 0.75
@@ -154,19 +154,23 @@ def _exactly(documents: set[int]) -> Candidates:
     return Candidates(documents, documents)
 
 
-@lru_cache(maxsize=256)
-def _as_typed(text: str) -> re.Pattern[str]:
-    """Any blanks for a space, and not as part of a longer word."""
-    pattern = r"\s+".join(map(re.escape, text.split()))
-    before = f"(?<!{LETTER})" if re.match(LETTER, text) else ""
-    after = f"(?!{LETTER})" if re.match(LETTER, text[-1]) else ""
-    return re.compile(before + pattern + after)
+def _holds(folded: str, typed: str) -> bool:
+    """With any blanks for a space, and not as part of a longer word."""
+    pattern = re.compile(r"\s+".join(map(re.escape, typed.split())))
+    found = pattern.search(folded)
+    while found:
+        start, end = found.span()
+        edges = ((folded[start - 1 : start], typed[0]), (folded[end : end + 1], typed[-1]))
+        if not any(is_letter(outer) and is_letter(inner) for outer, inner in edges):
+            return True
+        found = pattern.search(folded, start + 1)
+    return False
 
 
 def _has_text(term: Term, passage: Passage) -> bool:
     if not term.field.startswith("["):
         texts = (passage.text,) if term.field == "content" else (*passage.names, passage.text)
-        return any(_as_typed(term.text).search(fold(text)) for text in texts)
+        return any(_holds(fold(text), term.text) for text in texts)
     values = [fold(value).strip() for value in dict(passage.properties)[term.field[1:]]]
     if term.quoted:
         return term.text in values
@@ -174,7 +178,7 @@ def _has_text(term: Term, passage: Passage) -> bool:
         return not values
     if comparison := _COMPARISON.match(term.text):
         return any(_compares(value, *comparison.groups()) for value in values)
-    return any(_as_typed(term.text).search(value) for value in values)
+    return any(_holds(value, term.text) for value in values)
 
 
 def _compares(value: str, sign: str, limit: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 
 from vaultmem.records import templates
 from vaultmem.search.dates import Period, period_in
-from vaultmem.search.tokens import LETTER, RUN, WORD, pairs, stem
+from vaultmem.search.tokens import RUN, WORD, pairs, stem
 from vaultmem.text import fold
 
 CHARACTER_WEIGHT = 1.0
@@ -37,7 +37,7 @@ def _pattern(name: str) -> re.Pattern[str]:
     ]
     words = "|".join(sorted((entry for entry in listed if entry.isascii()), key=len, reverse=True))
     runs = "|".join(entry for entry in listed if not entry.isascii())
-    return re.compile(rf"(?<!{LETTER})(?:{words})(?!{LETTER}|\+\+|#|-\d)|{runs}")
+    return re.compile(rf"(?<![a-z0-9_])(?:{words})(?![a-z0-9_]|\+\+|#|-\d)|{runs}")
 
 
 @cache

@@ -1,15 +1,12 @@
 """Finding where in a text the sought words stand, and cutting a snippet around them."""
 
-import re
 from collections.abc import Sequence
 
-from vaultmem.search.tokens import LETTER, RUN, WORD, pairs, stem
+from vaultmem.search.tokens import RUN, WORD, is_letter, pairs, stem
 from vaultmem.text import fold, one_line
 
 SNIPPET_CHARACTERS = 200
 _MAX_PLACES = 8
-_LETTER = re.compile(LETTER)
-_REST_OF_WORD = re.compile(f"{LETTER}*")
 
 
 def needle_for(folded: str) -> str:
@@ -36,14 +33,13 @@ def places(text: str, needles: Sequence[str]) -> list[tuple[int, int, str]]:
     folded, found = _aligned_fold(text), []
     for needle in needles:
         start, count = folded.find(needle), 0
-        is_word = start >= 0 and _LETTER.match(needle)
         while start >= 0 and count < _MAX_PLACES:
             end = start + len(needle)
-            if not (is_word and start and _LETTER.match(folded, start - 1)):
-                rest = _REST_OF_WORD.match(folded, end) if is_word else None
-                if not rest or len(needle) > 2 or not rest[0]:
-                    found.append((start, rest.end() if rest else end, needle))
-                    count += 1
+            word = WORD.match(folded, start)
+            is_inside_word = word and is_letter(folded[start - 1 : start]) and is_letter(needle[0])
+            if not is_inside_word and not (word and len(needle) <= 2 and word.end() > end):
+                found.append((start, max(end, word.end() if word else 0), needle))
+                count += 1
             start = folded.find(needle, end)
     return sorted(found)
 

@@ -15,11 +15,16 @@ from vaultmem.text import UNSPACED
 
 MAX_TERM_CHARACTERS = 64
 
-LETTER = rf"[^\W_{UNSPACED}]"
 # `C++` and `C#` are not `C`. A symbol such as an emoji is a word by itself.
-WORD = re.compile(rf"{LETTER}(?:\+\+|#(?!{LETTER}))|{LETTER}+|[\u2600-\u27bf\U0001f000-\U0001faff]")
+_LANGUAGE_NAME = r"[a-z](?:\+\+|#(?![a-z0-9]))"
+WORD = re.compile(rf"{_LANGUAGE_NAME}|[^\W_{UNSPACED}]+|[\u2600-\u27bf\U0001f000-\U0001faff]")
 RUN = re.compile(f"[{UNSPACED}]+")
-_ASCII_WORD = re.compile(r"[a-z0-9](?:\+\+|#(?![a-z0-9]))|[a-z0-9]+")
+_ASCII_WORD = re.compile(rf"{_LANGUAGE_NAME}|[a-z0-9]+")
+
+
+def is_letter(character: str) -> bool:
+    """Of a spaced script, or a digit. A function, since each pattern with that class takes 4 ms to compile."""
+    return character.isalnum() and not RUN.match(character)
 
 
 @lru_cache(maxsize=100_000)
