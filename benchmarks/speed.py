@@ -48,6 +48,22 @@ class Corpus:
             yield f"---\ntags: [topic{number % 50}]\ncreated: 2026-{number % 12 + 1:02d}-15\n---\n{text}"
 
 
+def corpus_from(data: Path) -> Corpus:
+    sources = {"English": common.locomo(data), "Chinese": [common.cmrc(data)]}
+    return Corpus(
+        {
+            language: [line["text"] for each in found for line in each.lines]
+            for language, found in sources.items()
+        },
+        {
+            language: random.Random(3).sample(
+                sorted({text for each in found for text, _ in each.questions}), 100
+            )
+            for language, found in sources.items()
+        },
+    )
+
+
 def seconds(action: Callable[[], object]) -> float:
     began = time.perf_counter()
     action()
@@ -171,19 +187,7 @@ def main() -> None:
     parser = common.arguments(__doc__)
     parser.add_argument("--large", action="store_true", help="also 100,000 notes, which takes minutes")
     given = parser.parse_args()
-    sources = {"English": common.locomo(given.data), "Chinese": [common.cmrc(given.data)]}
-    corpus = Corpus(
-        {
-            language: [line["text"] for each in found for line in each.lines]
-            for language, found in sources.items()
-        },
-        {
-            language: random.Random(3).sample(
-                sorted({text for each in found for text, _ in each.questions}), 100
-            )
-            for language, found in sources.items()
-        },
-    )
+    corpus = corpus_from(given.data)
     with common.scratch_vault() as notes:
         small = measure_notes(notes, corpus, 10_000)
         for name, (ours, theirs) in small.items():

@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from tests.support.helpers import Clock
+from tests.support.local import LocalHost
 from vaultmem.cli import cli
 from vaultmem.engine import Engine
 from vaultmem.records.setup import set_up
@@ -65,3 +66,13 @@ def run(vault):
         return json.loads(result.stdout) if "--json" in arguments and result.stdout else result
 
     return run_command
+
+
+@pytest.fixture
+def host(engine):
+    return LocalHost(engine)
+
+
+@pytest.fixture
+def chat(host):
+    return host.chat()

@@ -32,16 +32,101 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         tuple[str, ...], about("directories", "Sessions in or below these directories are never recorded.")
     ] = ()
 
-    catalogue_lines: Annotated[int, about("budgets", "Memories in the prompt's short catalogue.", 0, 200)] = 5
-    memory_characters: Annotated[int, about("budgets", "Longest memory.", 20, 10_000)] = 300
+    extraction: Annotated[
+        Literal["off", "important", "every-turn"],
+        about("cadence", "When to learn after a turn: never, once there is enough to read, or always."),
+    ] = "important"
+    debounce_seconds: Annotated[
+        float, about("cadence", "Wait after a turn before learning from it.", 0, 600)
+    ] = 1.2
+    min_characters: Annotated[
+        int, about("cadence", "Unread characters that make a turn important.", 0, 100_000)
+    ] = 80
+    idle_minutes: Annotated[
+        float, about("cadence", "Quiet after which a shorter remainder is learned.", 0, 1440)
+    ] = 5
+    observe_tokens: Annotated[
+        int, about("cadence", "Unread tokens that start learning even in mid-turn.", 100, 1_000_000)
+    ] = 8000
+    reflect_tokens: Annotated[
+        int, about("cadence", "Tokens read between consolidations.", 100, 1_000_000)
+    ] = 12_000
+
+    prompt_tokens: Annotated[
+        int, about("budgets", "Memories in the system prompt, anchors aside.", 0, 50_000)
+    ] = 1200
+    remembered_lines: Annotated[int, about("budgets", "Ordinary memories shown there in full.", 0, 500)] = 12
+    catalogue_lines: Annotated[int, about("budgets", "Further memories listed there in short.", 0, 200)] = 5
+    tail_tokens: Annotated[
+        int, about("budgets", "New and matching memories added in one turn.", 0, 10_000)
+    ] = 240
+    matches_per_message: Annotated[int, about("budgets", "Matching memories shown for a message.", 0, 50)] = 3
+    max_observations: Annotated[int, about("budgets", "Active observations of a session.", 0, 1000)] = 80
+    max_reflections: Annotated[int, about("budgets", "Active reflections of a session.", 0, 1000)] = 20
+    observation_tokens: Annotated[
+        int, about("budgets", "Active observations and reflections together.", 0, 50_000)
+    ] = 2400
+    observation_pressure: Annotated[
+        float, about("budgets", "Share of the window in use past which observations join the prompt.", 0, 1)
+    ] = 0.6
+    memory_characters: Annotated[int, about("budgets", "Longest memory.", 20, 4000)] = 300
     tool_characters: Annotated[
         int, about("budgets", "A tool call or result is clipped to this in the transcript.", 100, 1_000_000)
     ] = 2000
 
+    fade_per_session: Annotated[
+        float, about("fading", "Strength lost in a session without a mention.", 0, 1)
+    ] = 0.02
+    dormant_below: Annotated[float, about("fading", "Strength below which a memory turns dormant.", 0, 1)] = (
+        0.12
+    )
+    mentions_to_last: Annotated[int, about("fading", "Mentions that make a memory lasting.", 2, 100)] = 3
+    promise_days: Annotated[
+        int, about("fading", "Days after which an unkept promise turns dormant.", 1, 3650)
+    ] = 30
+    max_facts: Annotated[int, about("fading", "Active facts in each scope.", 0, 100_000)] = 200
+    max_preferences: Annotated[int, about("fading", "Active preferences in each scope.", 0, 100_000)] = 60
+    max_events: Annotated[int, about("fading", "Active events in each scope.", 0, 100_000)] = 60
+    max_open: Annotated[int, about("fading", "Unfinished things in each scope.", 0, 100_000)] = 30
+    max_promises: Annotated[int, about("fading", "Open promises in each scope.", 0, 100_000)] = 20
+    max_lasting: Annotated[int, about("fading", "Lasting memories in each scope.", 0, 100_000)] = 40
+    max_model_anchors: Annotated[
+        int, about("fading", "Anchors that the model may add; more await you.", 0, 200)
+    ] = 12
+
+    worker_provider: Annotated[
+        str, about("worker", "Provider for background calls. Empty: the session's.")
+    ] = ""
+    worker_model: Annotated[str, about("worker", "Model for background calls. Empty: the session's.")] = ""
+    worker_effort: Annotated[
+        str, about("worker", "Reasoning effort. Empty: the lowest that the model has.")
+    ] = ""
+    daily_tokens: Annotated[
+        int, about("worker", "Tokens a day for background calls. 0: no cap.", 0, 10**9)
+    ] = 1_000_000
+    piece_characters: Annotated[int, about("worker", "Conversation read in one call.", 500, 500_000)] = 36_000
+    output_tokens: Annotated[int, about("worker", "Longest reply to one call.", 200, 100_000)] = 2500
+    earlier_messages: Annotated[int, about("worker", "Messages shown again as context.", 0, 20)] = 2
+    related_memories: Annotated[int, about("worker", "Existing memories shown in one call.", 0, 500)] = 30
+    memories_per_kind: Annotated[int, about("worker", "New memories of one kind from one call.", 1, 20)] = 2
+    timeout_seconds: Annotated[float, about("worker", "Time allowed for one call.", 0.1, 1800)] = 90
+    retry_seconds: Annotated[
+        float, about("worker", "Wait after a failure. It doubles with each.", 0, 3600)
+    ] = 30
+    max_attempts: Annotated[int, about("worker", "Failures after which a piece is set aside.", 1, 20)] = 4
+
+    passive: Annotated[bool, about("behaviour", "Record and recall, but make no background calls.")] = False
+    delivery: Annotated[
+        Literal["both", "system"],
+        about("behaviour", "system: no messages at the tail, at the cost of a system prompt that changes."),
+    ] = "both"
     redact_credentials: Annotated[
         bool, about("behaviour", "Replace keys, tokens and passwords with a marker before writing.")
     ] = True
     track_subagents: Annotated[bool, about("behaviour", "Record and learn from subagents too.")] = False
+    debug_log: Annotated[
+        bool, about("behaviour", "Log each background request and reply, outside the vault.")
+    ] = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,7 +52,7 @@ def test_tools_and_commands(dsh, store):
         long_text[:2000] + '\n[2500 more characters: vault_read {"id": "S-001.1", "offset": 2000}]' in first
     )
     assert rest.endswith(long_text[4000:])
-    assert hits.startswith("S-001.5 (user, 20") and "the ferry leaves at nine" in hits
+    assert "\nS-001.5 (user, 20" in hits and "the ferry leaves at nine" in hits
     assert "\n  S-001.6 (assistant): good to know" in hits
     assert "good to know" in listed and "offset 1" in listed
     assert "clipped at 2000 characters; 1005 more" in clipped

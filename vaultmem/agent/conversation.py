@@ -1,11 +1,14 @@
 """One session as the agent layer sees it."""
 
+import threading
 from dataclasses import dataclass, field
 
-from vaultmem.agent.host import Host, Session
+from vaultmem.agent.host import Host, Session, Step
+from vaultmem.agent.prompt import Prompt
 from vaultmem.agent.recorder import Recorder, scope_in
 from vaultmem.engine import Engine
 from vaultmem.errors import InputError, NotFoundError
+from vaultmem.learning.queue import Learner
 from vaultmem.records import reading, transcripts
 from vaultmem.records.messages import USER, Message
 from vaultmem.records.scopes import GLOBAL
@@ -21,6 +24,7 @@ class Services:
 
     engine: Engine
     host: Host
+    learner: Learner
     last_error: str = ""
     warnings: list[str] = field(default_factory=list)
     """Standing problems with the installation."""
@@ -32,10 +36,12 @@ class Conversation:
         self.engine = services.engine
         self.store = services.engine.store
         self.session = session
-        self.recorder = Recorder(self.store, services.host, session)
+        self.recorder = Recorder(self.store, services.host, services.learner, session)
         self.directory = session.directory
-        self.section: str | None = None
-        self.missed_steps = 0
+        self.prompt = Prompt(self)
+        self.step = Step()
+        """The latest."""
+        self.stepping = threading.Lock()
         self._announced: set[str] = set()
 
     @property

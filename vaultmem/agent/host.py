@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Protocol
 
 from vaultmem.errors import VaultmemError
+from vaultmem.learning.model import Reply, Request
 from vaultmem.records.messages import Message
 
 
@@ -66,11 +67,17 @@ class Titled:
 
 
 @dataclass(frozen=True, slots=True)
+class Routed:
+    provider: str
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
 class TurnEnded:
     pass
 
 
-Event = Said | Pruned | Checkpoint | Compacted | Moved | Titled | TurnEnded
+Event = Said | Pruned | Checkpoint | Compacted | Moved | Titled | Routed | TurnEnded
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +87,28 @@ class LogPage:
     """Where to read on from."""
 
 
+@dataclass(frozen=True, slots=True)
+class Step:
+    """The host is about to send the model a request."""
+
+    opens_turn: bool = False
+    said: str = ""
+    """What the person has typed since the last step."""
+    section: str | None = None
+    """Our section in the previous request; None before the first."""
+    arrived: bool | None = None
+    """Whether the system prompt really holds our section, if that is known."""
+    missed: int = 0
+    """How many steps went ahead without our answer."""
+    compactions: int = 0
+    used: int = 0
+    window: int = 0
+
+
 class Host(Protocol):
     name: str
+
+    def ask_model(self, request: Request) -> Reply: ...
 
     def read_log(self, session: Session, start: int) -> LogPage:
         """The session's events from `start` on, once they are safely stored."""

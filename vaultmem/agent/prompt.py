@@ -1,13 +1,193 @@
-"""What a session's prompt says about memory."""
+"""The two channels to the model: a system section that seldom changes, and short messages at the tail.
 
-from vaultmem.agent.conversation import Conversation
-from vaultmem.records import memories
-from vaultmem.text import shorten
+A changed system prompt throws the provider's prefix cache away, so the section is written when a session
+starts and after a compaction, and everything in between is told as a difference from it.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from vaultmem.agent.briefing import brief, inline, line_of, within_budget
+from vaultmem.agent.host import Step
+from vaultmem.learning import consolidation, matching
+from vaultmem.records import memories, observations, reading, transcripts
+from vaultmem.records.memories import Memory
+from vaultmem.records.observations import Observation
+from vaultmem.text import estimate_tokens
+
+if TYPE_CHECKING:
+    from vaultmem.agent.conversation import Conversation
+
+IN_SECTION, AT_TAIL, NOT_DELIVERED = "in the system prompt", "at the tail", "not delivered"
+MATCHED_CHARACTERS = 2000
+
+_MEMORY_ID = re.compile(r"^- (M-\d+)", re.MULTILINE)
 
 
-def section(conversation: Conversation) -> str:
-    store, scopes = conversation.store, conversation.reach.scopes
-    current = [m for m in reversed(memories.everything(store)) if m.is_current and m.scope in scopes]
-    listed = current[: store.settings.catalogue_lines]
-    lines = [f"{memory.id} {shorten(memory.text, 120)}" for memory in listed]
-    return store.render("prompts/section.md", catalogue=lines, left_out=len(current) - len(listed))
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    section: str
+    tail: str = ""
+
+
+class Prompt:
+    """What one session's model has been told. The caller takes one step at a time."""
+
+    def __init__(self, conversation: "Conversation") -> None:
+        self._conversation = conversation
+        self._store = conversation.store
+        self.section = ""
+        self.tails: list[str] = []
+        self.route = ""
+        """How the section reached the model, once that is known."""
+        self._written_for: object = None
+        self._is_first_section = True
+        self._known: dict[str, Memory | None] = {}
+        """Each memory as it was when the model was last told; None if that is not known."""
+        self._shown: set[str] = set()
+        self._mentioned: set[str] = set()
+
+    def knows(self, memory: Memory) -> None:
+        """The model has just written or read this, so it is no news."""
+        self._known[memory.id] = memory
+        self._shown.add(memory.id)
+        self._mentioned.add(memory.id)
+
+    def _in_reach(self) -> list[Memory]:
+        scopes = self._conversation.reach.scopes
+        return [memory for memory in memories.everything(self._store) if memory.scope in scopes]
+
+    def preview(self) -> str:
+        """The section that a new session would get."""
+        return Prompt(self._conversation).advance(Step()).section
+
+    def advance(self, step: Step) -> Delivery:
+        occasion = (step.compactions, self._store.settings.language)
+        if self._store.settings.delivery == "system":
+            if step.opens_turn or occasion != self._written_for:
+                self._write_section(step, occasion)
+                self.section += self._tail(step, with_changes=False)
+            self.route = NOT_DELIVERED if step.arrived is False else IN_SECTION
+            return Delivery(self.section)
+        if occasion != self._written_for:
+            self._write_section(step, occasion)
+        # A section that missed the first request stays out of the system prompt, to keep that request's prefix.
+        was_missed = self._is_first_section and step.section == ""
+        tail = ""
+        if (was_missed or step.arrived is False) and self.route != AT_TAIL:
+            tail, self.route = self.section, AT_TAIL
+        tail += self._tail(step) if step.opens_turn else ""
+        self.tails += [tail] if tail else []
+        return Delivery("" if was_missed else self.section, tail)
+
+    def _write_section(self, step: Step, occasion: object) -> None:
+        conversation, is_first = self._conversation, self._written_for is None
+        if not is_first or conversation.recorder.session_id:
+            conversation.recorder.catch_up_if_possible()  # for what has left the context
+        in_reach = self._in_reach()
+        briefing = brief(self._store, in_reach)
+        self._known = {memory.id: memory for memory in in_reach}
+        self._shown, self._mentioned = briefing.shown, briefing.mentioned
+        self.tails, self.route, self._is_first_section, self._written_for = [], "", is_first, occasion
+        if is_first and step.section:
+            self._adopt(step.section)
+            return
+        joining = self._unshown(self._observations_out_of_context())
+        self.section = self._store.render("prompts/section.md", briefing=briefing, observations=joining)
+
+    def _adopt(self, section: str) -> None:
+        """The engine was restarted in mid-session. The host still sends the section that the last one wrote."""
+        self.section = section
+        self._mentioned = set(_MEMORY_ID.findall(section))
+        self._shown = set(re.findall(r"\b[or][0-9a-f]{11}\b", section)) | self._mentioned
+        for name in self._mentioned:
+            memory = self._known.get(name)
+            if not memory or not memory.is_current or inline(memory.text)[:30].rstrip() not in section:
+                self._known[name] = None
+
+    def _active_observations(self) -> list[Observation]:
+        found = observations.of_session(self._store, self._conversation.recorder.session_id)
+        scopes = self._conversation.reach.scopes
+        return consolidation.active([each for each in found if each.scope in scopes], self._store.settings)
+
+    def _observations_out_of_context(self) -> list[Observation]:
+        recorder = self._conversation.recorder
+        if not (summaries := recorder.summaries):
+            return []
+        keys = recorder.keys_in_context
+        in_context = {m.id for m in transcripts.read(self._store, recorder.session_id) if m.key in keys}
+        return [
+            each
+            for each in self._active_observations()
+            if each.id not in summaries
+            and not any(
+                reading.cited_id(self._store, link, each.path) in in_context for link in each.sources[:1]
+            )
+        ]
+
+    def _unshown(self, found: list[Observation]) -> list[str]:
+        lines = [inline(each.line) for each in found if each.id not in self._shown]
+        self._shown.update(each.id for each in found)
+        return lines
+
+    def _tail(self, step: Step, *, with_changes: bool = True) -> str:
+        settings, in_reach = self._store.settings, self._in_reach()
+        changes, left_out = self._changes(in_reach) if with_changes else ([], 0)
+        room = settings.tail_tokens - sum(map(estimate_tokens, changes))
+        related = self._related(step.said, in_reach, max(room, settings.tail_tokens // 2))
+        joining = []
+        if step.window and step.used >= settings.observation_pressure * step.window:
+            summaries = self._conversation.recorder.summaries
+            joining = self._unshown(
+                [each for each in self._active_observations() if each.id not in summaries]
+            )
+        if not (changes or left_out or related or joining):
+            return ""
+        parts = {"changes": changes, "left_out": left_out, "related": related, "observations": joining}
+        return self._store.render("prompts/tail.md", **parts)
+
+    def _changes(self, in_reach: list[Memory]) -> tuple[list[str], int]:
+        """What takes back something that the model was told is never left out."""
+        words, now = self._store.words["news"], {memory.id: memory for memory in in_reach}
+        known, self._known = self._known, dict(now)
+        retractions = [
+            words["gone"].format(id=name) for name in known if name not in now and name in self._mentioned
+        ]
+        news: dict[str, str] = {}
+        for name, memory in reversed(now.items()):
+            before = known.get(name)
+            if memory is before or (before and _as_told(before) == _as_told(memory)):
+                continue
+            state = "anchor" if memory.pinned else memory.status if name in known else "new"
+            if name in self._mentioned and not memory.is_current:
+                retractions.append(words[memory.status].format(id=name))
+                self._shown.discard(name)
+            elif name in self._mentioned or (memory.pinned and memory.is_current):
+                retractions.append(words[state].format(line=line_of(memory)))
+                self.knows(memory)
+            elif memory.is_current:
+                news[words[state].format(line=line_of(memory))] = name
+        told = within_budget(news, self._store.settings.tail_tokens)
+        for line in told:
+            self.knows(now[news[line]])
+        return retractions + told, len(news) - len(told)
+
+    def _related(self, said: str, in_reach: list[Memory], tokens: int) -> list[str]:
+        if not said:
+            return []
+        standing = [memory for memory in in_reach if memory.is_standing]
+        good = [m.memory for m in matching.matches(said[:MATCHED_CHARACTERS], standing) if m.is_good]
+        chosen = [
+            memory
+            for memory in good[: self._store.settings.matches_per_message]
+            if memory.id not in self._shown
+        ]
+        lines = within_budget(map(line_of, chosen), tokens)
+        for memory in chosen[: len(lines)]:
+            self.knows(memory)
+        return lines
+
+
+def _as_told(memory: Memory) -> tuple[object, ...]:
+    return memory.text, memory.status, memory.pinned, memory.kind

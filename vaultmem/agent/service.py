@@ -4,25 +4,15 @@ import logging
 import threading
 from dataclasses import dataclass, field
 
-from vaultmem.agent import prompt, tools
+from vaultmem.agent import tools
 from vaultmem.agent.conversation import Conversation, Services
-from vaultmem.agent.host import Host, HostError, Session
+from vaultmem.agent.host import Host, HostError, Session, Step
+from vaultmem.agent.prompt import IN_SECTION
 from vaultmem.engine import Engine
 from vaultmem.errors import VaultmemError
+from vaultmem.learning.queue import Learner
 
 log = logging.getLogger("vaultmem")
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    """The host is about to send the model a request."""
-
-    said: str = ""
-    """What the person has just typed, if this step opens a turn."""
-    section: str | None = None
-    """Our section in the previous request; None before the first."""
-    missed: int = 0
-    """How many steps went ahead without our answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,14 +24,19 @@ class Preparation:
 
 class AgentService:
     def __init__(self, engine: Engine, host: Host) -> None:
-        self.services = Services(engine, host)
+        self.services = Services(engine, host, Learner(engine.store, host.ask_model))
         self._conversations: dict[str, Conversation] = {}
         self._lock = threading.Lock()
-        catalog = engine.store.catalog
-        engine.watch()
-        catalog.catch_up()
+        self._last_route = ""
+
+    def start(self) -> None:
+        """Begin the background work: watching, indexing and learning."""
+        self.services.engine.watch()
+        self.services.learner.resume()
+        self.services.learner.start()
 
     def close(self) -> None:
+        self.services.learner.stop()
         self.services.engine.close()
 
     def conversation(self, session: Session, directory: str = "") -> Conversation:
@@ -69,10 +64,31 @@ class AgentService:
             return False
         return True
 
+    def record_earlier(self, session: Session) -> bool:
+        """For a session of an earlier run, whose remainder is learned at once."""
+        conversation = Conversation(self.services, session)
+        is_recorded = self.record(conversation)
+        if session_id := conversation.recorder.session_id:
+            self.services.learner.hurry(session_id)
+        return is_recorded
+
     def prepare(self, conversation: Conversation, step: Step) -> Preparation:
         if conversation.session.is_subagent and not conversation.store.settings.track_subagents:
             return Preparation()
-        conversation.missed_steps = step.missed
-        if conversation.section is None:
-            conversation.section = step.section or prompt.section(conversation)
-        return Preparation(conversation.section, "", tools.offered_to(conversation))
+        with conversation.stepping:
+            conversation.step = step
+            delivery = conversation.prompt.advance(step)
+        self._note_route(conversation.prompt.route)
+        return Preparation(delivery.section, delivery.tail, tools.offered_to(conversation))
+
+    def note_arrival(self, conversation: Conversation, arrived: bool) -> None:
+        """The host has sent a request, with or without our section in it."""
+        if arrived and not conversation.prompt.route:
+            conversation.prompt.route = IN_SECTION
+        self._note_route(conversation.prompt.route)
+
+    def _note_route(self, route: str) -> None:
+        if route and route != self._last_route:
+            self._last_route = route
+            with self.services.learner.worker.health.changing() as figures:
+                figures.prompt = route

@@ -1,13 +1,17 @@
 """Commands that write memories."""
 
 import os
+from collections.abc import Callable
 
 import click
 
 from vaultmem.cli import output
 from vaultmem.cli.common import json_option, open_store, text_or_stdin
+from vaultmem.learning import explanation, life
 from vaultmem.records import memories, reading
+from vaultmem.records.memories import Memory
 from vaultmem.records.scopes import parse_scope
+from vaultmem.records.store import Store
 
 
 @click.command("remember")
@@ -30,3 +34,84 @@ def remember_command(text: str, kind: str, scope: str, as_json: bool) -> None:
     store = open_store()
     memory = memories.add(store, text_or_stdin(text), kind, scope=parse_scope(scope, os.getcwd()))
     output.print_record(reading.read(store, memory.id), as_json)
+
+
+memory_argument = click.argument("memory_id", metavar="ID")
+
+
+def _change(memory_id: str, as_json: bool, action: Callable[[Store, Memory], Memory]) -> None:
+    store = open_store()
+    output.print_record(reading.read(store, action(store, memories.get(store, memory_id)).id), as_json)
+
+
+@click.command("correct")
+@memory_argument
+@click.argument("text")
+@json_option
+def correct_command(memory_id: str, text: str, as_json: bool) -> None:
+    """Replace a memory with a corrected one. The old one is kept, superseded.
+
+    \b
+    Example:
+      vaultmem correct M-007 "The staging port is 8081."
+    """
+    _change(memory_id, as_json, lambda store, memory: life.correct(store, memory, text_or_stdin(text)))
+
+
+@click.command("close")
+@memory_argument
+@click.option("--reason", default="", metavar="TEXT")
+@json_option
+def close_command(memory_id: str, reason: str, as_json: bool) -> None:
+    """Mark an unfinished thing, a promise or any other memory as done.
+
+    \b
+    Example:
+      vaultmem close M-012 --reason "shipped in 2.4"
+    """
+    _change(memory_id, as_json, lambda store, memory: life.close(store, memory, reason))
+
+
+@click.command("pin")
+@memory_argument
+@json_option
+def pin_command(memory_id: str, as_json: bool) -> None:
+    """Make a memory an anchor, which is always in the prompt.
+
+    \b
+    Example:
+      vaultmem pin M-003
+    """
+    _change(memory_id, as_json, lambda store, memory: life.pin(store, memory, life.PERSON))
+
+
+@click.command("unpin")
+@memory_argument
+@click.option("--reason", required=True, metavar="TEXT", help="It goes in the ledger.")
+@json_option
+def unpin_command(memory_id: str, reason: str, as_json: bool) -> None:
+    """Remove an anchor, or decline one that the model proposed.
+
+    \b
+    Example:
+      vaultmem unpin M-003 --reason "no longer true of every project"
+    """
+    _change(memory_id, as_json, lambda store, memory: life.unpin(store, memory, reason))
+
+
+@click.command("why")
+@memory_argument
+@json_option
+def why_command(memory_id: str, as_json: bool) -> None:
+    """Show a memory's evidence, history and strength.
+
+    \b
+    Example:
+      vaultmem why M-003
+    """
+    explained = explanation.explain(open_store(), memory_id)
+    if as_json:
+        output.print_json(explained)
+    else:
+        output.print_record(explained.record, as_json=False)
+        output.say("\n" + "\n".join(explained.lines))

@@ -2,9 +2,13 @@
 
 from typing import Any
 
-from vaultmem.agent.host import LogPage, Session
+from vaultmem.agent.host import HostError, LogPage, Session
 from vaultmem.dsh.events import Translator
 from vaultmem.dsh.rpc import Peer
+from vaultmem.learning.model import Ending, Reply, Request
+
+_EFFORTS = ("off", "none", "minimal", "low", "medium", "high")
+_ENDINGS: dict[str, Ending] = {"max-tokens": "max-tokens", "error": "error", "aborted": "interrupted"}
 
 
 def session_from(described: dict[str, Any]) -> Session:
@@ -36,6 +40,28 @@ class Bridge:
     def stored_sessions(self) -> list[Session]:
         """Oldest first."""
         return [session_from(described) for described in self._peer.call("listSessions", 120)]
+
+    def ask_model(self, request: Request) -> Reply:
+        try:
+            route = self._peer.call("describeModel", provider=request.provider, model=request.model)
+            efforts = route.pop("efforts")
+            lowest = next((effort for effort in _EFFORTS if effort in efforts), efforts[0] if efforts else "")
+            options = {"system": request.system, "maxTokens": request.max_tokens, **route}
+            options |= {"reasoningEffort": effort} if (effort := request.effort or lowest) else {}
+            timeout = request.timeout_seconds
+            answer = self._peer.call(
+                "askModel", timeout + 10, text=request.text, timeoutMs=round(timeout * 1000), **options
+            )
+        except HostError as error:
+            return Reply(ending="interrupted" if self._peer.has_ended else "error", error=str(error))
+        reason, usage = answer["reason"], answer["usage"]
+        tokens = sum(usage.get(name, 0) for name in ("inputTokens", "cacheReadTokens", "outputTokens"))
+        ending = _ENDINGS.get(reason["kind"], "stop")
+        if answer["timedOut"] and ending != "stop":
+            return Reply(ending="timeout", tokens=tokens, error=f"no reply in {timeout:g} s")
+        return Reply(
+            answer["text"], ending, answer["reasoned"], tokens, reason.get("failure", {}).get("message", "")
+        )
 
     def notify(self, session: Session, text: str) -> None:
         self._peer.notify("notify", id=session.id, text=text)

@@ -5,13 +5,25 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from vaultmem.agent.host import Checkpoint, Compacted, Event, Moved, Pruned, Said, Session, Titled, TurnEnded
+from vaultmem.agent.host import (
+    Checkpoint,
+    Compacted,
+    Event,
+    Moved,
+    Pruned,
+    Routed,
+    Said,
+    Session,
+    Titled,
+    TurnEnded,
+)
 from vaultmem.records.messages import ASSISTANT, CALL, CONTEXT, RESULT, USER, Message
 from vaultmem.text import digest
 
 WANTED = (
     "assistant/message",
     "compaction/summary",
+    "request/context",
     "session/title",
     "system/message",
     "tool/ptc-dispatch",
@@ -84,6 +96,8 @@ class Translator:
                 yield Moved(data["cwd"])
             case "session/title" if data["source"]["kind"] in ("user", "provider"):
                 yield Titled(data["title"])
+            case "request/context":
+                yield Routed(data["provider"], data["model"])
             case "turn/end":
                 yield TurnEnded()
 

@@ -27,7 +27,7 @@ class Peer:
         self._numbers = itertools.count(1)
         self._waiting: dict[int, Future[Any]] = {}
         self._handlers: set[threading.Thread] = set()
-        self._ended = False
+        self.has_ended = False
 
     def _send(self, **message: object) -> None:
         line = json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"  # ASCII, so lone surrogates survive
@@ -43,7 +43,7 @@ class Peer:
         answer: Future[Any] = Future()
         self._waiting[number] = answer
         try:
-            if self._ended:
+            if self.has_ended:
                 raise HostError(_GONE)
             self._send(id=number, method=method, params=params)
             return answer.result(timeout)
@@ -68,7 +68,7 @@ class Peer:
                     answer.set_exception(HostError(message["error"]["message"]))
                 else:
                     answer.set_result(message.get("result"))
-        self._ended = True
+        self.has_ended = True
         for answer in list(self._waiting.values()):
             answer.set_exception(HostError(_GONE))
         deadline = time.monotonic() + grace_seconds

@@ -15,7 +15,8 @@ import msgspec
 
 from vaultmem.agent import commands, tools
 from vaultmem.agent.conversation import Conversation
-from vaultmem.agent.service import AgentService, Step
+from vaultmem.agent.host import Step
+from vaultmem.agent.service import AgentService
 from vaultmem.dsh import install
 from vaultmem.dsh.bridge import Bridge, session_from
 from vaultmem.dsh.rpc import Peer
@@ -45,6 +46,7 @@ class Server:
                 engine = Engine(Path(self._binding.vault))
                 _log_to(engine.root.state / "logs" / f"{self._binding.profile}.log")
                 self._opened = AgentService(engine, self._bridge)
+                self._opened.start()
                 self._opened.services.warnings += install.problems_in(self._plugin)
             return self._opened
 
@@ -65,7 +67,7 @@ class Server:
         service = self._service
         marks = {unquote(mark.name): mark for mark in Path(self._binding.marks).glob("*")}
         for session in self._bridge.stored_sessions() if marks else ():
-            if session.id in marks and not service.record(service.conversation(session)):
+            if session.id in marks and not service.record_earlier(session):
                 del marks[session.id]
         for mark in marks.values():
             mark.unlink(missing_ok=True)
@@ -85,6 +87,9 @@ class Server:
     def on_prepare(self, session: Json, step: Json) -> Json:
         prepared = self._service.prepare(self._conversation(session), msgspec.convert(step, Step))
         return dataclasses.asdict(prepared)
+
+    def on_sent(self, session: Json, arrived: bool) -> None:
+        self._service.note_arrival(self._conversation(session), arrived)
 
     def on_tool(self, session: Json, name: str, arguments: object = None) -> str:
         return tools.call(self._conversation(session), name, arguments)

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from vaultmem.errors import InputError
 from vaultmem.records import fields, times
 from vaultmem.records.scopes import GLOBAL, scope_of
-from vaultmem.records.store import Store, identity
+from vaultmem.records.store import Store, identity, unambiguous
 from vaultmem.text import digest, shorten
 from vaultmem.vault.catalog import Entry
 from vaultmem.vault.links import wikilink
@@ -43,6 +43,11 @@ class Memory:
         return self.status in (ACTIVE, LASTING)
 
     @property
+    def is_standing(self) -> bool:
+        """Still believed, though perhaps out of the prompt."""
+        return self.status in (ACTIVE, LASTING, DORMANT)
+
+    @property
     def link(self) -> str:
         return wikilink(self.entry.path)
 
@@ -72,7 +77,16 @@ def checksum(text: str) -> str:
 
 
 def everything(store: Store) -> list[Memory]:
-    return [entry.view(memory_in) for entry in store.readable("memory") if entry.id]
+    """Oldest id first. The list is shared: do not change it."""
+    return store.catalog.derived("memory", _memories_in)
+
+
+def _memories_in(entries: list[Entry]) -> list[Memory]:
+    return [entry.view(memory_in) for entry in unambiguous(entries)]
+
+
+def standing(store: Store, scopes: Sequence[str]) -> list[Memory]:
+    return [memory for memory in everything(store) if memory.is_standing and memory.scope in scopes]
 
 
 def get(store: Store, memory_id: str) -> Memory:

@@ -1,11 +1,11 @@
-"""A message in a note: a callout with a block id.
+"""A message in a note.
 
     > [!quote] User · 2026-12-20 14:05 %%user 2026-12-20T14:05:00+08:00 KEY CHECKSUM 1/1%%
     > Keep it short, please.
 
     ^m12
 
-The comment holds what must not depend on wording. A long message is cut into pieces (`^m12-2`).
+A long message is cut into pieces (`^m12-2`).
 """
 
 import re
@@ -14,6 +14,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from vaultmem.records.callouts import Callout, find_callouts
+from vaultmem.records.times import parse_time
 from vaultmem.text import digest
 from vaultmem.vault.inert import from_markdown, to_label, to_markdown
 from vaultmem.vault.links import wikilink
@@ -29,19 +31,16 @@ USER, ASSISTANT, CALL, RESULT, CONTEXT, FORGOTTEN = (
 
 PIECE_CHARACTERS = 30_000  # escaping can make a character 10 bytes, and the piece must fit in a note
 
-_CALLOUTS = {
-    USER: "[!quote]",
-    ASSISTANT: "[!note]",
-    CALL: "[!example]-",
-    RESULT: "[!abstract]-",
-    CONTEXT: "[!info]-",
-    FORGOTTEN: "[!missing]",
+_STYLES = {
+    USER: "quote",
+    ASSISTANT: "note",
+    CALL: "example",
+    RESULT: "abstract",
+    CONTEXT: "info",
+    FORGOTTEN: "missing",
 }
-_ROLES = {callout.strip("[!]-"): role for role, callout in _CALLOUTS.items()}
-_QUOTE = re.compile(r"^(?P<quote>(?:>.*+\n)++)(?:\s*+\^m(?P<number>\d+)(?:-(?P<piece>\d+))?[ \t]*$)?", re.M)
-_HEADER = re.compile(r"> ?\[!(?P<callout>\w+)\][+-]? *(?P<title>.*?)(?: *%%(?P<facts>.*)%%)?\s*$")
-_QUOTE_MARK = re.compile(r"^> ?", re.M)
-_BLOCK_ID = re.compile(r"m(\d+)(?:-\d+)?")
+_ROLES = {style: role for role, style in _STYLES.items()}
+_BLOCK_ID = re.compile(r"m([0-9]{1,9})(?:-([0-9]{1,9}))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,31 +120,24 @@ def join_pieces(pieces: list[Message]) -> Message:
 def render_block(message: Message, role_labels: dict[str, str]) -> str:
     name = to_label(message.name)[:80]
     title = " · ".join(filter(None, [role_labels[message.role], name, f"{message.time:%Y-%m-%d %H:%M}"]))
-    facts = f"{message.role} {message.time.isoformat()} {message.key} {_checksum(message.text)}"
-    lines = [f"{_CALLOUTS[message.role]} {title} %%{facts} {message.piece}/{message.pieces}%%"]
-    lines += to_markdown(message.text).split("\n")
-    return "".join(f"> {line}\n" if line else ">\n" for line in lines) + f"\n^{message.block}\n"
+    share = f"{message.piece}/{message.pieces}"
+    facts = [message.role, message.time.isoformat(), message.key, _checksum(message.text), share]
+    markdown = to_markdown(message.text)
+    return Callout(
+        _STYLES[message.role], title, facts, markdown, message.block, not message.is_spoken
+    ).render()
 
 
 def find_blocks(body: str, default_time: datetime) -> Iterator[tuple[Message, slice]]:
     """Each piece of a message in a note's body, and where it stands."""
-    for block in _QUOTE.finditer(body):
-        first_line, _, rest = block["quote"].partition("\n")
-        if block["number"] and (header := _HEADER.match(first_line)):
-            titles = header["title"].split(" · ")
-            role, time, key, checksum, pieces = (
-                _ROLES.get(header["callout"].lower(), CONTEXT),
-                default_time,
-                "",
-                "",
-                1,
-            )
-            with suppress(ValueError):  # a person may have deleted or mangled the comment
-                stated_role, stated_time, key, checksum, share = (header["facts"] or "").split()
-                role = stated_role if stated_role in _CALLOUTS else role
-                stated = datetime.fromisoformat(stated_time)
-                time, pieces = stated if stated.tzinfo else time, int(share.partition("/")[2])
-            text = from_markdown(_QUOTE_MARK.sub("", rest))
-            name = titles[1] if len(titles) == 3 else ""
-            place = int(block["number"]), int(block["piece"] or 1)
-            yield Message(role, text, time, key, name, *place, pieces, checksum), slice(*block.span())
+    for callout, place in find_callouts(body):
+        if not (block := _BLOCK_ID.fullmatch(callout.block)):
+            continue
+        role, time, key, checksum, pieces = _ROLES.get(callout.style, CONTEXT), default_time, "", "", 1
+        with suppress(ValueError):  # a person may have deleted or mangled the comment
+            stated_role, stated_time, key, checksum, share = callout.facts
+            role, time = stated_role if stated_role in _STYLES else role, parse_time(stated_time)
+            pieces = int(share.partition("/")[2])
+        titles = callout.title.split(" · ")
+        name, text = titles[1] if len(titles) == 3 else "", from_markdown(callout.markdown)
+        yield Message(role, text, time, key, name, int(block[1]), int(block[2] or 1), pieces, checksum), place

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from vaultmem.records import times
+from vaultmem.records.callouts import followed_by
 from vaultmem.records.messages import Message, cut_into_pieces, find_blocks, join_pieces, render_block
 from vaultmem.records.scopes import scope_of
 from vaultmem.records.store import Store
@@ -103,9 +104,5 @@ class PartWriter:
             last, blocks = self._waiting[-1][0], "\n".join(block for _, block in self._waiting)
             updated = times.in_zone_of(self._current, last.time)
             progress: Values = {"last": last.number, "last_key": last.key, "updated": updated}
-            self._change.edit(self._current.path, progress, lambda body: _followed_by(body, blocks))
+            self._change.edit(self._current.path, progress, lambda body: followed_by(body, blocks))
             self._current, self._waiting = self._store.catalog.at(self._current.path), []
-
-
-def _followed_by(body: str, blocks: str) -> str:
-    return body.rstrip("\n") + "\n\n" + blocks if body.strip() else blocks

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
-from vaultmem.records import archive, fields, ledger, memories, times, transcripts
+from vaultmem.records import archive, fields, ledger, memories, observations, times, transcripts
 from vaultmem.records.messages import FORGOTTEN, Message, number_in, public_role
 from vaultmem.records.scopes import scope_of
 from vaultmem.records.store import Store
@@ -20,7 +20,7 @@ RECORDED = "recorded"
 def read(store: Store, record_id: str, *, with_sources: bool = True) -> Record:
     wanted = ids.numbered(record_id)
     if wanted is None:
-        raise NotFoundError(f"{ids.canonical(record_id)} was never issued.")
+        return _observation_record(store, observations.get(store, ids.canonical(record_id)), with_sources)
     if wanted.message is not None:
         return message_record(store, read_message(store, wanted))
     return note_record(store, store.find(wanted.note), with_sources=with_sources)
@@ -46,6 +46,31 @@ def message_record(store: Store, message: Message) -> Record:
         kind=public_role(message.role),
         scope=message.scope,
         remark="Edited in the vault after it was recorded." if message.is_edited else None,
+    )
+
+
+def _observation_record(store: Store, found: observations.Observation, with_sources: bool) -> Record:
+    """A reflection cites observations, but its sources are the messages behind those."""
+    cited = [cited_id(store, link, found.path) for link in found.sources] if with_sources else []
+    messages = []
+    for name in cited:
+        try:
+            below = observations.get(store, name) if found.is_reflection else None
+        except VaultmemError:
+            below = None
+        messages += [cited_id(store, link, below.path) for link in below.sources] if below else [name]
+    return Record(
+        id=found.id,
+        type=found.type,
+        status=RECORDED,
+        text=found.text,
+        path=found.path,
+        uri=store.root.uri(found.path, found.id),
+        sources=tuple(source(store, name) for name in dict.fromkeys(messages)),
+        time=found.time,
+        kind=None if found.is_reflection else found.kind,
+        scope=found.scope,
+        remark=f"Drawn from {', '.join(cited)}." if found.is_reflection and cited else None,
     )
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import posixpath
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -161,10 +162,9 @@ class Store:
             return f"{wanted} was deleted from the vault."
         return f"{wanted} was never issued."
 
-    def readable(self, *types: str) -> list[Entry]:
-        """The sound notes of these types, oldest id first. `doctor` reports the others."""
-        entries = [entry for entry in self.catalog.of_type(*types) if not entry.problem]
-        return sorted(entries, key=lambda entry: entry.view(_order))
+    def readable(self, note_type: str) -> list[Entry]:
+        """The sound notes of a type, oldest id first. `doctor` reports the others."""
+        return self.catalog.derived(note_type, _in_order)
 
     def follow(self, link: str, origin: str) -> Entry | None:
         """Our note behind a link. Only Obsidian mends links on a rename, so the id in its name is tried too."""
@@ -187,6 +187,16 @@ def id_in_link(link: str) -> str:
 def identity(note_type: str, record_id: str) -> Values:
     """The properties that every note with an id starts with. The alias lets Obsidian find it by id."""
     return {"vaultmem": note_type, "id": record_id, "aliases": [record_id]}
+
+
+def _in_order(entries: list[Entry]) -> list[Entry]:
+    return sorted((entry for entry in entries if not entry.problem), key=lambda entry: entry.view(_order))
+
+
+def unambiguous(entries: list[Entry]) -> list[Entry]:
+    """In order, without any whose id another also has: which of those is right is not ours to guess."""
+    holders = Counter(entry.id for entry in entries)
+    return [entry for entry in _in_order(entries) if entry.id and holders[entry.id] == 1]
 
 
 def _order(entry: Entry) -> tuple[int, int, str]:

@@ -1,7 +1,7 @@
 """Session transcripts: every message verbatim, appended once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from vaultmem.errors import NotFoundError
 from vaultmem.records.messages import USER, Message
@@ -24,6 +24,8 @@ class Origin:
     scope: str = GLOBAL
     directory: str = ""
     title: str = ""
+    properties: Values = field(default_factory=dict)
+    """Kept current on the session's first note, such as the model that it uses."""
 
 
 def session_from(store: Store, source: str) -> Entry | None:
@@ -92,6 +94,8 @@ def append(store: Store, origin: Origin, messages: Sequence[Message]) -> str:
             lambda first: _describe_part(store, change, session_id, origin, title, first),
         )
         writer.write(fresh, origin.scope)
+        if origin.properties:
+            change.edit(store.find(session_id).path, origin.properties)
     return session_id
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from vaultmem.errors import InputError
-from vaultmem.records import archive, fields, ledger, memories, messages, times
+from vaultmem.records import archive, fields, ledger, memories, messages, observations, times
 from vaultmem.records.scopes import scope_of
 from vaultmem.search.passage import Passage, Standing
 from vaultmem.text import fold
@@ -78,6 +78,8 @@ def _our_passages(bare: Passage, entry: Entry, note: Note) -> list[Passage]:
     base = base._replace(id=entry.id or entry.of, scope=scope_of(entry) if entry.id or entry.of else "")
     if entry.type in ("session", "original"):
         return _message_passages(base, entry, note)
+    if entry.type == "observations":
+        return [base._replace(id="", standing=int(Standing.BLANK)), *_observation_passages(base, entry)]
     head = _described(base, note, note.body)
     # Our file names repeat the text as it once was, and it may have been reworded since.
     names = head.names if entry.id and bare.title.startswith(entry.id) else (bare.title, *head.names)
@@ -96,6 +98,13 @@ def _our_passages(bare: Passage, entry: Entry, note: Note) -> list[Passage]:
         case _:
             head = head._replace(text=note.body, standing=int(Standing.BOOKKEEPING))
     return [head._replace(names=names)]
+
+
+def _observation_passages(base: Passage, entry: Entry) -> list[Passage]:
+    return [
+        base._replace(type=each.type, id=each.id, block=each.id, text=each.text, time=each.time.isoformat())
+        for each in observations.observations_in(entry)
+    ]
 
 
 def _message_passages(base: Passage, entry: Entry, note: Note) -> list[Passage]:

@@ -10,7 +10,18 @@ from vaultmem.text import shorten
 from vaultmem.vault.names import comparable
 from vaultmem.vault.root import within
 
-TYPES = ("note", "memory", "message", "ledger", "card", "batch", "original", "session")
+TYPES = (
+    "note",
+    "memory",
+    "message",
+    "observation",
+    "reflection",
+    "ledger",
+    "card",
+    "batch",
+    "original",
+    "session",
+)
 ROLES = ("user", "assistant", "tool")
 
 

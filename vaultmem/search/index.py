@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultmem.errors import StorageError, VaultmemError
-from vaultmem.search.facets import PROBLEM, facet
+from vaultmem.search.facets import PROBLEM
 from vaultmem.search.segments import Snapshot, latest_version
 from vaultmem.vault.obsidian import exclusion_test
 from vaultmem.vault.root import EVERYTHING, Root, Stamps, is_note, within
@@ -163,6 +163,6 @@ def _indexed(snapshot: Snapshot, hinted: set[str]) -> Stamps:
     stamps = snapshot.stamps() if folders else {}
     found = {path: stamp for path, stamp in stamps.items() if any(within(path, folder) for folder in folders)}
     for path in hinted:
-        if stamp := sum(map(snapshot.stamp, snapshot.having(facet("path", path)))):
+        if stamp := sum(map(snapshot.stamp, snapshot.documents_of(path))):
             found[path] = stamp
     return found

@@ -58,6 +58,10 @@ def without_filler(folded: str) -> str:
     return _pattern("filler").sub(" ", folded)
 
 
+def topic_words(text: str) -> str:
+    return without_filler(_pattern("commonplace").sub(" ", fold(text)))
+
+
 def read_question(text: str, now: datetime) -> Question:
     asked = fold(text)
     folded = _pattern("preambles").sub(" ", asked)

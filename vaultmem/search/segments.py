@@ -23,6 +23,7 @@ from whoosh.filedb.filetables import OrderedHashWriter
 from whoosh.index import TOC, clean_files
 from whoosh.reading import SegmentReader
 
+from vaultmem.search.facets import facet
 from vaultmem.search.passage import FACETS, FIELDS, TEXT, Passage
 
 INDEX_NAME = "MAIN"
@@ -80,6 +81,10 @@ class Segment:
     @cached_property
     def paths(self) -> list[str]:
         return self._column("path").decode("utf-8", "surrogatepass").split("\0")
+
+    @cached_property
+    def distinct_paths(self) -> set[str]:
+        return set(self.paths)
 
     @cached_property
     def stamps(self) -> "array[int]":
@@ -208,6 +213,11 @@ class Snapshot:
 
     def having(self, facet: str) -> set[int]:
         return set(self.counts(FACETS, facet))
+
+    def documents_of(self, path: str) -> set[int]:
+        """A first index asks for every path and finds none, which a set answers faster than the segments."""
+        is_known = any(path in segment.distinct_paths for segment in self.segments)
+        return self.having(facet("path", path)) if is_known else set()
 
     def locate(self, document: int) -> tuple[Segment, int]:
         index = next(index for index, end in enumerate(self.starts[1:]) if document < end)

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from vaultmem.errors import StorageError
 from vaultmem.search import segments
 from vaultmem.search.extract import passages_of
-from vaultmem.search.facets import facet, facets_of
+from vaultmem.search.facets import facets_of
 from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage
 from vaultmem.search.segments import Segment, SegmentBuilder, Snapshot
 from vaultmem.search.tokens import count_terms
@@ -107,7 +107,7 @@ class Writer:
         deleted: set[int] = set()
         for path, stamp in remaining:
             advance(1)
-            old = snapshot.having(facet("path", path))
+            old = snapshot.documents_of(path)
             if stamp and stamp in map(snapshot.stamp, old):
                 continue  # another process indexed it while we waited for the lock
             deleted |= old

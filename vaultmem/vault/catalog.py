@@ -90,10 +90,19 @@ class Catalog:
         self._entries: dict[str, Entry] = {}
         self._groups: defaultdict[tuple[str, str], dict[str, Entry]] = defaultdict(dict)
         self._highest: dict[str, int] = {}
+        self._derived: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         self._load()
 
     def of_type(self, *types: str) -> list[Entry]:
         return [entry for name in types for entry in self._group("type", name)]
+
+    def derived(self, note_type: str, build: Callable[[list[Entry]], T]) -> T:
+        """`build` of a type's entries, computed again only when one of them has changed."""
+        with self.mutex:
+            self.catch_up()
+            if build not in self._derived[note_type]:
+                self._derived[note_type][build] = build(self.of_type(note_type))
+            return cast(T, self._derived[note_type][build])
 
     def holding(self, record_id: str) -> list[Entry]:
         """Normally one note; sync conflicts and copies make more."""
@@ -193,6 +202,7 @@ class Catalog:
 
     def _put(self, path: str, stamp: int | None, entry: Entry | None) -> None:
         if old := self._entries.pop(path, None):
+            self._derived.pop(old.type, None)
             for key in _group_keys(old):
                 del self._groups[key][path]
         if stamp is None:
@@ -203,6 +213,7 @@ class Catalog:
             if entry.type in _BULKY_TYPES:
                 entry.body = ""
             self._entries[path] = entry
+            self._derived.pop(entry.type, None)
             for key in _group_keys(entry):
                 self._groups[key][path] = entry
             self._count(entry)

@@ -95,6 +95,13 @@ class Journal:
     def read(self, number: int) -> ChangeRecord | None:
         return _read_record(self._file(number))
 
+    def changes(self) -> list[ChangeRecord]:
+        """Oldest first."""
+        return [record for number in self.numbers() if (record := self.read(number))]
+
+    def changes_to(self, record_id: str) -> list[ChangeRecord]:
+        return [record for record in self.changes() if any(edit.id == record_id for edit in record.edits)]
+
     def news(self) -> list[str] | None:
         """The paths that other processes have changed since the last call; None if that is not known."""
         if not (self._file(self._last).exists() if self._last else not self.numbers()):

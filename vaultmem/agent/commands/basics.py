@@ -26,13 +26,8 @@ def remember(conversation: Conversation, text: str) -> str:
     return f"Remembered as {memories.add(conversation.store, text).id}."
 
 
-def show_status(conversation: Conversation, _rest: str) -> str:
-    conversation.recorder.catch_up()
-    return status.describe(conversation)
-
-
 VERBS = (
-    Verb("status", "", "how memory is working", show_status),
+    Verb("status", "", "how memory is working", lambda conversation, _rest: status.describe(conversation)),
     Verb("search", "QUERY", "search memories and past conversations", search),
     Verb("read", "ID [OFFSET]", "show a record and its sources", read),
     Verb("open", "ID", "give its Obsidian link", link),

@@ -23,3 +23,8 @@ def split_offset(rest: str) -> tuple[str, int]:
     """ "M-003 2000" is an id and an offset, but "M 3" is only an id."""
     first, _, last = rest.rpartition(" ")
     return (first, int(last)) if last.isdecimal() and len(first) > 1 else (rest, 0)
+
+
+def split_id(rest: str) -> tuple[str, str]:
+    first, others = [*rest.split(maxsplit=1), ""][:2]
+    return first, others

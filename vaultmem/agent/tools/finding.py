@@ -18,7 +18,7 @@ READ_ON = 'vault_read {"id": "{id}", "offset": {}}'
 
 class SearchArguments(Arguments):
     query: str = ""
-    type: Literal["memory", "message", "ledger", "card", "original", "note"] | None = None
+    type: Literal["memory", "message", "observation", "ledger", "card", "original", "note"] | None = None
     role: Literal["user", "assistant", "tool"] | None = None
     days: Annotated[int, Meta(ge=0, le=36_500)] = 0
     limit: Annotated[int, Meta(ge=1, le=50)] = 8
@@ -28,7 +28,10 @@ class SearchArguments(Arguments):
 
 def search(conversation: Conversation, given: SearchArguments) -> str:
     since = conversation.engine.clock() - timedelta(days=given.days) if given.days else None
-    filters = Filters((given.type,) if given.type else (), given.role, since)
+    types = (
+        ("observation", "reflection") if given.type == "observation" else (given.type,) if given.type else ()
+    )
+    filters = Filters(types, given.role, since)
     return lookup.find(conversation, given.query, filters, given.limit, given.offset, around=given.around)
 
 

@@ -2,6 +2,7 @@
 // It imports nothing from the host, whose packages cannot be resolved from every kind of install.
 import { serveCommand, serveTools } from './commands.js'
 import { Engine } from './engine.js'
+import { serveModel } from './model.js'
 import { servePrompt } from './prompt.js'
 import { followSessions } from './sessions.js'
 
@@ -14,6 +15,7 @@ export function apply(ctx) {
   const handOverUnread = followSessions(ctx, engine)
   const notify = serveCommand(ctx, engine)
   serveTools(ctx, engine)
+  serveModel(ctx, engine)
   servePrompt(ctx, engine, notify)
 
   ctx.effect(() => {

@@ -2,9 +2,10 @@
 import { randomUUID } from 'node:crypto'
 import { Timeout, within } from './engine.js'
 import { contract } from './installed.js'
-import { describe, textOf } from './sessions.js'
+import { describe, pressureOf, textOf } from './sessions.js'
 
 const SECTION = 'vaultmem'
+const TRIAL = Symbol('trial assembly')
 const FIRST_WAIT_MS = 4_900
 const WAIT_MS = 450
 
@@ -25,6 +26,12 @@ class PromptState {
   said = []
   /** @type {string[]} */
   tail = []
+  /** Whether the system prompt really holds our section; null while unknown. @type {boolean | null} */
+  arrived = null
+  /** The section whose arrival the engine has been told of. @type {string | null} */
+  reported = null
+  opensTurn = false
+  compactions = 0
   missed = 0
   warned = false
 }
@@ -42,10 +49,13 @@ export function servePrompt(ctx, engine, notify) {
 
   /** @param {any} agent @param {PromptState} state */
   async function prepare(agent, state) {
-    const { section, missed } = state
-    const step = { said: state.said.splice(0).join('\n'), section, missed }
+    const { section, arrived, missed, compactions, opensTurn } = state
+    const said = state.said.splice(0).join('\n')
+    state.opensTurn = false
     try {
-      const asked = engine.call('prepare', { session: describe(ctx, agent.session), step })
+      const step = { opens_turn: opensTurn || !!said, said, section, arrived, missed, compactions }
+      const session = describe(ctx, agent.session)
+      const asked = engine.call('prepare', { session, step: { ...step, ...pressureOf(ctx, agent.session) } })
       // A late answer's tail goes with the next request. Its section is dropped, to keep the prefix.
       const answered = asked.then(answer => (answer.tail && state.tail.push(answer.tail), answer))
       const answer = await within(answered, section === null ? FIRST_WAIT_MS : WAIT_MS)
@@ -64,15 +74,25 @@ export function servePrompt(ctx, engine, notify) {
   // Without `interpolate: false`, a `{{name}}` in a note would fail the turn.
   ctx.systemPrompt.section({ name: SECTION, order: 9500, interpolate: false, text: '' })
 
+  ctx.on('session/event', (session, { type, data }) => {
+    if (type === 'turn/start') stateOf(session).opensTurn = true
+    if (type === 'compaction/end' && !data.error) stateOf(session).compactions += 1
+  })
   ctx.on('agent/inbox/claimed', ({ agent, message }) => {
     if (message.source.kind === 'user') stateOf(agent.session).said.push(textOf(message))
   })
 
   // Providers are synchronous. This hook is the only place where a request can wait for the engine.
-  ctx.on('system-prompt/assemble', async (_assembly, { agent }, next) => {
+  ctx.on('system-prompt/assemble', async (_assembly, context, next) => {
     const assembly = await next()
-    if (!agent) return assembly
+    const { agent } = context
+    if (!agent || context[TRIAL]) return assembly
     const state = stateOf(agent.session)
+    if (state.section === null) {
+      // A preset such as `minimal` drops sections after this hook, so only a whole assembly shows it.
+      const trial = await ctx.systemPrompt.assemble({ ...context, [TRIAL]: true })
+      if (!trial.sections.some(each => each.name === SECTION)) state.arrived = false
+    }
     await prepare(agent, state)
     const withheld = name => state.tools?.includes(name) === false && contract.tools.some(t => t.name === name)
     return {
@@ -80,6 +100,18 @@ export function servePrompt(ctx, engine, notify) {
       sections: assembly.sections.map(each => (each.name === SECTION ? { ...each, text: state.section } : each)),
       tools: assembly.tools.filter(tool => !withheld(tool.name)),
     }
+  })
+
+  ctx.on('llm/stream', (options, next) => {
+    const session = options.purpose === undefined && options.sessionId && ctx.agents.get(options.sessionId)?.session
+    const state = session && stateOf(session)
+    if (state?.section && state.section !== state.reported) {
+      const system = options.messages.findLast(message => message.role === 'system' && message.content.length)
+      state.arrived = !!system && textOf(system).includes(state.section.trim())
+      state.reported = state.section
+      engine.tell('sent', { session: describe(ctx, session), arrived: state.arrived })
+    }
+    return next()
   })
 
   ctx.on('agent/pre-step', async ({ agent, step }, next) => {

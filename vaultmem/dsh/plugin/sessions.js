@@ -18,6 +18,12 @@ export const describe = (ctx, session) => ({
   directory: ctx.get('workingDirectory')?.get(session) ?? session.header.cwd,
 })
 
+/** How much of the model's window is in use, in tokens. @param {any} ctx @param {any} session */
+export const pressureOf = (ctx, session) => ({
+  used: Math.round(ctx.get('tokenMeter')?.measure(session).totalTokens ?? 0),
+  window: session.requestContext()?.contextWindow ?? 0,
+})
+
 /** @param {{content: {type: string, text?: string}[]}} message */
 export const textOf = message =>
   message.content.flatMap(block => (block.type === 'text' ? [block.text] : [])).join('\n')

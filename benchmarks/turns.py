@@ -1,0 +1,59 @@
+"""What the plugin adds to a turn of the real host, with 10,000 notes. Run: python -m benchmarks.turns DATA
+
+Two hosts run side by side on the scripted model, one with the plugin and one without, and take turns.
+"""
+
+import os
+import time
+from contextlib import ExitStack, closing
+from statistics import median, quantiles
+
+from benchmarks import common, speed
+from benchmarks.common import report
+from tests.support.dsh import Dsh
+from vaultmem.dsh import install
+from vaultmem.engine import Engine
+from vaultmem.records import memories
+from vaultmem.records.setup import set_up
+
+TURNS = 150
+MEMORIES = 1000
+THINKING_SECONDS = 0.15  # between turns; a person takes far longer
+
+
+def main() -> None:
+    corpus = speed.corpus_from(common.arguments(__doc__).parse_args().data)
+    sentences = [text for pair in zip(*corpus.sentences.values(), strict=False) for text in pair]
+    with common.scratch_vault() as vault, ExitStack() as stack:
+        speed.write_notes(vault, corpus, 10_000 - MEMORIES)
+        ours, bare = (
+            stack.enter_context(closing(Dsh(vault.with_name(name), vault.with_name("user")))) for name in "ab"
+        )
+        os.environ["DSH_HOME"] = str(ours.home)
+        with Engine(vault) as engine:
+            set_up(engine.store)
+            engine.store.configure({"max_facts": MEMORIES})
+            with engine.store.change("benchmark"):
+                for text in sentences[:MEMORIES]:
+                    memories.add(engine.store, text[:200])
+            install.install("sdk", engine.root)
+        bare.start()
+        ours.start()  # with no index yet, so the first turns run beside the first indexing
+
+        def turn(host: Dsh, text: str) -> float:
+            time.sleep(THINKING_SECONDS)
+            return 1000 * speed.seconds(lambda: host.say("a", text))
+
+        times = [(turn(ours, text), turn(bare, text)) for text in sentences[-TURNS - 1 :]]
+        missed = "without waiting" in ours.command("a", "/vault status")
+    first, *added = (with_plugin - without for with_plugin, without in times)
+    p95, usual = quantiles(added, n=20)[-1], median(without for _, without in times)
+    report("added to a session's first turn", f"{first:.0f} ms", "5,000 ms", first <= 5000)
+    report("added to a turn, median", f"{median(added):.0f} ms ({median(added) / usual:.2f} x a bare turn)")
+    report("added to a turn, p95", f"{p95:.0f} ms ({p95 / usual:.2f} x a bare turn)", "50 ms", p95 < 50)
+    report("added to a turn, most", f"{max(added):.0f} ms", "500 ms", max(added) <= 500)
+    report("turns that went ahead without memory", "some" if missed else "none")
+
+
+if __name__ == "__main__":
+    main()

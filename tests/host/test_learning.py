@@ -1,0 +1,100 @@
+"""Learning and the prompt, in the real runtime."""
+
+import itertools
+import json
+import re
+import threading
+
+import pytest
+
+from tests.support.dsh import data_of
+from tests.support.helpers import wait_for
+from tests.support.local import citing, memory, messages_in
+from tests.support.model import Reply, text_of
+from vaultmem.learning import material
+from vaultmem.records import memories, reading
+from vaultmem.text import estimate_tokens
+
+pytestmark = pytest.mark.host
+
+
+def learn_facts(request):
+    """Every sentence that starts with "Fact" becomes a memory."""
+    said = " ".join(m["text"] for m in messages_in(request.last_user_text) if m["from"] == "user")
+    found = [memory(fact, fact) for fact in re.findall(r"Fact [^.]+\.", said)]
+    return Reply(json.dumps(citing({"memories": found}, request.last_user_text)))
+
+
+def without_cache_marks(body):
+    return json.loads(
+        json.dumps(body), object_hook=lambda item: {k: v for k, v in item.items() if k != "cache_control"}
+    )
+
+
+def test_thirty_turns_keep_the_prefix_and_cost_little(make_dsh, store, look_again, record_property):
+    store.configure({"debounce_seconds": 0})
+    dsh = make_dsh(model_name="deepseek-v4-pro").start()
+    dsh.model.background = learn_facts
+    for turn in range(1, 31):
+        dsh.say(
+            "a",
+            f"Fact {turn}: service{turn} listens on port {9000 + turn}. " + "Some more detail. " * 150,
+            "Noted. " * 200,
+        )
+        wait_for(lambda turn=turn: len(memories.everything(look_again())) == turn)
+
+    requests = [without_cache_marks(request.body) for request in dsh.model.turns]
+    for earlier, later in itertools.pairwise(requests):
+        assert (later["system"], later["tools"]) == (earlier["system"], earlier["tools"])
+        assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
+    ours = [
+        text_of(m["content"])
+        for m in data_of(dsh.events("a"), "user/message")
+        if m["source"]["kind"] == "vaultmem"
+    ]
+    section = re.search(r"<vaultmem>.*</vaultmem>", dsh.model.turns[0].system, re.DOTALL)[0]
+    tokens, calls = estimate_tokens(section + "".join(ours)) / 30, len(dsh.model.background_calls) / 30
+    record_property("per turn", {"tokens": tokens, "calls": calls})
+    assert len(ours) >= 25 and tokens < 300 and calls <= 1.2
+    assert all(m.text in reading.read(store, m.id).sources[0].text for m in memories.everything(store))
+    first = dsh.model.background_calls[0].body
+    assert (first["model"], first["max_tokens"], first["thinking"]) == (
+        "deepseek-v4-pro",
+        2500,
+        {"type": "disabled"},
+    )
+    assert "Prompt: in the system prompt" in dsh.command("a", "/vault status")
+
+
+def test_failures_are_named_and_the_next_start_learns_the_remainder(dsh, store, look_again, run):
+    store.configure({"timeout_seconds": 0.5, "worker_effort": "low", "debug_log": True})
+    dsh.say("a", "Fact 我对花生过敏.")
+    for reply, named in [
+        (Reply(thinking="hmm", stop="max_tokens"), "reasoning only"),
+        (Reply("{}", wait_for=threading.Event()), "timeout"),
+        (Reply("overloaded", status=500), "model error"),
+    ]:
+        dsh.model.background = lambda request, reply=reply: reply
+        assert dsh.command("a", "/vault learn").startswith(f"error: {named}")
+    assert material.unread_count(look_again(), store.find("S-001")) == 2
+    assert dsh.model.background_calls[0].body["thinking"] != {"type": "disabled"}
+
+    store.configure({"timeout_seconds": 20})
+    dsh.model.background = learn_facts
+    dsh.restart()
+    assert wait_for(lambda: memories.everything(look_again()))[0].text == "Fact 我对花生过敏."
+    assert "1 of the last 4 calls succeeded" in run("status").stdout
+    assert "--- reply" in (store.root.state / "logs/sdk.log").read_text(encoding="utf-8")
+
+
+def test_a_preset_that_drops_the_section_gets_it_at_the_tail(make_dsh, store):
+    memories.add(store, "The cat is called Doubao")
+    dsh = make_dsh("web").start()
+    session = dsh.session(preset="minimal")
+    dsh.say(session, "hello")
+    dsh.say(session, "again")
+
+    first, second = dsh.model.turns
+    assert "Doubao" not in first.system and "Doubao" in first.last_user_text
+    assert second.everything.count("Doubao") == 1
+    assert "Prompt: at the tail" in dsh.command(session, "/vault status")

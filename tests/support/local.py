@@ -1,0 +1,134 @@
+"""A host inside the test's process, for rules that take many turns or many days to show.
+
+Everything but the host's loop is real. Each feature also has a test in the real runtime, under `tests/host`.
+"""
+
+import json
+import re
+from collections import defaultdict, deque
+
+from vaultmem.agent import commands, tools
+from vaultmem.agent.host import LogPage, Moved, Said, Session, Step, TurnEnded
+from vaultmem.agent.service import AgentService
+from vaultmem.learning.model import Reply
+from vaultmem.records.messages import Message
+from vaultmem.text import digest
+
+
+def messages_in(request_text, tag="new_messages"):
+    """The messages that a background request shows."""
+    found = re.search(rf"<{tag}>\n(.*?)</{tag}>\n", request_text, re.DOTALL)
+    return [json.loads(line) for line in found[1].split("\n") if line] if found else []
+
+
+def citing(answer, request_text):
+    """Give each item that has only a quote the id of the message that holds it, as a good model would."""
+    shown = messages_in(request_text) + messages_in(request_text, "recent_messages")
+
+    def cited(item):
+        if not isinstance(item, dict) or "quote" not in item:
+            return item
+        return {"messages": [m["id"] for m in shown if item["quote"] in m["text"]][:1], **item}
+
+    return {
+        key: list(map(cited, value)) if isinstance(value, list) else cited(value)
+        for key, value in answer.items()
+    }
+
+
+def memory(text, quote, kind="fact", scope="global"):
+    return {"kind": kind, "scope": scope, "text": text, "quote": quote}
+
+
+def observation(text, quote, kind="decision"):
+    return {"kind": kind, "text": text, "quote": quote}
+
+
+class LocalHost:
+    name = "local"
+
+    def __init__(self, engine):
+        self.clock = engine.clock
+        self.logs = defaultdict(list)
+        self.notices, self.requests, self.answers = [], [], deque()
+        self.engine = engine
+        self.restart()
+
+    def restart(self):
+        self.service = AgentService(self.engine, self)
+        self.learner = self.service.services.learner
+        self.learner.resume()
+
+    def read_log(self, session, start):
+        return LogPage(self.logs[session.id][start:], len(self.logs[session.id]))
+
+    def notify(self, session, text):
+        self.notices.append(text)
+
+    def ask_model(self, request):
+        self.requests.append(request)
+        answer = self.answers.popleft() if self.answers else {}
+        answer = answer(request) if callable(answer) else answer
+        return answer if isinstance(answer, Reply) else Reply(json.dumps(citing(answer, request.text)))
+
+    def wait(self, **interval):
+        """Let time pass, and the queue do what has come due."""
+        self.clock.advance(**interval)
+        for _ in range(100):
+            before = len(self.requests)
+            self.learner.run_due()
+            if len(self.requests) == before:
+                break
+
+    def chat(self, name="a", directory="/work/app"):
+        return Chat(self, Session(name, directory))
+
+
+class Chat:
+    def __init__(self, host, session):
+        self.host, self.session, self.directory = host, session, session.directory
+        self.section, self.tail, self.tools = None, "", []
+        self.step = {}
+
+    @property
+    def conversation(self):
+        return self.host.service.conversation(self.session, self.directory)
+
+    @property
+    def log(self):
+        return self.host.logs[self.session.id]
+
+    def add(self, role, text, name=""):
+        message = Message(role, text, self.host.clock(), digest(self.session.id, str(len(self.log))), name)
+        self.log.append(Said(len(self.log), (message,)))
+
+    def move(self, directory):
+        self.directory = directory
+        self.log.append(Moved(directory))
+
+    def hear(self, text):
+        """The first half of a turn, after which the model can use tools."""
+        step = Step(opens_turn=True, said=text, section=self.section, **self.step)
+        prepared = self.host.service.prepare(self.conversation, step)
+        self.section, self.tail, self.tools = prepared.section, prepared.tail, prepared.tools
+        self.add("user", text)
+        return self
+
+    def answer(self, text="ok"):
+        self.add("assistant", text)
+        self.log.append(TurnEnded())
+        self.host.service.record(self.conversation)
+        return self
+
+    def say(self, text, reply="ok"):
+        return self.hear(text).answer(reply)
+
+    def learn(self, **answer):
+        self.host.answers.append(answer)
+        return self.command("learn")
+
+    def tool(self, name, **arguments):
+        return tools.call(self.conversation, name, arguments)
+
+    def command(self, line):
+        return commands.run(self.conversation, line)

@@ -1,0 +1,69 @@
+"""Looking after memories from the chat."""
+
+from vaultmem.agent import showing
+from vaultmem.agent.commands.verb import Verb, split_id
+from vaultmem.agent.conversation import Conversation
+from vaultmem.errors import InputError
+from vaultmem.learning import explanation, life
+from vaultmem.records import memories
+from vaultmem.text import counted
+
+
+def correct(conversation: Conversation, rest: str) -> str:
+    memory_id, text = split_id(rest)
+    old = memories.get(conversation.store, memory_id)
+    return f"{life.correct(conversation.store, old, text).id} replaces {old.id}."
+
+
+def close(conversation: Conversation, rest: str) -> str:
+    memory_id, reason = split_id(rest)
+    return (
+        f"{life.close(conversation.store, memories.get(conversation.store, memory_id), reason).id} is closed."
+    )
+
+
+def pin(conversation: Conversation, memory_id: str) -> str:
+    return f"{life.pin(conversation.store, memories.get(conversation.store, memory_id), life.PERSON).id} is pinned."
+
+
+def unpin(conversation: Conversation, rest: str) -> str:
+    memory_id, reason = split_id(rest)
+    return f"{life.unpin(conversation.store, memories.get(conversation.store, memory_id), reason).id} is unpinned."
+
+
+def why(conversation: Conversation, record_id: str) -> str:
+    explained = explanation.explain(conversation.store, record_id)
+    return "\n".join([showing.record_page(explained.record, 0, "/vault read {id} {}"), *explained.lines])
+
+
+def view(conversation: Conversation, _rest: str) -> str:
+    prompt = conversation.prompt
+    if not prompt.section:
+        return "The first request will have this:\n" + prompt.preview()
+    return "\n".join([prompt.section, *(tail for tail in prompt.tails if tail != prompt.section)])
+
+
+def learn(conversation: Conversation, session_id: str) -> str:
+    conversation.recorder.catch_up()
+    session = conversation.store.find(session_id) if session_id else None
+    if session and session.type != "session":
+        raise InputError(f"{session.id} is not a session.")
+    if not (chosen := session.id if session else conversation.recorder.session_id):
+        return "Nothing of this session has been recorded."
+    counts = conversation.services.learner.learn_now(chosen)
+    new = [counted(counts["memories"], "memory", "memories"), counted(counts["observations"], "observation")]
+    others = [
+        f"{counts[name]} {name}" for name in ("repeated", "corrected", "finished", "dropped") if counts[name]
+    ]
+    return f"Learned from {chosen}: {', '.join(new + others)}."
+
+
+VERBS = (
+    Verb("correct", "ID TEXT", "replace a memory with a corrected one", correct),
+    Verb("close", "ID [REASON]", "mark it as done", close),
+    Verb("pin", "ID", "make it an anchor, always in the prompt", pin),
+    Verb("unpin", "ID REASON", "remove an anchor", unpin),
+    Verb("why", "ID", "its evidence, history and strength", why),
+    Verb("view", "", "what the model is given", view),
+    Verb("learn", "[SESSION]", "learn now from this session, or from another", learn),
+)

@@ -1,0 +1,148 @@
+"""The consolidate job: observations become reflections, and the durable ones memories."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from vaultmem.errors import VaultmemError
+from vaultmem.learning import life, matching
+from vaultmem.learning.evidence import Claim, claims_in
+from vaultmem.learning.extraction import memory_lines, scope_for, witnesses_for
+from vaultmem.learning.model import Worker
+from vaultmem.records import memories, observations, reading
+from vaultmem.records.messages import USER, Message
+from vaultmem.records.observations import Observation
+from vaultmem.records.scopes import GLOBAL
+from vaultmem.records.store import Store
+from vaultmem.settings import Settings
+from vaultmem.text import estimate_tokens
+from vaultmem.vault import ids
+from vaultmem.vault.catalog import Entry
+
+_KEYS = ("reflections", "memories")
+
+
+def active(found: Sequence[Observation], settings: Settings) -> list[Observation]:
+    """The newest that fit the caps and the budget, reflections first. The rest are retired, not gone."""
+    reflections = _newest(
+        [o for o in found if o.is_reflection], settings.max_reflections, settings.observation_tokens // 2
+    )
+    room = settings.observation_tokens - sum(estimate_tokens(reflection.line) for reflection in reflections)
+    return reflections + _newest([o for o in found if not o.is_reflection], settings.max_observations, room)
+
+
+def _newest(found: Sequence[Observation], count: int, tokens: int) -> list[Observation]:
+    chosen: list[Observation] = []
+    for observation in reversed(found):
+        tokens -= estimate_tokens(observation.line)
+        if len(chosen) >= count or tokens < 0:
+            break
+        chosen.append(observation)
+    return chosen[::-1]
+
+
+@dataclass(frozen=True, slots=True)
+class Distilled:
+    answer: Mapping[str, Any]
+    scope: str
+
+
+def material_in(store: Store, session: Entry) -> list[Observation]:
+    """Of the scope that the session was last in."""
+    found = observations.of_session(store, session.id)
+    return active([o for o in found if o.scope == found[-1].scope], store.settings)
+
+
+def ask(worker: Worker, session: Entry) -> Distilled | None:
+    store = worker.store
+    if not (found := material_in(store, session)):
+        return None
+    scope, topics = found[-1].scope, "\n".join(observation.text for observation in found)
+    shown = matching.related(
+        topics, memories.standing(store, (GLOBAL, scope)), store.settings.related_memories
+    )
+    system = store.render("prompts/consolidate.md", settings=store.settings, scope=scope)
+    text = store.render(
+        "prompts/consolidate-input.md",
+        memories=memory_lines(shown),
+        reflections=[o.line for o in found if o.is_reflection],
+        observations=[o.line for o in found if not o.is_reflection],
+    )
+    return Distilled(worker.ask("consolidate", session, system, text, _KEYS), scope)
+
+
+def keep(store: Store, session: Entry, distilled: Distilled) -> Counter[str]:
+    """Write what cites real observations, inside the caller's change set."""
+    found = [o for o in observations.of_session(store, session.id) if o.scope == distilled.scope]
+    citable = {o.id: o for o in found if not o.is_reflection}
+    known = {o.text for o in found if o.is_reflection}
+
+    def support(claim: Claim) -> list[Observation]:
+        return [
+            citable[name]
+            for name in dict.fromkeys(c.strip().lower() for c in claim.observations)
+            if name in citable
+        ]
+
+    counts: Counter[str] = Counter()
+    drafts = []
+    for claim in claims_in(distilled.answer, "reflections"):
+        if (
+            (cited := support(claim))
+            and 0 < len(claim.text) <= observations.MAX_CHARACTERS
+            and claim.text not in known
+        ):
+            links = [observation.link for observation in cited]
+            drafts.append(
+                observations.Draft(observations.REFLECTION, claim.text, max(o.time for o in cited), links)
+            )
+        else:
+            counts["dropped"] += 1
+    observations.add(store, session, distilled.scope, drafts)
+    counts["reflections"] = len(drafts)
+    lifted: Counter[str] = Counter()
+    for claim in claims_in(distilled.answer, "memories"):
+        has_room = lifted[claim.kind] < store.settings.memories_per_kind
+        held = has_room and _lift(store, claim, support(claim), distilled.scope)
+        lifted[claim.kind] += held
+        counts["memories" if held else "dropped"] += 1
+    return counts
+
+
+def _lift(store: Store, claim: Claim, cited: Sequence[Observation], scope: str) -> bool:
+    """A memory cites the messages themselves, by the same rules as if it had been extracted from them."""
+    roles = witnesses_for(claim.kind)
+    quoted = [
+        message for observation in cited if (message := _quoted(store, observation)) and message.role in roles
+    ]
+    if (
+        not quoted
+        or claim.kind not in memories.KINDS
+        or not 0 < len(claim.text) <= store.settings.memory_characters
+    ):
+        return False
+    if life.same_text(claim.text, memories.standing(store, (GLOBAL, scope))):
+        return False
+    memories.add(
+        store,
+        claim.text,
+        claim.kind,
+        scope=scope_for(claim, scope, is_from_user=all(message.role == USER for message in quoted)),
+        sources=list(dict.fromkeys(message.link for message in quoted))[:5],
+        origin=memories.LEARNED,
+        time=max(message.time for message in quoted),
+    )
+    return True
+
+
+def _quoted(store: Store, observation: Observation) -> Message | None:
+    wanted = (
+        ids.numbered(reading.cited_id(store, observation.sources[0], observation.path))
+        if observation.sources
+        else None
+    )
+    try:
+        return reading.read_message(store, wanted) if wanted else None
+    except VaultmemError:
+        return None

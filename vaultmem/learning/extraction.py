@@ -1,0 +1,168 @@
+"""The extract job: one call turns a piece of a conversation into memories and observations."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from vaultmem.learning import life, matching, material, strength
+from vaultmem.learning.evidence import Claim, Evidence, claims_in, evidence_for
+from vaultmem.learning.material import Piece
+from vaultmem.learning.model import Worker
+from vaultmem.records import memories, observations, transcripts
+from vaultmem.records.memories import LEARNED, Memory
+from vaultmem.records.messages import ASSISTANT, USER
+from vaultmem.records.scopes import GLOBAL
+from vaultmem.records.store import Store
+from vaultmem.text import one_line
+from vaultmem.vault import ids
+from vaultmem.vault.catalog import Entry
+
+_KEYS = ("memories", "repeated", "corrected", "finished", "observations")
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    answer: Mapping[str, Any]
+    piece: Piece
+    shown: Sequence[Memory]
+
+
+def memory_lines(shown: Sequence[Memory]) -> list[str]:
+    return [f"{memory.id} ({memory.kind}, {memory.status}): {one_line(memory.text)}" for memory in shown]
+
+
+def ask(worker: Worker, session: Entry, piece: Piece) -> Findings:
+    store, scope = worker.store, piece.messages[0].scope
+    spoken = "\n".join(message.text for message in piece.messages if message.is_spoken)
+    shown = matching.related(
+        spoken, memories.standing(store, (GLOBAL, scope)), store.settings.related_memories
+    )
+    system = store.render("prompts/extract.md", settings=store.settings, scope=scope)
+    text = store.render(
+        "prompts/extract-input.md",
+        memories=memory_lines(shown),
+        earlier=material.as_lines(material.messages_before(store, piece)),
+        messages=material.as_lines(piece.messages),
+    )
+    return Findings(worker.ask("extract", session, system, text, _KEYS), piece, shown)
+
+
+def keep(store: Store, session: Entry, findings: Findings) -> Counter[str]:
+    """Write what has real evidence, inside the caller's change set. Returns counts, `dropped` among them."""
+    keeper = _Keeper(store, session, findings)
+    steps: dict[str, Callable[[Claim], bool]] = {
+        "corrected": keeper.correct,
+        "finished": keeper.finish,
+        "repeated": keeper.repeat,
+        "memories": keeper.add,
+        "observations": keeper.observe,
+    }
+    counts = Counter(
+        key if step(claim) else "dropped"
+        for key, step in steps.items()
+        for claim in claims_in(findings.answer, key)
+    )
+    observations.add(store, session, findings.piece.messages[0].scope, keeper.observed)
+    return counts
+
+
+def witnesses_for(kind: str) -> tuple[str, ...]:
+    """Whose words can be evidence for a memory. Tool output never is."""
+    return {"preference": (USER,), "promise": (ASSISTANT,)}.get(kind, (USER, ASSISTANT))
+
+
+def scope_for(claim: Claim, session_scope: str, *, is_from_user: bool) -> str:
+    """Only the person's own words can reach beyond the session's scope."""
+    return GLOBAL if claim.scope.strip().lower() == GLOBAL and is_from_user else session_scope
+
+
+class _Keeper:
+    """Each method takes one claim, and returns whether it held."""
+
+    def __init__(self, store: Store, session: Entry, findings: Findings) -> None:
+        self._store = store
+        self._session = session
+        self._shown = {memory.id for memory in findings.shown}
+        # The person may have forgotten or deleted a message while the model was reading it.
+        first, last = findings.piece.messages[0], findings.piece.messages[-1]
+        present = {m.number: m.text for m in transcripts.read(store, session.id, first.number, last.number)}
+        self._messages = [m for m in findings.piece.messages if m.text in present.get(m.number, "")]
+        self._scope = first.scope
+        self._added: Counter[str] = Counter()
+        self.observed: list[observations.Draft] = []
+
+    def _standing(self) -> list[Memory]:
+        return memories.standing(self._store, (GLOBAL, self._scope))
+
+    def _target(self, claim: Claim) -> Memory | None:
+        wanted = str(ids.numbered(claim.id))
+        return next(
+            (memory for memory in self._standing() if memory.id == wanted and wanted in self._shown), None
+        )
+
+    def _fits(self, claim: Claim) -> bool:
+        return 0 < len(claim.text) <= self._store.settings.memory_characters
+
+    def _evidence(self, claim: Claim, roles: Sequence[str] = ()) -> Evidence | None:
+        return evidence_for(claim, self._messages, roles)
+
+    def correct(self, claim: Claim) -> bool:
+        old = self._target(claim)
+        if not old or not self._fits(claim) or life.same_text(claim.text, [old]):
+            return False
+        is_the_users = strength.is_kept(old) or old.scope == GLOBAL
+        evidence = self._evidence(claim, (USER,) if is_the_users else witnesses_for(old.kind))
+        if (
+            not evidence or evidence.quoted.time < old.created
+        ):  # an old session does not correct a newer memory
+            return False
+        life.correct(self._store, old, claim.text, evidence.links, origin=LEARNED, time=evidence.quoted.time)
+        return True
+
+    def finish(self, claim: Claim) -> bool:
+        memory, evidence = self._target(claim), self._evidence(claim)
+        if not memory or not evidence or memory.kind not in ("open", "promise") or memory.pinned:
+            return False
+        life.close(self._store, memory, links=evidence.links, time=evidence.quoted.time)
+        return True
+
+    def repeat(self, claim: Claim, memory: Memory | None = None) -> bool:
+        """The assistant saying it again may only be reading it from its prompt."""
+        memory, evidence = memory or self._target(claim), self._evidence(claim, (USER,))
+        if not memory or not evidence:
+            return False
+        life.mention(self._store, memory, evidence.links, evidence.quoted.time)
+        return True
+
+    def add(self, claim: Claim) -> bool:
+        evidence = self._evidence(claim, witnesses_for(claim.kind))
+        if not evidence or claim.kind not in memories.KINDS or not self._fits(claim):
+            return False
+        if known := life.same_text(claim.text, self._standing()):
+            return self.repeat(claim, known)
+        self._added[claim.kind] += 1
+        if self._added[claim.kind] > self._store.settings.memories_per_kind:
+            return False
+        scope = scope_for(
+            claim, self._scope, is_from_user=evidence.quoted.role == USER or claim.kind == "promise"
+        )
+        when = evidence.quoted.time
+        memories.add(
+            self._store,
+            claim.text,
+            claim.kind,
+            scope=scope,
+            sources=evidence.links,
+            origin=LEARNED,
+            time=when,
+        )
+        return True
+
+    def observe(self, claim: Claim) -> bool:
+        evidence = self._evidence(claim, (USER,) if claim.kind == "preference" else ())
+        if not evidence or not 0 < len(claim.text) <= observations.MAX_CHARACTERS:
+            return False
+        kind = claim.kind if claim.kind in observations.KINDS else "result"
+        self.observed.append(observations.Draft(kind, claim.text, evidence.quoted.time, evidence.links))
+        return True

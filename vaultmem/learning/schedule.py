@@ -1,0 +1,38 @@
+"""When a job is due."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from vaultmem.learning.material import Backlog
+from vaultmem.settings import Settings
+
+MAX_BACKOFF = timedelta(hours=1)
+
+
+@dataclass(slots=True)
+class Activity:
+    """What the queue knows about one session."""
+
+    last_heard: datetime
+    is_mid_turn: bool = False
+    is_wanted: bool = False
+    """All of it is to be learned now: it was left from an earlier run, or a compaction is near."""
+    retries_set_aside: bool = False
+    failures: int = 0
+    not_before: datetime | None = None
+
+
+def extraction_is_due(backlog: Backlog, activity: Activity, settings: Settings, now: datetime) -> bool:
+    if not backlog.messages or settings.extraction == "off":
+        return False
+    quiet = (now - activity.last_heard).total_seconds()
+    if activity.is_wanted or backlog.tokens >= settings.observe_tokens or quiet >= settings.idle_minutes * 60:
+        return True
+    if activity.is_mid_turn or quiet < settings.debounce_seconds:
+        return False
+    is_important = backlog.has_both_sides and backlog.spoken_characters >= settings.min_characters
+    return is_important or settings.extraction == "every-turn"
+
+
+def backoff(failures: int, settings: Settings) -> timedelta:
+    return min(timedelta(seconds=settings.retry_seconds * 2 ** min(failures - 1, 20)), MAX_BACKOFF)

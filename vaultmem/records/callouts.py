@@ -1,0 +1,47 @@
+"""A callout with a block id: the unit that one link can land on.
+
+> [!quote] Title %%facts that must not depend on wording%%
+> Markdown
+
+^block-id
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_QUOTE = re.compile(r"^(?P<quote>(?:>.*+\n)++)(?:\s*+\^(?P<block>[A-Za-z0-9-]+)[ \t]*$)?", re.MULTILINE)
+_HEADER = re.compile(r"> ?\[!(?P<style>\w+)\](?P<fold>[+-]?)(?P<rest>.*)")
+_QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
+
+
+class Callout(NamedTuple):
+    style: str
+    title: str
+    facts: list[str]
+    markdown: str
+    block: str
+    is_folded: bool = False
+
+    def render(self) -> str:
+        header = f"[!{self.style}]{'-' * self.is_folded} {self.title} %%{' '.join(self.facts)}%%"
+        lines = [header, *self.markdown.split("\n")]
+        return "".join(f"> {line}\n" if line else ">\n" for line in lines) + f"\n^{self.block}\n"
+
+
+def find_callouts(body: str) -> Iterator[tuple[Callout, slice]]:
+    for found in _QUOTE.finditer(body):
+        first_line, _, rest = found["quote"].partition("\n")
+        if found["block"] and (header := _HEADER.match(first_line)):
+            title, _, comment = header["rest"].partition("%%")
+            facts = comment.partition("%%")[0]
+            markdown = _QUOTE_MARK.sub("", rest).removesuffix("\n")
+            style, is_folded = header["style"].lower(), header["fold"] == "-"
+            yield (
+                Callout(style, title.strip(), facts.split(), markdown, found["block"], is_folded),
+                slice(*found.span()),
+            )
+
+
+def followed_by(body: str, blocks: str) -> str:
+    return body.rstrip("\n") + "\n\n" + blocks if body.strip() else blocks
