@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -113,6 +114,15 @@ def test_import_chat_is_safe_to_repeat(run, vault, tmp_path):
         "2026-03-09T14:05:00+08:00",
         "m3",
     )
+
+
+def test_importing_again_does_not_undo_a_deletion(run, vault, tmp_path):
+    run("init")
+    file = chat_file(tmp_path, *map(chat_line, ("one", "two", "three")))
+    run("import", "chat", file)
+    note = vault / run("read", "S-1", "--json")["path"]
+    note.write_bytes(re.sub(rb">[^\n]*%%m2 .*?\^m2", b"", note.read_bytes(), flags=re.DOTALL))
+    assert run("import", "chat", file, "--json")["added"] == 0
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_an_append_indexes_only_the_new_message(engine, store, monkeypatch):
     )
     talk(store, "the newest")
     assert [hit.id for hit in engine.search("newest")] == ["S-001.251"]
-    assert added == ["S-001", "S-001.251"] and len(engine.search("message", 500)) == 250
+    assert added == ["", "S-001.251"] and len(engine.search("message", 500)) == 250
 
 
 @pytest.mark.parametrize("pattern", ["*.seg", "*.toc"])

@@ -31,6 +31,14 @@ def test_an_answer_is_found_by_the_question_before_it(engine, store):
     assert ids(engine.recall("What is my database port?", 2)) == ["S-001.4", "S-001.5"]
 
 
+@pytest.mark.parametrize(
+    ("question", "text"), [("who handles IT", "IT is Sam's"), ("what is on Tuesday?", "Piano: Tuesday")]
+)
+def test_words_that_look_like_filler_or_dates_are_still_sought(engine, vault, question, text):
+    write(vault, "a.md", text)
+    assert ids(engine.recall(question)) == ["a.md"]
+
+
 def test_syntax_is_only_text(engine, vault):
     write(vault, "soup.md", "lentil soup")
     assert ids(engine.recall('soup -lentil (tag: "')) == ["soup.md"]
@@ -65,6 +73,9 @@ def test_the_date_named_ranks_first(engine, store):
         ("去年十二月", "2025-12-01", 31),
         ("2月14号", "2026-02-14", 1),
         ("on 7th july, 2023", "2023-07-07", 1),
+        ("last march", "2025-03-01", 31),
+        ("last year in january", "2025-01-01", 31),
+        ("since february", "2026-02-01", 37),
         ("2024-02", "2024-02-01", 29),
         ("the past 3 days", "2026-03-06", 4),
     ],
@@ -74,7 +85,20 @@ def test_dates_in_questions(words, first_day, days):
     assert (period.start.date().isoformat(), (period.end - period.start).days) == (first_day, days)
 
 
-@pytest.mark.parametrize("words", ["you may march on", "port 2024", "2026-13-45", "version 3.11"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "目前天气接口",
+        "线上周报",
+        "日本月饼",
+        "下周三的会",
+        "the last day of the trip",
+        "you may march on",
+        "port 2024",
+        "2026-13-45",
+        "version 3.11",
+    ],
+)
 def test_what_is_no_date(words):
     assert period_in(words, START) is None
 
@@ -89,6 +113,7 @@ def test_current_before_superseded_and_tool_output_last(engine, store):
     talk(store, "staging is slow")
     found = ids(engine.recall("staging port 8080"))
     assert found.index("M-002") < found.index("M-001") and found[-1] == "S-001.1"
+    assert ids(engine.recall("staging port 8080", 1, Filters(("memory",)))) == ["M-002"]
 
 
 def test_text_in_both_a_transcript_and_an_original_shows_once(engine, store):

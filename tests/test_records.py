@@ -186,7 +186,8 @@ SECRETS = [
     "AKIA" + "ABCD1234" * 2,
     "ghp_" + "aB3" * 12,
     "eyJ" + "hbGciOiJI.eyJzdWIiOiIx.c2lnbmF0dXJl",
-    "-----BEGIN RSA " + "PRIVATE KEY-----\nProc-Type: 4\nMIIEow\n-----END RSA PRIVATE KEY-----",
+    "-----BEGIN RSA "
+    + "PRIVATE KEY-----\nProc-Type: 4\nMIIEowIBAAKCAQEAxx\nAb==\n-----END RSA PRIVATE KEY-----",
     "-----BEGIN " + "PRIVATE KEY-----\n" + "MIIEowIBAAKCAQEA" * 4,
 ]
 
@@ -203,11 +204,46 @@ def test_credentials_are_replaced_even_inside_chinese(secret):
         "task-" + "a1" * 12,
         "sk-learn-style-estimators-2024",
         "http://localhost:8080/a@b",
+        "服务在http://localhost:3000，联系admin@example.com",
+        "https://example.com，邮箱:a@b.com",
+        "secret: production-database-credentials-v2",
+        "From -----BEGIN " + "PRIVATE KEY----- down to -----END PRIVATE KEY-----",
         "api_key = read_key_from_env_2(x)",
     ],
 )
 def test_ordinary_text_is_not_redacted(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "my api key: {}.",
+        'API_KEY  = "{}"',
+        "\x1b[32msk-{}",
+        "db?user=me&password={}&x=1",
+        "pg://me@corp.com:{}@h/db",
+        "https://{}@h.com",
+    ],
+)
+def test_credentials_in_their_usual_surroundings(text):
+    assert "0123" not in redact(text.format("0123456789abcdef" * 2))
+
+
+def test_ids_issued_on_another_machine_are_not_issued_again(store, vault, monkeypatch, tmp_path):
+    memories.add(store, "here")
+    monkeypatch.setenv("VAULTMEM_HOME", str(tmp_path / "other machine"))
+    with vaultmem.open(vault) as other:
+        other.remember("there")
+    (vault / "Memory/Counters.md").rename(vault / "Memory/Numbers.md")
+    assert memories.add(store, "here again").id == "M-003"
+
+
+def test_a_message_survives_small_edits_around_it(store, vault):
+    file = vault / talk(store, "one", "two")[0].path
+    replace_in(file, "\n^m1", "my comment\n\n^m1")
+    replace_in(file, "^m2", "^best-bit")
+    assert [reading.read(store, f"S-1.{number}").text for number in (1, 2)] == ["one", "two"]
 
 
 def test_no_credential_reaches_the_disk_unless_the_setting_is_off(store, tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vaultmem
-from tests.support.helpers import START, talk, write
+from tests.support.helpers import START, replace_in, talk, write
 from vaultmem.errors import InputError
 from vaultmem.records import memories
 from vaultmem.search.filters import Filters
@@ -43,7 +43,7 @@ NOTES = {
     "He runs --force. 한국어를 Straße",
     "c.md": "---\nrating: 12\nStatus: [Active, waiting]\ndue: 2026-05-01\n---\n"
     "vector std print x \\#escaped $a #math$ 见 #项目。",
-    "sub/Vector notes.md": "don’t  forget\nthe ﬁle; ﾗｰﾒﾝ C++17 <!-- #hidden -->",
+    "sub/Vector notes.md": "don’t  forget\nthe ﬁle; ﾗｰﾒﾝ C++17 Acme™ GPUs iPhone15 D 盘 <!-- #hidden -->",
 }
 
 
@@ -63,6 +63,9 @@ NOTES = {
         ("STRASSE", "b"),
         ("“don't forget the file”", "V"),
         ("c++", "V"),
+        ("acme gpu iphone D盘 forget?", "V"),
+        ("[rating:-5] OR [rating:2]", ""),
+        ("[rating:> 3] [rating:4]", "b"),
         ("vector -(print std)", "V"),
         ('vector -"std print"', "a V"),
         ("-vector", "b"),
@@ -187,3 +190,24 @@ def test_with_no_hits_a_spelling_or_recall_is_suggested(run, vault):
     assert "Did you mean: sourdough happiest" in run("search", "sourdoguh", "happiest", status=1).stderr
     assert "vaultmem recall" in run("search", "sourdough zebra", status=1).stderr
     assert run("search", "-zebra", "--json")[0]["path"] == "a.md"
+
+
+def test_what_the_person_adds_to_our_notes_is_found(engine, store, vault, run):
+    session = vault / talk(store, "alpha " + "filler " * 9000 + "omega")[0].path
+    memory = vault / memories.add(store, "Uses pnpm.").entry.path
+    replace_in(session, "first: 1", "first: 1\ntags: [trip]")
+    replace_in(memory, "origin:", "project: Zephyr\norigin:")
+    memory.rename(memory.with_name("M-001 Tooling.md"))
+    for query, expected in [
+        ("tag:trip alpha omega", "S-001.1"),
+        ("zephyr tooling", "M-001"),
+        ("S-001", "S-001"),
+    ]:
+        assert [hit["id"] for hit in run("search", query, "--json")] == [expected]
+    assert [hit["id"] for hit in run("list", "session", "--json")] == ["S-001"]
+
+
+@pytest.mark.parametrize("query", ["try", "date", '"out of office"'])
+def test_the_snippet_shows_the_match(engine, vault, query):
+    write(vault, "a.md", "trip data out. " * 40 + "She tried dates out\nof office. " + "End. " * 60)
+    assert "tried dates out of office" in engine.search(query)[0].snippet

@@ -100,7 +100,7 @@ class Engine:
     def newest(
         self, filters: Filters, limit: int, offset: int = 0, *, as_it_stands: bool = False
     ) -> list[Hit]:
-        _check_limit(limit)
+        _check_limit(offset + limit)
         found = self._ask(
             lambda snapshot: _first(matching.newest_first(snapshot, filters), offset + limit), as_it_stands
         )
@@ -140,7 +140,7 @@ class Engine:
 
 def search_needles(text: str) -> list[str]:
     terms = query.wanted_terms(query.parse(text))
-    return [snippets.needle_for(term.text) for term in terms if term.field not in ("path", "file")]
+    return [term.text for term in terms if term.field not in ("path", "file")]
 
 
 def _check_limit(limit: int) -> None:

@@ -11,8 +11,19 @@ UNSPACED = (
     "\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
 )
 
-_ACCENTED = re.compile("[\u00c0-\u024f\u0300-\u03ff\u1e00-\u1fff\u0451\u2018\u2019\u00ad\u200b\ufe0f]")
-_PLAIN_FORMS = {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "‘": "'", "’": "'"}
+_ACCENTED = re.compile("[\u00c0-\u024f\u0300-\u03ff\u1e00-\u1fff\u0451\u2010\u2018\u2019\u00ad\u200b\ufe0f]")
+_PLAIN_FORMS = {
+    "ø": "o",
+    "ł": "l",
+    "đ": "d",
+    "æ": "ae",
+    "œ": "oe",
+    "ı": "i",
+    "\u2010": "-",
+    "‘": "'",
+    "’": "'",
+}
+_RAISED = re.compile("[™℠¹²³⁰⁴-⁹](?<=[A-Za-z]{3}.)")  # NFKC would glue these to the word
 _INVISIBLE = "\u00ad\u200b\ufe0f"
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -28,7 +39,9 @@ def fold(text: str) -> str:
     """Remove differences of case, width and accent."""
     if text.isascii():
         return text.lower()
-    return _ACCENTED.sub(_without_accent, unicodedata.normalize("NFKC", text).casefold())
+    return _ACCENTED.sub(
+        _without_accent, unicodedata.normalize("NFKC", _RAISED.sub(r" \g<0>", text)).casefold()
+    )
 
 
 def one_line(text: str) -> str:

@@ -150,15 +150,13 @@ class Recorder:
             self._memo.write_text(self._last_key, encoding="ascii")
 
     def _unrecorded(self, messages: list[Message]) -> list[Message]:
-        """Those after the last one known: any earlier one that the vault lacks, the person took out."""
         parts = transcripts.parts_of(self._store, self.session_id)
         if parts and self._last_key == parts[-1].text("last_key"):
             return messages
         known = transcripts.recorded_keys(self._store, self.source)
         with suppress(OSError, ValueError):
             known.add(self._memo.read_text(encoding="ascii"))  # outlives a deleted transcript
-        done = max((index + 1 for index, message in enumerate(messages) if message.key in known), default=0)
-        return messages[done:]
+        return transcripts.after_last_known(messages, known)
 
 
 def _messages(items: Iterable[Sequence[Message] | Checkpoint]) -> list[Message]:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 STEPS_WORTH_A_BAR = 300
 MAX_STDIN_BYTES = 1_000_000
 
+# Text may start with a minus, which must not be taken for an option.
+TAKES_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

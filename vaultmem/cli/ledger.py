@@ -3,7 +3,7 @@
 import click
 
 from vaultmem.cli import output
-from vaultmem.cli.common import json_option, open_store, text_or_stdin
+from vaultmem.cli.common import TAKES_TEXT, json_option, open_store, text_or_stdin
 from vaultmem.errors import InputError
 from vaultmem.records import ledger, reading
 
@@ -13,7 +13,7 @@ def ledger_command() -> None:
     """Keep the append-only record of what happened."""
 
 
-@ledger_command.command("add")
+@ledger_command.command("add", context_settings=TAKES_TEXT)
 @click.argument("text")
 @click.option(
     "--kind", type=click.Choice(list(ledger.FIELDS), case_sensitive=False), help="Default: observation."

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import click
 
 from vaultmem.cli import output
-from vaultmem.cli.common import json_option, open_store, text_or_stdin
+from vaultmem.cli.common import TAKES_TEXT, json_option, open_store, text_or_stdin
 from vaultmem.learning import explanation, life
 from vaultmem.records import memories, reading
 from vaultmem.records.memories import Memory
@@ -14,7 +14,7 @@ from vaultmem.records.scopes import parse_scope
 from vaultmem.records.store import Store
 
 
-@click.command("remember")
+@click.command("remember", context_settings=TAKES_TEXT)
 @click.argument("text")
 @click.option(
     "--kind", type=click.Choice(memories.KINDS, case_sensitive=False), default="fact", show_default=True

@@ -7,16 +7,13 @@ from typing import Any, TypeVar
 import click
 
 from vaultmem.cli import NOTHING_FOUND, output
-from vaultmem.cli.common import json_option, open_engine
+from vaultmem.cli.common import TAKES_TEXT, json_option, open_engine
 from vaultmem.engine import search_needles
 from vaultmem.search.filters import ROLES, TYPES, Filters
 from vaultmem.search.snippets import needles_in
 from vaultmem.values import Hit
 
 F = TypeVar("F", bound=Callable[..., None])
-
-# A query may start with a minus, which must not be taken for an option.
-TAKES_A_QUERY = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
 def filter_options(command: F) -> F:
@@ -74,7 +71,7 @@ def show(hits: Sequence[Hit], needles: Sequence[str], as_json: bool, advice: Cal
         raise click.exceptions.Exit(NOTHING_FOUND)
 
 
-@click.command("search", context_settings=TAKES_A_QUERY)
+@click.command("search", context_settings=TAKES_TEXT)
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @filter_options
 def search_command(words: tuple[str, ...], limit: int, as_json: bool, **filters: Any) -> None:
@@ -100,7 +97,7 @@ def search_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
     show(engine.search(query, limit, chosen), search_needles(query), as_json, advice)
 
 
-@click.command("recall", context_settings=TAKES_A_QUERY)
+@click.command("recall", context_settings=TAKES_TEXT)
 @click.argument("words", metavar="QUESTION", nargs=-1, required=True)
 @filter_options
 def recall_command(words: tuple[str, ...], limit: int, as_json: bool, **filters: Any) -> None:

@@ -88,9 +88,20 @@ def import_chat(store: Store, chat: Chat, advance: Callable[[int], None] = lambd
     with store.change("import chat"):
         for session, messages in chat.items():
             source = f"chat:{session}" if store.clean(session) == session else f"chat:{digest(session)}"
-            known = transcripts.recorded_keys(store, source)
-            if fresh := [message for message in messages if message.key not in known]:
+            if fresh := _not_yet_imported(store, source, messages):
                 transcripts.append(store, transcripts.Origin(source), fresh)
             added += len(fresh)
             advance(1)
     return ChatReport(len(chat), added, sum(map(len, chat.values())) - added)
+
+
+def _not_yet_imported(store: Store, source: str, messages: list[Message]) -> list[Message]:
+    if not (session := transcripts.session_from(store, source)):
+        return messages
+    known = transcripts.recorded_keys(store, source)
+    has_gaps = len(transcripts.read(store, session.id)) < transcripts.last_number(store, session.id)
+    return (
+        transcripts.after_last_known(messages, known)
+        if has_gaps
+        else [m for m in messages if m.key not in known]
+    )

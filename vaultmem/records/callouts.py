@@ -30,15 +30,16 @@ class Callout(NamedTuple):
 
 
 def find_callouts(body: str) -> Iterator[tuple[Callout, slice]]:
+    """`block` is empty where the person has parted a callout from its id."""
     for found in _QUOTE.finditer(body):
         first_line, _, rest = found["quote"].partition("\n")
-        if found["block"] and (header := _HEADER.match(first_line)):
+        if header := _HEADER.match(first_line):
             title, _, comment = header["rest"].partition("%%")
             facts = comment.partition("%%")[0]
             markdown = _QUOTE_MARK.sub("", rest).removesuffix("\n")
             style, is_folded = header["style"].lower(), header["fold"] == "-"
             yield (
-                Callout(style, title.strip(), facts.split(), markdown, found["block"], is_folded),
+                Callout(style, title.strip(), facts.split(), markdown, found["block"] or "", is_folded),
                 slice(*found.span()),
             )
 

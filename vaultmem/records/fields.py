@@ -6,11 +6,12 @@ from functools import cache
 
 from vaultmem.records import templates
 from vaultmem.vault.inert import from_markdown, to_markdown
+from vaultmem.vault.links import WIKILINK
 from vaultmem.vault.markdown import split_sections
 
 LEAD = ""
 
-_OUR_LINK = re.compile(r"!\[\[[^\n]*#\^[\w-]+\]\]|[←→] .*\[\[.*\]\]")
+_EMBED = re.compile(r"!\[\[[^\[\]]*#\^[\w-]+\]\]")
 
 
 @cache
@@ -22,6 +23,24 @@ def _keys_by_heading() -> dict[str, str]:
     }
 
 
+@cache
+def _link_labels() -> set[str]:
+    return {
+        "",
+        *(
+            label
+            for language in templates.LANGUAGES
+            for label in templates.wording(language)["links"].values()
+        ),
+    }
+
+
+def _is_our_link(line: str) -> bool:
+    if line.startswith(("← ", "→ ")) and line.endswith("]]"):
+        return WIKILINK.sub("", line[2:]).strip(" …·") in _link_labels()
+    return bool(_EMBED.fullmatch(line))
+
+
 def without_links(markdown: str) -> str:
     """Drop the embeds and arrows that we put around a text. Inside a fence they are the text's own."""
     kept, fence = [], ""
@@ -30,7 +49,7 @@ def without_links(markdown: str) -> str:
             fence = "" if line == fence else fence
         elif opening := re.fullmatch(r"(`{3,})text", line):
             fence = opening[1]
-        elif _OUR_LINK.fullmatch(line.strip()):
+        elif _is_our_link(line.strip()):
             continue
         kept.append(line)
     return "\n".join(kept)

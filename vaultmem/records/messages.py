@@ -1,13 +1,14 @@
 """A message in a note.
 
-    > [!quote] User · 2026-12-20 14:05 %%user 2026-12-20T14:05:00+08:00 KEY CHECKSUM 1/1%%
+    > [!quote] User · 2026-12-20 14:05 %%m12 user 2026-12-20T14:05:00+08:00 KEY CHECKSUM 1%%
     > Keep it short, please.
 
     ^m12
 
-A long message is cut into pieces (`^m12-2`).
+The last fact is the number of pieces: a long message is cut into several (`^m12`, `^m12-2`).
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -101,11 +102,12 @@ def number_in(block: str) -> int | None:
 
 
 def cut_into_pieces(message: Message) -> list[Message]:
-    starts = range(0, len(message.text) or 1, PIECE_CHARACTERS)
-    return [
-        replace(message, text=message.text[start : start + PIECE_CHARACTERS], piece=piece, pieces=len(starts))
-        for piece, start in enumerate(starts, 1)
-    ]
+    """After a blank where there is one, so that no word is cut in two."""
+    text, cuts = message.text, [0]
+    while (end := cuts[-1] + PIECE_CHARACTERS) < len(text):
+        cuts.append(max(text.rfind(blank, end - 1000, end) for blank in "\n 。") + 1 or end)
+    spans = itertools.pairwise([*cuts, len(text)])
+    return [replace(message, text=text[a:b], piece=n, pieces=len(cuts)) for n, (a, b) in enumerate(spans, 1)]
 
 
 def join_pieces(pieces: list[Message]) -> Message:
@@ -120,8 +122,8 @@ def join_pieces(pieces: list[Message]) -> Message:
 def render_block(message: Message, role_labels: dict[str, str]) -> str:
     name = to_label(message.name)[:80]
     title = " · ".join(filter(None, [role_labels[message.role], name, f"{message.time:%Y-%m-%d %H:%M}"]))
-    share = f"{message.piece}/{message.pieces}"
-    facts = [message.role, message.time.isoformat(), message.key, _checksum(message.text), share]
+    facts = [message.block, message.role, message.time.isoformat(), message.key, _checksum(message.text)]
+    facts.append(str(message.pieces))
     markdown = to_markdown(message.text)
     return Callout(
         _STYLES[message.role], title, facts, markdown, message.block, not message.is_spoken
@@ -131,13 +133,15 @@ def render_block(message: Message, role_labels: dict[str, str]) -> str:
 def find_blocks(body: str, default_time: datetime) -> Iterator[tuple[Message, slice]]:
     """Each piece of a message in a note's body, and where it stands."""
     for callout, place in find_callouts(body):
-        if not (block := _BLOCK_ID.fullmatch(callout.block)):
+        if not (
+            block := next(filter(None, map(_BLOCK_ID.fullmatch, [*callout.facts[:1], callout.block])), None)
+        ):
             continue
         role, time, key, checksum, pieces = _ROLES.get(callout.style, CONTEXT), default_time, "", "", 1
         with suppress(ValueError):  # a person may have deleted or mangled the comment
-            stated_role, stated_time, key, checksum, share = callout.facts
+            _, stated_role, stated_time, key, checksum, count = callout.facts
             role, time = stated_role if stated_role in _STYLES else role, parse_time(stated_time)
-            pieces = int(share.partition("/")[2])
+            pieces = int(count)
         titles = callout.title.split(" · ")
         name, text = titles[1] if len(titles) == 3 else "", from_markdown(callout.markdown)
         yield Message(role, text, time, key, name, int(block[1]), int(block[2] or 1), pieces, checksum), place

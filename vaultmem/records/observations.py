@@ -65,6 +65,8 @@ class Observation:
 def observations_in(entry: Entry) -> list[Observation]:
     found = []
     for callout, _ in find_callouts(entry.body):
+        if not callout.block:
+            continue
         kind, time = REFLECTION if callout.block.startswith("r") else "result", times.created(entry)
         with suppress(ValueError):  # a person may have deleted or mangled the comment
             kind, stated = callout.facts

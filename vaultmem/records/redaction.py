@@ -2,7 +2,10 @@
 
 import re
 
-_TOKEN_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\n))"  # also after a line break inside JSON
+# Not inside a word; but after a JSON escape, a terminal colour or a percent escape.
+_TOKEN_START = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=[0-9;\[][0-9]m)|(?<=%[0-9A-F]{2}))"
+_URL_TEXT = r"[!$-&(-+\-.0-9=A-Z^_a-z~]"  # what a user name or password can have, besides `@` and `:`
+_PEM_LINE = r"(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [ -\[\]-~]*+)"
 _HAS_DIGIT = r"(?=[\w./+=-]{0,200}?\d)"
 
 _API_KEYS = (
@@ -35,17 +38,24 @@ _PATTERNS = [
     for label, pattern in (
         (
             "private key",
-            r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-            r"(?:(?:[^-]|-(?!----))*+-----END [A-Z ]{0,50}-----|(?:(?:\s|\\[rn])++[A-Za-z0-9+/=]{16,})*)",
+            rf"-----BEGIN [A-Z ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----(?:{_PEM_LINE})++"
+            r"(?:[\sA-Za-z0-9+/=\\]{0,80}-----END [A-Z ]{0,50}-----)?",
         ),
-        ("password", r"(?P<kept>://[^\s:/@]{0,200}:)(?!\d{1,5}[/?#]|[$<{\[])[^\s/\"'<>]{1,200}(?=@[\w\[])"),
+        (
+            "password",
+            rf"(?P<kept>://(?:{_URL_TEXT}|@){{0,200}}:)(?!\d{{1,5}}[/?#,;)]|\$\{{|\$[A-Z_]+@)"
+            rf"(?:{_URL_TEXT}|[@:#?,;]){{1,200}}(?=@[\w\[])",
+        ),
+        ("password", rf"(?P<kept>[?&;](?i:password|passwd|pwd)=)(?![$])(?:(?!&){_URL_TEXT}|[@#]){{1,200}}"),
+        ("token", r"(?P<kept>https://)\w{32,}(?=@\w)"),
         ("api key", f"{_TOKEN_START}(?:{'|'.join(_API_KEYS)})"),
         ("token", f"{_TOKEN_START}(?:{'|'.join(_TOKENS)})"),
         ("token", rf"(?P<kept>(?i:\bbearer |authorization: basic )){_HAS_DIGIT}[\w./+=-]{{20,}}"),
         (
             "secret",
-            r"(?P<kept>(?i:(?:api|access|secret)[_ -]?key|(?:access|auth|api)[_-]?token|secret)"
-            rf"""\\?["']? ?[=:：] ?\\?["']?){_HAS_DIGIT}[\w/+=-]{{20,}}(?![\w.(])""",
+            r"(?P<kept>(?i:(?:api|access|secret)[_ -]?key|token|secret)"
+            rf"""\\?["']? {{0,20}}[=:：] {{0,20}}\\?["']?){_HAS_DIGIT}(?=[\w/+=-]{{0,60}}?[A-Za-z0-9]{{12}})"""
+            r"(?![a-z-]+\d\b)[\w/+=-]{20,}+(?!\(|\.\w)",
         ),
     )
 ]

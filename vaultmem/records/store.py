@@ -19,6 +19,10 @@ from vaultmem.vault.notes import Values, render_note
 from vaultmem.vault.root import EVERYTHING
 
 FORMAT_VERSION = 1
+NOTE_TYPES = (
+    *("memory", "ledger", "session", "observations", "batch", "card", "original"),
+    *("settings", "counters", "home"),
+)
 
 log = logging.getLogger("vaultmem")
 
@@ -127,6 +131,10 @@ class Store:
 
     def issue(self, change: ChangeSet, series: str, preferred: int = 0) -> str:
         """A new id: the next one, or the preferred number if nothing as high was ever issued."""
+        counted = self.catalog.of_type("counters")
+        self.catalog.refresh([entry.path for entry in counted])
+        if not counted or counted != self.catalog.of_type("counters"):
+            self.catalog.refresh([EVERYTHING])  # a sync tool or the person has been here
         number = max(self.highest(series) + 1, preferred)
         counts = {name: self.highest(other) for other, name in ids.SERIES.items()} | {
             ids.SERIES[series]: number
@@ -145,7 +153,7 @@ class Store:
         if not wanted or wanted.message is not None:
             raise InputError(f"{ids.canonical(record_id)} is not the id of a note.")
         self.catalog.refresh([entry.path for entry in self.catalog.holding(wanted.note)])
-        if not self.catalog.holding(wanted.note):
+        if len(self.catalog.holding(wanted.note)) != 1:
             self.catalog.refresh([EVERYTHING])
         holders = self.catalog.holding(wanted.note)
         if len(holders) > 1:

@@ -53,7 +53,7 @@ def _parse_spelling(text: str) -> datetime:
         )
         if one != other:
             raise ValueError("incomplete")
-    except (ValueError, OverflowError) as error:
+    except (ValueError, ArithmeticError) as error:
         raise InputError(f"“{shown}” is not a time; write it like 2026-03-09T14:05:00+08:00.") from error
     return one
 

@@ -56,8 +56,11 @@ def latest(store: Store, session_id: str, count: int) -> list[Message]:
 
 def message(store: Store, message_id: ids.NumberedId) -> Message:
     store.catalog.refresh([part.path for part in parts_of(store, message_id.note)])
-    head = store.find(message_id.note)
     number = message_id.message or 0
+    is_headless = not store.catalog.holding(message_id.note)  # the person deleted only the first part
+    if is_headless and (found := read(store, message_id.note, number, number)):
+        return found[0]
+    head = store.find(message_id.note)
     if found := read(store, head.id, number, number):
         return found[0]
     if 0 < number <= _highest_issued(head, parts_of(store, head.id)):
@@ -71,6 +74,12 @@ def recorded_keys(store: Store, source: str) -> set[str]:
     return {piece.key for part in parts for piece in pieces_in(store, part)} | {
         part.text("last_key") for part in parts
     }
+
+
+def after_last_known(messages: Sequence[Message], known: set[str]) -> list[Message]:
+    """Any earlier message that the vault lacks, the person took out."""
+    done = max((index + 1 for index, message in enumerate(messages) if message.key in known), default=0)
+    return list(messages[done:])
 
 
 def append(store: Store, origin: Origin, messages: Sequence[Message]) -> str:

@@ -13,6 +13,7 @@ class Period(NamedTuple):
     end: datetime
     words: str
     is_relative: bool
+    """Its words meant another time when an old message used them."""
 
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -24,23 +25,26 @@ _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)[0-9]{2})"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SMALL_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_COUNT = rf"(?P<count>[0-9]{{1,3}}|[一两二三四五六七八九十]{{1,3}}|几|a few|an?|{'|'.join(_SMALL_NUMBERS)})"
+_COUNT = rf"(?P<count>[0-9]{{1,3}}|[一两二三四五六七八九十]{{1,3}}|几|a few|a couple of|an?|{'|'.join(_SMALL_NUMBERS)})"
 _UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 _UNIT = r"(?P<unit>day|week|month|year|天|周|星期|礼拜|月|年)s?"
 _NUMERAL = r"[0-9]{1,2}|[一二三四五六七八九十]{1,3}"
 _NAMED: dict[str, tuple[str, int]] = {
-    "the day before yesterday|前天": ("day", 2),
+    "大前天": ("day", 3),
+    "the day before yesterday|(?<![目之当以提])前天": ("day", 2),
     "yesterday|last night|昨天|昨晚|昨日": ("day", 1),
+    "去年(?=今天)": ("year", 1),
     "today|tonight|this (?:morning|afternoon|evening)|今天|今早|今晚|今日": ("day", 0),
     "上上个?(?:周|星期|礼拜)": ("week", 2),
-    "last week(?:end)?|上个?(?:周末?|星期|礼拜)": ("week", 1),
-    "this week(?:end)?|[这本]个?(?:周末?|星期|礼拜)": ("week", 0),
+    "last week(?:end)?|(?<![线早晚马网])上个?(?:周末?|星期|礼拜)": ("week", 1),
+    "this week(?:end)?|(?<![日版基成])[这本]个?(?:周末?|星期|礼拜)": ("week", 0),
     "上上个?月": ("month", 2),
     "last month|上个?月": ("month", 1),
-    "this month|[这本]个?月": ("month", 0),
-    "前年": ("year", 2),
+    "this month|(?<![日版基成])[这本]个?月": ("month", 0),
+    "(?<![目之当以提])前年": ("year", 2),
     "last year|去年": ("year", 1),
     "this year|今年": ("year", 0),
+    "半年以?前": ("month", 6),
 }
 
 
@@ -71,9 +75,13 @@ def _calendar(today: datetime, match: re.Match[str]) -> Span:
     named = match.groupdict()
     month_text, day_text = named.get("month") or "", named.get("day")
     month = _MONTHS.index(month_text[:3]) + 1 if month_text[:3] in _MONTHS else _number(month_text or "1")
-    year = int(named.get("year") or today.year - {"去年": 1, "前年": 2}.get(named.get("past") or "", 0))
+    year = int(
+        named.get("year")
+        or today.year - {"去年": 1, "last year": 1, "前年": 2}.get(named.get("past") or "", 0)
+    )
     start = today.replace(year=year, month=month, day=_number(day_text) if day_text else 1)
-    if start > today and not named.get("year"):
+    is_too_late = start > today or (named.get("last") and month == today.month)
+    if is_too_late and not named.get("year"):
         start = start.replace(year=year - 1)
     return _back(start, "day" if day_text else "month" if month_text else "year", 0)
 
@@ -88,7 +96,7 @@ def _weekday(today: datetime, match: re.Match[str]) -> Span:
 
 def _ago(today: datetime, match: re.Match[str]) -> Span:
     unit, count = _UNITS.get(match["unit"], match["unit"]), _number(match["count"])
-    vagueness = 2 if match["count"] in ("几", "a few") else 0
+    vagueness = 2 if match["count"] in ("几", "a few", "a couple of") else 0
     return _back(today, unit, count + vagueness)[0], _back(today, unit, count - vagueness)[1]
 
 
@@ -113,14 +121,26 @@ _RULES = [
         (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
         (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
         (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
-        (rf"(?:in|of|during|last|early|late|mid) {_MONTH}", _calendar),
-        (r"(?P<week>上+|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])", _weekday),
-        (rf"(?:last|on) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
+        (rf"(?P<past>last year),? in {_MONTH}", _calendar),
+        (rf"(?:in )?{_MONTH},? (?:of )?(?P<past>last year)", _calendar),
+        (rf"(?:in|of|during|(?P<last>last)|early|late|mid|(?<=since )|(?<=before )) ?{_MONTH}", _calendar),
+        (
+            r"(?<![每下一两个])(?P<week>上+|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
+            _weekday,
+        ),
+        (rf"(?:last|on|(?P<week>this)) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
         (rf"{_COUNT} ?个?{_UNIT} ?(?:ago|以?前|之前)", _ago),
-        (rf"(?:the (?:past|last) |最近|过去|[这前近](?=[两几])){_COUNT}? ?个?{_UNIT}", _past),
+        (
+            rf"(?:past |(?<=in the )last |last (?=[0-9t]|a few)|最近|过去|[这前近](?=[两几])){_COUNT}? ?个?{_UNIT}",
+            _past,
+        ),
         *((pattern, _named(*when)) for pattern, when in _NAMED.items()),
         (rf"(?:in|of|during) {_YEAR}", _calendar),
         (rf"{_YEAR} ?年", _calendar),
+        (
+            "recently|lately|最近",
+            lambda today, _match: (today - timedelta(days=14), today + timedelta(days=1)),
+        ),
     )
 ]
 
@@ -130,7 +150,13 @@ def period_in(folded: str, now: datetime) -> Period | None:
     for pattern, read in _RULES:
         if match := pattern.search(folded):
             try:
-                return Period(*read(today, match), match[0], is_relative=read is not _calendar)
+                start, end = read(today, match)
+                before, after = folded[: match.start()], folded[match.end() :]
+                if before.endswith("before ") or after.startswith(("之前", "以前")):
+                    start, end = start.replace(year=1971, day=1), start
+                elif before.endswith(("since ", "after ")) or after.startswith(("以来", "之后", "以后")):
+                    end = today + timedelta(days=1)
+                return Period(start, end, match[0], is_relative=read not in (_calendar, _weekday))
             except (ValueError, OverflowError):  # no such date
                 continue
     return None

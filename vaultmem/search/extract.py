@@ -2,12 +2,14 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.records import archive, fields, ledger, memories, messages, observations, times
 from vaultmem.records.scopes import scope_of
+from vaultmem.records.store import NOTE_TYPES
 from vaultmem.search.passage import Passage, Standing
 from vaultmem.text import fold
 from vaultmem.vault import files, links
@@ -16,6 +18,13 @@ from vaultmem.vault.markdown import inline_tags
 from vaultmem.vault.names import title_from
 from vaultmem.vault.notes import Note, decode, list_of, parse_note, text_of
 
+# Values of these are not searched as text: `active` or `global` would find every memory.
+_OUR_PROPERTIES = frozenset(
+    """vaultmem id of part aliases source directory provider model scope kind status origin pinned pinned_by
+    pin_proposed kept mentions last_mentioned checksum sources supersedes superseded_by status_changed
+    status_reason follows about created updated utc_offset first last last_key parts newest_part_starts learn
+    learned_to learned_offset unreflected_tokens set_aside title keywords batch session imported_as""".split()  # noqa: SIM905
+)
 _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -34,7 +43,7 @@ def passages_of(vault: Path, path: str) -> list[Passage]:
     except UnicodeDecodeError:
         return [bare._replace(problem="it is not saved as UTF-8, so only its name is searched")]
     entry = entry_of(path, note)
-    if entry and not entry.problem:
+    if entry and not entry.problem and entry.type in NOTE_TYPES:
         return _our_passages(bare, entry, note)
     described = _described(bare, note, note.body)
     values = "\n".join(value for values in note.properties.values() for value in list_of(values))
@@ -47,6 +56,12 @@ def passages_of(vault: Path, path: str) -> list[Passage]:
             problem=f"{problem}, so its properties are searched as plain text" if problem else "",
         )
     ]
+
+
+def unreadable(path: str, problem: str) -> Passage:
+    return Passage(
+        path, links.stem(path), times.UNKNOWN.isoformat(), names=(links.stem(path),), problem=problem
+    )
 
 
 def _described(bare: Passage, note: Note, prose: str) -> Passage:
@@ -73,21 +88,26 @@ def _date_of(note: Note, title: str) -> str | None:
 def _our_passages(bare: Passage, entry: Entry, note: Note) -> list[Passage]:
     created = times.time_of(entry)
     base = bare._replace(type=entry.type, names=(), time=created.isoformat() if created else bare.time)
+    hidden = base._replace(type="hidden", standing=int(Standing.BLANK))
     if entry.type == "counters" or archive.is_rolled_back(entry):
-        return [base._replace(type="hidden", standing=int(Standing.BLANK))]
+        return [hidden]
     base = base._replace(id=entry.id or entry.of, scope=scope_of(entry) if entry.id or entry.of else "")
     if entry.type in ("session", "original"):
-        return _message_passages(base, entry, note)
+        head, *messages_in_it = _message_passages(base, entry, note)
+        return [hidden if entry.of and head.standing == Standing.BLANK else head, *messages_in_it]
     if entry.type == "observations":
-        return [base._replace(id="", standing=int(Standing.BLANK)), *_observation_passages(base, entry)]
+        return [hidden, *_observation_passages(base, entry)]
     head = _described(base, note, note.body)
-    # Our file names repeat the text as it once was, and it may have been reworded since.
-    names = head.names if entry.id and bare.title.startswith(entry.id) else (bare.title, *head.names)
+    # A memory's file name repeats its text as it once was, and the person may have reworded that since.
+    is_stale = (
+        entry.type == "memory" and bare.title.startswith(entry.id) and entry.view(memories.memory_in).reworded
+    )
+    names = head.names if is_stale else (bare.title, *head.names)
     match entry.type:
         case "memory":
             memory = entry.view(memories.memory_in)
             standing = Standing.OUTDATED if memory.status == memories.SUPERSEDED else Standing.BELIEF
-            names += (title_from(memory.text),) if memory.is_current else ()
+            names = (*names, title_from(memory.text)) if memory.is_current else head.names
             head = head._replace(text=memory.text, status=memory.status, standing=int(standing))
         case "ledger":
             head = head._replace(text=entry.view(ledger.ledger_entry_in).full_text)
@@ -97,7 +117,17 @@ def _our_passages(bare: Passage, entry: Entry, note: Note) -> list[Passage]:
             head = head._replace(text=fields.read_text(note.body))
         case _:
             head = head._replace(text=note.body, standing=int(Standing.BOOKKEEPING))
-    return [head._replace(names=names)]
+    return [head._replace(names=names, text=_with_added_values(head.text, note))]
+
+
+def _with_added_values(text: str, note: Note) -> str:
+    added = [
+        value
+        for key, values in note.properties.items()
+        if key not in _OUR_PROPERTIES
+        for value in list_of(values)
+    ]
+    return "\n".join([text, *added]).strip()
 
 
 def _observation_passages(base: Passage, entry: Entry) -> list[Passage]:
@@ -108,19 +138,30 @@ def _observation_passages(base: Passage, entry: Entry) -> list[Passage]:
 
 
 def _message_passages(base: Passage, entry: Entry, note: Note) -> list[Passage]:
-    passages, between, position = [], [], 0
-    for message, place in messages.find_blocks(note.body, times.created(entry)):
+    whole: dict[int, messages.Message] = {}
+    between, position = [], 0
+    for piece, place in messages.find_blocks(note.body, times.created(entry)):
         between.append(note.body[position : place.start])
         position = place.stop
-        if message.role != messages.FORGOTTEN and not message.is_echo:
-            passages.append(_message_passage(base, message, is_original=entry.type == "original"))
+        earlier = whole.get(piece.number)
+        whole[piece.number] = replace(earlier, text=earlier.text + piece.text) if earlier else piece
     # Whatever the person wrote between the messages, and a title unless it only repeats one of them.
-    annotations = fields.without_links("".join([*between, note.body[position:]])).strip()
+    annotations = _with_added_values(fields.without_links("".join([*between, note.body[position:]])), note)
     title = base.title.removeprefix(base.id).strip()
-    repeats = (entry.of and title != base.title) or any(title_from(p.text) == title for p in passages[:5])
-    names = () if repeats or not title else (title,)
-    head = _described(base, note, annotations)._replace(text=annotations, names=names)
-    return [head._replace(standing=int(Standing.NOTE if annotations or names else Standing.BLANK)), *passages]
+    repeats = (entry.of and title != base.title) or any(
+        title_from(m.text) == title for m in list(whole.values())[:5]
+    )
+    titles = () if repeats or not title else (title,)
+    head = _described(base, note, annotations)
+    standing = Standing.NOTE if annotations or titles else Standing.BLANK
+    return [
+        head._replace(text=annotations, names=(*head.names, *titles), standing=int(standing)),
+        *(
+            _message_passage(base._replace(tags=head.tags), message, is_original=entry.type == "original")
+            for message in whole.values()
+            if message.role != messages.FORGOTTEN and not message.is_echo
+        ),
+    ]
 
 
 def _message_passage(base: Passage, message: messages.Message, *, is_original: bool) -> Passage:

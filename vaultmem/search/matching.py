@@ -16,14 +16,14 @@ from vaultmem.search.filters import Filters
 from vaultmem.search.passage import NAMES, TEXT, Passage, Standing
 from vaultmem.search.query import All, HasProperty, Node, Not, Term, wanted_terms
 from vaultmem.search.segments import Snapshot
-from vaultmem.search.tokens import RUN, WORD, is_letter, required_terms
+from vaultmem.search.tokens import RUN, WORD, is_letter, pattern_for, required_terms
 from vaultmem.text import fold
 
 K1, B = 1.2, 0.75
 TITLE_TIER = 1000.0  # more than BM25 can give
 _DISCOUNTS: dict[int, float] = {Standing.OUTDATED: 0.5, Standing.TOOL: 0.5, Standing.BOOKKEEPING: 0.3}
-_COMPARISON = re.compile(r"([<>]=?)(.+)")
-_COMPARE = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
+_COMPARISON = re.compile(r"([<>]=?|(?=-?[0-9.]+$)) ?(.+)")  # a bare number is compared too
+_COMPARE = {"": operator.eq, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 
 
 class Candidates(NamedTuple):
@@ -41,7 +41,8 @@ def newest_first(snapshot: Snapshot, filters: Filters) -> Iterator[Passage]:
     positions = snapshot.numbers("position")
     listed = [d for d in (range(snapshot.size) if allowed is None else allowed) if d not in snapshot.deleted]
     for document in sorted(listed, key=lambda d: (times[d], positions[d], d), reverse=True):
-        if standings[document] not in (Standing.BLANK, Standing.BOOKKEEPING):
+        is_listed = standings[document] not in (Standing.BLANK, Standing.BOOKKEEPING)
+        if is_listed or "session" in filters.types:
             yield snapshot.passage(document)
 
 
@@ -146,7 +147,8 @@ class Matcher:
         for term in terms:
             if term.field != "content" and (needed := required_terms(term.text)):
                 for document in documents.intersection(*(self._counts(NAMES, word) for word in needed)):
-                    scores[document] += TITLE_TIER
+                    name = self._snapshot.paths[document].rpartition("/")[2]
+                    scores[document] += TITLE_TIER * (1 + (fold(name) == f"{term.text}.md"))
         return scores
 
 
@@ -155,8 +157,8 @@ def _exactly(documents: set[int]) -> Candidates:
 
 
 def _holds(folded: str, typed: str) -> bool:
-    """With any blanks for a space, and not as part of a longer word."""
-    pattern = re.compile(r"\s+".join(map(re.escape, typed.split())))
+    """And not as part of a longer word."""
+    pattern = pattern_for(typed)
     found = pattern.search(folded)
     while found:
         start, end = found.span()
@@ -184,5 +186,7 @@ def _has_text(term: Term, passage: Passage) -> bool:
 def _compares(value: str, sign: str, limit: str) -> bool:
     try:
         return bool(_COMPARE[sign](float(value), float(limit)))
-    except ValueError:  # ISO dates compare as text
+    except ValueError:  # text, or an ISO date, which compares as text
+        if not sign:
+            return _holds(value, limit)
         return bool(re.match(r"\d{4}-", value) and _COMPARE[sign](value[: len(limit)], limit))

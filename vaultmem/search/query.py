@@ -24,12 +24,14 @@ _REFUSED = {
     "before": "use --until",
     "after": "use --since",
 }
-_OPERATOR = re.compile(r"([A-Za-z-]+):(?!:)")
+_OPERATOR = re.compile(r"([A-Za-z-]+):(?!:|//)")
 _PHRASE = re.compile(r'"((?:[^"\\]|\\.)*+)"|“([^”]*+)”', re.DOTALL)
 _PATTERN = re.compile(r"/(?:[^/\\]|\\.)++/(?=[\s)]|$)")
 _PROPERTY = re.compile(
     r'\[(?!\[)\s*("[^"]*+"|[^:\[\]]++)\s*(?::((?:"[^"]*+"|\[\[[^\]]*+\]\]|[^\]])*+))?\](?=[\s)\[]|$)'
 )
+_NUMBER_OR_COMPARISON = re.compile(r"(?:[<>]=? ?)?-?[0-9][0-9.:T-]*")
+_SENTENCE_PUNCTUATION = re.compile(r"(?<=\w)[,;?!.。、]+$|(?<=[^\x00-\x7f])[,;?!。、]")
 _OR = re.compile(r"OR(?=[\s(\"]|$)")
 
 
@@ -155,6 +157,8 @@ class _Parser:
             return None
         key, value = fold(match[1]).strip().strip('"'), (match[2] or "").strip()
         present = HasProperty(key)
+        if _NUMBER_OR_COMPARISON.fullmatch(value):
+            return All((present, Term(fold(value), f"[{key}")))
         return All((present, _Parser(value).whole(f"[{key}", depth + 1))) if value else present
 
     def _operator(self, depth: int) -> Node | None:
@@ -169,7 +173,7 @@ class _Parser:
             raise InputError(f"{name}: needs something after it.")
         return self._operand(name, depth + 1)
 
-    def _word(self, field: str) -> Term:
+    def _word(self, field: str) -> Node:
         """Up to a blank. Parentheses that open inside it belong to it, as in `print(x)`."""
         start, opened = self._at, 0
         while (character := self._text[self._at : self._at + 1]) and not character.isspace():
@@ -180,4 +184,6 @@ class _Parser:
         text = fold(self._text[start : self._at]).strip()
         if not text:
             raise InputError("The query has a word made only of invisible characters or accents.")
-        return Term(text, field)
+        is_prose = field in ("", "content")
+        words = [word for word in _SENTENCE_PUNCTUATION.split(text) if word] if is_prose else [text]
+        return Term(words[0], field) if len(words) == 1 else All(tuple(Term(word, field) for word in words))

@@ -73,7 +73,8 @@ def read_question(text: str, now: datetime) -> Question:
         folded = _pattern("talking").sub(
             " ", folded.replace(period.words, " ") if period.is_relative else folded
         )
-    wording = without_filler(folded)
+    acronyms = [] if text.isupper() else re.findall(r"(?<![A-Za-z])[A-Z]{2,}(?![A-Za-z])", text)  # IT, US
+    wording = " ".join([without_filler(folded), *map(fold, acronyms)])
     if not period and not terms_in(wording):
         wording = asked
     return Question(wording, terms_in(wording), min(pronouns)[1] if pronouns else "", period)

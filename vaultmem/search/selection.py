@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from vaultmem.search.passage import Passage, Standing
 
+LOOK_AHEAD = 20
+
 
 def distinct(passages: Iterable[Passage]) -> Iterator[Passage]:
     """A long message is several passages, but one hit."""
@@ -18,18 +20,21 @@ def distinct(passages: Iterable[Passage]) -> Iterator[Passage]:
 
 def best(passages: Iterable[Passage], count: int) -> list[Passage]:
     """For `recall`: each text once, a superseded memory after the current ones, and tool output last."""
-    chosen = list(itertools.islice(_without_copies(distinct(passages)), count))
+    ranked = _without_copies(distinct(passages))
+    drawn = list(itertools.islice(ranked, count))
+    if any(passage.standing == Standing.OUTDATED for passage in drawn):  # its successor may be just below
+        drawn += [
+            passage for passage in itertools.islice(ranked, LOOK_AHEAD) if passage.standing == Standing.BELIEF
+        ][:1]
     last_current = max(
-        (i for i, passage in enumerate(chosen) if passage.standing == Standing.BELIEF), default=0
+        (i for i, passage in enumerate(drawn) if passage.standing == Standing.BELIEF), default=0
     )
 
-    def place(index: int) -> tuple[bool, float]:
-        standing = chosen[index].standing
-        return standing == Standing.TOOL, max(
-            index, last_current + 0.5
-        ) if standing == Standing.OUTDATED else index
+    def place(index: int) -> float:
+        return max(index, last_current + 0.5) if drawn[index].standing == Standing.OUTDATED else index
 
-    return [chosen[index] for index in sorted(range(len(chosen)), key=place)]
+    chosen = [drawn[index] for index in sorted(range(len(drawn)), key=place)][:count]
+    return sorted(chosen, key=lambda passage: passage.standing == Standing.TOOL)
 
 
 def _without_copies(passages: Iterable[Passage]) -> Iterator[Passage]:

@@ -1,24 +1,19 @@
 """Finding where in a text the sought words stand, and cutting a snippet around them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from vaultmem.search.tokens import RUN, WORD, is_letter, pairs, stem
+from vaultmem.search.tokens import RUN, WORD, is_letter, pairs, pattern_for, stem
 from vaultmem.text import fold, one_line
 
 SNIPPET_CHARACTERS = 200
 _MAX_PLACES = 8
 
 
-def needle_for(folded: str) -> str:
-    """What to look for in folded text. A stem's last letter is often not in the word, as in `happi`."""
-    root = stem(folded) if WORD.fullmatch(folded) else folded
-    return root[:-1] if len(root) > 3 and root[-1] in "ie" and WORD.fullmatch(root) else root
-
-
 def needles_in(folded: str) -> list[str]:
     """For a question, of which any word or pair of characters may be there."""
     runs = [pair for run in RUN.findall(folded) for pair in pairs(run) or [run]]
-    return list(dict.fromkeys([*runs, *map(needle_for, WORD.findall(folded))]))
+    return list(dict.fromkeys([*runs, *WORD.findall(folded)]))
 
 
 def _aligned_fold(text: str) -> str:
@@ -28,20 +23,27 @@ def _aligned_fold(text: str) -> str:
     return text.translate({ord(character): (fold(character) + " ")[0] for character in set(text)})
 
 
+def _spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
+    if not WORD.fullmatch(needle):
+        if needle[0] in folded:
+            yield from (found.span() for found in pattern_for(needle).finditer(folded))
+        return
+    root = stem(needle)
+    opening = root[:-1] if len(root) > 2 else root  # a stem's last letter may not be in the word: `happi`
+    start = folded.find(opening)
+    while start >= 0:
+        word = None if is_letter(folded[start - 1 : start]) else WORD.match(folded, start)
+        if word and root in (stem(word[0]), stem(word[0].rstrip("0123456789"))):
+            yield word.span()
+        start = folded.find(opening, start + 1)
+
+
 def places(text: str, needles: Sequence[str]) -> list[tuple[int, int, str]]:
-    """(start, end, needle) in order, a few for each needle. Words are taken whole."""
-    folded, found = _aligned_fold(text), []
-    for needle in needles:
-        start, count = folded.find(needle), 0
-        while start >= 0 and count < _MAX_PLACES:
-            end = start + len(needle)
-            word = WORD.match(folded, start)
-            is_inside_word = word and is_letter(folded[start - 1 : start]) and is_letter(needle[0])
-            if not is_inside_word and not (word and len(needle) <= 2 and word.end() > end):
-                found.append((start, max(end, word.end() if word else 0), needle))
-                count += 1
-            start = folded.find(needle, end)
-    return sorted(found)
+    """(start, end, needle) in order, a few for each needle. A word is found in any of its forms."""
+    folded = _aligned_fold(text)
+    return sorted(
+        (*span, needle) for needle in needles for span in islice(_spans(folded, needle), _MAX_PLACES)
+    )
 
 
 def snippet(text: str, needles: Sequence[str], width: int = SNIPPET_CHARACTERS) -> str:

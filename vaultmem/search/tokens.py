@@ -20,6 +20,8 @@ _LANGUAGE_NAME = r"[a-z](?:\+\+|#(?![a-z0-9]))"
 WORD = re.compile(rf"{_LANGUAGE_NAME}|[^\W_{UNSPACED}]+|[\u2600-\u27bf\U0001f000-\U0001faff]")
 RUN = re.compile(f"[{UNSPACED}]+")
 _ASCII_WORD = re.compile(rf"{_LANGUAGE_NAME}|[a-z0-9]+")
+_PLURAL_ACRONYM = re.compile(r"[b-df-hj-np-tv-xz]{2,3}u?(?<!s)s")  # LLMs, GPUs
+_NUMBERED_NAME = re.compile(r"(?<![a-z0-9])([a-z]{3,})[0-9]+(?![a-z0-9])")  # iPhone15 is an iPhone
 
 
 def is_letter(character: str) -> bool:
@@ -31,6 +33,8 @@ def is_letter(character: str) -> bool:
 def stem(word: str) -> str:
     if len(word) > MAX_TERM_CHARACTERS:
         return word[:MAX_TERM_CHARACTERS]
+    if _PLURAL_ACRONYM.fullmatch(word):
+        return word[:-1]
     return str(porter_stem(word)) if word.isascii() and word.isalpha() else word
 
 
@@ -40,8 +44,8 @@ def pairs(run: str) -> list[str]:
 
 def count_terms(folded: str) -> Counter[str]:
     if folded.isascii():
-        return Counter(map(stem, _ASCII_WORD.findall(folded)))
-    terms = list(map(stem, WORD.findall(folded)))
+        return Counter(map(stem, _ASCII_WORD.findall(folded) + _NUMBERED_NAME.findall(folded)))
+    terms = list(map(stem, WORD.findall(folded) + _NUMBERED_NAME.findall(folded)))
     for run in RUN.findall(folded):
         terms += run
         terms += map(operator.add, run, run[1:])
@@ -54,3 +58,17 @@ def required_terms(folded: str) -> list[str]:
     for run in RUN.findall(folded):
         terms += pairs(run) or [run]
     return list(dict.fromkeys(terms))
+
+
+@lru_cache(maxsize=1000)
+def pattern_for(typed: str) -> re.Pattern[str]:
+    """Any blanks stand for a space. Between Chinese and a Latin word, people type one or not."""
+    pattern, last, is_spaced = "", "", False
+    for character in typed:
+        if character.isspace():
+            is_spaced = True
+            continue
+        changes_script = last.isalnum() and character.isalnum() and is_letter(last) != is_letter(character)
+        pattern += (r"\s*" if changes_script else r"\s+" if is_spaced else "") + re.escape(character)
+        last, is_spaced = character, False
+    return re.compile(pattern)

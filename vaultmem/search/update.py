@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from vaultmem.errors import StorageError
 from vaultmem.search import segments
-from vaultmem.search.extract import passages_of
+from vaultmem.search.extract import passages_of, unreadable
 from vaultmem.search.facets import facets_of
 from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage
 from vaultmem.search.segments import Segment, SegmentBuilder, Snapshot
@@ -120,6 +120,8 @@ class Writer:
                 if not isinstance(error, FileNotFoundError):
                     problems.append(f"{path} cannot be read: {error.strerror}.")
                 continue
+            except Exception as error:  # one note must never cost the whole index
+                head, rest = unreadable(path, f"it could not be parsed ({type(error).__name__})"), []
             if head.problem:
                 problems.append(f"{path}: {head.problem}.")
             _add(builder, head, stamp)

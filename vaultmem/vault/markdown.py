@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+MAX_PARSED_CHARACTERS = 100_000
+
 _TAG = re.compile(r"(?<!\S)#([^\s!-,.:-@\[-^`{-~\u2000-\u206f\u2e00-\u2e7f]+)")
 _SENTENCE_PUNCTUATION = re.compile("[，。！？；：、）」』]")
+_MARKUP = re.compile(r"[`<\[$_]")
+_FENCE = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?")
 _NO_TAGS_INSIDE = re.compile(r"\[\[[^\[\]\n]*\]\]|\$\$[^$]*\$\$|\$(?=\S)[^$\n]*(?<=\S)\$(?!\d)")
 
 
@@ -25,8 +29,14 @@ def inline_tags(body: str) -> set[str]:
     if not _TAG.search(body):
         return set()
     found: set[str] = set()
-    for token in _parser(inline=False).parse(body):
-        if token.type == "inline" and _TAG.search(token.content):
+    # Parsing is slow, so a huge note's later tags are told only from fenced code.
+    found.update(_TAG.findall(_FENCE.sub("", body[MAX_PARSED_CHARACTERS:])))
+    for token in _parser(inline=False).parse(body[:MAX_PARSED_CHARACTERS]):
+        if token.type != "inline" or not _TAG.search(token.content):
+            continue
+        if not _MARKUP.search(token.content) or len(token.content) > 10_000:
+            found.update(_TAG.findall(token.content))
+        else:
             children = _parser(inline=True).parseInline(_NO_TAGS_INSIDE.sub("\0", token.content))[0].children
             prose = "".join(
                 child.content if child.type == "text" else "\n" if child.type.endswith("break") else "."

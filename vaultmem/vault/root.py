@@ -5,6 +5,7 @@ A search that finds nothing changed needs only this module of the package, so it
 
 import os
 import stat
+import sys
 import threading
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -56,7 +57,7 @@ class Hints:
 
 class Root:
     def __init__(self, path: Path) -> None:
-        self.path = path.expanduser().resolve()
+        self.path = Path(os.path.expanduser(path)).resolve()
         self._subscribers: list[Hints] = []
         self.check_present()
 
@@ -112,7 +113,7 @@ class Root:
                         continue
                     if is_note(name) and entry.is_file():
                         found[prefix + name] = stamp_of(entry.stat())
-                    elif entry.is_dir() and (not entry.is_symlink() or _follow(Path(entry), followed)):
+                    elif entry.is_dir() and (not _is_link(entry) or _follow(Path(entry), followed)):
                         prefixes.append(prefix + name + "/")
                 except OSError:
                     continue  # gone since the listing
@@ -125,6 +126,15 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
             return list(entries)
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return []
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    if (
+        sys.platform == "win32"
+        and entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    ):
+        return True  # a junction
+    return entry.is_symlink()
 
 
 def _follow(link: Path, followed: list[Path]) -> bool:

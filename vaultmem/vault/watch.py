@@ -10,6 +10,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
+from vaultmem.vault.names import comparable
 from vaultmem.vault.obsidian import APP_CONFIG
 from vaultmem.vault.root import EVERYTHING, Root, is_hidden
 
@@ -53,7 +54,9 @@ class Watcher(events.FileSystemEventHandler):
         inside = [
             p.relative_to(self._root.path).as_posix() for p in touched if p.is_relative_to(self._root.path)
         ]
-        if APP_CONFIG in inside or "." in inside:
+        # Where case is ignored, the old spelling of a renamed note still exists; only a listing shows the new.
+        only_respelled = len(inside) == 2 and comparable(inside[0]) == comparable(inside[1])
+        if APP_CONFIG in inside or "." in inside or only_respelled:
             self._announce([EVERYTHING])
         elif visible := [path for path in inside if not is_hidden(path)]:
             self._announce(visible)
