@@ -190,6 +190,15 @@ def test_consolidation_reflects_and_lifts(host, chat, store):
     assert len(host.requests) == 2
 
 
+def test_a_failing_consolidation_does_not_hold_up_extraction(host, chat, store):
+    store.configure({"reflect_tokens": 100})
+    host.answers.extend([{"observations": [observation("Bees.", "keep bees")]}, Reply("nonsense")])
+    for _ in range(2):
+        chat.say(LONG * 5)
+        host.wait(seconds=2)
+    assert len(host.requests) == 3 and not material.unread_count(store, store.find("S-001"))
+
+
 def test_retired_observations_stay_readable_and_searchable(chat, store, engine):
     chat.say("a long talk").learn(observations=[observation(f"note{n}", "long talk") for n in range(90)])
     found = observations.of_session(store, "S-001")

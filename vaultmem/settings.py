@@ -115,6 +115,35 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ] = 30
     max_attempts: Annotated[int, about("worker", "Failures after which a piece is set aside.", 1, 20)] = 4
 
+    auto_compaction: Annotated[bool, about("compaction", "Compact before the host would.")] = True
+    ratio: Annotated[
+        float,
+        about(
+            "compaction",
+            "Share of the window at which to compact. Until you set it, small windows get more.",
+            0.01,
+            0.8,
+        ),
+    ] = 0.16
+    floor_margin: Annotated[
+        float,
+        about("compaction", "Share of the window to grow by after a compaction before the next.", 0, 0.8),
+    ] = 0.04
+    keep_turns: Annotated[
+        int, about("compaction", "Recent turns that a compaction leaves, if they fit.", 1, 50)
+    ] = 2
+    fast_compaction: Annotated[
+        bool, about("compaction", "Summarise from observations, with no model call.")
+    ] = True
+    summary_tokens: Annotated[int, about("compaction", "Longest such summary.", 300, 100_000)] = 8000
+    card_tokens: Annotated[
+        int, about("compaction", "Conversation that one card stands for.", 200, 500_000)
+    ] = 8000
+    card_lines: Annotated[int, about("compaction", "Cards listed in the prompt.", 0, 500)] = 24
+    auto_handover: Annotated[
+        bool, about("compaction", "Open a new session when compaction stops helping. Off leaves /vault new.")
+    ] = True
+
     passive: Annotated[bool, about("behaviour", "Record and recall, but make no background calls.")] = False
     delivery: Annotated[
         Literal["both", "system"],

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict, deque
 
 from vaultmem.agent import commands, tools
-from vaultmem.agent.host import LogPage, Moved, Said, Session, Step, TurnEnded
+from vaultmem.agent.host import Checkpoint, Compacted, LogPage, Measure, Moved, Said, Session, Step, TurnEnded
 from vaultmem.agent.service import AgentService
 from vaultmem.learning.model import Reply
 from vaultmem.records.messages import Message
@@ -65,6 +65,9 @@ class LocalHost:
     def notify(self, session, text):
         self.notices.append(text)
 
+    def measure(self, session):
+        return Measure(0, 0, [], can_compact=False)
+
     def ask_model(self, request):
         self.requests.append(request)
         answer = self.answers.popleft() if self.answers else {}
@@ -100,7 +103,7 @@ class Chat:
 
     def add(self, role, text, name=""):
         message = Message(role, text, self.host.clock(), digest(self.session.id, str(len(self.log))), name)
-        self.log.append(Said(len(self.log), (message,)))
+        self.log.append(Said(len(self.log), message.key, (message,)))
 
     def move(self, directory):
         self.directory = directory
@@ -122,6 +125,20 @@ class Chat:
 
     def say(self, text, reply="ok"):
         return self.hear(text).answer(reply)
+
+    def compact(self, summary):
+        """As when the person runs /compact: all that is in the context."""
+        self.conversation.recorder.catch_up()
+        positions, key = tuple(self.conversation.recorder.state.context), f"{self.session.id} {len(self.log)}"
+        self.log.extend(
+            [
+                Compacted(key, summary, positions, self.host.clock()),
+                Checkpoint(len(self.log) + 1, key, summary),
+            ]
+        )
+        self.step["compactions"] = self.step.get("compactions", 0) + 1
+        self.host.service.record(self.conversation)
+        return self
 
     def learn(self, **answer):
         self.host.answers.append(answer)

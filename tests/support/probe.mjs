@@ -36,6 +36,16 @@ export function apply(ctx) {
       await agentOf(session).whenIdle()
       return (await eventsOf(session)).slice(before)
     },
+    createOutsideWorkspaces: async ({ cwd }) => (await controller().create({ cwd })).sessionId,
+    /** Makes one of the host's methods throw, once. */
+    failOnce({ service, method, reason }) {
+      const target = ctx.get(service)
+      const original = target[method]
+      target[method] = () => {
+        target[method] = original
+        throw new Error(reason)
+      }
+    },
     fork: async ({ session }) => (await controller().fork({ sessionId: session })).sessionId,
     workspaces: () => ctx.get('workspaceRegistry').list().map(workspace => workspace.sessionIds),
   }

@@ -1,9 +1,11 @@
 """One session as the agent layer sees it."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from vaultmem.agent import handover
 from vaultmem.agent.host import Host, Session, Step
+from vaultmem.agent.pressure import Pressure
 from vaultmem.agent.prompt import Prompt
 from vaultmem.agent.recorder import Recorder, scope_in
 from vaultmem.engine import Engine
@@ -11,9 +13,11 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.learning.queue import Learner
 from vaultmem.records import reading, transcripts
 from vaultmem.records.messages import USER, Message
-from vaultmem.records.scopes import GLOBAL
+from vaultmem.records.scopes import COMPANION, GLOBAL, scope_of
 from vaultmem.search.filters import Reach
 from vaultmem.values import Record
+from vaultmem.vault import ids
+from vaultmem.vault.catalog import Entry
 
 _LOOK_BACK = 500
 
@@ -41,6 +45,8 @@ class Conversation:
         self.prompt = Prompt(self)
         self.step = Step()
         """The latest."""
+        self.pressure = Pressure(self)
+        self.handing_over = threading.Lock()
         self.stepping = threading.Lock()
         self._announced: set[str] = set()
 
@@ -50,11 +56,26 @@ class Conversation:
 
     @property
     def reach(self) -> Reach:
-        return Reach((GLOBAL, self.scope), self.store.settings.shared_folders)
+        """Also the projects that this conversation has worked in before, or it would lose its own past."""
+        earlier = {
+            scope_of(part) for head in self.lineage for part in transcripts.parts_of(self.store, head.id)
+        }
+        return Reach(
+            tuple({GLOBAL, self.scope} | (earlier - {COMPANION})), self.store.settings.shared_folders
+        )
+
+    @property
+    def lineage(self) -> list[Entry]:
+        """The transcripts of this session and of those that were handed over to it."""
+        sources = handover.lineage(self.store, self.recorder.source)
+        return [head for source in sources if (head := transcripts.session_from(self.store, source))]
 
     @property
     def is_recorded(self) -> bool:
         return self.recorder.is_recorded_in(self.directory)
+
+    def has_announced(self, topic: str) -> bool:
+        return topic in self._announced
 
     def announce_once(self, topic: str, text: str) -> None:
         if topic not in self._announced:
@@ -66,7 +87,17 @@ class Conversation:
         record = reading.read(self.store, record_id)
         if record.scope not in self.reach.scopes:
             raise NotFoundError(f"{record.id} belongs to another scope, so this session cannot read it.")
-        return record
+        return self._unclipped(record) if record.kind == "tool" and record.id.startswith("S") else record
+
+    def _unclipped(self, record: Record) -> Record:
+        """A transcript clips tool output, but while it is in the context we have all of it."""
+        found = ids.numbered(record.id)
+        assert found
+        key = reading.read_message(self.store, found).key
+        whole = next(
+            (message.text for message in self.recorder.messages_in_context if message.key == key), ""
+        )
+        return replace(record, text=self.store.clean(whole)) if len(whole) > len(record.text) else record
 
     def last_user_message(self) -> Message | None:
         self.recorder.catch_up()

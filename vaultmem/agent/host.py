@@ -26,9 +26,12 @@ class Said:
     """Something that entered the model's context, at a position that compactions refer to."""
 
     position: int
+    key: str
     messages: tuple[Message, ...]
     is_evidence: bool = True
     """False for what the host or a plugin injected, and for what a fork inherited."""
+    request_tokens: int = 0
+    """For a reply: the size of the request that it answered."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,7 @@ class Checkpoint:
     """The summary that stands in the context for a compacted span."""
 
     position: int
+    key: str
     text: str
 
 
@@ -100,9 +104,29 @@ class Step:
     """Whether the system prompt really holds our section, if that is known."""
     missed: int = 0
     """How many steps went ahead without our answer."""
+    may_relieve: bool = False
+    follows_relief: bool = False
     compactions: int = 0
+    left_by_compaction: int = 0
     used: int = 0
     window: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    used: int
+    window: int
+    positions: list[tuple[int, int]]
+    """Each with its tokens, in the order of the prompt, without the system prompt."""
+    can_compact: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Successor:
+    id: str
+    shortfalls: tuple[str, ...] = ()
+    """A sentence for each thing that could not be carried over."""
+    is_safe_to_wake: bool = True
 
 
 class Host(Protocol):
@@ -116,4 +140,26 @@ class Host(Protocol):
 
     def notify(self, session: Session, text: str) -> None:
         """Show the person something that the model does not see."""
+        ...
+
+    def measure(self, session: Session) -> Measure: ...
+
+    def prune(self, session: Session) -> None:
+        """Shorten long tool results."""
+        ...
+
+    def compact(self, session: Session, first: int, last: int) -> None:
+        """Have the host's compactor replace these positions with a summary."""
+        ...
+
+    def open_successor(self, session: Session, title: str) -> Successor:
+        """A new session like this one, with no wider permissions."""
+        ...
+
+    def deliver(self, session_id: str, note: str) -> None:
+        """Wake a session with a note that is marked as not from the person."""
+        ...
+
+    def stop(self, session: Session) -> None:
+        """End the turn that is running, if any."""
         ...

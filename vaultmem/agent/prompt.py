@@ -8,12 +8,15 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from vaultmem.agent import handover
 from vaultmem.agent.briefing import brief, inline, line_of, within_budget
+from vaultmem.agent.cards import first_source
 from vaultmem.agent.host import Step
 from vaultmem.learning import consolidation, matching
-from vaultmem.records import memories, observations, reading, transcripts
+from vaultmem.records import memories, observations, transcripts
 from vaultmem.records.memories import Memory
 from vaultmem.records.observations import Observation
+from vaultmem.records.scopes import GLOBAL
 from vaultmem.text import estimate_tokens
 
 if TYPE_CHECKING:
@@ -55,7 +58,7 @@ class Prompt:
         self._mentioned.add(memory.id)
 
     def _in_reach(self) -> list[Memory]:
-        scopes = self._conversation.reach.scopes
+        scopes = (GLOBAL, self._conversation.scope)
         return [memory for memory in memories.everything(self._store) if memory.scope in scopes]
 
     def preview(self) -> str:
@@ -94,7 +97,14 @@ class Prompt:
             self._adopt(step.section)
             return
         joining = self._unshown(self._observations_out_of_context())
-        self.section = self._store.render("prompts/section.md", briefing=briefing, observations=joining)
+        cards, cards_left_out = handover.card_lines(conversation)
+        self.section = self._store.render(
+            "prompts/section.md",
+            briefing=briefing,
+            observations=joining,
+            cards=cards,
+            cards_left_out=cards_left_out,
+        )
 
     def _adopt(self, section: str) -> None:
         """The engine was restarted in mid-session. The host still sends the section that the last one wrote."""
@@ -115,15 +125,12 @@ class Prompt:
         recorder = self._conversation.recorder
         if not (summaries := recorder.summaries):
             return []
-        keys = recorder.keys_in_context
+        keys = {message.key for message in recorder.messages_in_context}
         in_context = {m.id for m in transcripts.read(self._store, recorder.session_id) if m.key in keys}
         return [
             each
             for each in self._active_observations()
-            if each.id not in summaries
-            and not any(
-                reading.cited_id(self._store, link, each.path) in in_context for link in each.sources[:1]
-            )
+            if each.id not in summaries and first_source(self._store, each) not in in_context
         ]
 
     def _unshown(self, found: list[Observation]) -> list[str]:

@@ -1,29 +1,18 @@
-"""Following one session's log into its transcript and the archive, each message once."""
+"""Following one session's log into its transcript and the archive, each message and compaction once."""
 
 import itertools
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
-from vaultmem.agent import archiving
-from vaultmem.agent.host import (
-    Checkpoint,
-    Compacted,
-    Host,
-    LogPage,
-    Moved,
-    Pruned,
-    Routed,
-    Said,
-    Session,
-    Titled,
-    TurnEnded,
-)
+from vaultmem.agent import cards, host, summaries
+from vaultmem.agent.context import Context, Item
+from vaultmem.agent.host import Compacted, Host, LogPage, Session
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.queue import Learner
 from vaultmem.records import scopes, transcripts
-from vaultmem.records.messages import Message
+from vaultmem.records.messages import REASONING, Message
 from vaultmem.records.store import Store
 from vaultmem.text import digest
 from vaultmem.vault.notes import Values
@@ -34,27 +23,30 @@ def scope_in(store: Store, directory: str) -> str:
 
 
 @dataclass(slots=True)
-class _Position:
-    """How far the log has been read. It is replaced only once all up to there is in the vault."""
+class LogState:
+    """What the log has said up to `cursor`."""
 
     directory: str
-    context: dict[int, Sequence[Message] | Checkpoint]
-    """What the model has in its context, less anything that must not be recorded."""
+    context: Context = field(default_factory=dict)
     cursor: int = 0
     title: str = ""
-    route: Routed | None = None
+    route: host.Routed | None = None
     is_mid_turn: bool = False
+    opening_tokens: int = 0
+    """The size of the session's first request."""
+    last_span_was_private: bool = False
 
 
 class Recorder:
     def __init__(self, store: Store, host: Host, learner: Learner, session: Session) -> None:
         self.source = f"{host.name}:{session.id}"
+        self.state = LogState(session.directory)
+        """Replaced only once all that it has read is in the vault."""
         self._store = store
         self._host = host
         self._learner = learner
         self._session = session
         self._lock = threading.RLock()
-        self._at = _Position(session.directory, {})
         self._last_key = ""
         self._memo = store.root.state / "recorded" / digest(self.source, length=16)
 
@@ -65,13 +57,13 @@ class Recorder:
         return head.id if head else ""
 
     @property
-    def keys_in_context(self) -> set[str]:
-        return {message.key for message in _messages(self._at.context.values())}
+    def messages_in_context(self) -> list[Message]:
+        return _recordable(list(self.state.context.values()))
 
     @property
     def summaries(self) -> str:
         """What stands in the context for all that was compacted."""
-        return "\n".join(item.text for item in self._at.context.values() if isinstance(item, Checkpoint))
+        return "".join(item.summary for item in self.state.context.values())
 
     def is_recorded_in(self, directory: str) -> bool:
         settings = self._store.settings
@@ -81,68 +73,83 @@ class Recorder:
         return not any(scopes.is_below(place, settings.excluded_directories) for place in places)
 
     def catch_up(self) -> None:
-        with self._lock:
-            self._take(self._host.read_log(self._session, self._at.cursor))
+        self.take(lambda start: self._host.read_log(self._session, start))
 
     def catch_up_if_possible(self) -> None:
         """For callers that can go on without. The failure is reported where recording is the point."""
         with suppress(VaultmemError):
             self.catch_up()
 
-    def take_last(self, read_from: Callable[[int], LogPage]) -> None:
-        """Events that the host hands over as it stops, when its log can no longer be read."""
+    def archive_missing(self) -> None:
+        """Read the whole log again, and write a batch for each compaction that has none."""
         with self._lock:
-            self._take(read_from(self._at.cursor))
+            self.catch_up()
+            _, _, compactions = self._read(
+                LogState(self._session.directory), self._host.read_log(self._session, 0)
+            )
+            for compaction, span in compactions:
+                self._archive(compaction, span, even_if_deleted=True)
 
-    def _take(self, page: LogPage) -> None:
-        at = replace(self._at, context=dict(self._at.context), cursor=page.end)
+    def take(self, read_from: Callable[[int], LogPage]) -> None:
+        with self._lock:
+            state, evidence, compactions = self._read(self.state, read_from(self.state.cursor))
+            self._record(evidence, state)
+            for compaction, span in compactions:
+                self._archive(compaction, span)
+            turn_changed, self.state = state.is_mid_turn != self.state.is_mid_turn, state
+            if (evidence or turn_changed) and (session_id := self.session_id):
+                self._learner.heard(session_id, is_mid_turn=state.is_mid_turn)
+
+    def _read(
+        self, before: LogState, page: LogPage
+    ) -> tuple[LogState, list[Message], list[tuple[Compacted, list[Item]]]]:
+        state = replace(before, context=dict(before.context), cursor=page.end)
         evidence: list[Message] = []
-        compactions: list[tuple[Compacted, list[Message]]] = []
-        scope = self._scope_of(at)
+        compactions = []
+        scope = self._scope_of(state)
         for event in page.events:
             match event:
-                case Said():
-                    at.context[event.position] = kept = [
-                        replace(m, scope=scope) for m in event.messages if scope
-                    ]
-                    evidence += kept if event.is_evidence else ()
-                    at.is_mid_turn = True
-                case Pruned():
-                    at.context[event.position] = [
-                        m for m in _messages(at.context.values()) if m.key == event.key
-                    ][:1]
-                case Checkpoint():
-                    at.context[event.position] = event
+                case host.Said():
+                    messages = tuple(replace(message, scope=scope) for message in event.messages)
+                    state.context[event.position] = Item(event.key, messages, is_private=not scope)
+                    evidence += [m for m in messages if event.is_evidence and scope and m.name != REASONING]
+                    state.is_mid_turn = True
+                    state.opening_tokens = state.opening_tokens or event.request_tokens
+                case host.Pruned():
+                    full = next((place for place, item in state.context.items() if item.key == event.key), -1)
+                    state.context[event.position] = state.context.pop(full, Item(event.key))
                 case Compacted():
-                    span = _messages([at.context.pop(position, ()) for position in event.positions])
-                    compactions += [(event, span)] if span and not event.is_inherited else ()
-                case Moved():
-                    at.directory = event.directory
-                    scope = self._scope_of(at)
-                case Titled():
-                    at.title = event.title
-                case Routed():
-                    at.route = event
-                case TurnEnded():
-                    at.is_mid_turn = False
-        self._record(evidence, at)
-        for compaction, span in compactions:
-            archiving.archive_compaction(self._store, self.source, compaction, span)
-        turn_changed, self._at = at.is_mid_turn != self._at.is_mid_turn, at
-        if (evidence or turn_changed) and (session_id := self.session_id):
-            self._learner.heard(session_id, is_mid_turn=at.is_mid_turn)
+                    span = [state.context.pop(position, Item()) for position in event.positions]
+                    state.last_span_was_private = any(item.is_private for item in span)
+                    compactions += [] if event.is_inherited else [(event, span)]
+                case host.Checkpoint():
+                    state.context[event.position] = Item(
+                        event.key, (), event.text, state.last_span_was_private
+                    )
+                case host.Moved():
+                    state.directory = event.directory
+                    scope = self._scope_of(state)
+                case host.Titled():
+                    state.title = event.title
+                case host.Routed():
+                    state.route = event
+                case host.TurnEnded():
+                    state.is_mid_turn = False
+        return state, evidence, compactions
 
-    def _scope_of(self, at: _Position) -> str:
+    def _scope_of(self, state: LogState) -> str:
         """Empty where nothing is recorded."""
-        return scope_in(self._store, at.directory) if self.is_recorded_in(at.directory) else ""
+        return scope_in(self._store, state.directory) if self.is_recorded_in(state.directory) else ""
 
-    def _record(self, messages: list[Message], at: _Position) -> None:
+    def _record(self, messages: list[Message], state: LogState) -> None:
         if not messages:
             return
-        properties: Values = {"learn": True, **(asdict(at.route) if at.route else {})}
+        properties: Values = {"learn": True, **(asdict(state.route) if state.route else {})}
         with self._store.change("record"):
             for scope, run in itertools.groupby(self._unrecorded(messages), lambda message: message.scope):
-                origin = transcripts.Origin(self.source, scope, self._session.directory, at.title, properties)
+                origin = transcripts.Origin(
+                    self.source, scope, self._session.directory, state.title, properties
+                )
                 transcripts.append(self._store, origin, list(run))
         self._last_key = messages[-1].key
         with suppress(OSError):
@@ -158,6 +165,21 @@ class Recorder:
             known.add(self._memo.read_text(encoding="ascii"))  # outlives a deleted transcript
         return transcripts.after_last_known(messages, known)
 
+    def _archive(self, compaction: Compacted, span: list[Item], *, even_if_deleted: bool = False) -> None:
+        """The session notes which compactions it has archived, so that a batch the person deletes stays so."""
+        store, mark, messages = self._store, "c" + digest(compaction.id, length=8), _recordable(span)
+        head = transcripts.session_from(store, self.source)
+        if not head or all(message.is_echo for message in messages):
+            return
+        if mark in head.items("archived") and not even_if_deleted:
+            return
+        is_kept = not summaries.is_ours(compaction.summary) and not any(item.is_private for item in span)
+        with store.change("archive") as change:
+            source, summary = f"compaction:{compaction.id}", compaction.summary if is_kept else ""
+            cards.archive_span(store, head.id, messages, source=source, summary=summary, time=compaction.time)
+            head = store.find(head.id)
+            change.edit(head.path, {"archived": list(dict.fromkeys([*head.items("archived"), mark]))})
 
-def _messages(items: Iterable[Sequence[Message] | Checkpoint]) -> list[Message]:
-    return [message for item in items if not isinstance(item, Checkpoint) for message in item]
+
+def _recordable(items: Sequence[Item]) -> list[Message]:
+    return [message for item in items if not item.is_private for message in item.messages]

@@ -4,7 +4,7 @@ import logging
 import threading
 from dataclasses import dataclass, field
 
-from vaultmem.agent import tools
+from vaultmem.agent import handover, summaries, tools
 from vaultmem.agent.conversation import Conversation, Services
 from vaultmem.agent.host import Host, HostError, Session, Step
 from vaultmem.agent.prompt import IN_SECTION
@@ -20,6 +20,10 @@ class Preparation:
     section: str = ""
     tail: str = ""
     tools: list[str] = field(default_factory=list)
+    needs_relief: bool = False
+    """The host is to wait while the session is pruned or compacted."""
+    needs_finishing: bool = False
+    """And to ask again before this turn ends."""
 
 
 class AgentService:
@@ -77,9 +81,40 @@ class AgentService:
             return Preparation()
         with conversation.stepping:
             conversation.step = step
+            if (
+                conversation.pressure.needs_relief(step) and step.may_relieve
+            ):  # the step is prepared again afterwards
+                return Preparation(step.section or "", "", tools.offered_to(conversation), needs_relief=True)
             delivery = conversation.prompt.advance(step)
         self._note_route(conversation.prompt.route)
-        return Preparation(delivery.section, delivery.tail, tools.offered_to(conversation))
+        if step.said and (
+            successor := handover.successor_of(conversation.store, conversation.recorder.source)
+        ):
+            conversation.announce_once("handed over", f"This session's work went on in {successor}.")
+        offered, is_stuck = tools.offered_to(conversation), conversation.pressure.is_stuck
+        return Preparation(delivery.section, delivery.tail, offered, needs_finishing=is_stuck)
+
+    def summarise(self, conversation: Conversation, keys: list[str], tokens: int) -> str | None:
+        """Our summary of the messages with these keys, or None to let the host write one."""
+        recorder = conversation.recorder
+        if not conversation.store.settings.fast_compaction:
+            return None
+        recorder.catch_up()
+        items = {item.key: item for item in recorder.state.context.values()}
+        if not recorder.session_id or not all(key in items for key in keys):
+            return None
+        return summaries.fast_summary(
+            conversation.store, recorder.session_id, [items[key] for key in keys], tokens
+        )
+
+    def finish_turn(self, conversation: Conversation) -> None:
+        if conversation.has_announced("handover failed") or not handover.is_due(conversation):
+            return
+        try:
+            conversation.announce_once("handed over", handover.hand_over(conversation))
+        except VaultmemError as error:
+            advice = "Compaction no longer helps here, but no new session was opened."
+            conversation.announce_once("handover failed", f"{advice} {error} /vault new tries again.")
 
     def note_arrival(self, conversation: Conversation, arrived: bool) -> None:
         """The host has sent a request, with or without our section in it."""

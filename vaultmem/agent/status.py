@@ -129,6 +129,18 @@ def as_lines(status: Status) -> list[str]:
     return [f"{name}: {fact}" for name, fact in facts.items() if fact]
 
 
+def _pressure_line(conversation: Conversation) -> str:
+    if not (measure := conversation.services.host.measure(conversation.session)).window:
+        return ""
+    is_on = conversation.store.settings.auto_compaction and not conversation.pressure.has_given_up
+    plan = (
+        f"compacts at {round(conversation.pressure.line(measure.window)):,}"
+        if is_on
+        else "compaction is left to DSH"
+    )
+    return f"Context: {measure.used:,} of {measure.window:,} tokens; {plan}"
+
+
 def describe(conversation: Conversation) -> str:
     services = conversation.services
     conversation.recorder.catch_up()
@@ -142,6 +154,7 @@ def describe(conversation: Conversation) -> str:
     lines = [
         *as_lines(replace(status, prompt=conversation.prompt.route)),
         f"This session: {recorded}, scope {conversation.scope}",
+        _pressure_line(conversation),
         f"Requests sent without waiting for memory: {missed}" if missed else "",
         f"Last error: {services.last_error}" if services.last_error else "",
         *services.warnings,

@@ -30,6 +30,7 @@ _MODULES = {
     "why": "memories",
     "status": "status",
     "ledger": "ledger",
+    "archive": "archive",
     "import": "importing",
     "config": "setup",
     "index": "indexing",

@@ -2,11 +2,15 @@
 
 from typing import Any
 
-from vaultmem.agent.host import HostError, LogPage, Session
+import msgspec
+
+from vaultmem.agent.host import HostError, LogPage, Measure, Session, Successor
+from vaultmem.agent.summaries import HANDOVER_NOTE
 from vaultmem.dsh.events import Translator
 from vaultmem.dsh.rpc import Peer
 from vaultmem.learning.model import Ending, Reply, Request
 
+COMPACTION_SECONDS = 1800
 _EFFORTS = ("off", "none", "minimal", "low", "medium", "high")
 _ENDINGS: dict[str, Ending] = {"max-tokens": "max-tokens", "error": "error", "aborted": "interrupted"}
 
@@ -65,3 +69,45 @@ class Bridge:
 
     def notify(self, session: Session, text: str) -> None:
         self._peer.notify("notify", id=session.id, text=text)
+
+    def measure(self, session: Session) -> Measure:
+        return msgspec.convert(self._peer.call("measure", id=session.id), Measure)
+
+    def prune(self, session: Session) -> None:
+        self._peer.call("prune", id=session.id)
+
+    def compact(self, session: Session, first: int, last: int) -> None:
+        self._peer.call("compact", COMPACTION_SECONDS, id=session.id, first=first, last=last)
+
+    def open_successor(self, session: Session, title: str) -> Successor:
+        try:
+            created = self._peer.call("createSession", like=session.id)
+        except HostError as error:
+            raise HostError(f"DSH refused to open a new session: {error}") from error
+        if not created:
+            raise HostError("This profile has no service that opens sessions.")
+        shortfalls = ["The old session is in no workspace, so the new one is not either."] * created[
+            "lacksWorkspace"
+        ]
+
+        def attempt(method: str, failure: str, **params: str) -> bool:
+            try:
+                self._peer.call(method, id=created["id"], like=session.id, **params)
+            except HostError as error:
+                shortfalls.append(f"{failure} ({error}).")
+                return False
+            return True
+
+        is_safe = attempt(
+            "setPermissions", "Its permissions could not be copied, so it is to be read-only"
+        ) or attempt("setPermissions", "It could not be made read-only", preset="read-only")
+        attempt("copyDirectory", "It could not be moved to the current directory")
+        attempt("copyModel", "It has the default model")
+        attempt("setTitle", "It has no title", title=title)
+        return Successor(created["id"], tuple(shortfalls), is_safe)
+
+    def deliver(self, session_id: str, note: str) -> None:
+        self._peer.call("deliver", id=session_id, text=note, kind=HANDOVER_NOTE)
+
+    def stop(self, session: Session) -> None:
+        self._peer.notify("stop", id=session.id)

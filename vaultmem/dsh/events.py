@@ -17,7 +17,7 @@ from vaultmem.agent.host import (
     Titled,
     TurnEnded,
 )
-from vaultmem.records.messages import ASSISTANT, CALL, CONTEXT, RESULT, USER, Message
+from vaultmem.records.messages import ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
 from vaultmem.text import digest
 
 WANTED = (
@@ -35,6 +35,10 @@ WANTED = (
 """The shim sends the data of these events only."""
 
 Json = dict[str, Any]
+
+
+def key_of(message_id: str | None) -> str:
+    return digest(str(message_id))
 
 
 def text_of(blocks: list[Json]) -> str:
@@ -59,33 +63,38 @@ class Translator:
         data, seq = event["data"], event["seq"]
         time = datetime.fromtimestamp(event["time"] // 1000).astimezone()
         message = data.get("message", data)
-        key, text = digest(str(message.get("id"))), text_of(message.get("content", []))
+        key, text = key_of(message.get("id")), text_of(message.get("content", []))
         match event["type"]:
             case "user/message":
                 kind = data["source"]["kind"]
                 if kind == "compact-checkpoint":
-                    yield Checkpoint(seq, text_of(data["content"][1:-1]))
+                    yield Checkpoint(seq, key, text_of(data["content"][1:-1]))
                 elif kind == "user" and not self._session.is_subagent:
-                    yield Said(seq, (Message(USER, text, time, key),), is_own)
+                    yield Said(seq, key, (Message(USER, text, time, key),), is_own)
                 else:  # a subagent's task has the kind `user` too, but no person typed it
                     is_task = kind == "user"
                     said = Message(CONTEXT, text, time, key, "task" if is_task else kind)
-                    yield Said(seq, (said,), is_own and is_task)
+                    yield Said(seq, key, (said,), is_own and is_task)
             case "assistant/message":
-                yield Said(seq, tuple(self._reply(message, text, time, key)), is_own)
+                usage = data.get("usage") or {}
+                size = usage.get("inputTokens", 0) + usage.get("cacheReadTokens", 0)
+                yield Said(seq, key, tuple(self._reply(message, text, time, key)), is_own, size)
             case "tool/result" if isinstance(event.get("surfaceOp"), dict):
                 yield Pruned(seq, key)
             case "tool/result":
                 name = self._tool_names.get(message["toolCallId"], "")
-                yield Said(seq, (Message(RESULT, text, time, key, name),), is_own)
+                yield Said(seq, key, (Message(RESULT, text, time, key, name),), is_own)
             case "tool/ptc-dispatch":
                 arguments, key = json.dumps(data.get("arguments"), ensure_ascii=False), data["subCallId"]
                 call = Message(CALL, arguments, time, digest(key, str(event["time"]), CALL), data["name"])
                 result = Message(RESULT, text, time, digest(key, str(event["time"]), RESULT), data["name"])
-                yield Said(seq, (call, result), is_own)
+                yield Said(seq, key, (call, result), is_own)
             case "system/message":
                 yield Said(
-                    seq, (Message(CONTEXT, text, time, key, "system"),) if text else (), is_evidence=False
+                    seq,
+                    key,
+                    (Message(CONTEXT, text, time, key, "system"),) if text else (),
+                    is_evidence=False,
                 )
             case "compaction/summary":
                 identity = data.get("compactionId") or digest(self._session.id, str(event["time"]))
@@ -102,6 +111,10 @@ class Translator:
                 yield TurnEnded()
 
     def _reply(self, message: Json, text: str, time: datetime, key: str) -> Iterator[Message]:
+        if reasoning := "\n".join(
+            block["text"] for block in message["content"] if block.get("type") == "reasoning"
+        ):
+            yield Message(CONTEXT, reasoning, time, digest(key, "reasoning"), REASONING)
         if text:
             yield Message(ASSISTANT, text, time, key)
         for index, block in enumerate(message["content"]):

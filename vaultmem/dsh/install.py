@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 
@@ -16,6 +17,8 @@ from vaultmem import __version__
 from vaultmem.agent import commands, tools
 from vaultmem.dsh import events
 from vaultmem.errors import InputError, StorageError
+from vaultmem.records import transcripts
+from vaultmem.records.store import Store
 from vaultmem.text import digest
 from vaultmem.vault import files, home
 from vaultmem.vault.root import Root
@@ -105,6 +108,16 @@ def uninstall(profile: str) -> bool:
         profiles=[known for known in home.read_config().get("profiles", ()) if known != str(folder)]
     )
     return was_there
+
+
+def ask_for_catch_up(store: Store) -> int:
+    """Mark every recorded session as the shim would, so that each profile's next start reads its log again."""
+    sources = [session.text("source") for session in transcripts.sessions(store)]
+    names = [quote(source.removeprefix("dsh:"), safe="") for source in sources if source.startswith("dsh:")]
+    for folder in (store.root.state / "served").glob("*"):
+        for name in names:
+            (folder / name).touch()
+    return len(names)
 
 
 def problems_in(plugin: Path) -> list[str]:

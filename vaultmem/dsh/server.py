@@ -19,6 +19,7 @@ from vaultmem.agent.host import Step
 from vaultmem.agent.service import AgentService
 from vaultmem.dsh import install
 from vaultmem.dsh.bridge import Bridge, session_from
+from vaultmem.dsh.events import key_of
 from vaultmem.dsh.rpc import Peer
 from vaultmem.engine import Engine
 from vaultmem.errors import InputError
@@ -77,7 +78,7 @@ class Server:
 
     def on_stopping(self, session: Json, page: Json) -> None:
         recorder = self._conversation(session).recorder
-        recorder.take_last(lambda start: self._bridge.translate_from(session_from(session), page, start))
+        recorder.take(lambda start: self._bridge.translate_from(session_from(session), page, start))
 
     def on_closed(self, session: Json) -> None:
         self.on_changed(session)
@@ -87,6 +88,15 @@ class Server:
     def on_prepare(self, session: Json, step: Json) -> Json:
         prepared = self._service.prepare(self._conversation(session), msgspec.convert(step, Step))
         return dataclasses.asdict(prepared)
+
+    def on_relieve(self, session: Json) -> None:
+        self._conversation(session).pressure.relieve()
+
+    def on_summarise(self, session: Json, ids: list[str | None], tokens: int) -> str | None:
+        return self._service.summarise(self._conversation(session), list(map(key_of, ids)), tokens)
+
+    def on_finishing(self, session: Json) -> None:
+        self._service.finish_turn(self._conversation(session))
 
     def on_sent(self, session: Json, arrived: bool) -> None:
         self._service.note_arrival(self._conversation(session), arrived)

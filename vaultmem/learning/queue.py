@@ -5,13 +5,12 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
 
 from vaultmem.errors import NotFoundError, VaultmemError
 from vaultmem.learning import life, material, schedule
 from vaultmem.learning.jobs import Jobs
-from vaultmem.learning.model import Model, Worker
-from vaultmem.learning.schedule import Activity
+from vaultmem.learning.model import CallFailedError, Model, Worker
+from vaultmem.learning.schedule import Activity, Backoff
 from vaultmem.records import transcripts
 from vaultmem.records.store import Store
 from vaultmem.vault.catalog import Entry
@@ -19,7 +18,6 @@ from vaultmem.vault.catalog import Entry
 TICK_SECONDS = 0.1
 SWEEP_SECONDS = 30
 PAUSE_SECONDS = 3
-OUTAGE_FAILURES = 3
 
 log = logging.getLogger("vaultmem")
 
@@ -34,8 +32,7 @@ class Learner:
         self._jobs = Jobs(self.worker)
         self._pending: dict[str, Activity] = {}
         self._backlogs: dict[str, tuple[list[Entry], material.Backlog]] = {}
-        self._failures_in_a_row = 0
-        self._paused_until: datetime | None = None
+        self._outage = Backoff(tolerated=2)  # when the provider is down, not every session is tried on it
         self._pending_lock = threading.Lock()
         self._one_at_a_time = threading.RLock()
         self._woken = threading.Event()
@@ -49,6 +46,21 @@ class Learner:
     def hurry(self, session_id: str) -> None:
         with self._pending_lock:
             self._activity(session_id).is_wanted = True
+
+    def wait_for(self, session_id: str, deadline: float) -> bool:
+        """Hurry a session. Returns whether more of it was read before the deadline, in monotonic seconds."""
+        store, settings = self._store, self._store.settings
+        if not session_id or settings.passive or settings.extraction == "off" or self.worker.is_over_budget:
+            return False
+        session = store.find(session_id)
+        if not material.unread_count(store, session):
+            return False
+        self.hurry(session_id)
+        while time.monotonic() < deadline and not self._activity(session_id).extracting.failures:
+            if material.cursor_of(store.find(session_id)) != material.cursor_of(session):
+                return True
+            time.sleep(0.05)
+        return False
 
     def _activity(self, session_id: str) -> Activity:
         self._woken.set()
@@ -90,44 +102,57 @@ class Learner:
         with self._pending_lock:
             waiting = sorted(self._pending.items(), key=lambda item: item[1].last_heard, reverse=True)
         for session_id, activity in waiting:
-            now = self._store.vault.clock()
-            if any(until and now < until for until in (activity.not_before, self._paused_until)):
-                continue
             with self._one_at_a_time:
-                try:
-                    if job := self._due(session_id, activity, now):
-                        self._work(job, session_id)
-                        activity.failures = self._failures_in_a_row = 0
-                except NotFoundError:
-                    self._pending.pop(session_id, None)
-                except Exception as error:
-                    log.warning(
-                        "Learning from %s: %s",
-                        session_id,
-                        error,
-                        exc_info=not isinstance(error, VaultmemError),
-                    )
-                    self._back_off(activity)
+                if self._outage.allows(self._store.vault.clock()):
+                    self._take_turn(session_id, activity)
 
-    def _due(self, session_id: str, activity: Activity, now: datetime) -> Job | None:
-        store, settings = self._store, self._store.settings
-        with self._pending_lock:
-            heard = activity.last_heard
+    def _take_turn(self, session_id: str, activity: Activity) -> None:
+        backoff = activity.extracting
+        try:
+            if due := self._due(session_id, activity):
+                job, backoff = due
+                self._work(job, session_id)
+                backoff.succeed()
+                self._outage.succeed()
+        except NotFoundError:
+            self._pending.pop(session_id, None)
+        except Exception as error:
+            if not isinstance(error, CallFailedError):  # which the worker has logged
+                log.warning(
+                    "Learning from %s: %s", session_id, error, exc_info=not isinstance(error, VaultmemError)
+                )
+            activity.retries_set_aside = False
+            for each in (backoff, self._outage) if isinstance(error, CallFailedError) else (backoff,):
+                each.fail(self._store.vault.clock(), self._store.settings)
+
+    def _due(self, session_id: str, activity: Activity) -> tuple[Job, Backoff] | None:
+        store, settings, now, heard = (
+            self._store,
+            self._store.settings,
+            self._store.vault.clock(),
+            activity.last_heard,
+        )
+        if settings.passive or not activity.extracting.allows(now):
+            return None
         session = store.find(session_id)
-        backlog = self._backlog(session)
-        job: Job | None = None
+        backlog, must_reflect = (
+            self._backlog(session),
+            session.number("unreflected_tokens") >= settings.reflect_tokens,
+        )
+        due: tuple[Job, Backoff] | None = None
         if schedule.extraction_is_due(backlog, activity, settings, now):
-            job = self._jobs.extract
-        elif session.number("unreflected_tokens") >= settings.reflect_tokens:
-            job = self._jobs.consolidate
+            due = self._jobs.extract, activity.extracting
+        elif must_reflect and activity.consolidating.allows(now):
+            due = self._jobs.consolidate, activity.consolidating
         elif activity.retries_set_aside and material.set_aside(session):
-            job = self._jobs.retry_set_aside
-        elif not backlog.messages:
-            with self._pending_lock:
-                if activity.last_heard == heard:
+            due = self._jobs.retry_set_aside, activity.extracting
+        with self._pending_lock:
+            if not backlog.messages and activity.last_heard == heard:
+                activity.is_wanted = False
+                if not due and not must_reflect:
                     self._pending.pop(session_id, None)
                     self._backlogs.pop(session_id, None)
-        return None if job is None or settings.passive or self.worker.is_over_budget else job
+        return None if due is None or self.worker.is_over_budget else due
 
     def _backlog(self, session: Entry) -> material.Backlog:
         """Asked for on every tick, so it is measured only when the transcript has changed."""
@@ -143,19 +168,6 @@ class Learner:
             return job(session_id)
         finally:
             self.is_working = False
-
-    def _back_off(self, activity: Activity) -> None:
-        now, settings = self._store.vault.clock(), self._store.settings
-        activity.failures += 1
-        activity.retries_set_aside = False
-        activity.not_before = now + schedule.backoff(activity.failures, settings)
-        self._failures_in_a_row += 1
-        if (
-            self._failures_in_a_row >= OUTAGE_FAILURES
-        ):  # the provider is down, so do not try every session on it
-            self._paused_until = now + schedule.backoff(
-                self._failures_in_a_row - OUTAGE_FAILURES + 1, settings
-            )
 
     def learn_now(self, session_id: str) -> Counter[str]:
         """All that is unread in one session, whatever the schedule says. A failure is raised."""

@@ -1,12 +1,33 @@
 """When a job is due."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from vaultmem.learning.material import Backlog
 from vaultmem.settings import Settings
 
 MAX_BACKOFF = timedelta(hours=1)
+
+
+@dataclass(slots=True)
+class Backoff:
+    tolerated: int = 0
+    """Failures in a row that bring no pause."""
+    failures: int = 0
+    until: datetime | None = None
+
+    def allows(self, now: datetime) -> bool:
+        return self.until is None or now >= self.until
+
+    def fail(self, now: datetime, settings: Settings) -> None:
+        self.failures += 1
+        if (doublings := self.failures - self.tolerated - 1) >= 0:
+            self.until = now + min(
+                timedelta(seconds=settings.retry_seconds * 2 ** min(doublings, 20)), MAX_BACKOFF
+            )
+
+    def succeed(self) -> None:
+        self.failures, self.until = 0, None
 
 
 @dataclass(slots=True)
@@ -18,8 +39,9 @@ class Activity:
     is_wanted: bool = False
     """All of it is to be learned now: it was left from an earlier run, or a compaction is near."""
     retries_set_aside: bool = False
-    failures: int = 0
-    not_before: datetime | None = None
+    extracting: Backoff = field(default_factory=Backoff)
+    consolidating: Backoff = field(default_factory=Backoff)
+    """Apart, so that a model which fails at one job still does the other."""
 
 
 def extraction_is_due(backlog: Backlog, activity: Activity, settings: Settings, now: datetime) -> bool:
@@ -32,7 +54,3 @@ def extraction_is_due(backlog: Backlog, activity: Activity, settings: Settings, 
         return False
     is_important = backlog.has_both_sides and backlog.spoken_characters >= settings.min_characters
     return is_important or settings.extraction == "every-turn"
-
-
-def backoff(failures: int, settings: Settings) -> timedelta:
-    return min(timedelta(seconds=settings.retry_seconds * 2 ** min(failures - 1, 20)), MAX_BACKOFF)

@@ -19,6 +19,7 @@ from vaultmem.vault.inert import to_label
 from vaultmem.vault.links import stem, wikilink
 from vaultmem.vault.names import note_name
 from vaultmem.vault.notes import Values
+from vaultmem.vault.relinking import move_notes
 
 MAX_SUMMARY_CHARACTERS = 30_000
 ROLLED_BACK = "rolled-back"
@@ -80,6 +81,41 @@ def batches(store: Store) -> list[Entry]:
 
 def cards(store: Store) -> list[Card]:
     return [entry.view(card_in) for entry in store.readable("card") if entry.id and not is_rolled_back(entry)]
+
+
+def cards_of(store: Store, session_ids: Sequence[str]) -> list[Card]:
+    return [card for card in cards(store) if card.session in session_ids]
+
+
+def notes_of(store: Store, entry: Entry) -> list[Entry]:
+    """A batch or a card, and all below it."""
+    held = [card for card in store.readable("card") if entry.id in (card.id, card.text("batch"))]
+    below = [note for card in held for note in (card, *store.catalog.belonging_to(card.id))]
+    return [entry, *below] if entry.type == "batch" else below
+
+
+def roll_back(store: Store, batch_id: str) -> Entry:
+    with store.change(f"roll back {batch_id}") as change:
+        return _refile(store, change, get(store, batch_id, "batch"), "trash", ROLLED_BACK)
+
+
+def restore(store: Store, batch_id: str) -> Entry:
+    with store.change(f"restore {batch_id}") as change:
+        batch = store.find(batch_id)
+        if batch.type != "batch" or not is_rolled_back(batch):
+            raise InputError(f"{batch.id} is not a batch that was rolled back.")
+        return _refile(store, change, batch, "archive", None)
+
+
+def _refile(store: Store, change: ChangeSet, batch: Entry, folder: str, status: str | None) -> Entry:
+    notes = notes_of(store, batch)
+    for note in notes:
+        change.edit(note.path, {"status": status})
+    moves = {
+        note.path: change.free_path(f"{store.folder(folder)}/{batch.id}", stem(note.path)) for note in notes
+    }
+    move_notes(store.catalog, change, moves)
+    return store.find(batch.id)
 
 
 def get(store: Store, record_id: str, note_type: str) -> Entry:

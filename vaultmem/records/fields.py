@@ -7,7 +7,7 @@ from functools import cache
 from vaultmem.records import templates
 from vaultmem.vault.inert import from_markdown, to_markdown
 from vaultmem.vault.links import WIKILINK
-from vaultmem.vault.markdown import split_sections
+from vaultmem.vault.markdown import lines_outside_fences, split_sections
 
 LEAD = ""
 
@@ -43,16 +43,8 @@ def _is_our_link(line: str) -> bool:
 
 def without_links(markdown: str) -> str:
     """Drop the embeds and arrows that we put around a text. Inside a fence they are the text's own."""
-    kept, fence = [], ""
-    for line in markdown.split("\n"):
-        if fence:
-            fence = "" if line == fence else fence
-        elif opening := re.fullmatch(r"(`{3,})text", line):
-            fence = opening[1]
-        elif _is_our_link(line.strip()):
-            continue
-        kept.append(line)
-    return "\n".join(kept)
+    lines = lines_outside_fences(markdown)
+    return "\n".join(line for line, is_live in lines if not (is_live and _is_our_link(line.strip())))
 
 
 def read_text(body: str) -> str:

@@ -7,9 +7,10 @@ from datetime import datetime
 from vaultmem.errors import InputError
 from vaultmem.records import fields, times
 from vaultmem.records.scopes import GLOBAL, scope_of
-from vaultmem.records.store import Store, identity
+from vaultmem.records.store import Store, identity, unambiguous
 from vaultmem.text import shorten
 from vaultmem.vault.catalog import Entry
+from vaultmem.vault.ids import number_of
 from vaultmem.vault.links import wikilink
 from vaultmem.vault.names import note_name
 from vaultmem.vault.notes import Values
@@ -53,7 +54,26 @@ def ledger_entry_in(entry: Entry) -> LedgerEntry:
 
 
 def everything(store: Store) -> list[LedgerEntry]:
-    return [entry.view(ledger_entry_in) for entry in store.readable("ledger") if entry.id]
+    """Oldest id first. The list is shared: do not change it."""
+    return store.catalog.derived("ledger", _entries_in)
+
+
+def _entries_in(entries: list[Entry]) -> list[LedgerEntry]:
+    return [entry.view(ledger_entry_in) for entry in unambiguous(entries)]
+
+
+def of_kind(store: Store, *kinds: str) -> list[LedgerEntry]:
+    """Only these are parsed, which matters on a turn's path."""
+    grouped = store.catalog.derived("ledger", _by_kind)
+    found = [entry.view(ledger_entry_in) for kind in kinds for entry in grouped.get(kind, ())]
+    return sorted(found, key=lambda entry: number_of(entry.id)) if len(kinds) > 1 else found
+
+
+def _by_kind(entries: list[Entry]) -> dict[str, list[Entry]]:
+    grouped: dict[str, list[Entry]] = {}
+    for entry in unambiguous(entries):
+        grouped.setdefault(entry.text("kind").lower(), []).append(entry)
+    return grouped
 
 
 def get(store: Store, entry_id: str) -> LedgerEntry:

@@ -30,6 +30,9 @@ USER, ASSISTANT, CALL, RESULT, CONTEXT, FORGOTTEN = (
     "forgotten",
 )
 
+REASONING = "reasoning"
+"""The name of a context message that holds the model's thinking. Only originals keep those."""
+
 PIECE_CHARACTERS = 30_000  # escaping can make a character 10 bytes, and the piece must fit in a note
 
 _STYLES = {

@@ -85,17 +85,21 @@ class Store:
             yield change
 
     def configure(self, given: Mapping[str, object]) -> dict[str, Value]:
-        """Set all of these or none. None resets one. Only what differs from its default is stored."""
+        """Set all of these or none. None resets one."""
         chosen = [(setting_named(name), value) for name, value in given.items()]
         values = {s.name: s.default if value is None else s.parse(value) for s, value in chosen}
         with self.change("settings: " + ", ".join(values)) as change:
             entry = self.settings_note()
             stored = {
-                stored_name(entry.properties, s.name): None if values[s.name] == s.default else values[s.name]
-                for s, _ in chosen
+                stored_name(entry.properties, s.name): None if value is None else values[s.name]
+                for s, value in chosen
             }
             change.edit(entry.path, stored)
         return values
+
+    def is_set(self, name: str) -> bool:
+        entry = self.single("settings")
+        return bool(entry and entry.text(stored_name(entry.properties, name)))
 
     def clean(self, text: str) -> str:
         """All text from outside passes through here before it is written."""

@@ -23,7 +23,8 @@ _OUR_PROPERTIES = frozenset(
     """vaultmem id of part aliases source directory provider model scope kind status origin pinned pinned_by
     pin_proposed kept mentions last_mentioned checksum sources supersedes superseded_by status_changed
     status_reason follows about created updated utc_offset first last last_key parts newest_part_starts learn
-    learned_to learned_offset unreflected_tokens set_aside title keywords batch session imported_as""".split()  # noqa: SIM905
+    learned_to learned_offset unreflected_tokens set_aside title keywords batch session imported_as
+    archived from to""".split()  # noqa: SIM905
 )
 _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 

@@ -22,7 +22,7 @@ T = TypeVar("T")
 CACHE_NAME = "catalog-1.bin"
 MAX_READ_BYTES = 5_000_000
 
-_BULKY_TYPES = ("session", "original")  # their bodies are read on demand
+BULKY_TYPES = ("session", "original")  # their bodies are read on demand
 _MARK = re.compile(rb"""\A(?:\xef\xbb\xbf)?\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL)
 _HEAD_BYTES = 16_384
 _STAGED = 0  # no file has this stamp, so the note is read again once it is on disk
@@ -210,7 +210,7 @@ class Catalog:
             return
         self._stamps[path] = stamp
         if entry:
-            if entry.type in _BULKY_TYPES:
+            if entry.type in BULKY_TYPES:
                 entry.body = ""
             self._entries[path] = entry
             self._derived.pop(entry.type, None)

@@ -161,6 +161,9 @@ class Journal:
     def _settle_folders(self, edits: list[Edit]) -> None:
         for folder in {(self._root.path / edit.path).parent for edit in edits}:
             files.flush_folder(folder)
+            if folder != self._root.path:
+                with suppress(OSError):
+                    folder.rmdir()  # only if this change emptied it
 
     @property
     def interrupted(self) -> bool:

@@ -1,6 +1,7 @@
-"""What markdown-it-py tells about a body: its tags and its sections."""
+"""The structure of a note's body: its tags, sections and fences."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ _TAG = re.compile(r"(?<!\S)#([^\s!-,.:-@\[-^`{-~\u2000-\u206f\u2e00-\u2e7f]+)")
 _SENTENCE_PUNCTUATION = re.compile("[，。！？；：、）」』]")
 _MARKUP = re.compile(r"[`<\[$_]")
 _FENCE = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?")
+_OUR_FENCE = re.compile(r"(?:> ?)?(`{3,})(text)?")
 _NO_TAGS_INSIDE = re.compile(r"\[\[[^\[\]\n]*\]\]|\$\$[^$]*\$\$|\$(?=\S)[^$\n]*(?<=\S)\$(?!\d)")
 
 
@@ -64,3 +66,15 @@ def split_sections(body: str) -> list[tuple[str, str]]:
     lines = re.findall(r"[^\r\n]*[\r\n]|[^\r\n]+", body)
     ends = [line for line, _ in starts[1:]] + [len(lines)]
     return [(heading, "".join(lines[start:end])) for (start, heading), end in zip(starts, ends, strict=True)]
+
+
+def lines_outside_fences(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it is live Markdown. What is in one of our fences is someone's own words."""
+    fence = ""
+    for line in text.split("\n"):
+        mark = _OUR_FENCE.fullmatch(line)
+        if mark and not fence and mark[2]:
+            fence = mark[1]
+        yield line, not fence
+        if mark and mark[1] == fence and not mark[2]:
+            fence = ""

@@ -1,6 +1,6 @@
 """`/vault`: what the person can ask for in the chat."""
 
-from vaultmem.agent.commands import basics, tending
+from vaultmem.agent.commands import basics, sessions, tending
 from vaultmem.agent.commands.verb import Verb
 from vaultmem.agent.conversation import Conversation
 from vaultmem.errors import InputError
@@ -11,7 +11,10 @@ def _help(_conversation: Conversation, _rest: str) -> str:
     return "\n".join(f"{verb.usage}: {verb.description}" for verb in VERBS.values())
 
 
-VERBS = {verb.name: verb for verb in (*basics.VERBS, *tending.VERBS, Verb("help", "", "this list", _help))}
+VERBS = {
+    verb.name: verb
+    for verb in (*basics.VERBS, *tending.VERBS, *sessions.VERBS, Verb("help", "", "this list", _help))
+}
 
 
 def run(conversation: Conversation, line: str) -> str:

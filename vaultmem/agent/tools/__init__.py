@@ -3,12 +3,19 @@
 from typing import Any
 
 from vaultmem.agent.conversation import Conversation
-from vaultmem.agent.tools import finding, writing
+from vaultmem.agent.tools import archive, finding, writing
 from vaultmem.errors import InputError
 
 TOOLS = {
     tool.name: tool
-    for tool in (finding.SEARCH, finding.READ, writing.REMEMBER, writing.LEDGER, finding.STATUS)
+    for tool in (
+        finding.SEARCH,
+        finding.READ,
+        writing.REMEMBER,
+        writing.LEDGER,
+        archive.ARCHIVE,
+        finding.STATUS,
+    )
 }
 
 

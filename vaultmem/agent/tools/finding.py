@@ -7,12 +7,11 @@ from msgspec import Meta
 
 from vaultmem.agent import lookup, showing, status
 from vaultmem.agent.conversation import Conversation
-from vaultmem.agent.tools.tool import Arguments, Tool
+from vaultmem.agent.tools.tool import Arguments, Offset, Tool
 from vaultmem.errors import InputError
 from vaultmem.search.filters import Filters
 from vaultmem.vault import ids
 
-Offset = Annotated[int, Meta(ge=0, le=10**9)]
 READ_ON = 'vault_read {"id": "{id}", "offset": {}}'
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 
 from vaultmem.agent.conversation import Conversation
 from vaultmem.errors import InputError
+
+Offset = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 
 
 class Arguments(msgspec.Struct, forbid_unknown_fields=True):

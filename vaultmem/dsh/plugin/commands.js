@@ -1,5 +1,5 @@
 // The tools and the `/vault` command, each passed straight to the engine.
-import { within } from './engine.js'
+import { unlessAborted, within } from './engine.js'
 import { contract } from './installed.js'
 import { describe } from './sessions.js'
 
@@ -54,18 +54,4 @@ export function serveCommand(ctx, engine) {
   }
   engine.instructions.notify = ({ id, text }) => notify(ctx.agents.get(id), text)
   return notify
-}
-
-/**
- * @template T
- * @param {Promise<T>} promise
- * @param {AbortSignal | undefined} signal
- * @returns {Promise<T>}
- */
-export function unlessAborted(promise, signal) {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(new Error('Cancelled.'))
-    signal?.addEventListener('abort', abort, { once: true })
-    promise.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort))
-  })
 }

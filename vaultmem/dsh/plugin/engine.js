@@ -33,6 +33,20 @@ export function within(promise, milliseconds) {
   return Promise.race([promise, expiry]).finally(() => clearTimeout(timer))
 }
 
+/**
+ * @template T
+ * @param {Promise<T>} promise
+ * @param {AbortSignal | undefined} signal
+ * @returns {Promise<T>}
+ */
+export function unlessAborted(promise, signal) {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(new Error('Cancelled.'))
+    signal?.addEventListener('abort', abort, { once: true })
+    promise.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort))
+  })
+}
+
 export class Engine {
   /** What the engine may ask of the host, by name. @type {Record<string, (params: any) => unknown>} */
   instructions = {}

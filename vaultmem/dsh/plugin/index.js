@@ -1,7 +1,9 @@
 // The shim forwards events and carries out instructions. Every decision is made in Python.
 // It imports nothing from the host, whose packages cannot be resolved from every kind of install.
 import { serveCommand, serveTools } from './commands.js'
+import { serveCompaction } from './compaction.js'
 import { Engine } from './engine.js'
+import { serveHandover } from './handover.js'
 import { serveModel } from './model.js'
 import { servePrompt } from './prompt.js'
 import { followSessions } from './sessions.js'
@@ -16,6 +18,8 @@ export function apply(ctx) {
   const notify = serveCommand(ctx, engine)
   serveTools(ctx, engine)
   serveModel(ctx, engine)
+  serveCompaction(ctx, engine)
+  serveHandover(ctx, engine)
   servePrompt(ctx, engine, notify)
 
   ctx.effect(() => {

@@ -1,6 +1,7 @@
 // Getting the engine's text into requests, without ever holding up or failing a turn.
 import { randomUUID } from 'node:crypto'
-import { Timeout, within } from './engine.js'
+import { waitingTurns } from './compaction.js'
+import { Timeout, unlessAborted, within } from './engine.js'
 import { contract } from './installed.js'
 import { describe, pressureOf, textOf } from './sessions.js'
 
@@ -8,13 +9,18 @@ const SECTION = 'vaultmem'
 const TRIAL = Symbol('trial assembly')
 const FIRST_WAIT_MS = 4_900
 const WAIT_MS = 450
+const FINISH_WAIT_MS = 30_000
 
-/** A message that the host logs and the model reads, but that no one takes for the person's. @param {string} text */
-export const ownMessage = text => ({
+/**
+ * A message that the host logs and the model reads, but that no one takes for the person's.
+ * @param {string} text
+ * @param {string} [kind]
+ */
+export const ownMessage = (text, kind = 'vaultmem') => ({
   id: randomUUID(),
   role: 'user',
   content: [{ type: 'text', text }],
-  source: { kind: 'vaultmem' },
+  source: { kind },
 })
 
 class PromptState {
@@ -31,7 +37,10 @@ class PromptState {
   /** The section whose arrival the engine has been told of. @type {string | null} */
   reported = null
   opensTurn = false
+  isInTurn = false
+  needsFinishing = false
   compactions = 0
+  leftByCompaction = 0
   missed = 0
   warned = false
 }
@@ -47,25 +56,46 @@ export function servePrompt(ctx, engine, notify) {
   /** @param {any} session @returns {PromptState} */
   const stateOf = session => states.get(session) ?? states.set(session, new PromptState()).get(session)
 
-  /** @param {any} agent @param {PromptState} state */
-  async function prepare(agent, state) {
-    const { section, arrived, missed, compactions, opensTurn } = state
+  /** @param {any} agent @param {PromptState} state @param {object} step */
+  function ask(agent, state, step) {
+    const { section, arrived, missed, compactions } = state
+    const facts = { section, arrived, missed, compactions, left_by_compaction: state.leftByCompaction }
+    const request = { session: describe(ctx, agent.session), step: { ...step, ...facts, ...pressureOf(ctx, agent.session) } }
+    // A late answer's tail goes with the next request. Its section is dropped, to keep the prefix.
+    const answered = engine.call('prepare', request).then(answer => (answer.tail && state.tail.push(answer.tail), answer))
+    return within(answered, section === null || step.follows_relief ? FIRST_WAIT_MS : WAIT_MS)
+  }
+
+  /** @param {any} agent @param {AbortSignal} signal */
+  async function relieve(agent, signal) {
+    waitingTurns.set(agent.id, signal)
+    try {
+      await unlessAborted(engine.call('relieve', { session: describe(ctx, agent.session) }), signal)
+    } finally {
+      waitingTurns.delete(agent.id)
+    }
+  }
+
+  /** @param {any} agent @param {PromptState} state @param {AbortSignal | undefined} signal */
+  async function prepare(agent, state, signal) {
     const said = state.said.splice(0).join('\n')
+    const step = { opens_turn: state.opensTurn || !!said, said }
     state.opensTurn = false
     try {
-      const step = { opens_turn: opensTurn || !!said, said, section, arrived, missed, compactions }
-      const session = describe(ctx, agent.session)
-      const asked = engine.call('prepare', { session, step: { ...step, ...pressureOf(ctx, agent.session) } })
-      // A late answer's tail goes with the next request. Its section is dropped, to keep the prefix.
-      const answered = asked.then(answer => (answer.tail && state.tail.push(answer.tail), answer))
-      const answer = await within(answered, section === null ? FIRST_WAIT_MS : WAIT_MS)
+      let answer = await ask(agent, state, { ...step, may_relieve: state.isInTurn && !!signal })
+      if (answer.needs_relief) {
+        // Here, and not after assembly as the host does, so that this very request has the new section.
+        await relieve(agent, signal)
+        answer = await ask(agent, state, { ...step, follows_relief: true })
+      }
       state.section = answer.section
       state.tools = answer.tools
+      state.needsFinishing = answer.needs_finishing
       state.warned = false
     } catch (error) {
       state.section ??= ''
       state.missed += 1
-      if (error instanceof Timeout || state.warned) return
+      if (error instanceof Timeout || state.warned || signal?.aborted) return
       state.warned = true
       notify(agent, `This turn has no memory. ${error.message}`)
     }
@@ -75,8 +105,13 @@ export function servePrompt(ctx, engine, notify) {
   ctx.systemPrompt.section({ name: SECTION, order: 9500, interpolate: false, text: '' })
 
   ctx.on('session/event', (session, { type, data }) => {
-    if (type === 'turn/start') stateOf(session).opensTurn = true
-    if (type === 'compaction/end' && !data.error) stateOf(session).compactions += 1
+    const state = stateOf(session)
+    if (type === 'turn/start') state.opensTurn = state.isInTurn = true
+    if (type === 'turn/end') state.isInTurn = false
+    if (type === 'compaction/end' && !data.error) {
+      state.compactions += 1
+      state.leftByCompaction = pressureOf(ctx, session).used
+    }
   })
   ctx.on('agent/inbox/claimed', ({ agent, message }) => {
     if (message.source.kind === 'user') stateOf(agent.session).said.push(textOf(message))
@@ -93,7 +128,7 @@ export function servePrompt(ctx, engine, notify) {
       const trial = await ctx.systemPrompt.assemble({ ...context, [TRIAL]: true })
       if (!trial.sections.some(each => each.name === SECTION)) state.arrived = false
     }
-    await prepare(agent, state)
+    await prepare(agent, state, context.signal)
     const withheld = name => state.tools?.includes(name) === false && contract.tools.some(t => t.name === name)
     return {
       ...assembly,
@@ -112,6 +147,13 @@ export function servePrompt(ctx, engine, notify) {
       engine.tell('sent', { session: describe(ctx, session), arrived: state.arrived })
     }
     return next()
+  })
+
+  // Still inside the turn, so that the person cannot type into a session that is being handed over.
+  ctx.on('agent/turn-stopping', async ({ agent, signal }) => {
+    if (!stateOf(agent.session).needsFinishing || agent.inbox?.hasPending) return
+    const finishing = engine.call('finishing', { session: describe(ctx, agent.session) })
+    await within(unlessAborted(finishing, signal), FINISH_WAIT_MS).catch(() => {})
   })
 
   ctx.on('agent/pre-step', async ({ agent, step }, next) => {

@@ -3,7 +3,10 @@ import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { binding, contract } from './installed.js'
 
-const WORTH_RECORDING = new Set(['request/context', 'step/end', 'turn/end', 'compaction/end', 'user/message'])
+// Within a turn recording waits a little, so that it does not compete with the request.
+const RECORDED_AT_ONCE = new Set(['turn/end', 'compaction/end'])
+const RECORDED_SOON = new Set(['user/message', 'step/end'])
+const SOON_MS = 500
 
 /** @param {any} header A session's header. */
 export const describeHeader = header => ({
@@ -40,11 +43,12 @@ function slim({ type, seq, time, data, surfaceOp }) {
  * @returns {() => void} Hands over what the engine has not read. The log is already closed at shutdown.
  */
 export function followSessions(ctx, engine) {
-  /** @type {Map<string, {session: any, unread: any[], busy: boolean, again: boolean}>} */
+  /** @type {Map<string, {session: any, unread: any[], busy: boolean, again: boolean, timer?: NodeJS.Timeout}>} */
   const followed = new Map()
 
   /** One request at a time for each session, and one more if events came meanwhile. @param {any} state */
   async function announce(state) {
+    state.timer = void clearTimeout(state.timer)
     state.again = true
     if (state.busy) return
     state.busy = true
@@ -65,10 +69,12 @@ export function followSessions(ctx, engine) {
     const state = followed.get(session.id)
     state.unread.push(event)
     if (event.type === 'turn/start') mark(session.id)
-    if (WORTH_RECORDING.has(event.type)) announce(state)
+    if (RECORDED_AT_ONCE.has(event.type)) announce(state)
+    else if (RECORDED_SOON.has(event.type)) state.timer ??= setTimeout(announce, SOON_MS, state).unref()
   })
   ctx.on('agent/created', ({ agent, source }) => {
-    if (source === 'resume') engine.tell('changed', { session: describeHeader(agent.session.header) })
+    const { header } = agent.session
+    if (source === 'resume' || header.isSeeded) engine.tell('changed', { session: describeHeader(header) })
   })
   ctx.on('session/disposed', session => {
     handOver(session.id)

@@ -1,0 +1,34 @@
+"""The archive and the session itself, from the chat."""
+
+import msgspec
+
+from vaultmem.agent import handover
+from vaultmem.agent.commands.verb import Verb, split_id, split_offset
+from vaultmem.agent.conversation import Conversation
+from vaultmem.agent.tools.archive import ArchiveArguments, use_archive
+from vaultmem.errors import InputError
+
+_ACTIONS = "search, batches, cards, files, entries, read, original, open, sync, rollback or restore"
+
+
+def archive(conversation: Conversation, rest: str) -> str:
+    action, others = split_id(rest or "batches")
+    record_id, offset = ("", int(others)) if others.isdecimal() else split_offset(others)
+    given = {"query": others} if action == "search" else {"id": record_id, "offset": offset}
+    try:
+        arguments = msgspec.convert({"action": action.lower(), **given}, ArchiveArguments)
+    except msgspec.ValidationError as error:
+        raise InputError(f"/vault archive takes {_ACTIONS}.") from error
+    return use_archive(conversation, arguments, f"/vault archive {action} {record_id} {{}}")
+
+
+def new_session(conversation: Conversation, _rest: str) -> str:
+    outcome = handover.hand_over(conversation)
+    conversation.services.host.stop(conversation.session)
+    return outcome
+
+
+VERBS = (
+    Verb("archive", "[ACTION ID]", _ACTIONS, archive),
+    Verb("new", "", "archive this session and continue in a new one", new_session),
+)

@@ -1,0 +1,67 @@
+// Measuring, pruning and compacting on the engine's word, and letting it answer a request for a summary.
+import { within } from './engine.js'
+import { describe, pressureOf } from './sessions.js'
+
+const SUMMARY_WAIT_MS = 10_000
+
+/** The signal of each turn that is waiting for the engine to relieve it. @type {Map<string, AbortSignal>} */
+export const waitingTurns = new Map()
+
+/** @param {any} ctx @param {string} id */
+export function agentOf(ctx, id) {
+  const agent = ctx.agents.get(id)
+  if (!agent) throw new Error('the session is not open')
+  return agent
+}
+
+/** @param {any} ctx @param {import('./engine.js').Engine} engine */
+export function serveCompaction(ctx, engine) {
+  /** In the web profile these services live inside each preset. @param {any} agent @param {string} name */
+  const serviceOf = (agent, name) => ctx.get('agentPresets')?.serviceFor(agent, name) ?? ctx.get(name)
+
+  /** Pruning outside a turn leaves a log that can never be read again. @param {string} id */
+  function signalOfWaitingTurn(id) {
+    const signal = waitingTurns.get(id)
+    if (!signal || signal.aborted) throw new Error('the turn has ended')
+    return signal
+  }
+
+  engine.instructions.measure = ({ id }) => {
+    const agent = agentOf(ctx, id)
+    const nodes = ctx.get('tokenMeter')?.measure(agent.session).nodes ?? []
+    return {
+      ...pressureOf(ctx, agent.session),
+      positions: nodes.slice(1).map(node => [node.seq, Math.round(node.tokens)]), // the first is the system prompt
+      can_compact: !!serviceOf(agent, 'compaction')?.compactRegion,
+    }
+  }
+  engine.instructions.prune = ({ id }) => {
+    const agent = agentOf(ctx, id)
+    signalOfWaitingTurn(id)
+    serviceOf(agent, 'toolResultPruner')?.pruneSession(agent.session)
+  }
+  engine.instructions.compact = async ({ id, first, last }) => {
+    const agent = agentOf(ctx, id)
+    await serviceOf(agent, 'compaction').compactRegion(first, last, agent, signalOfWaitingTurn(id))
+  }
+
+  /** @param {any} options @returns {Promise<string | null>} */
+  async function summaryFor(options) {
+    const { session } = agentOf(ctx, options.sessionId)
+    const span = options.messages.slice(0, -1).filter(message => message.role !== 'system') // the last is the request
+    const tokens = span.reduce((sum, message) => sum + ctx.get('tokenMeter').estimateMessage(message), 0)
+    const request = { session: describe(ctx, session), ids: span.map(message => message.id ?? null), tokens }
+    return within(engine.call('summarise', request), SUMMARY_WAIT_MS)
+  }
+
+  /** @param {any} options @param {() => AsyncIterable<any>} next */
+  async function* summarise(options, next) {
+    const text = await summaryFor(options).catch(() => null)
+    if (!text) return yield* next()
+    yield { type: 'block-start', index: 0, blockType: 'text' }
+    yield { type: 'text-delta', index: 0, text }
+    yield { type: 'block-end', index: 0, block: { type: 'text', text } }
+    yield { type: 'finish', reason: { kind: 'stop' } }
+  }
+  ctx.on('llm/stream', (options, next) => (options.purpose === 'compaction' ? summarise(options, next) : next()))
+}
