@@ -28,6 +28,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     shared_folders: Annotated[
         tuple[str, ...], about("vault", "Folders of your own notes that the model may search and read.")
     ] = ()
+    bound_directories: Annotated[
+        tuple[str, ...], about("directories", "Sessions in exactly these directories are in companion mode.")
+    ] = ()
     excluded_directories: Annotated[
         tuple[str, ...], about("directories", "Sessions in or below these directories are never recorded.")
     ] = ()
@@ -51,6 +54,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     reflect_tokens: Annotated[
         int, about("cadence", "Tokens read between consolidations.", 100, 1_000_000)
     ] = 12_000
+    portrait_turns: Annotated[
+        int, about("cadence", "Turns before the portrait is looked at again.", 1, 1000)
+    ] = 8
+    portrait_minutes: Annotated[
+        float, about("cadence", "Minutes before the portrait is looked at again.", 0, 100_000)
+    ] = 30
+    who_minutes: Annotated[
+        float, about("cadence", "Least time between changes to who you are.", 0, 1_000_000)
+    ] = 360
 
     prompt_tokens: Annotated[
         int, about("budgets", "Memories in the system prompt, anchors aside.", 0, 50_000)
@@ -109,6 +121,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     earlier_messages: Annotated[int, about("worker", "Messages shown again as context.", 0, 20)] = 2
     related_memories: Annotated[int, about("worker", "Existing memories shown in one call.", 0, 500)] = 30
     memories_per_kind: Annotated[int, about("worker", "New memories of one kind from one call.", 1, 20)] = 2
+    portrait_messages: Annotated[
+        int, about("worker", "Messages that the portrait is drawn from.", 6, 500)
+    ] = 40
     timeout_seconds: Annotated[float, about("worker", "Time allowed for one call.", 0.1, 1800)] = 90
     retry_seconds: Annotated[
         float, about("worker", "Wait after a failure. It doubles with each.", 0, 3600)
@@ -144,6 +159,18 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         bool, about("compaction", "Open a new session when compaction stops helping. Off leaves /vault new.")
     ] = True
 
+    persona: Annotated[bool, about("behaviour", "Put the persona in the prompt.")] = True
+    portrait: Annotated[bool, about("behaviour", "Keep a portrait of you, and put it in the prompt.")] = True
+    voice: Annotated[bool, about("behaviour", "Show the model samples of how you talk.")] = True
+    dropped_topics: Annotated[
+        bool, about("behaviour", "Note a subject that you drop with a “never mind”.")
+    ] = True
+    tact: Annotated[bool, about("behaviour", "Keep stances and reactions, and offer vault_check.")] = True
+    companion_everywhere: Annotated[
+        bool, about("behaviour", "Voice, dropped topics, tact and “lately” in assistant mode too.")
+    ] = False
+    ledger: Annotated[bool, about("behaviour", "Let the model keep the ledger.")] = True
+    workflow: Annotated[bool, about("behaviour", "Offer the six-stage workflow.")] = True
     passive: Annotated[bool, about("behaviour", "Record and recall, but make no background calls.")] = False
     delivery: Annotated[
         Literal["both", "system"],

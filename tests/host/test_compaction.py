@@ -179,7 +179,9 @@ def test_each_way_that_a_handover_fails_is_reported_as_what_it_is(start):
 
     new = re.search(r"\((session-.+?)\)", outcome)[1]
     dsh.probe("idle", session=new)
-    assert "in no workspace" in outcome and "could not be copied, so it is to be read-only (custom)" in outcome
+    assert (
+        "in no workspace" in outcome and "could not be copied, so it is to be read-only (custom)" in outcome
+    )
     assert data_of(dsh.events(new), "sandbox/mode")[-1] == {"mode": "read-only"}
     assert dsh.command(old, "/vault archive").count("\n") == 0  # one batch, for both attempts
     assert resumes(dsh, old, new)

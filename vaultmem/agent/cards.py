@@ -33,9 +33,12 @@ def archive_span(
         _draft(store, session_id, stretch, recorded)
         for stretch in _stretches(span, store.settings.card_tokens)
     ]
+    # As recorded: a directory may have been bound or unbound since.
+    scopes = [recorded[message.key].scope for message in span if message.key in recorded] or [span[-1].scope]
+    if COMPANION not in scopes and any(message.scope == COMPANION for message in recorded.values()):
+        summary = ""  # the host's summary carries on what earlier ones held
     if len(drafts) == 1 and summary:
         drafts, summary = [replace(drafts[0], summary=summary)], ""
-    scopes = [message.scope for message in span]
     return archive.write_batch(
         store,
         drafts,

@@ -3,19 +3,19 @@
 import threading
 from dataclasses import dataclass, field, replace
 
-from vaultmem.agent import handover
 from vaultmem.agent.host import Host, Session, Step
 from vaultmem.agent.pressure import Pressure
 from vaultmem.agent.prompt import Prompt
-from vaultmem.agent.recorder import Recorder, scope_in
+from vaultmem.agent.recorder import Recorder
+from vaultmem.companion import modes
 from vaultmem.engine import Engine
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.learning.queue import Learner
-from vaultmem.records import reading, transcripts
+from vaultmem.records import handovers, reading, transcripts
 from vaultmem.records.messages import USER, Message
 from vaultmem.records.scopes import COMPANION, GLOBAL, scope_of
 from vaultmem.search.filters import Reach
-from vaultmem.values import Record
+from vaultmem.values import Record, Source
 from vaultmem.vault import ids
 from vaultmem.vault.catalog import Entry
 
@@ -52,7 +52,7 @@ class Conversation:
 
     @property
     def scope(self) -> str:
-        return scope_in(self.store, self.directory)
+        return modes.scope_in(self.store.settings, self.directory)
 
     @property
     def reach(self) -> Reach:
@@ -67,8 +67,7 @@ class Conversation:
     @property
     def lineage(self) -> list[Entry]:
         """The transcripts of this session and of those that were handed over to it."""
-        sources = handover.lineage(self.store, self.recorder.source)
-        return [head for source in sources if (head := transcripts.session_from(self.store, source))]
+        return handovers.sessions_behind(self.store, self.recorder.source)
 
     @property
     def is_recorded(self) -> bool:
@@ -87,7 +86,18 @@ class Conversation:
         record = reading.read(self.store, record_id)
         if record.scope not in self.reach.scopes:
             raise NotFoundError(f"{record.id} belongs to another scope, so this session cannot read it.")
-        return self._unclipped(record) if record.kind == "tool" and record.id.startswith("S") else record
+        if record.type == "session":  # it may have changed mode on the way
+            said = [m for m in transcripts.read(self.store, record.id) if m.scope in self.reach.scopes]
+            return replace(record, text=reading.as_text(said))
+        if record.kind == "tool" and record.id.startswith("S"):
+            return self._unclipped(record)
+        return replace(record, sources=tuple(map(self._unless_confided, record.sources)))
+
+    def _unless_confided(self, source: Source) -> Source:
+        """A name can go global, but not the message that it was told in, nor a link with that session's title."""
+        scope = reading.read(self.store, source.id, with_sources=False).scope if source.uri else GLOBAL
+        is_confided = scope == COMPANION != self.scope
+        return Source(id=source.id, text="(Said in a companion session.)", uri="") if is_confided else source
 
     def _unclipped(self, record: Record) -> Record:
         """A transcript clips tool output, but while it is in the context we have all of it."""

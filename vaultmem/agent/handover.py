@@ -1,6 +1,5 @@
 """Continuing a conversation in a new session, when compaction has stopped helping."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from vaultmem.agent import cards
@@ -8,41 +7,23 @@ from vaultmem.agent.briefing import inline, line_of, within_budget
 from vaultmem.agent.host import HostError
 from vaultmem.errors import InputError
 from vaultmem.records import archive, ledger, memories, observations
-from vaultmem.records.store import Store
+from vaultmem.records.handovers import KIND, lineage, successor_of
+from vaultmem.records.scopes import COMPANION
 from vaultmem.text import digest, shorten
 from vaultmem.vault.links import stem, wikilink
 
 if TYPE_CHECKING:
     from vaultmem.agent.conversation import Conversation
 
-KIND = "handover"
 UNFINISHED_TOKENS, REFLECTION_TOKENS, OBSERVATION_TOKENS = 400, 500, 500
-
-
-def successor_of(store: Store, source: str) -> str:
-    """The host's id of the session that took over from this one."""
-    found = (
-        entry.entry.text("to") for entry in ledger.of_kind(store, KIND) if entry.entry.text("from") == source
-    )
-    return next(found, "").partition(":")[2]
-
-
-def lineage(store: Store, source: str) -> Iterator[str]:
-    """A session's source, then those of the sessions that it continues, latest first."""
-    earlier = {entry.entry.text("to"): entry.entry.text("from") for entry in ledger.of_kind(store, KIND)}
-    while source:
-        yield source
-        source = earlier.pop(source, "")
 
 
 def card_lines(conversation: "Conversation") -> tuple[list[str], int]:
     """This conversation's cards, newest first, and how many more there are."""
     store, scopes = conversation.store, conversation.reach.scopes
-    found = [
-        card
-        for card in archive.cards_of(store, [head.id for head in conversation.lineage])
-        if card.scope in scopes
-    ]
+    own = [conversation.recorder.session_id]
+    sessions = own if conversation.scope == COMPANION else [head.id for head in conversation.lineage]
+    found = [card for card in archive.cards_of(store, sessions) if card.session and card.scope in scopes]
     listed = found[::-1][: store.settings.card_lines]
     return [f"{card.id} {shorten(inline(card.title), 60)}" for card in listed], len(found) - len(listed)
 
@@ -81,9 +62,9 @@ def hand_over(conversation: "Conversation") -> str:
     problems = list(successor.shortfalls)
     if not successor.is_safe_to_wake:
         problems.append("It was given no note, so that it does not start work with wider permissions.")
-    elif note := _note(conversation, head.id):
+    elif conversation.scope != COMPANION:  # a companion session starts clean
         try:
-            host.deliver(successor.id, note)
+            host.deliver(successor.id, _note(conversation, head.id))
         except HostError as error:
             problems.append(f"The handover note was not delivered ({error}); its archive is in its prompt.")
     return " ".join([f"The work continues in a new session, “{title}” ({successor.id}).", *problems])

@@ -8,10 +8,11 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from vaultmem.agent import handover
+from vaultmem.agent import character, handover
 from vaultmem.agent.briefing import brief, inline, line_of, within_budget
 from vaultmem.agent.cards import first_source
 from vaultmem.agent.host import Step
+from vaultmem.companion import modes
 from vaultmem.learning import consolidation, matching
 from vaultmem.records import memories, observations, transcripts
 from vaultmem.records.memories import Memory
@@ -50,6 +51,7 @@ class Prompt:
         """Each memory as it was when the model was last told; None if that is not known."""
         self._shown: set[str] = set()
         self._mentioned: set[str] = set()
+        self._standing: dict[str, str] = {}
 
     def knows(self, memory: Memory) -> None:
         """The model has just written or read this, so it is no news."""
@@ -66,13 +68,15 @@ class Prompt:
         return Prompt(self._conversation).advance(Step()).section
 
     def advance(self, step: Step) -> Delivery:
-        occasion = (step.compactions, self._store.settings.language)
+        occasion = (step.compactions, self._store.settings.language, character.identity(self._conversation))
         if self._store.settings.delivery == "system":
             if step.opens_turn or occasion != self._written_for:
                 self._write_section(step, occasion)
                 self.section += self._tail(step, with_changes=False)
             self.route = NOT_DELIVERED if step.arrived is False else IN_SECTION
             return Delivery(self.section)
+        if step.said and self._listens_closely():
+            self._conversation.recorder.catch_up_if_possible()
         if occasion != self._written_for:
             self._write_section(step, occasion)
         # A section that missed the first request stays out of the system prompt, to keep that request's prefix.
@@ -84,6 +88,12 @@ class Prompt:
         self.tails += [tail] if tail else []
         return Delivery("" if was_missed else self.section, tail)
 
+    def _listens_closely(self) -> bool:
+        """Whether the last turn may have left something that this one must be told."""
+        return "workflow" in self._standing or modes.is_personal(
+            self._store.settings, self._conversation.scope
+        )
+
     def _write_section(self, step: Step, occasion: object) -> None:
         conversation, is_first = self._conversation, self._written_for is None
         if not is_first or conversation.recorder.session_id:
@@ -93,6 +103,7 @@ class Prompt:
         self._known = {memory.id: memory for memory in in_reach}
         self._shown, self._mentioned = briefing.shown, briefing.mentioned
         self.tails, self.route, self._is_first_section, self._written_for = [], "", is_first, occasion
+        self._standing = character.standing_lines(conversation)
         if is_first and step.section:
             self._adopt(step.section)
             return
@@ -100,6 +111,9 @@ class Prompt:
         cards, cards_left_out = handover.card_lines(conversation)
         self.section = self._store.render(
             "prompts/section.md",
+            identity=character.identity(conversation),
+            standing=self._standing.values(),
+            manner=character.manner(conversation),
             briefing=briefing,
             observations=joining,
             cards=cards,
@@ -109,6 +123,7 @@ class Prompt:
     def _adopt(self, section: str) -> None:
         """The engine was restarted in mid-session. The host still sends the section that the last one wrote."""
         self.section = section
+        self._standing = {name: line for name, line in self._standing.items() if line in section}
         self._mentioned = set(_MEMORY_ID.findall(section))
         self._shown = set(re.findall(r"\b[or][0-9a-f]{11}\b", section)) | self._mentioned
         for name in self._mentioned:
@@ -141,6 +156,11 @@ class Prompt:
     def _tail(self, step: Step, *, with_changes: bool = True) -> str:
         settings, in_reach = self._store.settings, self._in_reach()
         changes, left_out = self._changes(in_reach) if with_changes else ([], 0)
+        standing, told = character.standing_lines(self._conversation), self._standing
+        changes, self._standing = (
+            [line for name, line in standing.items() if line != told.get(name)] + changes,
+            standing,
+        )
         room = settings.tail_tokens - sum(map(estimate_tokens, changes))
         related = self._related(step.said, in_reach, max(room, settings.tail_tokens // 2))
         joining = []

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from vaultmem.agent import cards, host, summaries
 from vaultmem.agent.context import Context, Item
 from vaultmem.agent.host import Compacted, Host, LogPage, Session
+from vaultmem.companion import listening, modes
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.queue import Learner
 from vaultmem.records import scopes, transcripts
@@ -16,10 +17,6 @@ from vaultmem.records.messages import REASONING, Message
 from vaultmem.records.store import Store
 from vaultmem.text import digest
 from vaultmem.vault.notes import Values
-
-
-def scope_in(store: Store, directory: str) -> str:
-    return scopes.project_scope(directory)
 
 
 @dataclass(slots=True)
@@ -139,7 +136,11 @@ class Recorder:
 
     def _scope_of(self, state: LogState) -> str:
         """Empty where nothing is recorded."""
-        return scope_in(self._store, state.directory) if self.is_recorded_in(state.directory) else ""
+        return (
+            modes.scope_in(self._store.settings, state.directory)
+            if self.is_recorded_in(state.directory)
+            else ""
+        )
 
     def _record(self, messages: list[Message], state: LogState) -> None:
         if not messages:
@@ -150,7 +151,8 @@ class Recorder:
                 origin = transcripts.Origin(
                     self.source, scope, self._session.directory, state.title, properties
                 )
-                transcripts.append(self._store, origin, list(run))
+                fresh = list(run)
+                listening.hear(self._store, transcripts.append(self._store, origin, fresh), len(fresh), scope)
         self._last_key = messages[-1].key
         with suppress(OSError):
             self._memo.parent.mkdir(exist_ok=True)

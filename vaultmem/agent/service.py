@@ -11,6 +11,7 @@ from vaultmem.agent.prompt import IN_SECTION
 from vaultmem.engine import Engine
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.queue import Learner
+from vaultmem.records import handovers
 
 log = logging.getLogger("vaultmem")
 
@@ -88,7 +89,7 @@ class AgentService:
             delivery = conversation.prompt.advance(step)
         self._note_route(conversation.prompt.route)
         if step.said and (
-            successor := handover.successor_of(conversation.store, conversation.recorder.source)
+            successor := handovers.successor_of(conversation.store, conversation.recorder.source)
         ):
             conversation.announce_once("handed over", f"This session's work went on in {successor}.")
         offered, is_stuck = tools.offered_to(conversation), conversation.pressure.is_stuck

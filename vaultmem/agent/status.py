@@ -5,9 +5,10 @@ from datetime import datetime
 
 from vaultmem import __version__
 from vaultmem.agent.conversation import Conversation
+from vaultmem.companion import modes
 from vaultmem.learning import material, strength
 from vaultmem.learning.health import Health
-from vaultmem.records import archive, memories, times, transcripts
+from vaultmem.records import archive, ledger, memories, times, transcripts
 from vaultmem.records.store import Store
 from vaultmem.text import counted
 
@@ -35,6 +36,7 @@ class Status:
     """By scope and cap: how many there are, and how many there may be."""
     dormancies: list[str]
     proposed_anchors: list[str]
+    loose_ends: list[str]
     prompt: str
 
 
@@ -84,6 +86,9 @@ def of_vault(store: Store, scopes: tuple[str, ...] | None = None) -> Status:
         proposed_anchors=[
             memory.id for memory in found if memory.entry.flag("pin_proposed") and not memory.pinned
         ],
+        loose_ends=[
+            f"{e.id} ({name})" for e, name in ledger.loose_ends(store) if scopes is None or e.scope in scopes
+        ],
         prompt=figures.prompt,
     )
 
@@ -124,6 +129,9 @@ def as_lines(status: Status) -> list[str]:
         },
         "Went dormant": "; ".join(status.dormancies),
         "Anchors awaiting you": ", ".join(status.proposed_anchors),
+        f"Ledger entries unfilled or unsettled ({len(status.loose_ends)})": ", ".join(
+            status.loose_ends[-10:]
+        ),
         "Prompt": status.prompt or "not seen in a request yet",
     }
     return [f"{name}: {fact}" for name, fact in facts.items() if fact]
@@ -150,10 +158,11 @@ def describe(conversation: Conversation) -> str:
         if conversation.is_recorded
         else "not recorded"
     )
+    mode = modes.mode_in(conversation.store.settings, conversation.directory)
     missed = conversation.step.missed
     lines = [
         *as_lines(replace(status, prompt=conversation.prompt.route)),
-        f"This session: {recorded}, scope {conversation.scope}",
+        f"This session: {recorded}, {mode} mode, scope {conversation.scope}",
         _pressure_line(conversation),
         f"Requests sent without waiting for memory: {missed}" if missed else "",
         f"Last error: {services.last_error}" if services.last_error else "",

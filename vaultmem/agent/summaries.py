@@ -9,7 +9,7 @@ from vaultmem.agent.cards import first_source
 from vaultmem.agent.context import Item
 from vaultmem.learning import material
 from vaultmem.records import observations, transcripts
-from vaultmem.records.messages import CONTEXT, REASONING, Message
+from vaultmem.records.messages import ANSWER, CONTEXT, REASONING, Message
 from vaultmem.records.store import Store
 from vaultmem.text import estimate_tokens
 
@@ -18,7 +18,7 @@ FRAME_TOKENS = 220  # the host's framing and ours
 
 HANDOVER_NOTE = "vaultmem-handover"
 # Context that the host or we restate after a compaction, or that has no lasting content.
-_RESTATED = ("system", REASONING, "runtime-context", "time-context", "working-directory", "vaultmem")
+_RESTATED = ("system", ANSWER, REASONING, "runtime-context", "time-context", "working-directory", "vaultmem")
 _OPENING = "<vaultmem-summary>"
 _CARRIED = re.compile(r"<carried>\n(.*)\n</carried>", re.DOTALL)
 

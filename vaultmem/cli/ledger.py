@@ -13,6 +13,12 @@ def ledger_command() -> None:
     """Keep the append-only record of what happened."""
 
 
+@ledger_command.command("status")
+def status_command() -> None:
+    """List the entries that still lack an outcome, a remedy or a resolution."""
+    output.say(ledger.describe_loose_ends(open_store()))
+
+
 @ledger_command.command("add", context_settings=TAKES_TEXT)
 @click.argument("text")
 @click.option(

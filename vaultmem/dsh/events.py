@@ -17,7 +17,7 @@ from vaultmem.agent.host import (
     Titled,
     TurnEnded,
 )
-from vaultmem.records.messages import ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
+from vaultmem.records.messages import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
 from vaultmem.text import digest
 
 WANTED = (
@@ -71,6 +71,8 @@ class Translator:
                     yield Checkpoint(seq, key, text_of(data["content"][1:-1]))
                 elif kind == "user" and not self._session.is_subagent:
                     yield Said(seq, key, (Message(USER, text, time, key),), is_own)
+                elif kind == "user-question-reply":
+                    yield Said(seq, key, _answers(text, time, key), is_own)
                 else:  # a subagent's task has the kind `user` too, but no person typed it
                     is_task = kind == "user"
                     said = Message(CONTEXT, text, time, key, "task" if is_task else kind)
@@ -83,7 +85,8 @@ class Translator:
                 yield Pruned(seq, key)
             case "tool/result":
                 name = self._tool_names.get(message["toolCallId"], "")
-                yield Said(seq, key, (Message(RESULT, text, time, key, name),), is_own)
+                answers = _answers(text, time, key) if name == "ask_user_question" else ()
+                yield Said(seq, key, (Message(RESULT, text, time, key, name), *answers), is_own)
             case "tool/ptc-dispatch":
                 arguments, key = json.dumps(data.get("arguments"), ensure_ascii=False), data["subCallId"]
                 call = Message(CALL, arguments, time, digest(key, str(event["time"]), CALL), data["name"])
@@ -131,3 +134,15 @@ def _readable(arguments: str) -> str:
         return json.dumps(json.loads(arguments), ensure_ascii=False) if "\\u" in arguments else arguments
     except ValueError:
         return arguments
+
+
+def _answers(reply: str, time: datetime, key: str) -> tuple[Message, ...]:
+    """Only what the person chose or typed. The rest of the reply repeats the model's own words."""
+    try:
+        answers = json.loads(reply)["answers"]
+        text = "\n".join(
+            said for each in answers for said in [*each.get("selected", ()), each.get("custom")] if said
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return ()
+    return (Message(CONTEXT, text, time, digest(key, ANSWER), ANSWER),) if text else ()

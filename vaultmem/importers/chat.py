@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultmem.errors import InputError
+from vaultmem.importers.reading import read_text
 from vaultmem.records import transcripts
 from vaultmem.records.messages import ASSISTANT, USER, Message
 from vaultmem.records.store import Store
 from vaultmem.records.times import parse_time
 from vaultmem.text import digest, shorten
 
-MAX_FILE_BYTES = 200_000_000
 MAX_SESSION_NAME = 200
 
 Chat = dict[str, list[Message]]
@@ -30,7 +30,7 @@ class ChatReport:
 def read_chat(file: Path) -> Chat:
     chat: Chat = defaultdict(list)
     repeats: Counter[tuple[str, ...]] = Counter()
-    for number, line in enumerate(_lines(file), 1):
+    for number, line in enumerate(read_text(file).split("\n"), 1):
         if not line.strip():
             continue
         try:
@@ -39,17 +39,6 @@ def read_chat(file: Path) -> Chat:
             raise InputError(f"Nothing was imported: line {number} of {file.name}: {error}") from error
         chat[session].append(message)
     return chat
-
-
-def _lines(file: Path) -> list[str]:
-    try:
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{file} is over {MAX_FILE_BYTES // 10**6} MB; split it and import the parts.")
-        return file.read_text(encoding="utf-8-sig").split("\n")
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text; save it as UTF-8 and try again.") from error
 
 
 def _message_in(line: str, repeats: Counter[tuple[str, ...]]) -> tuple[str, Message]:

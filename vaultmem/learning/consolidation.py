@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.errors import VaultmemError
-from vaultmem.learning import life, matching
+from vaultmem.learning import life, matching, portraiture
 from vaultmem.learning.evidence import Claim, claims_in
 from vaultmem.learning.extraction import memory_lines, scope_for, witnesses_for
 from vaultmem.learning.model import Worker
+from vaultmem.learning.portraiture import Sitting
 from vaultmem.records import memories, observations, reading
 from vaultmem.records.messages import USER, Message
 from vaultmem.records.observations import Observation
@@ -20,7 +21,7 @@ from vaultmem.text import estimate_tokens
 from vaultmem.vault import ids
 from vaultmem.vault.catalog import Entry
 
-_KEYS = ("reflections", "memories")
+_KEYS = ("reflections", "memories", "portrait", "anchors")
 
 
 def active(found: Sequence[Observation], settings: Settings) -> list[Observation]:
@@ -46,30 +47,30 @@ def _newest(found: Sequence[Observation], count: int, tokens: int) -> list[Obser
 class Distilled:
     answer: Mapping[str, Any]
     scope: str
+    sitting: Sitting | None
 
 
-def material_in(store: Store, session: Entry) -> list[Observation]:
-    """Of the scope that the session was last in."""
-    found = observations.of_session(store, session.id)
-    return active([o for o in found if o.scope == found[-1].scope], store.settings)
-
-
-def ask(worker: Worker, session: Entry) -> Distilled | None:
+def ask(worker: Worker, session: Entry, scope: str, sitting: Sitting | None) -> Distilled | None:
+    """One call serves the portrait too, when there is a sitting for it."""
     store = worker.store
-    if not (found := material_in(store, session)):
+    found = active(
+        [o for o in observations.of_session(store, session.id) if o.scope == scope], store.settings
+    )
+    if not found and not sitting:
         return None
-    scope, topics = found[-1].scope, "\n".join(observation.text for observation in found)
+    topics = "\n".join(observation.text for observation in found)
     shown = matching.related(
         topics, memories.standing(store, (GLOBAL, scope)), store.settings.related_memories
     )
-    system = store.render("prompts/consolidate.md", settings=store.settings, scope=scope)
+    system = store.render("prompts/consolidate.md", settings=store.settings, scope=scope, sitting=sitting)
     text = store.render(
         "prompts/consolidate-input.md",
+        sitting=sitting,
         memories=memory_lines(shown),
         reflections=[o.line for o in found if o.is_reflection],
         observations=[o.line for o in found if not o.is_reflection],
     )
-    return Distilled(worker.ask("consolidate", session, system, text, _KEYS), scope)
+    return Distilled(worker.ask("consolidate", session, system, text, _KEYS), scope, sitting)
 
 
 def keep(store: Store, session: Entry, distilled: Distilled) -> Counter[str]:
@@ -85,7 +86,7 @@ def keep(store: Store, session: Entry, distilled: Distilled) -> Counter[str]:
             if name in citable
         ]
 
-    counts: Counter[str] = Counter()
+    counts = portraiture.keep(store, distilled.sitting, distilled.answer) if distilled.sitting else Counter()
     drafts = []
     for claim in claims_in(distilled.answer, "reflections"):
         if (

@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from vaultmem.companion import modes
 from vaultmem.learning import life, matching, material, strength
 from vaultmem.learning.evidence import Claim, Evidence, claims_in, evidence_for
 from vaultmem.learning.material import Piece
 from vaultmem.learning.model import Worker
-from vaultmem.records import memories, observations, transcripts
+from vaultmem.records import memories, observations
 from vaultmem.records.memories import LEARNED, Memory
 from vaultmem.records.messages import ASSISTANT, USER
 from vaultmem.records.scopes import GLOBAL
@@ -74,7 +75,9 @@ def witnesses_for(kind: str) -> tuple[str, ...]:
 
 def scope_for(claim: Claim, session_scope: str, *, is_from_user: bool) -> str:
     """Only the person's own words can reach beyond the session's scope."""
-    return GLOBAL if claim.scope.strip().lower() == GLOBAL and is_from_user else session_scope
+    return modes.scope_for(
+        claim.text, session_scope, wants_global=claim.scope.strip().lower() == GLOBAL and is_from_user
+    )
 
 
 class _Keeper:
@@ -84,11 +87,8 @@ class _Keeper:
         self._store = store
         self._session = session
         self._shown = {memory.id for memory in findings.shown}
-        # The person may have forgotten or deleted a message while the model was reading it.
-        first, last = findings.piece.messages[0], findings.piece.messages[-1]
-        present = {m.number: m.text for m in transcripts.read(store, session.id, first.number, last.number)}
-        self._messages = [m for m in findings.piece.messages if m.text in present.get(m.number, "")]
-        self._scope = first.scope
+        self._messages = material.still_there(store, findings.piece.messages)
+        self._scope = findings.piece.messages[0].scope
         self._added: Counter[str] = Counter()
         self.observed: list[observations.Draft] = []
 
@@ -117,7 +117,15 @@ class _Keeper:
             not evidence or evidence.quoted.time < old.created
         ):  # an old session does not correct a newer memory
             return False
-        life.correct(self._store, old, claim.text, evidence.links, origin=LEARNED, time=evidence.quoted.time)
+        life.correct(
+            self._store,
+            old,
+            claim.text,
+            evidence.links,
+            origin=LEARNED,
+            said_in=self._scope,
+            time=evidence.quoted.time,
+        )
         return True
 
     def finish(self, claim: Claim) -> bool:

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
-from vaultmem.learning import consolidation, extraction, life, material
+from vaultmem.companion import portrait
+from vaultmem.learning import consolidation, extraction, life, material, portraiture
 from vaultmem.learning.material import Cursor, Piece
-from vaultmem.learning.model import INTERRUPTED, OVER_BUDGET, CallFailedError, Worker
+from vaultmem.learning.model import INTERRUPTED, OVER_BUDGET, TOO_LITTLE, CallFailedError, Worker
 from vaultmem.records import transcripts
 from vaultmem.vault.catalog import Entry
 from vaultmem.vault.notes import Values
@@ -72,23 +73,36 @@ class Jobs:
             change.edit(session.path, {"set_aside": others or None})
         return self._after(counts)
 
-    def consolidate(self, session_id: str) -> Counter[str]:
+    def consolidate(self, session_id: str, *, must_portray: bool = False) -> Counter[str]:
         store = self._store
         session = store.find(session_id)
-        work = f"{session.id} consolidate"
+        work, scope = f"{session.id} consolidate", transcripts.last_scope(store, session.id)
+        wants_portrait = must_portray or portrait.is_due(store, scope)
+        sitting = portraiture.prepare(store, scope) if wants_portrait else None
+        if must_portray and not sitting:
+            raise CallFailedError(
+                TOO_LITTLE, f"it takes {portraiture.MIN_USER_MESSAGES} messages from the user"
+            )
         try:
-            distilled = consolidation.ask(self._worker, session)
+            distilled = consolidation.ask(self._worker, session, scope, sitting)
         except CallFailedError as error:
             if self._gives_up(work, error):  # the observations are still there for the next time
-                with store.change(f"consolidate {session.id}") as change:
-                    change.edit(store.find(session.id).path, {"unreflected_tokens": None})
+                self._finish_consolidating(session, None, scope if wants_portrait else "")
             raise
         self._forget_failures(work)
+        return self._after(self._finish_consolidating(session, distilled, scope if wants_portrait else ""))
+
+    def _finish_consolidating(
+        self, session: Entry, distilled: consolidation.Distilled | None, portrayed: str
+    ) -> Counter[str]:
+        store = self._store
         with store.change(f"consolidate {session.id}") as change:
             session = store.find(session.id)
             counts = consolidation.keep(store, session, distilled) if distilled else Counter()
             change.edit(session.path, {"unreflected_tokens": None})
-        return self._after(counts)
+            if portrayed:
+                portrait.note_reviewed(store, portrayed)
+        return counts
 
     def _after(self, counts: Counter[str]) -> Counter[str]:
         self._worker.health.note_dropped(counts["dropped"])

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from vaultmem.companion import modes
 from vaultmem.errors import InputError
 from vaultmem.learning import strength
 from vaultmem.records import ledger, memories
 from vaultmem.records.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.records.reading import cited_id
+from vaultmem.records.scopes import GLOBAL
 from vaultmem.records.store import Store
 from vaultmem.text import fold, one_line
 from vaultmem.vault.notes import Values
@@ -81,12 +83,14 @@ def correct(
     links: Sequence[str] = (),
     *,
     origin: str = memories.ASKED,
+    said_in: str = GLOBAL,
     time: datetime | None = None,
 ) -> Memory:
     """A new memory takes the old one's place, and its pin. The old one keeps its words."""
     time = time or store.now()
     with store.change(f"correct {old.id}"):
         old = _still_standing(store, old)
+        scope = modes.scope_for(text, said_in, wants_global=True) if old.scope == GLOBAL else old.scope
         inherited: Values = {
             "status": LASTING if old.status == LASTING else ACTIVE,
             "pinned": old.pinned,
@@ -95,7 +99,7 @@ def correct(
             "supersedes": old.link,
         }
         new = memories.add(
-            store, text, old.kind, scope=old.scope, sources=links, origin=origin, time=time, extra=inherited
+            store, text, old.kind, scope=scope, sources=links, origin=origin, time=time, extra=inherited
         )
         replaced: Values = {"status": SUPERSEDED, "pinned": False, "superseded_by": new.link}
         memories.update(store, old, {**replaced, "status_changed": time, "status_reason": "corrected"})
@@ -146,6 +150,15 @@ def unpin(store: Store, memory: Memory, reason: str, links: Sequence[str] = ()) 
         )
         unpinned: Values = {"pinned": False, "pinned_by": None, "pin_proposed": None}
         return memories.update(store, memory, {**unpinned, "last_mentioned": store.now()})
+
+
+def was_unpinned(store: Store, memory: Memory) -> bool:
+    """Then a background job does not pin it again."""
+    logged = (entry.entry for entry in ledger.of_kind(store, "anchor"))
+    is_unticked = bool(memory.entry.text("pinned_by")) and not memory.pinned
+    return is_unticked or any(
+        store.id_behind(entry.text("about"), entry.path) == memory.id for entry in logged
+    )
 
 
 def _woken_by_the_person(store: Store) -> list[Memory]:

@@ -122,6 +122,16 @@ def messages_before(store: Store, piece: Piece) -> list[Message]:
     return [replace(message, text=message.text[-EARLIER_CHARACTERS:]) for message in spoken[-count:]]
 
 
+def still_there(store: Store, shown: Sequence[Message]) -> list[Message]:
+    """The person may have forgotten or deleted a message while the model was reading it."""
+    store.catalog.refresh({message.path for message in shown})
+    return [
+        m
+        for m in shown
+        if any(m.text in now.text for now in transcripts.read(store, m.owner, m.number, m.number))
+    ]
+
+
 def as_lines(messages: Sequence[Message]) -> list[str]:
     """One JSON object each, so that no text can pass itself off as another message."""
     return [

@@ -23,6 +23,7 @@ TIMEOUT, CUT_OFF, REASONING_ONLY, EMPTY, BAD_JSON = (
     "bad JSON",
 )
 MODEL_ERROR, INTERRUPTED, OVER_BUDGET = "model error", "interrupted", "daily token cap"
+TOO_LITTLE = "too little material"
 
 Ending = Literal["stop", "max-tokens", "timeout", "error", "interrupted"]
 

@@ -5,11 +5,13 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
-from vaultmem.errors import NotFoundError, VaultmemError
+from vaultmem.companion import portrait
+from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.learning import life, material, schedule
 from vaultmem.learning.jobs import Jobs
-from vaultmem.learning.model import CallFailedError, Model, Worker
+from vaultmem.learning.model import TOO_LITTLE, CallFailedError, Model, Worker
 from vaultmem.learning.schedule import Activity, Backoff
 from vaultmem.records import transcripts
 from vaultmem.records.store import Store
@@ -89,6 +91,7 @@ class Learner:
                 if time.monotonic() >= next_sweep:
                     next_sweep = time.monotonic() + SWEEP_SECONDS
                     life.sweep(self._store)
+                    portrait.log_edits(self._store)
                 if not self._pending:
                     self._woken.wait(SWEEP_SECONDS)
                     self._woken.clear()
@@ -139,6 +142,8 @@ class Learner:
             self._backlog(session),
             session.number("unreflected_tokens") >= settings.reflect_tokens,
         )
+        if not backlog.messages and not must_reflect and activity.consolidating.allows(now):
+            must_reflect = portrait.is_due(store, transcripts.last_scope(store, session_id))
         due: tuple[Job, Backoff] | None = None
         if schedule.extraction_is_due(backlog, activity, settings, now):
             due = self._jobs.extract, activity.extracting
@@ -149,7 +154,7 @@ class Learner:
         with self._pending_lock:
             if not backlog.messages and activity.last_heard == heard:
                 activity.is_wanted = False
-                if not due and not must_reflect:
+                if not due and activity.consolidating.allows(now):
                     self._pending.pop(session_id, None)
                     self._backlogs.pop(session_id, None)
         return None if due is None or self.worker.is_over_budget else due
@@ -181,3 +186,12 @@ class Learner:
             if store.find(session_id).number("unreflected_tokens") >= store.settings.reflect_tokens:
                 counts += self._work(self._jobs.consolidate, session_id)
         return counts
+
+    def portray_now(self, session_id: str) -> Counter[str]:
+        """Look at the portrait again, whether or not that is due. A failure is raised, and names where it stopped."""
+        if not self._store.settings.portrait:
+            raise InputError("The portrait is switched off.")
+        if not session_id:
+            raise CallFailedError(TOO_LITTLE, "nothing of this session is recorded")
+        with self._one_at_a_time:
+            return self._work(partial(self._jobs.consolidate, must_portray=True), session_id)

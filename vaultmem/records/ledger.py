@@ -6,7 +6,7 @@ from datetime import datetime
 
 from vaultmem.errors import InputError
 from vaultmem.records import fields, times
-from vaultmem.records.scopes import GLOBAL, scope_of
+from vaultmem.records.scopes import COMPANION, GLOBAL, scope_of
 from vaultmem.records.store import Store, identity, unambiguous
 from vaultmem.text import shorten
 from vaultmem.vault.catalog import Entry
@@ -28,6 +28,14 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "handoff": ("resolution",),
 }
 """The kinds that a person or a model writes, and the fields that each has besides its text."""
+
+_CLOSING_FIELD = {
+    "task": "outcome",
+    "correction": "outcome",
+    "deviation": "remedy",
+    "dissent": "resolution",
+    "handoff": "resolution",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +96,30 @@ def followed_id(store: Store, later: LedgerEntry) -> str:
     return store.id_behind(link, later.entry.path) if link else ""
 
 
+def loose_ends(store: Store) -> list[tuple[LedgerEntry, str]]:
+    """Each entry that still lacks its closing field, here or in any entry that follows it, and that field."""
+    roots: dict[str, LedgerEntry] = {}
+    filled: dict[str, set[str]] = {}
+    for entry in of_kind(store, *FIELDS):
+        roots[entry.id] = root = roots.get(followed_id(store, entry), entry)
+        filled.setdefault(root.id, set()).update(entry.fields)
+    waiting = [(roots[name], _CLOSING_FIELD.get(roots[name].kind, "")) for name in filled]
+    # A correction that vaultmem logged by itself is complete as it stands.
+    asked = [
+        (e, name) for e, name in waiting if name and not (e.kind == "correction" and e.entry.text("about"))
+    ]
+    return [(entry, name) for entry, name in asked if name not in filled[entry.id]]
+
+
+def describe_loose_ends(store: Store, scopes: Sequence[str] | None = None) -> str:
+    found = [(entry, name) for entry, name in loose_ends(store) if scopes is None or entry.scope in scopes]
+    lines = [
+        f"{entry.id} {entry.kind} has no {name}: {shorten(entry.text, 80)}" for entry, name in found[-20:]
+    ]
+    older = [f"({len(found) - 20} older ones too)"] if len(found) > 20 else []
+    return "\n".join(lines + older) or "Nothing in the ledger is unfilled or unsettled."
+
+
 def add(
     store: Store,
     text: str,
@@ -115,7 +147,7 @@ def add(
         kind,
         ordered,
         follows=earlier,
-        scope=earlier.scope if earlier else scope,
+        scope=earlier.scope if earlier and scope != COMPANION else scope,
         sources=sources,
     )
 

@@ -32,6 +32,8 @@ USER, ASSISTANT, CALL, RESULT, CONTEXT, FORGOTTEN = (
 
 REASONING = "reasoning"
 """The name of a context message that holds the model's thinking. Only originals keep those."""
+ANSWER = "answer"
+"""The name of a context message that holds what the person chose or typed when the host asked them."""
 
 PIECE_CHARACTERS = 30_000  # escaping can make a character 10 bytes, and the piece must fit in a note
 

@@ -24,6 +24,6 @@ def set_up(store: Store, language: str = "en") -> bool:
             body = templates.render(language, "notes/settings.md")
             store.create(change, folder, words["names"]["settings"], properties, body)
         store.settings_note()
-        store.ensure(change, "counters")
-        store.ensure(change, "home")
+        for note_type in ("counters", "home", "persona", "portrait"):
+            store.ensure(change, note_type)
     return is_new

@@ -21,7 +21,7 @@ from vaultmem.vault.root import EVERYTHING
 FORMAT_VERSION = 1
 NOTE_TYPES = (
     *("memory", "ledger", "session", "observations", "batch", "card", "original"),
-    *("settings", "counters", "home"),
+    *("settings", "counters", "home", "persona", "portrait"),
 )
 
 log = logging.getLogger("vaultmem")
@@ -119,10 +119,10 @@ class Store:
         change.write(path, render_note(properties, body))
         return path
 
-    def ensure(self, change: ChangeSet, note_type: str, /, **values: object) -> Entry:
+    def ensure(self, change: ChangeSet, note_type: str) -> Entry:
         """The note of a type that a vault has one of, made from its template if it is missing."""
         if not self.single(note_type):
-            body = self.render(f"notes/{note_type}.md", **values)
+            body = self.render(f"notes/{note_type}.md")
             self.create(change, self.folder(), self.words["names"][note_type], {"vaultmem": note_type}, body)
         entry = self.single(note_type)
         assert entry

@@ -1,12 +1,14 @@
 """Session transcripts: every message verbatim, appended once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
-from vaultmem.errors import NotFoundError
+from vaultmem.errors import InputError, NotFoundError
+from vaultmem.records import times
 from vaultmem.records.messages import USER, Message
 from vaultmem.records.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
-from vaultmem.records.scopes import GLOBAL
+from vaultmem.records.scopes import GLOBAL, scope_of
 from vaultmem.records.store import Store, identity
 from vaultmem.vault import ids
 from vaultmem.vault.catalog import Entry
@@ -37,6 +39,28 @@ def sessions(store: Store) -> list[Entry]:
     return [entry for entry in store.readable("session") if entry.id]
 
 
+def get(store: Store, session_id: str) -> Entry:
+    entry = store.find(session_id)
+    if entry.type != "session":
+        raise InputError(f"{entry.id} is not a session.")
+    return entry
+
+
+def recent_talk(store: Store, wants_scope: Callable[[str], bool], count: int) -> list[Message]:
+    """The last spoken messages across sessions, oldest first."""
+    parts = [part for part in store.readable("session") if wants_scope(scope_of(part))]
+    found: list[Message] = []
+    for part in sorted(parts, key=lambda part: part.view(_last_written))[::-1]:
+        if len(found) >= count:
+            break
+        found[:0] = [piece for piece in pieces_in(store, part) if piece.is_spoken and piece.piece == 1]
+    return sorted(found, key=lambda message: message.time)[-count:]
+
+
+def _last_written(part: Entry) -> datetime:
+    return times.time_of(part, "updated") or times.created(part)
+
+
 def parts_of(store: Store, session_id: str) -> list[Entry]:
     continuations = [entry for entry in store.catalog.belonging_to(session_id) if entry.type == "session"]
     return sorted(store.catalog.holding(session_id), key=lambda entry: len(entry.path))[:1] + continuations
@@ -44,6 +68,10 @@ def parts_of(store: Store, session_id: str) -> list[Entry]:
 
 def last_number(store: Store, session_id: str) -> int:
     return max((part.number("last") for part in parts_of(store, session_id)), default=0)
+
+
+def last_scope(store: Store, session_id: str) -> str:
+    return scope_of(parts_of(store, session_id)[-1])
 
 
 def read(store: Store, session_id: str, first: int = 1, last: int | None = None) -> list[Message]:

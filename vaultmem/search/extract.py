@@ -24,7 +24,7 @@ _OUR_PROPERTIES = frozenset(
     pin_proposed kept mentions last_mentioned checksum sources supersedes superseded_by status_changed
     status_reason follows about created updated utc_offset first last last_key parts newest_part_starts learn
     learned_to learned_offset unreflected_tokens set_aside title keywords batch session imported_as
-    archived from to""".split()  # noqa: SIM905
+    archived from to dropped_topic field by stage event reviewed private_reviewed""".split()  # noqa: SIM905
 )
 _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 

@@ -1,6 +1,6 @@
 """`/vault`: what the person can ask for in the chat."""
 
-from vaultmem.agent.commands import basics, sessions, tending
+from vaultmem.agent.commands import basics, companion, sessions, tending
 from vaultmem.agent.commands.verb import Verb
 from vaultmem.agent.conversation import Conversation
 from vaultmem.errors import InputError
@@ -13,7 +13,13 @@ def _help(_conversation: Conversation, _rest: str) -> str:
 
 VERBS = {
     verb.name: verb
-    for verb in (*basics.VERBS, *tending.VERBS, *sessions.VERBS, Verb("help", "", "this list", _help))
+    for verb in (
+        *basics.VERBS,
+        *tending.VERBS,
+        *sessions.VERBS,
+        *companion.VERBS,
+        Verb("help", "", "this list", _help),
+    )
 }
 
 

@@ -3,6 +3,7 @@
 from vaultmem.agent import lookup, showing, status
 from vaultmem.agent.commands.verb import Verb, split_offset
 from vaultmem.agent.conversation import Conversation
+from vaultmem.companion import modes
 from vaultmem.records import memories, reading
 from vaultmem.search.filters import Filters
 
@@ -23,7 +24,8 @@ def link(conversation: Conversation, record_id: str) -> str:
 
 
 def remember(conversation: Conversation, text: str) -> str:
-    return f"Remembered as {memories.add(conversation.store, text).id}."
+    scope = modes.scope_for(text, conversation.scope, wants_global=True)
+    return f"Remembered as {memories.add(conversation.store, text, scope=scope).id}."
 
 
 VERBS = (

@@ -3,16 +3,15 @@
 from vaultmem.agent import showing
 from vaultmem.agent.commands.verb import Verb, split_id
 from vaultmem.agent.conversation import Conversation
-from vaultmem.errors import InputError
 from vaultmem.learning import explanation, life
-from vaultmem.records import memories
+from vaultmem.records import memories, transcripts
 from vaultmem.text import counted
 
 
 def correct(conversation: Conversation, rest: str) -> str:
     memory_id, text = split_id(rest)
     old = memories.get(conversation.store, memory_id)
-    return f"{life.correct(conversation.store, old, text).id} replaces {old.id}."
+    return f"{life.correct(conversation.store, old, text, said_in=conversation.scope).id} replaces {old.id}."
 
 
 def close(conversation: Conversation, rest: str) -> str:
@@ -45,10 +44,10 @@ def view(conversation: Conversation, _rest: str) -> str:
 
 def learn(conversation: Conversation, session_id: str) -> str:
     conversation.recorder.catch_up()
-    session = conversation.store.find(session_id) if session_id else None
-    if session and session.type != "session":
-        raise InputError(f"{session.id} is not a session.")
-    if not (chosen := session.id if session else conversation.recorder.session_id):
+    chosen = (
+        transcripts.get(conversation.store, session_id).id if session_id else conversation.recorder.session_id
+    )
+    if not chosen:
         return "Nothing of this session has been recorded."
     counts = conversation.services.learner.learn_now(chosen)
     new = [counted(counts["memories"], "memory", "memories"), counted(counts["observations"], "observation")]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from vaultmem.agent.conversation import Conversation
-from vaultmem.agent.tools import archive, finding, writing
+from vaultmem.agent.tools import archive, companion, finding, writing
 from vaultmem.errors import InputError
 
 TOOLS = {
@@ -14,6 +14,9 @@ TOOLS = {
         writing.REMEMBER,
         writing.LEDGER,
         archive.ARCHIVE,
+        companion.PROFILE,
+        companion.CHECK,
+        companion.PROGRESS,
         finding.STATUS,
     )
 }

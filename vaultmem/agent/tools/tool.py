@@ -23,6 +23,11 @@ def _always(_conversation: Conversation) -> bool:
     return True
 
 
+def is_recorded(conversation: Conversation) -> bool:
+    """By where it started, so that the tools on offer do not change in mid-session."""
+    return conversation.recorder.is_recorded_in(conversation.session.directory)
+
+
 @dataclass(frozen=True)
 class Tool(Generic[A]):
     name: str
@@ -55,7 +60,8 @@ class Tool(Generic[A]):
 def _schema(annotation: Any) -> dict[str, Any]:
     """Every request carries these, so they say only what a model needs."""
     full = msgspec.json.schema(annotation)
-    full = full | next((option for option in full.get("anyOf", ()) if option.get("type") != "null"), {})
+    options = [option for option in full.get("anyOf", ()) if option.get("type") != "null"]
+    full |= options[0] if options else {}
     if "enum" in full:
         full |= {"type": "string", "enum": [value for value in full["enum"] if value is not None]}
     return {key: full[key] for key in ("type", "enum", "items", "description") if key in full}

@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from vaultmem.agent.conversation import Conversation
-from vaultmem.agent.tools.tool import Arguments, Tool
+from vaultmem.agent.tools.tool import Arguments, Tool, is_recorded
+from vaultmem.companion import modes, topics
 from vaultmem.errors import InputError
 from vaultmem.learning import life
 from vaultmem.records import ledger, memories
-from vaultmem.records.scopes import GLOBAL
+from vaultmem.records.scopes import COMPANION, GLOBAL
 
 
 class RememberArguments(Arguments):
@@ -17,27 +18,35 @@ class RememberArguments(Arguments):
     kind: memories.Kind = "fact"
     scope: Literal["global", "project"] = "global"
     id: Annotated[str, Meta(description="With text: the memory that it corrects")] = ""
-    action: Literal["correct", "close", "pin", "unpin"] | None = None
+    action: Literal["correct", "close", "pin", "unpin", "dropped_topic"] | None = None
     reason: Annotated[str, Meta(description="Needed to unpin")] = ""
 
 
 def remember(conversation: Conversation, given: RememberArguments) -> str:
-    if not given.id and given.action not in (None, "pin"):
+    if not given.id and given.action not in (None, "pin", "dropped_topic"):
         raise InputError(f"To {given.action} a memory, give its id.")
     store, sources = conversation.store, conversation.evidence_for_a_write()
     old = memories.get(store, conversation.read(given.id).id) if given.id else None
-    if old is None:
-        scope = GLOBAL if given.scope == GLOBAL else conversation.scope
+    # A reason is written on the memory, where other sessions could read it.
+    is_confided = old and conversation.scope == COMPANION != old.scope and given.reason
+    reason = "in a companion session" if is_confided else given.reason
+    if given.action == "dropped_topic":
+        memory = topics.open_item(
+            store, given.text, conversation.scope, sources, memories.LEARNED, store.now()
+        )
+        outcome = f"Noted as {memory.id}."
+    elif old is None:
+        scope = modes.scope_for(given.text, conversation.scope, wants_global=given.scope == GLOBAL)
         memory = life.remember(store, given.text, given.kind, scope, sources)
         outcome = f"Remembered as {memory.id}."
     elif given.action == "close":
-        memory, outcome = life.close(store, old, given.reason, sources), f"{old.id} is closed."
+        memory, outcome = life.close(store, old, reason, sources), f"{old.id} is closed."
     elif given.action == "unpin":
-        memory, outcome = life.unpin(store, old, given.reason, sources), f"{old.id} is unpinned."
+        memory, outcome = life.unpin(store, old, reason, sources), f"{old.id} is unpinned."
     elif given.action == "pin":
         memory, outcome = old, ""
     else:
-        memory = life.correct(store, old, given.text, sources)
+        memory = life.correct(store, old, given.text, sources, said_in=conversation.scope)
         outcome = f"{memory.id} replaces {old.id}."
         conversation.prompt.knows(memories.get(store, old.id))
     if given.action == "pin":
@@ -58,6 +67,8 @@ class LedgerArguments(Arguments):
 
 
 def write_ledger(conversation: Conversation, given: LedgerArguments) -> str:
+    if given == LedgerArguments():
+        return ledger.describe_loose_ends(conversation.store, conversation.reach.scopes)
     sources = conversation.evidence_for_a_write()
     follows = conversation.read(given.follows).id if given.follows else None
     entry = ledger.add(
@@ -72,23 +83,20 @@ def write_ledger(conversation: Conversation, given: LedgerArguments) -> str:
     return f"Recorded as {entry.id}."
 
 
-def _is_recorded(conversation: Conversation) -> bool:
-    return conversation.recorder.is_recorded_in(conversation.session.directory)
-
-
 REMEMBER = Tool(
     "vault_remember",
     "Keep one self-contained sentence for later sessions, in the user's language. "
     "Or correct, close, pin (always shown) or unpin a memory.",
     RememberArguments,
     remember,
-    _is_recorded,
+    is_recorded,
 )
 LEDGER = Tool(
     "vault_ledger",
-    "Append a ledger entry. fields: judgement, outcome, lesson; for deviation: situation, cause, remedy; "
-    "dissent: agent_view, user_view, resolution; handoff: resolution. follows: id of the entry it completes.",
+    "Worth an entry: a finished task, being corrected, straying from what was agreed (deviation), a disagreement, "
+    "work left for later (handoff). fields: judgement, outcome, lesson; deviation: cause, remedy; dissent, handoff: "
+    "resolution. follows: the entry that it fills in or settles. No arguments: list the unfilled.",
     LedgerArguments,
     write_ledger,
-    _is_recorded,
+    lambda conversation: is_recorded(conversation) and conversation.store.settings.ledger,
 )

@@ -1,0 +1,85 @@
+"""`Persona.md`: who the agent is, in eleven fields."""
+
+from collections.abc import Mapping, Sequence
+
+from vaultmem.errors import InputError
+from vaultmem.records import fields, ledger
+from vaultmem.records.scopes import GLOBAL
+from vaultmem.records.store import Store
+from vaultmem.text import shorten
+from vaultmem.vault.catalog import Entry
+
+LIMITS = {
+    "name": 40,
+    "name_meaning": 200,
+    "self_name": 40,
+    "self_name_meaning": 200,
+    "address": 40,
+    "address_meaning": 200,
+    "temperament": 2000,
+    "values": 2000,
+    "boundaries": 2000,
+    "speech": 1000,
+    "summary": 500,
+}
+"""The fields in order, with the most characters that each may have."""
+
+NAMES = ("name", "self_name", "address")
+"""All that the model may change."""
+
+UNPLACED = "unplaced"
+MAX_CARD_CHARACTERS = 20_000
+
+
+def read(store: Store) -> dict[str, str]:
+    """All eleven; blank ones as empty text."""
+    entry = store.single("persona")
+    written = entry.view(_fields_in) if entry else {}
+    return {name: written.get(name, "") for name in LIMITS}
+
+
+def _fields_in(entry: Entry) -> dict[str, str]:
+    return fields.read_fields(entry.body)
+
+
+def unplaced(store: Store) -> str:
+    entry = store.single("persona")
+    return entry.view(_fields_in).get(UNPLACED, "") if entry else ""
+
+
+def field_named(name: str) -> str:
+    key = name.strip().lower().replace("-", "_").replace(" ", "_")
+    if key not in LIMITS:
+        raise InputError(f"The persona's fields are {', '.join(LIMITS)}; not “{shorten(name, 40)}”.")
+    return key
+
+
+def write(store: Store, changes: Mapping[str, str]) -> None:
+    """Empty text blanks a field."""
+    limits = LIMITS | {UNPLACED: 5 * MAX_CARD_CHARACTERS}
+    checked = {
+        name: store.checked(text, f"The field {name}", limits[name]) if text.strip() else ""
+        for name, text in changes.items()
+    }
+    with store.change("persona") as change:
+        path = store.ensure(change, "persona").path
+        change.edit(path, {}, lambda body: fields.replace_fields(body, checked, store.words["fields"]))
+
+
+def rename(
+    store: Store, name: str, text: str, reason: str, sources: Sequence[str], scope: str = GLOBAL
+) -> None:
+    """A change by the model."""
+    if name not in NAMES:
+        raise InputError(
+            f"You may change only {', '.join(NAMES)}; the rest of the persona is the user's to write."
+        )
+    if not reason.strip() or not text.strip():
+        raise InputError("Changing a name takes the new text and a reason.")
+    with store.change("persona"):
+        details = {"before": read(store)[name], "after": text, "reason": reason}
+        write(store, {name: text})
+        logged = store.words["log"]["changed"].format(
+            note=store.words["names"]["persona"], field=store.words["fields"][name]
+        )
+        ledger.write(store, logged, "persona", details, scope=scope, sources=sources)

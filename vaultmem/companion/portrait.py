@@ -1,0 +1,142 @@
+"""`Portrait.md`: who the person is, what is unresolved, and how they have been lately.
+
+The first two are in every prompt, so each has a private twin that is drawn from companion sessions and
+shown only there.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from vaultmem.companion import modes
+from vaultmem.errors import InputError
+from vaultmem.records import fields, ledger, times, transcripts
+from vaultmem.records.ledger import LedgerEntry
+from vaultmem.records.messages import USER, Message
+from vaultmem.records.scopes import COMPANION, GLOBAL
+from vaultmem.records.store import Store
+from vaultmem.settings import Settings
+from vaultmem.text import shorten
+from vaultmem.vault.catalog import Entry
+
+KIND = "portrait"
+PARTS = ("who", "unresolved", "lately")
+FIELDS = ("who", "unresolved", "lately", "private_who", "private_unresolved", "private_lately")
+MAX_CHARACTERS = 600
+RECENT_CHANGES = 6
+PERSON, MODEL = "person", "model"
+
+
+def parts_in(settings: Settings, scope: str) -> dict[str, str]:
+    """For each part that a scope has, the field that it writes."""
+    if scope == COMPANION:
+        return {part: f"private_{part}" for part in PARTS}
+    return {part: part for part in PARTS if part != "lately" or modes.is_personal(settings, scope)}
+
+
+def _fields_in(entry: Entry) -> dict[str, str]:
+    return fields.read_fields(entry.body)
+
+
+def read(store: Store) -> dict[str, str]:
+    entry = store.single(KIND)
+    written = entry.view(_fields_in) if entry else {}
+    return {name: written.get(name, "") for name in FIELDS}
+
+
+def as_seen_in(store: Store, scope: str) -> dict[str, str]:
+    """Text by part, without the blank ones."""
+    written = read(store)
+    seen = {part: written[name] or written[part] for part, name in parts_in(store.settings, scope).items()}
+    return {part: text for part, text in seen.items() if text}
+
+
+def changes(store: Store) -> list[LedgerEntry]:
+    return ledger.of_kind(store, KIND)
+
+
+def _last_change(store: Store, name: str) -> LedgerEntry | None:
+    return next((entry for entry in reversed(changes(store)) if entry.entry.text("field") == name), None)
+
+
+def _as_logged(store: Store, name: str) -> str:
+    last = _last_change(store, name)
+    return last.fields.get("after", "") if last else ""
+
+
+def is_the_persons(store: Store, name: str) -> bool:
+    """Their words are never rewritten. Clearing the field gives it back to the agent."""
+    text, last = read(store)[name], _last_change(store, name)
+    return bool(text) and (not last or text != _as_logged(store, name) or last.entry.text("by") == PERSON)
+
+
+def may_rewrite(store: Store, name: str) -> bool:
+    last = _last_change(store, name)
+    is_too_soon = (
+        last
+        and name.endswith("who")
+        and store.now() - last.created < timedelta(minutes=store.settings.who_minutes)
+    )
+    return not is_the_persons(store, name) and not (is_too_soon and read(store)[name])
+
+
+def write(store: Store, name: str, text: str, by: str, sources: Sequence[str] = ()) -> bool:
+    """Returns whether anything changed. Each change is logged from-and-to."""
+    if name not in FIELDS:
+        raise InputError(f"The portrait's fields are {', '.join(FIELDS)}; not “{shorten(name, 40)}”.")
+    text = store.checked(text, f"The field {name}", MAX_CHARACTERS) if text.strip() else ""
+    with store.change("portrait") as change:
+        log_edits(store)
+        if (before := read(store)[name]) == text:
+            return False
+        if by == MODEL and is_the_persons(store, name):
+            raise InputError("The user wrote that part themselves, so only they can change it.")
+        path = store.ensure(change, KIND).path
+        change.edit(path, {}, lambda body: fields.replace_fields(body, {name: text}, store.words["fields"]))
+        _log(store, name, before, text, by, sources)
+        return True
+
+
+def _log(store: Store, name: str, before: str, after: str, by: str, sources: Sequence[str] = ()) -> None:
+    text = store.words["log"]["changed"].format(
+        note=store.words["names"][KIND], field=store.words["fields"][name]
+    )
+    scope, details = COMPANION if name.startswith("private") else GLOBAL, {"before": before, "after": after}
+    ledger.write(store, text, KIND, details, scope=scope, sources=sources, extra={"field": name, "by": by})
+
+
+def log_edits(store: Store) -> None:
+    """Changes made in Obsidian belong in the log too."""
+    entry = store.single(KIND)
+    if not entry or entry.problem:
+        return
+    for name in FIELDS:
+        text = store.clean(read(store)[name])[: ledger.MAX_FIELD_CHARACTERS].strip()
+        if text != _as_logged(store, name):
+            _log(store, name, _as_logged(store, name), text, PERSON)
+
+
+def _look_property(scope: str) -> str:
+    return "private_reviewed" if scope == COMPANION else "reviewed"
+
+
+def note_reviewed(store: Store, scope: str) -> None:
+    with store.change("portrait") as change:
+        change.edit(store.ensure(change, KIND).path, {_look_property(scope): store.now().isoformat()})
+
+
+def material(store: Store, scope: str) -> list[Message]:
+    return transcripts.recent_talk(store, lambda other: other == scope, store.settings.portrait_messages)
+
+
+def is_due(store: Store, scope: str) -> bool:
+    settings, entry = store.settings, store.single(KIND)
+    if not settings.portrait:
+        return False
+    reviewed = times.time_of(entry, _look_property(scope)) if entry else None
+    talk = transcripts.recent_talk(store, lambda other: other == scope, 25 * settings.portrait_turns)
+    turns = [
+        message.time for message in talk if message.role == USER and (not reviewed or message.time > reviewed)
+    ]
+    if len(turns) < settings.portrait_turns:
+        return False
+    return store.now() - (reviewed or turns[0]) >= timedelta(minutes=settings.portrait_minutes)

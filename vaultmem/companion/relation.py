@@ -1,0 +1,133 @@
+"""The agent's stances and weighty remarks, how each was answered, and three numbers computed from those."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from vaultmem.companion import cues, modes, topics
+from vaultmem.records import ledger, times
+from vaultmem.records.ledger import LedgerEntry
+from vaultmem.records.memories import Memory
+from vaultmem.records.messages import ASSISTANT, CALL, USER, Message
+from vaultmem.records.scopes import scope_of
+from vaultmem.records.store import Store
+from vaultmem.text import estimate_tokens, shorten
+
+STANCE, REMARK, REACTION = "stance", "remark", "reaction"
+ENGAGED, DISMISSED, ACKNOWLEDGED = "engaged", "dismissed", "acknowledged"
+
+TENSION_HALF_LIFE_DAYS = 3
+_TENSION = {DISMISSED: 0.35, ACKNOWLEDGED: 0.0, ENGAGED: -0.25}
+_DROPPED_TOPIC_TENSION = 0.3
+_WELCOME = {DISMISSED: 0.0, ACKNOWLEDGED: 0.5, ENGAGED: 1.0}
+_RECENT_REACTIONS = 20
+_LONG_REPLY_TOKENS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Reaction:
+    remark: str
+    manner: str
+    time: datetime
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    familiarity: float
+    tension: float
+    tolerance: float
+    reactions: list[Reaction]
+    dropped: list[Memory]
+    stances: list[LedgerEntry]
+
+
+def manner_of(reply: str) -> str:
+    if topics.drops_a_topic(reply) or cues.has("brushing_off", reply) or wants_to_stop(reply):
+        return DISMISSED
+    is_taken_up = (
+        cues.is_question(reply)
+        or cues.has("asking_more", reply)
+        or estimate_tokens(reply) > _LONG_REPLY_TOKENS
+    )
+    return ENGAGED if is_taken_up else ACKNOWLEDGED
+
+
+def wants_to_stop(text: str) -> bool:
+    return bool(cues.sentence_with("stopping", text))
+
+
+def notice_reply(store: Store, message: Message, before: Sequence[Message]) -> None:
+    """Keep a stance or a weighty remark in the assistant's message."""
+    turn = before[max((i for i, earlier in enumerate(before) if earlier.role == USER), default=0) :]
+    was_checked = any(
+        m.role == CALL and m.name == "vault_check" and cues.has("weighty_intent", m.text) for m in turn[-2:]
+    )
+    stance = cues.sentence_with("stance", message.text)
+    if (
+        said := stance
+        or cues.sentence_with("weighty", message.text)
+        or (message.text.strip() if was_checked else "")
+    ):
+        kind = STANCE if stance else REMARK
+        ledger.write(
+            store, shorten(said, 200), kind, scope=message.scope, sources=[message.link], time=message.time
+        )
+
+
+def notice_answer(store: Store, message: Message, before: Sequence[Message]) -> None:
+    """Keep the user's next message after such a remark. How it is classed is decided on reading."""
+    turn = before[max((i for i, earlier in enumerate(before) if earlier.role == USER), default=0) :]
+    replies = {earlier.link for earlier in turn if earlier.role == ASSISTANT}
+    answered = [
+        e for e in ledger.of_kind(store, STANCE, REMARK)[-20:] if replies & set(e.entry.items("sources"))
+    ]
+    if answered and message.text.strip():
+        ledger.write(
+            store,
+            shorten(message.text, 200),
+            REACTION,
+            {"remark": answered[-1].text},
+            follows=answered[-1],
+            scope=message.scope,
+            sources=[message.link],
+            time=message.time,
+        )
+
+
+def numbers(
+    messages: int, days: int, reactions: Sequence[Reaction], dropped: Sequence[datetime], now: datetime
+) -> tuple[float, float, float]:
+    """Familiarity, tension and tolerance, each from 0 to 1."""
+
+    def weight(time: datetime) -> float:
+        return math.pow(0.5, max((now - time).total_seconds(), 0) / 86_400 / TENSION_HALF_LIFE_DAYS)
+
+    familiarity = 1 - math.exp(-messages / 800 - days / 40)
+    strain = sum(_TENSION[each.manner] * weight(each.time) for each in reactions)
+    tension = 1 - math.exp(-max(strain + sum(_DROPPED_TOPIC_TENSION * weight(time) for time in dropped), 0))
+    recent = reactions[-_RECENT_REACTIONS:]
+    welcome = (sum(_WELCOME[each.manner] for each in recent) + 1) / (len(recent) + 2)
+    return familiarity, tension, min(max(0.25 + 0.3 * familiarity + 0.5 * welcome - 0.5 * tension, 0), 1)
+
+
+def as_seen_in(store: Store, scope: str) -> Relation:
+    def counts(other: str) -> bool:
+        return modes.drawn_on(store.settings, scope, other)
+
+    parts = [part for part in store.readable("session") if counts(scope_of(part))]
+    messages = sum(part.number("last") - part.number("first") + 1 for part in parts)
+    days = {
+        time.date() for part in parts for key in ("created", "updated") if (time := times.time_of(part, key))
+    }
+    reactions = [
+        Reaction(entry.fields.get("remark", ""), manner_of(entry.text), entry.created, entry.id)
+        for entry in ledger.of_kind(store, REACTION)[-200:]
+        if counts(entry.scope)
+    ]
+    dropped = topics.still_open(store, scope)
+    figures = numbers(messages, len(days), reactions, [item.created for item in dropped], store.now())
+    return Relation(
+        *figures, reactions, dropped, [e for e in ledger.of_kind(store, STANCE) if counts(e.scope)][-5:]
+    )

@@ -1,0 +1,94 @@
+"""Whether and how to say something. It gives a verdict and its grounds, and never writes the line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from vaultmem.companion import cues, modes, relation
+from vaultmem.companion.relation import DISMISSED, Relation
+from vaultmem.errors import InputError
+from vaultmem.records import transcripts
+from vaultmem.records.messages import USER, Message
+from vaultmem.records.store import Store
+from vaultmem.search.question import topic_words
+from vaultmem.search.tokens import required_terms
+
+SAY, SOFTEN, WARN_THEN_SAY, HOLD, STOP = "say", "soften", "warn_then_say", "hold", "stop"
+TENSE, LOW_TOLERANCE = 0.25, 0.3
+MOOD_LASTS = timedelta(hours=6)
+DISMISSALS_LAST = timedelta(days=7)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    verdict: str
+    reason: str
+    ids: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.verdict}: {self.reason}" + (f" ({', '.join(self.ids)})" if self.ids else "")
+
+
+def _is_about(subject: str, text: str) -> bool:
+    return bool(set(required_terms(topic_words(subject))) & set(required_terms(topic_words(text))))
+
+
+def judge(
+    draft: str, intent: str, topic: str, standing: Relation, latest: Sequence[Message], now: datetime
+) -> Verdict:
+    """`latest` is the user's last few messages. The first rule that applies decides."""
+    is_urgent = cues.has("urgent_intent", intent)
+    is_needed = is_urgent or cues.has("needed_intent", intent)
+    is_weighty = cues.has("weighty_intent", intent) or cues.has("weighty", draft) or cues.has("stance", draft)
+    subject = topic or draft
+    dropped = [
+        item.id for item in standing.dropped if _is_about(subject, item.text.partition("→")[2] or item.text)
+    ]
+    brushed_off = [
+        each.id
+        for each in standing.reactions
+        if each.manner == DISMISSED and now - each.time < DISMISSALS_LAST and _is_about(subject, each.remark)
+    ]
+    low = [message.id for message in latest if cues.has("distress", message.text)]
+    strain = [each.id for each in standing.reactions[-5:] if each.manner == DISMISSED] + [
+        m.id for m in standing.dropped
+    ]
+
+    if latest and relation.wants_to_stop(latest[-1].text) and not is_urgent:
+        return Verdict(
+            STOP, "They have asked to stop. Let the subject go, and leave the door open.", (latest[-1].id,)
+        )
+    if is_needed:
+        reason = "It may sting, but they need to hear it. Say first that it is hard, then say it plainly."
+        return Verdict(WARN_THEN_SAY, reason, (*dropped, *brushed_off, *low))
+    has_come_back = (
+        bool(latest) and _is_about(subject, latest[-1].text) and not cues.has("dropping", latest[-1].text)
+    )
+    if (dropped or len(brushed_off) >= 2) and not has_come_back:
+        return Verdict(
+            HOLD, "They have put this subject down. Wait for them to pick it up.", (*dropped, *brushed_off)
+        )
+    if is_weighty and standing.tolerance < LOW_TOLERANCE:
+        return Verdict(HOLD, f"Tolerance is {standing.tolerance:.2f}, and this can wait.", tuple(strain))
+    if low and not cues.has("comfort_intent", intent):
+        return Verdict(SOFTEN, "They seem low. Acknowledge that first.", tuple(low))
+    if is_weighty and standing.tension >= TENSE:
+        return Verdict(
+            SOFTEN, f"Tension is {standing.tension:.2f}. Acknowledge their side first.", tuple(strain)
+        )
+    return Verdict(SAY, "Nothing on record speaks against it.")
+
+
+def check(
+    store: Store, scope: str, draft: str, intent: str, topic: str, talk: Sequence[Message] | None = None
+) -> Verdict:
+    """`talk` is the end of the conversation; by default, the latest in the scope."""
+    if not store.settings.tact or not modes.is_personal(store.settings, scope):
+        raise InputError("Tact is switched off here; it applies in companion sessions.")
+    if not draft.strip():
+        raise InputError("Give the draft of what is to be said.")
+    talk = transcripts.recent_talk(store, lambda other: other == scope, 12) if talk is None else talk
+    latest = [m for m in talk if m.role == USER and m.scope == scope and store.now() - m.time < MOOD_LASTS][
+        -3:
+    ]
+    return judge(draft, intent, topic, relation.as_seen_in(store, scope), latest, store.now())

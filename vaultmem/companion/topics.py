@@ -1,0 +1,64 @@
+"""Dropped topics: a "never mind" opens an item, with no model call."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from vaultmem.companion import cues
+from vaultmem.records import memories
+from vaultmem.records.memories import Memory
+from vaultmem.records.messages import USER, Message
+from vaultmem.records.store import Store
+from vaultmem.text import estimate_tokens, shorten
+
+AUTOMATIC = "automatic"
+MAX_OPEN = 5
+SHORT_TOKENS = estimate_tokens("字" * 20)  # about 45 letters of English
+
+
+def drops_a_topic(text: str) -> bool:
+    return (
+        estimate_tokens(text.strip()) <= SHORT_TOKENS
+        and cues.has("dropping", text)
+        and not cues.is_question(text)
+    )
+
+
+def still_open(store: Store, scope: str) -> list[Memory]:
+    return [m for m in memories.standing(store, [scope]) if m.is_current and m.entry.flag("dropped_topic")]
+
+
+def open_item(
+    store: Store, text: str, scope: str, links: Sequence[str], origin: str, time: datetime
+) -> Memory:
+    with store.change("dropped topic"):
+        items = still_open(store, scope)
+        if same := [item for item in items if item.text == store.clean(text)]:
+            return same[0]
+        for oldest in items[: max(len(items) + 1 - MAX_OPEN, 0)]:
+            reason = f"the oldest of more than {MAX_OPEN} dropped topics"
+            memories.update(
+                store, oldest, {"status": memories.DORMANT, "status_changed": time, "status_reason": reason}
+            )
+        extra = {"dropped_topic": True}
+        return memories.add(
+            store, text, "open", scope=scope, sources=links, origin=origin, time=time, extra=extra
+        )
+
+
+def notice(store: Store, message: Message, before: Sequence[Message]) -> None:
+    """What was being talked about is the last exchange that was not itself a dropping."""
+    if not drops_a_topic(message.text):
+        return
+    spoken = [earlier for earlier in before if earlier.is_spoken]
+    last = max((i for i, m in enumerate(spoken) if m.role == USER and not drops_a_topic(m.text)), default=0)
+    exchange = spoken[last : last + 2]
+    if exchange and any(
+        exchange[0].link in item.entry.items("sources") for item in still_open(store, message.scope)
+    ):
+        return
+    about = " / ".join(shorten(earlier.text, 70) for earlier in exchange) or "…"
+    text = store.words["dropped_topic"].format(said=shorten(message.text, 50), about=about)
+    links = [message.link, *(earlier.link for earlier in exchange[:1])]
+    open_item(
+        store, shorten(text, store.settings.memory_characters), message.scope, links, AUTOMATIC, message.time
+    )
