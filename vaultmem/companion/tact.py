@@ -14,7 +14,7 @@ from vaultmem.search.question import topic_words
 from vaultmem.search.tokens import required_terms
 
 SAY, SOFTEN, WARN_THEN_SAY, HOLD, STOP = "say", "soften", "warn_then_say", "hold", "stop"
-TENSE, LOW_TOLERANCE = 0.25, 0.3
+TENSE, LOW_TOLERANCE = 0.25, 0.25
 MOOD_LASTS = timedelta(hours=6)
 DISMISSALS_LAST = timedelta(days=7)
 
