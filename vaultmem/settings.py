@@ -63,6 +63,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     who_minutes: Annotated[
         float, about("cadence", "Least time between changes to who you are.", 0, 1_000_000)
     ] = 360
+    git_minutes: Annotated[
+        float, about("cadence", "Time between commits of the memory folder.", 1, 100_000)
+    ] = 20
 
     prompt_tokens: Annotated[
         int, about("budgets", "Memories in the system prompt, anchors aside.", 0, 50_000)
@@ -160,6 +163,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ] = True
 
     persona: Annotated[bool, about("behaviour", "Put the persona in the prompt.")] = True
+    persona_beside_others: Annotated[
+        bool, about("behaviour", "Keep it there even when another persona plugin is active.")
+    ] = False
     portrait: Annotated[bool, about("behaviour", "Keep a portrait of you, and put it in the prompt.")] = True
     voice: Annotated[bool, about("behaviour", "Show the model samples of how you talk.")] = True
     dropped_topics: Annotated[
@@ -180,6 +186,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         bool, about("behaviour", "Replace keys, tokens and passwords with a marker before writing.")
     ] = True
     track_subagents: Annotated[bool, about("behaviour", "Record and learn from subagents too.")] = False
+    git_commits: Annotated[
+        bool, about("behaviour", "Commit the memory folder if it is in a git repository.")
+    ] = True
     debug_log: Annotated[
         bool, about("behaviour", "Log each background request and reply, outside the vault.")
     ] = False

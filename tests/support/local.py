@@ -65,6 +65,9 @@ class LocalHost:
     def notify(self, session, text):
         self.notices.append(text)
 
+    def persona_plugins(self):
+        return []
+
     def measure(self, session):
         return Measure(0, 0, [], can_compact=False)
 

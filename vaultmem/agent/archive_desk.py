@@ -25,7 +25,7 @@ class ArchiveDesk:
     def _entry(self, record_id: str) -> Entry:
         if not record_id:
             raise InputError("That needs the id of a batch (B003) or a card (C032).")
-        wanted = ids.numbered(record_id)
+        wanted = ids.numbered(self._store.local_id(record_id))
         entry = self._store.find(wanted.note if wanted else record_id)
         if entry.type not in ("batch", "card"):
             raise InputError(f"{entry.id} is neither a batch nor a card.")

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from vaultmem.records import archive, memories, observations, reading, transcripts
+from vaultmem.records import archive, forgotten, memories, observations, reading, times, transcripts
 from vaultmem.records.archive import CardDraft
-from vaultmem.records.messages import ASSISTANT, CALL, USER, Message
+from vaultmem.records.messages import ASSISTANT, CALL, CONTEXT, FORGOTTEN, USER, Message
 from vaultmem.records.observations import Observation
 from vaultmem.records.scopes import COMPANION
 from vaultmem.records.store import Store
@@ -29,6 +29,8 @@ def archive_span(
 ) -> Entry:
     """`summary` is the host's, if it wrote one."""
     recorded = {message.key: message for message in transcripts.read(store, session_id)}
+    if store.single(forgotten.TYPE):
+        span, summary = _without_the_forgotten(store, session_id, span, summary, recorded)
     drafts = [
         _draft(store, session_id, stretch, recorded)
         for stretch in _stretches(span, store.settings.card_tokens)
@@ -38,7 +40,7 @@ def archive_span(
     if COMPANION not in scopes and any(message.scope == COMPANION for message in recorded.values()):
         summary = ""  # the host's summary carries on what earlier ones held
     if len(drafts) == 1 and summary:
-        drafts, summary = [replace(drafts[0], summary=summary)], ""
+        drafts, summary = [replace(drafts[0], summary=summary, is_by_host=True)], ""
     return archive.write_batch(
         store,
         drafts,
@@ -49,6 +51,32 @@ def archive_span(
         time=time,
         earlier=archive.cards_of(store, [session_id]) if session_id else (),
     )
+
+
+def _without_the_forgotten(
+    store: Store, session_id: str, span: Sequence[Message], summary: str, recorded: dict[str, Message]
+) -> tuple[list[Message], str]:
+    """The host's log still has everything. In a session that lost something, so may its summary and reasoning."""
+    head = store.find(session_id)
+    began, is_affected = times.created(head), head.flag("has_forgotten")
+    # A fork inherits messages that are recorded, and so forgotten, in another session.
+    affected = [each for each in transcripts.sessions(store) if each.flag("has_forgotten")]
+    gone = {m.key for each in affected for m in transcripts.read(store, each.id) if m.role == FORGOTTEN}
+    kept = []
+    for message in span:
+        if message.key in gone:
+            kept.append(replace(message, role=FORGOTTEN, text=store.words["forgotten"], name=""))
+        elif message.key in recorded or not (is_affected and message.role == CONTEXT):
+            kept.append(
+                replace(
+                    message,
+                    text=forgotten.scrub(store, message.text, message.time if message.is_spoken else began),
+                )
+            )
+    is_safe = not is_affected and not gone & {message.key for message in span}
+    return kept or [replace(span[0], role=FORGOTTEN, text=store.words["forgotten"])], forgotten.scrub(
+        store, summary, began
+    ) if is_safe else ""
 
 
 def _stretches(span: Sequence[Message], tokens: int) -> Iterator[list[Message]]:

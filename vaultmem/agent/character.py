@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def identity(conversation: "Conversation") -> str:
     """The persona and the mode. The system section is rewritten when this changes."""
     store, is_companion = conversation.store, conversation.scope == COMPANION
-    written = persona.read(store) if store.settings.persona else {}
+    written = persona.read(store) if store.settings.persona and not conversation.why_no_persona else {}
     filled = {name: inline(text)[: 2 * persona.LIMITS[name]] for name, text in written.items() if text}
     if not filled and not is_companion:
         return ""

@@ -2,12 +2,13 @@
 
 import threading
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from vaultmem.agent.host import Host, Session, Step
 from vaultmem.agent.pressure import Pressure
 from vaultmem.agent.prompt import Prompt
 from vaultmem.agent.recorder import Recorder
-from vaultmem.companion import modes
+from vaultmem.companion import modes, persona
 from vaultmem.engine import Engine
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.learning.queue import Learner
@@ -71,7 +72,27 @@ class Conversation:
 
     @property
     def is_recorded(self) -> bool:
-        return self.recorder.is_recorded_in(self.directory)
+        return not self.recorder.state.is_off_record and self.recorder.is_recorded_in(self.directory)
+
+    @cached_property
+    def _persona_plugins(self) -> list[str]:
+        return self.services.host.persona_plugins()
+
+    @property
+    def why_no_persona(self) -> str:
+        """Two personas in one prompt would contradict each other."""
+        settings = self.store.settings
+        if (
+            not settings.persona
+            or settings.persona_beside_others
+            or not any(persona.read(self.store).values())
+        ):
+            return ""
+        others = " and ".join(self._persona_plugins)
+        return (
+            others
+            and f"Our persona is left out, since {others} is active; persona_beside_others overrides that."
+        )
 
     def has_announced(self, topic: str) -> bool:
         return topic in self._announced

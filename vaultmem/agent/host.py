@@ -77,11 +77,18 @@ class Routed:
 
 
 @dataclass(frozen=True, slots=True)
+class Switched:
+    """The person took the session off the record, or put it back."""
+
+    is_on: bool
+
+
+@dataclass(frozen=True, slots=True)
 class TurnEnded:
     pass
 
 
-Event = Said | Pruned | Checkpoint | Compacted | Moved | Titled | Routed | TurnEnded
+Event = Said | Pruned | Checkpoint | Compacted | Moved | Titled | Routed | Switched | TurnEnded
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +143,14 @@ class Host(Protocol):
 
     def read_log(self, session: Session, start: int) -> LogPage:
         """The session's events from `start` on, once they are safely stored."""
+        ...
+
+    def stored_sessions(self) -> list[Session]:
+        """Oldest first."""
+        ...
+
+    def persona_plugins(self) -> list[str]:
+        """The active plugins that give the agent a persona of their own."""
         ...
 
     def notify(self, session: Session, text: str) -> None:

@@ -32,10 +32,13 @@ class LogState:
     opening_tokens: int = 0
     """The size of the session's first request."""
     last_span_was_private: bool = False
+    is_off_record: bool = False
+    was_ever_private: bool = False
 
 
 class Recorder:
-    def __init__(self, store: Store, host: Host, learner: Learner, session: Session) -> None:
+    def __init__(self, store: Store, host: Host, learner: Learner | None, session: Session) -> None:
+        """Without a learner it only records: the session is from before, and nothing is made of it yet."""
         self.source = f"{host.name}:{session.id}"
         self.state = LogState(session.directory)
         """Replaced only once all that it has read is in the vault."""
@@ -62,6 +65,10 @@ class Recorder:
         """What stands in the context for all that was compacted."""
         return "".join(item.summary for item in self.state.context.values())
 
+    @property
+    def was_ever_recorded(self) -> bool:
+        return bool(self.session_id) or self._memo.exists()
+
     def is_recorded_in(self, directory: str) -> bool:
         settings = self._store.settings
         if self._session.is_subagent and not settings.track_subagents:
@@ -87,6 +94,10 @@ class Recorder:
             for compaction, span in compactions:
                 self._archive(compaction, span, even_if_deleted=True)
 
+    def take_whole(self, page: LogPage) -> None:
+        """A log that was read from its start."""
+        self.take(lambda _start: page)
+
     def take(self, read_from: Callable[[int], LogPage]) -> None:
         with self._lock:
             state, evidence, compactions = self._read(self.state, read_from(self.state.cursor))
@@ -94,7 +105,7 @@ class Recorder:
             for compaction, span in compactions:
                 self._archive(compaction, span)
             turn_changed, self.state = state.is_mid_turn != self.state.is_mid_turn, state
-            if (evidence or turn_changed) and (session_id := self.session_id):
+            if self._learner and (evidence or turn_changed) and (session_id := self.session_id):
                 self._learner.heard(session_id, is_mid_turn=state.is_mid_turn)
 
     def _read(
@@ -111,6 +122,7 @@ class Recorder:
                     state.context[event.position] = Item(event.key, messages, is_private=not scope)
                     evidence += [m for m in messages if event.is_evidence and scope and m.name != REASONING]
                     state.is_mid_turn = True
+                    state.was_ever_private |= not scope
                     state.opening_tokens = state.opening_tokens or event.request_tokens
                 case host.Pruned():
                     full = next((place for place, item in state.context.items() if item.key == event.key), -1)
@@ -126,7 +138,10 @@ class Recorder:
                 case host.Moved():
                     state.directory = event.directory
                     scope = self._scope_of(state)
-                case host.Titled():
+                case host.Switched():
+                    state.is_off_record = not event.is_on
+                    scope = self._scope_of(state)
+                case host.Titled() if not state.was_ever_private:
                     state.title = event.title
                 case host.Routed():
                     state.route = event
@@ -136,24 +151,30 @@ class Recorder:
 
     def _scope_of(self, state: LogState) -> str:
         """Empty where nothing is recorded."""
-        return (
-            modes.scope_in(self._store.settings, state.directory)
-            if self.is_recorded_in(state.directory)
-            else ""
-        )
+        is_recorded = not state.is_off_record and self.is_recorded_in(state.directory)
+        return modes.scope_in(self._store.settings, state.directory) if is_recorded else ""
 
     def _record(self, messages: list[Message], state: LogState) -> None:
         if not messages:
             return
-        properties: Values = {"learn": True, **(asdict(state.route) if state.route else {})}
+        properties: Values = {
+            "learn": True if self._learner else None,
+            **(asdict(state.route) if state.route else {}),
+        }
         with self._store.change("record"):
             for scope, run in itertools.groupby(self._unrecorded(messages), lambda message: message.scope):
                 origin = transcripts.Origin(
                     self.source, scope, self._session.directory, state.title, properties
                 )
                 fresh = list(run)
-                listening.hear(self._store, transcripts.append(self._store, origin, fresh), len(fresh), scope)
-        self._last_key = messages[-1].key
+                session_id = transcripts.append(self._store, origin, fresh)
+                if self._learner:
+                    listening.hear(self._store, session_id, len(fresh), scope)
+        if self._learner:
+            self._remember_position(messages[-1].key)
+
+    def _remember_position(self, key: str) -> None:
+        self._last_key = key
         with suppress(OSError):
             self._memo.parent.mkdir(exist_ok=True)
             self._memo.write_text(self._last_key, encoding="ascii")

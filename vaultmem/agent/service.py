@@ -12,6 +12,7 @@ from vaultmem.engine import Engine
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.queue import Learner
 from vaultmem.records import handovers
+from vaultmem.upkeep.git import Committer
 
 log = logging.getLogger("vaultmem")
 
@@ -33,14 +34,17 @@ class AgentService:
         self._conversations: dict[str, Conversation] = {}
         self._lock = threading.Lock()
         self._last_route = ""
+        self._committer = Committer(engine.store)
 
     def start(self) -> None:
-        """Begin the background work: watching, indexing and learning."""
+        """Begin the background work: watching, indexing, learning and commits."""
         self.services.engine.watch()
         self.services.learner.resume()
         self.services.learner.start()
+        self._committer.start()
 
     def close(self) -> None:
+        self._committer.stop()
         self.services.learner.stop()
         self.services.engine.close()
 
@@ -88,6 +92,8 @@ class AgentService:
                 return Preparation(step.section or "", "", tools.offered_to(conversation), needs_relief=True)
             delivery = conversation.prompt.advance(step)
         self._note_route(conversation.prompt.route)
+        if step.said and (reason := conversation.why_no_persona):
+            conversation.announce_once("persona", reason)
         if step.said and (
             successor := handovers.successor_of(conversation.store, conversation.recorder.source)
         ):

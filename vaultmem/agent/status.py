@@ -11,6 +11,7 @@ from vaultmem.learning.health import Health
 from vaultmem.records import archive, ledger, memories, times, transcripts
 from vaultmem.records.store import Store
 from vaultmem.text import counted
+from vaultmem.upkeep import git
 
 RECENT_DORMANCIES = 5
 
@@ -37,6 +38,9 @@ class Status:
     dormancies: list[str]
     proposed_anchors: list[str]
     loose_ends: list[str]
+    troubled_notes: int
+    """Damaged, or sharing an id."""
+    git_error: str
     prompt: str
 
 
@@ -89,6 +93,10 @@ def of_vault(store: Store, scopes: tuple[str, ...] | None = None) -> Status:
         loose_ends=[
             f"{e.id} ({name})" for e, name in ledger.loose_ends(store) if scopes is None or e.scope in scopes
         ],
+        troubled_notes=sum(
+            bool(e.problem) or len(store.catalog.holding(e.id)) > 1 for e in store.catalog.entries()
+        ),
+        git_error=git.last_error(store),
         prompt=figures.prompt,
     )
 
@@ -132,6 +140,9 @@ def as_lines(status: Status) -> list[str]:
         f"Ledger entries unfilled or unsettled ({len(status.loose_ends)})": ", ".join(
             status.loose_ends[-10:]
         ),
+        "Damaged or conflicting notes": f"{status.troubled_notes}; run `vaultmem doctor`"
+        * bool(status.troubled_notes),
+        "Last commit failed": status.git_error,
         "Prompt": status.prompt or "not seen in a request yet",
     }
     return [f"{name}: {fact}" for name, fact in facts.items() if fact]
@@ -166,6 +177,7 @@ def describe(conversation: Conversation) -> str:
         _pressure_line(conversation),
         f"Requests sent without waiting for memory: {missed}" if missed else "",
         f"Last error: {services.last_error}" if services.last_error else "",
+        conversation.why_no_persona,
         *services.warnings,
     ]
     return "\n".join(filter(None, lines))

@@ -1,7 +1,7 @@
 """What the commands share: the vault, options, and progress."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,3 +59,9 @@ def text_or_stdin(text: str) -> str:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError("Standard input is not UTF-8 text.") from error
+
+
+def assignments(option: str, given: Sequence[str]) -> dict[str, str]:
+    if malformed := [each for each in given if "=" not in each]:
+        raise InputError(f"{option} takes NAME=VALUE, not “{malformed[0]}”.")
+    return dict(each.split("=", 1) for each in given)

@@ -10,6 +10,7 @@ from vaultmem.cli import output
 from vaultmem.cli.common import json_option, open_engine
 from vaultmem.search.index import IndexReport
 from vaultmem.text import counted
+from vaultmem.upkeep.git import Committer
 
 
 def _described(report: IndexReport) -> str:
@@ -46,12 +47,15 @@ def index_command(rebuild: bool, as_json: bool) -> None:
 def watch_command() -> None:
     """Keep the index current until Ctrl-C, so that searches never have to catch up.
 
+    Like the plugin, it also commits the memory folder if that is in a git repository.
+
     \b
     Example:
       vaultmem watch
     """
     engine = open_engine()
     engine.watch(lambda report: output.say(f"{engine.clock():%H:%M:%S} {_described(report)}"))
+    Committer(engine.store).start()
     output.tell(f"Watching {engine.root.path}")
     with suppress(KeyboardInterrupt):
         while True:

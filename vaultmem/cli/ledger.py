@@ -3,8 +3,7 @@
 import click
 
 from vaultmem.cli import output
-from vaultmem.cli.common import TAKES_TEXT, json_option, open_store, text_or_stdin
-from vaultmem.errors import InputError
+from vaultmem.cli.common import TAKES_TEXT, assignments, json_option, open_store, text_or_stdin
 from vaultmem.records import ledger, reading
 
 
@@ -24,11 +23,11 @@ def status_command() -> None:
 @click.option(
     "--kind", type=click.Choice(list(ledger.FIELDS), case_sensitive=False), help="Default: observation."
 )
-@click.option("--field", "assignments", multiple=True, metavar="NAME=TEXT", help="One of the kind's fields.")
+@click.option("--field", "fields", multiple=True, metavar="NAME=TEXT", help="One of the kind's fields.")
 @click.option("--follows", metavar="ID", help="The earlier entry that this completes or corrects.")
 @json_option
 def add_command(
-    text: str, kind: str | None, assignments: tuple[str, ...], follows: str | None, as_json: bool
+    text: str, kind: str | None, fields: tuple[str, ...], follows: str | None, as_json: bool
 ) -> None:
     """Write a new entry. A TEXT of - reads standard input.
 
@@ -44,9 +43,7 @@ def add_command(
       vaultmem ledger add "Moved the export to streaming" --kind task
       vaultmem ledger add "It held up" --follows L-012 --field outcome="No timeouts for a week"
     """
-    if malformed := [assignment for assignment in assignments if "=" not in assignment]:
-        raise InputError(f"--field takes NAME=TEXT, not “{malformed[0]}”.")
-    details = dict(assignment.split("=", 1) for assignment in assignments)
+    details = assignments("--field", fields)
     store = open_store()
     entry = ledger.add(store, text_or_stdin(text), kind, details, follows=follows)
     output.print_record(reading.read(store, entry.id), as_json)

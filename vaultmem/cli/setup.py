@@ -41,8 +41,8 @@ def init_command(lang: str | None) -> None:
         except OSError as error:
             raise StorageError(f"The folder {vault} cannot be made: {error.strerror}.") from error
     store = open_engine(vault).store
+    home.choose_as_default(store.root.path)
     is_new = set_up(store, lang or "en")
-    home.update_config(vault=str(store.root.path))
     output.say(f"{'Created' if is_new else 'Already set up:'} {store.root.path / store.folder()}")
     if lang and lang != store.settings.language:
         output.say(

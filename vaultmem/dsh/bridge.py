@@ -10,6 +10,7 @@ from vaultmem.dsh.events import Translator
 from vaultmem.dsh.rpc import Peer
 from vaultmem.learning.model import Ending, Reply, Request
 
+PERSONA_PLUGINS = ("whale-pal", "persona-framework")
 COMPACTION_SECONDS = 1800
 _EFFORTS = ("off", "none", "minimal", "low", "medium", "high")
 _ENDINGS: dict[str, Ending] = {"max-tokens": "max-tokens", "error": "error", "aborted": "interrupted"}
@@ -42,8 +43,13 @@ class Bridge:
         return self.translate_from(session, self._peer.call("readLog", id=session.id, start=start), start)
 
     def stored_sessions(self) -> list[Session]:
-        """Oldest first."""
         return [session_from(described) for described in self._peer.call("listSessions", 120)]
+
+    def persona_plugins(self) -> list[str]:
+        """Nothing marks such a plugin, so they are known by name."""
+        return [
+            name for name in self._peer.call("listPlugins") if any(known in name for known in PERSONA_PLUGINS)
+        ]
 
     def ask_model(self, request: Request) -> Reply:
         try:

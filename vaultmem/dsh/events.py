@@ -14,6 +14,7 @@ from vaultmem.agent.host import (
     Routed,
     Said,
     Session,
+    Switched,
     Titled,
     TurnEnded,
 )
@@ -22,6 +23,7 @@ from vaultmem.text import digest
 
 WANTED = (
     "assistant/message",
+    "command/run",
     "compaction/summary",
     "request/context",
     "session/title",
@@ -110,6 +112,10 @@ class Translator:
                 yield Titled(data["title"])
             case "request/context":
                 yield Routed(data["provider"], data["model"])
+            case "command/run" if data["name"] == "vault" and (
+                verb := data.get("args", "").lower().split()[:1]
+            ) in (["on"], ["off"]):
+                yield Switched(is_on=verb == ["on"])
             case "turn/end":
                 yield TurnEnded()
 

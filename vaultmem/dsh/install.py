@@ -6,7 +6,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -46,17 +46,33 @@ class Binding(msgspec.Struct, frozen=True):
     profile: str
     marks: str
     """A folder in which the shim marks each session that it serves, for catching up after a crash."""
+    loaded: str
+    """A file that the shim writes when the host loads it."""
 
 
 def read_binding(plugin: Path) -> Binding:
     return msgspec.json.decode((plugin / "binding.json").read_bytes(), type=Binding)
 
 
+def dsh_home() -> Path:
+    return Path(os.path.expanduser(os.environ.get("DSH_HOME", "").strip() or "~/.dsh")).absolute()
+
+
+def installations(root: Root) -> dict[Path, Binding]:
+    """By the profile's folder, those that serve a vault."""
+    found = {}
+    for folder in map(Path, home.read_config().get("profiles", ())):
+        for copy in copies(folder):
+            with suppress(OSError, msgspec.DecodeError):
+                if home.present_place(Path((binding := read_binding(copy)).vault)) == root.path:
+                    found[folder] = binding
+    return found
+
+
 def profile_folder(profile: str) -> Path:
     if profile in ("", ".", "..", "node_modules") or "/" in profile or "\\" in profile:
         raise InputError(f"“{profile}” is not a profile's name.")
-    dsh_home = os.environ.get("DSH_HOME", "").strip() or "~/.dsh"
-    return Path(dsh_home).expanduser().absolute() / "profiles" / profile
+    return dsh_home() / "profiles" / profile
 
 
 def _json(value: object) -> bytes:
@@ -71,7 +87,7 @@ def _shim_files() -> dict[str, bytes]:
     return contents | {"package.json": _json(manifest), "contract.json": _json(contract)}
 
 
-def _copies(folder: Path) -> tuple[Path, Path]:
+def copies(folder: Path) -> tuple[Path, Path]:
     """DSH loads the first. pnpm rebuilds it from the second, and would fail later installs without that."""
     return folder / "node_modules" / PACKAGE, folder / "vendor" / PACKAGE
 
@@ -80,18 +96,31 @@ def install(profile: str, root: Root) -> Path:
     folder = profile_folder(profile)
     if not (folder / "package.json").exists():
         _create_profile(profile, folder)
-    marks = root.state / "served" / digest(str(folder))
-    binding = Binding(sys.executable, str(root.path), str(home.folder()), profile, str(marks))
+    state = home.folder() / "plugins" / digest(str(folder))
+    if folder not in installations(root):
+        shutil.rmtree(
+            state, ignore_errors=True
+        )  # sessions that it served for another vault are not ours to record
+    (state / "served").mkdir(mode=0o700, parents=True, exist_ok=True)
+    files.remove(state / "loaded")
+    binding = Binding(
+        sys.executable,
+        str(root.path),
+        str(home.folder()),
+        profile,
+        str(state / "served"),
+        str(state / "loaded"),
+    )
     contents = _shim_files() | {"binding.json": _json(msgspec.to_builtins(binding))}
     with _editing_manifest(folder) as manifest:
-        for copy in _copies(folder):
+        for copy in copies(folder):
             _replace_folder(copy, contents)
         manifest.setdefault("dependencies", {})[PACKAGE] = f"file:./vendor/{PACKAGE}"
         bundles = manifest["dsh"]["profile"]["bundles"]
         if PACKAGE not in bundles:
             bundles.append(PACKAGE)
     home.update_config(profiles=sorted({*home.read_config().get("profiles", ()), str(folder)}))
-    return _copies(folder)[0]
+    return copies(folder)[0]
 
 
 def uninstall(profile: str) -> bool:
@@ -102,7 +131,7 @@ def uninstall(profile: str) -> bool:
         bundles = manifest["dsh"]["profile"]["bundles"]
         was_there = manifest.get("dependencies", {}).pop(PACKAGE, None) is not None or PACKAGE in bundles
         bundles[:] = [bundle for bundle in bundles if bundle != PACKAGE]
-    for copy in _copies(folder):
+    for copy in copies(folder):
         _remove_folder(copy)
     home.update_config(
         profiles=[known for known in home.read_config().get("profiles", ()) if known != str(folder)]
@@ -114,15 +143,19 @@ def ask_for_catch_up(store: Store) -> int:
     """Mark every recorded session as the shim would, so that each profile's next start reads its log again."""
     sources = [session.text("source") for session in transcripts.sessions(store)]
     names = [quote(source.removeprefix("dsh:"), safe="") for source in sources if source.startswith("dsh:")]
-    for folder in (store.root.state / "served").glob("*"):
+    for binding in installations(store.root).values():
         for name in names:
-            (folder / name).touch()
+            Path(binding.marks, name).touch()
     return len(names)
 
 
-def problems_in(plugin: Path) -> list[str]:
+def is_current(plugin: Path) -> bool:
     """The shim is a copy, so upgrading the package leaves it behind."""
-    if all(files.read_if_present(plugin / name) == content for name, content in _shim_files().items()):
+    return all(files.read_if_present(plugin / name) == content for name, content in _shim_files().items())
+
+
+def problems_in(plugin: Path) -> list[str]:
+    if is_current(plugin):
         return []
     profile = read_binding(plugin).profile
     return [

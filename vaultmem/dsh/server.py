@@ -23,6 +23,7 @@ from vaultmem.dsh.events import key_of
 from vaultmem.dsh.rpc import Peer
 from vaultmem.engine import Engine
 from vaultmem.errors import InputError
+from vaultmem.vault import home
 
 GRACE_SECONDS = 2.0
 
@@ -41,10 +42,14 @@ class Server:
 
     @property
     def _service(self) -> AgentService:
-        """Opened on demand, so that a vault which comes back is picked up without a restart."""
+        """Opened on demand, so that a vault which comes back or has moved is picked up without a restart."""
         with self._lock:
+            vault = home.present_place(Path(self._binding.vault))
+            if self._opened and self._opened.services.engine.root.path != vault.resolve():
+                threading.Thread(target=self._opened.close, daemon=True).start()
+                self._opened = None
             if not self._opened:
-                engine = Engine(Path(self._binding.vault))
+                engine = Engine(vault)
                 _log_to(engine.root.state / "logs" / f"{self._binding.profile}.log")
                 self._opened = AgentService(engine, self._bridge)
                 self._opened.start()

@@ -10,11 +10,17 @@ from vaultmem.errors import InputError
 from vaultmem.importers.reading import read_text
 from vaultmem.records import transcripts
 from vaultmem.records.messages import ASSISTANT, USER, Message
+from vaultmem.records.scopes import GLOBAL
 from vaultmem.records.store import Store
 from vaultmem.records.times import parse_time
 from vaultmem.text import digest, shorten
 
 MAX_SESSION_NAME = 200
+FIELDS = ("session", "role", "text", "time", "name")
+_ROLES = {
+    **dict.fromkeys(("user", "human", "用户"), USER),
+    **dict.fromkeys(("assistant", "ai", "agent", "bot", "model", "助手"), ASSISTANT),
+}
 
 Chat = dict[str, list[Message]]
 """Messages by the name of their session."""
@@ -27,58 +33,73 @@ class ChatReport:
     already_there: int
 
 
-def read_chat(file: Path) -> Chat:
+def read_chat(file: Path, names: Mapping[str, str] | None = None, *, by_day: bool = False) -> Chat:
+    """`names` has the file's own name for any of our fields. A dot reaches into an object."""
+    if unknown := [name for name in names or () if name not in FIELDS]:
+        raise InputError(f"The fields are {', '.join(FIELDS)}; not “{shorten(unknown[0], 40)}”.")
+    names = {name: (names or {}).get(name, name) for name in FIELDS}
     chat: Chat = defaultdict(list)
     repeats: Counter[tuple[str, ...]] = Counter()
     for number, line in enumerate(read_text(file).split("\n"), 1):
         if not line.strip():
             continue
         try:
-            session, message = _message_in(line, repeats)
+            session, message = _message_in(line, names, file.stem if by_day else "", repeats)
         except InputError as error:
             raise InputError(f"Nothing was imported: line {number} of {file.name}: {error}") from error
         chat[session].append(message)
     return chat
 
 
-def _message_in(line: str, repeats: Counter[tuple[str, ...]]) -> tuple[str, Message]:
+def _message_in(
+    line: str, names: Mapping[str, str], daily: str, repeats: Counter[tuple[str, ...]]
+) -> tuple[str, Message]:
     try:
         parsed = json.loads(line)
     except (ValueError, RecursionError) as error:
         raise InputError("it is not JSON; each line must be one whole object.") from error
     if not isinstance(parsed, dict):
         raise InputError("it must be one JSON object, with session, role, text and time.")
-    given = {key.strip().lower(): value for key, value in parsed.items()}
-    session, role = _field(given, "session").strip(), _field(given, "role").strip().lower()
-    if role not in (USER, ASSISTANT):
-        raise InputError(f"role must be user or assistant, not “{shorten(role, 40)}”.")
+    speaker = _field(parsed, names["role"]).strip().lower()
+    if not (role := _ROLES.get(speaker)):
+        raise InputError(f"role must be user or assistant, not “{shorten(speaker, 40)}”.")
+    text, time = _field(parsed, names["text"]), parse_time(_field(parsed, names["time"]))
+    session = f"{daily} {time:%Y-%m-%d}" if daily else _field(parsed, names["session"]).strip()
     if not 0 < len(session) <= MAX_SESSION_NAME:
         raise InputError(f"session must have 1 to {MAX_SESSION_NAME} characters.")
-    text, time = _field(given, "text"), parse_time(_field(given, "time"))
-    name = "" if given.get("name") is None else _field(given, "name")
+    name = _field(parsed, names["name"], default="")
     # The same words at the same time can be two messages, so repeats within a file are counted.
     identity = (session, role, str(time.timestamp()), digest(text))
     repeats[identity] += 1
     return session, Message(role, text, time, digest(*identity, str(repeats[identity])), name)
 
 
-def _field(given: Mapping[str, object], name: str) -> str:
-    value = given.get(name)
-    if value is None:
-        raise InputError(f"it has no “{name}”.")
+def _field(line: object, name: str, default: str | None = None) -> str:
+    value = line
+    for step in name.lower().split("."):
+        value = (
+            {key.strip().lower(): each for key, each in value.items()}.get(step)
+            if isinstance(value, dict)
+            else None
+        )
+    if value is None and default is None:
+        raise InputError(f"it has no “{name}”; if that has another name, give it with --field.")
+    value = default if value is None else value
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise InputError(f"“{name}” must be text.")
     return str(value)
 
 
-def import_chat(store: Store, chat: Chat, advance: Callable[[int], None] = lambda _done: None) -> ChatReport:
+def import_chat(
+    store: Store, chat: Chat, advance: Callable[[int], None] = lambda _done: None, scope: str = GLOBAL
+) -> ChatReport:
     """One change set. Messages that an earlier import brought are left out."""
     added = 0
     with store.change("import chat"):
         for session, messages in chat.items():
             source = f"chat:{session}" if store.clean(session) == session else f"chat:{digest(session)}"
             if fresh := _not_yet_imported(store, source, messages):
-                transcripts.append(store, transcripts.Origin(source), fresh)
+                transcripts.append(store, transcripts.Origin(source, scope), fresh)
             added += len(fresh)
             advance(1)
     return ChatReport(len(chat), added, sum(map(len, chat.values())) - added)

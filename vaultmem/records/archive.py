@@ -34,6 +34,11 @@ class CardDraft:
     unfinished: Sequence[str] = ()
     sources: Sequence[str] = ()
     """Links to the transcript: the first and last message of the span."""
+    is_by_host: bool = False
+    """Whether the summary is the host's."""
+    source: str = ""
+    was: str = ""
+    """Its id where it was imported from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,12 +156,13 @@ def write_batch(
     scope: str,
     time: datetime,
     earlier: Sequence[Card] = (),
+    was: str = "",
 ) -> Entry:
     """One change set, so a crash leaves all of it or none. A `source` that has a batch gets no second one."""
     with store.change("archive") as change:
         if written := [entry for entry in store.catalog.from_source(source) if entry.type == "batch"]:
             return written[0]
-        batch_id = store.issue(change, "B")
+        batch_id = store.issue(change, "B", ids.number_of(was))
         folder = f"{store.folder('archive')}/{batch_id}"
         shared: Values = {"session": session or None, "scope": scope, **times.creation(time)}
         paths = [_write_card(store, change, folder, draft, batch_id, scope, shared) for draft in drafts]
@@ -167,7 +173,9 @@ def write_batch(
             earlier=[wikilink(card.entry.path, label=card.id) for card in earlier],
         )
         name = note_name(batch_id, store.clean(drafts[0].title) if drafts else "")
-        store.create(change, folder, name, {**identity("batch", batch_id), "source": source, **shared}, body)
+        store.create(
+            change, folder, name, {**identity("batch", batch_id, was), "source": source, **shared}, body
+        )
         return store.find(batch_id)
 
 
@@ -182,7 +190,7 @@ def _clipped(store: Store, text: str) -> str:
 def _write_card(
     store: Store, change: ChangeSet, folder: str, draft: CardDraft, batch_id: str, scope: str, shared: Values
 ) -> str:
-    card_id = store.issue(change, "C")
+    card_id = store.issue(change, "C", ids.number_of(draft.was))
     part_numbers = itertools.count(1)
 
     def describe(_first: Message) -> tuple[str, Values]:
@@ -194,7 +202,9 @@ def _write_card(
     PartWriter(store, change, None, describe).write(kept, scope)
     title = shorten(to_label(store.clean(draft.title)), 80)
     properties: Values = {
-        **identity("card", card_id),
+        **identity("card", card_id, draft.was),
+        "source": draft.source or None,
+        "by": "host" if draft.is_by_host else None,
         "title": title,
         "batch": batch_id,
         **shared,

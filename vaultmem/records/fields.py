@@ -47,6 +47,15 @@ def without_links(markdown: str) -> str:
     return "\n".join(line for line, is_live in lines if not (is_live and _is_our_link(line.strip())))
 
 
+def only_links(markdown: str) -> str:
+    return (
+        "\n\n".join(
+            line for line, is_live in lines_outside_fences(markdown) if is_live and _is_our_link(line)
+        )
+        + "\n"
+    )
+
+
 def read_text(body: str) -> str:
     return from_markdown(without_links(body))
 

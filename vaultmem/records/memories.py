@@ -11,6 +11,7 @@ from vaultmem.records.scopes import GLOBAL, scope_of
 from vaultmem.records.store import Store, identity, unambiguous
 from vaultmem.text import digest, shorten
 from vaultmem.vault.catalog import Entry
+from vaultmem.vault.ids import number_of
 from vaultmem.vault.links import wikilink
 from vaultmem.vault.names import note_name
 from vaultmem.vault.notes import Values
@@ -20,6 +21,7 @@ KINDS: tuple[str, ...] = get_args(Kind)
 
 ACTIVE, LASTING, DORMANT, SUPERSEDED, DONE = STATUSES = ("active", "lasting", "dormant", "superseded", "done")
 ASKED, LEARNED, IMPORTED, WRITTEN = "asked", "learned", "imported", "written"
+MAX_IMPORTED_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,14 +114,17 @@ def add(
     origin: str = ASKED,
     time: datetime | None = None,
     extra: Values | None = None,
+    was: str = "",
 ) -> Memory:
-    """`sources` are links to the evidence."""
+    """`sources` are links to the evidence. `was` is an imported id, whose number is kept if it is free."""
     kind = parse_kind(kind)
-    text = store.checked(text, "A memory", store.settings.memory_characters)
+    text = store.checked(
+        text, "A memory", MAX_IMPORTED_CHARACTERS if origin == IMPORTED else store.settings.memory_characters
+    )
     with store.change("remember") as change:
-        memory_id = store.issue(change, "M")
+        memory_id = store.issue(change, "M", number_of(was))
         properties: Values = {
-            **identity("memory", memory_id),
+            **identity("memory", memory_id, was),
             "kind": kind,
             "status": ACTIVE,
             "scope": scope,

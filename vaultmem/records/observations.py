@@ -105,6 +105,8 @@ def get(store: Store, observation_id: str) -> Observation:
     if len(found) > 1:
         paths = " and ".join(each.path for each in found)
         raise StorageError(f"{observation_id} is held by more than one note: {paths}. Run `vaultmem doctor`.")
+    if not found and store.was_forgotten(observation_id):
+        raise NotFoundError(f"{observation_id} was forgotten.")
     if not found:
         raise NotFoundError(f"{observation_id} is not in the vault: it was deleted, or never issued.")
     return found[0]

@@ -18,7 +18,7 @@ RECORDED = "recorded"
 
 
 def read(store: Store, record_id: str, *, with_sources: bool = True) -> Record:
-    wanted = ids.numbered(record_id)
+    wanted = ids.numbered(store.local_id(record_id))
     if wanted is None:
         return _observation_record(store, observations.get(store, ids.canonical(record_id)), with_sources)
     if wanted.message is not None:
@@ -90,7 +90,10 @@ def note_record(store: Store, entry: Entry, *, with_sources: bool = True) -> Rec
             text = fields.read_text(archive.get(store, entry.id, "batch").body)
             remark = "Cards: " + ", ".join(c.id for c in archive.cards(store) if c.batch == entry.id)
         case "session":
-            text = as_text(transcripts.read(store, entry.id))
+            said = transcripts.read(store, entry.id)
+            if said and all(message.role == FORGOTTEN for message in said):
+                raise NotFoundError(f"{entry.id} was forgotten.")
+            text = as_text(said)
         case _:
             raise InputError(f"{entry.path} holds {entry.id}, but its `vaultmem` property names no record.")
     return Record(

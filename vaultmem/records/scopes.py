@@ -23,6 +23,8 @@ def project_scope(directory: str) -> str:
     """The git repository that holds a directory, so that its worktrees share; else the directory."""
     if not directory:
         return GLOBAL
+    if isinstance(foreign := _comparable(directory), PureWindowsPath) and sys.platform != "win32":
+        return _PROJECT + foreign.as_posix()
     start = Path(os.path.realpath(directory))
     checkout = next((folder for folder in (start, *start.parents) if os.path.exists(folder / ".git")), None)
     return _PROJECT + (_main_checkout(checkout) if checkout else start).as_posix()

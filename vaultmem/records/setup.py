@@ -3,7 +3,8 @@
 import posixpath
 
 from vaultmem.records import templates
-from vaultmem.records.store import FORMAT_VERSION, Store
+from vaultmem.records.schema import FORMAT_VERSION
+from vaultmem.records.store import Store
 from vaultmem.vault.notes import Values
 
 

@@ -2,8 +2,10 @@
 
 import logging
 import posixpath
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -11,18 +13,13 @@ from typing import Any
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.records import templates
 from vaultmem.records.redaction import redact
+from vaultmem.records.schema import FORMAT_VERSION
 from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
-from vaultmem.vault import ids, links
+from vaultmem.vault import home, ids, links
 from vaultmem.vault.catalog import Entry
 from vaultmem.vault.changes import ChangeSet, Vault
 from vaultmem.vault.notes import Values, render_note
 from vaultmem.vault.root import EVERYTHING
-
-FORMAT_VERSION = 1
-NOTE_TYPES = (
-    *("memory", "ledger", "session", "observations", "batch", "card", "original"),
-    *("settings", "counters", "home", "persona", "portrait"),
-)
 
 log = logging.getLogger("vaultmem")
 
@@ -60,6 +57,10 @@ class Store:
             self.catalog.refresh([EVERYTHING])
         if not (entry := self.single("settings")):
             raise StorageError(f"{self.root.path} has no memory folder; run `vaultmem init` to make one.")
+        if (moved := home.present_place(self.root.path)) != self.root.path:
+            raise StorageError(
+                f"This memory has moved to {moved}. To write here again, run `vaultmem init` on it."
+            )
         if entry.problem:
             raise StorageError(f"Nothing is written until {entry.path} is mended: {entry.problem}.")
         if entry.number("format", FORMAT_VERSION + bool(entry.text("format"))) > FORMAT_VERSION:
@@ -83,6 +84,13 @@ class Store:
             if not change.staged:
                 self.settings_note()
             yield change
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Whatever is written inside is seen there, and then dropped."""
+        with self.change("rehearsal") as change:
+            change.is_rehearsal = True
+            yield
 
     def configure(self, given: Mapping[str, object]) -> dict[str, Value]:
         """Set all of these or none. None resets one."""
@@ -139,21 +147,43 @@ class Store:
         self.catalog.refresh([entry.path for entry in counted])
         if not counted or counted != self.catalog.of_type("counters"):
             self.catalog.refresh([EVERYTHING])  # a sync tool or the person has been here
-        number = max(self.highest(series) + 1, preferred)
-        counts = {name: self.highest(other) for other, name in ids.SERIES.items()} | {
-            ids.SERIES[series]: number
-        }
+        following = self.highest(series) + 1
+        number = max(following, preferred)
+        counts = {name: self.highest(other) for other, name in ids.SERIES.items()}
+        skipped = [f"{series} {following} {number - 1}"] if number > following else []
+        self.write_counts(change, counts | {ids.SERIES[series]: number}, skipped)
+        return ids.NumberedId(series, number).note
+
+    def write_counts(self, change: ChangeSet, counts: Mapping[str, int], skipped: Sequence[str] = ()) -> None:
         counters = self.ensure(change, "counters")
         if counters.problem:  # a sync tool merged two versions; the highest counts were salvaged
             body = self.render("notes/counters.md")
             change.write(counters.path, render_note({"vaultmem": "counters", **counts}, body))
         else:
-            change.edit(counters.path, counts)
-        return ids.NumberedId(series, number).note
+            change.edit(counters.path, {**counts, "unused": [*counters.items("unused"), *skipped] or None})
+
+    def local_id(self, record_id: str) -> str:
+        """An id from whale-pal, such as `wp:M-003`, as the id that it has here. Any other as it is."""
+        prefix, _, rest = unicodedata.normalize("NFKC", record_id).strip().partition(":")
+        if prefix.lower() != ids.IMPORTED_PREFIX or not (old := ids.numbered(rest)):
+            return record_id
+        alias = f"{ids.IMPORTED_PREFIX}:{old.note}"
+        found = [e.id for e in self.catalog.of_type(ids.SERIES[old.series]) if e.text("imported_as") == alias]
+        if len(found) != 1:
+            problem = (
+                f"names more than one import: {', '.join(found)}"
+                if found
+                else "was never imported, or is gone"
+            )
+            raise NotFoundError(f"{alias} {problem}.")
+        return found[0] + (f".{old.message}" if old.message else "")
+
+    def was_forgotten(self, record_id: str) -> bool:
+        return any(record_id in entry.items("ids") for entry in self.catalog.of_type("forgotten"))
 
     def find(self, record_id: str) -> Entry:
         """The one note that holds an id, checked against the disk; else an error that says why not."""
-        wanted = ids.numbered(record_id)
+        wanted = ids.numbered(self.local_id(record_id))
         if not wanted or wanted.message is not None:
             raise InputError(f"{ids.canonical(record_id)} is not the id of a note.")
         self.catalog.refresh([entry.path for entry in self.catalog.holding(wanted.note)])
@@ -170,7 +200,14 @@ class Store:
         return holders[0]
 
     def _absence(self, wanted: ids.NumberedId) -> str:
-        if 0 < wanted.number <= self.highest(wanted.series):
+        if self.was_forgotten(wanted.note):
+            return f"{wanted} was forgotten."
+        gaps = re.findall(
+            rf"{wanted.series} (\d+) (\d+)",
+            " ".join(e for c in self.catalog.of_type("counters") for e in c.items("unused")),
+        )
+        was_skipped = any(int(first) <= wanted.number <= int(last) for first, last in gaps)
+        if 0 < wanted.number <= self.highest(wanted.series) and not was_skipped:
             return f"{wanted} was deleted from the vault."
         return f"{wanted} was never issued."
 
@@ -196,9 +233,14 @@ def id_in_link(link: str) -> str:
     return str(ids.numbered(links.stem(links.Link.parse(link).target).partition(" ")[0]) or "")
 
 
-def identity(note_type: str, record_id: str) -> Values:
-    """The properties that every note with an id starts with. The alias lets Obsidian find it by id."""
-    return {"vaultmem": note_type, "id": record_id, "aliases": [record_id]}
+def identity(note_type: str, record_id: str, was: str = "") -> Values:
+    """The properties that every note with an id starts with. The alias lets Obsidian find it by id.
+
+    `was` is its id in whale-pal.
+    """
+    imported = f"{ids.IMPORTED_PREFIX}:{was}" if was else None
+    aliases = [record_id, imported] if imported else [record_id]
+    return {"vaultmem": note_type, "id": record_id, "aliases": aliases, "imported_as": imported}
 
 
 def _in_order(entries: list[Entry]) -> list[Entry]:

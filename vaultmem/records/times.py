@@ -12,11 +12,14 @@ from vaultmem.vault.notes import Values
 UNKNOWN = datetime(2000, 1, 1, tzinfo=UTC)
 
 _YEAR_LAST = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{4}")
+_EPOCH = re.compile(r"(?:[0-9]{9,10}|[0-9]{12,13})(?:\.[0-9]*)?")
 _UTC_OFFSET = re.compile(r"(?:UTC|GMT)(?=[+-]\d)")
 
 
 def parse_time(text: str) -> datetime:
-    """ISO 8601 or another unambiguous spelling. Without an offset it is this machine's local time."""
+    """ISO 8601, epoch seconds or milliseconds, or another unambiguous spelling.
+
+    Without an offset it is this machine's local time."""
     time = _parse(text)
     try:
         if not 1971 <= time.year < 3000:
@@ -29,6 +32,9 @@ def parse_time(text: str) -> datetime:
 
 def _parse(text: str) -> datetime:
     plain = unicodedata.normalize("NFKC", text).strip().upper()
+    if _EPOCH.fullmatch(plain):
+        seconds = float(plain) / (1000 if float(plain) > 1e11 else 1)
+        return datetime.fromtimestamp(int(seconds)).astimezone()
     try:
         return datetime.fromisoformat(plain)
     except ValueError:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.records import times
-from vaultmem.records.messages import USER, Message
+from vaultmem.records import fields, forgotten, times
+from vaultmem.records.messages import USER, Message, find_blocks
 from vaultmem.records.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
 from vaultmem.records.scopes import GLOBAL, scope_of
 from vaultmem.records.store import Store, identity
@@ -14,7 +14,7 @@ from vaultmem.vault import ids
 from vaultmem.vault.catalog import Entry
 from vaultmem.vault.changes import ChangeSet
 from vaultmem.vault.names import note_name
-from vaultmem.vault.notes import Values
+from vaultmem.vault.notes import Values, parse_note
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +96,19 @@ def message(store: Store, message_id: ids.NumberedId) -> Message:
     raise NotFoundError(f"{message_id} was never issued: {head.id} ends at {last_number(store, head.id)}.")
 
 
+def annotations_in(store: Store, part: Entry) -> str:
+    """What the person has written between the messages."""
+    body = parse_note(store.vault.read(part.path)).body
+    edges = [
+        0,
+        *(edge for _, place in find_blocks(body, times.UNKNOWN) for edge in (place.start, place.stop)),
+        len(body),
+    ]
+    return fields.without_links(
+        "".join(body[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    )
+
+
 def recorded_keys(store: Store, source: str) -> set[str]:
     head = session_from(store, source)
     parts = parts_of(store, head.id) if head else []
@@ -144,7 +157,8 @@ def _highest_issued(head: Entry, parts: list[Entry]) -> int:
 
 
 def _fit_to_keep(store: Store, message: Message) -> Message:
-    text = store.clean(message.text)  # before clipping, which could leave half a key unrecognised
+    text = forgotten.scrub(store, message.text, message.time)
+    text = store.clean(text)  # before clipping, which could leave half a key unrecognised
     limit = store.settings.tool_characters
     if not message.is_spoken and len(text) > limit:
         text = f"{text[:limit]}\n{store.words['clipped'].format(kept=limit, left=len(text) - limit)}"

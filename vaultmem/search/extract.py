@@ -8,8 +8,8 @@ from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.records import archive, fields, ledger, memories, messages, observations, times
+from vaultmem.records.schema import NOTE_TYPES, OUR_PROPERTIES
 from vaultmem.records.scopes import scope_of
-from vaultmem.records.store import NOTE_TYPES
 from vaultmem.search.passage import Passage, Standing
 from vaultmem.text import fold
 from vaultmem.vault import files, links
@@ -18,14 +18,6 @@ from vaultmem.vault.markdown import inline_tags
 from vaultmem.vault.names import title_from
 from vaultmem.vault.notes import Note, decode, list_of, parse_note, text_of
 
-# Values of these are not searched as text: `active` or `global` would find every memory.
-_OUR_PROPERTIES = frozenset(
-    """vaultmem id of part aliases source directory provider model scope kind status origin pinned pinned_by
-    pin_proposed kept mentions last_mentioned checksum sources supersedes superseded_by status_changed
-    status_reason follows about created updated utc_offset first last last_key parts newest_part_starts learn
-    learned_to learned_offset unreflected_tokens set_aside title keywords batch session imported_as
-    archived from to dropped_topic field by stage event reviewed private_reviewed""".split()  # noqa: SIM905
-)
 _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -90,7 +82,7 @@ def _our_passages(bare: Passage, entry: Entry, note: Note) -> list[Passage]:
     created = times.time_of(entry)
     base = bare._replace(type=entry.type, names=(), time=created.isoformat() if created else bare.time)
     hidden = base._replace(type="hidden", standing=int(Standing.BLANK))
-    if entry.type == "counters" or archive.is_rolled_back(entry):
+    if entry.type in ("counters", "forgotten") or archive.is_rolled_back(entry):
         return [hidden]
     base = base._replace(id=entry.id or entry.of, scope=scope_of(entry) if entry.id or entry.of else "")
     if entry.type in ("session", "original"):
@@ -122,10 +114,11 @@ def _our_passages(bare: Passage, entry: Entry, note: Note) -> list[Passage]:
 
 
 def _with_added_values(text: str, note: Note) -> str:
+    """Not the values of our own properties: `active` or `global` would find every memory."""
     added = [
         value
         for key, values in note.properties.items()
-        if key not in _OUR_PROPERTIES
+        if key not in OUR_PROPERTIES
         for value in list_of(values)
     ]
     return "\n".join([text, *added]).strip()

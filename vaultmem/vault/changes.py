@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from vaultmem.errors import InputError, StorageError
 from vaultmem.vault import files
 from vaultmem.vault.catalog import Catalog
-from vaultmem.vault.journal import Edit, Journal
+from vaultmem.vault.journal import ChangeRecord, Edit, Journal
 from vaultmem.vault.notes import Values, decode, edit_note, parse_note
 from vaultmem.vault.root import EVERYTHING, Root, is_note
 
@@ -27,8 +27,11 @@ class ChangeSet:
         self._root = root
         self._catalog = catalog
         self._before: dict[str, bytes | None] = {}
-        self._ids: dict[str, str] = {}
+        self._identities: dict[str, tuple[str, str]] = {}
         self.staged: dict[str, bytes | None] = {}
+        self.is_rehearsal = False
+        self.is_private = False
+        """The journal is to keep nothing of what it replaced."""
 
     def content(self, path: str) -> bytes | None:
         """The first read of a path is what the commit later checks the file against."""
@@ -45,9 +48,11 @@ class ChangeSet:
         self.staged[path] = content
         if is_note(path):
             old = self._catalog.at(path)
-            self._catalog.stage(path, None if content is None else _decoded(path, content))
+            self._catalog.stage(
+                path, None if content is None else decode(content.decode(errors="replace").encode())
+            )
             if entry := self._catalog.at(path) or old:
-                self._ids[path] = entry.id or entry.of
+                self._identities[path] = entry.id or entry.of, entry.type
 
     def write(self, path: str, text: str) -> None:
         """Stage text, keeping the BOM and line ends that the file was saved with."""
@@ -74,7 +79,7 @@ class ChangeSet:
 
     def edits(self) -> list[Edit]:
         return [
-            Edit.between(path, self._ids.get(path, ""), self._before[path], content)
+            Edit.between(path, *self._identities.get(path, ("", "")), self._before[path], content)
             for path, content in self.staged.items()
             if content != self._before[path]
         ]
@@ -144,9 +149,10 @@ class Vault:
                 committed = False
                 try:
                     yield change
-                    if edits := change.edits():
-                        self.journal.commit(self.clock(), cause, edits, change.staged)
-                    committed = True
+                    if not change.is_rehearsal and (edits := change.edits()):
+                        record = ChangeRecord(self.clock().replace(microsecond=0), cause, edits)
+                        self.journal.commit(record, change.staged, is_private=change.is_private)
+                    committed = not change.is_rehearsal
                 finally:
                     self._open = None
                     self.catalog.unstage(change.staged, kept=committed)

@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 # On Windows an editor, indexer or virus scanner that holds a file open blocks it for a moment.
 RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
+TEMPORARY_PATTERN = ".vaultmem-*.tmp"
 
 
 def patiently(operation: Callable[[], T]) -> T:
@@ -34,7 +35,7 @@ def read_if_present(file: Path) -> bytes | None:
 
 def temporary_name() -> str:
     """Hidden, so that Obsidian and sync tools pass over it."""
-    return f".vaultmem-{secrets.token_hex(6)}.tmp"
+    return TEMPORARY_PATTERN.replace("*", secrets.token_hex(6))
 
 
 def write_new(file: Path, content: bytes, like: Path | None = None) -> None:

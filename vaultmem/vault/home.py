@@ -40,6 +40,29 @@ def update_config(**values: object) -> None:
     write_state(folder() / "config.json", read_config() | values)
 
 
+def note_move(old: Path, new: Path) -> None:
+    """The one write that switches the command line and every plugin from a vault to another."""
+    config = read_config()
+    moved = {source: target for source, target in config.get("moved", {}).items() if source != str(new)}
+    default = {"vault": str(new)} if config.get("vault", str(old)) == str(old) else {}
+    update_config(moved=moved | {str(old): str(new)}, **default)
+
+
+def choose_as_default(vault: Path) -> None:
+    """Also if its memory once moved away."""
+    moved = {
+        source: target for source, target in read_config().get("moved", {}).items() if source != str(vault)
+    }
+    update_config(vault=str(vault), moved=moved)
+
+
+def present_place(vault: Path) -> Path:
+    moved, place = dict(read_config().get("moved", {})), str(vault)
+    while place in moved:
+        place = moved.pop(place)
+    return Path(place)
+
+
 def configured_vault(given: str | os.PathLike[str] | None = None) -> Path | None:
     """The vault that was named, else `$VAULTMEM_VAULT`, else the one that `init` last set up."""
     chosen = given or os.environ.get("VAULTMEM_VAULT") or read_config().get("vault")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from vaultmem.errors import InputError
 from vaultmem.text import shorten
 
+IMPORTED_PREFIX = "wp"
 SERIES = {"M": "memory", "L": "ledger", "C": "card", "B": "batch", "S": "session"}
 
 _NUMBERED = re.compile(r"([MLCBS])[-_ \u2010-\u2015]?0*([0-9]{1,9})(?:[.。]0*([0-9]{1,9}))?", re.IGNORECASE)

@@ -7,6 +7,7 @@ while holding the lock undoes what it describes.
 
 import hashlib
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -31,6 +32,8 @@ class Edit(msgspec.Struct, frozen=True):
 
     path: str
     id: str
+    type: str
+    size: int
     before: str
     after: str
     temporary: str
@@ -38,12 +41,23 @@ class Edit(msgspec.Struct, frozen=True):
     """(start, end, replacement) in the later content, in order."""
 
     @classmethod
-    def between(cls, path: str, record_id: str, before: bytes | None, after: bytes | None) -> "Edit":
+    def between(
+        cls, path: str, record_id: str, note_type: str, before: bytes | None, after: bytes | None
+    ) -> "Edit":
         old, new = before or b"", after or b""
         # Properties and body change independently, so each gets its own splice.
         old_cut, new_cut = old.find(b"\n---", 3) + 1, new.find(b"\n---", 3) + 1
         splices = [_splice(old[:old_cut], new[:new_cut], 0), _splice(old[old_cut:], new[new_cut:], new_cut)]
-        return cls(path, record_id, checksum(before), checksum(after), files.temporary_name(), splices)
+        return cls(
+            path,
+            record_id,
+            note_type,
+            len(new),
+            checksum(before),
+            checksum(after),
+            files.temporary_name(),
+            splices,
+        )
 
     def reverse(self, after: bytes | None) -> bytes | None:
         if not self.before:
@@ -73,6 +87,10 @@ class ChangeRecord(msgspec.Struct, frozen=True):
     cause: str
     edits: list[Edit]
     number: int = 0
+
+    def emptied(self) -> "ChangeRecord":
+        """What stays of a change that held something forgotten. It names no note, and cannot be undone."""
+        return msgspec.structs.replace(self, edits=[])
 
 
 class Journal:
@@ -111,18 +129,36 @@ class Journal:
         while self._file(self._last + 1).exists():
             self._last += 1
             record = self.read(self._last)
-            paths = None if paths is None or not record else paths + [edit.path for edit in record.edits]
+            is_known = paths is not None and record and record.edits
+            paths = [*(paths or ()), *(edit.path for edit in record.edits)] if is_known and record else None
         return paths
 
+    def purge(self, paths: set[str], holds_secret: Callable[[str], bool]) -> None:
+        """Empty the changes that touched these paths or could bring the secret back."""
+        for record in self.changes():
+            texts = (
+                text
+                for e in record.edits
+                for text in (e.path, *(s[2].decode(errors="replace") for s in e.splices))
+            )
+            if any(edit.path in paths and edit.type != "counters" for edit in record.edits) or any(
+                map(holds_secret, texts)
+            ):
+                files.replace_file(self._file(record.number), msgspec.msgpack.encode(record.emptied()))
+
     def commit(
-        self, time: datetime, cause: str, edits: list[Edit], contents: dict[str, bytes | None]
+        self, change: ChangeRecord, contents: dict[str, bytes | None], *, is_private: bool = False
     ) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        record = ChangeRecord(time, cause, edits, self._last + 1)
+        record = msgspec.structs.replace(change, number=self._last + 1)
         try:
             files.replace_file(self._pending, msgspec.msgpack.encode(record))
-            self._apply(edits, contents)
-            files.rename(self._pending, self._file(record.number))
+            self._apply(record.edits, contents)
+            if is_private:
+                files.replace_file(self._file(record.number), msgspec.msgpack.encode(record.emptied()))
+                files.remove(self._pending)
+            else:
+                files.rename(self._pending, self._file(record.number))
         except BaseException:
             with suppress(OSError):  # else the next writer finishes undoing it
                 self.undo_pending()
@@ -175,7 +211,7 @@ class Journal:
             return []
         self._root.check_present()
         record = _read_record(self._pending)
-        edits = record.edits if record else []
+        edits = record.edits if record and not self._file(record.number).exists() else []
         for edit in edits:
             file = self._root.path / edit.path
             if file.with_name(edit.temporary).exists():

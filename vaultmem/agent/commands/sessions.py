@@ -2,7 +2,7 @@
 
 import msgspec
 
-from vaultmem.agent import handover
+from vaultmem.agent import backfill, handover
 from vaultmem.agent.commands.verb import Verb, split_id, split_offset
 from vaultmem.agent.conversation import Conversation
 from vaultmem.agent.tools.archive import ArchiveArguments, use_archive
@@ -28,7 +28,30 @@ def new_session(conversation: Conversation, _rest: str) -> str:
     return outcome
 
 
+def switch(conversation: Conversation, _rest: str) -> str:
+    """The command is in the host's log, where the recorder finds it, now and in any later catching up."""
+    conversation.recorder.catch_up()
+    if conversation.is_recorded:
+        return "This session is on the record again."
+    return "Nothing is recorded or learned from here on, until /vault on. DSH's own log still has it."
+
+
+def fill_back(conversation: Conversation, action: str) -> str:
+    if action not in ("", "preview", "learn"):
+        raise InputError("/vault backfill takes preview or learn, or nothing.")
+    conversation.recorder.catch_up()
+    services = conversation.services
+    return (
+        backfill.learn(services)
+        if action == "learn"
+        else backfill.record(services, only_preview=bool(action))
+    )
+
+
 VERBS = (
+    Verb("off", "", "take what follows off the record", switch),
+    Verb("on", "", "record again", switch),
+    Verb("backfill", "[preview | learn]", "record DSH's earlier sessions; learn from them", fill_back),
     Verb("archive", "[ACTION ID]", _ACTIONS, archive),
     Verb("new", "", "archive this session and continue in a new one", new_session),
 )

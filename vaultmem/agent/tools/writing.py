@@ -11,6 +11,7 @@ from vaultmem.errors import InputError
 from vaultmem.learning import life
 from vaultmem.records import ledger, memories
 from vaultmem.records.scopes import COMPANION, GLOBAL
+from vaultmem.upkeep import history
 
 
 class RememberArguments(Arguments):
@@ -18,7 +19,7 @@ class RememberArguments(Arguments):
     kind: memories.Kind = "fact"
     scope: Literal["global", "project"] = "global"
     id: Annotated[str, Meta(description="With text: the memory that it corrects")] = ""
-    action: Literal["correct", "close", "pin", "unpin", "dropped_topic"] | None = None
+    action: Literal["correct", "close", "pin", "unpin", "undo", "dropped_topic"] | None = None
     reason: Annotated[str, Meta(description="Needed to unpin")] = ""
 
 
@@ -39,6 +40,9 @@ def remember(conversation: Conversation, given: RememberArguments) -> str:
         scope = modes.scope_for(given.text, conversation.scope, wants_global=given.scope == GLOBAL)
         memory = life.remember(store, given.text, given.kind, scope, sources)
         outcome = f"Remembered as {memory.id}."
+    elif given.action == "undo":
+        history.undo_for_model(store, old.id)
+        memory, outcome = memories.get(store, old.id), f"The last change to {old.id} is undone."
     elif given.action == "close":
         memory, outcome = life.close(store, old, reason, sources), f"{old.id} is closed."
     elif given.action == "unpin":

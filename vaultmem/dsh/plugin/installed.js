@@ -7,7 +7,7 @@ const readJson = name => JSON.parse(readFileSync(new URL(name, import.meta.url),
 
 export const folder = fileURLToPath(new URL('.', import.meta.url))
 
-/** @type {{python: string, vault: string, home: string, profile: string, marks: string}} */
+/** @type {{python: string, vault: string, home: string, profile: string, marks: string, loaded: string}} */
 export const binding = readJson('binding.json')
 
 /** @type {{tools: {name: string, description: string, parameters: object}[], events: string[], verbs: string[]}} */

@@ -1,0 +1,46 @@
+"""Importing from the whale-pal plugin. Its revisions differ, so it is read leniently, and only ever read."""
+
+import os
+from pathlib import Path
+
+from vaultmem.errors import InputError
+from vaultmem.importers.whale_pal import cards, configuration, state, tables
+from vaultmem.importers.whale_pal.common import Job, Report, read_object
+from vaultmem.records.store import Store
+
+__all__ = ["Report", "find_data", "import_whale_pal"]
+
+
+def find_data(dsh_home: Path, profile: str | None) -> Path:
+    folders = [
+        dsh_home / plugin / name
+        for plugin in ("whale-pal", "persona-framework")
+        for name in ([profile] if profile else ["desktop", "default"])
+    ]
+    if found := [folder for folder in folders if folder.is_dir()]:
+        return found[0]
+    raise InputError(f"There is no whale-pal data in {folders[0]}; give its folder, or --profile.")
+
+
+def import_whale_pal(store: Store, data: Path, notes: Path | None = None) -> Report:
+    """One change set. `notes` is whale-pal's vault, if that is not where its configuration says."""
+    if not any((data / name).is_file() for name in ("config.json", "state.json")):
+        raise InputError(
+            f"{data} has neither config.json nor state.json, so it is not whale-pal's data folder."
+        )
+    config, remembered = read_object(data / "config.json"), read_object(data / "state.json")
+    job = Job(store, f"whale-pal:{remembered.get('createdAt', '')}")
+    knowledge = config.get("knowledge")
+    stated = knowledge.get("vaultPath") if isinstance(knowledge, dict) else None
+    vault = notes or (Path(str(stated).replace("\\", os.sep)) if stated else None)
+    with store.change("import whale-pal"):
+        configuration.bring(job, config, remembered)
+        state.bring(job, remembered, data)
+        if vault and vault.is_dir():
+            tables.bring(job, vault)
+            cards.bring(job, vault)
+        elif vault:
+            job.leave(f"its vault {vault} is not there, so neither ledger nor cards; name it with --notes")
+        if (data / "progress.json").exists():
+            job.leave("progress.json: a workflow here belongs to one conversation, so begin it again")
+    return job.report

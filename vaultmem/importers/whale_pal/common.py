@@ -1,0 +1,85 @@
+"""What the parts of a whale-pal import share."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from vaultmem.errors import InputError
+from vaultmem.importers.reading import read_text
+from vaultmem.records import forgotten, times
+from vaultmem.records.store import Store
+from vaultmem.text import digest
+
+Json = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Report:
+    imported: dict[str, int] = field(default_factory=dict)
+    already_there: int = 0
+    renumbered: dict[str, str] = field(default_factory=dict)
+    """New ids by old, where they differ."""
+    left_out: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Job:
+    store: Store
+    origin: str
+    report: Report = field(default_factory=Report)
+
+    def source(self, *identity: str) -> str:
+        return f"whale-pal:{digest(self.origin, *identity, length=16)}"
+
+    def is_new(self, source: str) -> bool:
+        is_known = bool(self.store.catalog.from_source(source)) or forgotten.has_import(self.store, source)
+        self.report.already_there += is_known
+        return not is_known
+
+    def count(self, what: str, number: int = 1) -> None:
+        self.report.imported[what] = self.report.imported.get(what, 0) + number
+
+    def leave(self, what: str) -> None:
+        self.report.left_out.append(self.store.clean(what))
+
+    @contextmanager
+    def attempt(self, what: str) -> Iterator[None]:
+        """One item that makes no sense is listed, and does not stop the others."""
+        try:
+            yield
+        except InputError as error:
+            self.leave(f"{what}: {error}")
+        except (AttributeError, KeyError, TypeError, ValueError):
+            self.leave(f"{what}: not in a form that is known")
+
+    def time(self, *candidates: object) -> datetime:
+        """The first that is a time: epoch milliseconds, or text that at least starts with a date."""
+        for candidate in filter(None, candidates):
+            for text in (str(candidate), str(candidate)[:10]):
+                with suppress(InputError):
+                    return times.parse_time(text).astimezone()
+        return self.store.now()
+
+
+def read_object(file: Path) -> Json:
+    if not file.exists():
+        return {}
+    try:
+        found = json.loads(read_text(file))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{file} is not valid JSON at line {error.lineno}, so nothing was imported."
+        ) from error
+    if not isinstance(found, dict):
+        raise InputError(f"{file} is not a JSON object, so nothing was imported.")
+    return found
+
+
+def dig(found: object, path: str) -> Any:
+    for key in path.split("."):
+        found = found.get(key) if isinstance(found, dict) else None
+    return found

@@ -1,0 +1,155 @@
+"""whale-pal's memories, promises and the tombstones of those that it let go."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from vaultmem.errors import InputError
+from vaultmem.importers.reading import read_text
+from vaultmem.importers.whale_pal.common import Job, Json, dig
+from vaultmem.records import memories, scopes
+from vaultmem.records.memories import ACTIVE, DONE, DORMANT, LASTING
+from vaultmem.text import shorten
+from vaultmem.vault import ids
+from vaultmem.vault.notes import Values
+
+_KINDS = {
+    "facts": "fact",
+    "preferences": "preference",
+    "events": "event",
+    "openTopics": "open",
+    "boundaries": "preference",
+    "commitments": "promise",
+}
+# In this order, so that a promoted memory comes from the long list and a living one before its tombstone.
+_LISTS = {
+    "longMemory": ("", LASTING),
+    **{f"memory.{name}": (name, ACTIVE) for name in ("facts", "preferences", "events", "openTopics")},
+    "commitments": ("commitments", ACTIVE),
+    "relationship.commitments": ("commitments", ACTIVE),
+    "memoryTombstones": ("", DORMANT),
+}
+_UNDERSTOOD = {
+    *(path.partition(".")[0] for path in _LISTS),
+    *("stateVersion", "createdAt", "updatedAt", "revision", "sessionOrdinal", "memorySeq", "audit", "scenes"),
+    *("selfName", "titleName"),
+}
+
+
+def bring(job: Job, state: Json, data: Path) -> None:
+    audited, highest = list(_audited_texts(data)), job.store.highest("M")
+    found: dict[object, Json] = {}
+    for item in _items(job, state):
+        if item["status"] == DORMANT and len(item["text"]) >= 60:  # a tombstone keeps only the opening
+            item["text"] = next((text for text in audited if text.startswith(item["text"])), item["text"])
+        twin = next(
+            (key for key, other in found.items() if item.get("promoted") and other["text"] == item["text"]),
+            None,
+        )
+        found.setdefault(twin or item["id"] or (item["kind"], item["text"], item.get("scene")), item)
+    # Those that can keep their number come first, in order.
+    for item in sorted(
+        found.values(), key=lambda item: (ids.number_of(item["id"]) <= highest, ids.number_of(item["id"]))
+    ):
+        with job.attempt(f"state.json: {item['id']} {shorten(item['text'], 40)}"):
+            _add(job, state, item)
+    if unknown := sorted(state.keys() - _UNDERSTOOD):
+        job.leave(f"state.json: nothing here corresponds to {', '.join(unknown)}")
+
+
+def _items(job: Job, state: Json) -> Iterator[Json]:
+    for path, (kind, status) in _LISTS.items():
+        listed = dig(state, path) or []
+        for written in listed if isinstance(listed, list) else [None]:
+            item = (
+                {"text": written}
+                if isinstance(written, str)
+                else written
+                if isinstance(written, dict)
+                else {}
+            )
+            text = item.get("text") or item.get("topic")
+            if not isinstance(text, str) or not text.strip() or "[object Object]" in text:
+                job.leave(
+                    f"state.json: no text in {path}: {shorten(json.dumps(written, ensure_ascii=False), 60)}"
+                )
+                continue
+            ended = (
+                DONE
+                if item.get("resolved")
+                else {"done": DONE, "lapsed": DORMANT}.get(str(item.get("status")))
+            )
+            old_id = ids.numbered(str(item.get("id")))
+            yield item | {
+                "id": old_id.note if old_id and old_id.series == "M" else "",
+                "text": text.strip(),
+                "kind": _KINDS.get(kind or str(item.get("kind")), "fact"),
+                "status": ended or status,
+            }
+
+
+def _audited_texts(data: Path) -> Iterator[str]:
+    for file in sorted(data.glob("audit.jsonl*")):
+        with suppress(InputError):
+            for line in read_text(file).split("\n"):
+                with suppress(ValueError, TypeError, AttributeError):
+                    yield from (str(change.get("to")) for change in dig(json.loads(line), "detail.changes"))
+
+
+def _scope(job: Job, state: Json, scene: str) -> str:
+    """A scene that has no counterpart keeps its name, and so reaches no session until the person changes it."""
+    if scene in ("owner", "work:general"):
+        return scopes.GLOBAL
+    if scene == "chat":
+        return scopes.COMPANION
+    projects: list[Any] = dig(state, "scenes.projects") or []
+    for project in projects:
+        if scene in (
+            f"project:{project.get('name')}",
+            f"project:{project.get('id')}",
+            project.get("id"),
+        ) and project.get("dirs"):
+            return scopes.project_scope(project["dirs"][0])
+    if (
+        remark := f"the scene {scene} matches no directory; its memories are imported, but reach no session"
+    ) not in job.report.left_out:
+        job.leave(remark)
+    return scene
+
+
+def _add(job: Job, state: Json, item: Json) -> None:
+    old_id = item["id"]
+    source = job.source(old_id or f"{item['kind']} {item['text']} {item.get('scene')}")
+    if not job.is_new(source):
+        return
+    time = job.time(item.get("at"), item.get("idIssuedAt"), state.get("createdAt"))
+    extra: Values = {"source": source, "status": item["status"], "pinned": bool(item.get("pinned"))}
+    if item["status"] in (DONE, DORMANT):
+        ended = job.time(item.get("doneAt"), item.get("at"), state.get("updatedAt"))
+        extra = {
+            **extra,
+            "status_changed": ended,
+            "status_reason": f"in whale-pal ({item.get('reason') or item['status']})",
+        }
+    if item.get("hits") or item.get("lastSeenAt"):
+        extra = {
+            **extra,
+            "mentions": max(int(item.get("hits") or 1), 1),
+            "last_mentioned": job.time(item.get("lastSeenAt"), item.get("at")),
+        }
+    scope = _scope(job, state, str(item.get("scene") or "owner"))
+    added = memories.add(
+        job.store,
+        item["text"],
+        item["kind"],
+        scope=scope,
+        origin=memories.IMPORTED,
+        time=time,
+        extra=extra,
+        was=old_id,
+    )
+    job.count("promises" if item["kind"] == "promise" else "memories")
+    if old_id and added.id != old_id:
+        job.report.renumbered[old_id] = added.id

@@ -1,0 +1,63 @@
+"""whale-pal's ledger: one Markdown table to a file."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from vaultmem.errors import InputError
+from vaultmem.importers.reading import read_text
+from vaultmem.importers.whale_pal.common import Job
+from vaultmem.records import ledger
+
+# For each file: its kind, what its columns become, and those that identify a row.
+_TABLES = {
+    "事件": ("", ("time", "type", "text", "judgement", "outcome", "lesson"), slice(0, 3)),
+    "偏离": ("deviation", ("situation", "text", "cause", "remedy"), slice(0, 2)),
+    "异议": ("dissent", ("time", "text", "agent_view", "user_view", "resolution"), slice(0, 2)),
+    "待交接": ("handoff", ("time", "key", "text", "resolution"), slice(1, 2)),
+    "待提醒": ("handoff", ("time", "key", "text", "resolution"), slice(1, 2)),
+}
+_EVENT_KINDS = {"任务": "task", "纠正": "correction", "偏好": "preference", "观察": "observation"}
+_UNFILLED = ("", "待补", "待处理", "待报", "无新增")
+
+
+def _rows(text: str) -> Iterator[list[str]]:
+    lines = [line.strip() for line in text.split("\n") if line.lstrip().startswith("|")]
+    for line in lines[1:]:
+        if not re.fullmatch(r"[|:\- ]+", line):
+            yield [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)[1:]]
+
+
+def bring(job: Job, vault: Path) -> None:
+    for name, (kind, columns, identifying) in _TABLES.items():
+        file = vault / "台账" / f"{name}.md"
+        if not file.is_file():
+            continue
+        with job.attempt(file.name):
+            for number, cells in enumerate(_rows(read_text(file)), 1):
+                with job.attempt(f"{file.name}, row {number}"):
+                    row = dict(zip(columns, [*cells, *[""] * len(columns)], strict=False))
+                    identity = cells[identifying] if any(cells[identifying]) else cells
+                    _add(job, kind, row, job.source(name, *identity))
+
+
+def _add(job: Job, kind: str, row: dict[str, str], source: str) -> None:
+    if not kind and row["type"] not in _EVENT_KINDS:
+        raise InputError(f"“{row['type']}” is not a known type of event.")
+    kind = kind or _EVENT_KINDS[row["type"]]
+    filled = {name: row[name] for name in ledger.FIELDS[kind] if row.get(name, "") not in _UNFILLED}
+    if job.is_new(source):
+        ledger.write(
+            job.store, row["text"], kind, filled, time=job.time(row.get("time")), extra={"source": source}
+        )
+        job.count("ledger entries")
+        return
+    # Cells that were filled in since the last import become an entry that follows the first.
+    known = [entry.view(ledger.ledger_entry_in) for entry in job.store.catalog.from_source(source)]
+    if known and (
+        later := {name: text for name, text in filled.items() if all(name not in e.fields for e in known)}
+    ):
+        ledger.write(
+            job.store, next(iter(later.values())), kind, later, follows=known[0], extra={"source": source}
+        )
+        job.count("ledger entries")

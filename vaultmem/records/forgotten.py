@@ -1,0 +1,67 @@
+"""The note of what was forgotten: ids, and enough to recognise the text if an old copy of it arrives.
+
+A phrase is kept as its length and a 32-bit checksum. That cannot be read back, though a guess can be tried.
+"""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from vaultmem.records.store import Store
+from vaultmem.text import digest
+from vaultmem.vault.changes import ChangeSet
+
+TYPE = "forgotten"
+MAX_FINGERPRINTS = 500
+
+
+def _comparable(text: str) -> bytes:
+    """Four bytes to a character, so that a place in it is a place in the text."""
+    lowered = text.lower()
+    return (lowered if len(lowered) == len(text) else text).encode("utf-32-le", "surrogatepass")
+
+
+def note(
+    store: Store, change: ChangeSet, ids: Sequence[str], phrases: Sequence[str], sources: Sequence[str]
+) -> None:
+    entry, now = store.ensure(change, TYPE), store.now()
+    fingerprints = [
+        f"t{int(now.timestamp())} {len(text)} {zlib.crc32(_comparable(text))}"
+        for text in dict.fromkeys(phrases)
+    ]
+    properties = {
+        "ids": [*entry.items("ids"), *ids],
+        "imports": [*entry.items("imports"), *(f"i{digest(source)}" for source in sources)],
+        "fingerprints": [*entry.items("fingerprints"), *fingerprints][-MAX_FINGERPRINTS:],
+    }
+    change.edit(
+        entry.path,
+        properties,
+        lambda body: f"{body.rstrip()}\n\n{now:%Y-%m-%d %H:%M} {' '.join(ids)}".rstrip() + "\n",
+    )
+
+
+def has_import(store: Store, source: str) -> bool:
+    return any(f"i{digest(source)}" in entry.items("imports") for entry in store.catalog.of_type(TYPE))
+
+
+def scrub(store: Store, text: str, written: datetime) -> str:
+    """Take out what has been forgotten since a text was written."""
+    wanted: defaultdict[int, set[int]] = defaultdict(set)
+    for fingerprint in (
+        each for entry in store.catalog.of_type(TYPE) for each in entry.items("fingerprints")
+    ):
+        numbers = [int(part) for part in fingerprint.lstrip("t").split() if part.isdecimal()]
+        if len(numbers) == 3 and numbers[0] >= int(written.timestamp()) and numbers[1]:
+            wanted[numbers[1]].add(numbers[2])
+    for length, checksums in sorted(wanted.items(), reverse=True):
+        content = memoryview(_comparable(text))
+        starts = [
+            n
+            for n in range(len(text) - length + 1)
+            if zlib.crc32(content[4 * n : 4 * (n + length)]) in checksums
+        ]
+        for start in reversed(starts):
+            text = text[:start] + store.words["forgotten"] + text[start + length :]
+    return text

@@ -1,0 +1,1 @@
+"""Looking after a vault as a whole: history, undo, forgetting, checks, moving and git."""
