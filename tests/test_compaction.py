@@ -21,6 +21,17 @@ def test_the_default_ratio_grows_as_the_window_shrinks(window, share):
     assert thresholds.share_for(window, 0.16, is_chosen=True) == 0.16
 
 
+def test_the_default_ratio_stays_ahead_of_the_hosts_own_threshold():
+    assert thresholds.share_for(100_000, 0.16, is_chosen=False, host_threshold=30_000) == pytest.approx(0.24)
+
+
+def test_a_fast_summary_keeps_the_request_that_is_being_worked_on(host, chat):
+    chat.hear("rename foo to bar, and never touch vendor/").add("assistant", "Starting with src.")
+    chat.learn(observations=[observation("Started with src.", "Starting with src")])
+    keys = [item.key for item in chat.conversation.recorder.state.context.values()]
+    assert "never touch vendor/" in host.service.summarise(chat.conversation, keys, 5000)
+
+
 def test_the_floor_spaces_compactions_out():
     assert [thresholds.trigger(160, floor, 0.04, 1000) for floor in (0, 100, 150)] == [160, 160, 190]
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support.helpers import START, replace_in
 from tests.support.local import memory, messages_in, observation
 from vaultmem.agent import tools
-from vaultmem.companion import character_card, persona, portrait, relation, topics, voice, workflow
+from vaultmem.companion import character_card, modes, persona, portrait, relation, topics, voice, workflow
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.learning.model import CallFailedError, Reply
 from vaultmem.records import ledger, memories, scopes
@@ -389,3 +389,26 @@ def test_stages_are_confirmed_one_at_a_time_by_the_user_alone(host, chat, run):
     assert "All six stages confirmed" in run("progress", "S-1").stdout
     chat.command("progress begin Another")
     assert "Abandoned at stage 1" in chat.tool("vault_progress", action="abandon")
+
+
+@pytest.mark.parametrize(
+    ("text", "goes_global"),
+    [
+        ("The user wants to be called Mo.", True),
+        ("The user prefers short replies, in Chinese.", True),
+        ("用户希望被称呼为“队长”。", True),
+        ("用户喜欢简短的回复，不要客服腔", True),
+        ("The user is called a failure by their mother.", False),
+        ("The user wants to be called Mo since the divorce.", False),
+        ("用户的丈夫最近对她语气很冷淡。", False),
+    ],
+)
+def test_only_names_language_and_style_leave_a_companion_session(text, goes_global):
+    assert (modes.scope_for(text, "companion", wants_global=True) == "global") == goes_global
+
+
+def test_a_restarted_engine_does_not_keep_a_companion_section_in_assistant_mode(host, friend):
+    assert "Companion mode" in friend.say("hi").section
+    host.restart()
+    friend.move("/work/app")
+    assert "Companion mode" not in friend.say("back to work").section

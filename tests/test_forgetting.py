@@ -123,3 +123,12 @@ def test_a_stretch_off_the_record_stays_out_of_compactions_too(host, chat, vault
     chat.say("later").compact(f"Still in {SECRET}.")
     assert holders(vault) == [] and not memories.everything(store)
     assert all(word in chat.command("archive original B001") for word in ("before", "after"))
+
+
+def test_lifting_an_exclusion_does_not_record_what_was_said_under_it(host, chat, vault, store):
+    store.configure({"excluded_directories": ["/work"]})
+    chat.say(f"hiding in {SECRET}")
+    store.configure({"excluded_directories": None})
+    host.restart()
+    chat.say("in the open").compact(f"In {SECRET}.")
+    assert holders(vault) == [] and "in the open" in chat.command("archive original B001")

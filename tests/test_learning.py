@@ -238,18 +238,28 @@ def test_a_failure_records_nothing_is_named_and_is_retried_with_backoff(
     assert texts(store) == ["Bees."]
 
 
-def test_a_bad_piece_is_set_aside_and_can_be_retried(host, chat, store):
+def test_a_bad_piece_is_set_aside_and_retried_once_the_model_answers(host, chat, store):
     chat.say(LONG)
     host.answers.extend([Reply("nonsense")] * 4)
     for _ in range(4):
         host.wait(minutes=10)
-    chat.say("later " + LONG)
-    host.wait(minutes=10)
-    assert messages_in(host.requests[-1].text)[0]["id"] == "S-001.3"
     assert "1 piece set aside" in chat.command("status")
 
-    chat.learn(memories=[memory("Bees.", "keep bees")])
+    chat.say("later " + LONG)
+    host.answers.extend([{}, {"memories": [memory("Bees.", "keep bees")]}])
+    host.wait(minutes=10)
+
+    assert [messages_in(request.text)[0]["id"] for request in host.requests[4:]] == ["S-001.3", "S-001.1"]
     assert texts(store) == ["Bees."] and "set aside" not in chat.command("status")
+
+
+def test_what_was_corrected_is_not_learned_again_from_before(chat, store):
+    chat.hear("remember that I love jazz").tool(
+        "vault_remember", text="The user loves jazz.", kind="preference"
+    )
+    chat.answer().hear("no, I hate it").tool("vault_remember", id="M-001", text="The user hates jazz.")
+    chat.answer().learn(memories=[memory("The user is fond of jazz.", "I love jazz", "preference")])
+    assert len(texts(store)) == 2
 
 
 def test_the_daily_cap_and_passive_mode_stop_calls(host, chat, store):

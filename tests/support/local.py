@@ -117,6 +117,7 @@ class Chat:
         step = Step(opens_turn=True, said=text, section=self.section, **self.step)
         prepared = self.host.service.prepare(self.conversation, step)
         self.section, self.tail, self.tools = prepared.section, prepared.tail, prepared.tools
+        self.step["occasion"] = prepared.occasion
         self.add("user", text)
         return self
 

@@ -14,6 +14,7 @@ class Item:
     summary: str = ""
     is_private: bool = False
     """It was not to be recorded, or it summarises something that was not. None of its text may be written."""
+    is_evidence: bool = False
 
     @property
     def opens_turn(self) -> bool:

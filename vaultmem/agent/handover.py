@@ -72,7 +72,7 @@ def hand_over(conversation: "Conversation") -> str:
 
 def _archive_remainder(conversation: "Conversation", session_id: str) -> str | None:
     """A link to the batch. After a failed attempt, the same remainder gives the same batch."""
-    store, remainder = conversation.store, conversation.recorder.messages_in_context
+    store, remainder = conversation.store, conversation.recorder.remainder
     if all(message.is_echo for message in remainder):
         return None
     source = f"handover:{digest(*(message.key for message in remainder))}"

@@ -107,6 +107,8 @@ class Step:
     """What the person has typed since the last step."""
     section: str | None = None
     """Our section in the previous request; None before the first."""
+    occasion: str = ""
+    """What we said that section was written for."""
     arrived: bool | None = None
     """Whether the system prompt really holds our section, if that is known."""
     missed: int = 0
@@ -117,6 +119,8 @@ class Step:
     left_by_compaction: int = 0
     used: int = 0
     window: int = 0
+    host_threshold: int = 0
+    """Where the host would compact by itself, as far as is known."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,8 +39,9 @@ class Pressure:
         return self._failures >= MAX_FAILURES
 
     def line(self, window: int) -> float:
+        ratio, is_chosen = self._store.settings.ratio, self._store.is_set("ratio")
         return window * thresholds.share_for(
-            window, self._store.settings.ratio, is_chosen=self._store.is_set("ratio")
+            window, ratio, is_chosen=is_chosen, host_threshold=self._conversation.step.host_threshold
         )
 
     def _trigger(self, window: int) -> float:
@@ -60,7 +61,7 @@ class Pressure:
         if not self._store.settings.auto_compaction or self.has_given_up:
             return False
         if step.used >= OBSERVE_AHEAD_SHARE * self._trigger(step.window) and conversation.recorder.session_id:
-            conversation.services.learner.hurry(conversation.recorder.session_id)
+            conversation.services.learner.observe_ahead(conversation.recorder.session_id)
         return step.used >= self._trigger(step.window)
 
     def relieve(self) -> None:

@@ -18,7 +18,7 @@ from vaultmem.records import memories, observations, transcripts
 from vaultmem.records.memories import Memory
 from vaultmem.records.observations import Observation
 from vaultmem.records.scopes import GLOBAL
-from vaultmem.text import estimate_tokens
+from vaultmem.text import digest, estimate_tokens
 
 if TYPE_CHECKING:
     from vaultmem.agent.conversation import Conversation
@@ -45,7 +45,8 @@ class Prompt:
         self.tails: list[str] = []
         self.route = ""
         """How the section reached the model, once that is known."""
-        self._written_for: object = None
+        self.occasion = ""
+        """Stands for all that calls for a new section when it changes."""
         self._is_first_section = True
         self._known: dict[str, Memory | None] = {}
         """Each memory as it was when the model was last told; None if that is not known."""
@@ -68,16 +69,17 @@ class Prompt:
         return Prompt(self._conversation).advance(Step()).section
 
     def advance(self, step: Step) -> Delivery:
-        occasion = (step.compactions, self._store.settings.language, character.identity(self._conversation))
+        identity = character.identity(self._conversation)
+        occasion = digest(str(step.compactions), self._store.settings.language, identity)
         if self._store.settings.delivery == "system":
-            if step.opens_turn or occasion != self._written_for:
+            if step.opens_turn or occasion != self.occasion:
                 self._write_section(step, occasion)
                 self.section += self._tail(step, with_changes=False)
             self.route = NOT_DELIVERED if step.arrived is False else IN_SECTION
             return Delivery(self.section)
         if step.said and self._listens_closely():
             self._conversation.recorder.catch_up_if_possible()
-        if occasion != self._written_for:
+        if occasion != self.occasion:
             self._write_section(step, occasion)
         # A section that missed the first request stays out of the system prompt, to keep that request's prefix.
         was_missed = self._is_first_section and step.section == ""
@@ -94,17 +96,22 @@ class Prompt:
             self._store.settings, self._conversation.scope
         )
 
-    def _write_section(self, step: Step, occasion: object) -> None:
-        conversation, is_first = self._conversation, self._written_for is None
+    def _write_section(self, step: Step, occasion: str) -> None:
+        conversation, is_first = self._conversation, not self.occasion
         if not is_first or conversation.recorder.session_id:
             conversation.recorder.catch_up_if_possible()  # for what has left the context
         in_reach = self._in_reach()
         briefing = brief(self._store, in_reach)
         self._known = {memory.id: memory for memory in in_reach}
         self._shown, self._mentioned = briefing.shown, briefing.mentioned
-        self.tails, self.route, self._is_first_section, self._written_for = [], "", is_first, occasion
+        self.tails, self.route, self._is_first_section, self.occasion = [], "", is_first, occasion
         self._standing = character.standing_lines(conversation)
-        if is_first and step.section:
+        if (
+            is_first
+            and step.section
+            and step.occasion == occasion
+            and self._store.settings.delivery != "system"
+        ):
             self._adopt(step.section)
             return
         joining = self._unshown(self._observations_out_of_context())

@@ -26,6 +26,7 @@ class LogState:
     directory: str
     context: Context = field(default_factory=dict)
     cursor: int = 0
+    last_key: str = ""
     title: str = ""
     route: host.Routed | None = None
     is_mid_turn: bool = False
@@ -59,6 +60,11 @@ class Recorder:
     @property
     def messages_in_context(self) -> list[Message]:
         return _recordable(list(self.state.context.values()))
+
+    @property
+    def remainder(self) -> list[Message]:
+        """What of the context may be archived."""
+        return _recordable(self._as_recorded(list(self.state.context.values())))
 
     @property
     def summaries(self) -> str:
@@ -102,6 +108,8 @@ class Recorder:
         with self._lock:
             state, evidence, compactions = self._read(self.state, read_from(self.state.cursor))
             self._record(evidence, state)
+            if self._learner and state.last_key != self.state.last_key:
+                self._remember_position(state.last_key)
             for compaction, span in compactions:
                 self._archive(compaction, span)
             turn_changed, self.state = state.is_mid_turn != self.state.is_mid_turn, state
@@ -119,9 +127,12 @@ class Recorder:
             match event:
                 case host.Said():
                     messages = tuple(replace(message, scope=scope) for message in event.messages)
-                    state.context[event.position] = Item(event.key, messages, is_private=not scope)
+                    state.context[event.position] = Item(
+                        event.key, messages, is_private=not scope, is_evidence=event.is_evidence
+                    )
                     evidence += [m for m in messages if event.is_evidence and scope and m.name != REASONING]
                     state.is_mid_turn = True
+                    state.last_key = messages[-1].key if event.is_evidence and messages else state.last_key
                     state.was_ever_private |= not scope
                     state.opening_tokens = state.opening_tokens or event.request_tokens
                 case host.Pruned():
@@ -170,14 +181,13 @@ class Recorder:
                 session_id = transcripts.append(self._store, origin, fresh)
                 if self._learner:
                     listening.hear(self._store, session_id, len(fresh), scope)
-        if self._learner:
-            self._remember_position(messages[-1].key)
+        self._last_key = messages[-1].key
 
     def _remember_position(self, key: str) -> None:
-        self._last_key = key
+        """Also past what was not recorded, so that lifting an exclusion does not record it after all."""
         with suppress(OSError):
             self._memo.parent.mkdir(exist_ok=True)
-            self._memo.write_text(self._last_key, encoding="ascii")
+            self._memo.write_text(key, encoding="ascii")
 
     def _unrecorded(self, messages: list[Message]) -> list[Message]:
         parts = transcripts.parts_of(self._store, self.session_id)
@@ -188,10 +198,21 @@ class Recorder:
             known.add(self._memo.read_text(encoding="ascii"))  # outlives a deleted transcript
         return transcripts.after_last_known(messages, known)
 
+    def _as_recorded(self, items: Sequence[Item]) -> list[Item]:
+        """What the transcript should have and lacks was left out or deleted on purpose, so it is private."""
+        known = transcripts.recorded_keys(self._store, self.source)
+        return [
+            replace(item, is_private=True)
+            if item.is_evidence and item.messages and item.messages[-1].key not in known
+            else item
+            for item in items
+        ]
+
     def _archive(self, compaction: Compacted, span: list[Item], *, even_if_deleted: bool = False) -> None:
         """The session notes which compactions it has archived, so that a batch the person deletes stays so."""
-        store, mark, messages = self._store, "c" + digest(compaction.id, length=8), _recordable(span)
-        head = transcripts.session_from(store, self.source)
+        store, mark = self._store, "c" + digest(compaction.id, length=8)
+        head, span = transcripts.session_from(store, self.source), self._as_recorded(span)
+        messages = _recordable(span)
         if not head or all(message.is_echo for message in messages):
             return
         if mark in head.items("archived") and not even_if_deleted:

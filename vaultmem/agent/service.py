@@ -22,6 +22,7 @@ class Preparation:
     section: str = ""
     tail: str = ""
     tools: list[str] = field(default_factory=list)
+    occasion: str = ""
     needs_relief: bool = False
     """The host is to wait while the session is pruned or compacted."""
     needs_finishing: bool = False
@@ -99,7 +100,9 @@ class AgentService:
         ):
             conversation.announce_once("handed over", f"This session's work went on in {successor}.")
         offered, is_stuck = tools.offered_to(conversation), conversation.pressure.is_stuck
-        return Preparation(delivery.section, delivery.tail, offered, needs_finishing=is_stuck)
+        return Preparation(
+            delivery.section, delivery.tail, offered, conversation.prompt.occasion, needs_finishing=is_stuck
+        )
 
     def summarise(self, conversation: Conversation, keys: list[str], tokens: int) -> str | None:
         """Our summary of the messages with these keys, or None to let the host write one."""
@@ -110,9 +113,9 @@ class AgentService:
         items = {item.key: item for item in recorder.state.context.values()}
         if not recorder.session_id or not all(key in items for key in keys):
             return None
-        return summaries.fast_summary(
-            conversation.store, recorder.session_id, [items[key] for key in keys], tokens
-        )
+        span = [items.pop(key) for key in dict.fromkeys(keys)]
+        is_turn_cut = not any(item.opens_turn for item in items.values())
+        return summaries.fast_summary(conversation.store, recorder.session_id, span, tokens, is_turn_cut)
 
     def finish_turn(self, conversation: Conversation) -> None:
         if conversation.has_announced("handover failed") or not handover.is_due(conversation):

@@ -9,7 +9,7 @@ from vaultmem.agent.cards import first_source
 from vaultmem.agent.context import Item
 from vaultmem.learning import material
 from vaultmem.records import observations, transcripts
-from vaultmem.records.messages import ANSWER, CONTEXT, REASONING, Message
+from vaultmem.records.messages import ANSWER, CONTEXT, REASONING, USER, Message
 from vaultmem.records.store import Store
 from vaultmem.text import estimate_tokens
 
@@ -20,7 +20,7 @@ HANDOVER_NOTE = "vaultmem-handover"
 # Context that the host or we restate after a compaction, or that has no lasting content.
 _RESTATED = ("system", ANSWER, REASONING, "runtime-context", "time-context", "working-directory", "vaultmem")
 _OPENING = "<vaultmem-summary>"
-_CARRIED = re.compile(r"<carried>\n(.*)\n</carried>", re.DOTALL)
+_CARRIED = re.compile(r"\A\s*<vaultmem-summary>\n[^\n]*\n<carried>\n(.*)\n</carried>", re.DOTALL)
 
 log = logging.getLogger("vaultmem")
 
@@ -59,8 +59,13 @@ def _carried(span: Sequence[Item]) -> list[str]:
     return list(dict.fromkeys(carried))
 
 
-def fast_summary(store: Store, session_id: str, span: Sequence[Item], span_tokens: int) -> str | None:
-    """None unless the observations cover the whole span and are clearly smaller than it."""
+def fast_summary(
+    store: Store, session_id: str, span: Sequence[Item], span_tokens: int, is_turn_cut: bool
+) -> str | None:
+    """None unless the observations cover the whole span and are clearly smaller than it.
+
+    `is_turn_cut`: no message of the user's is left after the span, so the last is given word for word.
+    """
     coverage = Coverage(store, session_id)
     if not all(map(coverage.covers, span)):
         log.info("The host summarises %s: not all of the span has been observed.", session_id)
@@ -72,7 +77,12 @@ def fast_summary(store: Store, session_id: str, span: Sequence[Item], span_token
     own = [each for each in found if first_source(store, each) in in_span]
     carried = "\n\n".join(_carried(span))
     budget = min(store.settings.summary_tokens, int(MAX_SHARE_OF_SPAN * span_tokens)) - FRAME_TOKENS
-    room = budget - estimate_tokens(carried) - sum(estimate_tokens(each.line) + 1 for each in own)
+    asked = [message for message in coverage.recorded.values() if message.role == USER and is_turn_cut][-1:]
+    room = (
+        budget
+        - estimate_tokens(carried + "".join(message.text for message in asked))
+        - sum(estimate_tokens(each.line) + 1 for each in own)
+    )
     if not own or room < 0:
         log.info(
             "The host summarises %s: %d observations, with %d tokens to spare.", session_id, len(own), room
@@ -90,6 +100,7 @@ def fast_summary(store: Store, session_id: str, span: Sequence[Item], span_token
     return store.render(
         "prompts/summary.md",
         carried=carried,
+        asked=asked,
         reflections=[inline(each.line) for each in found if each.id in chosen and each.is_reflection],
         observations=[inline(each.line) for each in found if each.id in chosen and not each.is_reflection],
         left_out=len(optional) - len(kept),

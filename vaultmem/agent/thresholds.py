@@ -10,11 +10,13 @@ MAX_SCALED_SHARE = 0.6
 MIN_SHARE_FREED = 0.05
 
 
-def share_for(window: int, ratio: float, *, is_chosen: bool) -> float:
+def share_for(window: int, ratio: float, *, is_chosen: bool, host_threshold: int = 0) -> float:
     """The default ratio suits a million tokens. In a small window it would be less than the prompt itself."""
     if is_chosen or window >= REFERENCE_WINDOW:
         return ratio
-    return min(ratio * math.sqrt(REFERENCE_WINDOW / window), MAX_SCALED_SHARE)
+    scaled = min(ratio * math.sqrt(REFERENCE_WINDOW / window), MAX_SCALED_SHARE)
+    ahead_of_host = 0.8 * host_threshold / window
+    return min(scaled, ahead_of_host) if ahead_of_host >= ratio else scaled
 
 
 def trigger(line: float, floor: int, margin: float, window: int) -> float:

@@ -15,11 +15,17 @@ _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S))+[.!?。！？]?")
 @cache
 def pattern(name: str) -> re.Pattern[str]:
     listed = [cue for language in templates.LANGUAGES for cue in templates.data(language, "cues")[name]]
-    return re.compile("|".join(rf"(?<![a-z])(?:{cue})(?![a-z])" if cue.isascii() else cue for cue in listed))
+    return re.compile(
+        "|".join(rf"(?<![a-z])(?:{cue})(?![a-z])" if cue.isascii() else f"(?:{cue})" for cue in listed)
+    )
 
 
 def has(name: str, text: str) -> bool:
     return bool(pattern(name).search(fold(text[:LOOKED_AT_CHARACTERS]).strip()))
+
+
+def is_wholly(name: str, text: str) -> bool:
+    return bool(pattern(name).fullmatch(fold(text).strip().rstrip(".。")))
 
 
 def sentences(text: str) -> list[str]:

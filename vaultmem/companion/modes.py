@@ -38,9 +38,7 @@ def scope_for(text: str, session_scope: str, *, wants_global: bool) -> str:
     """From a companion session, only names, language and style go global, whatever a model says."""
     if not wants_global:
         return session_scope
-    is_shareable = (
-        len(text) <= MAX_SHARED_CHARACTERS and cues.has("shareable", text) and not cues.has("confiding", text)
-    )
+    is_shareable = len(text) <= MAX_SHARED_CHARACTERS and cues.is_wholly("shareable", text)
     return GLOBAL if session_scope != COMPANION or is_shareable else session_scope
 
 

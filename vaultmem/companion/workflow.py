@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from vaultmem.companion import cues
 from vaultmem.errors import InputError
-from vaultmem.records import handovers, ledger
+from vaultmem.records import handovers, ledger, transcripts
 from vaultmem.records.messages import Message
-from vaultmem.records.scopes import scope_of
+from vaultmem.records.scopes import COMPANION
 from vaultmem.records.store import Store
 from vaultmem.text import fold
 from vaultmem.vault.catalog import Entry
@@ -40,6 +40,8 @@ def current(store: Store, sessions: Sequence[Entry]) -> Progress | None:
     last = next((e for e in reversed(ledger.of_kind(store, KIND)) if e.entry.text("session") in names), None)
     if not last or not store.settings.workflow:
         return None
+    if last.scope == COMPANION != transcripts.last_scope(store, sessions[0].id):
+        return None
     return Progress(
         last.fields.get("task", ""), min(max(last.entry.number("stage"), 1), STAGES), last.entry.text("event")
     )
@@ -68,7 +70,15 @@ def _write(
     text = words[progress.event].format(stage=progress.stage, name=words["stages"][progress.stage - 1])
     state: Values = {"session": session.id, "stage": progress.stage, "event": progress.event}
     details = {"task": progress.task, "reason": reason}
-    ledger.write(store, text, KIND, details, scope=scope_of(session), sources=sources, extra=state)
+    ledger.write(
+        store,
+        text,
+        KIND,
+        details,
+        scope=transcripts.last_scope(store, session.id),
+        sources=sources,
+        extra=state,
+    )
 
 
 def begin(store: Store, session: Entry, task: str, sources: Sequence[str] = ()) -> None:

@@ -55,6 +55,8 @@ class Translator:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._tool_names: dict[str, str] = {}
+        self._inner_calls: dict[str, dict[str, Message]] = {}
+        """Calls made from inside `run_code`, by its id. They have no place in the context but its result's."""
 
     def translate(self, events: list[Json], inherited: int) -> list[Event]:
         """A fork's log starts with `inherited` events of its parent."""
@@ -88,12 +90,15 @@ class Translator:
             case "tool/result":
                 name = self._tool_names.get(message["toolCallId"], "")
                 answers = _answers(text, time, key) if name == "ask_user_question" else ()
-                yield Said(seq, key, (Message(RESULT, text, time, key, name), *answers), is_own)
+                inner = self._inner_calls.get(message["toolCallId"], {}).values()
+                yield Said(seq, key, (*inner, Message(RESULT, text, time, key, name), *answers), is_own)
             case "tool/ptc-dispatch":
                 arguments, key = json.dumps(data.get("arguments"), ensure_ascii=False), data["subCallId"]
                 call = Message(CALL, arguments, time, digest(key, str(event["time"]), CALL), data["name"])
                 result = Message(RESULT, text, time, digest(key, str(event["time"]), RESULT), data["name"])
-                yield Said(seq, key, (call, result), is_own)
+                self._inner_calls.setdefault(data["rootCallId"], {}).update(
+                    {call.key: call, result.key: result}
+                )
             case "system/message":
                 yield Said(
                     seq,

@@ -26,6 +26,7 @@ from vaultmem.errors import InputError
 from vaultmem.vault import home
 
 GRACE_SECONDS = 2.0
+HOST_HEADROOM_TOKENS = 65_536  # what DSH keeps free by default, besides the reply
 
 Json = dict[str, Any]
 
@@ -90,7 +91,8 @@ class Server:
         self._service.release(session["id"])
         self._bridge.release(session["id"])
 
-    def on_prepare(self, session: Json, step: Json) -> Json:
+    def on_prepare(self, session: Json, step: Json, reserved: int = 0) -> Json:
+        step["host_threshold"] = step["window"] - reserved - HOST_HEADROOM_TOKENS
         prepared = self._service.prepare(self._conversation(session), msgspec.convert(step, Step))
         return dataclasses.asdict(prepared)
 

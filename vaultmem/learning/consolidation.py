@@ -123,7 +123,8 @@ def _lift(store: Store, claim: Claim, cited: Sequence[Observation], scope: str) 
         or not 0 < len(claim.text) <= store.settings.memory_characters
     ):
         return False
-    if life.same_text(claim.text, memories.standing(store, (GLOBAL, scope))):
+    is_known = life.same_text(claim.text, memories.standing(store, (GLOBAL, scope)))
+    if is_known or life.is_outdated(store, claim.text, claim.kind, quoted):
         return False
     memories.add(
         store,

@@ -149,6 +149,8 @@ class _Keeper:
             return False
         if known := life.same_text(claim.text, self._standing()):
             return self.repeat(claim, known)
+        if life.is_outdated(self._store, claim.text, claim.kind, [evidence.quoted]):
+            return False
         self._added[claim.kind] += 1
         if self._added[claim.kind] > self._store.settings.memories_per_kind:
             return False

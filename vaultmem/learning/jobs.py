@@ -55,15 +55,21 @@ class Jobs:
         return self._after(counts)
 
     def retry_set_aside(self, session_id: str) -> Counter[str]:
-        """The first span that was set aside."""
+        """The first span that was set aside. If it fails again it goes last, so that the others get their turn."""
         store = self._store
         session = store.find(session_id)
-        spans = material.set_aside(session)
-        (first, last), cursor, found = spans[0], Cursor(spans[0][0] - 1), []
-        while cursor.done < last:
-            piece = material.next_piece(store, session.id, cursor, last, store.settings.piece_characters)
-            found += [extraction.ask(self._worker, session, piece)] if piece.messages else []
-            cursor = piece.end
+        first, last = material.set_aside(session)[0]
+        cursor, found = Cursor(first - 1), []
+        try:
+            while cursor.done < last:
+                piece = material.next_piece(store, session.id, cursor, last, store.settings.piece_characters)
+                found += [extraction.ask(self._worker, session, piece)] if piece.messages else []
+                cursor = piece.end
+        except CallFailedError:
+            with store.change(f"learn from {session.id}") as change:
+                spans = (session := store.find(session.id)).items("set_aside")
+                change.edit(session.path, {"set_aside": spans[1:] + spans[:1]})
+            raise
         with store.change(f"learn from {session.id}") as change:
             session = store.find(session.id)
             if (first, last) not in material.set_aside(session):

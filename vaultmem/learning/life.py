@@ -6,8 +6,9 @@ from datetime import datetime
 from vaultmem.companion import modes
 from vaultmem.errors import InputError
 from vaultmem.learning import strength
-from vaultmem.records import ledger, memories
+from vaultmem.records import ledger, memories, times
 from vaultmem.records.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
+from vaultmem.records.messages import Message
 from vaultmem.records.reading import cited_id
 from vaultmem.records.scopes import GLOBAL
 from vaultmem.records.store import Store
@@ -24,6 +25,18 @@ def same_text(text: str, among: Sequence[Memory]) -> Memory | None:
     """Only equal text is the same memory. "Likes" and "doesn't like" are nearly equal, and so are two ports."""
     wanted = one_line(fold(text)).rstrip(".。")
     return next((memory for memory in among if one_line(fold(memory.text)).rstrip(".。") == wanted), None)
+
+
+def is_outdated(store: Store, text: str, kind: str, evidence: Sequence[Message]) -> bool:
+    """Whether this was remembered from the same words, or from earlier ones, and has been corrected or closed since."""
+    cited, said = {message.id for message in evidence}, max(message.time for message in evidence)
+    for old in memories.everything(store):
+        if old.is_standing or old.kind != kind or (times.time_of(old.entry, "status_changed") or said) < said:
+            continue
+        first_sources = {cited_id(store, link, old.entry.path) for link in old.entry.items("sources")[:1]}
+        if same_text(text, [old]) or cited & first_sources:
+            return True
+    return False
 
 
 def _with_sources(memory: Memory, links: Sequence[str]) -> list[str]:
@@ -91,6 +104,8 @@ def correct(
     with store.change(f"correct {old.id}"):
         old = _still_standing(store, old)
         scope = modes.scope_for(text, said_in, wants_global=True) if old.scope == GLOBAL else old.scope
+        if scope != old.scope:  # a confidence: the global memory stands, and this one holds in private
+            return memories.add(store, text, old.kind, scope=scope, sources=links, origin=origin, time=time)
         inherited: Values = {
             "status": LASTING if old.status == LASTING else ACTIVE,
             "pinned": old.pinned,
@@ -105,6 +120,11 @@ def correct(
         memories.update(store, old, {**replaced, "status_changed": time, "status_reason": "corrected"})
         _log(store, new, "correction", store.words["log"]["corrected"].format(old=old, new=new), links, time)
         return new
+
+
+def describe_correction(old: Memory, new: Memory) -> str:
+    privately = f" in companion sessions only; elsewhere {old.id} stands until it is corrected there"
+    return f"{new.id} replaces {old.id}{privately if new.scope != old.scope else ''}."
 
 
 def close(

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vaultmem.companion import modes, portrait
+from vaultmem.companion import portrait
 from vaultmem.learning import life, material
 from vaultmem.learning.evidence import claims_in, evidence_for
+from vaultmem.learning.extraction import scope_for
 from vaultmem.records import memories
 from vaultmem.records.messages import USER, Message
 from vaultmem.records.scopes import GLOBAL
@@ -69,7 +70,7 @@ def keep(store: Store, sitting: Sitting, answer: Mapping[str, Any]) -> Counter[s
         if not evidence or not 0 < len(claim.text) <= store.settings.memory_characters:
             counts["dropped"] += 1
             continue
-        scope = modes.scope_for(claim.text, sitting.scope, wants_global=True)
+        scope = scope_for(claim, sitting.scope, is_from_user=True)
         anchor = life.same_text(claim.text, memories.standing(store, (GLOBAL, scope))) or memories.add(
             store,
             claim.text,

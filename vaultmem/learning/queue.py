@@ -34,6 +34,7 @@ class Learner:
         self._jobs = Jobs(self.worker)
         self._pending: dict[str, Activity] = {}
         self._backlogs: dict[str, tuple[list[Entry], material.Backlog]] = {}
+        self._retries: dict[str, Backoff] = {}
         self._outage = Backoff(tolerated=2)  # when the provider is down, not every session is tried on it
         self._pending_lock = threading.Lock()
         self._one_at_a_time = threading.RLock()
@@ -48,6 +49,10 @@ class Learner:
     def hurry(self, session_id: str) -> None:
         with self._pending_lock:
             self._activity(session_id).is_wanted = True
+
+    def observe_ahead(self, session_id: str) -> None:
+        with self._pending_lock:
+            self._activity(session_id).is_under_pressure = True
 
     def wait_for(self, session_id: str, deadline: float) -> bool:
         """Hurry a session. Returns whether more of it was read before the deadline, in monotonic seconds."""
@@ -73,9 +78,7 @@ class Learner:
         for session in transcripts.sessions(self._store):
             has_work = material.unread_count(self._store, session) or material.set_aside(session)
             if has_work and material.is_learned_unasked(session):
-                with self._pending_lock:
-                    activity = self._activity(session.id)
-                    activity.is_wanted = activity.retries_set_aside = True
+                self.hurry(session.id)
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="vaultmem learning", daemon=True).start()
@@ -124,7 +127,6 @@ class Learner:
                 log.warning(
                     "Learning from %s: %s", session_id, error, exc_info=not isinstance(error, VaultmemError)
                 )
-            activity.retries_set_aside = False
             for each in (backoff, self._outage) if isinstance(error, CallFailedError) else (backoff,):
                 each.fail(self._store.vault.clock(), self._store.settings)
 
@@ -149,8 +151,10 @@ class Learner:
             due = self._jobs.extract, activity.extracting
         elif must_reflect and activity.consolidating.allows(now):
             due = self._jobs.consolidate, activity.consolidating
-        elif activity.retries_set_aside and material.set_aside(session):
-            due = self._jobs.retry_set_aside, activity.extracting
+        elif material.set_aside(session) and not self._outage.failures:  # so the model is answering again
+            retrying = self._retries.setdefault(session_id, Backoff())
+            if retrying.allows(now) and retrying.failures < settings.max_attempts:
+                due = self._jobs.retry_set_aside, retrying
         with self._pending_lock:
             if not backlog.messages and activity.last_heard == heard:
                 activity.is_wanted = False
@@ -181,8 +185,11 @@ class Learner:
             last = transcripts.last_number(store, session_id)
             while material.cursor_of(store.find(session_id)).done < last:
                 counts += self._work(self._jobs.extract, session_id)
-            while material.set_aside(store.find(session_id)):
-                counts += self._work(self._jobs.retry_set_aside, session_id)
+            for _ in material.set_aside(store.find(session_id)):
+                try:
+                    counts += self._work(self._jobs.retry_set_aside, session_id)
+                except CallFailedError:
+                    counts["still set aside"] += 1
             if store.find(session_id).number("unreflected_tokens") >= store.settings.reflect_tokens:
                 counts += self._work(self._jobs.consolidate, session_id)
         return counts

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from vaultmem.learning.material import Backlog
 from vaultmem.settings import Settings
 
+AHEAD_FACTOR = 4  # how much sooner messages are observed when a compaction is near
 MAX_BACKOFF = timedelta(hours=1)
 
 
@@ -37,8 +38,8 @@ class Activity:
     last_heard: datetime
     is_mid_turn: bool = False
     is_wanted: bool = False
-    """All of it is to be learned now: it was left from an earlier run, or a compaction is near."""
-    retries_set_aside: bool = False
+    """All of it is to be learned now: it was left from an earlier run, or a compaction is waiting."""
+    is_under_pressure: bool = False
     extracting: Backoff = field(default_factory=Backoff)
     consolidating: Backoff = field(default_factory=Backoff)
     """Apart, so that a model which fails at one job still does the other."""
@@ -48,7 +49,8 @@ def extraction_is_due(backlog: Backlog, activity: Activity, settings: Settings, 
     if not backlog.messages or settings.extraction == "off":
         return False
     quiet = (now - activity.last_heard).total_seconds()
-    if activity.is_wanted or backlog.tokens >= settings.observe_tokens or quiet >= settings.idle_minutes * 60:
+    enough = settings.observe_tokens / (AHEAD_FACTOR if activity.is_under_pressure else 1)
+    if activity.is_wanted or backlog.tokens >= enough or quiet >= settings.idle_minutes * 60:
         return True
     if activity.is_mid_turn or quiet < settings.debounce_seconds:
         return False

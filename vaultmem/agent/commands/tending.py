@@ -11,7 +11,9 @@ from vaultmem.text import counted
 def correct(conversation: Conversation, rest: str) -> str:
     memory_id, text = split_id(rest)
     old = memories.get(conversation.store, memory_id)
-    return f"{life.correct(conversation.store, old, text, said_in=conversation.scope).id} replaces {old.id}."
+    return life.describe_correction(
+        old, life.correct(conversation.store, old, text, said_in=conversation.scope)
+    )
 
 
 def close(conversation: Conversation, rest: str) -> str:
@@ -52,7 +54,9 @@ def learn(conversation: Conversation, session_id: str) -> str:
     counts = conversation.services.learner.learn_now(chosen)
     new = [counted(counts["memories"], "memory", "memories"), counted(counts["observations"], "observation")]
     others = [
-        f"{counts[name]} {name}" for name in ("repeated", "corrected", "finished", "dropped") if counts[name]
+        f"{counts[name]} {name}"
+        for name in ("repeated", "corrected", "finished", "dropped", "still set aside")
+        if counts[name]
     ]
     return f"Learned from {chosen}: {', '.join(new + others)}."
 

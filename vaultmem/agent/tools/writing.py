@@ -51,7 +51,7 @@ def remember(conversation: Conversation, given: RememberArguments) -> str:
         memory, outcome = old, ""
     else:
         memory = life.correct(store, old, given.text, sources, said_in=conversation.scope)
-        outcome = f"{memory.id} replaces {old.id}."
+        outcome = life.describe_correction(old, memory)
         conversation.prompt.knows(memories.get(store, old.id))
     if given.action == "pin":
         memory = life.pin(store, memory, life.MODEL)

@@ -1,11 +1,32 @@
 // Measuring, pruning and compacting on the engine's word, and letting it answer a request for a summary.
-import { within } from './engine.js'
+import { Timeout, unlessAborted, within } from './engine.js'
 import { describe, pressureOf } from './sessions.js'
 
 const SUMMARY_WAIT_MS = 10_000
+const RELIEF_WAIT_MS = 10_000
 
-/** The signal of each turn that is waiting for the engine to relieve it. @type {Map<string, AbortSignal>} */
-export const waitingTurns = new Map()
+/** The turns that are waiting for the engine to relieve them. @type {Map<string, {signal: AbortSignal, compacting?: Promise<unknown>}>} */
+const waitingTurns = new Map()
+
+/**
+ * Hold a turn while the engine prunes or compacts. Only the time that the host's compactor takes is unlimited.
+ * @param {any} ctx
+ * @param {import('./engine.js').Engine} engine
+ * @param {any} agent
+ * @param {AbortSignal} signal
+ */
+export async function relieve(ctx, engine, agent, signal) {
+  const turn = { signal }
+  waitingTurns.set(agent.id, turn)
+  try {
+    await within(unlessAborted(engine.call('relieve', { session: describe(ctx, agent.session) }), signal), RELIEF_WAIT_MS)
+  } catch (error) {
+    if (!(error instanceof Timeout)) throw error
+  } finally {
+    waitingTurns.delete(agent.id)
+    await turn.compacting?.catch(() => {})
+  }
+}
 
 /** @param {any} ctx @param {string} id */
 export function agentOf(ctx, id) {
@@ -20,10 +41,10 @@ export function serveCompaction(ctx, engine) {
   const serviceOf = (agent, name) => ctx.get('agentPresets')?.serviceFor(agent, name) ?? ctx.get(name)
 
   /** Pruning outside a turn leaves a log that can never be read again. @param {string} id */
-  function signalOfWaitingTurn(id) {
-    const signal = waitingTurns.get(id)
-    if (!signal || signal.aborted) throw new Error('the turn has ended')
-    return signal
+  function waitingTurn(id) {
+    const turn = waitingTurns.get(id)
+    if (!turn || turn.signal.aborted) throw new Error('the turn has gone on')
+    return turn
   }
 
   engine.instructions.measure = ({ id }) => {
@@ -37,12 +58,14 @@ export function serveCompaction(ctx, engine) {
   }
   engine.instructions.prune = ({ id }) => {
     const agent = agentOf(ctx, id)
-    signalOfWaitingTurn(id)
+    waitingTurn(id)
     serviceOf(agent, 'toolResultPruner')?.pruneSession(agent.session)
   }
   engine.instructions.compact = async ({ id, first, last }) => {
     const agent = agentOf(ctx, id)
-    await serviceOf(agent, 'compaction').compactRegion(first, last, agent, signalOfWaitingTurn(id))
+    const turn = waitingTurn(id)
+    turn.compacting = serviceOf(agent, 'compaction').compactRegion(first, last, agent, turn.signal)
+    await turn.compacting
   }
 
   /** @param {any} options @returns {Promise<string | null>} */

@@ -1,6 +1,6 @@
 // Getting the engine's text into requests, without ever holding up or failing a turn.
 import { randomUUID } from 'node:crypto'
-import { waitingTurns } from './compaction.js'
+import { relieve } from './compaction.js'
 import { Timeout, unlessAborted, within } from './engine.js'
 import { contract } from './installed.js'
 import { describe, pressureOf, textOf } from './sessions.js'
@@ -36,6 +36,7 @@ class PromptState {
   arrived = null
   /** The section whose arrival the engine has been told of. @type {string | null} */
   reported = null
+  occasion = ''
   opensTurn = false
   isInTurn = false
   needsFinishing = false
@@ -58,22 +59,16 @@ export function servePrompt(ctx, engine, notify) {
 
   /** @param {any} agent @param {PromptState} state @param {object} step */
   function ask(agent, state, step) {
-    const { section, arrived, missed, compactions } = state
-    const facts = { section, arrived, missed, compactions, left_by_compaction: state.leftByCompaction }
-    const request = { session: describe(ctx, agent.session), step: { ...step, ...facts, ...pressureOf(ctx, agent.session) } }
+    const { section, occasion, arrived, missed, compactions } = state
+    const facts = { section, occasion, arrived, missed, compactions, left_by_compaction: state.leftByCompaction }
+    const request = {
+      session: describe(ctx, agent.session),
+      step: { ...step, ...facts, ...pressureOf(ctx, agent.session) },
+      reserved: agent.session.requestHeader()?.config.maxTokens ?? 0,
+    }
     // A late answer's tail goes with the next request. Its section is dropped, to keep the prefix.
     const answered = engine.call('prepare', request).then(answer => (answer.tail && state.tail.push(answer.tail), answer))
     return within(answered, section === null || step.follows_relief ? FIRST_WAIT_MS : WAIT_MS)
-  }
-
-  /** @param {any} agent @param {AbortSignal} signal */
-  async function relieve(agent, signal) {
-    waitingTurns.set(agent.id, signal)
-    try {
-      await unlessAborted(engine.call('relieve', { session: describe(ctx, agent.session) }), signal)
-    } finally {
-      waitingTurns.delete(agent.id)
-    }
   }
 
   /** @param {any} agent @param {PromptState} state @param {AbortSignal | undefined} signal */
@@ -85,11 +80,13 @@ export function servePrompt(ctx, engine, notify) {
       let answer = await ask(agent, state, { ...step, may_relieve: state.isInTurn && !!signal })
       if (answer.needs_relief) {
         // Here, and not after assembly as the host does, so that this very request has the new section.
-        await relieve(agent, signal)
+        await relieve(ctx, engine, agent, signal)
         answer = await ask(agent, state, { ...step, follows_relief: true })
       }
+      // If the first request went out with every tool, taking one away would change the prefix too.
+      if (state.section === null || answer.section) state.tools = answer.tools
       state.section = answer.section
-      state.tools = answer.tools
+      state.occasion = answer.occasion
       state.needsFinishing = answer.needs_finishing
       state.warned = false
     } catch (error) {
