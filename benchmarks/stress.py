@@ -26,7 +26,6 @@ def correct_for_ever(vault: Path, acknowledge: Connection) -> None:
     """Each correction is one change to four notes."""
     store = Engine(vault).store
     latest = memories.everything(store)[-1]
-    acknowledge.send("")
     while True:
         latest = life.correct(store, latest, f"after {latest.id}")
         acknowledge.send(latest.id)
@@ -42,7 +41,7 @@ def kill_writers(vault: Path, kills: int) -> None:
         heard, said = FORK.Pipe(duplex=False)
         writer = FORK.Process(target=correct_for_ever, args=(vault, said))
         writer.start()
-        heard.recv()
+        acknowledged.add(heard.recv())
         time.sleep(chance.uniform(0, 0.03))
         writer.kill()
         writer.join()

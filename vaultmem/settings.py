@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -202,10 +202,18 @@ class Setting:
     schema: dict[str, Any]
 
     @property
+    def label(self) -> str:
+        return self.name.replace("_", " ").capitalize()
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return get_args(get_args(self.annotation)[0]) if "enum" in self.schema else ()
+
+    @property
     def expected(self) -> str:
         """What a good value looks like, to follow "must be"."""
         if "enum" in self.schema:
-            return "one of " + ", ".join(self.schema["enum"])
+            return "one of " + ", ".join(self.choices)
         kinds = {"boolean": "true or false", "integer": "a whole number", "number": "a number"}
         wanted = (kinds | {"array": "a list of text", "string": "text"})[self.schema["type"]]
         if "minimum" in self.schema:

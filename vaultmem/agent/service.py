@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from vaultmem.agent import handover, summaries, tools
@@ -11,7 +12,7 @@ from vaultmem.agent.prompt import IN_SECTION
 from vaultmem.engine import Engine
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.queue import Learner
-from vaultmem.records import handovers
+from vaultmem.records import adoption, handovers
 from vaultmem.upkeep.git import Committer
 
 log = logging.getLogger("vaultmem")
@@ -57,6 +58,10 @@ class AgentService:
         found.directory = directory or found.directory
         return found
 
+    @property
+    def open_sessions(self) -> int:
+        return len(self._conversations)
+
     def release(self, session_id: str) -> None:
         with self._lock:
             self._conversations.pop(session_id, None)
@@ -72,6 +77,7 @@ class AgentService:
             self.services.last_error = str(error)
             conversation.announce_once("recording", f"This session is not being recorded for now. {error}")
             return False
+        self.services.last_error = ""
         return True
 
     def record_earlier(self, session: Session) -> bool:
@@ -85,6 +91,9 @@ class AgentService:
     def prepare(self, conversation: Conversation, step: Step) -> Preparation:
         if conversation.session.is_subagent and not conversation.store.settings.track_subagents:
             return Preparation()
+        if step.opens_turn:
+            with suppress(VaultmemError):  # a vault that cannot be written can still be told
+                adoption.adopt(conversation.store)
         with conversation.stepping:
             conversation.step = step
             if (

@@ -48,6 +48,7 @@ _MODULES = {
     "config": "setup",
     "index": "indexing",
     "watch": "indexing",
+    "completion": "completion",
 }
 
 

@@ -9,6 +9,7 @@ import click
 
 from vaultmem.cli import output
 from vaultmem.cli.common import given_vault, json_option, open_engine, open_store
+from vaultmem.cli.completion import setting_names
 from vaultmem.errors import InputError, StorageError
 from vaultmem.records.setup import set_up
 from vaultmem.records.templates import LANGUAGES
@@ -103,7 +104,7 @@ def list_settings(as_json: bool) -> None:
 
 
 @config_command.command("get")
-@click.argument("key")
+@click.argument("key", shell_complete=setting_names)
 @json_option
 def get_setting(key: str, as_json: bool) -> None:
     """Show one setting."""
@@ -115,7 +116,7 @@ def get_setting(key: str, as_json: bool) -> None:
 
 
 @config_command.command("set", context_settings={"ignore_unknown_options": True})
-@click.argument("key")
+@click.argument("key", shell_complete=setting_names)
 @click.argument("value")
 def set_setting(key: str, value: str) -> None:
     """Change one setting. A list is separated by commas, or given as a JSON array."""
@@ -123,7 +124,7 @@ def set_setting(key: str, value: str) -> None:
 
 
 @config_command.command("reset")
-@click.argument("key")
+@click.argument("key", shell_complete=setting_names)
 def reset_setting(key: str) -> None:
     """Give one setting its default again."""
     _configure(key, None)

@@ -15,7 +15,7 @@ import msgspec
 
 from vaultmem import __version__
 from vaultmem.agent import commands, tools
-from vaultmem.dsh import events
+from vaultmem.dsh import events, routes
 from vaultmem.errors import InputError, StorageError
 from vaultmem.records import transcripts
 from vaultmem.records.store import Store
@@ -82,7 +82,12 @@ def _json(value: object) -> bytes:
 def _shim_files() -> dict[str, bytes]:
     """The tools are declared in a file, so that the first request has them however slowly Python starts."""
     contents = {file.name: file.read_bytes() for file in SHIM.iterdir() if file.is_file()}
-    contract = {"tools": tools.definitions(), "events": events.WANTED, "verbs": list(commands.VERBS)}
+    contract = {
+        "tools": tools.definitions(),
+        "events": events.WANTED,
+        "verbs": list(commands.VERBS),
+        "routes": {route: list(methods) for route, methods in routes.ROUTES.items()},
+    }
     manifest = json.loads(contents["package.json"]) | {"version": __version__}
     return contents | {"package.json": _json(manifest), "contract.json": _json(contract)}
 

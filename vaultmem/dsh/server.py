@@ -17,7 +17,7 @@ from vaultmem.agent import commands, tools
 from vaultmem.agent.conversation import Conversation
 from vaultmem.agent.host import Step
 from vaultmem.agent.service import AgentService
-from vaultmem.dsh import install
+from vaultmem.dsh import install, routes
 from vaultmem.dsh.bridge import Bridge, session_from
 from vaultmem.dsh.events import key_of
 from vaultmem.dsh.rpc import Peer
@@ -107,6 +107,9 @@ class Server:
 
     def on_sent(self, session: Json, arrived: bool) -> None:
         self._service.note_arrival(self._conversation(session), arrived)
+
+    def on_route(self, route: str, method: str, query: Json, body: str) -> Json:
+        return routes.answer(lambda: self._service, route, method, query, body)
 
     def on_tool(self, session: Json, name: str, arguments: object = None) -> str:
         return tools.call(self._conversation(session), name, arguments)

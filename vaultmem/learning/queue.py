@@ -41,6 +41,14 @@ class Learner:
         self._woken = threading.Event()
         self._stopping = threading.Event()
 
+    @property
+    def state(self) -> str:
+        if self.is_working:
+            return "working"
+        if self._store.settings.passive:
+            return "passive"
+        return "capped" if self.worker.is_over_budget else "retrying" if self._outage.failures else "idle"
+
     def heard(self, session_id: str, *, is_mid_turn: bool) -> None:
         with self._pending_lock:
             activity = self._activity(session_id)

@@ -5,6 +5,7 @@ import posixpath
 from vaultmem.records import templates
 from vaultmem.records.schema import FORMAT_VERSION
 from vaultmem.records.store import Store
+from vaultmem.vault.changes import ChangeSet
 from vaultmem.vault.notes import Values
 
 
@@ -25,6 +26,20 @@ def set_up(store: Store, language: str = "en") -> bool:
             body = templates.render(language, "notes/settings.md")
             store.create(change, folder, words["names"]["settings"], properties, body)
         store.settings_note()
-        for note_type in ("counters", "home", "persona", "portrait"):
+        for note_type in ("counters", "persona", "portrait"):
             store.ensure(change, note_type)
+        _add_home(store, change)
     return is_new
+
+
+def _add_home(store: Store, change: ChangeSet) -> None:
+    """In the language of the folders, since it links to them by name."""
+    language = store.folder_language
+    words = templates.wording(language)
+    for name in ("memories", "sessions", "ledger", "archive"):
+        path = f"{store.folder('views')}/{words['folders'][name]}.base"
+        if change.content(path) is None:
+            change.write(path, templates.render(language, f"views/{name}.base"))
+    if not store.single("home"):
+        body = templates.render(language, "notes/home.md", folder=f"{store.folder()}/".lstrip("/"))
+        store.create(change, store.folder(), words["names"]["home"], {"vaultmem": "home"}, body)

@@ -70,13 +70,16 @@ class Store:
             )
         return entry
 
+    @property
+    def folder_language(self) -> str:
+        """Chosen at `init` for good, so that changing the language does not split the folders."""
+        language = (self.single("settings") or self.settings_note()).text("folder_language")
+        return language if language in templates.LANGUAGES else "en"
+
     def folder(self, name: str = "") -> str:
         """The memory folder, or the folder in it for one kind of note."""
-        entry = self.single("settings") or self.settings_note()
-        top = posixpath.dirname(entry.path)
-        language = entry.text("folder_language")
-        names = templates.wording(language if language in templates.LANGUAGES else "en")["folders"]
-        return posixpath.join(top, names[name]) if name else top
+        top = posixpath.dirname((self.single("settings") or self.settings_note()).path)
+        return posixpath.join(top, templates.wording(self.folder_language)["folders"][name]) if name else top
 
     @contextmanager
     def change(self, cause: str) -> Iterator[ChangeSet]:
@@ -131,7 +134,13 @@ class Store:
         """The note of a type that a vault has one of, made from its template if it is missing."""
         if not self.single(note_type):
             body = self.render(f"notes/{note_type}.md")
-            self.create(change, self.folder(), self.words["names"][note_type], {"vaultmem": note_type}, body)
+            self.create(
+                change,
+                self.folder(),
+                templates.wording(self.folder_language)["names"][note_type],
+                {"vaultmem": note_type},
+                body,
+            )
         entry = self.single(note_type)
         assert entry
         return entry

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from vaultmem.errors import StorageError
-from vaultmem.records import archive, observations, reading, times
+from vaultmem.records import adoption, archive, observations, reading, times
 from vaultmem.records.parts import pieces_in
 from vaultmem.records.schema import SINGLE_TYPES
 from vaultmem.records.store import Store
@@ -178,4 +178,10 @@ def _sources(store: Store) -> Iterator[Finding]:
         yield Finding("sources", text, repair=partial(repairs.mend_links, store, old, new))
 
 
-_CHECKS = (_settings, _copies, _damage, _evidence, _sources)
+def _new_notes(store: Store) -> Iterator[Finding]:
+    if paths := list(adoption.waiting(store)):
+        text = f"{_some(paths)} will be given an id at the agent's next turn."
+        yield Finding("new", text, is_problem=False, repair=lambda _change: adoption.adopt(store))
+
+
+_CHECKS = (_settings, _new_notes, _copies, _damage, _evidence, _sources)

@@ -134,6 +134,13 @@ class Catalog:
             self.catch_up()
             return list(self._stamps)
 
+    def others_in(self, folder: str) -> list[str]:
+        """The notes below a folder that are not ours."""
+        with self.mutex:
+            self.catch_up()
+            prefix = folder + "/"
+            return [path for path in self._stamps if path.startswith(prefix) and path not in self._entries]
+
     def highest(self, series: str) -> int:
         with self.mutex:
             self.catch_up()

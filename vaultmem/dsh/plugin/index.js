@@ -8,6 +8,7 @@ import { serveHandover } from './handover.js'
 import { binding } from './installed.js'
 import { serveModel } from './model.js'
 import { servePrompt } from './prompt.js'
+import { serveRoutes } from './routes.js'
 import { followSessions } from './sessions.js'
 
 export const name = 'vaultmem'
@@ -24,6 +25,7 @@ export function apply(ctx) {
   serveModel(ctx, engine)
   serveCompaction(ctx, engine)
   serveHandover(ctx, engine)
+  serveRoutes(ctx, engine)
   servePrompt(ctx, engine, notify)
 
   engine.instructions.listPlugins = () =>

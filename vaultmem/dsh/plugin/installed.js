@@ -10,5 +10,8 @@ export const folder = fileURLToPath(new URL('.', import.meta.url))
 /** @type {{python: string, vault: string, home: string, profile: string, marks: string, loaded: string}} */
 export const binding = readJson('binding.json')
 
-/** @type {{tools: {name: string, description: string, parameters: object}[], events: string[], verbs: string[]}} */
+/**
+ * @type {{tools: {name: string, description: string, parameters: object}[], events: string[], verbs: string[],
+ *   routes: Record<string, string[]>}}
+ */
 export const contract = readJson('contract.json')

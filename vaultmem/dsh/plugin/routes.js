@@ -1,0 +1,29 @@
+// The settings page's routes. Only `connection.fetch` is used: routes on `webServer` have no authentication.
+import { within } from './engine.js'
+import { contract } from './installed.js'
+
+const WAIT_MS = { GET: 15_000, POST: 600_000 }
+
+/** @param {any} ctx @param {import('./engine.js').Engine} engine */
+export function serveRoutes(ctx, engine) {
+  /** @param {string} route @param {Request} request */
+  async function answer(route, request) {
+    const { method } = request
+    try {
+      const query = Object.fromEntries(new URL(request.url).searchParams)
+      const asked = engine.call('route', { route, method, query, body: await request.text() })
+      const { status, body } = await within(asked, WAIT_MS[method])
+      return Response.json(body, { status })
+    } catch (error) {
+      return Response.json({ ok: false, error: error.message }, { status: 503 })
+    }
+  }
+
+  // Runs only in profiles that have a web server.
+  ctx.inject(['connection'], web => {
+    for (const [route, methods] of Object.entries(contract.routes)) {
+      const path = `/api/vaultmem/${route}`
+      web.connection.fetch.register({ path, methods, requestBody: 'buffered', fetch: request => answer(route, request) })
+    }
+  })
+}
