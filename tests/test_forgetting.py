@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support.helpers import contents, write
+from tests.support.helpers import chat_file, chat_line, contents, write
 from tests.support.links import broken_links
 from tests.support.local import memory, observation
 from vaultmem.agent.host import Switched
@@ -132,3 +132,26 @@ def test_lifting_an_exclusion_does_not_record_what_was_said_under_it(host, chat,
     host.restart()
     chat.say("in the open").compact(f"In {SECRET}.")
     assert holders(vault) == [] and "in the open" in chat.command("archive original B001")
+
+
+def test_what_only_the_journal_still_has_is_forgotten_too(engine, run, tmp_path):
+    run(
+        "import",
+        "chat",
+        chat_file(tmp_path / "vaultmem-home", chat_line("hi"), chat_line(f"{SECRET} is\nmy hideout")),
+    )
+    (tmp_path / "vaultmem-home/chat.jsonl").unlink()
+    run("undo")
+    run("forget", f"{SECRET} is my hideout", "--yes", status=1)
+    assert holders(tmp_path) == []
+
+
+def test_a_common_word_spoils_neither_structure_nor_longer_words(chat, run, store):
+    run("persona", "boundaries", "No boundaries crossed.")
+    run("remember", "Planning the annual trip")
+    chat.say("Ann made a decision").learn(observations=[observation("Chosen.", "made a decision")])
+    for word in ("boundaries", "Ann", "decision"):
+        run("forget", word, "--yes")
+    assert run("persona", "boundaries").stdout == "No (forgotten) crossed.\n"
+    assert run("read", "M-001", "--json")["text"] == "Planning the annual trip"
+    assert run("read", run("list", "observation", "--json")[0]["id"], "--json")["kind"] == "decision"

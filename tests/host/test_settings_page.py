@@ -137,6 +137,7 @@ def test_looking_saving_refusing_and_resetting(web, open_page, store, vault, loo
 
 
 def test_in_chinese_and_dark_a_card_is_split_and_the_vault_moved(web, open_page, tmp_path, look_again):
+    web.say(web.session(), "你好")
     page = open_page("zh-CN", "dark")
     expect(page.locator(".vm-memories")).to_contain_text("在 Obsidian 中打开")
     photograph(page, "settings-zh")

@@ -59,9 +59,7 @@ def _without_the_forgotten(
     """The host's log still has everything. In a session that lost something, so may its summary and reasoning."""
     head = store.find(session_id)
     began, is_affected = times.created(head), head.flag("has_forgotten")
-    # A fork inherits messages that are recorded, and so forgotten, in another session.
-    affected = [each for each in transcripts.sessions(store) if each.flag("has_forgotten")]
-    gone = {m.key for each in affected for m in transcripts.read(store, each.id) if m.role == FORGOTTEN}
+    gone = forgotten.message_keys(store) | {m.key for m in recorded.values() if m.role == FORGOTTEN}
     kept = []
     for message in span:
         if message.key in gone:

@@ -102,8 +102,8 @@ class AgentService:
                 return Preparation(step.section or "", "", tools.offered_to(conversation), needs_relief=True)
             delivery = conversation.prompt.advance(step)
         self._note_route(conversation.prompt.route)
-        if step.said and (reason := conversation.why_no_persona):
-            conversation.announce_once("persona", reason)
+        for notice in filter(None, [conversation.why_no_persona, *self.services.warnings] if step.said else ()):
+            conversation.announce_once(notice, notice)
         if step.said and (
             successor := handovers.successor_of(conversation.store, conversation.recorder.source)
         ):

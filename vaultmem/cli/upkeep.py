@@ -109,7 +109,8 @@ def forget_command(target: str, as_text: bool, yes: bool) -> None:
       vaultmem forget "14 Elm Street" --yes
     """
     engine, target = open_engine(), text_or_stdin(target)
-    output.say("\n".join(forgetting.preview(forget_plan.plan_for(engine.store, target, as_text=as_text))))
+    plan = forget_plan.plan_for(engine.store, target, as_text=as_text)
+    output.say("\n".join(forgetting.preview(plan)))
     if not yes and not (sys.stdin.isatty() and click.confirm("Forget this? It cannot be undone.", err=True)):
         raise InputError("Nothing was forgotten. Add --yes to do it without being asked.")
     remaining = forgetting.forget(engine.store, engine.index, target, as_text=as_text)
@@ -119,6 +120,8 @@ def forget_command(target: str, as_text: bool, yes: bool) -> None:
             f"Still in these, which are your own notes or need it to work: {', '.join(remaining[:20])}"
         )
     output.say(forgetting.OUT_OF_REACH)
+    if plan.is_empty and not plan.deleted_before:
+        raise click.exceptions.Exit(NOTHING_FOUND)
 
 
 @click.command("move")

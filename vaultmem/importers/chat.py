@@ -1,6 +1,7 @@
 """Chat logs in JSON Lines: one message to a line."""
 
 import json
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.importers.reading import read_text
-from vaultmem.records import transcripts
+from vaultmem.records import forgotten, transcripts
 from vaultmem.records.messages import ASSISTANT, USER, Message
 from vaultmem.records.scopes import GLOBAL
 from vaultmem.records.store import Store
@@ -57,7 +58,9 @@ def _message_in(
     try:
         parsed = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise InputError("it is not JSON; each line must be one whole object.") from error
+        raise InputError(
+            "it is not JSON; JSON Lines has one whole object to a line, with no commas between."
+        ) from error
     if not isinstance(parsed, dict):
         raise InputError("it must be one JSON object, with session, role, text and time.")
     speaker = _field(parsed, names["role"]).strip().lower()
@@ -65,6 +68,7 @@ def _message_in(
         raise InputError(f"role must be user or assistant, not “{shorten(speaker, 40)}”.")
     text, time = _field(parsed, names["text"]), parse_time(_field(parsed, names["time"]))
     session = f"{daily} {time:%Y-%m-%d}" if daily else _field(parsed, names["session"]).strip()
+    session = unicodedata.normalize("NFKC", session).casefold()
     if not 0 < len(session) <= MAX_SESSION_NAME:
         raise InputError(f"session must have 1 to {MAX_SESSION_NAME} characters.")
     name = _field(parsed, names["name"], default="")
@@ -106,6 +110,8 @@ def import_chat(
 
 
 def _not_yet_imported(store: Store, source: str, messages: list[Message]) -> list[Message]:
+    gone = forgotten.message_keys(store)
+    messages = [message for message in messages if message.key not in gone]
     if not (session := transcripts.session_from(store, source)):
         return messages
     known = transcripts.recorded_keys(store, source)

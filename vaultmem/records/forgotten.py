@@ -3,6 +3,7 @@
 A phrase is kept as its length and a 32-bit checksum. That cannot be read back, though a guess can be tried.
 """
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,17 +14,24 @@ from vaultmem.text import digest
 from vaultmem.vault.changes import ChangeSet
 
 TYPE = "forgotten"
-MAX_FINGERPRINTS = 500
+MAX_FINGERPRINTS = 300
+MAX_KEYS = 5000
 
 
 def _comparable(text: str) -> bytes:
     """Four bytes to a character, so that a place in it is a place in the text."""
+    text = re.sub(r"\s", " ", text)
     lowered = text.lower()
     return (lowered if len(lowered) == len(text) else text).encode("utf-32-le", "surrogatepass")
 
 
 def note(
-    store: Store, change: ChangeSet, ids: Sequence[str], phrases: Sequence[str], sources: Sequence[str]
+    store: Store,
+    change: ChangeSet,
+    ids: Sequence[str],
+    phrases: Sequence[str],
+    sources: Sequence[str],
+    keys: Sequence[str],
 ) -> None:
     entry, now = store.ensure(change, TYPE), store.now()
     fingerprints = [
@@ -33,6 +41,7 @@ def note(
     properties = {
         "ids": [*entry.items("ids"), *ids],
         "imports": [*entry.items("imports"), *(f"i{digest(source)}" for source in sources)],
+        "keys": [*entry.items("keys"), *(f"k{key}" for key in keys)][-MAX_KEYS:],
         "fingerprints": [*entry.items("fingerprints"), *fingerprints][-MAX_FINGERPRINTS:],
     }
     change.edit(
@@ -40,6 +49,11 @@ def note(
         properties,
         lambda body: f"{body.rstrip()}\n\n{now:%Y-%m-%d %H:%M} {' '.join(ids)}".rstrip() + "\n",
     )
+
+
+def message_keys(store: Store) -> set[str]:
+    """They outlive the transcript that holds the markers."""
+    return {key[1:] for entry in store.catalog.of_type(TYPE) for key in entry.items("keys")}
 
 
 def has_import(store: Store, source: str) -> bool:
@@ -62,6 +76,8 @@ def scrub(store: Store, text: str, written: datetime) -> str:
             for n in range(len(text) - length + 1)
             if zlib.crc32(content[4 * n : 4 * (n + length)]) in checksums
         ]
+        free_from = len(text)
         for start in reversed(starts):
-            text = text[:start] + store.words["forgotten"] + text[start + length :]
+            if start + length <= free_from:
+                text, free_from = text[:start] + store.words["forgotten"] + text[start + length :], start
     return text

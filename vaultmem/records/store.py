@@ -211,14 +211,20 @@ class Store:
     def _absence(self, wanted: ids.NumberedId) -> str:
         if self.was_forgotten(wanted.note):
             return f"{wanted} was forgotten."
-        gaps = re.findall(
-            rf"{wanted.series} (\d+) (\d+)",
-            " ".join(e for c in self.catalog.of_type("counters") for e in c.items("unused")),
+        return (
+            f"{wanted} was deleted from the vault."
+            if self.was_deleted(wanted)
+            else f"{wanted} was never issued."
         )
+
+    def was_deleted(self, wanted: ids.NumberedId) -> bool:
+        unused = " ".join(
+            gap for counters in self.catalog.of_type("counters") for gap in counters.items("unused")
+        )
+        gaps = re.findall(rf"{wanted.series} (\d+) (\d+)", unused)
         was_skipped = any(int(first) <= wanted.number <= int(last) for first, last in gaps)
-        if 0 < wanted.number <= self.highest(wanted.series) and not was_skipped:
-            return f"{wanted} was deleted from the vault."
-        return f"{wanted} was never issued."
+        was_issued = 0 < wanted.number <= self.highest(wanted.series) and not was_skipped
+        return was_issued and not self.catalog.holding(wanted.note) and not self.was_forgotten(wanted.note)
 
     def readable(self, note_type: str) -> list[Entry]:
         """The sound notes of a type, oldest id first. `doctor` reports the others."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from vaultmem.errors import StorageError
-from vaultmem.records import adoption, archive, observations, reading, times
+from vaultmem.records import adoption, archive, fields, observations, reading, times
 from vaultmem.records.parts import pieces_in
 from vaultmem.records.schema import SINGLE_TYPES
 from vaultmem.records.store import Store
@@ -74,9 +74,12 @@ def _copies(store: Store) -> Iterator[Finding]:
     for entry in store.catalog.entries():
         if entry.id or entry.of or entry.type in SINGLE_TYPES:
             groups[entry.id, "" if entry.id else entry.type, entry.of + entry.text("part")].append(entry)
+    home = store.folder() if store.single("settings") else ""
     # Ids first: renumbering a session also tells its other parts from the first one's.
     for _, group in sorted(groups.items(), reverse=True):
-        first, *others = sorted(group, key=lambda e: (times.created(e), len(e.path), e.path))
+        first, *others = sorted(
+            group, key=lambda e: (times.created(e), not within(e.path, home), len(e.path), e.path)
+        )
         yield from (_about_copy(store, first, other) for other in others)
 
 
@@ -91,11 +94,12 @@ def _about_copy(store: Store, first: Entry, other: Entry) -> Finding:
         and not other.problem
         and store.vault.read(first.path) == store.vault.read(other.path)
     ):
-        return Finding(
-            "copies",
-            f"{both} are the same note twice.",
-            repair=partial(repairs.drop_copy, store, first, other),
+        drop = (
+            None
+            if repairs.is_linked_by_the_person(store, other)
+            else partial(repairs.drop_copy, store, first, other)
         )
+        return Finding("copies", f"{both} are the same note twice.", repair=drop)
     if _are_different_records(first, other):
         text = f"{first.id} was issued twice, on two machines: {both}."
         return Finding("copies", text, repair=partial(repairs.renumber, store, other))
@@ -108,10 +112,14 @@ def _are_different_records(one: Entry, other: Entry) -> bool:
     """By what is fixed when a record is made. Later edits make versions, not different records."""
     if not one.id or one.problem or other.problem:
         return False
-    names = sorted((links.stem(one.path), links.stem(other.path)), key=len)
-    is_named_apart = one.type == "ledger" and not names[1].startswith(names[0]) and one.body != other.body
-    is_made_apart = any(one.text(key) != other.text(key) for key in ("checksum", "source"))
-    return is_made_apart or is_named_apart or times.created(one) != times.created(other)
+    if fixed := [
+        one.text(key) == other.text(key)
+        for key in ("checksum", "source")
+        if one.text(key) and other.text(key)
+    ]:
+        return not all(fixed)
+    shorter, longer = sorted((fields.read_fields(entry.body)[fields.LEAD] for entry in (one, other)), key=len)
+    return times.created(one) != times.created(other) and shorter not in longer
 
 
 def _damage(store: Store) -> Iterator[Finding]:
@@ -125,8 +133,9 @@ def _damage(store: Store) -> Iterator[Finding]:
         elif entry.type in ("memory", "ledger", "card") and not entry.body.strip():
             yield Finding("damage", f"{entry.path} has no text; it may have arrived half-written.")
     for path in store.catalog.paths() if store.single("settings") else ():
-        named = ids.numbered(links.stem(path).partition(" ")[0])
-        if named and within(path, store.folder()) and not store.catalog.at(path):
+        first_word = links.stem(path).partition(" ")[0]
+        is_named_by_us = str(named := ids.numbered(first_word)) == first_word
+        if named and is_named_by_us and within(path, store.folder()) and not store.catalog.at(path):
             yield Finding("damage", f"{path} has lost its properties; it may have arrived half-written.")
 
 

@@ -12,17 +12,18 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.records import archive, fields, ledger, memories, observations, reading, transcripts
 from vaultmem.records.messages import FORGOTTEN, USER, Message
 from vaultmem.records.parts import messages_in, pieces_in
-from vaultmem.records.schema import OUR_PROPERTIES
+from vaultmem.records.schema import OUR_PROPERTIES, SINGLE_TYPES
 from vaultmem.records.store import Store
 from vaultmem.text import fold
 from vaultmem.vault import ids
 from vaultmem.vault.catalog import Entry
+from vaultmem.vault.inert import escaped
 from vaultmem.vault.links import stem
-from vaultmem.vault.names import title_from
+from vaultmem.vault.names import MAX_TITLE_WIDTH, title_from
 from vaultmem.vault.root import EVERYTHING
 
 MIN_TEXT_BYTES, MAX_TEXT_CHARACTERS = 3, 2000
-DISTINCTIVE_BYTES = 18  # a shorter text, such as "ok", is not hunted for in other places
+DISTINCTIVE_BYTES = 12  # a shorter text, such as "ok", is not hunted for in other places
 STRUCTURE = OUR_PROPERTIES - {"title", "keywords", "status_reason", "directory", "aliases"}
 """Properties that are never scrubbed, since the vault would stop making sense."""
 
@@ -44,29 +45,39 @@ class Plan:
     renamed: dict[str, Entry] = field(default_factory=dict)
     scrubbed: dict[str, Entry] = field(default_factory=dict)
     """Other notes that hold a phrase."""
+    deleted_before: str = ""
+    """The id asked for, if its note was deleted already. The journal and the index may still have it."""
     left: list[str] = field(default_factory=list)
     """Records that cite a changed message without holding the text."""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        """In any letter case and spacing, and as JSON and links spell it. Ask only once `phrases` is complete."""
-        in_json = (json.dumps(text, ensure_ascii=False)[1:-1] for text in self.phrases)
-        spellings = {*self.phrases, *in_json, *(quote(text, "", errors="replace") for text in self.phrases)}
-        longest_first = sorted(spellings, key=len, reverse=True)
+        """In any case and spacing, and as notes, JSON and links spell it. Ask only once `phrases` is complete."""
+        spellings = {form for text in self.phrases for form in _spellings(text)}
         return re.compile(
-            "|".join(r"\s+".join(map(re.escape, form.split())) for form in longest_first) or "(?!)",
-            re.IGNORECASE,
+            "|".join(map(_pattern_for, sorted(spellings, key=len, reverse=True))) or "(?!)", re.IGNORECASE
         )
 
     @property
     def ids(self) -> list[str]:
-        return [*dict.fromkeys(entry.id for entry in self.notes.values() if entry.id), *self.observations]
+        names = [self.deleted_before, *(entry.id for entry in self.notes.values()), *self.observations]
+        return list(dict.fromkeys(filter(None, names)))
 
     @property
     def is_empty(self) -> bool:
         return not (
             self.notes or self.observations or self.messages or self.emptied or self.renamed or self.scrubbed
         )
+
+
+def _spellings(text: str) -> tuple[str, ...]:
+    return text, escaped(text), json.dumps(text, ensure_ascii=False)[1:-1], quote(text, "", errors="replace")
+
+
+def _pattern_for(text: str) -> str:
+    """A line break may be followed by a callout's mark. A short word is not sought inside longer ones."""
+    pattern = r"\s[\s>]*".join(map(re.escape, text.split()))
+    return rf"(?<![a-z]){pattern}(?![a-z])" if re.fullmatch("[A-Za-z]{1,5}", text) else pattern
 
 
 def plan_for(store: Store, target: str, *, as_text: bool = False) -> Plan:
@@ -77,8 +88,6 @@ def plan_for(store: Store, target: str, *, as_text: bool = False) -> Plan:
     else:
         planner.start_from_text(target.strip())
     planner.finish()
-    if planner.plan.is_empty:
-        raise NotFoundError("None of vaultmem's notes holds that text.")
     return planner.plan
 
 
@@ -120,13 +129,18 @@ class _Planner:
 
     def start_from_id(self, record_id: str) -> None:
         wanted = ids.numbered(record_id)
-        entry = self._store.find(wanted.note) if wanted else None
-        if entry and wanted and entry.type in ("card", "batch") and wanted.message is None:
+        is_deleted = wanted and self._store.was_deleted(wanted)
+        entry = self._store.find(wanted.note) if wanted and not is_deleted else None
+        if is_deleted:
+            self.plan.deleted_before = record_id
+            self._gone.add(record_id)
+        elif entry and wanted and entry.type in ("card", "batch") and wanted.message is None:
             self._take_archived(entry)
         elif entry and entry.type == "session" and wanted and wanted.message is None:
             self._take_messages(transcripts.read(self._store, entry.id))
         elif wanted and wanted.message is not None:
-            self._take_turn_of(reading.read_message(self._store, wanted))
+            self._take_turn_of(message := reading.read_message(self._store, wanted))
+            self._hunt(message.text, 2 * DISTINCTIVE_BYTES)  # people repeat their own short phrases
         else:
             self._gone.add(record_id)
             for source in reading.read(self._store, record_id).sources:
@@ -158,12 +172,10 @@ class _Planner:
         for message in messages:
             self._gone.add(message.id)
             self.plan.keys.add(message.key or message.id)
-            if message.role == USER:
-                self._hunt(message.text)
 
-    def _hunt(self, text: str) -> None:
+    def _hunt(self, text: str, least_bytes: int = DISTINCTIVE_BYTES) -> None:
         text = text.strip().rstrip(".。!！")
-        if len(text.encode(errors="replace")) >= DISTINCTIVE_BYTES and len(text) <= MAX_TEXT_CHARACTERS:
+        if len(text.encode(errors="replace")) >= least_bytes and len(text) <= MAX_TEXT_CHARACTERS:
             self.plan.phrases.append(text)
 
     def _take_what_came_from_it(self) -> None:
@@ -252,21 +264,37 @@ class _Planner:
             if entry.path in plan.notes:
                 continue
             title = re.sub(rf"^{entry.id} | \({entry.of}\).*", "", stem(entry.path))
-            free_text = [
-                value for key in entry.properties if key not in STRUCTURE for value in entry.items(key)
-            ]
-            body = self._store.vault.read(entry.path) if entry.problem else fields.without_links(entry.body)
-            if entry.type in ("session", "original") and not entry.problem:
-                body = transcripts.annotations_in(self._store, entry)
-            if plan.pattern.search("\n".join([body, *free_text])):
+            if plan.pattern.search(self._free_text(entry)):
                 plan.scrubbed[entry.path] = entry
             is_telling = (
                 title in openings
                 or plan.pattern.search(title)
-                or any(each in title.casefold() for each in cleaned)
+                or any(_overlaps(title.casefold(), each) for each in cleaned)
             )
             is_summed_up = entry.path in plan.emptied or (
                 entry.path in plan.scrubbed and entry.type == "ledger"
             )
             if (entry.id or entry.of) and stem(entry.path) != entry.id and (is_telling or is_summed_up):
                 plan.renamed[entry.path] = entry
+
+    def _free_text(self, entry: Entry) -> str:
+        """What someone wrote in a note, as against its structure and our own wording."""
+        if entry.problem:
+            return self._store.vault.read(entry.path)
+        values = [value for key in entry.properties if key not in STRUCTURE for value in entry.items(key)]
+        texts = fields.read_fields(entry.body)
+        if entry.type in ("session", "original"):
+            texts = {fields.LEAD: transcripts.annotations_in(self._store, entry)}
+        elif entry.type in (*SINGLE_TYPES, "observations"):
+            del texts[fields.LEAD]
+        return "\n".join([*texts.values(), *(value for value in values if value != entry.id)])
+
+
+def _overlaps(title: str, phrase: str) -> bool:
+    """Also where the title was cut in the middle of the phrase."""
+    words = phrase.split()
+    openings = [" ".join(words[:count]) for count in range(1, len(words))]
+    is_cut = len(title.encode()) > MAX_TITLE_WIDTH // 2
+    return phrase in title or (
+        is_cut and any(len(opening) > 5 and title.endswith(opening) for opening in openings)
+    )

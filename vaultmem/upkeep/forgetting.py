@@ -12,19 +12,20 @@ from vaultmem.records.store import Store
 from vaultmem.search.index import Index
 from vaultmem.text import counted, shorten
 from vaultmem.upkeep.forget_plan import STRUCTURE, Plan, plan_for
-from vaultmem.vault import files
+from vaultmem.vault import files, home
 from vaultmem.vault.catalog import CACHE_NAME, Entry
 from vaultmem.vault.changes import ChangeSet
 from vaultmem.vault.links import WIKILINK
 from vaultmem.vault.notes import Values
 from vaultmem.vault.relinking import move_notes, unlink_notes
+from vaultmem.vault.root import state_folder
 
 OUT_OF_REACH = (
-    "Out of vaultmem's reach: git history, sync services and backups, Obsidian's file recovery, "
-    "DSH's own session log, and the context of a session that is still open."
+    "Out of vaultmem's reach: git history, sync services and backups, Obsidian's trash and file recovery, "
+    "a vault that you moved from, DSH's own session log, and the context of a session that is still open."
 )
 _LISTED = 30
-_OUR_LINK = r"\[\[[^\[\]\n]*/[^\[\]\n]*\]\]"
+_STRUCTURE = r"^## .*|^> \[!.*%%$|^\^[a-z0-9-]+$|\[\[[^\[\]\n]*/[^\[\]\n]*\]\]"
 
 
 def preview(plan: Plan) -> list[str]:
@@ -45,7 +46,9 @@ def preview(plan: Plan) -> list[str]:
     for heading, items in groups.items():
         more = [f"  and {counted(len(items) - _LISTED, 'other')}"] if len(items) > _LISTED else []
         lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED]), *more] if items else []
-    return lines
+    return lines or [
+        "No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it."
+    ]
 
 
 def forget(store: Store, index: Index, target: str, *, as_text: bool = False) -> list[str]:
@@ -55,7 +58,9 @@ def forget(store: Store, index: Index, target: str, *, as_text: bool = False) ->
             plan = plan_for(store, target, as_text=as_text)
             change.is_private = True
             _Forgetter(store, change, plan).run()
-            store.vault.journal.purge(set(change.staged), lambda text: bool(plan.pattern.search(text)))
+            store.vault.journal.purge(
+                {*change.staged, *plan.ids}, lambda text: bool(plan.pattern.search(text))
+            )
         _clear_state(store, index)
     return [path for path in store.catalog.paths() if _holds(store, path, plan)]
 
@@ -73,6 +78,8 @@ def _clear_state(store: Store, index: Index) -> None:
     index.erase()
     for folder in state.glob("index-*/"):
         shutil.rmtree(folder, ignore_errors=True)
+    for earlier in home.earlier_places(store.root.path):
+        shutil.rmtree(state_folder(earlier), ignore_errors=True)
     for log in (state / "logs").glob("*"):
         log.write_bytes(b"")  # a running engine has it open
     for leftover in (state / CACHE_NAME, *state.glob(files.TEMPORARY_PATTERN)):
@@ -103,7 +110,7 @@ class _Forgetter:
             bare = entry.id or f"{entry.of} {entry.type} {entry.number('part')}"
             move_notes(store.catalog, change, {path: change.free_path(posixpath.dirname(path), bare)})
         sources = [source for entry in plan.notes.values() if (source := entry.text("source"))]
-        forgotten.note(store, change, plan.ids, plan.phrases, sources)
+        forgotten.note(store, change, plan.ids, plan.phrases, sources, sorted(plan.keys))
 
     def _rewrite(self, entry: Entry, *, is_owner: bool) -> None:
         plan, edit = self._plan, self._change.edit
@@ -129,13 +136,15 @@ class _Forgetter:
         changes: dict[str, str | list[str]] = {}
         for key, value in entry.properties.items():
             if key not in STRUCTURE and any(map(self._plan.pattern.search, entry.items(key))):
-                scrubbed = [self._without(item) for item in entry.items(key)]
+                scrubbed = [item if item == entry.id else self._without(item) for item in entry.items(key)]
                 changes[key] = scrubbed if isinstance(value, list) else scrubbed[0]
         return changes
 
     def _scrubbed(self, markdown: str) -> str:
-        """Links are mended by renaming their targets instead."""
-        either = re.compile(f"(?P<kept>{_OUR_LINK})|{self._plan.pattern.pattern}", re.IGNORECASE)
+        """Not in headings or a callout's facts. Links are mended by renaming their targets instead."""
+        either = re.compile(
+            f"(?P<kept>{_STRUCTURE})|{self._plan.pattern.pattern}", re.IGNORECASE | re.MULTILINE
+        )
         return either.sub(lambda found: found["kept"] or self._marker, markdown)
 
     def _outside_blocks(self, body: str, blocks: list[tuple[str, slice]]) -> str:

@@ -43,7 +43,7 @@ def _git(folder: Path, *arguments: str, paths: Sequence[str] | None = None) -> s
             raise GitError(f"git {arguments[0]} took over {GIT_SECONDS} s") from error
     if process.returncode:
         raise GitError(f"git {arguments[0]} failed: {(complaint or output).decode(errors='replace').strip()}")
-    return os.fsdecode(output)
+    return output.decode("utf-8", "surrogateescape")
 
 
 class Committer:
@@ -110,6 +110,8 @@ class Committer:
         )
         if any((private / name).exists() for name in _IN_PROGRESS):
             raise GitError("a merge or rebase is under way")
+        if _git(folder, "branch", "--show-current").strip() == "":
+            raise GitError("no branch is checked out")
         new, changed = self._our_changes(top)
         if not new and not changed:
             return
@@ -134,7 +136,10 @@ class Committer:
                 continue
             path = file.relative_to(store.root.path).as_posix()
             is_in_folder = bool(store.folder()) and within(path, store.folder())
-            if store.catalog.at(path) or (is_in_folder and (state[1] == "D" or path.endswith(".base"))):
+            was_ours = (
+                state[1] == "D" and is_in_folder and "\nvaultmem:" in _git(top, "show", f"HEAD:{line[3:]}")
+            )
+            if store.catalog.at(path) or was_ours or (is_in_folder and path.endswith(".base")):
                 (new if state == "??" else changed).append(line[3:])
         return new, changed
 

@@ -55,12 +55,10 @@ def find(store: Store, target: str | None) -> tuple[ChangeRecord, str]:
             f"The journal has no change {target}; it keeps only the latest, and only this machine's."
         )
     note = _note_id(store, target) if target else ""
-    undone = {
-        int(match[1])
-        for record in records
-        if (match := _UNDO.match(record.cause)) and match[2] in (None, note)
-    }
+    undone: set[int] = set()
     for record in reversed(records):
+        if (match := _UNDO.match(record.cause)) and match[2] in (None, note) and record.number not in undone:
+            undone.add(int(match[1]))
         is_candidate = (
             record.number not in undone
             and not _UNDO.match(record.cause)

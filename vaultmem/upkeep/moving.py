@@ -62,6 +62,7 @@ def _copies(store: Store) -> dict[str, str]:
         if folder
         else []
     )
+    inside += [path for path in store.catalog.paths() if folder and within(path, folder)]  # also behind links
     copies = {path: path.removeprefix(f"{folder}/") for path in inside if not is_hidden(path)}
     return copies | {
         entry.path: entry.path

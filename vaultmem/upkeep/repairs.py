@@ -1,13 +1,29 @@
 """The repairs that lose nothing. Each works inside the caller's change set."""
 
 import posixpath
+from contextlib import suppress
 
+from vaultmem.errors import StorageError
 from vaultmem.records.store import Store
 from vaultmem.vault import ids
 from vaultmem.vault.catalog import Entry
 from vaultmem.vault.changes import ChangeSet
 from vaultmem.vault.links import WIKILINK, stem
+from vaultmem.vault.names import comparable
 from vaultmem.vault.relinking import move_notes, redirect_links
+
+
+def is_linked_by_the_person(store: Store, entry: Entry) -> bool:
+    """Their notes are not ours to mend, so what they link to keeps its name."""
+    name = comparable(stem(entry.path))
+    for path in store.catalog.others_in(""):
+        with suppress(StorageError):
+            if any(
+                comparable(stem(link["target"].strip())) == name
+                for link in WIKILINK.finditer(store.vault.read(path))
+            ):
+                return True
+    return False
 
 
 def merge_counters(store: Store, copy: Entry, change: ChangeSet) -> None:
@@ -60,6 +76,6 @@ def renumber(store: Store, entry: Entry, change: ChangeSet) -> None:
     for other, key in dependants:
         change.edit(other.path, {key: new_id})
     for note in (entry, *(other for other, key in dependants if key == "of")):
-        if entry.id in (name := stem(note.path)):
+        if entry.id in (name := stem(note.path)) and not is_linked_by_the_person(store, note):
             renamed = change.free_path(posixpath.dirname(note.path), name.replace(entry.id, new_id, 1))
             move_notes(store.catalog, change, {note.path: renamed})

@@ -138,7 +138,7 @@ class Catalog:
         """The notes below a folder that are not ours."""
         with self.mutex:
             self.catch_up()
-            prefix = folder + "/"
+            prefix = folder and folder + "/"
             return [path for path in self._stamps if path.startswith(prefix) and path not in self._entries]
 
     def highest(self, series: str) -> int:

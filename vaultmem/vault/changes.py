@@ -133,6 +133,8 @@ class Vault:
             raise StorageError(
                 f"Another process has been writing to the vault for {LOCK_SECONDS} s."
             ) from error
+        except UnicodeEncodeError as error:
+            raise StorageError("This locale cannot spell the note's file name; set PYTHONUTF8=1.") from error
         except OSError as error:
             reason = error.strerror or str(error)
             raise StorageError(f"The vault cannot be written ({reason}), so nothing was changed.") from error

@@ -63,6 +63,10 @@ def present_place(vault: Path) -> Path:
     return Path(place)
 
 
+def earlier_places(vault: Path) -> list[Path]:
+    return [Path(old) for old in read_config().get("moved", {}) if present_place(Path(old)) == vault]
+
+
 def configured_vault(given: str | os.PathLike[str] | None = None) -> Path | None:
     """The vault that was named, else `$VAULTMEM_VAULT`, else the one that `init` last set up."""
     chosen = given or os.environ.get("VAULTMEM_VAULT") or read_config().get("vault")

@@ -21,16 +21,19 @@ _ACTIVE = re.compile(
 _FENCED = re.compile(r"(`{3,}+)text\n(.*)\n\1", re.DOTALL)
 
 
-def _escaped(character: str) -> str:
+def _code_of(character: str) -> str:
     return f"⟦{ord(character):X}⟧"
+
+
+def escaped(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: _code_of(match[0]), text)
 
 
 def to_markdown(text: str) -> str:
     """Plain prose as it is; anything else in a fence."""
     if text and not _ACTIVE.search(text):
         return text
-    content = _NEEDS_ESCAPE.sub(lambda match: _escaped(match[0]), text)
-    content = _DATAVIEW_PREFIX.sub(lambda match: match[1] + _escaped(match[2]), content)
+    content = _DATAVIEW_PREFIX.sub(lambda match: match[1] + _code_of(match[2]), escaped(text))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
     return f"{fence}text\n{content}\n{fence}"
 

@@ -133,15 +133,15 @@ class Journal:
             paths = [*(paths or ()), *(edit.path for edit in record.edits)] if is_known and record else None
         return paths
 
-    def purge(self, paths: set[str], holds_secret: Callable[[str], bool]) -> None:
-        """Empty the changes that touched these paths or could bring the secret back."""
+    def purge(self, notes: set[str], holds_secret: Callable[[str], bool]) -> None:
+        """Empty the changes that touched these notes, by path or id, or could bring the secret back."""
         for record in self.changes():
             texts = (
                 text
                 for e in record.edits
                 for text in (e.path, *(s[2].decode(errors="replace") for s in e.splices))
             )
-            if any(edit.path in paths and edit.type != "counters" for edit in record.edits) or any(
+            if any({edit.path, edit.id} & notes and edit.type != "counters" for edit in record.edits) or any(
                 map(holds_secret, texts)
             ):
                 files.replace_file(self._file(record.number), msgspec.msgpack.encode(record.emptied()))

@@ -1,5 +1,6 @@
 """A note's properties and body, read as Obsidian reads them and edited without disturbing the rest."""
 
+import io
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,7 +38,7 @@ class Note:
 
 
 def decode(content: bytes) -> str:
-    return content.decode("utf-8-sig").replace("\r\n", "\n")
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
 
 
 class _BrokenFrontmatterError(Exception):

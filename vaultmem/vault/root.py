@@ -35,6 +35,10 @@ def is_hidden(path: str) -> bool:
     return path.startswith(".") or "/." in path
 
 
+def state_folder(vault: Path) -> Path:
+    return home.folder() / "vaults" / digest(os.path.normcase(vault), length=16)
+
+
 class Hints:
     """Paths of files or folders that may have changed since one reader last looked."""
 
@@ -70,7 +74,7 @@ class Root:
     @cached_property
     def state(self) -> Path:
         """The folder for index, locks, logs and journal. Whoosh's files are pickles, so it is private."""
-        folder = home.folder() / "vaults" / digest(os.path.normcase(self.path), length=16)
+        folder = state_folder(self.path)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 

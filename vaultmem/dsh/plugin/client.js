@@ -39,7 +39,7 @@ window.__ModuleLoader__.load({
       .vm ::placeholder { color: var(--dsw-alias-label-caption) }
       .vm :focus-visible { outline: 2px solid var(--dsw-alias-state-business-primary); outline-offset: -1px }
       .vm [aria-invalid=true] { border-color: var(--dsw-alias-state-error-primary) }
-      .vm button { cursor: pointer; white-space: nowrap; border-radius: 16px; padding: 4px 14px }
+      .vm button { cursor: pointer; white-space: nowrap; padding: 4px 12px; font-size: 13px }
       .vm button:hover { background: var(--dsw-alias-interactive-bg-hover) }
       .vm button:disabled { opacity: .4; cursor: default }
       .vm button.vm-quiet { border: 0; padding: 2px 6px; font-size: 12px; color: var(--dsw-alias-label-tertiary) }

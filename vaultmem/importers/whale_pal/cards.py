@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vaultmem.errors import InputError
 from vaultmem.importers.reading import read_text
 from vaultmem.importers.whale_pal.common import Job
-from vaultmem.records import archive
+from vaultmem.records import archive, forgotten
 from vaultmem.records.archive import CardDraft
 from vaultmem.records.messages import ASSISTANT, CALL, CONTEXT, RESULT, USER, Message
 from vaultmem.records.scopes import GLOBAL
@@ -70,6 +70,7 @@ def _read_card(job: Job, file: Path, originals: list[Path]) -> _Card:
     if not (mark := _MARK.search(text)):
         raise InputError("it has no whale-context mark.")
     facts = dict(re.findall(r"(\w+)=(\S+)", mark[1]))
+    text = forgotten.scrub(job.store, text, job.time(facts.get("at")))
     fields = {name: re.sub(r"(?m)^  ", "", value).strip() for name, value in _FIELD.findall(text)}
     time, source = (
         job.time(facts.get("at")),
@@ -80,7 +81,7 @@ def _read_card(job: Job, file: Path, originals: list[Path]) -> _Card:
     draft = CardDraft(
         title=fields.get("主题") or file.stem,
         summary="\n\n".join(filter(None, [fields.get("摘要"), fields.get("条目")])) or "…",
-        original=_messages(job, original, time, source),
+        original=_messages(job, forgotten.scrub(job.store, original, time), time, source),
         keywords=[word for word in fields.get("关键词", "").split("、") if word.strip()],
         unfinished=[] if re.fullmatch(r"无?\s*(?:[（(\[［].*)?", unfinished, re.DOTALL) else [unfinished],
         source=source,

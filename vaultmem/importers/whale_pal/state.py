@@ -9,7 +9,7 @@ from typing import Any
 from vaultmem.errors import InputError
 from vaultmem.importers.reading import read_text
 from vaultmem.importers.whale_pal.common import Job, Json, dig
-from vaultmem.records import memories, scopes
+from vaultmem.records import forgotten, memories, scopes
 from vaultmem.records.memories import ACTIVE, DONE, DORMANT, LASTING
 from vaultmem.text import shorten
 from vaultmem.vault import ids
@@ -48,7 +48,7 @@ def bring(job: Job, state: Json, data: Path) -> None:
             (key for key, other in found.items() if item.get("promoted") and other["text"] == item["text"]),
             None,
         )
-        found.setdefault(twin or item["id"] or (item["kind"], item["text"], item.get("scene")), item)
+        found.setdefault(twin or item["id"] or _identity(item), item)
     # Those that can keep their number come first, in order.
     for item in sorted(
         found.values(), key=lambda item: (ids.number_of(item["id"]) <= highest, ids.number_of(item["id"]))
@@ -57,6 +57,10 @@ def bring(job: Job, state: Json, data: Path) -> None:
             _add(job, state, item)
     if unknown := sorted(state.keys() - _UNDERSTOOD):
         job.leave(f"state.json: nothing here corresponds to {', '.join(unknown)}")
+
+
+def _identity(item: Json) -> str:
+    return f"{item['kind']} {item['text']} {item.get('scene')} {item.get('at')}"
 
 
 def _items(job: Job, state: Json) -> Iterator[Json]:
@@ -121,8 +125,10 @@ def _scope(job: Job, state: Json, scene: str) -> str:
 
 def _add(job: Job, state: Json, item: Json) -> None:
     old_id = item["id"]
-    source = job.source(old_id or f"{item['kind']} {item['text']} {item.get('scene')}")
-    if not job.is_new(source):
+    source, unnumbered = job.source(old_id or _identity(item)), job.source(_identity(item))
+    if not job.is_new(source) or (
+        old_id and not job.is_new(unnumbered)
+    ):  # it may have been given its id since
         return
     time = job.time(item.get("at"), item.get("idIssuedAt"), state.get("createdAt"))
     extra: Values = {"source": source, "status": item["status"], "pinned": bool(item.get("pinned"))}
@@ -142,7 +148,7 @@ def _add(job: Job, state: Json, item: Json) -> None:
     scope = _scope(job, state, str(item.get("scene") or "owner"))
     added = memories.add(
         job.store,
-        item["text"],
+        forgotten.scrub(job.store, item["text"], time),
         item["kind"],
         scope=scope,
         origin=memories.IMPORTED,

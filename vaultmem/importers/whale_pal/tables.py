@@ -7,12 +7,12 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.importers.reading import read_text
 from vaultmem.importers.whale_pal.common import Job
-from vaultmem.records import ledger
+from vaultmem.records import forgotten, ledger, times
 
 # For each file: its kind, what its columns become, and those that identify a row.
 _TABLES = {
     "事件": ("", ("time", "type", "text", "judgement", "outcome", "lesson"), slice(0, 3)),
-    "偏离": ("deviation", ("situation", "text", "cause", "remedy"), slice(0, 2)),
+    "偏离": ("deviation", ("situation", "text", "cause", "remedy"), slice(0, 4)),
     "异议": ("dissent", ("time", "text", "agent_view", "user_view", "resolution"), slice(0, 2)),
     "待交接": ("handoff", ("time", "key", "text", "resolution"), slice(1, 2)),
     "待提醒": ("handoff", ("time", "key", "text", "resolution"), slice(1, 2)),
@@ -44,6 +44,7 @@ def bring(job: Job, vault: Path) -> None:
 def _add(job: Job, kind: str, row: dict[str, str], source: str) -> None:
     if not kind and row["type"] not in _EVENT_KINDS:
         raise InputError(f"“{row['type']}” is not a known type of event.")
+    row = {name: forgotten.scrub(job.store, cell, times.UNKNOWN) for name, cell in row.items()}
     kind = kind or _EVENT_KINDS[row["type"]]
     filled = {name: row[name] for name in ledger.FIELDS[kind] if row.get(name, "") not in _UNFILLED}
     if job.is_new(source):
