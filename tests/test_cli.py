@@ -177,3 +177,31 @@ def test_the_api_gives_frozen_values_and_shows_its_own_writes(run, vault):
             hit.id = "M-002"
     with pytest.raises(vaultmem.StorageError, match="closed"):
         memory.read(record.id)
+
+
+def test_tab_completes_commands_and_settings(run):
+    assert "_VAULTMEM_COMPLETE" in run("completion", "bash").stdout
+    for typed, completed in (("vaultmem rec", b"recall"), ("vaultmem config get flo", b"floor_margin")):
+        answer = program(
+            _VAULTMEM_COMPLETE="bash_complete", COMP_WORDS=typed, COMP_CWORD=str(typed.count(" "))
+        )
+        assert answer.stdout.split() == [b"plain," + completed]
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_colour_and_links_unless_it_says_not(vault, no_color):
+    pty = pytest.importorskip("pty")
+    write(vault, "a.md", "the heron")
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TERM": "xterm", "NO_COLOR": no_color, "COLUMNS": "30"}
+    subprocess.run(
+        [sys.executable, "-m", "vaultmem", "--vault", vault, "search", "heron"],
+        stdout=theirs,
+        env=env,
+        check=True,
+    )
+    shown = os.read(ours, 4000)
+    os.close(ours)
+    os.close(theirs)
+    assert b"obsidian://open" in shown
+    assert b"\x1b" not in shown if no_color else b"\x1b[1mheron" in shown and b"\x1b]8;;obsidian://" in shown

@@ -64,6 +64,8 @@ def _without_the_forgotten(
     for message in span:
         if message.key in gone:
             kept.append(replace(message, role=FORGOTTEN, text=store.words["forgotten"], name=""))
+        elif message.key in recorded and store.words["forgotten"] in recorded[message.key].text:
+            kept.append(replace(message, text=recorded[message.key].text))
         elif message.key in recorded or not (is_affected and message.role == CONTEXT):
             kept.append(
                 replace(

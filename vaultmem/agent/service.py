@@ -102,7 +102,9 @@ class AgentService:
                 return Preparation(step.section or "", "", tools.offered_to(conversation), needs_relief=True)
             delivery = conversation.prompt.advance(step)
         self._note_route(conversation.prompt.route)
-        for notice in filter(None, [conversation.why_no_persona, *self.services.warnings] if step.said else ()):
+        for notice in filter(
+            None, [conversation.why_no_persona, *self.services.warnings] if step.said else ()
+        ):
             conversation.announce_once(notice, notice)
         if step.said and (
             successor := handovers.successor_of(conversation.store, conversation.recorder.source)

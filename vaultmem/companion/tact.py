@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from vaultmem.companion import cues, modes, relation
+from vaultmem.companion import cues, modes, relation, topics
 from vaultmem.companion.relation import DISMISSED, Relation
 from vaultmem.errors import InputError
 from vaultmem.records import transcripts
@@ -41,9 +41,7 @@ def judge(
     is_needed = is_urgent or cues.has("needed_intent", intent)
     is_weighty = cues.has("weighty_intent", intent) or cues.has("weighty", draft) or cues.has("stance", draft)
     subject = topic or draft
-    dropped = [
-        item.id for item in standing.dropped if _is_about(subject, item.text.partition("→")[2] or item.text)
-    ]
+    dropped = [item.id for item in standing.dropped if _is_about(subject, topics.subject_of(item))]
     brushed_off = [
         each.id
         for each in standing.reactions

@@ -27,6 +27,11 @@ def still_open(store: Store, scope: str) -> list[Memory]:
     return [m for m in memories.standing(store, [scope]) if m.is_current and m.entry.flag("dropped_topic")]
 
 
+def subject_of(item: Memory) -> str:
+    """Without the wording that we put around it."""
+    return item.text.partition("→")[2].rpartition("←")[0] or item.text
+
+
 def open_item(
     store: Store, text: str, scope: str, links: Sequence[str], origin: str, time: datetime
 ) -> Memory:

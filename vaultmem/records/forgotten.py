@@ -1,6 +1,7 @@
-"""The note of what was forgotten: ids, and enough to recognise the text if an old copy of it arrives.
+"""What was forgotten: a note with the ids, and enough to recognise the text if an old copy of it arrives.
 
-A phrase is kept as its length and a 32-bit checksum. That cannot be read back, though a guess can be tried.
+A phrase is recognised by its length and a 32-bit checksum. A short one could be guessed from those, so they
+are kept per user and never in the vault, which is synced and shared.
 """
 
 import re
@@ -11,9 +12,11 @@ from datetime import datetime
 
 from vaultmem.records.store import Store
 from vaultmem.text import digest
+from vaultmem.vault import home
 from vaultmem.vault.changes import ChangeSet
 
 TYPE = "forgotten"
+FINGERPRINTS = "forgotten.json"
 MAX_FINGERPRINTS = 300
 MAX_KEYS = 5000
 
@@ -25,6 +28,15 @@ def _comparable(text: str) -> bytes:
     return (lowered if len(lowered) == len(text) else text).encode("utf-32-le", "surrogatepass")
 
 
+def _fingerprints(store: Store) -> list[list[int]]:
+    """The time, length and checksum of each."""
+    return (
+        list(home.read_state(store.root.state / FINGERPRINTS).get("phrases", ()))
+        if store.single(TYPE)
+        else []
+    )
+
+
 def note(
     store: Store,
     change: ChangeSet,
@@ -34,15 +46,16 @@ def note(
     keys: Sequence[str],
 ) -> None:
     entry, now = store.ensure(change, TYPE), store.now()
-    fingerprints = [
-        f"t{int(now.timestamp())} {len(text)} {zlib.crc32(_comparable(text))}"
-        for text in dict.fromkeys(phrases)
+    fresh = [
+        [int(now.timestamp()), len(text), zlib.crc32(_comparable(text))] for text in dict.fromkeys(phrases)
     ]
+    home.write_state(
+        store.root.state / FINGERPRINTS, {"phrases": [*_fingerprints(store), *fresh][-MAX_FINGERPRINTS:]}
+    )
     properties = {
         "ids": [*entry.items("ids"), *ids],
         "imports": [*entry.items("imports"), *(f"i{digest(source)}" for source in sources)],
         "keys": [*entry.items("keys"), *(f"k{key}" for key in keys)][-MAX_KEYS:],
-        "fingerprints": [*entry.items("fingerprints"), *fingerprints][-MAX_FINGERPRINTS:],
     }
     change.edit(
         entry.path,
@@ -63,12 +76,9 @@ def has_import(store: Store, source: str) -> bool:
 def scrub(store: Store, text: str, written: datetime) -> str:
     """Take out what has been forgotten since a text was written."""
     wanted: defaultdict[int, set[int]] = defaultdict(set)
-    for fingerprint in (
-        each for entry in store.catalog.of_type(TYPE) for each in entry.items("fingerprints")
-    ):
-        numbers = [int(part) for part in fingerprint.lstrip("t").split() if part.isdecimal()]
-        if len(numbers) == 3 and numbers[0] >= int(written.timestamp()) and numbers[1]:
-            wanted[numbers[1]].add(numbers[2])
+    for time, length, checksum in _fingerprints(store):
+        if time >= int(written.timestamp()):
+            wanted[length].add(checksum)
     for length, checksums in sorted(wanted.items(), reverse=True):
         content = memoryview(_comparable(text))
         starts = [

@@ -8,7 +8,7 @@ SINGLE_TYPES = ("settings", "counters", "home", "persona", "portrait", "forgotte
 NOTE_TYPES = ("memory", "ledger", "session", "observations", "batch", "card", "original", *SINGLE_TYPES)
 
 _PROPERTIES = """
-    about aliases archived batch by checksum created directory dropped_topic event field fingerprints first
+    about aliases archived batch by checksum created directory dropped_topic event field first
     folder_language follows format from has_forgotten id ids imported_as imports kept keys keywords kind last
     last_key last_mentioned learn learned_offset learned_to mentions model newest_part_starts of origin part
     parts pin_proposed pinned pinned_by private_reviewed provider reviewed scope session set_aside source

@@ -19,7 +19,7 @@ from vaultmem.vault import ids
 from vaultmem.vault.catalog import Entry
 from vaultmem.vault.inert import escaped
 from vaultmem.vault.links import stem
-from vaultmem.vault.names import MAX_TITLE_WIDTH, title_from
+from vaultmem.vault.names import title_from
 from vaultmem.vault.root import EVERYTHING
 
 MIN_TEXT_BYTES, MAX_TEXT_CHARACTERS = 3, 2000
@@ -259,7 +259,9 @@ class _Planner:
         """A title is a cut and cleaned copy of some text, so it is matched in that form too."""
         plan = self.plan
         openings = {title_from(message.text) for message in plan.messages if message.is_spoken}
-        cleaned = [title.casefold() for text in plan.phrases if len(title := title_from(text)) > 5]
+        cleaned = [
+            title.casefold() for text in plan.phrases if len(title := title_from(text).rstrip("…")) > 5
+        ]
         for entry in self._store.catalog.entries():
             if entry.path in plan.notes:
                 continue
@@ -294,7 +296,4 @@ def _overlaps(title: str, phrase: str) -> bool:
     """Also where the title was cut in the middle of the phrase."""
     words = phrase.split()
     openings = [" ".join(words[:count]) for count in range(1, len(words))]
-    is_cut = len(title.encode()) > MAX_TITLE_WIDTH // 2
-    return phrase in title or (
-        is_cut and any(len(opening) > 5 and title.endswith(opening) for opening in openings)
-    )
+    return phrase in title or any(len(opening) > 5 and title.endswith(f"{opening}…") for opening in openings)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultmem.errors import InputError, StorageError
+from vaultmem.records import forgotten
 from vaultmem.records.store import Store
 from vaultmem.vault import files, home
 from vaultmem.vault.catalog import Catalog
 from vaultmem.vault.root import EVERYTHING, Root, is_hidden, within
 
-_CARRIED_STATE = ("recorded", "health.json")
+_CARRIED_STATE = ("recorded", "health.json", forgotten.FINGERPRINTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +106,7 @@ def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder:
 
 
 def _carry_state(old: Root, new: Root) -> None:
-    """Today's spending, and how far sessions with deleted transcripts were recorded."""
+    """Today's spending, what was forgotten, and how far sessions with deleted transcripts were recorded."""
     for name in _CARRIED_STATE:
         if (old.state / name).is_dir():
             shutil.copytree(old.state / name, new.state / name, dirs_exist_ok=True)

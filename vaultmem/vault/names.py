@@ -6,7 +6,7 @@ import unicodedata
 MAX_TITLE_WIDTH = 56  # with our folders, this leaves about 160 of Windows' 259 characters to the vault
 
 _SENTENCE_END = re.compile(r"[。！？\n]|[.!?](?=\s|$)")
-_KEPT_PUNCTUATION = "-_,'+()@，、（）「」《》“”：；"
+_KEPT_PUNCTUATION = "-_,'+()@，、（）「」《》“”：；…"
 
 
 def comparable(path: str) -> str:
@@ -27,10 +27,17 @@ def title_from(text: str) -> str:
     for index, character in enumerate(title):
         width += 2 if len(character.encode()) > 2 else 1
         if width > MAX_TITLE_WIDTH:
-            last_space = title.rfind(" ", 0, index + 1)
-            title = title[: last_space if last_space > index * 0.6 else index]
-            break
+            return _cut(title, index)
     return title.strip(" ,-，、：；")
+
+
+def _cut(title: str, length: int) -> str:
+    """At the end of a clause if one is near; else at a word, with an ellipsis."""
+    clause = max(title.rfind(mark, 0, length) for mark in (", ", "，", "；", " (", "（"))
+    if clause > length * 0.5:
+        return title[:clause]
+    space = title.rfind(" ", 0, length + 1)
+    return title[: space if space > length * 0.6 else length].strip(" ,-，、：；") + "…"
 
 
 def _is_vowel_sign(character: str) -> bool:
