@@ -183,6 +183,16 @@ def measure_appending(vault: Path, corpus: Corpus) -> None:
     compare("append and index: 5,000 messages / 50", long, short, 1.2)
 
 
+def measure_growth(notes: Path, large: Path, corpus: Corpus, small: dict[str, tuple[float, float]]) -> None:
+    """The large index takes minutes, over which a shared machine drifts, so the small one is built on both sides."""
+    builds = [process_seconds(VAULTMEM, "--vault", notes, "index", "--rebuild")]
+    found = measure_notes(large, corpus, 100_000)
+    builds.append(process_seconds(VAULTMEM, "--vault", notes, "index", "--rebuild"))
+    for name, (ours, _) in found.items():
+        base = median([small[name][0], *builds]) if name == "first index" else small[name][0]
+        compare(f"{name}: 100,000 notes / 10,000", ours, base, 12)
+
+
 def main() -> None:
     parser = common.arguments(__doc__)
     parser.add_argument("--large", action="store_true", help="also 100,000 notes, which takes minutes")
@@ -207,8 +217,8 @@ def main() -> None:
         )
         compare("search: 100,000 messages / 10,000 notes", used, plain, 2)
         measure_appending(appended, corpus)
-        for name, (ours, _) in measure_notes(large, corpus, 100_000).items() if given.large else ():
-            compare(f"{name}: 100,000 notes / 10,000", ours, small[name][0], 12)
+        if given.large:
+            measure_growth(notes, large, corpus, small)
 
 
 if __name__ == "__main__":

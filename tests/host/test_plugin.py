@@ -55,7 +55,8 @@ def test_tools_and_commands(dsh, store):
     assert "\nS-001.5 (user, 20" in hits and "the ferry leaves at nine" in hits
     assert "\n  S-001.6 (assistant): good to know" in hits
     assert "good to know" in listed and "offset 1" in listed
-    assert "clipped at 2000 characters; 1005 more" in clipped
+    assert clipped.endswith("x tail")  # whole while it is in the context, though the transcript clips it
+    assert "clipped at 2000 characters; 1005 more" in dsh.command("a", "/vault read S-001.3 2000")
 
     missing, wrong, unknown, ledger, status = dsh.use(
         "a",

@@ -4,37 +4,19 @@ import itertools
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 
-from vaultmem.agent import cards, host, summaries
-from vaultmem.agent.context import Context, Item
+from vaultmem.agent import cards, summaries
+from vaultmem.agent.context import Item, LogState, read_page
 from vaultmem.agent.host import Compacted, Host, LogPage, Session
 from vaultmem.companion import listening, modes
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.queue import Learner
 from vaultmem.records import scopes, transcripts
-from vaultmem.records.messages import REASONING, Message
+from vaultmem.records.messages import Message
 from vaultmem.records.store import Store
 from vaultmem.text import digest
 from vaultmem.vault.notes import Values
-
-
-@dataclass(slots=True)
-class LogState:
-    """What the log has said up to `cursor`."""
-
-    directory: str
-    context: Context = field(default_factory=dict)
-    cursor: int = 0
-    last_key: str = ""
-    title: str = ""
-    route: host.Routed | None = None
-    is_mid_turn: bool = False
-    opening_tokens: int = 0
-    """The size of the session's first request."""
-    last_span_was_private: bool = False
-    is_off_record: bool = False
-    was_ever_private: bool = False
 
 
 class Recorder:
@@ -94,10 +76,10 @@ class Recorder:
         """Read the whole log again, and write a batch for each compaction that has none."""
         with self._lock:
             self.catch_up()
-            _, _, compactions = self._read(
-                LogState(self._session.directory), self._host.read_log(self._session, 0)
+            whole = read_page(
+                LogState(self._session.directory), self._host.read_log(self._session, 0), self._scope_of
             )
-            for compaction, span in compactions:
+            for compaction, span in whole.compactions:
                 self._archive(compaction, span, even_if_deleted=True)
 
     def take_whole(self, page: LogPage) -> None:
@@ -106,7 +88,7 @@ class Recorder:
 
     def take(self, read_from: Callable[[int], LogPage]) -> None:
         with self._lock:
-            state, evidence, compactions = self._read(self.state, read_from(self.state.cursor))
+            state, evidence, compactions = read_page(self.state, read_from(self.state.cursor), self._scope_of)
             self._record(evidence, state)
             if self._learner and state.last_key != self.state.last_key:
                 self._remember_position(state.last_key)
@@ -115,50 +97,6 @@ class Recorder:
             turn_changed, self.state = state.is_mid_turn != self.state.is_mid_turn, state
             if self._learner and (evidence or turn_changed) and (session_id := self.session_id):
                 self._learner.heard(session_id, is_mid_turn=state.is_mid_turn)
-
-    def _read(
-        self, before: LogState, page: LogPage
-    ) -> tuple[LogState, list[Message], list[tuple[Compacted, list[Item]]]]:
-        state = replace(before, context=dict(before.context), cursor=page.end)
-        evidence: list[Message] = []
-        compactions = []
-        scope = self._scope_of(state)
-        for event in page.events:
-            match event:
-                case host.Said():
-                    messages = tuple(replace(message, scope=scope) for message in event.messages)
-                    state.context[event.position] = Item(
-                        event.key, messages, is_private=not scope, is_evidence=event.is_evidence
-                    )
-                    evidence += [m for m in messages if event.is_evidence and scope and m.name != REASONING]
-                    state.is_mid_turn = True
-                    state.last_key = messages[-1].key if event.is_evidence and messages else state.last_key
-                    state.was_ever_private |= not scope
-                    state.opening_tokens = state.opening_tokens or event.request_tokens
-                case host.Pruned():
-                    full = next((place for place, item in state.context.items() if item.key == event.key), -1)
-                    state.context[event.position] = state.context.pop(full, Item(event.key))
-                case Compacted():
-                    span = [state.context.pop(position, Item()) for position in event.positions]
-                    state.last_span_was_private = any(item.is_private for item in span)
-                    compactions += [] if event.is_inherited else [(event, span)]
-                case host.Checkpoint():
-                    state.context[event.position] = Item(
-                        event.key, (), event.text, state.last_span_was_private
-                    )
-                case host.Moved():
-                    state.directory = event.directory
-                    scope = self._scope_of(state)
-                case host.Switched():
-                    state.is_off_record = not event.is_on
-                    scope = self._scope_of(state)
-                case host.Titled() if not state.was_ever_private:
-                    state.title = event.title
-                case host.Routed():
-                    state.route = event
-                case host.TurnEnded():
-                    state.is_mid_turn = False
-        return state, evidence, compactions
 
     def _scope_of(self, state: LogState) -> str:
         """Empty where nothing is recorded."""

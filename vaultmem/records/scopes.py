@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from vaultmem.errors import InputError
@@ -19,6 +20,7 @@ def scope_of(entry: Entry) -> str:
     return written.lower() if written.lower() in (GLOBAL, COMPANION) else written or GLOBAL
 
 
+@lru_cache(maxsize=256)  # asked many times in each turn
 def project_scope(directory: str) -> str:
     """The git repository that holds a directory, so that its worktrees share; else the directory."""
     if not directory:
@@ -45,7 +47,7 @@ def parse_scope(text: str, directory: str) -> str:
     if text.lower() in (GLOBAL, COMPANION):
         return text.lower()
     if text.lower() == "project" or text.startswith(_PROJECT):
-        return project_scope(text[len(_PROJECT) :] or directory)
+        return project_scope(text[len(_PROJECT) :] or os.path.abspath(directory))
     raise InputError(f"A scope is global, project or companion, not “{text}”.")
 
 
@@ -64,7 +66,6 @@ def is_among(directory: str, listed: Iterable[str]) -> bool:
 
 
 def is_below(directory: str, listed: Iterable[str]) -> bool:
-    if not directory:
-        return False
-    here = _comparable(directory)
-    return any(_comparable(other) in (here, *here.parents) for other in listed)
+    return bool(directory) and any(
+        _comparable(other) in (here := _comparable(directory), *here.parents) for other in listed
+    )

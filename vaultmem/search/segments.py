@@ -270,7 +270,7 @@ class SegmentBuilder:
             postings = self._postings[field]
             self._posting_count += len(counts)
             for term, count in counts.items():
-                postings[term] += (document, count)
+                postings[term].extend((document, count))
 
     def write(self, storage: Any) -> Any:
         codec = W3Codec(compression=0)

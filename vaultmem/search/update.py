@@ -1,5 +1,6 @@
 """Writing to the index: changed notes in, stale passages out, small segments merged."""
 
+import gc
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -47,6 +48,18 @@ def _add(builder: SegmentBuilder, passage: Passage, stamp: int) -> None:
     builder.add(passage, terms, numbers)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A batch makes millions of lists. Looking through them for cycles is slow, and stops every thread."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Writer:
     """Has its own view of the index, so that searches go on while it works. One thread at a time."""
 
@@ -84,9 +97,9 @@ class Writer:
         unread: list[str] = []
         problems: list[str] = []
         remaining = iter(changes)
-        with self._locked():
+        with self._locked(), _without_collection():
             while self._apply_batch(remaining, advance, unread, problems):
-                pass
+                gc.collect()  # the batch's lists are gone by now
             self._merge(tolerated=12)
         for problem in problems[:MAX_WARNINGS]:
             log.warning("%s", printable(problem))

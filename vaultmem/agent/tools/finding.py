@@ -9,6 +9,7 @@ from vaultmem.agent import lookup, showing, status
 from vaultmem.agent.conversation import Conversation
 from vaultmem.agent.tools.tool import Arguments, Offset, Tool
 from vaultmem.errors import InputError
+from vaultmem.records import memories
 from vaultmem.search.filters import Filters
 from vaultmem.vault import ids
 
@@ -44,7 +45,10 @@ def read(conversation: Conversation, given: ReadArguments) -> str:
         return _read_shared(conversation, given.id, given.offset)
     if (wanted := ids.numbered(given.id)) and wanted.series != "M":
         conversation.recorder.catch_up()
-    return showing.record_page(conversation.read(given.id), given.offset, READ_ON)
+    record = conversation.read(given.id)
+    if record.type == "memory":
+        conversation.prompt.knows(memories.get(conversation.store, record.id))
+    return showing.record_page(record, given.offset, READ_ON)
 
 
 def _read_shared(conversation: Conversation, path: str, offset: int) -> str:
