@@ -31,9 +31,8 @@ def test_companion_mode_keeps_the_prefix_and_follows_the_directory(make_dsh, sto
     assert "The user said “算了”" in companion[2].last_user_text and verdict.startswith("stop:")
     calls = len(dsh.model.turns)
     assert "The work continues" in dsh.command("a", "/vault new")
-    assert (
-        "dismissed" in dsh.command("a", "/vault relation") and len(dsh.model.turns) == calls
-    )  # it starts clean
+    # It starts clean.
+    assert "dismissed" in dsh.command("a", "/vault relation") and len(dsh.model.turns) == calls
 
 
 def test_the_workflow_survives_a_restart_and_a_handover(dsh):

@@ -33,10 +33,8 @@ def test_off_the_record_holds_across_a_restart_and_a_move(dsh, vault, tmp_path, 
 
     everything = b"".join(contents(target).values())
     assert contents(vault) == left and b"Zanzibar" not in everything
-    assert [everything.count(text) for text in (b"> back again", b"> note it")] == [
-        2,
-        1,
-    ]  # transcript and original
+    assert everything.count(b"> back again") == 2  # in the transcript and in the archived original
+    assert everything.count(b"> note it") == 1
 
 
 def test_backfill_shows_the_cost_first_and_another_persona_plugin_wins(

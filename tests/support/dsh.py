@@ -47,7 +47,10 @@ def ending_of(events):
 class Dsh:
     def __init__(self, folder, user_home, profile="sdk", model_name="deepseek-flash", rows=()):
         """`user_home` can be shared: the runtime only unpacks its cache there."""
-        self.folder, self.profile, self.model_name, self.rows = Path(folder), profile, model_name, list(rows)
+        self.folder = Path(folder)
+        self.profile = profile
+        self.model_name = model_name
+        self.rows = list(rows)
         self.home, self.work = self.folder / "dsh-home", self.folder / "work"
         self.profile_folder = self.home / "profiles" / profile
         self.work.mkdir(parents=True, exist_ok=True)
@@ -148,9 +151,8 @@ class Dsh:
     def restart(self, *sessions):
         self.stop()
         self.start()
-        for session in (
-            sessions if self._sdk else ()
-        ):  # the web profile resumes a session when it is addressed
+        # The web profile resumes a session when it is addressed.
+        for session in sessions if self._sdk else ():
             self._sdk.resume_session(session)
 
     def close(self):

@@ -29,9 +29,8 @@ def find(
     engine, filters = conversation.engine, replace(filters, reach=conversation.reach)
     conversation.recorder.catch_up()
     is_current = engine.settle(INDEX_WAIT_SECONDS)
-    if (
-        question.strip()
-    ):  # tool output moves to the end of any ranking, so a page is not a slice of a longer one
+    # Tool output moves to the end of any ranking, so a page is not a slice of a longer one.
+    if question.strip():
         earlier = engine.recall(question, offset, filters, as_it_stands=True) if offset else []
         hits = [
             hit

@@ -104,7 +104,10 @@ class Prompt:
         briefing = brief(self._store, in_reach)
         self._known = {memory.id: memory for memory in in_reach}
         self._shown, self._mentioned = briefing.shown, briefing.mentioned
-        self.tails, self.route, self._is_first_section, self.occasion = [], "", is_first, occasion
+        self.tails = []
+        self.route = ""
+        self._is_first_section = is_first
+        self.occasion = occasion
         self._standing = character.standing_lines(conversation)
         if (
             is_first
@@ -164,10 +167,8 @@ class Prompt:
         settings, in_reach = self._store.settings, self._in_reach()
         changes, left_out = self._changes(in_reach) if with_changes else ([], 0)
         standing, told = character.standing_lines(self._conversation), self._standing
-        changes, self._standing = (
-            [line for name, line in standing.items() if line != told.get(name)] + changes,
-            standing,
-        )
+        changes = [line for name, line in standing.items() if line != told.get(name)] + changes
+        self._standing = standing
         room = settings.tail_tokens - sum(map(estimate_tokens, changes))
         related = self._related(step.said, in_reach, max(room, settings.tail_tokens // 2))
         joining = []

@@ -25,7 +25,7 @@ class Preparation:
     tools: list[str] = field(default_factory=list)
     occasion: str = ""
     needs_relief: bool = False
-    """The host is to wait while the session is pruned or compacted."""
+    """The host is to wait while the session is pruned or compacted, and then to prepare the step again."""
     needs_finishing: bool = False
     """And to ask again before this turn ends."""
 
@@ -96,24 +96,22 @@ class AgentService:
                 adoption.adopt(conversation.store)
         with conversation.stepping:
             conversation.step = step
-            if (
-                conversation.pressure.needs_relief(step) and step.may_relieve
-            ):  # the step is prepared again afterwards
+            if conversation.pressure.needs_relief(step) and step.may_relieve:
                 return Preparation(step.section or "", "", tools.offered_to(conversation), needs_relief=True)
             delivery = conversation.prompt.advance(step)
         self._note_route(conversation.prompt.route)
-        for notice in filter(
-            None, [conversation.why_no_persona, *self.services.warnings] if step.said else ()
-        ):
-            conversation.announce_once(notice, notice)
-        if step.said and (
-            successor := handovers.successor_of(conversation.store, conversation.recorder.source)
-        ):
-            conversation.announce_once("handed over", f"This session's work went on in {successor}.")
+        if step.said:
+            self._give_notices(conversation)
         offered, is_stuck = tools.offered_to(conversation), conversation.pressure.is_stuck
         return Preparation(
             delivery.section, delivery.tail, offered, conversation.prompt.occasion, needs_finishing=is_stuck
         )
+
+    def _give_notices(self, conversation: Conversation) -> None:
+        for notice in filter(None, [conversation.why_no_persona, *self.services.warnings]):
+            conversation.announce_once(notice, notice)
+        if successor := handovers.successor_of(conversation.store, conversation.recorder.source):
+            conversation.announce_once("handed over", f"This session's work went on in {successor}.")
 
     def summarise(self, conversation: Conversation, keys: list[str], tokens: int) -> str | None:
         """Our summary of the messages with these keys, or None to let the host write one."""

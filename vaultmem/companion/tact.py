@@ -13,7 +13,11 @@ from vaultmem.records.store import Store
 from vaultmem.search.question import topic_words
 from vaultmem.search.tokens import required_terms
 
-SAY, SOFTEN, WARN_THEN_SAY, HOLD, STOP = "say", "soften", "warn_then_say", "hold", "stop"
+SAY = "say"
+SOFTEN = "soften"
+WARN_THEN_SAY = "warn_then_say"
+HOLD = "hold"
+STOP = "stop"
 TENSE, LOW_TOLERANCE = 0.25, 0.25
 MOOD_LASTS = timedelta(hours=6)
 DISMISSALS_LAST = timedelta(days=7)

@@ -17,7 +17,11 @@ from vaultmem.vault.notes import Values
 KIND = "workflow"
 STAGES = 6
 ACTIONS = ("show", "begin", "confirm", "rework", "abandon")
-BEGUN, CONFIRMED, REWORKED, ABANDONED, DELIVERED = "begun", "confirmed", "reworked", "abandoned", "delivered"
+BEGUN = "begun"
+CONFIRMED = "confirmed"
+REWORKED = "reworked"
+ABANDONED = "abandoned"
+DELIVERED = "delivered"
 
 _NUMERALS = ("123456", "一二三四五六", ("one", "two", "three", "four", "five", "six"))
 _NUMBERS = {name: number for names in _NUMERALS for number, name in enumerate(names, 1)}

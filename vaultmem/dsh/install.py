@@ -103,9 +103,8 @@ def install(profile: str, root: Root) -> Path:
         _create_profile(profile, folder)
     state = home.folder() / "plugins" / digest(str(folder))
     if folder not in installations(root):
-        shutil.rmtree(
-            state, ignore_errors=True
-        )  # sessions that it served for another vault are not ours to record
+        # Sessions that it served for another vault are not ours to record.
+        shutil.rmtree(state, ignore_errors=True)
     (state / "served").mkdir(mode=0o700, parents=True, exist_ok=True)
     files.remove(state / "loaded")
     binding = Binding(

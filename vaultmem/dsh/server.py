@@ -131,9 +131,8 @@ def _log_to(file: Path) -> None:
 def main() -> None:
     peer = Peer(sys.stdin.buffer, sys.stdout.buffer)
     sys.stdout = sys.stderr  # a stray print must not reach the protocol
-    sys.setswitchinterval(
-        0.0005
-    )  # so that indexing in the background does not slow a turn's many short waits
+    # So that indexing in the background does not slow a turn's many short waits.
+    sys.setswitchinterval(0.0005)
     server = Server(Bridge(peer), Path(sys.argv[1]))
     peer.serve(server.handle, GRACE_SECONDS)
     closing = threading.Thread(target=server.close, daemon=True)

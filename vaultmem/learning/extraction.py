@@ -113,9 +113,8 @@ class _Keeper:
             return False
         is_the_users = strength.is_kept(old) or old.scope == GLOBAL
         evidence = self._evidence(claim, (USER,) if is_the_users else witnesses_for(old.kind))
-        if (
-            not evidence or evidence.quoted.time < old.created
-        ):  # an old session does not correct a newer memory
+        # An old session does not correct a newer memory.
+        if not evidence or evidence.quoted.time < old.created:
             return False
         life.correct(
             self._store,

@@ -15,13 +15,11 @@ from vaultmem.vault.catalog import Entry
 
 log = logging.getLogger("vaultmem")
 
-TIMEOUT, CUT_OFF, REASONING_ONLY, EMPTY, BAD_JSON = (
-    "timeout",
-    "cut off",
-    "reasoning only",
-    "empty reply",
-    "bad JSON",
-)
+TIMEOUT = "timeout"
+CUT_OFF = "cut off"
+REASONING_ONLY = "reasoning only"
+EMPTY = "empty reply"
+BAD_JSON = "bad JSON"
 MODEL_ERROR, INTERRUPTED, OVER_BUDGET = "model error", "interrupted", "daily token cap"
 TOO_LITTLE = "too little material"
 

@@ -50,10 +50,8 @@ def prepare(store: Store, scope: str) -> Sitting | None:
 def keep(store: Store, sitting: Sitting, answer: Mapping[str, Any]) -> Counter[str]:
     """Inside the caller's change set. It can add anchors, and has no way to remove one."""
     counts: Counter[str] = Counter()
-    shown, names = (
-        material.still_there(store, sitting.messages),
-        portrait.parts_in(store.settings, sitting.scope),
-    )
+    shown = material.still_there(store, sitting.messages)
+    names = portrait.parts_in(store.settings, sitting.scope)
     for claim in claims_in(answer, "portrait"):
         evidence, name = evidence_for(claim, shown, (USER,)), names.get(claim.kind)
         if (

@@ -83,6 +83,8 @@ class Learner:
 
     def resume(self) -> None:
         """Queue what earlier runs left unlearned."""
+        if self._store.settings.extraction == "off":
+            return
         for session in transcripts.sessions(self._store):
             has_work = material.unread_count(self._store, session) or material.set_aside(session)
             if has_work and material.is_learned_unasked(session):
@@ -113,6 +115,8 @@ class Learner:
 
     def run_due(self) -> None:
         """One round: each session that has a job due gets one, those heard from last first."""
+        if self._store.settings.passive or self.worker.is_over_budget:
+            return
         with self._pending_lock:
             waiting = sorted(self._pending.items(), key=lambda item: item[1].last_heard, reverse=True)
         for session_id, activity in waiting:
@@ -139,19 +143,15 @@ class Learner:
                 each.fail(self._store.vault.clock(), self._store.settings)
 
     def _due(self, session_id: str, activity: Activity) -> tuple[Job, Backoff] | None:
-        store, settings, now, heard = (
-            self._store,
-            self._store.settings,
-            self._store.vault.clock(),
-            activity.last_heard,
-        )
-        if settings.passive or not activity.extracting.allows(now):
+        store = self._store
+        settings = self._store.settings
+        now = self._store.vault.clock()
+        heard = activity.last_heard
+        if not activity.extracting.allows(now):
             return None
         session = store.find(session_id)
-        backlog, must_reflect = (
-            self._backlog(session),
-            session.number("unreflected_tokens") >= settings.reflect_tokens,
-        )
+        backlog = self._backlog(session)
+        must_reflect = session.number("unreflected_tokens") >= settings.reflect_tokens
         if not backlog.messages and not must_reflect and activity.consolidating.allows(now):
             must_reflect = portrait.is_due(store, transcripts.last_scope(store, session_id))
         due: tuple[Job, Backoff] | None = None
@@ -164,7 +164,7 @@ class Learner:
             if retrying.allows(now) and retrying.failures < settings.max_attempts:
                 due = self._jobs.retry_set_aside, retrying
         with self._pending_lock:
-            if not backlog.messages and activity.last_heard == heard:
+            if (not backlog.messages or settings.extraction == "off") and activity.last_heard == heard:
                 activity.is_wanted = False
                 if not due and activity.consolidating.allows(now):
                     self._pending.pop(session_id, None)

@@ -19,8 +19,17 @@ from vaultmem.vault.notes import Values
 Kind = Literal["fact", "preference", "event", "open", "promise"]
 KINDS: tuple[str, ...] = get_args(Kind)
 
-ACTIVE, LASTING, DORMANT, SUPERSEDED, DONE = STATUSES = ("active", "lasting", "dormant", "superseded", "done")
-ASKED, LEARNED, IMPORTED, WRITTEN = "asked", "learned", "imported", "written"
+ACTIVE = "active"
+LASTING = "lasting"
+DORMANT = "dormant"
+SUPERSEDED = "superseded"
+DONE = "done"
+STATUSES = (ACTIVE, LASTING, DORMANT, SUPERSEDED, DONE)
+
+ASKED = "asked"
+LEARNED = "learned"
+IMPORTED = "imported"
+WRITTEN = "written"
 MAX_IMPORTED_CHARACTERS = 10_000
 
 

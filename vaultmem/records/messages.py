@@ -21,14 +21,12 @@ from vaultmem.text import digest
 from vaultmem.vault.inert import from_markdown, to_label, to_markdown
 from vaultmem.vault.links import wikilink
 
-USER, ASSISTANT, CALL, RESULT, CONTEXT, FORGOTTEN = (
-    "user",
-    "assistant",
-    "call",
-    "result",
-    "context",
-    "forgotten",
-)
+USER = "user"
+ASSISTANT = "assistant"
+CALL = "call"
+RESULT = "result"
+CONTEXT = "context"
+FORGOTTEN = "forgotten"
 
 REASONING = "reasoning"
 """The name of a context message that holds the model's thinking. Only originals keep those."""
@@ -142,7 +140,11 @@ def find_blocks(body: str, default_time: datetime) -> Iterator[tuple[Message, sl
             block := next(filter(None, map(_BLOCK_ID.fullmatch, [*callout.facts[:1], callout.block])), None)
         ):
             continue
-        role, time, key, checksum, pieces = _ROLES.get(callout.style, CONTEXT), default_time, "", "", 1
+        role = _ROLES.get(callout.style, CONTEXT)
+        time = default_time
+        key = ""
+        checksum = ""
+        pieces = 1
         with suppress(ValueError):  # a person may have deleted or mangled the comment
             _, stated_role, stated_time, key, checksum, count = callout.facts
             role, time = stated_role if stated_role in _STYLES else role, parse_time(stated_time)

@@ -42,9 +42,8 @@ def messages_in(
         for piece in pieces_in(store, part)
         if first <= piece.number and (last is None or piece.number <= last)
     ]
-    unique = {
-        (piece.number, piece.piece): piece for piece in reversed(pieces)
-    }  # a conflict copy repeats them
+    # A conflict copy repeats the pieces.
+    unique = {(piece.number, piece.piece): piece for piece in reversed(pieces)}
     ordered = (unique[place] for place in sorted(unique))
     return [join_pieces(list(group)) for _, group in itertools.groupby(ordered, lambda piece: piece.number)]
 

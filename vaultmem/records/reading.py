@@ -79,7 +79,10 @@ def note_record(store: Store, entry: Entry, *, with_sources: bool = True) -> Rec
     match entry.type:
         case "memory":
             memory = entry.view(memories.memory_in)
-            text, status, kind, remark = memory.text, memory.status, memory.kind, _fate(store, memory)
+            text = memory.text
+            status = memory.status
+            kind = memory.kind
+            remark = _fate(store, memory)
         case "ledger":
             written = entry.view(ledger.ledger_entry_in)
             text, kind, remark = written.full_text, written.kind, _thread(store, written)

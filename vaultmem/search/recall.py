@@ -25,7 +25,10 @@ MESSAGE_B, NOTE_B = 0.2, 0.6
 NEIGHBOURS = {-2: 0.25, -1: 0.5, 1: 0.25, 2: 0.15}
 """The share of its terms that a message takes from the one so many places away."""
 NAME_COUNT = 2.0
-SPEAKER_BOOST, ROLE_BOOST, PERIOD_BOOST, SESSION_BOOST = 0.5, 0.15, 1.5, 0.5
+SPEAKER_BOOST = 0.5
+ROLE_BOOST = 0.15
+PERIOD_BOOST = 1.5
+SESSION_BOOST = 0.5
 TOLD_WITHIN_SECONDS = 7 * 86_400  # people tell of things for some days after they happen
 LENGTH_PREFERENCE = 0.1
 PRIORS = {
@@ -48,10 +51,8 @@ class Layout:
         self.live = np.ones(self.size, dtype=bool)
         self.live[list(snapshot.deleted)] = False
         self.population = int(self.live.sum())
-        standings, positions = (
-            np.asarray(snapshot.numbers("standing")),
-            np.asarray(snapshot.numbers("position")),
-        )
+        standings = np.asarray(snapshot.numbers("standing"))
+        positions = np.asarray(snapshot.numbers("position"))
         self.spoken = self.live & (positions > 0)
         self.threads = np.unique(np.asarray(snapshot.numbers("thread")), return_inverse=True)[1]
         lengths = np.asarray(snapshot.numbers("length"), dtype=float)
@@ -106,10 +107,8 @@ class Ranker:
         while len(remaining):
             # Sorting everything would cost more than scoring it.
             threshold = np.partition(scores[remaining], -batch)[-batch] if len(remaining) > batch else 0
-            best, remaining = (
-                remaining[scores[remaining] >= threshold],
-                remaining[scores[remaining] < threshold],
-            )
+            best = remaining[scores[remaining] >= threshold]
+            remaining = remaining[scores[remaining] < threshold]
             for document in best[np.lexsort((-self._layout.times[best], -scores[best]))]:
                 yield self._snapshot.passage(int(document))
             batch *= 8

@@ -305,9 +305,8 @@ class SegmentBuilder:
                     gaps = (documents[0], *map(operator.sub, documents[1:], documents))
                     data = pickle.dumps((gaps, tuple(counts) if heaviest > 1 else None, None), 2)
                     block = _block_header(len(documents), documents[-1], heaviest) + data
-                    write(
-                        WHOOSH3_HEADER_MAGIC + _BLOCK_LENGTH.pack(-len(block)) + block
-                    )  # negative: the last
+                    # A negative length marks the last block.
+                    write(WHOOSH3_HEADER_MAGIC + _BLOCK_LENGTH.pack(-len(block)) + block)
                     summary = (sum(counts), len(documents), 0, 0, heaviest, documents[0], documents[-1])
                     length = _BLOCK_START + len(block)
                     table.add(prefix + _encoded(term), _TERM_INFO.pack(0, *summary, offset, length))

@@ -20,9 +20,8 @@ def respelled(snapshot: Snapshot, query: str) -> str:
         for term in difflib.get_close_matches(stem(word), known, 3, 0.75) + difflib.get_close_matches(
             word, known
         ):
-            for document in snapshot.counts(
-                TEXT, term
-            ):  # a stem is no word, so take one that a note spells out
+            # A stem is no word, so take one that a note spells out.
+            for document in snapshot.counts(TEXT, term):
                 written = next(
                     found
                     for found in WORD.findall(fold(snapshot.passage(document).text))

@@ -35,10 +35,8 @@ class ArchiveArguments(Arguments):
 def use_archive(
     conversation: Conversation, given: ArchiveArguments, how_to_go_on: str = "repeat with offset {}"
 ) -> str:
-    store, action = (
-        conversation.store,
-        given.action or ("search" if given.query else "read" if given.id else "batches"),
-    )
+    store = conversation.store
+    action = given.action or ("search" if given.query else "read" if given.id else "batches")
     if action == "search":
         return lookup.find(conversation, given.query, Filters(archive_desk.SEARCHED_TYPES), 8, given.offset)
     if action == "sync":

@@ -5,7 +5,10 @@ import { describe, pressureOf } from './sessions.js'
 const SUMMARY_WAIT_MS = 10_000
 const RELIEF_WAIT_MS = 10_000
 
-/** The turns that are waiting for the engine to relieve them. @type {Map<string, {signal: AbortSignal, compacting?: Promise<unknown>}>} */
+/**
+ * The turns that are waiting for the engine to relieve them.
+ * @type {Map<string, {signal: AbortSignal, compacting?: Promise<unknown>}>}
+ */
 const waitingTurns = new Map()
 
 /**

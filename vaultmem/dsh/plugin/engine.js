@@ -70,7 +70,11 @@ export class Engine {
     })
   }
 
-  /** For work whose failure the engine reports by itself, or a later call will. @param {string} method @param {object} [params] */
+  /**
+   * For work whose failure the engine reports by itself, or a later call will.
+   * @param {string} method
+   * @param {object} [params]
+   */
   tell(method, params) {
     this.call(method, params).catch(() => {})
   }

@@ -72,10 +72,8 @@ def _read_card(job: Job, file: Path, originals: list[Path]) -> _Card:
     facts = dict(re.findall(r"(\w+)=(\S+)", mark[1]))
     text = forgotten.scrub(job.store, text, job.time(facts.get("at")))
     fields = {name: re.sub(r"(?m)^  ", "", value).strip() for name, value in _FIELD.findall(text)}
-    time, source = (
-        job.time(facts.get("at")),
-        job.source("card", facts.get("block", file.stem), facts.get("gen", "1")),
-    )
+    time = job.time(facts.get("at"))
+    source = job.source("card", facts.get("block", file.stem), facts.get("gen", "1"))
     original = next((read_text(each) for each in originals if each.is_file()), "")
     unfinished = fields.get("没消化完的", "")
     draft = CardDraft(

@@ -126,9 +126,8 @@ def _scope(job: Job, state: Json, scene: str) -> str:
 def _add(job: Job, state: Json, item: Json) -> None:
     old_id = item["id"]
     source, unnumbered = job.source(old_id or _identity(item)), job.source(_identity(item))
-    if not job.is_new(source) or (
-        old_id and not job.is_new(unnumbered)
-    ):  # it may have been given its id since
+    # It may have been given its id since.
+    if not job.is_new(source) or (old_id and not job.is_new(unnumbered)):
         return
     time = job.time(item.get("at"), item.get("idIssuedAt"), state.get("createdAt"))
     extra: Values = {"source": source, "status": item["status"], "pinned": bool(item.get("pinned"))}
