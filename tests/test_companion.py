@@ -410,5 +410,5 @@ def test_only_names_language_and_style_leave_a_companion_session(text, goes_glob
 def test_a_restarted_engine_does_not_keep_a_companion_section_in_assistant_mode(host, friend):
     assert "Companion mode" in friend.say("hi").section
     host.restart()
-    friend.move("/work/app")
+    friend.move("/code/app")
     assert "Companion mode" not in friend.say("back to work").section

@@ -126,7 +126,7 @@ def test_a_stretch_off_the_record_stays_out_of_compactions_too(host, chat, vault
 
 
 def test_lifting_an_exclusion_does_not_record_what_was_said_under_it(host, chat, vault, store):
-    store.configure({"excluded_directories": ["/work"]})
+    store.configure({"excluded_directories": ["/code"]})
     chat.say(f"hiding in {SECRET}")
     store.configure({"excluded_directories": None})
     host.restart()

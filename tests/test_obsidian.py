@@ -86,7 +86,7 @@ def test_every_link_resolves_after_long_use(vault, clock, language):
         set_up(store, language)
         store.configure({"max_facts": 8, "card_tokens": 200, "companion_everywhere": True})
         host = LocalHost(engine)
-        chats = [host.chat(name, f"/work/{name}") for name in "ab"]
+        chats = [host.chat(name, f"/code/{name}") for name in "ab"]
         for turn in range(130):
             clock.advance(hours=9)
             mark, chat = f"mark{turn:03d}", chats[turn % 8 == 0]

@@ -86,7 +86,7 @@ class LocalHost:
             if len(self.requests) == before:
                 break
 
-    def chat(self, name="a", directory="/work/app"):
+    def chat(self, name="a", directory="/code/app"):
         return Chat(self, Session(name, directory))
 
 
