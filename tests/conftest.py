@@ -76,3 +76,16 @@ def host(engine):
 @pytest.fixture
 def chat(host):
     return host.chat()
+
+
+@pytest.fixture
+def den(tmp_path, store):
+    folder = tmp_path / "den"
+    (folder / "sub").mkdir(parents=True)
+    store.configure({"bound_directories": [str(folder)]})
+    return str(folder)
+
+
+@pytest.fixture
+def friend(host, den):
+    return host.chat("friend", den)
