@@ -105,10 +105,11 @@ class Conversation:
     def read(self, record_id: str) -> Record:
         """As the model may: only what is global or of this session's scope."""
         record = reading.read(self.store, record_id)
-        if record.scope not in self.reach.scopes:
+        scopes = self.reach.scopes
+        if record.scope not in scopes:
             raise NotFoundError(f"{record.id} belongs to another scope, so this session cannot read it.")
         if record.type == "session":  # it may have changed mode on the way
-            said = [m for m in transcripts.read(self.store, record.id) if m.scope in self.reach.scopes]
+            said = [m for m in transcripts.read(self.store, record.id) if m.scope in scopes]
             return replace(record, text=reading.as_text(said))
         if record.kind == "tool" and record.id.startswith("S"):
             return self._unclipped(record)

@@ -73,14 +73,14 @@ class Prompt:
         occasion = digest(str(step.compactions), self._store.settings.language, identity)
         if self._store.settings.delivery == "system":
             if step.opens_turn or occasion != self.occasion:
-                self._write_section(step, occasion)
+                self._write_section(step, identity, occasion)
                 self.section += self._tail(step, with_changes=False)
             self.route = NOT_DELIVERED if step.arrived is False else IN_SECTION
             return Delivery(self.section)
         if step.said and self._listens_closely():
             self._conversation.recorder.catch_up_if_possible()
         if occasion != self.occasion:
-            self._write_section(step, occasion)
+            self._write_section(step, identity, occasion)
         # A section that missed the first request stays out of the system prompt, to keep that request's prefix.
         was_missed = self._is_first_section and step.section == ""
         tail = ""
@@ -96,7 +96,7 @@ class Prompt:
             self._store.settings, self._conversation.scope
         )
 
-    def _write_section(self, step: Step, occasion: str) -> None:
+    def _write_section(self, step: Step, identity: str, occasion: str) -> None:
         conversation, is_first = self._conversation, not self.occasion
         if not is_first or conversation.recorder.session_id:
             conversation.recorder.catch_up_if_possible()  # for what has left the context
@@ -121,7 +121,7 @@ class Prompt:
         cards, cards_left_out = handover.card_lines(conversation)
         self.section = self._store.render(
             "prompts/section.md",
-            identity=character.identity(conversation),
+            identity=identity,
             standing=self._standing.values(),
             manner=character.manner(conversation),
             briefing=briefing,
