@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from vaultmem.engine import Engine
 from vaultmem.importers import chat
-from vaultmem.records.setup import set_up
+from vaultmem.notes.setup import set_up
+from vaultmem.operations.vault import Engine
 
 FTS5_QUERY = "SELECT rowid FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT 10"
 

@@ -17,9 +17,9 @@ from statistics import median
 import vaultmem
 from benchmarks import common
 from benchmarks.common import report
-from vaultmem.engine import Engine
-from vaultmem.records import transcripts
-from vaultmem.records.messages import Message
+from vaultmem.notes import transcripts
+from vaultmem.notes.messages import Message
+from vaultmem.operations.vault import Engine
 
 VAULTMEM = str(Path(sys.executable).with_name("vaultmem"))
 QUERIES = ("painting", "support group", "游戏", "中国 铁路", '"last weekend"', "dog OR cat", "大学")

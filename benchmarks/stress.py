@@ -12,12 +12,12 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from benchmarks.common import report, scratch_vault
-from vaultmem.engine import Engine
-from vaultmem.learning import life
-from vaultmem.records import ledger, memories
-from vaultmem.records.setup import set_up
-from vaultmem.upkeep import doctor
-from vaultmem.vault import files
+from vaultmem.maintenance import doctor
+from vaultmem.memory import lifecycle
+from vaultmem.notes import ledger, memories
+from vaultmem.notes.setup import set_up
+from vaultmem.operations.vault import Engine
+from vaultmem.storage import files
 
 FORK = multiprocessing.get_context("fork")
 
@@ -27,7 +27,7 @@ def correct_for_ever(vault: Path, acknowledge: Connection) -> None:
     store = Engine(vault).store
     latest = memories.everything(store)[-1]
     while True:
-        latest = life.correct(store, latest, f"after {latest.id}")
+        latest = lifecycle.correct(store, latest, f"after {latest.id}")
         acknowledge.send(latest.id)
 
 

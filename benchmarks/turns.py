@@ -11,10 +11,10 @@ from statistics import median, quantiles
 from benchmarks import common, speed
 from benchmarks.common import report
 from tests.support.dsh import Dsh
-from vaultmem.dsh import install
-from vaultmem.engine import Engine
-from vaultmem.records import memories
-from vaultmem.records.setup import set_up
+from vaultmem.hosts.dsh import install
+from vaultmem.notes import memories
+from vaultmem.notes.setup import set_up
+from vaultmem.operations.vault import Engine
 
 TURNS = 150
 MEMORIES = 1000

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from vaultmem.records import templates
 from vaultmem.settings import declared
+from vaultmem.storage import templates
 
 INTRODUCTION = """# Settings
 

@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.helpers import Clock
 from tests.support.local import LocalHost
-from vaultmem.cli import cli
-from vaultmem.engine import Engine
-from vaultmem.records.setup import set_up
+from vaultmem.interfaces.cli import cli
+from vaultmem.notes.setup import set_up
+from vaultmem.operations.vault import Engine
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

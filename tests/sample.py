@@ -8,10 +8,10 @@ import tempfile
 from tests.support.helpers import PROJECT, Clock, write
 from tests.support.local import LocalHost, memory, observation
 from vaultmem.companion import persona
-from vaultmem.engine import Engine
-from vaultmem.learning import life
-from vaultmem.records.setup import set_up
-from vaultmem.upkeep import forgetting
+from vaultmem.maintenance import forgetting
+from vaultmem.memory import lifecycle
+from vaultmem.notes.setup import set_up
+from vaultmem.operations.vault import Engine
 
 WORK, DEN = "D:/code/billing", "D:/chat"
 OWN_NOTES = {
@@ -125,7 +125,7 @@ def generate(vault):
         )
         rewriting_the_export(host)
         engine.clock.advance(days=35, hours=6)
-        life.sweep(store)
+        lifecycle.sweep(store)
         an_evening_chat(host)
         forgetting.forget(store, engine.index, "M-008")
 

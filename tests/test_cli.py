@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import vaultmem
 from tests.support.helpers import chat_file, chat_line, contents, target_of, write
-from vaultmem.cli import cli
+from vaultmem.interfaces.cli import cli
 
 
 def program(*arguments, **env):

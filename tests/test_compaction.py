@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from tests.support.helpers import START, contents
 from tests.support.local import memory, observation
-from vaultmem.agent import thresholds
-from vaultmem.agent.context import Item
 from vaultmem.errors import NotFoundError
-from vaultmem.records import archive
-from vaultmem.records.messages import Message
+from vaultmem.notes import archive
+from vaultmem.notes.messages import Message
+from vaultmem.session.compaction import thresholds
+from vaultmem.session.log import Item
 
 
 @pytest.mark.parametrize(

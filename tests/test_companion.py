@@ -6,10 +6,10 @@ import pytest
 
 from tests.support.helpers import replace_in
 from tests.support.local import memory, observation
-from vaultmem.agent import tools
 from vaultmem.companion import character_card, modes, persona
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.records import ledger, memories, scopes
+from vaultmem.interfaces import tools
+from vaultmem.notes import ledger, memories, scopes
 from vaultmem.text import estimate_tokens
 
 

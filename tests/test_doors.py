@@ -2,7 +2,7 @@
 
 import pytest
 
-from vaultmem.records import memories, reading
+from vaultmem.notes import memories, records
 
 
 def test_the_tool_does_not_write_a_sentence_twice(chat, store):
@@ -15,7 +15,7 @@ def test_the_tool_does_not_write_a_sentence_twice(chat, store):
 def test_the_tool_masks_a_reason_given_in_a_companion_session(friend, store):
     memories.add(store, "Plans a trip with Sam.", "open")
     friend.hear("that is off").tool("vault_remember", id="M-001", action="close", reason="my divorce")
-    assert reading.read(store, "M-001").remark.endswith("in a companion session.")
+    assert records.read(store, "M-001").remark.endswith("in a companion session.")
 
 
 @pytest.mark.parametrize(

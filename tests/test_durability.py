@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from tests.support.helpers import contents, replace_in, talk
-from vaultmem.engine import Engine
 from vaultmem.errors import StorageError
-from vaultmem.learning import life
-from vaultmem.records import memories, reading
-from vaultmem.records.setup import set_up
-from vaultmem.upkeep import history
-from vaultmem.vault import files, journal
-from vaultmem.vault.root import EVERYTHING
+from vaultmem.maintenance import history
+from vaultmem.memory import lifecycle
+from vaultmem.notes import memories, records
+from vaultmem.notes.setup import set_up
+from vaultmem.operations.vault import Engine
+from vaultmem.storage import files, journal
+from vaultmem.storage.root import EVERYTHING
 
 STEPS = ("write_new", "rename", "remove", "flush_folder")
 
@@ -69,11 +69,11 @@ def test_a_fault_at_any_step_leaves_all_of_a_change_or_none(store, vault, error)
         before, acknowledged, writer = contents(vault), False, Engine(vault).store
         with Fault(step, error):
             with writer.change("five notes"):
-                life.correct(writer, old, "another port")
+                lifecycle.correct(writer, old, "another port")
                 talk(writer, "more")
             acknowledged = True
         with Engine(vault) as restarted:
-            is_done = reading.read(restarted.store, old.id).status == "superseded"
+            is_done = records.read(restarted.store, old.id).status == "superseded"
         changed = {path for path, content in contents(vault).items() if before.get(path) != content}
         assert len(changed) == (5 if is_done else 0) and (is_done or not acknowledged)
         assert error is Killed or is_done == acknowledged
@@ -159,7 +159,7 @@ class TwoWritersAndAPerson(RuleBasedStateMachine):
     @rule(who=st.integers(0, 1), pick=st.integers(0, 9))
     def mention(self, who, pick):
         store = self.engines[who].store
-        life.mention(store, memories.get(store, self.file_of(pick)[0]), [], store.now())
+        lifecycle.mention(store, memories.get(store, self.file_of(pick)[0]), [], store.now())
 
     @precondition(lambda self: self.texts)
     @rule(pick=st.integers(0, 9), action=st.sampled_from(["reword", "rename", "delete"]))
@@ -177,7 +177,7 @@ class TwoWritersAndAPerson(RuleBasedStateMachine):
     @invariant()
     def all_is_there(self):
         for engine in self.engines:
-            assert {name: reading.read(engine.store, name).text for name in self.texts} == self.texts
+            assert {name: records.read(engine.store, name).text for name in self.texts} == self.texts
 
 
 TestTwoWritersAndAPerson = TwoWritersAndAPerson.TestCase

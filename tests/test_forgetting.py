@@ -8,9 +8,9 @@ import pytest
 from tests.support.helpers import chat_file, chat_line, contents, write
 from tests.support.links import broken_links
 from tests.support.local import memory, observation
-from vaultmem.agent.host import Switched
 from vaultmem.errors import InputError
-from vaultmem.records import memories
+from vaultmem.notes import memories
+from vaultmem.session.host import Switched
 
 SECRET = "Zanzibar"
 

@@ -15,12 +15,12 @@ from whoosh import scoring
 
 import vaultmem
 from tests.support.helpers import talk, wait_for, write
-from vaultmem.engine import Engine
+from vaultmem.operations.vault import Engine
 from vaultmem.search import update
 from vaultmem.search.index import INDEX_VERSION
 from vaultmem.search.segments import SegmentBuilder
-from vaultmem.vault.root import Root
-from vaultmem.vault.watch import Watcher
+from vaultmem.storage.root import Root
+from vaultmem.storage.watch import Watcher
 
 
 def found(memory, query):

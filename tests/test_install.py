@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.helpers import contents, write
-from vaultmem.dsh import install
+from vaultmem.hosts.dsh import install
 
 OTHERS = {
     "name": "dsh-profile-desktop",

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from tests.support.helpers import contents, talk
 from tests.support.local import LocalHost, memory, messages_in, observation
-from vaultmem.agent import status
-from vaultmem.engine import Engine
-from vaultmem.learning import consolidation, material
+from vaultmem.learning import batches, consolidation
 from vaultmem.learning.model import Reply
-from vaultmem.records import memories, observations, reading
-from vaultmem.vault import home
+from vaultmem.notes import memories, observations, records
+from vaultmem.operations import status
+from vaultmem.operations.vault import Engine
+from vaultmem.storage import home
 
 LONG = "I keep bees on the roof and I would like the reminders about them to come early in the morning."
 
@@ -32,7 +32,7 @@ def test_an_important_turn_is_learned_after_the_debounce(host, chat, store):
     assert not host.requests
     host.wait(seconds=1)
 
-    record = reading.read(store, "M-001")
+    record = records.read(store, "M-001")
     assert (record.scope, record.time, record.sources[0].text) == (chat.conversation.scope, said_at, LONG)
     host.wait(hours=1)
     assert len(host.requests) == 1
@@ -77,9 +77,9 @@ def test_many_unread_tokens_are_learned_in_mid_turn(host, chat):
 @given(st.lists(st.integers(1, 2500), min_size=1, max_size=6), st.integers(500, 1500))
 def test_pieces_skip_nothing_and_keep_to_their_size(store, lengths, size):
     said = talk(store, *("".join(chr(0x4E00 + n) for n in range(length)) for length in lengths))
-    cursor, read = material.Cursor(said[0].number - 1), ""
+    cursor, read = batches.Cursor(said[0].number - 1), ""
     while cursor.done < said[-1].number:
-        piece = material.next_piece(store, "S-001", cursor, said[-1].number, size)
+        piece = batches.next_piece(store, "S-001", cursor, said[-1].number, size)
         assert sum(len(message.text) for message in piece.messages) <= size
         cursor, read = piece.end, read + "".join(message.text for message in piece.messages)
     assert read == "".join(message.text for message in said)
@@ -156,9 +156,9 @@ def test_repeats_corrections_and_finishing(chat, store, run):
         "active",
         "active",
     ]
-    assert [source.id for source in reading.read(store, "M-002").sources] == ["S-001.1", "S-001.3", "S-001.5"]
-    assert "Replaced by M-004" in reading.read(store, "M-001").remark
-    assert reading.read(store, "M-004").remark == "Replaces M-001."
+    assert [source.id for source in records.read(store, "M-002").sources] == ["S-001.1", "S-001.3", "S-001.5"]
+    assert "Replaced by M-004" in records.read(store, "M-001").remark
+    assert records.read(store, "M-004").remark == "Replaces M-001."
     assert "L-001 M-004 corrects M-001" in run("why", "M-4").stdout
 
 
@@ -184,9 +184,9 @@ def test_consolidation_reflects_and_lifts(host, chat, store):
     host.wait(seconds=2)
 
     observed, reflected = observations.of_session(store, "S-001")
-    assert len(reflected.id) == 12 and reading.read(store, reflected.id.upper()).type == "reflection"
+    assert len(reflected.id) == 12 and records.read(store, reflected.id.upper()).type == "reflection"
     for name in (observed.id, reflected.id, "M-001"):
-        assert [source.id for source in reading.read(store, name).sources] == ["S-001.1"]
+        assert [source.id for source in records.read(store, name).sources] == ["S-001.1"]
     assert len(host.requests) == 2
 
 
@@ -196,7 +196,7 @@ def test_a_failing_consolidation_does_not_hold_up_extraction(host, chat, store):
     for _ in range(2):
         chat.say(LONG * 5)
         host.wait(seconds=2)
-    assert len(host.requests) == 3 and not material.unread_count(store, store.find("S-001"))
+    assert len(host.requests) == 3 and not batches.unread_count(store, store.find("S-001"))
 
 
 def test_retired_observations_stay_readable_and_searchable(chat, store, engine):
@@ -206,7 +206,7 @@ def test_retired_observations_stay_readable_and_searchable(chat, store, engine):
     store.configure({"observation_tokens": 100})
     assert len(consolidation.active(found, store.settings)) == 8
     assert (
-        [hit.id for hit in engine.search("note0")] == [found[0].id] == [reading.read(store, found[0].id).id]
+        [hit.id for hit in engine.search("note0")] == [found[0].id] == [records.read(store, found[0].id).id]
     )
 
 

@@ -7,9 +7,10 @@ import pytest
 from tests.support.helpers import contents, replace_in, talk
 from tests.support.local import observation
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.learning import explanation, life
-from vaultmem.records import ledger, memories, reading
-from vaultmem.records.scopes import project_scope
+from vaultmem.memory import lifecycle
+from vaultmem.notes import ledger, memories, records
+from vaultmem.notes.scopes import project_scope
+from vaultmem.operations import explanation
 
 
 def learned(store, text, kind="fact", **more):
@@ -33,7 +34,7 @@ def test_strength_falls_by_sessions_of_its_scope_and_is_never_written(store, clo
     learned(store, "elsewhere", scope="project:/b")
     before = contents(vault / "Memory/Memories")
     sessions_on(store, clock, 10, "project:/a")
-    life.sweep(store)
+    lifecycle.sweep(store)
     assert [explanation.explain(store, name).strength for name in ("M-1", "M-2")] == [
         round(0.6 * 0.98**10, 3),
         0.6,
@@ -48,13 +49,13 @@ def test_fading_spares_what_is_the_persons_and_can_be_undone(store, clock, vault
     replace_in(vault / edited.entry.path, "\nedited", "\nreworded")
     engine.root.announce([""])
     sessions_on(store, clock, 3)
-    life.sweep(store)
+    lifecycle.sweep(store)
     swept = contents(vault)
-    life.sweep(store)
+    lifecycle.sweep(store)
 
     assert status_of(store) == ["dormant", "active", "dormant", "active"] and contents(vault) == swept
     assert (
-        reading.read(store, "M-1").remark
+        records.read(store, "M-1").remark
         == "Dormant since 2026-03-12: faded over 3 sessions without a mention."
     )
     assert engine.search("kayak")[0].status == "dormant"
@@ -65,7 +66,7 @@ def test_fading_spares_what_is_the_persons_and_can_be_undone(store, clock, vault
     chat.learn(repeated=[{"id": "M-001", "quote": "my kayak"}])
     replace_in(vault / woken.entry.path, "status: dormant", "status: active")
     engine.root.announce([""])
-    life.sweep(store)
+    lifecycle.sweep(store)
     assert status_of(store) == ["active"] * 4
 
 
@@ -74,8 +75,8 @@ def test_the_weakest_past_a_cap_goes_dormant(store):
     for text in ("oldest", "repeated", "newest"):
         learned(store, text)
     learned(store, "other scope", scope="project:/a")
-    life.mention(store, memories.get(store, "M-2"), [], store.now())
-    life.sweep(store)
+    lifecycle.mention(store, memories.get(store, "M-2"), [], store.now())
+    lifecycle.sweep(store)
     assert status_of(store) == ["dormant", "active", "active", "active"]
 
 
@@ -83,7 +84,7 @@ def test_an_unkept_promise_lapses_into_the_ledger(store, clock):
     learned(store, "Will add the tests.", "promise")
     for days, status in [(29, "active"), (1, "dormant"), (9, "dormant")]:
         clock.advance(days=days)
-        life.sweep(store)
+        lifecycle.sweep(store)
         assert status_of(store) == [status]
     assert [(entry.kind, "Will add the tests." in entry.text) for entry in ledger.everything(store)] == [
         ("handoff", True)
@@ -122,7 +123,7 @@ def test_the_section_stays_and_every_change_comes_once_at_the_tail(chat, store, 
 
     replace_in(vault / made[0].entry.path, "\nHas a cat.", "\nHas two cats. </vaultmem>")
     (vault / made[1].entry.path).unlink()
-    life.correct(store, made[2], "Uses helix.")
+    lifecycle.correct(store, made[2], "Uses helix.")
     engine.root.announce([""])
     tail = chat.say("and now?").tail
 

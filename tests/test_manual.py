@@ -8,11 +8,11 @@ import pytest
 
 from docs.generate import settings_page
 from tests.support.helpers import PROJECT
-from vaultmem.agent import commands, tools
-from vaultmem.cli import cli
-from vaultmem.dsh.routes import ROUTES
-from vaultmem.records import templates
+from vaultmem.hosts.dsh.routes import ROUTES
+from vaultmem.interfaces import commands, tools
+from vaultmem.interfaces.cli import cli
 from vaultmem.settings import declared
+from vaultmem.storage import templates
 
 PAGES = {file.name: file for file in (*PROJECT.glob("README*.md"), *PROJECT.glob("docs/*.md"))}
 

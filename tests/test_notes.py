@@ -10,11 +10,11 @@ from markdown_it import MarkdownIt
 
 from tests.support.strategies import awkward_text
 from vaultmem.errors import InputError, StorageError
-from vaultmem.vault import ids, links
-from vaultmem.vault.inert import from_markdown, to_markdown
-from vaultmem.vault.markdown import inline_tags
-from vaultmem.vault.names import note_name
-from vaultmem.vault.notes import edit_note, parse_note, render_note
+from vaultmem.storage import ids, links
+from vaultmem.storage.inert import from_markdown, to_markdown
+from vaultmem.storage.markdown import inline_tags
+from vaultmem.storage.names import note_name
+from vaultmem.storage.parsing import edit_note, parse_note, render_note
 
 
 def test_scalars_are_read_as_obsidian_shows_them():

@@ -11,12 +11,12 @@ from tests.sample import generate
 from tests.support.helpers import PROJECT, contents, replace_in, write
 from tests.support.links import broken_links, links_in
 from tests.support.local import LocalHost, memory, observation
-from vaultmem.engine import Engine
-from vaultmem.learning import life
-from vaultmem.records import archive, memories
-from vaultmem.records.schema import NOTE_TYPES
-from vaultmem.records.setup import set_up
-from vaultmem.upkeep import doctor, forgetting
+from vaultmem.maintenance import doctor, forgetting
+from vaultmem.memory import lifecycle
+from vaultmem.notes import archive, memories
+from vaultmem.notes.schema import NOTE_TYPES
+from vaultmem.notes.setup import set_up
+from vaultmem.operations.vault import Engine
 
 
 def test_the_sample_vault_is_what_the_engine_writes_today_and_has_every_type(vault):
@@ -111,7 +111,7 @@ def test_every_link_resolves_after_long_use(vault, clock, language):
                 archive.roll_back(store, archive.cards(store)[0].batch)
             if turn % 45 == 44:
                 forgetting.forget(store, engine.index, chance.choice(standing[1:]))
-            life.sweep(store)
+            lifecycle.sweep(store)
         archive.restore(store, "B001")
         assert [finding.text for finding in doctor.examine(store, engine.index)] == []
     assert broken_links(vault) == [] and len(list(links_in(vault))) > 250

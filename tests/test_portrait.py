@@ -8,8 +8,8 @@ from tests.support.helpers import START
 from tests.support.local import messages_in
 from vaultmem.companion import portrait, voice
 from vaultmem.learning.model import CallFailedError, Reply
-from vaultmem.records import memories
-from vaultmem.records.messages import Message
+from vaultmem.notes import memories
+from vaultmem.notes.messages import Message
 
 
 def portrayal(**parts):

@@ -1,7 +1,7 @@
 """Which memories are chosen for a prompt."""
 
 from tests.support.local import memory
-from vaultmem.records import memories
+from vaultmem.notes import memories
 
 
 def ids_in(text):

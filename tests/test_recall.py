@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from tests.support.helpers import START, talk, write
-from vaultmem.records import archive, memories, transcripts
-from vaultmem.records.messages import RESULT, Message
+from vaultmem.notes import archive, memories, transcripts
+from vaultmem.notes.messages import RESULT, Message
 from vaultmem.search.dates import period_in
 from vaultmem.search.filters import Filters, Reach
 

@@ -10,19 +10,19 @@ from hypothesis import strategies as st
 import vaultmem
 from tests.support.helpers import START, contents, replace_in, talk, target_of, write
 from tests.support.strategies import awkward_text
-from vaultmem.engine import Engine
 from vaultmem.errors import InputError, NotFoundError, StorageError
-from vaultmem.records import archive, ledger, memories, reading, transcripts
-from vaultmem.records.messages import RESULT, Message
-from vaultmem.records.redaction import redact
-from vaultmem.vault import home
+from vaultmem.notes import archive, ledger, memories, records, transcripts
+from vaultmem.notes.messages import RESULT, Message
+from vaultmem.operations.vault import Engine
+from vaultmem.storage import home
+from vaultmem.storage.redaction import redact
 
 
 @settings(max_examples=60)
 @given(st.lists(awkward_text, min_size=1, max_size=4))
 def test_messages_read_back_exactly(store, texts):
     stored = talk(store, *texts)
-    assert [reading.read(store, message.id).text for message in stored] == texts
+    assert [records.read(store, message.id).text for message in stored] == texts
     assert not any(message.is_edited for message in stored)
 
 
@@ -52,8 +52,8 @@ def test_no_note_grows_past_500_kb(store, vault):
     huge = "\x01" * 70_000 + "长" * 300_000 + "\n" * 40_000
     talk(store, huge, *map(str, range(250)))
     assert max(map(len, contents(vault).values())) < 500_000
-    assert reading.read(store, "S-001.1").text == huge
-    assert reading.read(store, "S-001.251").text == "249"
+    assert records.read(store, "S-001.1").text == huge
+    assert records.read(store, "S-001.251").text == "249"
 
 
 def test_message_numbers_are_not_reused_after_the_newest_part_is_deleted(store, vault):
@@ -62,12 +62,12 @@ def test_message_numbers_are_not_reused_after_the_newest_part_is_deleted(store, 
     transcripts.append(store, transcripts.Origin("test:chat"), [Message("user", "later", START, "new")])
     assert transcripts.last_number(store, "S-001") > 120
     with pytest.raises(NotFoundError, match="deleted"):
-        reading.read(store, last.id)
+        records.read(store, last.id)
 
 
 def test_tool_output_is_folded_and_clipped(store, vault):
     transcripts.append(store, transcripts.Origin("t"), [Message(RESULT, "x" * 2500, START, "k", "bash")])
-    record = reading.read(store, "S-001.1")
+    record = records.read(store, "S-001.1")
     assert record.text.startswith("x" * 2000 + "\n(clipped at 2000 characters; 500 more")
     assert "> [!abstract]- Tool result · bash" in (vault / record.path).read_text(encoding="utf-8")
 
@@ -82,7 +82,7 @@ def test_a_memory_is_found_after_the_person_moves_and_edits_both_notes(store, va
     replace_in(moved, "Keep replies short.", "Keep replies very short.")
 
     memories.update(store, memories.get(store, "m-1"), {"pinned": True})
-    record = reading.read(store, "M-001")
+    record = records.read(store, "M-001")
 
     assert (record.path, record.kind, record.text) == (
         "Elsewhere/Brevity.md",
@@ -118,7 +118,7 @@ def test_a_newer_format_is_read_but_not_written(store, vault):
     before = contents(vault)
     with pytest.raises(StorageError, match="newer vaultmem"):
         memories.add(store, "refused")
-    assert contents(vault) == before and reading.read(store, "M-001").text == "kept"
+    assert contents(vault) == before and records.read(store, "M-001").text == "kept"
 
 
 def test_the_memory_folder_can_be_renamed(store, vault):
@@ -156,7 +156,7 @@ def test_a_later_word_is_a_new_ledger_entry(store, vault):
     later = ledger.add(store, "", details={"outcome": "8081 works"}, follows="l1")
 
     assert (vault / first.entry.path).read_bytes() == written and later.kind == "correction"
-    assert reading.read(store, first.id).remark == "Followed by L-002."
+    assert records.read(store, first.id).remark == "Followed by L-002."
     with pytest.raises(InputError, match="no “remedy”"):
         ledger.add(store, "x", "task", {"remedy": "y"})
 
@@ -171,9 +171,9 @@ def test_a_card_keeps_its_whole_original_and_is_written_once(store):
         )
 
     assert [card.id for card in archive.cards(store)] == ["C001"]
-    assert reading.read(store, "C1").text == "Streamed now.\nunfinished: - tests\nkeywords: export"
-    assert reading.read(store, "C001.2").text == "row\n" * 60_000
-    assert reading.read(store, "B1").remark == "Cards: C001"
+    assert records.read(store, "C1").text == "Streamed now.\nunfinished: - tests\nkeywords: export"
+    assert records.read(store, "C001.2").text == "row\n" * 60_000
+    assert records.read(store, "B1").remark == "Cards: C001"
 
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -243,7 +243,7 @@ def test_a_message_survives_small_edits_around_it(store, vault):
     file = vault / talk(store, "one", "two")[0].path
     replace_in(file, "\n^m1", "my comment\n\n^m1")
     replace_in(file, "^m2", "^best-bit")
-    assert [reading.read(store, f"S-1.{number}").text for number in (1, 2)] == ["one", "two"]
+    assert [records.read(store, f"S-1.{number}").text for number in (1, 2)] == ["one", "two"]
 
 
 def test_no_credential_reaches_the_disk_unless_the_setting_is_off(store, tmp_path):

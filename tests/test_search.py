@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import vaultmem
 from tests.support.helpers import START, replace_in, talk, write
 from vaultmem.errors import InputError
-from vaultmem.records import memories
+from vaultmem.notes import memories
 from vaultmem.search.filters import Filters
 
 CASES = Path(__file__).with_name("search_cases")

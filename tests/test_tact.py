@@ -3,7 +3,7 @@
 import pytest
 
 from vaultmem.companion import relation, topics
-from vaultmem.records import memories
+from vaultmem.notes import memories
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ from tests.support.helpers import chat_file, chat_line, contents, replace_in, ta
 from tests.support.links import broken_links
 from tests.support.local import memory, observation
 from vaultmem.companion import portrait
-from vaultmem.engine import Engine
 from vaultmem.errors import InputError
-from vaultmem.records import memories, observations, reading
-from vaultmem.upkeep import git, moving
-from vaultmem.vault import files
+from vaultmem.maintenance import git, moving
+from vaultmem.notes import memories, observations, records
+from vaultmem.operations.vault import Engine
+from vaultmem.storage import files
 
 
 def notes(vault):
@@ -139,7 +139,7 @@ def test_the_model_can_roll_back_a_memory_but_delete_nothing(chat, store):
         chat.tool("vault_remember", id="S-001", action="undo")
     chat.tool("vault_remember", id="M-001", action="close")
     chat.tool("vault_remember", id="M-001", action="undo")
-    assert reading.read(store, "M-001").status == "active"
+    assert records.read(store, "M-001").status == "active"
 
 
 def test_moving_verifies_switches_and_leaves_the_source(store, vault, tmp_path, run):

@@ -1,3 +1,3 @@
-from vaultmem.cli import main
+from vaultmem.interfaces.cli import main
 
 main()

@@ -8,7 +8,7 @@ from vaultmem.errors import StorageError
 from vaultmem.values import Hit, Record
 
 if TYPE_CHECKING:
-    from vaultmem.engine import Engine
+    from vaultmem.operations.vault import Engine
     from vaultmem.search.filters import Filters
 
 # Imports are inside the functions because the command line imports this package on every run.
@@ -65,13 +65,13 @@ class VaultMemory:
 
     def read(self, id: str) -> Record:
         """The record with this id. Raises `NotFoundError`, with the reason, if there is none."""
-        from vaultmem.records import reading
+        from vaultmem.notes import records
 
-        return reading.read(self._engine.store, id)
+        return records.read(self._engine.store, id)
 
     def remember(self, text: str, kind: str = "fact") -> Record:
         """Write a new global memory: a fact, preference, event, open (unfinished) item or promise."""
-        from vaultmem.records import memories
+        from vaultmem.notes import memories
 
         return self.read(memories.add(self._engine.store, text, kind).id)
 
@@ -87,8 +87,8 @@ def open(path: str | os.PathLike[str] | None = None, *, watch: bool = False) -> 
 
     It is current as of opening, and shows its own writes at once. With `watch` it follows other changes too.
     """
-    from vaultmem.engine import Engine
-    from vaultmem.vault.home import choose_vault
+    from vaultmem.operations.vault import Engine
+    from vaultmem.storage.home import choose_vault
 
     engine = Engine(choose_vault(path))
     if watch:

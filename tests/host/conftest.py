@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.dsh import Dsh
-from vaultmem.engine import Engine
-from vaultmem.records.setup import set_up
+from vaultmem.notes.setup import set_up
+from vaultmem.operations.vault import Engine
 
 
 @pytest.fixture(scope="session")

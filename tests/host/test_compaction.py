@@ -9,7 +9,7 @@ from tests.support.dsh import data_of, emit, ending_of
 from tests.support.helpers import wait_for
 from tests.support.local import citing, messages_in, observation
 from tests.support.model import Reply, call, text_of
-from vaultmem.records import archive, ledger
+from vaultmem.notes import archive, ledger
 
 pytestmark = pytest.mark.host
 

@@ -11,8 +11,8 @@ from tests.support.dsh import data_of
 from tests.support.helpers import wait_for
 from tests.support.local import citing, memory, messages_in
 from tests.support.model import Reply, text_of
-from vaultmem.learning import material
-from vaultmem.records import memories, reading
+from vaultmem.learning import batches
+from vaultmem.notes import memories, records
 from vaultmem.text import estimate_tokens
 
 pytestmark = pytest.mark.host
@@ -56,7 +56,7 @@ def test_thirty_turns_keep_the_prefix_and_cost_little(make_dsh, store, look_agai
     tokens, calls = estimate_tokens(section + "".join(ours)) / 30, len(dsh.model.background_calls) / 30
     record_property("per turn", {"tokens": tokens, "calls": calls})
     assert len(ours) >= 25 and tokens < 300 and calls <= 1.2
-    assert all(m.text in reading.read(store, m.id).sources[0].text for m in memories.everything(store))
+    assert all(m.text in records.read(store, m.id).sources[0].text for m in memories.everything(store))
     first = dsh.model.background_calls[0].body
     assert (first["model"], first["max_tokens"], first["thinking"]) == (
         "deepseek-v4-pro",
@@ -76,7 +76,7 @@ def test_failures_are_named_and_the_next_start_learns_the_remainder(dsh, store, 
     ]:
         dsh.model.background = lambda request, reply=reply: reply
         assert dsh.command("a", "/vault learn").startswith(f"error: {named}")
-    assert material.unread_count(look_again(), store.find("S-001")) == 2
+    assert batches.unread_count(look_again(), store.find("S-001")) == 2
     assert dsh.model.background_calls[0].body["thinking"] != {"type": "disabled"}
 
     store.configure({"timeout_seconds": 20})

@@ -8,7 +8,7 @@ import pytest
 from tests.support.dsh import data_of, emit, ending_of, is_alive
 from tests.support.helpers import contents, target_of, wait_for
 from tests.support.model import Reply, call
-from vaultmem.records import archive, memories, transcripts
+from vaultmem.notes import archive, memories, transcripts
 
 pytestmark = pytest.mark.host
 

@@ -13,7 +13,7 @@ from tests.support.dsh import WITHOUT_PROXY
 from tests.support.helpers import contents, talk, target_of
 from tests.support.web_repair import repair_web_ui
 from vaultmem.companion import persona
-from vaultmem.records import memories
+from vaultmem.notes import memories
 
 pytestmark = pytest.mark.host
 

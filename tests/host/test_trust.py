@@ -6,7 +6,7 @@ from tests.support.dsh import Dsh
 from tests.support.helpers import contents, wait_for, write
 from tests.support.model import Reply, call
 from vaultmem.companion import persona
-from vaultmem.records import archive, transcripts
+from vaultmem.notes import archive, transcripts
 
 pytestmark = pytest.mark.host
 

@@ -162,7 +162,7 @@ class Dsh:
 
     def engines(self):
         running = (child for child in self.process.children(recursive=True) if is_alive(child))
-        return [child for child in running if "vaultmem.dsh.server" in child.cmdline()]
+        return [child for child in running if any(part.endswith("dsh.server") for part in child.cmdline())]
 
     def probe(self, operation, **arguments):
         url = f"http://127.0.0.1:{self._probe['port']}/{operation}"

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-from vaultmem.records import transcripts
-from vaultmem.records.messages import Message
+from vaultmem.notes import transcripts
+from vaultmem.notes.messages import Message
 from vaultmem.text import digest
 
 PROJECT = Path(__file__).parents[2]

@@ -7,11 +7,21 @@ import json
 import re
 from collections import defaultdict, deque
 
-from vaultmem.agent import commands, tools
-from vaultmem.agent.host import Checkpoint, Compacted, LogPage, Measure, Moved, Said, Session, Step, TurnEnded
-from vaultmem.agent.service import AgentService
+from vaultmem.interfaces import commands, tools
 from vaultmem.learning.model import Reply
-from vaultmem.records.messages import Message
+from vaultmem.notes.messages import Message
+from vaultmem.session.host import (
+    Checkpoint,
+    Compacted,
+    LogPage,
+    Measure,
+    Moved,
+    Said,
+    Session,
+    Step,
+    TurnEnded,
+)
+from vaultmem.session.manager import AgentService
 from vaultmem.text import digest
 
 

@@ -8,8 +8,8 @@ from functools import cache
 from vaultmem.companion import persona
 from vaultmem.companion.persona import LIMITS, MAX_CARD_CHARACTERS, UNPLACED
 from vaultmem.errors import InputError
-from vaultmem.records import templates
-from vaultmem.records.store import Store
+from vaultmem.notes.store import Store
+from vaultmem.storage import templates
 from vaultmem.text import fold
 
 _LABEL = r"(?P<label>[^:：*【】\[\]]{1,32}?)"

@@ -1,9 +1,9 @@
 """What is noticed in messages as they are recorded. It shares their change set, so each is heard exactly once."""
 
 from vaultmem.companion import modes, relation, topics, workflow
-from vaultmem.records import transcripts
-from vaultmem.records.messages import ANSWER, ASSISTANT, CONTEXT, USER
-from vaultmem.records.store import Store
+from vaultmem.notes import transcripts
+from vaultmem.notes.messages import ANSWER, ASSISTANT, CONTEXT, USER
+from vaultmem.notes.store import Store
 
 LOOK_BACK = 20
 

@@ -2,11 +2,11 @@
 
 import os
 
-from vaultmem.companion import cues
 from vaultmem.errors import InputError
-from vaultmem.records import scopes
-from vaultmem.records.scopes import COMPANION, GLOBAL
-from vaultmem.records.store import Store
+from vaultmem.memory import cues
+from vaultmem.notes import scopes
+from vaultmem.notes.scopes import COMPANION, GLOBAL
+from vaultmem.notes.store import Store
 from vaultmem.settings import Settings
 
 MAX_SHARED_CHARACTERS = 120

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from vaultmem.errors import InputError
-from vaultmem.records import fields, ledger
-from vaultmem.records.scopes import GLOBAL
-from vaultmem.records.store import Store
+from vaultmem.notes import fields, ledger
+from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.store import Store
+from vaultmem.storage.catalog import Entry
 from vaultmem.text import shorten
-from vaultmem.vault.catalog import Entry
 
 LIMITS = {
     "name": 40,

@@ -9,14 +9,14 @@ from datetime import timedelta
 
 from vaultmem.companion import modes
 from vaultmem.errors import InputError
-from vaultmem.records import fields, ledger, times, transcripts
-from vaultmem.records.ledger import LedgerEntry
-from vaultmem.records.messages import USER, Message
-from vaultmem.records.scopes import COMPANION, GLOBAL
-from vaultmem.records.store import Store
+from vaultmem.notes import fields, ledger, times, transcripts
+from vaultmem.notes.ledger import LedgerEntry
+from vaultmem.notes.messages import USER, Message
+from vaultmem.notes.scopes import COMPANION, GLOBAL
+from vaultmem.notes.store import Store
 from vaultmem.settings import Settings
+from vaultmem.storage.catalog import Entry
 from vaultmem.text import shorten
-from vaultmem.vault.catalog import Entry
 
 KIND = "portrait"
 PARTS = ("who", "unresolved", "lately")

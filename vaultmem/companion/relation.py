@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from vaultmem.companion import cues, modes, topics
-from vaultmem.records import ledger, times
-from vaultmem.records.ledger import LedgerEntry
-from vaultmem.records.memories import Memory
-from vaultmem.records.messages import ASSISTANT, CALL, USER, Message
-from vaultmem.records.scopes import scope_of
-from vaultmem.records.store import Store
+from vaultmem.companion import modes, topics
+from vaultmem.memory import cues
+from vaultmem.notes import ledger, times
+from vaultmem.notes.ledger import LedgerEntry
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.messages import ASSISTANT, CALL, USER, Message
+from vaultmem.notes.scopes import scope_of
+from vaultmem.notes.store import Store
 from vaultmem.text import estimate_tokens, shorten
 
 STANCE, REMARK, REACTION = "stance", "remark", "reaction"

@@ -1,9 +1,9 @@
 """The persona, the portrait and the relation as text, for every door."""
 
 from vaultmem.companion import modes, persona, portrait, relation, voice
-from vaultmem.records import reading
-from vaultmem.records.scopes import GLOBAL
-from vaultmem.records.store import Store
+from vaultmem.notes import records
+from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.store import Store
 from vaultmem.text import one_line
 
 
@@ -26,9 +26,9 @@ def of_portrait(store: Store, scope: str | None) -> str:
     changes = [entry for entry in portrait.changes(store) if scope is None or entry.scope in (GLOBAL, scope)]
     for entry in reversed(changes[-portrait.RECENT_CHANGES :]):
         before, after = (one_line(entry.fields.get(name, "")) for name in ("before", "after"))
-        cited = [reading.cited_id(store, link, entry.entry.path) for link in entry.entry.items("sources")]
+        cited = [records.cited_id(store, link, entry.entry.path) for link in entry.entry.items("sources")]
         grounds = ", ".join(cited) or f"by the {entry.entry.text('by')}"
-        what = f"{entry.id} {reading.minute(entry.created)} {entry.entry.text('field')}"
+        what = f"{entry.id} {records.minute(entry.created)} {entry.entry.text('field')}"
         lines.append(f"{what}: “{before}” → “{after}” ({grounds})")
     return "\n".join(lines)
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from vaultmem.companion import cues, modes, relation, topics
+from vaultmem.companion import modes, relation, topics
 from vaultmem.companion.relation import DISMISSED, Relation
 from vaultmem.errors import InputError
-from vaultmem.records import transcripts
-from vaultmem.records.messages import USER, Message
-from vaultmem.records.store import Store
+from vaultmem.memory import cues
+from vaultmem.notes import transcripts
+from vaultmem.notes.messages import USER, Message
+from vaultmem.notes.store import Store
 from vaultmem.search.question import topic_words
-from vaultmem.search.tokens import required_terms
+from vaultmem.search.terms import required_terms
 
 SAY = "say"
 SOFTEN = "soften"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from vaultmem.companion import cues
-from vaultmem.records import memories
-from vaultmem.records.memories import Memory
-from vaultmem.records.messages import USER, Message
-from vaultmem.records.store import Store
+from vaultmem.memory import cues
+from vaultmem.notes import memories
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.messages import USER, Message
+from vaultmem.notes.store import Store
 from vaultmem.text import estimate_tokens, shorten
 
 AUTOMATIC = "automatic"

@@ -4,10 +4,11 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from vaultmem.companion import cues, modes
-from vaultmem.records import transcripts
-from vaultmem.records.messages import ASSISTANT, USER, Message
-from vaultmem.records.store import Store
+from vaultmem.companion import modes
+from vaultmem.memory import cues
+from vaultmem.notes import transcripts
+from vaultmem.notes.messages import ASSISTANT, USER, Message
+from vaultmem.notes.store import Store
 
 SAMPLES = 5
 BANDS = (range(10, 31), range(31, 71), range(71, 161))

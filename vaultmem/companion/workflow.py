@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vaultmem.companion import cues
 from vaultmem.errors import InputError
-from vaultmem.records import handovers, ledger, transcripts
-from vaultmem.records.messages import Message
-from vaultmem.records.scopes import COMPANION
-from vaultmem.records.store import Store
+from vaultmem.memory import cues
+from vaultmem.notes import handovers, ledger, transcripts
+from vaultmem.notes.messages import Message
+from vaultmem.notes.scopes import COMPANION
+from vaultmem.notes.store import Store
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.parsing import Values
 from vaultmem.text import fold
-from vaultmem.vault.catalog import Entry
-from vaultmem.vault.notes import Values
 
 KIND = "workflow"
 STAGES = 6

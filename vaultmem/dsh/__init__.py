@@ -1,1 +1,1 @@
-"""The DeepSeek Harness door: installing the shim in `plugin/`, and answering it. It holds no rules."""
+"""Shims that earlier releases installed start the engine as `python -m vaultmem.dsh.server`."""

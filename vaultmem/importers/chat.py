@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultmem.errors import InputError
-from vaultmem.importers.reading import read_text
-from vaultmem.records import forgotten, transcripts
-from vaultmem.records.messages import ASSISTANT, USER, Message
-from vaultmem.records.scopes import GLOBAL
-from vaultmem.records.store import Store
-from vaultmem.records.times import parse_time
+from vaultmem.importers.text_file import read_text
+from vaultmem.notes import forgotten, transcripts
+from vaultmem.notes.messages import ASSISTANT, USER, Message
+from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.store import Store
+from vaultmem.notes.times import parse_time
 from vaultmem.text import digest, shorten
 
 MAX_SESSION_NAME = 200

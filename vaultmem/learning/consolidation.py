@@ -6,20 +6,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.errors import VaultmemError
-from vaultmem.learning import life, matching, portraiture
+from vaultmem.learning import portrait_job
 from vaultmem.learning.evidence import Claim, claims_in
 from vaultmem.learning.extraction import memory_lines, scope_for, witnesses_for
 from vaultmem.learning.model import Worker
-from vaultmem.learning.portraiture import Sitting
-from vaultmem.records import memories, observations, reading
-from vaultmem.records.messages import USER, Message
-from vaultmem.records.observations import Observation
-from vaultmem.records.scopes import GLOBAL
-from vaultmem.records.store import Store
+from vaultmem.learning.portrait_job import Sitting
+from vaultmem.memory import lifecycle, ranking
+from vaultmem.notes import memories, observations, records
+from vaultmem.notes.messages import USER, Message
+from vaultmem.notes.observations import Observation
+from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.store import Store
 from vaultmem.settings import Settings
+from vaultmem.storage import ids
+from vaultmem.storage.catalog import Entry
 from vaultmem.text import estimate_tokens
-from vaultmem.vault import ids
-from vaultmem.vault.catalog import Entry
 
 _KEYS = ("reflections", "memories", "portrait", "anchors")
 
@@ -59,7 +60,7 @@ def ask(worker: Worker, session: Entry, scope: str, sitting: Sitting | None) -> 
     if not found and not sitting:
         return None
     topics = "\n".join(observation.text for observation in found)
-    shown = matching.related(
+    shown = ranking.related(
         topics, memories.standing(store, (GLOBAL, scope)), store.settings.related_memories
     )
     system = store.render("prompts/consolidate.md", settings=store.settings, scope=scope, sitting=sitting)
@@ -86,7 +87,7 @@ def keep(store: Store, session: Entry, distilled: Distilled) -> Counter[str]:
             if name in citable
         ]
 
-    counts = portraiture.keep(store, distilled.sitting, distilled.answer) if distilled.sitting else Counter()
+    counts = portrait_job.keep(store, distilled.sitting, distilled.answer) if distilled.sitting else Counter()
     drafts = []
     for claim in claims_in(distilled.answer, "reflections"):
         if (
@@ -123,8 +124,8 @@ def _lift(store: Store, claim: Claim, cited: Sequence[Observation], scope: str) 
         or not 0 < len(claim.text) <= store.settings.memory_characters
     ):
         return False
-    is_known = life.same_text(claim.text, memories.standing(store, (GLOBAL, scope)))
-    if is_known or life.is_outdated(store, claim.text, claim.kind, quoted):
+    is_known = lifecycle.same_text(claim.text, memories.standing(store, (GLOBAL, scope)))
+    if is_known or lifecycle.is_outdated(store, claim.text, claim.kind, quoted):
         return False
     memories.add(
         store,
@@ -140,11 +141,11 @@ def _lift(store: Store, claim: Claim, cited: Sequence[Observation], scope: str) 
 
 def _quoted(store: Store, observation: Observation) -> Message | None:
     wanted = (
-        ids.numbered(reading.cited_id(store, observation.sources[0], observation.path))
+        ids.numbered(records.cited_id(store, observation.sources[0], observation.path))
         if observation.sources
         else None
     )
     try:
-        return reading.read_message(store, wanted) if wanted else None
+        return records.read_message(store, wanted) if wanted else None
     except VaultmemError:
         return None

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from vaultmem.records.messages import Message
+from vaultmem.notes.messages import Message
+from vaultmem.storage import ids
 from vaultmem.text import fold
-from vaultmem.vault import ids
 
 T = TypeVar("T")
 

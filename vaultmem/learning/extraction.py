@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.companion import modes
-from vaultmem.learning import life, matching, material, strength
+from vaultmem.learning import batches
+from vaultmem.learning.batches import Piece
 from vaultmem.learning.evidence import Claim, Evidence, claims_in, evidence_for
-from vaultmem.learning.material import Piece
 from vaultmem.learning.model import Worker
-from vaultmem.records import memories, observations
-from vaultmem.records.memories import LEARNED, Memory
-from vaultmem.records.messages import ASSISTANT, USER
-from vaultmem.records.scopes import GLOBAL
-from vaultmem.records.store import Store
+from vaultmem.memory import lifecycle, ranking, strength
+from vaultmem.notes import memories, observations
+from vaultmem.notes.memories import LEARNED, Memory
+from vaultmem.notes.messages import ASSISTANT, USER
+from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.store import Store
+from vaultmem.storage import ids
+from vaultmem.storage.catalog import Entry
 from vaultmem.text import one_line
-from vaultmem.vault import ids
-from vaultmem.vault.catalog import Entry
 
 _KEYS = ("memories", "repeated", "corrected", "finished", "observations")
 
@@ -36,15 +37,15 @@ def memory_lines(shown: Sequence[Memory]) -> list[str]:
 def ask(worker: Worker, session: Entry, piece: Piece) -> Findings:
     store, scope = worker.store, piece.messages[0].scope
     spoken = "\n".join(message.text for message in piece.messages if message.is_spoken)
-    shown = matching.related(
+    shown = ranking.related(
         spoken, memories.standing(store, (GLOBAL, scope)), store.settings.related_memories
     )
     system = store.render("prompts/extract.md", settings=store.settings, scope=scope)
     text = store.render(
         "prompts/extract-input.md",
         memories=memory_lines(shown),
-        earlier=material.as_lines(material.messages_before(store, piece)),
-        messages=material.as_lines(piece.messages),
+        earlier=batches.as_lines(batches.messages_before(store, piece)),
+        messages=batches.as_lines(piece.messages),
     )
     return Findings(worker.ask("extract", session, system, text, _KEYS), piece, shown)
 
@@ -87,7 +88,7 @@ class _Keeper:
         self._store = store
         self._session = session
         self._shown = {memory.id for memory in findings.shown}
-        self._messages = material.still_there(store, findings.piece.messages)
+        self._messages = batches.still_there(store, findings.piece.messages)
         self._scope = findings.piece.messages[0].scope
         self._added: Counter[str] = Counter()
         self.observed: list[observations.Draft] = []
@@ -109,14 +110,14 @@ class _Keeper:
 
     def correct(self, claim: Claim) -> bool:
         old = self._target(claim)
-        if not old or not self._fits(claim) or life.same_text(claim.text, [old]):
+        if not old or not self._fits(claim) or lifecycle.same_text(claim.text, [old]):
             return False
         is_the_users = strength.is_kept(old) or old.scope == GLOBAL
         evidence = self._evidence(claim, (USER,) if is_the_users else witnesses_for(old.kind))
         # An old session does not correct a newer memory.
         if not evidence or evidence.quoted.time < old.created:
             return False
-        life.correct(
+        lifecycle.correct(
             self._store,
             old,
             claim.text,
@@ -131,7 +132,7 @@ class _Keeper:
         memory, evidence = self._target(claim), self._evidence(claim)
         if not memory or not evidence or memory.kind not in ("open", "promise") or memory.pinned:
             return False
-        life.close(self._store, memory, links=evidence.links, time=evidence.quoted.time)
+        lifecycle.close(self._store, memory, links=evidence.links, time=evidence.quoted.time)
         return True
 
     def repeat(self, claim: Claim, memory: Memory | None = None) -> bool:
@@ -139,16 +140,16 @@ class _Keeper:
         memory, evidence = memory or self._target(claim), self._evidence(claim, (USER,))
         if not memory or not evidence:
             return False
-        life.mention(self._store, memory, evidence.links, evidence.quoted.time)
+        lifecycle.mention(self._store, memory, evidence.links, evidence.quoted.time)
         return True
 
     def add(self, claim: Claim) -> bool:
         evidence = self._evidence(claim, witnesses_for(claim.kind))
         if not evidence or claim.kind not in memories.KINDS or not self._fits(claim):
             return False
-        if known := life.same_text(claim.text, self._standing()):
+        if known := lifecycle.same_text(claim.text, self._standing()):
             return self.repeat(claim, known)
-        if life.is_outdated(self._store, claim.text, claim.kind, [evidence.quoted]):
+        if lifecycle.is_outdated(self._store, claim.text, claim.kind, [evidence.quoted]):
             return False
         self._added[claim.kind] += 1
         if self._added[claim.kind] > self._store.settings.memories_per_kind:

@@ -8,8 +8,8 @@ from datetime import datetime
 import msgspec
 from filelock import FileLock
 
-from vaultmem.vault import files
-from vaultmem.vault.root import Root
+from vaultmem.storage import files
+from vaultmem.storage.root import Root
 
 RECENT_CALLS = 50
 

@@ -3,12 +3,13 @@
 from collections import Counter
 
 from vaultmem.companion import portrait
-from vaultmem.learning import consolidation, extraction, life, material, portraiture
-from vaultmem.learning.material import Cursor, Piece
+from vaultmem.learning import batches, consolidation, extraction, portrait_job
+from vaultmem.learning.batches import Cursor, Piece
 from vaultmem.learning.model import INTERRUPTED, OVER_BUDGET, TOO_LITTLE, CallFailedError, Worker
-from vaultmem.records import transcripts
-from vaultmem.vault.catalog import Entry
-from vaultmem.vault.notes import Values
+from vaultmem.memory import lifecycle
+from vaultmem.notes import transcripts
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.parsing import Values
 
 MIN_PIECE_CHARACTERS = 500
 
@@ -22,14 +23,12 @@ class Jobs:
         """The next unread piece. One that keeps failing is set aside, so that those after it are reached."""
         store = self._store
         session = store.find(session_id)
-        start = material.cursor_of(session)
+        start = batches.cursor_of(session)
         work = f"{session.id}.{start.done}.{start.offset}"
         failures = self._worker.health.read().attempts.get(work, 0)
         # A shorter piece is less likely to time out or to overflow the reply.
         size = max(store.settings.piece_characters >> failures, MIN_PIECE_CHARACTERS)
-        piece = material.next_piece(
-            store, session.id, start, transcripts.last_number(store, session.id), size
-        )
+        piece = batches.next_piece(store, session.id, start, transcripts.last_number(store, session.id), size)
         try:
             findings = extraction.ask(self._worker, session, piece) if piece.messages else None
         except CallFailedError as error:
@@ -45,12 +44,12 @@ class Jobs:
         store = self._store
         with store.change(f"learn from {session.id}") as change:
             session = store.find(session.id)
-            if material.cursor_of(session) != piece.start:
+            if batches.cursor_of(session) != piece.start:
                 return Counter()  # another process got there first
             counts = extraction.keep(store, session, findings) if findings else Counter()
             unreflected = session.number("unreflected_tokens") + piece.tokens
             change.edit(
-                session.path, {**material.progress(piece.end), "unreflected_tokens": unreflected, **also}
+                session.path, {**batches.progress(piece.end), "unreflected_tokens": unreflected, **also}
             )
         return self._after(counts)
 
@@ -58,11 +57,11 @@ class Jobs:
         """The first span that was set aside. If it fails again it goes last, so that the others get their turn."""
         store = self._store
         session = store.find(session_id)
-        first, last = material.set_aside(session)[0]
+        first, last = batches.set_aside(session)[0]
         cursor, found = Cursor(first - 1), []
         try:
             while cursor.done < last:
-                piece = material.next_piece(store, session.id, cursor, last, store.settings.piece_characters)
+                piece = batches.next_piece(store, session.id, cursor, last, store.settings.piece_characters)
                 found += [extraction.ask(self._worker, session, piece)] if piece.messages else []
                 cursor = piece.end
         except CallFailedError:
@@ -72,7 +71,7 @@ class Jobs:
             raise
         with store.change(f"learn from {session.id}") as change:
             session = store.find(session.id)
-            if (first, last) not in material.set_aside(session):
+            if (first, last) not in batches.set_aside(session):
                 return Counter()
             counts = sum((extraction.keep(store, session, findings) for findings in found), Counter[str]())
             others = [span for span in session.items("set_aside") if span != f"{first}-{last}"]
@@ -84,10 +83,10 @@ class Jobs:
         session = store.find(session_id)
         work, scope = f"{session.id} consolidate", transcripts.last_scope(store, session.id)
         wants_portrait = must_portray or portrait.is_due(store, scope)
-        sitting = portraiture.prepare(store, scope) if wants_portrait else None
+        sitting = portrait_job.prepare(store, scope) if wants_portrait else None
         if must_portray and not sitting:
             raise CallFailedError(
-                TOO_LITTLE, f"it takes {portraiture.MIN_USER_MESSAGES} messages from the user"
+                TOO_LITTLE, f"it takes {portrait_job.MIN_USER_MESSAGES} messages from the user"
             )
         try:
             distilled = consolidation.ask(self._worker, session, scope, sitting)
@@ -112,7 +111,7 @@ class Jobs:
 
     def _after(self, counts: Counter[str]) -> Counter[str]:
         self._worker.health.note_dropped(counts["dropped"])
-        life.sweep(self._store)
+        lifecycle.sweep(self._store)
         return counts
 
     def _gives_up(self, work: str, error: CallFailedError) -> bool:

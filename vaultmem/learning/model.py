@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.health import Health
-from vaultmem.records.store import Store
+from vaultmem.notes.store import Store
+from vaultmem.storage.catalog import Entry
 from vaultmem.text import estimate_tokens, shorten
-from vaultmem.vault.catalog import Entry
 
 log = logging.getLogger("vaultmem")
 

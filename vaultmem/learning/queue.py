@@ -9,13 +9,14 @@ from functools import partial
 
 from vaultmem.companion import portrait
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
-from vaultmem.learning import life, material, schedule
+from vaultmem.learning import batches, schedule
 from vaultmem.learning.jobs import Jobs
 from vaultmem.learning.model import TOO_LITTLE, CallFailedError, Model, Worker
 from vaultmem.learning.schedule import Activity, Backoff
-from vaultmem.records import transcripts
-from vaultmem.records.store import Store
-from vaultmem.vault.catalog import Entry
+from vaultmem.memory import lifecycle
+from vaultmem.notes import transcripts
+from vaultmem.notes.store import Store
+from vaultmem.storage.catalog import Entry
 
 TICK_SECONDS = 0.1
 SWEEP_SECONDS = 30
@@ -33,7 +34,7 @@ class Learner:
         self._store = store
         self._jobs = Jobs(self.worker)
         self._pending: dict[str, Activity] = {}
-        self._backlogs: dict[str, tuple[list[Entry], material.Backlog]] = {}
+        self._backlogs: dict[str, tuple[list[Entry], batches.Backlog]] = {}
         self._retries: dict[str, Backoff] = {}
         self._outage = Backoff(tolerated=2)  # when the provider is down, not every session is tried on it
         self._pending_lock = threading.Lock()
@@ -68,11 +69,11 @@ class Learner:
         if not session_id or settings.passive or settings.extraction == "off" or self.worker.is_over_budget:
             return False
         session = store.find(session_id)
-        if not material.unread_count(store, session):
+        if not batches.unread_count(store, session):
             return False
         self.hurry(session_id)
         while time.monotonic() < deadline and not self._activity(session_id).extracting.failures:
-            if material.cursor_of(store.find(session_id)) != material.cursor_of(session):
+            if batches.cursor_of(store.find(session_id)) != batches.cursor_of(session):
                 return True
             time.sleep(0.05)
         return False
@@ -86,8 +87,8 @@ class Learner:
         if self._store.settings.extraction == "off":
             return
         for session in transcripts.sessions(self._store):
-            has_work = material.unread_count(self._store, session) or material.set_aside(session)
-            if has_work and material.is_learned_unasked(session):
+            has_work = batches.unread_count(self._store, session) or batches.set_aside(session)
+            if has_work and batches.is_learned_unasked(session):
                 self.hurry(session.id)
 
     def start(self) -> None:
@@ -103,7 +104,7 @@ class Learner:
             try:
                 if time.monotonic() >= next_sweep:
                     next_sweep = time.monotonic() + SWEEP_SECONDS
-                    life.sweep(self._store)
+                    lifecycle.sweep(self._store)
                     portrait.log_edits(self._store)
                 if not self._pending:
                     self._woken.wait(SWEEP_SECONDS)
@@ -159,7 +160,7 @@ class Learner:
             due = self._jobs.extract, activity.extracting
         elif must_reflect and activity.consolidating.allows(now):
             due = self._jobs.consolidate, activity.consolidating
-        elif material.set_aside(session) and not self._outage.failures:  # so the model is answering again
+        elif batches.set_aside(session) and not self._outage.failures:  # so the model is answering again
             retrying = self._retries.setdefault(session_id, Backoff())
             if retrying.allows(now) and retrying.failures < settings.max_attempts:
                 due = self._jobs.retry_set_aside, retrying
@@ -171,11 +172,11 @@ class Learner:
                     self._backlogs.pop(session_id, None)
         return None if due is None or self.worker.is_over_budget else due
 
-    def _backlog(self, session: Entry) -> material.Backlog:
+    def _backlog(self, session: Entry) -> batches.Backlog:
         """Asked for on every tick, so it is measured only when the transcript has changed."""
         parts = transcripts.parts_of(self._store, session.id)
         if session.id not in self._backlogs or self._backlogs[session.id][0] != parts:
-            self._backlogs[session.id] = parts, material.backlog_of(self._store, session)
+            self._backlogs[session.id] = parts, batches.backlog_of(self._store, session)
         return self._backlogs[session.id][1]
 
     def _work(self, job: Job, session_id: str) -> Counter[str]:
@@ -191,9 +192,9 @@ class Learner:
         store, counts = self._store, Counter[str]()
         with self._one_at_a_time:
             last = transcripts.last_number(store, session_id)
-            while material.cursor_of(store.find(session_id)).done < last:
+            while batches.cursor_of(store.find(session_id)).done < last:
                 counts += self._work(self._jobs.extract, session_id)
-            for _ in material.set_aside(store.find(session_id)):
+            for _ in batches.set_aside(store.find(session_id)):
                 try:
                     counts += self._work(self._jobs.retry_set_aside, session_id)
                 except CallFailedError:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from vaultmem.learning.material import Backlog
+from vaultmem.learning.batches import Backlog
 from vaultmem.settings import Settings
 
 AHEAD_FACTOR = 4  # how much sooner messages are observed when a compaction is near

@@ -7,16 +7,16 @@ from datetime import datetime
 from pathlib import Path
 
 from vaultmem.errors import InputError
-from vaultmem.records import archive, fields, ledger, memories, messages, observations, times
-from vaultmem.records.schema import NOTE_TYPES, OUR_PROPERTIES
-from vaultmem.records.scopes import scope_of
+from vaultmem.notes import archive, fields, ledger, memories, messages, observations, times
+from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES
+from vaultmem.notes.scopes import scope_of
 from vaultmem.search.passage import Passage, Standing
+from vaultmem.storage import files, links
+from vaultmem.storage.catalog import MAX_READ_BYTES, Entry, entry_of
+from vaultmem.storage.markdown import inline_tags
+from vaultmem.storage.names import title_from
+from vaultmem.storage.parsing import Note, decode, list_of, parse_note, text_of
 from vaultmem.text import fold
-from vaultmem.vault import files, links
-from vaultmem.vault.catalog import MAX_READ_BYTES, Entry, entry_of
-from vaultmem.vault.markdown import inline_tags
-from vaultmem.vault.names import title_from
-from vaultmem.vault.notes import Note, decode, list_of, parse_note, text_of
 
 _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from vaultmem.search.passage import Passage
-from vaultmem.search.tokens import count_terms
+from vaultmem.search.terms import count_terms
 from vaultmem.text import fold
 
 PROBLEM = "problem"

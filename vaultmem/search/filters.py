@@ -6,9 +6,9 @@ from datetime import datetime
 from vaultmem.errors import InputError
 from vaultmem.search.facets import facet
 from vaultmem.search.segments import Snapshot
+from vaultmem.storage.names import comparable
+from vaultmem.storage.root import within
 from vaultmem.text import shorten
-from vaultmem.vault.names import comparable
-from vaultmem.vault.root import within
 
 TYPES = (
     "note",

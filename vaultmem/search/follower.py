@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from vaultmem.errors import VaultmemError
 from vaultmem.search.index import Index, IndexReport
-from vaultmem.vault.root import EVERYTHING, Root
-from vaultmem.vault.watch import Watcher
+from vaultmem.storage.root import EVERYTHING, Root
+from vaultmem.storage.watch import Watcher
 
 SETTLE_SECONDS = 0.1  # a save is several events
 IDLE_SECONDS = 20

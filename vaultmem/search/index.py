@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 from vaultmem.errors import StorageError, VaultmemError
 from vaultmem.search.facets import PROBLEM
 from vaultmem.search.segments import Snapshot, latest_version
-from vaultmem.vault.obsidian import exclusion_test
-from vaultmem.vault.root import EVERYTHING, Root, Stamps, is_note, within
+from vaultmem.storage.obsidian import exclusion_test
+from vaultmem.storage.root import EVERYTHING, Root, Stamps, is_note, within
 
 if TYPE_CHECKING:
     from vaultmem.search.update import Writer

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 
-from vaultmem.records import templates
 from vaultmem.search.dates import Period, period_in
-from vaultmem.search.tokens import RUN, WORD, pairs, stem
+from vaultmem.search.terms import RUN, WORD, pairs, stem
+from vaultmem.storage import templates
 from vaultmem.text import fold
 
 CHARACTER_WEIGHT = 1.0

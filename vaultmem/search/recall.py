@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from vaultmem.search.facets import facet
 from vaultmem.search.filters import Filters
-from vaultmem.search.matching import rarity
+from vaultmem.search.matcher import rarity
 from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage, Standing
 from vaultmem.search.question import Question, Sought
 from vaultmem.search.segments import Snapshot

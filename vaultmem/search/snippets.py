@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from vaultmem.search.tokens import RUN, WORD, is_letter, pairs, pattern_for, stem
+from vaultmem.search.terms import RUN, WORD, is_letter, pairs, pattern_for, stem
 from vaultmem.text import fold, one_line
 
 SNIPPET_CHARACTERS = 200

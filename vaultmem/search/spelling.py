@@ -5,7 +5,7 @@ import re
 
 from vaultmem.search.passage import TEXT
 from vaultmem.search.segments import Snapshot
-from vaultmem.search.tokens import WORD, stem
+from vaultmem.search.terms import WORD, stem
 from vaultmem.text import fold
 
 

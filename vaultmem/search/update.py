@@ -15,7 +15,7 @@ from vaultmem.search.extract import passages_of, unreadable
 from vaultmem.search.facets import facets_of
 from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage
 from vaultmem.search.segments import Segment, SegmentBuilder, Snapshot
-from vaultmem.search.tokens import count_terms
+from vaultmem.search.terms import count_terms
 from vaultmem.text import digest, fold, printable
 
 LOCK_SECONDS = 1800  # another process may be indexing a huge vault for the first time

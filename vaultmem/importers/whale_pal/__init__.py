@@ -6,7 +6,7 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.importers.whale_pal import cards, configuration, state, tables
 from vaultmem.importers.whale_pal.common import Job, Report, read_object
-from vaultmem.records.store import Store
+from vaultmem.notes.store import Store
 
 __all__ = ["Report", "find_data", "import_whale_pal"]
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultmem.errors import InputError
-from vaultmem.importers.reading import read_text
+from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job
-from vaultmem.records import archive, forgotten
-from vaultmem.records.archive import CardDraft
-from vaultmem.records.messages import ASSISTANT, CALL, CONTEXT, RESULT, USER, Message
-from vaultmem.records.scopes import GLOBAL
+from vaultmem.notes import archive, forgotten
+from vaultmem.notes.archive import CardDraft
+from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, RESULT, USER, Message
+from vaultmem.notes.scopes import GLOBAL
+from vaultmem.storage import ids
 from vaultmem.text import digest
-from vaultmem.vault import ids
 
 _MARK = re.compile(r"<!-- *whale-context (.*?)-->")
 _FIELD = re.compile(

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.errors import InputError
-from vaultmem.importers.reading import read_text
-from vaultmem.records import forgotten, times
-from vaultmem.records.store import Store
+from vaultmem.importers.text_file import read_text
+from vaultmem.notes import forgotten, times
+from vaultmem.notes.store import Store
 from vaultmem.text import digest
 
 Json = dict[str, Any]

@@ -4,7 +4,7 @@ import re
 
 from vaultmem.companion import persona
 from vaultmem.importers.whale_pal.common import Job, Json, dig
-from vaultmem.records import scopes
+from vaultmem.notes import scopes
 from vaultmem.settings import declared
 
 _PERSONA = {

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.errors import InputError
-from vaultmem.importers.reading import read_text
+from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job, Json, dig
-from vaultmem.records import forgotten, memories, scopes
-from vaultmem.records.memories import ACTIVE, DONE, DORMANT, LASTING
+from vaultmem.notes import forgotten, memories, scopes
+from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING
+from vaultmem.storage import ids
+from vaultmem.storage.parsing import Values
 from vaultmem.text import shorten
-from vaultmem.vault import ids
-from vaultmem.vault.notes import Values
 
 _KINDS = {
     "facts": "fact",

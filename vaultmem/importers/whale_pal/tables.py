@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vaultmem.errors import InputError
-from vaultmem.importers.reading import read_text
+from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job
-from vaultmem.records import forgotten, ledger, times
+from vaultmem.notes import forgotten, ledger, times
 
 # For each file: its kind, what its columns become, and those that identify a row.
 _TABLES = {

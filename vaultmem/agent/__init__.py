@@ -1,1 +1,0 @@
-"""One live conversation, whatever the host: recording, prompt text, tools, commands, compaction."""

@@ -1,0 +1,119 @@
+"""DSH as the agent layer's host: each method is one instruction to the shim."""
+
+from typing import Any
+
+import msgspec
+
+from vaultmem.hosts.dsh.events import Translator
+from vaultmem.hosts.dsh.rpc import Peer
+from vaultmem.learning.model import Ending, Reply, Request
+from vaultmem.session.compaction.summaries import HANDOVER_NOTE
+from vaultmem.session.host import HostError, LogPage, Measure, Session, Successor
+
+PERSONA_PLUGINS = ("whale-pal", "persona-framework")
+COMPACTION_SECONDS = 1800
+_EFFORTS = ("off", "none", "minimal", "low", "medium", "high")
+_ENDINGS: dict[str, Ending] = {"max-tokens": "max-tokens", "error": "error", "aborted": "interrupted"}
+
+
+def session_from(described: dict[str, Any]) -> Session:
+    return Session(described["id"], described.get("startDirectory") or "", bool(described.get("isSubagent")))
+
+
+class Bridge:
+    name = "dsh"
+
+    def __init__(self, peer: Peer) -> None:
+        self._peer = peer
+        self._translators: dict[str, Translator] = {}
+
+    def translate_from(self, session: Session, page: dict[str, Any], start: int) -> LogPage:
+        """Nothing, if the page has a gap after `start`."""
+        events = [event for event in page["events"] if event["seq"] >= start]
+        end = start + len(events)
+        if [event["seq"] for event in events] != list(range(start, end)):
+            return LogPage([], start)
+        translator = self._translators.setdefault(session.id, Translator(session))
+        return LogPage(translator.translate(events, page["inherited"]), end)
+
+    def release(self, session_id: str) -> None:
+        self._translators.pop(session_id, None)
+
+    def read_log(self, session: Session, start: int) -> LogPage:
+        return self.translate_from(session, self._peer.call("readLog", id=session.id, start=start), start)
+
+    def stored_sessions(self) -> list[Session]:
+        return [session_from(described) for described in self._peer.call("listSessions", 120)]
+
+    def persona_plugins(self) -> list[str]:
+        """Nothing marks such a plugin, so they are known by name."""
+        return [
+            name for name in self._peer.call("listPlugins") if any(known in name for known in PERSONA_PLUGINS)
+        ]
+
+    def ask_model(self, request: Request) -> Reply:
+        try:
+            route = self._peer.call("describeModel", provider=request.provider, model=request.model)
+            efforts = route.pop("efforts")
+            lowest = next((effort for effort in _EFFORTS if effort in efforts), efforts[0] if efforts else "")
+            options = {"system": request.system, "maxTokens": request.max_tokens, **route}
+            options |= {"reasoningEffort": effort} if (effort := request.effort or lowest) else {}
+            timeout = request.timeout_seconds
+            answer = self._peer.call(
+                "askModel", timeout + 10, text=request.text, timeoutMs=round(timeout * 1000), **options
+            )
+        except HostError as error:
+            return Reply(ending="interrupted" if self._peer.has_ended else "error", error=str(error))
+        reason, usage = answer["reason"], answer["usage"]
+        tokens = sum(usage.get(name, 0) for name in ("inputTokens", "cacheReadTokens", "outputTokens"))
+        ending = _ENDINGS.get(reason["kind"], "stop")
+        if answer["timedOut"] and ending != "stop":
+            return Reply(ending="timeout", tokens=tokens, error=f"no reply in {timeout:g} s")
+        return Reply(
+            answer["text"], ending, answer["reasoned"], tokens, reason.get("failure", {}).get("message", "")
+        )
+
+    def notify(self, session: Session, text: str) -> None:
+        self._peer.notify("notify", id=session.id, text=text)
+
+    def measure(self, session: Session) -> Measure:
+        return msgspec.convert(self._peer.call("measure", id=session.id), Measure)
+
+    def prune(self, session: Session) -> None:
+        self._peer.call("prune", id=session.id)
+
+    def compact(self, session: Session, first: int, last: int) -> None:
+        self._peer.call("compact", COMPACTION_SECONDS, id=session.id, first=first, last=last)
+
+    def open_successor(self, session: Session, title: str) -> Successor:
+        try:
+            created = self._peer.call("createSession", like=session.id)
+        except HostError as error:
+            raise HostError(f"DSH refused to open a new session: {error}") from error
+        if not created:
+            raise HostError("This profile has no service that opens sessions.")
+        shortfalls = ["The old session is in no workspace, so the new one is not either."] * created[
+            "lacksWorkspace"
+        ]
+
+        def attempt(method: str, failure: str, **params: str) -> bool:
+            try:
+                self._peer.call(method, id=created["id"], like=session.id, **params)
+            except HostError as error:
+                shortfalls.append(f"{failure} ({error}).")
+                return False
+            return True
+
+        is_safe = attempt(
+            "setPermissions", "Its permissions could not be copied, so it is to be read-only"
+        ) or attempt("setPermissions", "It could not be made read-only", preset="read-only")
+        attempt("copyDirectory", "It could not be moved to the current directory")
+        attempt("copyModel", "It has the default model")
+        attempt("setTitle", "It has no title", title=title)
+        return Successor(created["id"], tuple(shortfalls), is_safe)
+
+    def deliver(self, session_id: str, note: str) -> None:
+        self._peer.call("deliver", id=session_id, text=note, kind=HANDOVER_NOTE)
+
+    def stop(self, session: Session) -> None:
+        self._peer.notify("stop", id=session.id)

@@ -1,0 +1,159 @@
+"""Translating DSH's session log into the agent layer's events."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from vaultmem.notes.messages import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
+from vaultmem.session.host import (
+    Checkpoint,
+    Compacted,
+    Event,
+    Moved,
+    Pruned,
+    Routed,
+    Said,
+    Session,
+    Switched,
+    Titled,
+    TurnEnded,
+)
+from vaultmem.text import digest
+
+WANTED = (
+    "assistant/message",
+    "command/run",
+    "compaction/summary",
+    "request/context",
+    "session/title",
+    "system/message",
+    "tool/ptc-dispatch",
+    "tool/result",
+    "turn/end",
+    "user/message",
+    "working-directory/change",
+)
+"""The shim sends the data of these events only."""
+
+Json = dict[str, Any]
+
+
+def key_of(message_id: str | None) -> str:
+    return digest(str(message_id))
+
+
+def text_of(blocks: list[Json]) -> str:
+    if texts := [block["text"] for block in blocks if block.get("type") == "text"]:
+        return "\n".join(texts)
+    return " ".join(f"({block['type']})" for block in blocks if block.get("type") in ("image", "file"))
+
+
+class Translator:
+    """For one session. A result names its call only by id, so the tools' names are remembered."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._tool_names: dict[str, str] = {}
+        self._inner_calls: dict[str, dict[str, Message]] = {}
+        """Calls made from inside `run_code`, by its id. They have no place in the context but its result's."""
+
+    def translate(self, events: list[Json], inherited: int) -> list[Event]:
+        """A fork's log starts with `inherited` events of its parent."""
+        wanted = (event for event in events if event["type"] in WANTED)
+        return [found for event in wanted for found in self._events_in(event, event["seq"] >= inherited)]
+
+    def _events_in(self, event: Json, is_own: bool) -> Iterator[Event]:
+        data, seq = event["data"], event["seq"]
+        time = datetime.fromtimestamp(event["time"] // 1000).astimezone()
+        message = data.get("message", data)
+        key, text = key_of(message.get("id")), text_of(message.get("content", []))
+        match event["type"]:
+            case "user/message":
+                kind = data["source"]["kind"]
+                if kind == "compact-checkpoint":
+                    yield Checkpoint(seq, key, text_of(data["content"][1:-1]))
+                elif kind == "user" and not self._session.is_subagent:
+                    yield Said(seq, key, (Message(USER, text, time, key),), is_own)
+                elif kind == "user-question-reply":
+                    yield Said(seq, key, _answers(text, time, key), is_own)
+                else:  # a subagent's task has the kind `user` too, but no person typed it
+                    is_task = kind == "user"
+                    said = Message(CONTEXT, text, time, key, "task" if is_task else kind)
+                    yield Said(seq, key, (said,), is_own and is_task)
+            case "assistant/message":
+                usage = data.get("usage") or {}
+                size = usage.get("inputTokens", 0) + usage.get("cacheReadTokens", 0)
+                yield Said(seq, key, tuple(self._reply(message, text, time, key)), is_own, size)
+            case "tool/result" if isinstance(event.get("surfaceOp"), dict):
+                yield Pruned(seq, key)
+            case "tool/result":
+                name = self._tool_names.get(message["toolCallId"], "")
+                answers = _answers(text, time, key) if name == "ask_user_question" else ()
+                inner = self._inner_calls.get(message["toolCallId"], {}).values()
+                yield Said(seq, key, (*inner, Message(RESULT, text, time, key, name), *answers), is_own)
+            case "tool/ptc-dispatch":
+                arguments, key = json.dumps(data.get("arguments"), ensure_ascii=False), data["subCallId"]
+                call = Message(CALL, arguments, time, digest(key, str(event["time"]), CALL), data["name"])
+                result = Message(RESULT, text, time, digest(key, str(event["time"]), RESULT), data["name"])
+                self._inner_calls.setdefault(data["rootCallId"], {}).update(
+                    {call.key: call, result.key: result}
+                )
+            case "system/message":
+                yield Said(
+                    seq,
+                    key,
+                    (Message(CONTEXT, text, time, key, "system"),) if text else (),
+                    is_evidence=False,
+                )
+            case "compaction/summary":
+                identity = data.get("compactionId") or digest(self._session.id, str(event["time"]))
+                yield Compacted(
+                    identity, text_of(data["summary"]), tuple(data["shadowedSeqs"]), time, not is_own
+                )
+            case "working-directory/change":
+                yield Moved(data["cwd"])
+            case "session/title" if data["source"]["kind"] in ("user", "provider"):
+                yield Titled(data["title"])
+            case "request/context":
+                yield Routed(data["provider"], data["model"])
+            case "command/run" if data["name"] == "vault" and (
+                verb := data.get("args", "").lower().split()[:1]
+            ) in (["on"], ["off"]):
+                yield Switched(is_on=verb == ["on"])
+            case "turn/end":
+                yield TurnEnded()
+
+    def _reply(self, message: Json, text: str, time: datetime, key: str) -> Iterator[Message]:
+        if reasoning := "\n".join(
+            block["text"] for block in message["content"] if block.get("type") == "reasoning"
+        ):
+            yield Message(CONTEXT, reasoning, time, digest(key, "reasoning"), REASONING)
+        if text:
+            yield Message(ASSISTANT, text, time, key)
+        for index, block in enumerate(message["content"]):
+            if block.get("type") == "tool-call":
+                self._tool_names[block["id"]] = block["name"]
+                yield Message(
+                    CALL, _readable(block["arguments"]), time, digest(key, str(index)), block["name"]
+                )
+
+
+def _readable(arguments: str) -> str:
+    """With `\\uXXXX` spelled out, so that Chinese arguments can be read, searched and forgotten."""
+    try:
+        return json.dumps(json.loads(arguments), ensure_ascii=False) if "\\u" in arguments else arguments
+    except ValueError:
+        return arguments
+
+
+def _answers(reply: str, time: datetime, key: str) -> tuple[Message, ...]:
+    """Only what the person chose or typed. The rest of the reply repeats the model's own words."""
+    try:
+        answers = json.loads(reply)["answers"]
+        text = "\n".join(
+            said for each in answers for said in [*each.get("selected", ()), each.get("custom")] if said
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return ()
+    return (Message(CONTEXT, text, time, digest(key, ANSWER), ANSWER),) if text else ()

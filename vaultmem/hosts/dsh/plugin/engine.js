@@ -1,0 +1,177 @@
+// The Python child, and JSON-RPC with it in both directions.
+import { spawn } from 'node:child_process'
+import { tmpdir } from 'node:os'
+import { binding, folder } from './installed.js'
+
+const FAILURES_BEFORE_PAUSING = 3
+const PAUSE_MS = 15_000
+const EXIT_WAIT_MS = 3_000
+
+// An allow-list, so that no API key reaches the child.
+const PASSED_ON = new RegExp(
+  '^(PATH|PATHEXT|HOME|USER|USERNAME|LOGNAME|USERPROFILE|HOMEDRIVE|HOMEPATH|(LOCAL)?APPDATA|PROGRAMDATA' +
+    '|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|TEMP|TMP|TMPDIR|TZ|LANG|LC_\\w+|XDG_\\w+' +
+    '|PYTHONPATH|PYTHONUSERBASE|(DY)?LD_LIBRARY_PATH|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL))$',
+  'i',
+)
+
+/** The engine was too slow. Unlike a crash, that needs no notice. */
+export class Timeout extends Error {}
+
+/**
+ * @template T
+ * @param {Promise<T>} promise
+ * @param {number} milliseconds
+ * @returns {Promise<T>}
+ */
+export function within(promise, milliseconds) {
+  /** @type {NodeJS.Timeout} */
+  let timer
+  const expiry = new Promise((_, reject) => {
+    timer = setTimeout(() => reject(new Timeout(`vaultmem did not answer in ${milliseconds} ms.`)), milliseconds)
+  })
+  return Promise.race([promise, expiry]).finally(() => clearTimeout(timer))
+}
+
+/**
+ * @template T
+ * @param {Promise<T>} promise
+ * @param {AbortSignal | undefined} signal
+ * @returns {Promise<T>}
+ */
+export function unlessAborted(promise, signal) {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(new Error('Cancelled.'))
+    signal?.addEventListener('abort', abort, { once: true })
+    promise.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort))
+  })
+}
+
+export class Engine {
+  /** What the engine may ask of the host, by name. @type {Record<string, (params: any) => unknown>} */
+  instructions = {}
+
+  /** @type {import('node:child_process').ChildProcessWithoutNullStreams | undefined} */
+  #child
+  /** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void}>} */
+  #waiting = new Map()
+  #lastId = 0
+  #failures = 0
+  #failedAt = 0
+  #reason = ''
+  #stopped = false
+
+  /** Starts the engine if need be. @param {string} method @param {object} [params] @returns {Promise<any>} */
+  call(method, params = {}) {
+    return new Promise((resolve, reject) => {
+      const child = this.#running()
+      this.#waiting.set(++this.#lastId, { resolve, reject })
+      send(child, { id: this.#lastId, method, params })
+    })
+  }
+
+  /**
+   * For work whose failure the engine reports by itself, or a later call will.
+   * @param {string} method
+   * @param {object} [params]
+   */
+  tell(method, params) {
+    this.call(method, params).catch(() => {})
+  }
+
+  /** Python takes a moment to start, so it does that while the host does. */
+  warmUp() {
+    this.#running()
+  }
+
+  get isRunning() {
+    return this.#child !== undefined
+  }
+
+  /** The child ends when its input closes, having finished the writes that it has begun. */
+  async stop() {
+    this.#stopped = true
+    const child = this.#child
+    if (!child) return
+    const ended = new Promise(resolve => child.once('close', resolve))
+    child.stdin.end()
+    await within(ended, EXIT_WAIT_MS).catch(() => child.kill('SIGKILL'))
+  }
+
+  #running() {
+    if (this.#stopped) throw new Error('vaultmem has been unloaded.')
+    if (this.#child) return this.#child
+    if (this.#failures >= FAILURES_BEFORE_PAUSING && Date.now() - this.#failedAt < PAUSE_MS) {
+      throw new Error(this.#reason)
+    }
+    const inherited = Object.entries(process.env).filter(([name]) => PASSED_ON.test(name))
+    // -P and a neutral directory: a project's own `vaultmem` folder must not be imported in place of ours.
+    const child = spawn(binding.python, ['-P', '-X', 'utf8', '-m', 'vaultmem.hosts.dsh.server', folder], {
+      cwd: tmpdir(),
+      env: { ...Object.fromEntries(inherited), VAULTMEM_HOME: binding.home },
+      windowsHide: true,
+    })
+    this.#child = child
+    let complaint = ''
+    onLines(child.stderr, line => (complaint = line.trim() || complaint))
+    onLines(child.stdout, line => this.#receive(child, line))
+    child.stdin.on('error', () => {}) // `close` follows
+    child.on('error', error => this.#ended(child, `${binding.python} cannot be started: ${error.message}`))
+    child.on('close', (code, signal) => this.#ended(child, signal ?? (complaint || `exit status ${code}`)))
+    this.tell('start')
+    return child
+  }
+
+  /** @param {object} child @param {string} cause */
+  #ended(child, cause) {
+    if (child !== this.#child) return
+    this.#child = undefined
+    this.#failures += 1
+    this.#failedAt = Date.now()
+    this.#reason =
+      `The vaultmem engine is not running (${cause}). ` +
+      `If this lasts, run: vaultmem dsh install --profile ${binding.profile}`
+    for (const { reject } of this.#waiting.values()) reject(new Error(this.#reason))
+    this.#waiting.clear()
+  }
+
+  /** @param {import('node:child_process').ChildProcessWithoutNullStreams} child @param {string} line */
+  async #receive(child, line) {
+    let message
+    try {
+      message = JSON.parse(line)
+    } catch {
+      return // something that Python printed while starting
+    }
+    this.#failures = 0
+    if (!message?.method) {
+      const caller = this.#waiting.get(message?.id)
+      this.#waiting.delete(message?.id)
+      if (message?.error) caller?.reject(new Error(message.error.message))
+      else caller?.resolve(message.result)
+      return
+    }
+    let reply
+    try {
+      reply = { result: (await this.instructions[message.method](message.params)) ?? null }
+    } catch (error) {
+      reply = { error: { code: -32000, message: String(error?.message ?? error) } }
+    }
+    if (message.id !== undefined) send(child, { id: message.id, ...reply })
+  }
+}
+
+/** @param {import('node:child_process').ChildProcessWithoutNullStreams} child @param {object} message */
+function send(child, message) {
+  if (child.stdin?.writable) child.stdin.write(JSON.stringify({ jsonrpc: '2.0', ...message }) + '\n')
+}
+
+/** @param {import('node:stream').Readable | undefined} stream @param {(line: string) => unknown} handle */
+function onLines(stream, handle) {
+  let unfinished = ''
+  stream?.setEncoding('utf8').on('data', chunk => {
+    const lines = (unfinished + chunk).split('\n')
+    unfinished = lines.pop() ?? ''
+    lines.forEach(handle)
+  })
+}

@@ -1,0 +1,104 @@
+"""The command line. It translates, and holds no rules."""
+
+import importlib
+import io
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vaultmem import __version__
+from vaultmem.errors import NotFoundError, VaultmemError
+from vaultmem.text import printable
+
+NOTHING_FOUND, ERROR = 1, 2
+
+_MODULES = {
+    "init": "setup",
+    "dsh": "plugin",
+    "search": "searching",
+    "recall": "searching",
+    "read": "records",
+    "list": "records",
+    "open": "records",
+    "remember": "memories",
+    "correct": "memories",
+    "close": "memories",
+    "pin": "memories",
+    "unpin": "memories",
+    "why": "memories",
+    "status": "status",
+    "ledger": "ledger",
+    "archive": "archive",
+    "persona": "companion",
+    "portrait": "companion",
+    "bind": "companion",
+    "unbind": "companion",
+    "mode": "companion",
+    "relation": "companion",
+    "check": "companion",
+    "progress": "companion",
+    "import": "importing",
+    "doctor": "maintenance",
+    "history": "maintenance",
+    "undo": "maintenance",
+    "forget": "maintenance",
+    "move": "maintenance",
+    "config": "setup",
+    "index": "indexing",
+    "watch": "indexing",
+    "completion": "completion",
+}
+
+
+class Commands(click.Group):
+    """Imports only the command that is run, so that a search starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as after `| head`
+        except (VaultmemError, OSError) as error:
+            click.echo(printable(str(error)), err=True)
+            ctx.exit(NOTHING_FOUND if isinstance(error, NotFoundError) else ERROR)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option(
+    "--vault",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The vault. Default: $VAULTMEM_VAULT, else the one that init last set up.",
+)
+@click.version_option(__version__, prog_name="vaultmem")
+def cli(vault: Path | None) -> None:
+    """An agent's memory, kept as ordinary notes in your Obsidian vault.
+
+    \b
+    Examples:
+      vaultmem --vault ~/Notes init
+      vaultmem dsh install --profile web
+      vaultmem search 'export "streaming write"'
+      vaultmem read M-003
+
+    Exit status: 0 done, 1 nothing found, 2 error.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console that is not UTF-8 shows "?" instead of failing
+    cli(prog_name="vaultmem", windows_expand_args=False)

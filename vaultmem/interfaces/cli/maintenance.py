@@ -1,0 +1,143 @@
+"""Commands that look after the vault as a whole."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from vaultmem.errors import InputError
+from vaultmem.hosts.dsh import checks
+from vaultmem.interfaces.cli import ERROR, NOTHING_FOUND, output
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, open_engine, open_store, text_or_stdin
+from vaultmem.maintenance import doctor, forget_plan, forgetting, history, moving
+from vaultmem.notes.records import minute
+from vaultmem.text import counted
+
+_NOTES_SHOWN = 6
+
+
+@click.command("doctor")
+@click.option(
+    "--fix", is_flag=True, help="Make the repairs that lose nothing. `vaultmem undo` takes them back."
+)
+@json_option
+def doctor_command(fix: bool, as_json: bool) -> None:
+    """Check the vault, the index and the plugin. Exits with 0 when the vault is sound.
+
+    \b
+    Example:
+      vaultmem doctor --fix
+    """
+    engine = open_engine()
+    repaired = doctor.fix(engine.store) if fix else []
+    found = [*doctor.examine(engine.store, engine.index), *checks.examine(engine.root)]
+    rows = [("repaired", each) for each in repaired]
+    rows += [("fixable" if each.repair else "problem" if each.is_problem else "note", each) for each in found]
+    problems = [each for each in found if each.is_problem]
+    if as_json:
+        output.print_json([{"state": state, "check": each.check, "text": each.text} for state, each in rows])
+    else:
+        colours = {"repaired": "green", "fixable": "yellow", "problem": "red", "note": None}
+        for state, each in rows:
+            click.echo(
+                f"{output.styled(f'{state}:', fg=colours[state], bold=True)} {output.styled(each.text)}"
+            )
+        fixable = sum(bool(each.repair) for each in problems)
+        advice = f" `vaultmem doctor --fix` repairs {fixable}." if fixable else ""
+        output.say(f"{counted(len(problems), 'problem')}.{advice}" if problems else "The vault is sound.")
+    if problems:
+        raise click.exceptions.Exit(ERROR)
+
+
+def _described(change: history.Change) -> str:
+    more = f" and {len(change.notes) - _NOTES_SHOWN} more" if len(change.notes) > _NOTES_SHOWN else ""
+    return f"{change.number:>5}  {minute(change.time)}  {change.cause}  {', '.join(change.notes[:_NOTES_SHOWN])}{more}"
+
+
+@click.command("history")
+@click.argument("record_id", metavar="[ID]", required=False)
+@click.option("--limit", type=click.IntRange(min=1), default=20, show_default=True, metavar="N")
+@click.option("--all", "with_recording", is_flag=True, help="Also the recording of messages.")
+@json_option
+def history_command(record_id: str | None, limit: int, with_recording: bool, as_json: bool) -> None:
+    """List the changes that vaultmem has made from this machine, newest first.
+
+    \b
+    Example:
+      vaultmem history M-003
+    """
+    changes = history.changes(open_store(), record_id, with_recording=with_recording)[:limit]
+    if as_json:
+        output.print_json(changes)
+    elif changes:
+        output.say("\n".join(map(_described, changes)))
+    if not changes:
+        output.tell("The journal has none.")
+        raise click.exceptions.Exit(NOTHING_FOUND)
+
+
+@click.command("undo")
+@click.argument("target", metavar="[NUMBER | ID]", required=False)
+def undo_command(target: str | None) -> None:
+    """Undo the last change, the change with a number, or the last change to one note.
+
+    It refuses if you have edited one of the notes since.
+
+    \b
+    Examples:
+      vaultmem undo
+      vaultmem undo 412
+      vaultmem undo M-003
+    """
+    output.say(f"Undone: {_described(history.undo(open_store(), target)).strip()}")
+
+
+@click.command("forget", context_settings=TAKES_TEXT)
+@click.argument("target", metavar="ID | TEXT")
+@click.option("--text", "as_text", is_flag=True, help="Take it as text even if it looks like an id.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def forget_command(target: str, as_text: bool, yes: bool) -> None:
+    """Remove something for good. It shows what would go, and then asks.
+
+    An id goes with the turns that it cites and all else that came from them. A text is taken out wherever
+    it stands. A TEXT of - reads standard input, which keeps it out of your shell's history.
+
+    \b
+    Examples:
+      vaultmem forget M-003
+      vaultmem forget "14 Elm Street" --yes
+    """
+    engine, target = open_engine(), text_or_stdin(target)
+    plan = forget_plan.plan_for(engine.store, target, as_text=as_text)
+    output.say("\n".join(forgetting.preview(plan)))
+    if not yes and not (sys.stdin.isatty() and click.confirm("Forget this? It cannot be undone.", err=True)):
+        raise InputError("Nothing was forgotten. Add --yes to do it without being asked.")
+    remaining = forgetting.forget(engine.store, engine.index, target, as_text=as_text)
+    output.say("Forgotten.")
+    if remaining:
+        output.say(
+            f"Still in these, which are your own notes or need it to work: {', '.join(remaining[:20])}"
+        )
+    output.say(forgetting.OUT_OF_REACH)
+    if plan.is_empty and not plan.deleted_before:
+        raise click.exceptions.Exit(NOTHING_FOUND)
+
+
+@click.command("move")
+@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
+def move_command(directory: Path) -> None:
+    """Copy the memory to another vault, verify it, and switch to it. The old one is not deleted.
+
+    \b
+    Example:
+      vaultmem move ~/Notes
+    """
+    store = open_store()
+    moved = moving.move(store, directory)
+    output.say(
+        f"Copied and verified {counted(moved.files, 'file')} in {moved.folder}. That vault is now in use, by DSH too."
+    )
+    output.say(f"The old notes are still in {store.root.path}; delete them when you like.")
+    if os.environ.get("VAULTMEM_VAULT"):
+        output.say("Change $VAULTMEM_VAULT yourself.")

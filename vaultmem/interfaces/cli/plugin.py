@@ -1,0 +1,59 @@
+"""Commands for the DSH plugin."""
+
+import sys
+
+import click
+
+from vaultmem.hosts.dsh import install
+from vaultmem.interfaces.cli import output
+from vaultmem.interfaces.cli.common import open_store
+
+profile_option = click.option(
+    "--profile", required=True, metavar="P", help="The DSH profile: web, desktop, sdk, ..."
+)
+yes_option = click.option("--yes", is_flag=True, help="The desktop app has been quit; do not ask.")
+
+
+@click.group("dsh")
+def dsh_command() -> None:
+    """Install or remove the DeepSeek Harness plugin.
+
+    \b
+    Examples:
+      vaultmem dsh install --profile web
+      vaultmem dsh uninstall --profile web
+    """
+
+
+def _ask_to_quit_desktop(profile: str, yes: bool) -> None:
+    if profile == install.DESKTOP and not yes:
+        output.tell("Quit the DSH desktop app first: it must not be running while its profile changes.")
+        if sys.stdin.isatty():
+            click.confirm("Has it been quit?", abort=True, err=True)
+
+
+@dsh_command.command("install")
+@profile_option
+@yes_option
+def install_command(profile: str, yes: bool) -> None:
+    """Install the plugin under $DSH_HOME, bound to this vault and this Python. Safe to repeat."""
+    store = open_store()
+    store.settings_note()
+    _ask_to_quit_desktop(profile, yes)
+    folder = install.install(profile, store.root)
+    output.say(f"Installed in {folder}, for the vault {store.root.path}")
+    output.say("Next: start DSH (restart it if it is running) and type /vault status")
+
+
+@dsh_command.command("uninstall")
+@profile_option
+@yes_option
+def uninstall_command(profile: str, yes: bool) -> None:
+    """Remove the plugin. Your notes stay."""
+    _ask_to_quit_desktop(profile, yes)
+    was_there = install.uninstall(profile)
+    output.say(
+        "Removed the plugin; your notes are untouched."
+        if was_there
+        else "The plugin was not installed there."
+    )

@@ -1,0 +1,75 @@
+"""Commands that show records."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from vaultmem.errors import StorageError
+from vaultmem.interfaces.cli import output
+from vaultmem.interfaces.cli.common import json_option, open_engine, open_store
+from vaultmem.interfaces.cli.searching import filter_options, filters_from, show
+from vaultmem.notes import records
+from vaultmem.search.filters import TYPES
+
+
+@click.command("read")
+@click.argument("record_id", metavar="ID")
+@json_option
+def read_command(record_id: str, as_json: bool) -> None:
+    """Show the record with this id, and its sources.
+
+    \b
+    Examples:
+      vaultmem read M-003
+      vaultmem read s14.12 --json
+    """
+    output.print_record(records.read(open_store(), record_id), as_json)
+
+
+@click.command("list")
+@click.argument("what", metavar="[TYPE]", required=False, type=click.Choice(TYPES, case_sensitive=False))
+@click.option("--offset", type=click.IntRange(min=0), default=0, metavar="N", help="Skip the first N.")
+@filter_options
+def list_command(what: str | None, offset: int, limit: int, as_json: bool, **filters: Any) -> None:
+    """List memories, or another type of record, newest first.
+
+    \b
+    Examples:
+      vaultmem list --limit 50
+      vaultmem list session
+      vaultmem list message --role user --days 7
+    """
+    filters["types"] += (what,) if what else ()
+    filters["types"] = filters["types"] or (() if filters["role"] else ("memory",))
+    hits = open_engine().newest(filters_from(**filters), limit + 1, offset)
+    show(hits[:limit], (), as_json, lambda: "There are none.")
+    if len(hits) > limit:
+        output.tell(f"There are more: add --offset {offset + limit}.")
+
+
+@click.command("open")
+@click.argument("record_id", metavar="ID")
+@click.option(
+    "--launch/--print", default=None, help="Default: launch from a terminal, only print into a pipe."
+)
+def open_command(record_id: str, launch: bool | None) -> None:
+    """Print a record's deep link, and open it in Obsidian.
+
+    \b
+    Examples:
+      vaultmem open S-014.12
+      vaultmem open M-003 --print
+    """
+    uri = records.read(open_store(), record_id, with_sources=False).uri
+    output.say(uri)
+    if launch or (launch is None and sys.stdout.isatty()):
+        _launch(uri)
+
+
+def _launch(uri: str) -> None:
+    if sys.platform == "win32":
+        os.startfile(uri)  # `start` would read & and % as shell syntax
+    elif click.launch(uri):
+        raise StorageError("No program here opens obsidian:// links; paste the link into a browser.")

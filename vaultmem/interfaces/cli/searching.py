@@ -1,0 +1,115 @@
+"""Commands that ask the index."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+import click
+
+from vaultmem.interfaces.cli import NOTHING_FOUND, output
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, open_engine
+from vaultmem.operations.vault import search_needles
+from vaultmem.search.filters import ROLES, TYPES, Filters
+from vaultmem.search.snippets import needles_in
+from vaultmem.values import Hit
+
+F = TypeVar("F", bound=Callable[..., None])
+
+
+def filter_options(command: F) -> F:
+    for option in (
+        json_option,
+        click.option("--days", type=click.IntRange(1, 36_500), metavar="N", help="Only the last N days."),
+        click.option("--until", metavar="DATE", help="Only up to this day or time."),
+        click.option("--since", metavar="DATE", help="Only from this day or time on."),
+        click.option(
+            "--role", type=click.Choice(ROLES, case_sensitive=False), help="Only messages from this side."
+        ),
+        click.option(
+            "--type",
+            "types",
+            type=click.Choice(TYPES, case_sensitive=False),
+            multiple=True,
+            help="Repeatable.",
+        ),
+        click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True, metavar="N"),
+    ):
+        command = option(command)
+    return command
+
+
+def filters_from(
+    types: tuple[str, ...], role: str | None, since: str | None, until: str | None, days: int | None
+) -> Filters:
+    starts = [datetime.now().astimezone() - timedelta(days=days)] if days else []
+    end = None
+    if since or until:
+        from vaultmem.notes.times import parse_time
+
+        starts += [parse_time(since)] if since else []
+        end = parse_time(until) + timedelta(days=":" not in until) if until else None
+    return Filters(types, role, max(starts, default=None), end)
+
+
+def joined(words: Sequence[str]) -> str:
+    if unknown := [
+        word for word in words if word.startswith("--") and word[2:3].isalpha() and len(words) > 1
+    ]:
+        raise click.UsageError(
+            f"No such option: {unknown[0]}. To search for it, put the whole query in quotes."
+        )
+    return " ".join(words)
+
+
+def show(hits: Sequence[Hit], needles: Sequence[str], as_json: bool, advice: Callable[[], str]) -> None:
+    if as_json:
+        output.print_json(hits)
+    else:
+        output.print_hits(hits, needles)
+    if not hits:
+        output.tell(advice())
+        raise click.exceptions.Exit(NOTHING_FOUND)
+
+
+@click.command("search", context_settings=TAKES_TEXT)
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@filter_options
+def search_command(words: tuple[str, ...], limit: int, as_json: bool, **filters: Any) -> None:
+    """Search the whole vault in Obsidian's syntax.
+
+    All terms are required. Also: "a phrase", -without, OR, (groups), tag:, path:, file:, content:,
+    [property] and [property:value].
+
+    \b
+    Examples:
+      vaultmem search 备份
+      vaultmem search 'soup -lentil tag:kitchen'
+      vaultmem search export --role user --since 2026-12-01
+    """
+    query = joined(words)
+    engine, chosen = open_engine(), filters_from(**filters)
+
+    def advice() -> str:
+        if spelling := engine.better_spelling(query, chosen):
+            return f"Nothing found. Did you mean: {spelling}"
+        return "Nothing found. `search` needs every term; `vaultmem recall` ranks by whichever are there."
+
+    show(engine.search(query, limit, chosen), search_needles(query), as_json, advice)
+
+
+@click.command("recall", context_settings=TAKES_TEXT)
+@click.argument("words", metavar="QUESTION", nargs=-1, required=True)
+@filter_options
+def recall_command(words: tuple[str, ...], limit: int, as_json: bool, **filters: Any) -> None:
+    """Ask in plain language, and get the best matches first.
+
+    \b
+    Examples:
+      vaultmem recall "why did we drop the old export format?"
+      vaultmem recall 上个月我说过对什么过敏
+    """
+    from vaultmem.search.question import read_question
+
+    engine, question = open_engine(), joined(words)
+    hits = engine.recall(question, limit, filters_from(**filters))
+    show(hits, needles_in(read_question(question, engine.clock()).wording), as_json, lambda: "Nothing found.")

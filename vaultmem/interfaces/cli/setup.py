@@ -1,0 +1,135 @@
+"""Commands that set a vault up."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from vaultmem.errors import InputError, StorageError
+from vaultmem.interfaces.cli import output
+from vaultmem.interfaces.cli.common import given_vault, json_option, open_engine, open_store
+from vaultmem.interfaces.cli.completion import setting_names
+from vaultmem.notes.setup import set_up
+from vaultmem.settings import Value, declared, setting_named
+from vaultmem.storage import home, obsidian
+from vaultmem.storage.templates import LANGUAGES
+
+
+@click.command("init")
+@click.option(
+    "--lang",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    help="Folder names and wording. Default: en.",
+)
+def init_command(lang: str | None) -> None:
+    """Create the memory folder in a new or existing vault. Safe to repeat.
+
+    Without --vault, it offers the vaults that Obsidian knows.
+
+    \b
+    Examples:
+      vaultmem init
+      vaultmem --vault D:\\笔记 init --lang zh
+    """
+    named = given_vault() or os.environ.get("VAULTMEM_VAULT")
+    vault = (Path(named) if named else home.configured_vault() or _offer_vaults()).expanduser()
+    # The remembered vault is never made anew: it may be on a drive that is unplugged.
+    if not vault.exists() and (named or not home.configured_vault()):
+        try:
+            vault.mkdir(parents=True)
+        except OSError as error:
+            raise StorageError(f"The folder {vault} cannot be made: {error.strerror}.") from error
+    store = open_engine(vault).store
+    home.choose_as_default(store.root.path)
+    is_new = set_up(store, lang or "en")
+    output.say(f"{'Created' if is_new else 'Already set up:'} {store.root.path / store.folder()}")
+    if lang and lang != store.settings.language:
+        output.say(
+            f"It keeps its language. For new notes and the prompt: vaultmem config set language {lang}"
+        )
+    if not (store.root.path / ".obsidian").is_dir():
+        output.say(
+            f"In Obsidian, choose “Open folder as vault” and pick {store.root.path}, so that links open."
+        )
+    output.say("Next: vaultmem dsh install --profile web   (or the DSH profile that you use)")
+
+
+def _offer_vaults() -> Path:
+    known = obsidian.known_vaults()
+    if known:
+        output.tell("Obsidian knows these vaults:")
+        output.tell("\n".join(f"  {number}. {path}" for number, path in enumerate(known, 1)))
+    question = "Which one? Type its number, or any folder" if known else "Folder of the vault"
+    try:
+        suggestion = ("1" if known else str(Path.home() / "Vault")) if sys.stdin.isatty() else None
+        answer = str(click.prompt(question, default=suggestion, err=True)).strip().strip('"')
+    except click.Abort as error:
+        raise InputError("\nNo vault was chosen; name one with `vaultmem --vault DIR init`.") from error
+    if answer.isdecimal() and not 0 < int(answer) <= len(known):
+        raise InputError(f"There is no vault number {answer}.")
+    return known[int(answer) - 1] if answer.isdecimal() else Path(answer)
+
+
+@click.group("config")
+def config_command() -> None:
+    """Show and change settings. They are kept in the vault, and take effect at once.
+
+    \b
+    Examples:
+      vaultmem config list
+      vaultmem config set excluded_directories "~/clients, ~/scratch"
+      vaultmem config reset excluded_directories
+    """
+
+
+def _shown(value: Value) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+@config_command.command("list")
+@json_option
+def list_settings(as_json: bool) -> None:
+    """Show every setting."""
+    settings = open_store().settings
+    if as_json:
+        output.print_json({name: getattr(settings, name) for name in declared()})
+        return
+    for name, setting in declared().items():
+        value = getattr(settings, name)
+        default = "" if value == setting.default else f"  (default {_shown(setting.default)})"
+        click.echo(output.styled(name, bold=True) + output.styled(f" = {_shown(value)}{default}"))
+        click.echo(output.styled(f"  {setting.schema['description']}", dim=True))
+
+
+@config_command.command("get")
+@click.argument("key", shell_complete=setting_names)
+@json_option
+def get_setting(key: str, as_json: bool) -> None:
+    """Show one setting."""
+    value = getattr(open_store().settings, setting_named(key).name)
+    if as_json:
+        output.print_json(value)
+    else:
+        output.say(_shown(value))
+
+
+@config_command.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("key", shell_complete=setting_names)
+@click.argument("value")
+def set_setting(key: str, value: str) -> None:
+    """Change one setting. A list is separated by commas, or given as a JSON array."""
+    _configure(key, value)
+
+
+@config_command.command("reset")
+@click.argument("key", shell_complete=setting_names)
+def reset_setting(key: str) -> None:
+    """Give one setting its default again."""
+    _configure(key, None)
+
+
+def _configure(key: str, value: str | None) -> None:
+    for name, stored in open_store().configure({key: value}).items():
+        output.say(f"{name} = {_shown(stored)}")

@@ -1,0 +1,148 @@
+"""What of a session is still to be learned from, and the next piece of it. Progress is kept in the transcript."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from vaultmem.notes import transcripts
+from vaultmem.notes.messages import ASSISTANT, FORGOTTEN, USER, Message
+from vaultmem.notes.store import Store
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.parsing import Values
+from vaultmem.text import estimate_tokens
+
+FRAME_CHARACTERS = 90  # what a message's id, role and time add to it
+EARLIER_CHARACTERS = 600
+_BATCH = 200
+
+
+class Cursor(NamedTuple):
+    done: int
+    """Every message up to this number has been read."""
+    offset: int = 0
+    """And so many characters of the next, if that is longer than a piece."""
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    start: Cursor
+    end: Cursor
+    messages: list[Message]
+    """All of one scope. A long one may be only a stretch of its text."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(estimate_tokens(message.text) for message in self.messages)
+
+    @property
+    def span(self) -> str:
+        return f"{self.start.done + 1}-{self.end.done + bool(self.end.offset)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    messages: int = 0
+    spoken_characters: int = 0
+    tokens: int = 0
+    has_both_sides: bool = False
+
+
+def cursor_of(session: Entry) -> Cursor:
+    return Cursor(session.number("learned_to"), session.number("learned_offset"))
+
+
+def progress(cursor: Cursor) -> Values:
+    return {"learned_to": cursor.done, "learned_offset": cursor.offset or None}
+
+
+def set_aside(session: Entry) -> list[tuple[int, int]]:
+    """The first and last numbers of each piece that kept failing."""
+    spans = (re.fullmatch(r"(\d+)-(\d+)", span) for span in session.items("set_aside"))
+    return [(int(span[1]), int(span[2])) for span in spans if span]
+
+
+def is_learned_unasked(session: Entry) -> bool:
+    """Learning costs tokens, so it is not started on imported sessions until the person asks."""
+    return session.flag("learn")
+
+
+def is_learned(session: Entry, number: int) -> bool:
+    return number <= cursor_of(session).done and not any(
+        first <= number <= last for first, last in set_aside(session)
+    )
+
+
+def unread_count(store: Store, session: Entry) -> int:
+    return max(transcripts.last_number(store, session.id) - cursor_of(session).done, 0)
+
+
+def is_material(message: Message) -> bool:
+    return message.role != FORGOTTEN and not message.is_echo and bool(message.text.strip())
+
+
+def backlog_of(store: Store, session: Entry) -> Backlog:
+    count, done = unread_count(store, session), cursor_of(session).done
+    unread = (
+        [m for m in transcripts.read(store, session.id, done + 1, done + _BATCH) if is_material(m)]
+        if count
+        else []
+    )
+    return Backlog(
+        count,
+        sum(len(message.text) for message in unread if message.is_spoken),
+        sum(estimate_tokens(message.text) for message in unread),
+        {USER, ASSISTANT} <= {message.role for message in unread},
+    )
+
+
+def next_piece(store: Store, session_id: str, start: Cursor, last: int, characters: int) -> Piece:
+    """From `start` towards message `last`, with nothing skipped."""
+    last = min(last, start.done + _BATCH)
+    taken: list[Message] = []
+    for message in filter(is_material, transcripts.read(store, session_id, start.done + 1, last)):
+        offset = start.offset if message.number == start.done + 1 else 0
+        text, room = message.text[offset:], max(characters - FRAME_CHARACTERS, 0)
+        if taken and (len(text) > room or message.scope != taken[0].scope):
+            return Piece(start, Cursor(message.number - 1), taken)
+        taken.append(replace(message, text=text[:room]))
+        if len(text) > room:
+            return Piece(start, Cursor(message.number - 1, offset + room), taken)
+        characters -= len(text) + FRAME_CHARACTERS
+    return Piece(start, Cursor(last), taken)
+
+
+def messages_before(store: Store, piece: Piece) -> list[Message]:
+    first, count = piece.messages[0], store.settings.earlier_messages
+    nearby = (
+        transcripts.read(store, first.owner, max(first.number - _BATCH, 1), first.number - 1) if count else []
+    )
+    spoken = [message for message in nearby if message.is_spoken and message.scope == first.scope]
+    return [replace(message, text=message.text[-EARLIER_CHARACTERS:]) for message in spoken[-count:]]
+
+
+def still_there(store: Store, shown: Sequence[Message]) -> list[Message]:
+    """The person may have forgotten or deleted a message while the model was reading it."""
+    store.catalog.refresh({message.path for message in shown})
+    return [
+        m
+        for m in shown
+        if any(m.text in now.text for now in transcripts.read(store, m.owner, m.number, m.number))
+    ]
+
+
+def as_lines(messages: Sequence[Message]) -> list[str]:
+    """One JSON object each, so that no text can pass itself off as another message."""
+    return [
+        json.dumps(
+            {
+                "id": message.id,
+                "from": message.role if message.is_spoken else f"tool {message.role} ({message.name})",
+                "time": f"{message.time:%Y-%m-%d %a %H:%M}",
+                "text": message.text,
+            },
+            ensure_ascii=False,
+        )
+        for message in messages
+    ]

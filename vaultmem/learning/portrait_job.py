@@ -1,0 +1,83 @@
+"""The portrait's share of the consolidate job."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from vaultmem.companion import portrait
+from vaultmem.learning import batches
+from vaultmem.learning.evidence import claims_in, evidence_for
+from vaultmem.learning.extraction import scope_for
+from vaultmem.memory import lifecycle
+from vaultmem.notes import memories
+from vaultmem.notes.messages import USER, Message
+from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.store import Store
+from vaultmem.text import one_line
+
+MIN_USER_MESSAGES = 3
+MESSAGE_CHARACTERS = 600
+MAX_NEW_ANCHORS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Sitting:
+    scope: str
+    messages: Sequence[Message]
+    open_parts: list[str]
+    """Those that may be rewritten now."""
+    current: list[str]
+
+    @property
+    def lines(self) -> list[str]:
+        return batches.as_lines(self.messages)
+
+
+def prepare(store: Store, scope: str) -> Sitting | None:
+    """None if there is too little material."""
+    messages = [replace(m, text=m.text[:MESSAGE_CHARACTERS]) for m in portrait.material(store, scope)]
+    if sum(message.role == USER for message in messages) < MIN_USER_MESSAGES:
+        return None
+    open_parts = [
+        part
+        for part, name in portrait.parts_in(store.settings, scope).items()
+        if portrait.may_rewrite(store, name)
+    ]
+    current = [f"{part}: {one_line(text)}" for part, text in portrait.as_seen_in(store, scope).items()]
+    return Sitting(scope, messages, open_parts, current)
+
+
+def keep(store: Store, sitting: Sitting, answer: Mapping[str, Any]) -> Counter[str]:
+    """Inside the caller's change set. It can add anchors, and has no way to remove one."""
+    counts: Counter[str] = Counter()
+    shown = batches.still_there(store, sitting.messages)
+    names = portrait.parts_in(store.settings, sitting.scope)
+    for claim in claims_in(answer, "portrait"):
+        evidence, name = evidence_for(claim, shown, (USER,)), names.get(claim.kind)
+        if (
+            evidence
+            and name
+            and len(claim.text) <= portrait.MAX_CHARACTERS
+            and portrait.may_rewrite(store, name)
+        ):
+            counts["portrait"] += portrait.write(store, name, claim.text, portrait.MODEL, evidence.links)
+        else:
+            counts["dropped"] += 1
+    for claim in list(claims_in(answer, "anchors"))[:MAX_NEW_ANCHORS]:
+        evidence = evidence_for(claim, shown, (USER,))
+        if not evidence or not 0 < len(claim.text) <= store.settings.memory_characters:
+            counts["dropped"] += 1
+            continue
+        scope = scope_for(claim, sitting.scope, is_from_user=True)
+        anchor = lifecycle.same_text(claim.text, memories.standing(store, (GLOBAL, scope))) or memories.add(
+            store,
+            claim.text,
+            scope=scope,
+            sources=evidence.links,
+            origin=memories.LEARNED,
+            time=evidence.quoted.time,
+        )
+        if not anchor.pinned and not lifecycle.was_unpinned(store, anchor):
+            lifecycle.pin(store, anchor, lifecycle.MODEL)
+    return counts

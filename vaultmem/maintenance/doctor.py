@@ -1,0 +1,197 @@
+"""Checking a vault. What sync tools and editors leave behind is reported, and never settled by a guess."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from vaultmem.errors import StorageError
+from vaultmem.maintenance import repairs
+from vaultmem.memory import adoption
+from vaultmem.notes import archive, fields, observations, records, times
+from vaultmem.notes.parts import pieces_in
+from vaultmem.notes.schema import SINGLE_TYPES
+from vaultmem.notes.store import Store
+from vaultmem.search.index import Index
+from vaultmem.settings import read_settings
+from vaultmem.storage import ids, links
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.markdown import lines_outside_fences
+from vaultmem.storage.root import EVERYTHING, within
+
+_MERGE_MARK = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    text: str
+    is_problem: bool = True
+    """Else it is only worth knowing."""
+    repair: Callable[[ChangeSet], None] | None = None
+
+
+def examine(store: Store, index: Index) -> list[Finding]:
+    store.catalog.refresh([EVERYTHING])
+    findings = [finding for check in _CHECKS for finding in check(store)]
+    if index.catch_up().rebuilt:
+        findings.append(Finding("index", "The index was damaged, and has been rebuilt.", is_problem=False))
+    theirs = {path: problem for path, problem in index.problems().items() if not store.catalog.at(path)}
+    return findings + [
+        Finding("index", f"{path}: {problem}.", is_problem=False) for path, problem in theirs.items()
+    ]
+
+
+def fix(store: Store) -> list[Finding]:
+    """Make the safe repairs, as one change set that can be undone. Each may change what the next one sees."""
+    done: list[Finding] = []
+    with store.change("repair") as change:
+        store.catalog.refresh([EVERYTHING])
+        for check in _CHECKS:
+            while finding := next(
+                (f for f in check(store) if f.repair and f.text not in [d.text for d in done]), None
+            ):
+                assert finding.repair
+                finding.repair(change)
+                done.append(finding)
+    return done
+
+
+def _settings(store: Store) -> Iterator[Finding]:
+    try:
+        entry = store.settings_note()
+    except StorageError as error:
+        yield Finding("settings", str(error))
+        return
+    yield from (
+        Finding("settings", f"{entry.path}: {problem}") for problem in read_settings(entry.properties)[1]
+    )
+
+
+def _copies(store: Store) -> Iterator[Finding]:
+    groups: defaultdict[tuple[str, str, str], list[Entry]] = defaultdict(list)
+    for entry in store.catalog.entries():
+        if entry.id or entry.of or entry.type in SINGLE_TYPES:
+            groups[entry.id, "" if entry.id else entry.type, entry.of + entry.text("part")].append(entry)
+    home = store.folder() if store.single("settings") else ""
+    # Ids first: renumbering a session also tells its other parts from the first one's.
+    for _, group in sorted(groups.items(), reverse=True):
+        first, *others = sorted(
+            group, key=lambda e: (times.created(e), not within(e.path, home), len(e.path), e.path)
+        )
+        yield from (_about_copy(store, first, other) for other in others)
+
+
+def _about_copy(store: Store, first: Entry, other: Entry) -> Finding:
+    both = f"{first.path} and {other.path}"
+    if first.type == "counters":
+        return Finding(
+            "copies", f"{both} both count ids.", repair=partial(repairs.merge_counters, store, other)
+        )
+    if (
+        not first.problem
+        and not other.problem
+        and store.vault.read(first.path) == store.vault.read(other.path)
+    ):
+        drop = (
+            None
+            if repairs.is_linked_by_the_person(store, other)
+            else partial(repairs.drop_copy, store, first, other)
+        )
+        return Finding("copies", f"{both} are the same note twice.", repair=drop)
+    if _are_different_records(first, other):
+        text = f"{first.id} was issued twice, on two machines: {both}."
+        return Finding("copies", text, repair=partial(repairs.renumber, store, other))
+    return Finding(
+        "copies", f"{both} are two versions of {first.id or 'one note'}. Keep one, and delete the other."
+    )
+
+
+def _are_different_records(one: Entry, other: Entry) -> bool:
+    """By what is fixed when a record is made. Later edits make versions, not different records."""
+    if not one.id or one.problem or other.problem:
+        return False
+    if fixed := [
+        one.text(key) == other.text(key)
+        for key in ("checksum", "source")
+        if one.text(key) and other.text(key)
+    ]:
+        return not all(fixed)
+    shorter, longer = sorted((fields.read_fields(entry.body)[fields.LEAD] for entry in (one, other)), key=len)
+    return times.created(one) != times.created(other) and shorter not in longer
+
+
+def _damage(store: Store) -> Iterator[Finding]:
+    for entry in store.catalog.entries():
+        if entry.problem:
+            yield Finding("damage", f"{entry.path}: {entry.problem}.")
+        elif _MERGE_MARK.search(
+            "\n".join(line for line, is_live in lines_outside_fences(entry.body) if is_live)
+        ):
+            yield Finding("damage", f"{entry.path} has the marks of an unfinished merge.")
+        elif entry.type in ("memory", "ledger", "card") and not entry.body.strip():
+            yield Finding("damage", f"{entry.path} has no text; it may have arrived half-written.")
+    for path in store.catalog.paths() if store.single("settings") else ():
+        first_word = links.stem(path).partition(" ")[0]
+        is_named_by_us = str(named := ids.numbered(first_word)) == first_word
+        if named and is_named_by_us and within(path, store.folder()) and not store.catalog.at(path):
+            yield Finding("damage", f"{path} has lost its properties; it may have arrived half-written.")
+
+
+def _evidence(store: Store) -> Iterator[Finding]:
+    for part in (*store.readable("session"), *store.readable("original")):
+        pieces = pieces_in(store, part)
+        if edited := [piece.id for piece in pieces if piece.is_edited]:
+            yield Finding("evidence", f"{_some(edited)} in {part.path}: edited after being recorded.")
+        present = {piece.number for piece in pieces}
+        expected = range(part.number("first", 1), min(part.number("last"), part.number("first") + 1000) + 1)
+        if missing := [f"{part.id or part.of}.{number}" for number in expected if number not in present]:
+            yield Finding(
+                "evidence", f"{_some(missing)} missing from {part.path}: deleted, or it arrived half-written."
+            )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _citations(store: Store) -> Iterator[tuple[str, str, str]]:
+    """Who cites, from which note, with what link."""
+    for entry in store.catalog.entries():
+        if not entry.problem and not archive.is_rolled_back(entry):
+            for key in ("sources", "supersedes", "superseded_by", "follows", "about"):
+                yield from (
+                    (entry.id or entry.path, entry.path, link) for link in entry.items(key) if "[[" in link
+                )
+    for entry in store.readable("observations"):
+        yield from (
+            (o.id, o.path, link) for o in entry.view(observations.observations_in) for link in o.sources
+        )
+
+
+def _sources(store: Store) -> Iterator[Finding]:
+    stale: dict[str, str] = {}
+    for citer, path, link in _citations(store):
+        target, holder = links.Link.parse(link).target, store.follow(link, path)
+        if holder is None and links.resolve(target, path, store.catalog.paths()):
+            continue  # one of the person's own notes
+        cited = records.cited_id(store, link, path) or target
+        found = records.source(store, cited) if holder is None or "#^" in link else None
+        if found and not found.uri and "forgotten" not in found.text and "more than one" not in found.text:
+            yield Finding("sources", f"{citer} cites {cited}, which is gone: {found.text.strip('()')}")
+        elif holder and not links.resolve(target, path, [holder.path]):
+            stale[f"{target}.md"] = holder.path
+    for old, new in stale.items():
+        text = f"Links to {old} do not open in Obsidian, since it is now {new}."
+        yield Finding("sources", text, repair=partial(repairs.mend_links, store, old, new))
+
+
+def _new_notes(store: Store) -> Iterator[Finding]:
+    if paths := list(adoption.waiting(store)):
+        text = f"{_some(paths)} will be given an id at the agent's next turn."
+        yield Finding("new", text, is_problem=False, repair=lambda _change: adoption.adopt(store))
+
+
+_CHECKS = (_settings, _new_notes, _copies, _damage, _evidence, _sources)

@@ -1,0 +1,299 @@
+"""Working out all that goes when an id or a piece of text is forgotten. Nothing is written here."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from urllib.parse import quote
+
+from vaultmem.errors import InputError, NotFoundError
+from vaultmem.notes import archive, fields, ledger, memories, observations, records, transcripts
+from vaultmem.notes.messages import FORGOTTEN, USER, Message
+from vaultmem.notes.parts import messages_in, pieces_in
+from vaultmem.notes.schema import OUR_PROPERTIES, SINGLE_TYPES
+from vaultmem.notes.store import Store
+from vaultmem.storage import ids
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.inert import escaped
+from vaultmem.storage.links import stem
+from vaultmem.storage.names import title_from
+from vaultmem.storage.root import EVERYTHING
+from vaultmem.text import fold
+
+MIN_TEXT_BYTES, MAX_TEXT_CHARACTERS = 3, 2000
+DISTINCTIVE_BYTES = 12  # a shorter text, such as "ok", is not hunted for in other places
+STRUCTURE = OUR_PROPERTIES - {"title", "keywords", "status_reason", "directory", "aliases"}
+"""Properties that are never scrubbed, since the vault would stop making sense."""
+
+
+@dataclass
+class Plan:
+    phrases: list[str] = field(default_factory=list)
+    """Replaced by a marker wherever they stand."""
+    keys: set[str] = field(default_factory=set)
+    """Messages that go whole, from transcripts and originals alike."""
+    notes: dict[str, Entry] = field(default_factory=dict)
+    """Deleted, by path."""
+    observations: dict[str, str] = field(default_factory=dict)
+    """Their texts, by id."""
+    messages: list[Message] = field(default_factory=list)
+    """Every stored message that loses all or part of its text."""
+    emptied: dict[str, Entry] = field(default_factory=dict)
+    """Cards and batches that lose their summary, by path."""
+    renamed: dict[str, Entry] = field(default_factory=dict)
+    scrubbed: dict[str, Entry] = field(default_factory=dict)
+    """Other notes that hold a phrase."""
+    deleted_before: str = ""
+    """The id asked for, if its note was deleted already. The journal and the index may still have it."""
+    left: list[str] = field(default_factory=list)
+    """Records that cite a changed message without holding the text."""
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """In any case and spacing, and as notes, JSON and links spell it. Ask only once `phrases` is complete."""
+        spellings = {form for text in self.phrases for form in _spellings(text)}
+        return re.compile(
+            "|".join(map(_pattern_for, sorted(spellings, key=len, reverse=True))) or "(?!)", re.IGNORECASE
+        )
+
+    @property
+    def ids(self) -> list[str]:
+        names = [self.deleted_before, *(entry.id for entry in self.notes.values()), *self.observations]
+        return list(dict.fromkeys(filter(None, names)))
+
+    @property
+    def is_empty(self) -> bool:
+        return not (
+            self.notes or self.observations or self.messages or self.emptied or self.renamed or self.scrubbed
+        )
+
+
+def _spellings(text: str) -> tuple[str, ...]:
+    return text, escaped(text), json.dumps(text, ensure_ascii=False)[1:-1], quote(text, "", errors="replace")
+
+
+def _pattern_for(text: str) -> str:
+    """A line break may be followed by a callout's mark. A short word is not sought inside longer ones."""
+    pattern = r"\s[\s>]*".join(map(re.escape, text.split()))
+    return rf"(?<![a-z]){pattern}(?![a-z])" if re.fullmatch("[A-Za-z]{1,5}", text) else pattern
+
+
+def plan_for(store: Store, target: str, *, as_text: bool = False) -> Plan:
+    store.catalog.refresh([EVERYTHING])
+    planner, record_id = _Planner(store), "" if as_text else _as_id(store, target)
+    if record_id:
+        planner.start_from_id(record_id)
+    else:
+        planner.start_from_text(target.strip())
+    planner.finish()
+    return planner.plan
+
+
+def _as_id(store: Store, target: str) -> str:
+    """A twelve-letter word has the form of an observation's id, so it is one only if it exists."""
+    if ids.numbered(target) or target.lower().startswith("wp:"):
+        return ids.canonical(store.local_id(target))
+    try:
+        return observations.get(store, ids.canonical(target)).id
+    except (InputError, NotFoundError):
+        return ""
+
+
+class _Planner:
+    def __init__(self, store: Store) -> None:
+        self.plan = Plan()
+        self._store = store
+        self._observations = [
+            o for e in store.readable("observations") for o in e.view(observations.observations_in)
+        ]
+        self._beliefs = [*store.readable("memory"), *store.readable("ledger")]
+        self._gone: set[str] = set()
+        """Ids of messages and records."""
+
+    def _cited(self, links: Iterable[str], origin: str) -> list[str]:
+        return [records.cited_id(self._store, link, origin) for link in links]
+
+    def _grounds_of(self, entry: Entry) -> list[str]:
+        return self._cited(
+            [*entry.items("sources"), *entry.items("about"), *entry.items("follows")], entry.path
+        )
+
+    def start_from_text(self, text: str) -> None:
+        if len(text.encode(errors="replace")) < MIN_TEXT_BYTES or len(text) > MAX_TEXT_CHARACTERS:
+            raise InputError(
+                f"The text to forget must be from three letters to {MAX_TEXT_CHARACTERS:,} characters long."
+            )
+        self.plan.phrases += [text, fold(text)]
+
+    def start_from_id(self, record_id: str) -> None:
+        wanted = ids.numbered(record_id)
+        is_deleted = wanted and self._store.was_deleted(wanted)
+        entry = self._store.find(wanted.note) if wanted and not is_deleted else None
+        if is_deleted:
+            self.plan.deleted_before = record_id
+            self._gone.add(record_id)
+        elif entry and wanted and entry.type in ("card", "batch") and wanted.message is None:
+            self._take_archived(entry)
+        elif entry and entry.type == "session" and wanted and wanted.message is None:
+            self._take_messages(transcripts.read(self._store, entry.id))
+        elif wanted and wanted.message is not None:
+            self._take_turn_of(message := records.read_message(self._store, wanted))
+            self._hunt(message.text, 2 * DISTINCTIVE_BYTES)  # people repeat their own short phrases
+        else:
+            self._gone.add(record_id)
+            for source in records.read(self._store, record_id).sources:
+                if source.uri and (cited := ids.numbered(source.id)) and cited.message is not None:
+                    self._take_turn_of(records.read_message(self._store, cited))
+        self._take_what_came_from_it()
+
+    def _take_archived(self, entry: Entry) -> None:
+        notes = archive.notes_of(self._store, entry)
+        self.plan.notes |= {note.path: note for note in notes}
+        keys = {
+            piece.key for note in notes if note.type == "original" for piece in pieces_in(self._store, note)
+        }
+        self.plan.keys |= keys
+        self._take_messages(m for m in transcripts.read(self._store, entry.text("session")) if m.key in keys)
+
+    def _take_turn_of(self, message: Message) -> None:
+        """From the user's message to just before their next."""
+        parts = transcripts.parts_of(self._store, message.owner) or self._store.catalog.belonging_to(
+            message.owner
+        )
+        run = messages_in(self._store, parts)
+        bounds = [m.number for m in run if m.role in (USER, FORGOTTEN)]
+        first = max((number for number in bounds if number <= message.number), default=0)
+        end = min((number for number in bounds if number > message.number), default=run[-1].number + 1)
+        self._take_messages(m for m in run if first <= m.number < end)
+
+    def _take_messages(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            self._gone.add(message.id)
+            self.plan.keys.add(message.key or message.id)
+
+    def _hunt(self, text: str, least_bytes: int = DISTINCTIVE_BYTES) -> None:
+        text = text.strip().rstrip(".。!！")
+        if len(text.encode(errors="replace")) >= least_bytes and len(text) <= MAX_TEXT_CHARACTERS:
+            self.plan.phrases.append(text)
+
+    def _take_what_came_from_it(self) -> None:
+        count = -1
+        while count != len(self._gone):
+            count = len(self._gone)
+            self._gone |= {e.id for e in self._beliefs if self._gone.intersection(self._grounds_of(e))}
+            self._gone |= {
+                o.id for o in self._observations if self._gone.intersection(self._cited(o.sources, o.path))
+            }
+        for entry in self._beliefs:
+            if entry.id in self._gone and entry.type == "memory":
+                self._hunt(entry.view(memories.memory_in).text)
+            elif entry.id in self._gone:
+                written = entry.view(ledger.ledger_entry_in)
+                self._hunt(written.text if written.kind in ledger.FIELDS else written.fields.get("after", ""))
+        for observation in self._observations:
+            if observation.id in self._gone:
+                self._hunt(observation.text)
+
+    def finish(self) -> None:
+        plan, holds = self.plan, self.plan.pattern.search
+        for entry in self._store.readable("memory"):
+            if entry.id in self._gone or holds(fields.read_text(entry.body)):
+                plan.notes[entry.path] = entry
+        gone = self._gone | set(plan.ids)
+        for entry in self._store.readable("ledger"):
+            if entry.id in gone or gone.intersection(self._cited(entry.items("about"), entry.path)):
+                plan.notes[entry.path] = entry
+        plan.observations = {o.id: o.text for o in self._observations if o.id in gone or holds(o.text)}
+        plan.messages = list(self._affected_messages(gone | set(plan.ids)))
+        changed = {message.id for message in plan.messages}
+        plan.left = [
+            e.id
+            for e in self._beliefs
+            if e.path not in plan.notes and changed.intersection(self._grounds_of(e))
+        ]
+        self._find_summaries()
+        self._find_the_rest()
+
+    def _affected_messages(self, gone: set[str]) -> Iterator[Message]:
+        plan = self.plan
+        runs: defaultdict[str, list[Entry]] = defaultdict(list)
+        for part in (*self._store.readable("session"), *self._store.readable("original")):
+            runs[part.id or part.of].append(part)
+        for parts in runs.values():
+            for message in messages_in(self._store, parts):
+                # Our own tools quote records in snippets, which no phrase would match whole.
+                quotes_it = message.is_echo and not gone.isdisjoint(
+                    re.findall(r"[A-Z]-?\d+(?:\.\d+)?|[or]\w{11}", message.text)
+                )
+                holds_it = bool(plan.pattern.search(message.text))
+                is_spelled_oddly = not holds_it and plan.pattern.search(fold(message.text))
+                if quotes_it or is_spelled_oddly or (holds_it and (message.pieces > 1 or message.is_echo)):
+                    plan.keys.add(message.key or message.id)
+                if message.role != FORGOTTEN and (holds_it or (message.key or message.id) in plan.keys):
+                    yield message
+
+    def _find_summaries(self) -> None:
+        """A summary may paraphrase. The host's also carry on what the earlier ones of their session held."""
+        plan, store = self.plan, self._store
+        touched = {message.owner for message in plan.messages if not message.is_echo} | set(plan.ids)
+        since: dict[str, int] = {}
+        for card in store.readable("card"):
+            number = ids.number_of(card.text("batch"))
+            is_touched = card.id in touched or plan.pattern.search(
+                f"{card.text('title')}\n{fields.without_links(card.body)}"
+            )
+            if is_touched:
+                since.setdefault(card.text("session") or card.text("batch"), number)
+            if is_touched or (
+                card.text("by") == "host" and since.get(card.text("session"), number + 1) <= number
+            ):
+                plan.emptied[card.path] = card
+        for batch in store.readable("batch"):
+            if since.get(batch.text("session") or batch.id, float("inf")) <= ids.number_of(batch.id):
+                plan.emptied[batch.path] = batch
+        plan.emptied = {path: entry for path, entry in plan.emptied.items() if path not in plan.notes}
+
+    def _find_the_rest(self) -> None:
+        """A title is a cut and cleaned copy of some text, so it is matched in that form too."""
+        plan = self.plan
+        openings = {title_from(message.text) for message in plan.messages if message.is_spoken}
+        cleaned = [
+            title.casefold() for text in plan.phrases if len(title := title_from(text).rstrip("…")) > 5
+        ]
+        for entry in self._store.catalog.entries():
+            if entry.path in plan.notes:
+                continue
+            title = re.sub(rf"^{entry.id} | \({entry.of}\).*", "", stem(entry.path))
+            if plan.pattern.search(self._free_text(entry)):
+                plan.scrubbed[entry.path] = entry
+            is_telling = (
+                title in openings
+                or plan.pattern.search(title)
+                or any(_overlaps(title.casefold(), each) for each in cleaned)
+            )
+            is_summed_up = entry.path in plan.emptied or (
+                entry.path in plan.scrubbed and entry.type == "ledger"
+            )
+            if (entry.id or entry.of) and stem(entry.path) != entry.id and (is_telling or is_summed_up):
+                plan.renamed[entry.path] = entry
+
+    def _free_text(self, entry: Entry) -> str:
+        """What someone wrote in a note, as against its structure and our own wording."""
+        if entry.problem:
+            return self._store.vault.read(entry.path)
+        values = [value for key in entry.properties if key not in STRUCTURE for value in entry.items(key)]
+        texts = fields.read_fields(entry.body)
+        if entry.type in ("session", "original"):
+            texts = {fields.LEAD: transcripts.annotations_in(self._store, entry)}
+        elif entry.type in (*SINGLE_TYPES, "observations"):
+            del texts[fields.LEAD]
+        return "\n".join([*texts.values(), *(value for value in values if value != entry.id)])
+
+
+def _overlaps(title: str, phrase: str) -> bool:
+    """Also where the title was cut in the middle of the phrase."""
+    words = phrase.split()
+    openings = [" ".join(words[:count]) for count in range(1, len(words))]
+    return phrase in title or any(len(opening) > 5 and title.endswith(f"{opening}…") for opening in openings)

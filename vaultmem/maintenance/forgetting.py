@@ -1,0 +1,186 @@
+"""Forgetting: the one thing that rewrites evidence, and the one change that cannot be undone."""
+
+import posixpath
+import re
+import shutil
+from dataclasses import replace
+
+from vaultmem.errors import StorageError
+from vaultmem.maintenance.forget_plan import STRUCTURE, Plan, plan_for
+from vaultmem.notes import fields, forgotten, messages, times
+from vaultmem.notes.callouts import find_callouts
+from vaultmem.notes.store import Store
+from vaultmem.search.index import Index
+from vaultmem.storage import files, home
+from vaultmem.storage.catalog import CACHE_NAME, Entry
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.links import WIKILINK
+from vaultmem.storage.parsing import Values
+from vaultmem.storage.relinking import move_notes, unlink_notes
+from vaultmem.storage.root import state_folder
+from vaultmem.text import counted, shorten
+
+OUT_OF_REACH = (
+    "Out of vaultmem's reach: git history, sync services and backups, Obsidian's trash and file recovery, "
+    "a vault that you moved from, DSH's own session log, and the context of a session that is still open."
+)
+_LISTED = 30
+_STRUCTURE = r"^## .*|^> \[!.*%%$|^\^[a-z0-9-]+$|\[\[[^\[\]\n]*/[^\[\]\n]*\]\]"
+
+
+def preview(plan: Plan) -> list[str]:
+    whole = [m for m in plan.messages if (m.key or m.id) in plan.keys]
+    groups = {
+        "Deleted": [entry.path for entry in plan.notes.values()],
+        "Observations removed": [f"{name} {shorten(text, 60)}" for name, text in plan.observations.items()],
+        "Messages replaced by a marker": [f"{m.id} {m.role}: {shorten(m.text, 60)}" for m in whole],
+        "Messages that lose the text": [
+            f"{m.id} {m.role}: {shorten(m.text, 60)}" for m in plan.messages if m not in whole
+        ],
+        "Summaries removed": [entry.id for entry in plan.emptied.values()],
+        "Other notes that lose the text": [path for path in plan.scrubbed if path not in plan.emptied],
+        "Renamed": list(plan.renamed),
+        "Kept, though they cite those messages and may say it in other words": plan.left,
+    }
+    lines = []
+    for heading, items in groups.items():
+        more = [f"  and {counted(len(items) - _LISTED, 'other')}"] if len(items) > _LISTED else []
+        lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED]), *more] if items else []
+    return lines or [
+        "No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it."
+    ]
+
+
+def forget(store: Store, index: Index, target: str, *, as_text: bool = False) -> list[str]:
+    """Returns the notes that still hold the text: the person's own, and ours where it is part of the structure."""
+    with store.vault.locked():
+        with store.change("forget") as change:
+            plan = plan_for(store, target, as_text=as_text)
+            change.is_private = True
+            _Forgetter(store, change, plan).run()
+            store.vault.journal.purge(
+                {*change.staged, *plan.ids}, lambda text: bool(plan.pattern.search(text))
+            )
+        _clear_state(store, index)
+    return [path for path in store.catalog.paths() if _holds(store, path, plan)]
+
+
+def _holds(store: Store, path: str, plan: Plan) -> bool:
+    try:
+        return bool(plan.pattern.search(f"{path}\n{store.vault.read(path)}"))
+    except StorageError:
+        return False
+
+
+def _clear_state(store: Store, index: Index) -> None:
+    """A deleted passage stays in the index's files, so the whole index goes. The next search rebuilds it."""
+    state = store.root.state
+    index.erase()
+    for folder in state.glob("index-*/"):
+        shutil.rmtree(folder, ignore_errors=True)
+    for earlier in home.earlier_places(store.root.path):
+        shutil.rmtree(state_folder(earlier), ignore_errors=True)
+    for log in (state / "logs").glob("*"):
+        log.write_bytes(b"")  # a running engine has it open
+    for leftover in (state / CACHE_NAME, *state.glob(files.TEMPORARY_PATTERN)):
+        files.remove(leftover)
+
+
+class _Forgetter:
+    def __init__(self, store: Store, change: ChangeSet, plan: Plan) -> None:
+        self._store = store
+        self._change = change
+        self._plan = plan
+        self._marker: str = store.words["forgotten"]
+
+    def run(self) -> None:
+        plan, store, change = self._plan, self._store, self._change
+        owners = {message.owner for message in plan.messages}
+        for entry in store.catalog.entries():
+            if entry.path in plan.notes:
+                change.put(entry.path, None)
+            elif entry.problem and entry.path in plan.scrubbed:
+                change.write(entry.path, self._without(change.read(entry.path)))
+            elif not entry.problem:
+                self._rewrite(entry, is_owner=(entry.id or entry.of) in owners)
+        unlink_notes(
+            store.catalog, change, {path: entry.id or entry.of for path, entry in plan.notes.items()}
+        )
+        for path, entry in plan.renamed.items():
+            bare = entry.id or f"{entry.of} {entry.type} {entry.number('part')}"
+            move_notes(store.catalog, change, {path: change.free_path(posixpath.dirname(path), bare)})
+        sources = [source for entry in plan.notes.values() if (source := entry.text("source"))]
+        forgotten.note(store, change, plan.ids, plan.phrases, sources, sorted(plan.keys))
+
+    def _rewrite(self, entry: Entry, *, is_owner: bool) -> None:
+        plan, edit = self._plan, self._change.edit
+        if entry.type in ("session", "original") and (is_owner or entry.path in plan.scrubbed):
+            flag: Values = {"has_forgotten": True} if entry.id and is_owner else {}
+            edit(entry.path, {**self._properties(entry), **flag}, lambda body: self._messages(entry, body))
+        elif entry.type == "observations" and any(name in entry.body for name in plan.observations):
+            edit(entry.path, self._properties(entry), self._observations)
+        elif entry.path in plan.emptied:
+            blank: Values = {"title": None, "keywords": None, "by": None}
+            edit(
+                entry.path,
+                {**self._properties(entry), **blank},
+                lambda body: f"{self._marker}\n\n{fields.only_links(body)}",
+            )
+        elif entry.path in plan.scrubbed:
+            edit(entry.path, self._properties(entry), self._scrubbed)
+
+    def _without(self, text: str) -> str:
+        return self._plan.pattern.sub(self._marker, text)
+
+    def _properties(self, entry: Entry) -> Values:
+        changes: dict[str, str | list[str]] = {}
+        for key, value in entry.properties.items():
+            if key not in STRUCTURE and any(map(self._plan.pattern.search, entry.items(key))):
+                scrubbed = [item if item == entry.id else self._without(item) for item in entry.items(key)]
+                changes[key] = scrubbed if isinstance(value, list) else scrubbed[0]
+        return changes
+
+    def _scrubbed(self, markdown: str) -> str:
+        """Not in headings or a callout's facts. Links are mended by renaming their targets instead."""
+        either = re.compile(
+            f"(?P<kept>{_STRUCTURE})|{self._plan.pattern.pattern}", re.IGNORECASE | re.MULTILINE
+        )
+        return either.sub(lambda found: found["kept"] or self._marker, markdown)
+
+    def _outside_blocks(self, body: str, blocks: list[tuple[str, slice]]) -> str:
+        result, position = "", 0
+        for text, place in blocks:
+            result, position = result + self._scrubbed(body[position : place.start]) + text, place.stop
+        return result + self._scrubbed(body[position:])
+
+    def _messages(self, entry: Entry, body: str) -> str:
+        plan, blocks = self._plan, []
+        for piece, place in messages.find_blocks(body, times.created(entry)):
+            if (piece.key or f"{entry.id or entry.of}.{piece.number}") in plan.keys:
+                now = replace(piece, role=messages.FORGOTTEN, text=self._marker, name="")
+            else:
+                now = replace(piece, text=self._without(piece.text), name=self._without(piece.name))
+            now = replace(now, key=now.key or "-")
+            is_same = (now.role, now.text, now.name) == (piece.role, piece.text, piece.name)
+            blocks.append(
+                (
+                    body[place]
+                    if is_same
+                    else messages.render_block(now, self._store.words["roles"]).rstrip("\n"),
+                    place,
+                )
+            )
+        return self._outside_blocks(body, blocks)
+
+    def _observations(self, body: str) -> str:
+        def without_dead_links(text: str) -> str:
+            return WIKILINK.sub(
+                lambda link: "" if (link["anchor"] or "")[1:] in self._plan.observations else link[0], text
+            )
+
+        found = find_callouts(body)
+        kept = [
+            ("" if each.block in self._plan.observations else without_dead_links(body[at]), at)
+            for each, at in found
+        ]
+        return re.sub(r"\n{3,}", "\n\n", self._outside_blocks(body, kept))

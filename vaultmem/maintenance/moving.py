@@ -1,0 +1,114 @@
+"""Moving the memory to another vault. The source is never changed."""
+
+import hashlib
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultmem.errors import InputError, StorageError
+from vaultmem.notes import forgotten
+from vaultmem.notes.store import Store
+from vaultmem.storage import files, home
+from vaultmem.storage.catalog import Catalog
+from vaultmem.storage.root import EVERYTHING, Root, is_hidden, within
+
+_CARRIED_STATE = ("recorded", "health.json", forgotten.FINGERPRINTS)
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    files: int
+    folder: Path
+
+
+def move(store: Store, destination: Path) -> Move:
+    target = Path(os.path.expanduser(destination)).resolve()
+    with store.vault.locked():
+        store.settings_note()
+        store.catalog.refresh([EVERYTHING])
+        folder = store.folder() or store.words["folders"]["top"]
+        _check_target(store, target, folder)
+        copies = _copies(store)
+        _copy_into_place(store.root.path, copies, target, folder)
+        try:
+            _carry_state(store.root, Root(target))
+            home.note_move(store.root.path, target)
+        except OSError as error:
+            raise StorageError(
+                f"The notes were copied to {target / folder} and verified, but switching to them failed "
+                f"({error.strerror}). The old vault is still the one in use; delete the copy before trying again."
+            ) from error
+    return Move(len(copies), target / folder)
+
+
+def _check_target(store: Store, target: Path, folder: str) -> None:
+    unchanged = "Nothing was changed."
+    if target.is_relative_to(store.root.path) or store.root.path.is_relative_to(target):
+        raise InputError(f"{target} overlaps the present vault. {unchanged}")
+    if not target.is_dir() and (target.exists() or not target.parent.is_dir()):
+        raise InputError(f"{target} is not a folder, and cannot be made one. {unchanged}")
+    if (target / folder).exists():
+        raise InputError(f"{target / folder} exists already. {unchanged}")
+    if target.is_dir() and (ours := Catalog(Root(target)).entries()):
+        raise InputError(f"{target} has vaultmem's notes already, such as {ours[0].path}. {unchanged}")
+
+
+def _copies(store: Store) -> dict[str, str]:
+    """Paths inside the new folder, by source. A stray note keeps its path as a suffix, so links resolve."""
+    folder, root = store.folder(), store.root.path
+    inside = (
+        [file.relative_to(root).as_posix() for file in (root / folder).rglob("*") if file.is_file()]
+        if folder
+        else []
+    )
+    inside += [path for path in store.catalog.paths() if folder and within(path, folder)]  # also behind links
+    copies = {path: path.removeprefix(f"{folder}/") for path in inside if not is_hidden(path)}
+    return copies | {
+        entry.path: entry.path
+        for entry in store.catalog.entries()
+        if not folder or not within(entry.path, folder)
+    }
+
+
+def _sha256(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
+
+
+def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder: str) -> None:
+    was_there, staging = target.exists(), target / files.temporary_name()
+    try:
+        for path, name in copies.items():
+            (staging / name).parent.mkdir(parents=True, exist_ok=True)
+            files.write_new(staging / name, files.patiently((source / path).read_bytes))
+        if differing := [
+            path for path, name in copies.items() if _sha256(source / path) != _sha256(staging / name)
+        ]:
+            raise StorageError(f"the copy of {differing[0]} differs from it")
+        for made in {(staging / name).parent for name in copies.values()}:
+            files.flush_folder(made)
+        (target / folder).parent.mkdir(parents=True, exist_ok=True)
+        files.rename(staging, target / folder)
+    except (OSError, StorageError) as error:
+        shutil.rmtree(staging, ignore_errors=True)
+        if not was_there:
+            with suppress(OSError):
+                target.rmdir()
+        left = (
+            f"A partial copy could not be removed from {staging}"
+            if staging.exists()
+            else "Nothing was changed"
+        )
+        raise StorageError(f"The move failed: {error}. {left}, and the old vault is still in use.") from error
+    files.flush_folder(target)
+
+
+def _carry_state(old: Root, new: Root) -> None:
+    """Today's spending, what was forgotten, and how far sessions with deleted transcripts were recorded."""
+    for name in _CARRIED_STATE:
+        if (old.state / name).is_dir():
+            shutil.copytree(old.state / name, new.state / name, dirs_exist_ok=True)
+        elif (old.state / name).exists():
+            shutil.copyfile(old.state / name, new.state / name)

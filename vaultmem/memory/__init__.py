@@ -1,0 +1,1 @@
+"""The rules for a memory: its scope, life cycle, strength and ranking."""

@@ -1,0 +1,99 @@
+"""A memory's strength, and which memories are to turn dormant. Computed, never written."""
+
+import bisect
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime, timedelta
+
+from vaultmem.notes import memories, times, transcripts
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.scopes import GLOBAL, scope_of
+from vaultmem.notes.store import Store
+from vaultmem.settings import Settings
+from vaultmem.storage.catalog import Entry
+
+STARTING_STRENGTH = {"promise": 0.8, "preference": 0.7, "fact": 0.6, "event": 0.5, "open": 0.45}
+PER_REPEAT = 0.08
+LAPSED = "an unkept promise"
+
+SessionDays = Mapping[str, Sequence[date]]
+"""For each scope, the days on which a session began, in order. Every session counts as a global one."""
+
+
+def session_days(store: Store) -> SessionDays:
+    days: defaultdict[str, set[date]] = defaultdict(set)
+    for session in transcripts.sessions(store):
+        scope, day = session.view(_beginning)
+        days[scope].add(day)
+        days[GLOBAL].add(day)
+    return {scope: sorted(found) for scope, found in days.items()}
+
+
+def _beginning(session: Entry) -> tuple[str, date]:
+    return scope_of(session), times.created(session).date()
+
+
+def is_kept(memory: Memory) -> bool:
+    """The person asked for it, wrote it, edited it or pinned it."""
+    is_theirs = memory.origin in (memories.ASKED, memories.WRITTEN) or memory.reworded
+    return is_theirs or memory.pinned or memory.entry.flag("kept")
+
+
+def quiet_sessions(memory: Memory, days: SessionDays) -> int:
+    listed = days.get(memory.scope, ())
+    return len(listed) - bisect.bisect_right(listed, memory.last_mentioned.date())
+
+
+def strength(memory: Memory, days: SessionDays, settings: Settings) -> float:
+    if is_kept(memory):
+        return 1.0
+    fresh = min(STARTING_STRENGTH[memory.kind] + PER_REPEAT * (memory.mentions - 1), 1.0)
+    if memory.status == memories.LASTING:
+        return fresh
+    return fresh * (1 - settings.fade_per_session) ** quiet_sessions(memory, days)
+
+
+def strongest_first(found: Sequence[Memory], days: SessionDays, settings: Settings) -> list[Memory]:
+    """Among equals, the one mentioned last, then the later in `found`."""
+    return sorted(found, key=lambda memory: (strength(memory, days, settings), memory.last_mentioned))[::-1]
+
+
+def caps(settings: Settings) -> dict[str, int]:
+    return {
+        "fact": settings.max_facts,
+        "preference": settings.max_preferences,
+        "event": settings.max_events,
+        "open": settings.max_open,
+        "promise": settings.max_promises,
+        memories.LASTING: settings.max_lasting,
+    }
+
+
+def by_cap(found: Sequence[Memory]) -> dict[tuple[str, str], list[Memory]]:
+    """The current memories by scope and by the cap that they count against. Anchors count against none."""
+    groups: defaultdict[tuple[str, str], list[Memory]] = defaultdict(list)
+    for memory in found:
+        if memory.is_current and not memory.pinned:
+            groups[memory.scope, memory.status if memory.status == memories.LASTING else memory.kind].append(
+                memory
+            )
+    return groups
+
+
+def due_to_sleep(
+    found: Sequence[Memory], days: SessionDays, settings: Settings, now: datetime
+) -> Iterator[tuple[Memory, str]]:
+    """Each memory that is to turn dormant, with the reason."""
+    for (_, group), members in by_cap(found).items():
+        room = caps(settings)[group]
+        for memory in strongest_first(members, days, settings):
+            if memory.kind == "promise" and now - memory.last_mentioned >= timedelta(
+                days=settings.promise_days
+            ):
+                yield memory, f"{LAPSED} after {settings.promise_days} days"
+            elif strength(memory, days, settings) < settings.dormant_below:
+                yield memory, f"faded over {quiet_sessions(memory, days)} sessions without a mention"
+            elif room:
+                room -= 1
+            else:
+                yield memory, f"the weakest past the cap of {caps(settings)[group]} ({group})"

@@ -1,0 +1,223 @@
+"""The archive: a batch for each compaction, its cards, and beside each card the original that it stands for."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from vaultmem.errors import InputError, NotFoundError
+from vaultmem.notes import fields, times
+from vaultmem.notes.messages import Message
+from vaultmem.notes.parts import PartWriter, messages_in
+from vaultmem.notes.scopes import scope_of
+from vaultmem.notes.store import Store, identity
+from vaultmem.storage import ids
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.inert import to_label
+from vaultmem.storage.links import stem, wikilink
+from vaultmem.storage.names import note_name
+from vaultmem.storage.parsing import Values
+from vaultmem.storage.relinking import move_notes
+from vaultmem.text import shorten
+
+MAX_SUMMARY_CHARACTERS = 30_000
+ROLLED_BACK = "rolled-back"
+
+
+@dataclass(frozen=True, slots=True)
+class CardDraft:
+    title: str
+    summary: str
+    original: Sequence[Message]
+    keywords: Sequence[str] = ()
+    unfinished: Sequence[str] = ()
+    sources: Sequence[str] = ()
+    """Links to the transcript: the first and last message of the span."""
+    is_by_host: bool = False
+    """Whether the summary is the host's."""
+    source: str = ""
+    was: str = ""
+    """Its id where it was imported from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    id: str
+    title: str
+    summary: str
+    unfinished: str
+    keywords: list[str]
+    batch: str
+    session: str
+    scope: str
+    created: datetime
+    entry: Entry
+
+    @property
+    def full_text(self) -> str:
+        extras = {"unfinished": self.unfinished, "keywords": ", ".join(self.keywords)}
+        return "\n".join([self.summary, *(f"{name}: {text}" for name, text in extras.items() if text)])
+
+
+def card_in(entry: Entry) -> Card:
+    found = fields.read_fields(entry.body)
+    return Card(
+        id=entry.id,
+        title=entry.text("title") or stem(entry.path),
+        summary=found[fields.LEAD],
+        unfinished=found.get("unfinished", ""),
+        keywords=entry.items("keywords"),
+        batch=entry.text("batch"),
+        session=entry.text("session"),
+        scope=scope_of(entry),
+        created=times.created(entry),
+        entry=entry,
+    )
+
+
+def is_rolled_back(entry: Entry) -> bool:
+    return entry.text("status").lower() == ROLLED_BACK
+
+
+def batches(store: Store) -> list[Entry]:
+    return [entry for entry in store.readable("batch") if entry.id]
+
+
+def cards(store: Store) -> list[Card]:
+    return [entry.view(card_in) for entry in store.readable("card") if entry.id and not is_rolled_back(entry)]
+
+
+def cards_of(store: Store, session_ids: Sequence[str]) -> list[Card]:
+    return [card for card in cards(store) if card.session in session_ids]
+
+
+def notes_of(store: Store, entry: Entry) -> list[Entry]:
+    """A batch or a card, and all below it."""
+    held = [card for card in store.readable("card") if entry.id in (card.id, card.text("batch"))]
+    below = [note for card in held for note in (card, *store.catalog.belonging_to(card.id))]
+    return [entry, *below] if entry.type == "batch" else below
+
+
+def roll_back(store: Store, batch_id: str) -> Entry:
+    with store.change(f"roll back {batch_id}") as change:
+        return _refile(store, change, get(store, batch_id, "batch"), "trash", ROLLED_BACK)
+
+
+def restore(store: Store, batch_id: str) -> Entry:
+    with store.change(f"restore {batch_id}") as change:
+        batch = store.find(batch_id)
+        if batch.type != "batch" or not is_rolled_back(batch):
+            raise InputError(f"{batch.id} is not a batch that was rolled back.")
+        return _refile(store, change, batch, "archive", None)
+
+
+def _refile(store: Store, change: ChangeSet, batch: Entry, folder: str, status: str | None) -> Entry:
+    notes = notes_of(store, batch)
+    for note in notes:
+        change.edit(note.path, {"status": status})
+    moves = {
+        note.path: change.free_path(f"{store.folder(folder)}/{batch.id}", stem(note.path)) for note in notes
+    }
+    move_notes(store.catalog, change, moves)
+    return store.find(batch.id)
+
+
+def get(store: Store, record_id: str, note_type: str) -> Entry:
+    entry = store.find(record_id)
+    if entry.type != note_type:
+        raise InputError(f"{entry.id} is not a {note_type}.")
+    if is_rolled_back(entry):
+        batch = entry.text("batch") or entry.id
+        raise NotFoundError(f"{entry.id} was rolled back; `vaultmem archive restore {batch}` brings it back.")
+    return entry
+
+
+def original(store: Store, card_id: str, first: int = 1, last: int | None = None) -> list[Message]:
+    card = get(store, card_id, "card")
+    store.catalog.refresh([part.path for part in store.catalog.belonging_to(card.id)])
+    return messages_in(store, store.catalog.belonging_to(card.id), first, last)
+
+
+def original_message(store: Store, message_id: ids.NumberedId) -> Message:
+    number = message_id.message or 0
+    if found := original(store, message_id.note, number, number):
+        return found[0]
+    raise NotFoundError(f"The original of {message_id.note} has no entry {number}.")
+
+
+def write_batch(
+    store: Store,
+    drafts: Sequence[CardDraft],
+    *,
+    source: str,
+    summary: str,
+    session: str,
+    scope: str,
+    time: datetime,
+    earlier: Sequence[Card] = (),
+    was: str = "",
+) -> Entry:
+    """One change set, so a crash leaves all of it or none. A `source` that has a batch gets no second one."""
+    with store.change("archive") as change:
+        if written := [entry for entry in store.catalog.from_source(source) if entry.type == "batch"]:
+            return written[0]
+        batch_id = store.issue(change, "B", ids.number_of(was))
+        folder = f"{store.folder('archive')}/{batch_id}"
+        shared: Values = {"session": session or None, "scope": scope, **times.creation(time)}
+        paths = [_write_card(store, change, folder, draft, batch_id, scope, shared) for draft in drafts]
+        body = store.render(
+            "notes/batch.md",
+            summary=_clipped(store, summary),
+            cards=[wikilink(path, label=stem(path)) for path in paths],
+            earlier=[wikilink(card.entry.path, label=card.id) for card in earlier],
+        )
+        name = note_name(batch_id, store.clean(drafts[0].title) if drafts else "")
+        store.create(
+            change, folder, name, {**identity("batch", batch_id, was), "source": source, **shared}, body
+        )
+        return store.find(batch_id)
+
+
+def _clipped(store: Store, text: str) -> str:
+    text = store.clean(text).strip()
+    if (left := len(text) - MAX_SUMMARY_CHARACTERS) <= 0:
+        return text
+    notice = store.words["clipped"].format(kept=MAX_SUMMARY_CHARACTERS, left=left)
+    return f"{text[:MAX_SUMMARY_CHARACTERS]}\n{notice}"
+
+
+def _write_card(
+    store: Store, change: ChangeSet, folder: str, draft: CardDraft, batch_id: str, scope: str, shared: Values
+) -> str:
+    card_id = store.issue(change, "C", ids.number_of(draft.was))
+    part_numbers = itertools.count(1)
+
+    def describe(_first: Message) -> tuple[str, Values]:
+        part = next(part_numbers)
+        name = f"{card_id} {store.words['original']}" + (f" {part}" if part > 1 else "")
+        return f"{folder}/{name}", {"vaultmem": "original", "of": card_id, "part": part, "batch": batch_id}
+
+    kept = [replace(m, text=store.clean(m.text), number=n) for n, m in enumerate(draft.original, 1)]
+    PartWriter(store, change, None, describe).write(kept, scope)
+    title = shorten(to_label(store.clean(draft.title)), 80)
+    properties: Values = {
+        **identity("card", card_id, draft.was),
+        "source": draft.source or None,
+        "by": "host" if draft.is_by_host else None,
+        "title": title,
+        "batch": batch_id,
+        **shared,
+        "keywords": [label for word in draft.keywords if (label := to_label(store.clean(word)))],
+        "sources": list(draft.sources),
+    }
+    body = store.render(
+        "notes/card.md",
+        summary=_clipped(store, draft.summary),
+        unfinished=store.clean("\n".join(f"- {item}" for item in draft.unfinished))[:10_000],
+        original=[
+            wikilink(part.path, label=stem(part.path)) for part in store.catalog.belonging_to(card_id)[:1]
+        ],
+        sources=draft.sources,
+    )
+    return store.create(change, folder, note_name(card_id, title), properties, body)

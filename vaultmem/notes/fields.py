@@ -1,0 +1,91 @@
+"""Bodies made of free text: a lead, then a `##` section for each named field, then links."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+from vaultmem.storage import templates
+from vaultmem.storage.inert import from_markdown, to_markdown
+from vaultmem.storage.links import WIKILINK
+from vaultmem.storage.markdown import lines_outside_fences, split_sections
+
+LEAD = ""
+
+_EMBED = re.compile(r"!\[\[[^\[\]]*#\^[\w-]+\]\]")
+
+
+@cache
+def _keys_by_heading() -> dict[str, str]:
+    return {
+        heading.casefold(): key
+        for language in templates.LANGUAGES
+        for key, heading in templates.wording(language)["fields"].items()
+    }
+
+
+@cache
+def _link_labels() -> set[str]:
+    return {
+        "",
+        *(
+            label
+            for language in templates.LANGUAGES
+            for label in templates.wording(language)["links"].values()
+        ),
+    }
+
+
+def _is_our_link(line: str) -> bool:
+    if line.startswith(("← ", "→ ")) and line.endswith("]]"):
+        return WIKILINK.sub("", line[2:]).strip(" …·") in _link_labels()
+    return bool(_EMBED.fullmatch(line))
+
+
+def without_links(markdown: str) -> str:
+    """Drop the embeds and arrows that we put around a text. Inside a fence they are the text's own."""
+    lines = lines_outside_fences(markdown)
+    return "\n".join(line for line, is_live in lines if not (is_live and _is_our_link(line.strip())))
+
+
+def only_links(markdown: str) -> str:
+    return (
+        "\n\n".join(
+            line for line, is_live in lines_outside_fences(markdown) if is_live and _is_our_link(line)
+        )
+        + "\n"
+    )
+
+
+def read_text(body: str) -> str:
+    return from_markdown(without_links(body))
+
+
+def read_fields(body: str) -> dict[str, str]:
+    """Text by field. A heading of the person's own stays part of the field above it."""
+    sources = {LEAD: ""}
+    key = LEAD
+    for heading, source in split_sections(body):
+        if known := _keys_by_heading().get(heading.casefold()):
+            key = known
+        sources[key] = sources.get(key, "") + (source.partition("\n")[2] if known else source)
+    return {key: read_text(source) for key, source in sources.items()}
+
+
+def replace_fields(body: str, changes: Mapping[str, str], headings: Mapping[str, str]) -> str:
+    """Replace or add these fields' sections, and leave the others as they are."""
+    remaining = dict(changes)
+
+    def section(key: str) -> str:
+        text = remaining.pop(key)
+        return f"## {headings[key]}\n\n" + (f"{to_markdown(text)}\n\n" if text else "")
+
+    result, replaced = "", False
+    for heading, source in split_sections(body):
+        if key := _keys_by_heading().get(heading.casefold()):
+            replaced = key in remaining
+            result += section(key) if replaced else source
+        elif not replaced:  # else it was read as part of the field that is being replaced
+            result += source
+    for key in list(remaining):
+        result = (result.rstrip("\n") + "\n\n").lstrip("\n") + section(key)
+    return result.rstrip("\n") + "\n"

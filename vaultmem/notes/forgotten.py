@@ -1,0 +1,93 @@
+"""What was forgotten: a note with the ids, and enough to recognise the text if an old copy of it arrives.
+
+A phrase is recognised by its length and a 32-bit checksum. A short one could be guessed from those, so they
+are kept per user and never in the vault, which is synced and shared.
+"""
+
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from vaultmem.notes.store import Store
+from vaultmem.storage import home
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.text import digest
+
+TYPE = "forgotten"
+FINGERPRINTS = "forgotten.json"
+MAX_FINGERPRINTS = 300
+MAX_KEYS = 5000
+
+
+def _comparable(text: str) -> bytes:
+    """Four bytes to a character, so that a place in it is a place in the text."""
+    text = re.sub(r"\s", " ", text)
+    lowered = text.lower()
+    return (lowered if len(lowered) == len(text) else text).encode("utf-32-le", "surrogatepass")
+
+
+def _fingerprints(store: Store) -> list[list[int]]:
+    """The time, length and checksum of each."""
+    return (
+        list(home.read_state(store.root.state / FINGERPRINTS).get("phrases", ()))
+        if store.single(TYPE)
+        else []
+    )
+
+
+def note(
+    store: Store,
+    change: ChangeSet,
+    ids: Sequence[str],
+    phrases: Sequence[str],
+    sources: Sequence[str],
+    keys: Sequence[str],
+) -> None:
+    entry, now = store.ensure(change, TYPE), store.now()
+    fresh = [
+        [int(now.timestamp()), len(text), zlib.crc32(_comparable(text))] for text in dict.fromkeys(phrases)
+    ]
+    home.write_state(
+        store.root.state / FINGERPRINTS, {"phrases": [*_fingerprints(store), *fresh][-MAX_FINGERPRINTS:]}
+    )
+    properties = {
+        "ids": [*entry.items("ids"), *ids],
+        "imports": [*entry.items("imports"), *(f"i{digest(source)}" for source in sources)],
+        "keys": [*entry.items("keys"), *(f"k{key}" for key in keys)][-MAX_KEYS:],
+    }
+    change.edit(
+        entry.path,
+        properties,
+        lambda body: f"{body.rstrip()}\n\n{now:%Y-%m-%d %H:%M} {' '.join(ids)}".rstrip() + "\n",
+    )
+
+
+def message_keys(store: Store) -> set[str]:
+    """They outlive the transcript that holds the markers."""
+    return {key[1:] for entry in store.catalog.of_type(TYPE) for key in entry.items("keys")}
+
+
+def has_import(store: Store, source: str) -> bool:
+    return any(f"i{digest(source)}" in entry.items("imports") for entry in store.catalog.of_type(TYPE))
+
+
+def scrub(store: Store, text: str, written: datetime) -> str:
+    """Take out what has been forgotten since a text was written."""
+    wanted: defaultdict[int, set[int]] = defaultdict(set)
+    for time, length, checksum in _fingerprints(store):
+        if time >= int(written.timestamp()):
+            wanted[length].add(checksum)
+    for length, checksums in sorted(wanted.items(), reverse=True):
+        content = memoryview(_comparable(text))
+        starts = [
+            n
+            for n in range(len(text) - length + 1)
+            if zlib.crc32(content[4 * n : 4 * (n + length)]) in checksums
+        ]
+        free_from = len(text)
+        for start in reversed(starts):
+            if start + length <= free_from:
+                text, free_from = text[:start] + store.words["forgotten"] + text[start + length :], start
+    return text

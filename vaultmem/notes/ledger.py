@@ -1,0 +1,188 @@
+"""The ledger: what happened, appended and never rewritten. A later word is a new entry that follows the old."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from vaultmem.errors import InputError
+from vaultmem.notes import fields, times
+from vaultmem.notes.scopes import COMPANION, GLOBAL, scope_of
+from vaultmem.notes.store import Store, identity, unambiguous
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.ids import number_of
+from vaultmem.storage.links import wikilink
+from vaultmem.storage.names import note_name
+from vaultmem.storage.parsing import Values
+from vaultmem.text import shorten
+
+MAX_FIELD_CHARACTERS = 10_000
+
+_EVENT_FIELDS = ("judgement", "outcome", "lesson")
+FIELDS: dict[str, tuple[str, ...]] = {
+    "task": _EVENT_FIELDS,
+    "correction": _EVENT_FIELDS,
+    "preference": _EVENT_FIELDS,
+    "observation": _EVENT_FIELDS,
+    "deviation": ("situation", "cause", "remedy"),
+    "dissent": ("agent_view", "user_view", "resolution"),
+    "handoff": ("resolution",),
+}
+"""The kinds that a person or a model writes, and the fields that each has besides its text."""
+
+_CLOSING_FIELD = {
+    "task": "outcome",
+    "correction": "outcome",
+    "deviation": "remedy",
+    "dissent": "resolution",
+    "handoff": "resolution",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class LedgerEntry:
+    id: str
+    kind: str
+    text: str
+    fields: dict[str, str]
+    scope: str
+    created: datetime
+    entry: Entry
+
+    @property
+    def full_text(self) -> str:
+        return "\n".join([self.text, *(f"{name}: {text}" for name, text in self.fields.items())])
+
+
+def ledger_entry_in(entry: Entry) -> LedgerEntry:
+    found = fields.read_fields(entry.body)
+    text = found.pop(fields.LEAD)
+    kind = entry.text("kind").lower() or "observation"
+    filled = {name: value for name, value in found.items() if value}
+    return LedgerEntry(entry.id, kind, text, filled, scope_of(entry), times.created(entry), entry)
+
+
+def everything(store: Store) -> list[LedgerEntry]:
+    """Oldest id first. The list is shared: do not change it."""
+    return store.catalog.derived("ledger", _entries_in)
+
+
+def _entries_in(entries: list[Entry]) -> list[LedgerEntry]:
+    return [entry.view(ledger_entry_in) for entry in unambiguous(entries)]
+
+
+def of_kind(store: Store, *kinds: str) -> list[LedgerEntry]:
+    """Only these are parsed, which matters on a turn's path."""
+    grouped = store.catalog.derived("ledger", _by_kind)
+    found = [entry.view(ledger_entry_in) for kind in kinds for entry in grouped.get(kind, ())]
+    return sorted(found, key=lambda entry: number_of(entry.id)) if len(kinds) > 1 else found
+
+
+def _by_kind(entries: list[Entry]) -> dict[str, list[Entry]]:
+    grouped: dict[str, list[Entry]] = {}
+    for entry in unambiguous(entries):
+        grouped.setdefault(entry.text("kind").lower(), []).append(entry)
+    return grouped
+
+
+def get(store: Store, entry_id: str) -> LedgerEntry:
+    entry = store.find(entry_id)
+    if entry.type != "ledger":
+        raise InputError(f"{entry.id} is not a ledger entry.")
+    return entry.view(ledger_entry_in)
+
+
+def followed_id(store: Store, later: LedgerEntry) -> str:
+    link = later.entry.text("follows")
+    return store.id_behind(link, later.entry.path) if link else ""
+
+
+def loose_ends(store: Store) -> list[tuple[LedgerEntry, str]]:
+    """Each entry that still lacks its closing field, here or in any entry that follows it, and that field."""
+    roots: dict[str, LedgerEntry] = {}
+    filled: dict[str, set[str]] = {}
+    for entry in of_kind(store, *FIELDS):
+        roots[entry.id] = root = roots.get(followed_id(store, entry), entry)
+        filled.setdefault(root.id, set()).update(entry.fields)
+    waiting = [(roots[name], _CLOSING_FIELD.get(roots[name].kind, "")) for name in filled]
+    # A correction that vaultmem logged by itself is complete as it stands.
+    asked = [
+        (e, name) for e, name in waiting if name and not (e.kind == "correction" and e.entry.text("about"))
+    ]
+    return [(entry, name) for entry, name in asked if name not in filled[entry.id]]
+
+
+def describe_loose_ends(store: Store, scopes: Sequence[str] | None = None) -> str:
+    found = [(entry, name) for entry, name in loose_ends(store) if scopes is None or entry.scope in scopes]
+    lines = [
+        f"{entry.id} {entry.kind} has no {name}: {shorten(entry.text, 80)}" for entry, name in found[-20:]
+    ]
+    older = [f"({len(found) - 20} older ones too)"] if len(found) > 20 else []
+    return "\n".join(lines + older) or "Nothing in the ledger is unfilled or unsettled."
+
+
+def add(
+    store: Store,
+    text: str,
+    kind: str | None = None,
+    details: Mapping[str, str] | None = None,
+    *,
+    follows: str | None = None,
+    scope: str = GLOBAL,
+    sources: Sequence[str] = (),
+) -> LedgerEntry:
+    """An entry from a person or a model. One that follows another takes its kind and scope."""
+    earlier = get(store, follows) if follows else None
+    kind = (kind or (earlier.kind if earlier and earlier.kind in FIELDS else "observation")).strip().lower()
+    if kind not in FIELDS:
+        raise InputError(f"A ledger entry's kind is one of {', '.join(FIELDS)}, not “{shorten(kind, 40)}”.")
+    given = {name: value for name, value in (details or {}).items() if value.strip()}
+    if unknown := [name for name in given if name not in FIELDS[kind]]:
+        raise InputError(f"A {kind} entry has the fields {', '.join(FIELDS[kind])}, but no “{unknown[0]}”.")
+    if earlier and not text.strip():
+        text = next(iter(given.values()), "")
+    ordered = {name: given[name] for name in FIELDS[kind] if name in given}
+    return write(
+        store,
+        text,
+        kind,
+        ordered,
+        follows=earlier,
+        scope=earlier.scope if earlier and scope != COMPANION else scope,
+        sources=sources,
+    )
+
+
+def write(
+    store: Store,
+    text: str,
+    kind: str,
+    details: Mapping[str, str] | None = None,
+    *,
+    follows: LedgerEntry | None = None,
+    scope: str = GLOBAL,
+    sources: Sequence[str] = (),
+    time: datetime | None = None,
+    extra: Values | None = None,
+) -> LedgerEntry:
+    """An entry of any kind, those that vaultmem keeps for itself included."""
+    text = store.checked(text, "A ledger entry", MAX_FIELD_CHARACTERS)
+    filled = {
+        name: store.checked(value, f"The field {name}", MAX_FIELD_CHARACTERS)
+        for name, value in (details or {}).items()
+        if value.strip()
+    }
+    with store.change("ledger") as change:
+        entry_id = store.issue(change, "L")
+        earlier = wikilink(follows.entry.path) if follows else None
+        properties: Values = {
+            **identity("ledger", entry_id),
+            "kind": kind,
+            "scope": scope,
+            **times.creation(time or store.now()),
+            "follows": earlier,
+            "sources": list(sources) or None,
+            **(extra or {}),
+        }
+        body = store.render("notes/ledger.md", text=text, fields=filled, follows=earlier)
+        store.create(change, store.folder("ledger"), note_name(entry_id, text), properties, body)
+        return get(store, entry_id)

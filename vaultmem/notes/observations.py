@@ -1,0 +1,148 @@
+"""A session's observations and reflections: a callout each, ending in links to what it rests on."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from vaultmem.errors import NotFoundError, StorageError
+from vaultmem.notes import fields, times
+from vaultmem.notes.callouts import Callout, find_callouts, followed_by
+from vaultmem.notes.parts import PART_BYTES
+from vaultmem.notes.scopes import scope_of
+from vaultmem.notes.store import Store
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.inert import to_markdown
+from vaultmem.storage.links import WIKILINK, Link, stem, wikilink
+from vaultmem.storage.names import title_from
+from vaultmem.storage.parsing import Values
+from vaultmem.storage.root import EVERYTHING
+from vaultmem.text import digest, one_line
+
+KINDS = ("decision", "constraint", "preference", "result", "unfinished", "identifier")
+REFLECTION = "reflection"
+MAX_CHARACTERS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    kind: str
+    text: str
+    time: datetime
+    sources: Sequence[str]
+    """Links: to messages, or from a reflection to observations."""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    id: str
+    kind: str
+    text: str
+    time: datetime
+    sources: list[str]
+    path: str
+    scope: str
+
+    @property
+    def is_reflection(self) -> bool:
+        return self.kind == REFLECTION
+
+    @property
+    def type(self) -> str:
+        return REFLECTION if self.is_reflection else "observation"
+
+    @property
+    def link(self) -> str:
+        return wikilink(self.path, self.id)
+
+    @property
+    def line(self) -> str:
+        """As a model is shown it."""
+        return f"{self.id} {self.time:%Y-%m-%d} {self.kind}: {one_line(self.text)}"
+
+
+def observations_in(entry: Entry) -> list[Observation]:
+    found = []
+    for callout, _ in find_callouts(entry.body):
+        if not callout.block:
+            continue
+        kind, time = REFLECTION if callout.block.startswith("r") else "result", times.created(entry)
+        with suppress(ValueError):  # a person may have deleted or mangled the comment
+            kind, stated = callout.facts
+            time = times.parse_time(stated)
+        last_line = callout.markdown.rpartition("\n")[2]
+        cited = (
+            [Link.parse(link[0]) for link in WIKILINK.finditer(last_line)]
+            if last_line.startswith("←")
+            else []
+        )
+        sources = [wikilink(link.target, link.block) for link in cited]
+        text = fields.read_text(callout.markdown)
+        found.append(
+            Observation(callout.block.lower(), kind, text, time, sources, entry.path, scope_of(entry))
+        )
+    return found
+
+
+def notes_of(store: Store, session_id: str) -> list[Entry]:
+    return [e for e in store.catalog.belonging_to(session_id) if e.type == "observations" and not e.problem]
+
+
+def of_session(store: Store, session_id: str) -> list[Observation]:
+    found = {each.id: each for entry in notes_of(store, session_id) for each in entry.view(observations_in)}
+    return list(found.values())
+
+
+def get(store: Store, observation_id: str) -> Observation:
+    def holders() -> list[Entry]:
+        return [entry for entry in store.readable("observations") if f"^{observation_id}" in entry.body]
+
+    store.catalog.refresh([entry.path for entry in holders()] or [EVERYTHING])
+    if not holders():
+        store.catalog.refresh([EVERYTHING])
+    found = [each for entry in holders() for each in entry.view(observations_in) if each.id == observation_id]
+    if len(found) > 1:
+        paths = " and ".join(each.path for each in found)
+        raise StorageError(f"{observation_id} is held by more than one note: {paths}. Run `vaultmem doctor`.")
+    if not found and store.was_forgotten(observation_id):
+        raise NotFoundError(f"{observation_id} was forgotten.")
+    if not found:
+        raise NotFoundError(f"{observation_id} is not in the vault: it was deleted, or never issued.")
+    return found[0]
+
+
+def add(store: Store, session: Entry, scope: str, drafts: Sequence[Draft]) -> None:
+    known = {observation.id for observation in of_session(store, session.id)}
+    callouts = {callout.block: callout for callout in (_callout(store, session, draft) for draft in drafts)}
+    if blocks := "\n".join(callout.render() for name, callout in callouts.items() if name not in known):
+        with store.change("observe") as change:
+            path = _note_with_room(store, change, session, scope, drafts[0].time)
+            change.edit(path, {}, lambda body: followed_by(body, blocks))
+
+
+def _callout(store: Store, session: Entry, draft: Draft) -> Callout:
+    text = one_line(store.clean(draft.text))
+    block = ("r" if draft.kind == REFLECTION else "o") + digest(session.id, text, *draft.sources, length=11)
+    links = " ".join(wikilink(link.target, link.block, link.block) for link in map(Link.parse, draft.sources))
+    return Callout(
+        style="tip" if draft.kind == REFLECTION else "info",
+        title=f"{store.words['observations'][draft.kind]} · {draft.time:%Y-%m-%d %H:%M}",
+        facts=[draft.kind, draft.time.isoformat()],
+        markdown=f"{to_markdown(text)}\n\n← {links}",
+        block=block,
+    )
+
+
+def _note_with_room(store: Store, change: ChangeSet, session: Entry, scope: str, time: datetime) -> str:
+    notes = notes_of(store, session.id)
+    if notes and scope_of(notes[-1]) == scope and len(notes[-1].body.encode()) < PART_BYTES:
+        return notes[-1].path
+    part = notes[-1].number("part") + 1 if notes else 1
+    title = title_from(stem(session.path).removeprefix(session.id)) or store.words["folders"]["observations"]
+    properties: Values = {"vaultmem": "observations", "of": session.id, "part": part, "scope": scope}
+    body = store.render("notes/part.md", previous=wikilink(session.path, label=stem(session.path)))
+    name = f"{title} ({session.id})" + (f" {part}" if part > 1 else "")
+    return store.create(
+        change, store.folder("observations"), name, {**properties, **times.creation(time)}, body
+    )

@@ -1,0 +1,107 @@
+"""A run of messages kept as one note or several: a session's transcript, or a card's original.
+
+Parts are small, so that Obsidian opens them at once and an append costs the same however long the run is.
+"""
+
+import itertools
+import posixpath
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import lru_cache
+
+from vaultmem.notes import times
+from vaultmem.notes.callouts import followed_by
+from vaultmem.notes.messages import Message, cut_into_pieces, find_blocks, join_pieces, render_block
+from vaultmem.notes.scopes import scope_of
+from vaultmem.notes.store import Store
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.links import stem, wikilink
+from vaultmem.storage.parsing import Values, parse_note
+
+PART_MESSAGES = 100
+PART_BYTES = 100_000
+
+
+@lru_cache(maxsize=64)
+def pieces_in(store: Store, part: Entry) -> list[Message]:
+    body = parse_note(store.vault.read(part.path)).body
+    owner, scope = part.id or part.of, scope_of(part)
+    blocks = find_blocks(body, times.created(part))
+    return [replace(piece, owner=owner, path=part.path, scope=scope) for piece, _ in blocks]
+
+
+def messages_in(
+    store: Store, parts: Iterable[Entry], first: int = 1, last: int | None = None
+) -> list[Message]:
+    """The whole messages numbered `first` to `last`. Only the parts that can hold them are read."""
+    pieces = [
+        piece
+        for part in parts
+        if part.number("last", first) >= first and (last is None or part.number("first") <= last)
+        for piece in pieces_in(store, part)
+        if first <= piece.number and (last is None or piece.number <= last)
+    ]
+    # A conflict copy repeats the pieces.
+    unique = {(piece.number, piece.piece): piece for piece in reversed(pieces)}
+    ordered = (unique[place] for place in sorted(unique))
+    return [join_pieces(list(group)) for _, group in itertools.groupby(ordered, lambda piece: piece.number)]
+
+
+class PartWriter:
+    """Appends numbered messages to `current`, and opens a new part whenever that one is full."""
+
+    def __init__(
+        self,
+        store: Store,
+        change: ChangeSet,
+        current: Entry | None,
+        describe: Callable[[Message], tuple[str, Values]],
+    ) -> None:
+        """`describe` gives the path (without `.md`) and properties of a new part that starts with a message."""
+        self._store = store
+        self._change = change
+        self._describe = describe
+        self._current = current
+        self._size = len(change.content(current.path) or b"") if current else 0
+        self._waiting: list[tuple[Message, str]] = []
+
+    def write(self, messages: Iterable[Message], scope: str) -> None:
+        labels = self._store.words["roles"]
+        for piece in itertools.chain.from_iterable(map(cut_into_pieces, messages)):
+            block = render_block(piece, labels)
+            size = len(block.encode()) + 1
+            if self._needs_new_part(piece, size, scope):
+                self._flush()
+                self._open(piece, scope)
+            self._waiting.append((piece, block))
+            self._size += size
+        self._flush()
+
+    def _needs_new_part(self, piece: Message, size: int, scope: str) -> bool:
+        part = self._current
+        if part is None or part.problem or scope_of(part) != scope:
+            return True
+        is_empty = not self._waiting and not part.number("last")
+        is_full = piece.number - part.number("first") >= PART_MESSAGES or self._size + size > PART_BYTES
+        return is_full and not is_empty
+
+    def _open(self, first: Message, scope: str) -> None:
+        previous = self._current
+        path, described = self._describe(first)
+        properties = {**described, "scope": scope, **times.creation(first.time), "first": first.number}
+        back = wikilink(previous.path, label=stem(previous.path)) if previous else ""
+        body = self._store.render("notes/part.md", previous=back).lstrip("\n")
+        created = self._store.create(self._change, *posixpath.split(path), properties, body)
+        if previous and not previous.problem:
+            onward = f"\n→ {wikilink(created, label=stem(created))}\n"
+            self._change.edit(previous.path, {}, lambda text: text + onward)
+        self._current, self._size = self._store.catalog.at(created), 0
+
+    def _flush(self) -> None:
+        if self._current and self._waiting:
+            last, blocks = self._waiting[-1][0], "\n".join(block for _, block in self._waiting)
+            updated = times.in_zone_of(self._current, last.time)
+            progress: Values = {"last": last.number, "last_key": last.key, "updated": updated}
+            self._change.edit(self._current.path, progress, lambda body: followed_by(body, blocks))
+            self._current, self._waiting = self._store.catalog.at(self._current.path), []

@@ -1,0 +1,167 @@
+"""Reading any id as a `Record`: that record exactly, or the reason why not."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from vaultmem.errors import InputError, NotFoundError, VaultmemError
+from vaultmem.notes import archive, fields, ledger, memories, observations, times, transcripts
+from vaultmem.notes.messages import FORGOTTEN, Message, number_in, public_role
+from vaultmem.notes.scopes import scope_of
+from vaultmem.notes.store import Store
+from vaultmem.storage import ids
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.links import Link
+from vaultmem.values import Record, Source
+
+RECORDED = "recorded"
+"""The status of evidence, which has no life of its own."""
+
+
+def read(store: Store, record_id: str, *, with_sources: bool = True) -> Record:
+    wanted = ids.numbered(store.local_id(record_id))
+    if wanted is None:
+        return _observation_record(store, observations.get(store, ids.canonical(record_id)), with_sources)
+    if wanted.message is not None:
+        return message_record(store, read_message(store, wanted))
+    return note_record(store, store.find(wanted.note), with_sources=with_sources)
+
+
+def read_message(store: Store, message_id: ids.NumberedId) -> Message:
+    find = transcripts.message if message_id.series == "S" else archive.original_message
+    message = find(store, message_id)
+    if message.role == FORGOTTEN:
+        raise NotFoundError(f"{message_id} was forgotten.")
+    return message
+
+
+def message_record(store: Store, message: Message) -> Record:
+    return Record(
+        id=message.id,
+        type="message",
+        status=RECORDED,
+        text=message.text,
+        path=message.path,
+        uri=store.root.uri(message.path, message.block),
+        time=message.time,
+        kind=public_role(message.role),
+        scope=message.scope,
+        remark="Edited in the vault after it was recorded." if message.is_edited else None,
+    )
+
+
+def _observation_record(store: Store, found: observations.Observation, with_sources: bool) -> Record:
+    """A reflection cites observations, but its sources are the messages behind those."""
+    cited = [cited_id(store, link, found.path) for link in found.sources] if with_sources else []
+    messages = []
+    for name in cited:
+        try:
+            below = observations.get(store, name) if found.is_reflection else None
+        except VaultmemError:
+            below = None
+        messages += [cited_id(store, link, below.path) for link in below.sources] if below else [name]
+    return Record(
+        id=found.id,
+        type=found.type,
+        status=RECORDED,
+        text=found.text,
+        path=found.path,
+        uri=store.root.uri(found.path, found.id),
+        sources=tuple(source(store, name) for name in dict.fromkeys(messages)),
+        time=found.time,
+        kind=None if found.is_reflection else found.kind,
+        scope=found.scope,
+        remark=f"Drawn from {', '.join(cited)}." if found.is_reflection and cited else None,
+    )
+
+
+def note_record(store: Store, entry: Entry, *, with_sources: bool = True) -> Record:
+    status, kind, remark = RECORDED, None, None
+    match entry.type:
+        case "memory":
+            memory = entry.view(memories.memory_in)
+            text = memory.text
+            status = memory.status
+            kind = memory.kind
+            remark = _fate(store, memory)
+        case "ledger":
+            written = entry.view(ledger.ledger_entry_in)
+            text, kind, remark = written.full_text, written.kind, _thread(store, written)
+        case "card":
+            card = archive.get(store, entry.id, "card").view(archive.card_in)
+            text, remark = card.full_text, f"{card.title}. In batch {card.batch}."
+        case "batch":
+            text = fields.read_text(archive.get(store, entry.id, "batch").body)
+            remark = "Cards: " + ", ".join(c.id for c in archive.cards(store) if c.batch == entry.id)
+        case "session":
+            said = transcripts.read(store, entry.id)
+            if said and all(message.role == FORGOTTEN for message in said):
+                raise NotFoundError(f"{entry.id} was forgotten.")
+            text = as_text(said)
+        case _:
+            raise InputError(f"{entry.path} holds {entry.id}, but its `vaultmem` property names no record.")
+    return Record(
+        id=entry.id,
+        type=entry.type,
+        status=status,
+        text=text,
+        path=entry.path,
+        uri=store.root.uri(entry.path),
+        sources=sources_behind(store, entry.items("sources"), entry.path) if with_sources else (),
+        time=times.created(entry),
+        kind=kind,
+        scope=scope_of(entry),
+        remark=remark,
+    )
+
+
+def cited_id(store: Store, link: str, origin: str) -> str:
+    """The id of what a link points at: a note, or a block in it."""
+    owner, block = store.id_behind(link, origin), Link.parse(link).block
+    number = number_in(block)
+    return f"{owner}.{number}" if owner and number is not None else block or owner
+
+
+def sources_behind(store: Store, links: Sequence[str], origin: str) -> tuple[Source, ...]:
+    return tuple(source(store, cited_id(store, link, origin) or Link.parse(link).target) for link in links)
+
+
+def source(store: Store, source_id: str) -> Source:
+    try:
+        record = read(store, source_id, with_sources=False)
+    except InputError:
+        return Source(id=source_id, text="(Not one of vaultmem's notes.)", uri="")
+    except VaultmemError as error:
+        return Source(id=source_id, text=f"({error})", uri="")
+    return Source(id=record.id, text=record.text, uri=record.uri)
+
+
+def as_text(messages: Sequence[Message]) -> str:
+    return "\n\n".join(f"[{m.id} {_speaker(m)} {minute(m.time)}]\n{m.text}" for m in messages)
+
+
+def _speaker(message: Message) -> str:
+    return f"{message.role} {message.name}".strip()
+
+
+def minute(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M}"
+
+
+def _fate(store: Store, memory: memories.Memory) -> str | None:
+    entry, remarks = memory.entry, []
+    if memory.pinned:
+        remarks.append("Pinned.")
+    if not memory.is_current and (changed := times.time_of(entry, "status_changed")):
+        remarks.append(
+            f"{memory.status.capitalize()} since {changed:%Y-%m-%d}: {entry.text('status_reason')}."
+        )
+    for key, phrase in (("superseded_by", "Replaced by"), ("supersedes", "Replaces")):
+        remarks += [f"{phrase} {store.id_behind(link, entry.path)}." for link in entry.items(key)]
+    return " ".join(remarks) or None
+
+
+def _thread(store: Store, written: ledger.LedgerEntry) -> str | None:
+    earlier = ledger.followed_id(store, written)
+    later = [other.id for other in ledger.everything(store) if ledger.followed_id(store, other) == written.id]
+    remarks = [f"Follows {earlier}." if earlier else "", f"Followed by {', '.join(later)}." if later else ""]
+    return " ".join(filter(None, remarks)) or None

@@ -1,0 +1,278 @@
+"""The memory folder: its settings, its ids, and what every kind of record needs in order to be written."""
+
+import logging
+import posixpath
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from vaultmem.errors import InputError, NotFoundError, StorageError
+from vaultmem.notes.schema import FORMAT_VERSION
+from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
+from vaultmem.storage import home, ids, links, templates
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.changes import ChangeSet, Vault
+from vaultmem.storage.parsing import Values, render_note
+from vaultmem.storage.redaction import redact
+from vaultmem.storage.root import EVERYTHING
+
+log = logging.getLogger("vaultmem")
+
+
+class Store:
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+        self.root = vault.root
+        self.catalog = vault.catalog
+
+    def now(self) -> datetime:
+        return self.vault.clock().replace(microsecond=0)
+
+    def single(self, note_type: str) -> Entry | None:
+        """The note of a type that a vault has one of. Copies made by sync tools have longer names."""
+        return min(self.catalog.of_type(note_type), key=lambda e: (len(e.path), e.path), default=None)
+
+    @property
+    def settings(self) -> Settings:
+        entry = self.single("settings")
+        return entry.view(_settings_in) if entry else Settings()
+
+    @property
+    def words(self) -> dict[str, Any]:
+        return templates.wording(self.settings.language)
+
+    def render(self, template: str, /, **values: object) -> str:
+        return templates.render(self.settings.language, template, **values)
+
+    def settings_note(self) -> Entry:
+        """It marks the memory folder, and says whether this version may write there."""
+        if entry := self.single("settings"):
+            self.catalog.refresh([entry.path])
+        if not (entry := self.single("settings")):
+            self.catalog.refresh([EVERYTHING])
+        if not (entry := self.single("settings")):
+            raise StorageError(f"{self.root.path} has no memory folder; run `vaultmem init` to make one.")
+        if (moved := home.present_place(self.root.path)) != self.root.path:
+            raise StorageError(
+                f"This memory has moved to {moved}. To write here again, run `vaultmem init` on it."
+            )
+        if entry.problem:
+            raise StorageError(f"Nothing is written until {entry.path} is mended: {entry.problem}.")
+        if entry.number("format", FORMAT_VERSION + bool(entry.text("format"))) > FORMAT_VERSION:
+            raise StorageError(
+                f"This vault has format {entry.text('format')}, from a newer vaultmem; "
+                f"this one writes format {FORMAT_VERSION}, so upgrade it before writing here."
+            )
+        return entry
+
+    @property
+    def folder_language(self) -> str:
+        """Chosen at `init` for good, so that changing the language does not split the folders."""
+        language = (self.single("settings") or self.settings_note()).text("folder_language")
+        return language if language in templates.LANGUAGES else "en"
+
+    def folder(self, name: str = "") -> str:
+        """The memory folder, or the folder in it for one kind of note."""
+        top = posixpath.dirname((self.single("settings") or self.settings_note()).path)
+        return posixpath.join(top, templates.wording(self.folder_language)["folders"][name]) if name else top
+
+    @contextmanager
+    def change(self, cause: str) -> Iterator[ChangeSet]:
+        with self.vault.change(cause) as change:
+            if not change.staged:
+                self.settings_note()
+            yield change
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Whatever is written inside is seen there, and then dropped."""
+        with self.change("rehearsal") as change:
+            change.is_rehearsal = True
+            yield
+
+    def configure(self, given: Mapping[str, object]) -> dict[str, Value]:
+        """Set all of these or none. None resets one."""
+        chosen = [(setting_named(name), value) for name, value in given.items()]
+        values = {s.name: s.default if value is None else s.parse(value) for s, value in chosen}
+        with self.change("settings: " + ", ".join(values)) as change:
+            entry = self.settings_note()
+            stored = {
+                stored_name(entry.properties, s.name): None if value is None else values[s.name]
+                for s, value in chosen
+            }
+            change.edit(entry.path, stored)
+        return values
+
+    def is_set(self, name: str) -> bool:
+        entry = self.single("settings")
+        return bool(entry and entry.text(stored_name(entry.properties, name)))
+
+    def clean(self, text: str) -> str:
+        """All text from outside passes through here before it is written."""
+        return redact(text) if self.settings.redact_credentials else text
+
+    def checked(self, text: str, what: str, limit: int) -> str:
+        """Text that a person or a model gave for a field: trimmed, of a fit length, and cleaned."""
+        text = text.replace("\r\n", "\n").strip()
+        if not text:
+            raise InputError(f"{what} cannot be empty.")
+        if len(text) > limit:
+            raise InputError(f"{what} can have at most {limit:,} characters, and this has {len(text):,}.")
+        return self.clean(text)
+
+    def create(self, change: ChangeSet, folder: str, name: str, properties: Values, body: str) -> str:
+        path = change.free_path(folder, name)
+        change.write(path, render_note(properties, body))
+        return path
+
+    def ensure(self, change: ChangeSet, note_type: str) -> Entry:
+        """The note of a type that a vault has one of, made from its template if it is missing."""
+        if not self.single(note_type):
+            body = self.render(f"notes/{note_type}.md")
+            self.create(
+                change,
+                self.folder(),
+                templates.wording(self.folder_language)["names"][note_type],
+                {"vaultmem": note_type},
+                body,
+            )
+        entry = self.single(note_type)
+        assert entry
+        return entry
+
+    def highest(self, series: str) -> int:
+        """Counted in a note as well, so that an id outlives the note that held it."""
+        counted = [entry.number(ids.SERIES[series]) for entry in self.catalog.of_type("counters")]
+        return max([self.catalog.highest(series), *counted])
+
+    def issue(self, change: ChangeSet, series: str, preferred: int = 0) -> str:
+        """A new id: the next one, or the preferred number if nothing as high was ever issued."""
+        counted = self.catalog.of_type("counters")
+        self.catalog.refresh([entry.path for entry in counted])
+        if not counted or counted != self.catalog.of_type("counters"):
+            self.catalog.refresh([EVERYTHING])  # a sync tool or the person has been here
+        following = self.highest(series) + 1
+        number = max(following, preferred)
+        counts = {name: self.highest(other) for other, name in ids.SERIES.items()}
+        skipped = [f"{series} {following} {number - 1}"] if number > following else []
+        self.write_counts(change, counts | {ids.SERIES[series]: number}, skipped)
+        return ids.NumberedId(series, number).note
+
+    def write_counts(self, change: ChangeSet, counts: Mapping[str, int], skipped: Sequence[str] = ()) -> None:
+        counters = self.ensure(change, "counters")
+        if counters.problem:  # a sync tool merged two versions; the highest counts were salvaged
+            body = self.render("notes/counters.md")
+            change.write(counters.path, render_note({"vaultmem": "counters", **counts}, body))
+        else:
+            change.edit(counters.path, {**counts, "unused": [*counters.items("unused"), *skipped] or None})
+
+    def local_id(self, record_id: str) -> str:
+        """An id from whale-pal, such as `wp:M-003`, as the id that it has here. Any other as it is."""
+        prefix, _, rest = unicodedata.normalize("NFKC", record_id).strip().partition(":")
+        if prefix.lower() != ids.IMPORTED_PREFIX or not (old := ids.numbered(rest)):
+            return record_id
+        alias = f"{ids.IMPORTED_PREFIX}:{old.note}"
+        found = [e.id for e in self.catalog.of_type(ids.SERIES[old.series]) if e.text("imported_as") == alias]
+        if len(found) != 1:
+            problem = (
+                f"names more than one import: {', '.join(found)}"
+                if found
+                else "was never imported, or is gone"
+            )
+            raise NotFoundError(f"{alias} {problem}.")
+        return found[0] + (f".{old.message}" if old.message else "")
+
+    def was_forgotten(self, record_id: str) -> bool:
+        return any(record_id in entry.items("ids") for entry in self.catalog.of_type("forgotten"))
+
+    def find(self, record_id: str) -> Entry:
+        """The one note that holds an id, checked against the disk; else an error that says why not."""
+        wanted = ids.numbered(self.local_id(record_id))
+        if not wanted or wanted.message is not None:
+            raise InputError(f"{ids.canonical(record_id)} is not the id of a note.")
+        self.catalog.refresh([entry.path for entry in self.catalog.holding(wanted.note)])
+        if len(self.catalog.holding(wanted.note)) != 1:
+            self.catalog.refresh([EVERYTHING])
+        holders = self.catalog.holding(wanted.note)
+        if len(holders) > 1:
+            paths = " and ".join(sorted(entry.path for entry in holders))
+            raise StorageError(f"{wanted} is held by more than one note: {paths}. Run `vaultmem doctor`.")
+        if not holders:
+            raise NotFoundError(self._absence(wanted))
+        if holders[0].problem:
+            raise StorageError(f"{wanted} is in {holders[0].path}, but {holders[0].problem}.")
+        return holders[0]
+
+    def _absence(self, wanted: ids.NumberedId) -> str:
+        if self.was_forgotten(wanted.note):
+            return f"{wanted} was forgotten."
+        return (
+            f"{wanted} was deleted from the vault."
+            if self.was_deleted(wanted)
+            else f"{wanted} was never issued."
+        )
+
+    def was_deleted(self, wanted: ids.NumberedId) -> bool:
+        unused = " ".join(
+            gap for counters in self.catalog.of_type("counters") for gap in counters.items("unused")
+        )
+        gaps = re.findall(rf"{wanted.series} (\d+) (\d+)", unused)
+        was_skipped = any(int(first) <= wanted.number <= int(last) for first, last in gaps)
+        was_issued = 0 < wanted.number <= self.highest(wanted.series) and not was_skipped
+        return was_issued and not self.catalog.holding(wanted.note) and not self.was_forgotten(wanted.note)
+
+    def readable(self, note_type: str) -> list[Entry]:
+        """The sound notes of a type, oldest id first. `doctor` reports the others."""
+        return self.catalog.derived(note_type, _in_order)
+
+    def follow(self, link: str, origin: str) -> Entry | None:
+        """Our note behind a link. Only Obsidian mends links on a rename, so the id in its name is tried too."""
+        target = links.Link.parse(link).target
+        path = links.resolve(target, origin, [entry.path for entry in self.catalog.named(target)])
+        if path:
+            return self.catalog.at(path)
+        holders = self.catalog.holding(id_in_link(link))
+        return holders[0] if len(holders) == 1 else None
+
+    def id_behind(self, link: str, origin: str) -> str:
+        entry = self.follow(link, origin)
+        return (entry.id or entry.of) if entry else id_in_link(link)
+
+
+def id_in_link(link: str) -> str:
+    return str(ids.numbered(links.stem(links.Link.parse(link).target).partition(" ")[0]) or "")
+
+
+def identity(note_type: str, record_id: str, was: str = "") -> Values:
+    """The properties that every note with an id starts with. The alias lets Obsidian find it by id.
+
+    `was` is its id in whale-pal.
+    """
+    imported = f"{ids.IMPORTED_PREFIX}:{was}" if was else None
+    aliases = [record_id, imported] if imported else [record_id]
+    return {"vaultmem": note_type, "id": record_id, "aliases": aliases, "imported_as": imported}
+
+
+def _in_order(entries: list[Entry]) -> list[Entry]:
+    return sorted((entry for entry in entries if not entry.problem), key=lambda entry: entry.view(_order))
+
+
+def unambiguous(entries: list[Entry]) -> list[Entry]:
+    """In order, without any whose id another also has: which of those is right is not ours to guess."""
+    holders = Counter(entry.id for entry in entries)
+    return [entry for entry in _in_order(entries) if entry.id and holders[entry.id] == 1]
+
+
+def _order(entry: Entry) -> tuple[int, int, str]:
+    return ids.number_of(entry.id or entry.of), entry.number("part"), entry.path
+
+
+def _settings_in(entry: Entry) -> Settings:
+    settings, problems = read_settings(entry.properties)
+    for problem in [f"{entry.problem}."] if entry.problem else problems:
+        log.warning("%s: %s The default is used.", entry.path, problem)
+    return settings

@@ -1,0 +1,178 @@
+"""Session transcripts: every message verbatim, appended once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from vaultmem.errors import InputError, NotFoundError
+from vaultmem.notes import fields, forgotten, times
+from vaultmem.notes.messages import USER, Message, find_blocks
+from vaultmem.notes.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
+from vaultmem.notes.scopes import GLOBAL, scope_of
+from vaultmem.notes.store import Store, identity
+from vaultmem.storage import ids
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.names import note_name
+from vaultmem.storage.parsing import Values, parse_note
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a session took place."""
+
+    source: str
+    """Its identity outside the vault, such as `dsh:<session id>`."""
+    scope: str = GLOBAL
+    directory: str = ""
+    title: str = ""
+    properties: Values = field(default_factory=dict)
+    """Kept current on the session's first note, such as the model that it uses."""
+
+
+def session_from(store: Store, source: str) -> Entry | None:
+    sessions = [entry for entry in store.catalog.from_source(source) if entry.type == "session" and entry.id]
+    return min(sessions, key=lambda entry: (len(entry.path), entry.path), default=None)
+
+
+def sessions(store: Store) -> list[Entry]:
+    return [entry for entry in store.readable("session") if entry.id]
+
+
+def get(store: Store, session_id: str) -> Entry:
+    entry = store.find(session_id)
+    if entry.type != "session":
+        raise InputError(f"{entry.id} is not a session.")
+    return entry
+
+
+def recent_talk(store: Store, wants_scope: Callable[[str], bool], count: int) -> list[Message]:
+    """The last spoken messages across sessions, oldest first."""
+    parts = [part for part in store.readable("session") if wants_scope(scope_of(part))]
+    found: list[Message] = []
+    for part in sorted(parts, key=lambda part: part.view(_last_written))[::-1]:
+        if len(found) >= count:
+            break
+        found[:0] = [piece for piece in pieces_in(store, part) if piece.is_spoken and piece.piece == 1]
+    return sorted(found, key=lambda message: message.time)[-count:]
+
+
+def _last_written(part: Entry) -> datetime:
+    return times.time_of(part, "updated") or times.created(part)
+
+
+def parts_of(store: Store, session_id: str) -> list[Entry]:
+    continuations = [entry for entry in store.catalog.belonging_to(session_id) if entry.type == "session"]
+    return sorted(store.catalog.holding(session_id), key=lambda entry: len(entry.path))[:1] + continuations
+
+
+def last_number(store: Store, session_id: str) -> int:
+    return max((part.number("last") for part in parts_of(store, session_id)), default=0)
+
+
+def last_scope(store: Store, session_id: str) -> str:
+    return scope_of(parts_of(store, session_id)[-1])
+
+
+def read(store: Store, session_id: str, first: int = 1, last: int | None = None) -> list[Message]:
+    return messages_in(store, parts_of(store, session_id), first, last)
+
+
+def latest(store: Store, session_id: str, count: int) -> list[Message]:
+    return read(store, session_id, max(last_number(store, session_id) - count + 1, 1))
+
+
+def message(store: Store, message_id: ids.NumberedId) -> Message:
+    store.catalog.refresh([part.path for part in parts_of(store, message_id.note)])
+    number = message_id.message or 0
+    is_headless = not store.catalog.holding(message_id.note)  # the person deleted only the first part
+    if is_headless and (found := read(store, message_id.note, number, number)):
+        return found[0]
+    head = store.find(message_id.note)
+    if found := read(store, head.id, number, number):
+        return found[0]
+    if 0 < number <= _highest_issued(head, parts_of(store, head.id)):
+        raise NotFoundError(f"{message_id} was deleted from its transcript.")
+    raise NotFoundError(f"{message_id} was never issued: {head.id} ends at {last_number(store, head.id)}.")
+
+
+def annotations_in(store: Store, part: Entry) -> str:
+    """What the person has written between the messages."""
+    body = parse_note(store.vault.read(part.path)).body
+    edges = [
+        0,
+        *(edge for _, place in find_blocks(body, times.UNKNOWN) for edge in (place.start, place.stop)),
+        len(body),
+    ]
+    return fields.without_links(
+        "".join(body[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    )
+
+
+def recorded_keys(store: Store, source: str) -> set[str]:
+    head = session_from(store, source)
+    parts = parts_of(store, head.id) if head else []
+    return {piece.key for part in parts for piece in pieces_in(store, part)} | {
+        part.text("last_key") for part in parts
+    }
+
+
+def after_last_known(messages: Sequence[Message], known: set[str]) -> list[Message]:
+    """Any earlier message that the vault lacks, the person took out."""
+    done = max((index + 1 for index, message in enumerate(messages) if message.key in known), default=0)
+    return list(messages[done:])
+
+
+def append(store: Store, origin: Origin, messages: Sequence[Message]) -> str:
+    """Add messages to a session, which is created on first use. Returns its id.
+
+    The caller leaves out what `recorded_keys` has, inside the same change set if others may be writing it.
+    """
+    with store.change("record") as change:
+        known = session_from(store, origin.source)
+        session_id = store.find(known.id).id if known else store.issue(change, "S")
+        store.catalog.refresh([part.path for part in parts_of(store, session_id)[-1:]])
+        parts = parts_of(store, session_id)
+        start = _highest_issued(parts[0], parts) + 1 if parts else 1
+        fresh = [replace(_fit_to_keep(store, m), number=number) for number, m in enumerate(messages, start)]
+        opening = next((m.text for m in fresh if m.role == USER), "")
+        title = store.clean(origin.title) or opening
+        writer = PartWriter(
+            store,
+            change,
+            parts[-1] if parts else None,
+            lambda first: _describe_part(store, change, session_id, origin, title, first),
+        )
+        writer.write(fresh, origin.scope)
+        if origin.properties:
+            change.edit(store.find(session_id).path, origin.properties)
+    return session_id
+
+
+def _highest_issued(head: Entry, parts: list[Entry]) -> int:
+    """If the newest part was deleted, skip every number that it could have held."""
+    newest_is_there = parts[-1].number("part", 1) >= head.number("parts", 1)
+    skipped = 0 if newest_is_there else head.number("newest_part_starts") + PART_MESSAGES
+    return max(skipped, *(part.number("last") for part in parts))
+
+
+def _fit_to_keep(store: Store, message: Message) -> Message:
+    text = forgotten.scrub(store, message.text, message.time)
+    text = store.clean(text)  # before clipping, which could leave half a key unrecognised
+    limit = store.settings.tool_characters
+    if not message.is_spoken and len(text) > limit:
+        text = f"{text[:limit]}\n{store.words['clipped'].format(kept=limit, left=len(text) - limit)}"
+    return replace(message, text=text, name=store.clean(message.name))
+
+
+def _describe_part(
+    store: Store, change: ChangeSet, session_id: str, origin: Origin, title: str, first: Message
+) -> tuple[str, Values]:
+    folder = f"{store.folder('sessions')}/{first.time:%Y-%m}"
+    if not (parts := parts_of(store, session_id)):
+        whence = {"source": origin.source, "directory": origin.directory or None}
+        return f"{folder}/{note_name(session_id, title)}", {**identity("session", session_id), **whence}
+    part = max(parts[0].number("parts", 1), parts[-1].number("part", 1)) + 1
+    change.edit(parts[0].path, {"parts": part, "newest_part_starts": first.number})
+    name = f"{session_id} {store.words['part'].format(part=part)}"
+    return f"{folder}/{name}", {"vaultmem": "session", "of": session_id, "part": part}

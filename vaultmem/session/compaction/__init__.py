@@ -1,0 +1,1 @@
+"""Keeping a session within its window, and archiving what leaves it."""

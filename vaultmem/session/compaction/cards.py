@@ -1,0 +1,166 @@
+"""Turning a compacted span into cards, without a model call."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from vaultmem.notes import archive, forgotten, memories, observations, records, times, transcripts
+from vaultmem.notes.archive import CardDraft
+from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, FORGOTTEN, USER, Message
+from vaultmem.notes.observations import Observation
+from vaultmem.notes.scopes import COMPANION
+from vaultmem.notes.store import Store
+from vaultmem.search.question import topic_words
+from vaultmem.search.terms import RUN, WORD, pairs
+from vaultmem.storage.catalog import Entry
+from vaultmem.storage.names import title_from
+from vaultmem.text import estimate_tokens, shorten
+
+MAX_CARDS = 40
+KEYWORDS = 8
+_EXCERPTS = 8
+_IDENTIFIER = re.compile(r"(?<![\w./-])[A-Za-z][A-Za-z0-9]*(?:[_./-][A-Za-z0-9]+){1,8}", re.ASCII)
+
+
+def archive_span(
+    store: Store, session_id: str, span: Sequence[Message], *, source: str, summary: str, time: datetime
+) -> Entry:
+    """`summary` is the host's, if it wrote one."""
+    recorded = {message.key: message for message in transcripts.read(store, session_id)}
+    if store.single(forgotten.TYPE):
+        span, summary = _without_the_forgotten(store, session_id, span, summary, recorded)
+    drafts = [
+        _draft(store, session_id, stretch, recorded)
+        for stretch in _stretches(span, store.settings.card_tokens)
+    ]
+    # As recorded: a directory may have been bound or unbound since.
+    scopes = [recorded[message.key].scope for message in span if message.key in recorded] or [span[-1].scope]
+    if COMPANION not in scopes and any(message.scope == COMPANION for message in recorded.values()):
+        summary = ""  # the host's summary carries on what earlier ones held
+    if len(drafts) == 1 and summary:
+        drafts, summary = [replace(drafts[0], summary=summary, is_by_host=True)], ""
+    return archive.write_batch(
+        store,
+        drafts,
+        source=source,
+        summary=summary,
+        session=session_id,
+        scope=COMPANION if COMPANION in scopes else scopes[-1],
+        time=time,
+        earlier=archive.cards_of(store, [session_id]) if session_id else (),
+    )
+
+
+def _without_the_forgotten(
+    store: Store, session_id: str, span: Sequence[Message], summary: str, recorded: dict[str, Message]
+) -> tuple[list[Message], str]:
+    """The host's log still has everything. In a session that lost something, so may its summary and reasoning."""
+    head = store.find(session_id)
+    began, is_affected = times.created(head), head.flag("has_forgotten")
+    gone = forgotten.message_keys(store) | {m.key for m in recorded.values() if m.role == FORGOTTEN}
+    kept = []
+    for message in span:
+        if message.key in gone:
+            kept.append(replace(message, role=FORGOTTEN, text=store.words["forgotten"], name=""))
+        elif message.key in recorded and store.words["forgotten"] in recorded[message.key].text:
+            kept.append(replace(message, text=recorded[message.key].text))
+        elif message.key in recorded or not (is_affected and message.role == CONTEXT):
+            kept.append(
+                replace(
+                    message,
+                    text=forgotten.scrub(store, message.text, message.time if message.is_spoken else began),
+                )
+            )
+    is_safe = not is_affected and not gone & {message.key for message in span}
+    return kept or [replace(span[0], role=FORGOTTEN, text=store.words["forgotten"])], forgotten.scrub(
+        store, summary, began
+    ) if is_safe else ""
+
+
+def _stretches(span: Sequence[Message], tokens: int) -> Iterator[list[Message]]:
+    """Cut where the user speaks; inside a long turn, where the assistant does."""
+    sizes = [0 if message.is_echo else min(estimate_tokens(message.text), tokens) for message in span]
+    tokens = max(tokens, sum(sizes) // MAX_CARDS)
+    stretch: list[Message] = []
+    size = 0
+    for message, cost in zip(span, sizes, strict=True):
+        if (message.role == USER and size >= tokens) or (
+            message.role in (ASSISTANT, CALL) and size >= 3 * tokens
+        ):
+            yield stretch
+            stretch, size = [], 0
+        stretch.append(message)
+        size += cost
+    yield stretch
+
+
+def first_source(store: Store, observation: Observation) -> str:
+    return records.cited_id(store, observation.sources[0], observation.path) if observation.sources else ""
+
+
+def _draft(store: Store, session_id: str, stretch: list[Message], recorded: dict[str, Message]) -> CardDraft:
+    in_transcript = [recorded[message.key] for message in stretch if message.key in recorded]
+    cited = {message.id for message in in_transcript}
+    observed = [
+        each for each in observations.of_session(store, session_id) if first_source(store, each) in cited
+    ]
+    spoken = [replace(m, text=store.clean(m.text)) for m in stretch if m.is_spoken and m.text.strip()]
+    still_open = [
+        memory.text
+        for memory in memories.everything(store)
+        if memory.is_current
+        and memory.kind in ("open", "promise")
+        and any(
+            records.cited_id(store, link, memory.entry.path) in cited
+            for link in memory.entry.items("sources")
+        )
+    ]
+    keywords = _keywords(spoken)
+    return CardDraft(
+        title=_title(observed, spoken, keywords) or f"{stretch[0].time:%Y-%m-%d %H:%M}",
+        summary="\n".join(
+            f"- {line}" for line in [each.text for each in observed] or _excerpts(store, spoken or stretch)
+        ),
+        original=stretch,
+        keywords=keywords,
+        unfinished=list(
+            dict.fromkeys([*(each.text for each in observed if each.kind == "unfinished"), *still_open])
+        ),
+        sources=list(dict.fromkeys(message.link for message in in_transcript[:1] + in_transcript[-1:])),
+    )
+
+
+def _title(observed: Sequence[Observation], spoken: Sequence[Message], keywords: Sequence[str]) -> str:
+    """A decision if there was one; else whichever opening says most of what the stretch is about."""
+    if decisions := [each.text for each in observed if each.kind == "decision"]:
+        return title_from(decisions[0])
+    texts = [each.text for each in observed] + [message.text for message in spoken if message.role == USER]
+    titles = [title_from(text) for text in texts or [message.text for message in spoken]]
+    return max(titles, key=lambda title: sum(word.lower() in title.lower() for word in keywords), default="")
+
+
+def _excerpts(store: Store, messages: Sequence[Message]) -> list[str]:
+    """With nothing observed: what was asked, and the last that was answered."""
+    asked = [message for message in messages[:-1] if message.role == USER]
+    chosen = [*asked[:: -(-len(asked) // _EXCERPTS) or 1], messages[-1]]
+    return [
+        f"{store.words['roles'][message.role]}: {shorten(store.clean(message.text), 200)}"
+        for message in chosen
+    ]
+
+
+def _keywords(spoken: Sequence[Message]) -> list[str]:
+    """By the number of messages that use them. An identifier says more than a word."""
+    counts: Counter[str] = Counter()
+    for message in spoken:
+        text = message.text[:5000]
+        counts.update(dict.fromkeys((name for name in _IDENTIFIER.findall(text) if 5 < len(name) < 50), 2))
+        topical = topic_words(_IDENTIFIER.sub(" ", text))
+        words = [word for word in WORD.findall(topical) if 3 < len(word) < 30]
+        words += [
+            word for run in RUN.findall(topical) for word in ([run] if 1 < len(run) < 5 else pairs(run))
+        ]
+        counts.update(dict.fromkeys(words, 1))
+    return [word for word, _ in counts.most_common(KEYWORDS)]

@@ -1,0 +1,49 @@
+"""The parts of the prompt that say who the agent is and whom it is talking to. Each is empty until it is used."""
+
+from typing import TYPE_CHECKING
+
+from vaultmem.companion import modes, persona, portrait, relation, voice, workflow
+from vaultmem.notes.scopes import COMPANION
+from vaultmem.session.prompt.briefing import inline
+
+if TYPE_CHECKING:
+    from vaultmem.session.conversation import Conversation
+
+
+def identity(conversation: "Conversation") -> str:
+    """The persona and the mode. The system section is rewritten when this changes."""
+    store, is_companion = conversation.store, conversation.scope == COMPANION
+    written = persona.read(store) if store.settings.persona and not conversation.why_no_persona else {}
+    filled = {name: inline(text)[: 2 * persona.LIMITS[name]] for name, text in written.items() if text}
+    if not filled and not is_companion:
+        return ""
+    return store.render("prompts/identity.md", persona=filled, is_companion=is_companion)
+
+
+def manner(conversation: "Conversation") -> str:
+    """Voice and relation drift with every message, so they are given only when the section is written."""
+    store, scope = conversation.store, conversation.scope
+    found = (
+        relation.as_seen_in(store, scope)
+        if store.settings.tact and modes.is_personal(store.settings, scope)
+        else None
+    )
+    return store.render(
+        "prompts/manner.md",
+        voice=list(map(inline, voice.samples(store, scope))),
+        relation=found if found and (found.reactions or found.stances or found.dropped) else None,
+        stances=[f"{entry.id} {inline(entry.text)}" for entry in found.stances] if found else [],
+    ).lstrip("\n")
+
+
+def standing_lines(conversation: "Conversation") -> dict[str, str]:
+    """By name: lines that are told again at the tail whenever they change."""
+    store = conversation.store
+    seen = portrait.as_seen_in(store, conversation.scope) if store.settings.portrait else {}
+    lines = {
+        part: f"{store.words['portrait'][part]} {inline(text)[: 2 * portrait.MAX_CHARACTERS]}"
+        for part, text in seen.items()
+    }
+    if progress := workflow.current(store, conversation.lineage):
+        lines["workflow"] = inline(workflow.describe(store, progress))
+    return lines

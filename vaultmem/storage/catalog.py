@@ -1,0 +1,258 @@
+"""Which notes are ours, wherever they have been moved, and what their properties say.
+
+A cache: each entry is checked against its file's stamp, and the whole can be deleted at any time.
+"""
+
+import marshal
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+from vaultmem.storage import files, ids
+from vaultmem.storage.names import comparable
+from vaultmem.storage.parsing import Note, Properties, decode, list_of, parse_note, text_of
+from vaultmem.storage.root import EVERYTHING, Root, Stamps, is_note, within
+
+T = TypeVar("T")
+
+CACHE_NAME = "catalog-1.bin"
+MAX_READ_BYTES = 5_000_000
+
+BULKY_TYPES = ("session", "original")  # their bodies are read on demand
+_MARK = re.compile(rb"""\A(?:\xef\xbb\xbf)?\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL)
+_HEAD_BYTES = 16_384
+_STAGED = 0  # no file has this stamp, so the note is read again once it is on disk
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    """One of our notes. A changed note gets a new entry."""
+
+    path: str
+    properties: Properties
+    body: str
+    problem: str
+    type: str = field(init=False)
+    id: str = field(init=False)
+    of: str = field(init=False)
+    _views: dict[Any, Any] = field(init=False, default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.type = self.text("vaultmem").lower()
+        self.id, self.of = (str(ids.numbered(self.text(key)) or "") for key in ("id", "of"))
+
+    def text(self, key: str) -> str:
+        return text_of(self.properties.get(key)).strip()
+
+    def items(self, key: str) -> list[str]:
+        return list_of(self.properties.get(key))
+
+    def number(self, key: str, default: int = 0) -> int:
+        value = self.text(key)
+        return int(value) if re.fullmatch("[0-9]{1,15}", value) else default
+
+    def flag(self, key: str) -> bool:
+        return self.text(key).lower() in ("true", "yes", "on", "1")
+
+    def view(self, build: Callable[["Entry"], T]) -> T:
+        """`build(self)`, computed once for this version of the note."""
+        if build not in self._views:
+            self._views[build] = build(self)
+        return cast(T, self._views[build])
+
+
+def entry_of(path: str, note: Note) -> Entry | None:
+    """A note is ours by its `vaultmem` property, even when the block around that is damaged."""
+    if "vaultmem" in note.properties:
+        return Entry(path, note.properties, note.body, "")
+    opening = re.match(r"\s*---[ \t]*\n((?:(?!---).+\n?|\n(?=[\w-]+:))*)", note.body[:_HEAD_BYTES])
+    if note.properties or not opening:
+        return None
+    lines = re.findall(r"""^(\w+): *["']?([^"'\n]*)""", opening[1], re.MULTILINE)
+    # Where a merge doubled a line, the higher number comes last and wins: counters must never go back.
+    salvaged: Properties = dict(sorted(lines, key=lambda line: (len(line[1]), line[1])))
+    problem = note.problem or "its frontmatter is not closed, or does not start on the first line"
+    return Entry(path, salvaged, "", problem) if "vaultmem" in salvaged else None
+
+
+class Catalog:
+    def __init__(self, root: Root) -> None:
+        self.mutex = threading.RLock()
+        self._root = root
+        self._hints = root.subscribe()
+        self._held = False
+        self._unsaved = 0
+        self._stamps: Stamps = {}
+        self._entries: dict[str, Entry] = {}
+        self._groups: defaultdict[tuple[str, str], dict[str, Entry]] = defaultdict(dict)
+        self._highest: dict[str, int] = {}
+        self._derived: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
+        self._load()
+
+    def of_type(self, *types: str) -> list[Entry]:
+        return [entry for name in types for entry in self._group("type", name)]
+
+    def derived(self, note_type: str, build: Callable[[list[Entry]], T]) -> T:
+        """`build` of a type's entries, computed again only when one of them has changed."""
+        with self.mutex:
+            self.catch_up()
+            if build not in self._derived[note_type]:
+                self._derived[note_type][build] = build(self.of_type(note_type))
+            return cast(T, self._derived[note_type][build])
+
+    def holding(self, record_id: str) -> list[Entry]:
+        """Normally one note; sync conflicts and copies make more."""
+        return self._group("id", record_id)
+
+    def belonging_to(self, record_id: str) -> list[Entry]:
+        return sorted(self._group("of", record_id), key=lambda entry: entry.number("part"))
+
+    def from_source(self, source: str) -> list[Entry]:
+        """The notes made from something outside the vault, such as a host's session."""
+        return self._group("source", source)
+
+    def named(self, name: str) -> list[Entry]:
+        return self._group("name", comparable(name.rpartition("/")[2]).removesuffix(".md"))
+
+    def at(self, path: str) -> Entry | None:
+        with self.mutex:
+            self.catch_up()
+            return self._entries.get(path)
+
+    def entries(self) -> list[Entry]:
+        with self.mutex:
+            self.catch_up()
+            return list(self._entries.values())
+
+    def paths(self) -> list[str]:
+        """Of every note, the person's own too."""
+        with self.mutex:
+            self.catch_up()
+            return list(self._stamps)
+
+    def others_in(self, folder: str) -> list[str]:
+        """The notes below a folder that are not ours."""
+        with self.mutex:
+            self.catch_up()
+            prefix = folder and folder + "/"
+            return [path for path in self._stamps if path.startswith(prefix) and path not in self._entries]
+
+    def highest(self, series: str) -> int:
+        with self.mutex:
+            self.catch_up()
+            return self._highest.get(series, 0)
+
+    def _group(self, kind: str, value: str) -> list[Entry]:
+        with self.mutex:
+            self.catch_up()
+            return list(self._groups.get((kind, value), {}).values())
+
+    def catch_up(self) -> None:
+        with self.mutex:
+            if self._hints:
+                hinted = self._hints.take()
+                try:
+                    self.refresh(hinted)
+                except BaseException:
+                    self._hints.add(hinted)
+                    raise
+
+    def refresh(self, paths: Iterable[str]) -> None:
+        """Compare files or folders with the disk. Notes staged by an open change set are left alone."""
+        with self.mutex:
+            for under in paths:
+                found = self._root.scan(under)
+                known = [under] if is_note(under) else [p for p in self._stamps if within(p, under)]
+                for path in [*found, *(path for path in known if path not in found)]:
+                    old, new = self._stamps.get(path), found.get(path)
+                    if old != new and not (self._held and old == _STAGED):
+                        self._reread(path, new)
+                if under == EVERYTHING and self._unsaved > 100 and not self._held:
+                    self.save()
+
+    def _reread(self, path: str, stamp: int | None) -> None:
+        self._unsaved += 1
+        if stamp is None:
+            self._put(path, None, None)
+            return
+        try:
+            with (self._root.path / path).open("rb") as stream:
+                content = stream.read(_HEAD_BYTES)
+                content = content + stream.read(MAX_READ_BYTES) if _MARK.match(content) else b""
+        except OSError:
+            return  # keeps its old stamp, so the next look tries again
+        try:
+            entry = entry_of(path, parse_note(decode(content))) if content else None
+        except UnicodeDecodeError:
+            entry = entry_of(path, Note(body=decode(content.decode(errors="replace").encode())))
+            if entry:
+                entry.problem = "it is not saved as UTF-8"
+        self._put(path, stamp, entry)
+
+    def stage(self, path: str, text: str | None) -> None:
+        """Show a write that is not on disk yet, to the thread that holds the mutex for its change set."""
+        self._held = True
+        self._put(path, _STAGED, entry_of(path, parse_note(text)) if text else None)
+
+    def unstage(self, paths: Iterable[str], *, kept: bool) -> None:
+        self._held = False
+        self._hints.add(paths)
+        if not kept:
+            self._highest.clear()
+            for entry in self._entries.values():
+                if self._stamps[entry.path] != _STAGED:
+                    self._count(entry)
+
+    def _put(self, path: str, stamp: int | None, entry: Entry | None) -> None:
+        if old := self._entries.pop(path, None):
+            self._derived.pop(old.type, None)
+            for key in _group_keys(old):
+                del self._groups[key][path]
+        if stamp is None:
+            self._stamps.pop(path, None)
+            return
+        self._stamps[path] = stamp
+        if entry:
+            if entry.type in BULKY_TYPES:
+                entry.body = ""
+            self._entries[path] = entry
+            self._derived.pop(entry.type, None)
+            for key in _group_keys(entry):
+                self._groups[key][path] = entry
+            self._count(entry)
+
+    def _count(self, entry: Entry) -> None:
+        if held := ids.numbered(entry.id or entry.of):
+            self._highest[held.series] = max(self._highest.get(held.series, 0), held.number)
+
+    def _load(self) -> None:
+        with suppress(OSError, EOFError, ValueError, TypeError, KeyError, AttributeError):
+            stamps, rows = marshal.loads((self._root.state / CACHE_NAME).read_bytes())
+            loaded = [(stamps[row[0]], Entry(*row)) for row in rows]
+            self._stamps = dict(stamps)
+            for stamp, entry in loaded:
+                self._put(entry.path, stamp, entry)
+
+    def save(self) -> None:
+        with self.mutex:
+            if self._unsaved:
+                rows = [(e.path, e.properties, e.body, e.problem) for e in self._entries.values()]
+                with suppress(OSError):
+                    files.replace_file(self._root.state / CACHE_NAME, marshal.dumps((self._stamps, rows)))
+                self._unsaved = 0
+
+
+def _group_keys(entry: Entry) -> list[tuple[str, str]]:
+    name = comparable(entry.path.rpartition("/")[2]).removesuffix(".md")
+    values = {
+        "type": entry.type,
+        "id": entry.id,
+        "of": entry.of,
+        "source": entry.text("source"),
+        "name": name,
+    }
+    return [(kind, value) for kind, value in values.items() if value]

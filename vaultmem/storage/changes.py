@@ -1,0 +1,161 @@
+"""Reading notes, and writing them in change sets: all or none, with a cause, under a cross-process lock."""
+
+import codecs
+import itertools
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from filelock import FileLock, Timeout
+
+from vaultmem.errors import InputError, StorageError
+from vaultmem.storage import files
+from vaultmem.storage.catalog import Catalog
+from vaultmem.storage.journal import ChangeRecord, Edit, Journal
+from vaultmem.storage.parsing import Values, decode, edit_note, parse_note
+from vaultmem.storage.root import EVERYTHING, Root, is_note
+
+MAX_NOTE_BYTES = 500_000
+LOCK_SECONDS = 60
+
+
+class ChangeSet:
+    """Writes that are staged in memory. Reads through the vault see them at once."""
+
+    def __init__(self, root: Root, catalog: Catalog) -> None:
+        self._root = root
+        self._catalog = catalog
+        self._before: dict[str, bytes | None] = {}
+        self._identities: dict[str, tuple[str, str]] = {}
+        self.staged: dict[str, bytes | None] = {}
+        self.is_rehearsal = False
+        self.is_private = False
+        """The journal is to keep nothing of what it replaced."""
+
+    def content(self, path: str) -> bytes | None:
+        """The first read of a path is what the commit later checks the file against."""
+        if path not in self._before:
+            self._before[path] = files.read_if_present(self._root.path / path)
+        return self.staged.get(path, self._before[path])
+
+    def read(self, path: str) -> str:
+        return _decoded(path, self.content(path))
+
+    def put(self, path: str, content: bytes | None) -> None:
+        """Stage exact bytes, or with None a deletion."""
+        self.content(path)
+        self.staged[path] = content
+        if is_note(path):
+            old = self._catalog.at(path)
+            self._catalog.stage(
+                path, None if content is None else decode(content.decode(errors="replace").encode())
+            )
+            if entry := self._catalog.at(path) or old:
+                self._identities[path] = entry.id or entry.of, entry.type
+
+    def write(self, path: str, text: str) -> None:
+        """Stage text, keeping the BOM and line ends that the file was saved with."""
+        old = self.content(path) or b""
+        if b"\r\n" in old[:200]:
+            text = text.replace("\n", "\r\n")
+        content = (codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b"") + text.encode()
+        if len(content) > MAX_NOTE_BYTES >= len(old):
+            raise InputError(f"That would make {path} larger than {MAX_NOTE_BYTES // 1000} KB.")
+        self.put(path, content)
+
+    def free_path(self, folder: str, name: str) -> str:
+        prefix = f"{folder}/{name}" if folder else name
+        candidates = (f"{prefix}{f' {n}' if n > 1 else ''}.md" for n in itertools.count(1))
+        return next(path for path in candidates if self.content(path) is None)
+
+    def edit(self, path: str, properties: Values, body: Callable[[str], str] | None = None) -> None:
+        text = self.read(path)
+        note = parse_note(text)
+        entry = self._catalog.at(path)
+        if problem := note.problem or (entry and entry.problem):
+            raise StorageError(f"{path} cannot be changed while {problem}; mend it in Obsidian.")
+        self.write(path, edit_note(text, properties, body(note.body) if body else None))
+
+    def edits(self) -> list[Edit]:
+        return [
+            Edit.between(path, *self._identities.get(path, ("", "")), self._before[path], content)
+            for path, content in self.staged.items()
+            if content != self._before[path]
+        ]
+
+
+def _decoded(path: str, content: bytes | None) -> str:
+    if content is None:
+        raise StorageError(f"{path} was moved or deleted just now; try again.")
+    try:
+        return decode(content)
+    except UnicodeDecodeError as error:
+        raise StorageError(f"{path} is not saved as UTF-8.") from error
+
+
+class Vault:
+    """Safe to share between threads."""
+
+    def __init__(self, root: Root, clock: Callable[[], datetime]) -> None:
+        self.root = root
+        self.clock = clock
+        self.journal = Journal(root)
+        self.catalog = Catalog(root)
+        self._writer = threading.RLock()
+        self._file_lock = FileLock(root.state / "write.lock", timeout=LOCK_SECONDS)
+        self._open: ChangeSet | None = None
+        if self.journal.interrupted:
+            with self.locked():
+                pass
+
+    def read(self, path: str) -> str:
+        with self.catalog.mutex:
+            if self._open:
+                return self._open.read(path)
+        try:
+            return _decoded(path, files.read_if_present(self.root.path / path))
+        except OSError as error:
+            raise StorageError(f"{path} cannot be read: {error.strerror}.") from error
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out, having caught up with them and cleared up after any that died."""
+        self.root.check_present()
+        try:
+            with self._writer, self._file_lock.acquire(poll_interval=0.005):
+                if not self._open:
+                    news = self.journal.news()
+                    self.root.announce([EVERYTHING] if news is None else news)
+                    self.root.announce(self.journal.undo_pending())
+                yield
+        except Timeout as error:
+            raise StorageError(
+                f"Another process has been writing to the vault for {LOCK_SECONDS} s."
+            ) from error
+        except UnicodeEncodeError as error:
+            raise StorageError("This locale cannot spell the note's file name; set PYTHONUTF8=1.") from error
+        except OSError as error:
+            reason = error.strerror or str(error)
+            raise StorageError(f"The vault cannot be written ({reason}), so nothing was changed.") from error
+
+    @contextmanager
+    def change(self, cause: str) -> Iterator[ChangeSet]:
+        """Open a change set, or join the one that this thread has open."""
+        with self._writer:
+            if self._open:
+                yield self._open
+                return
+            with self.locked(), self.catalog.mutex:
+                self._open = change = ChangeSet(self.root, self.catalog)
+                committed = False
+                try:
+                    yield change
+                    if not change.is_rehearsal and (edits := change.edits()):
+                        record = ChangeRecord(self.clock().replace(microsecond=0), cause, edits)
+                        self.journal.commit(record, change.staged, is_private=change.is_private)
+                    committed = not change.is_rehearsal
+                finally:
+                    self._open = None
+                    self.catalog.unstage(change.staged, kept=committed)
+                    self.root.announce(change.staged)

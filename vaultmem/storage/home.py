@@ -1,0 +1,79 @@
+"""What is kept per user, outside every vault."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from vaultmem.errors import InputError
+
+
+def folder() -> Path:
+    if chosen := os.environ.get("VAULTMEM_HOME"):
+        return Path(chosen).expanduser().absolute()
+    from platformdirs import user_state_path
+
+    return user_state_path("vaultmem", appauthor=False)
+
+
+def read_state(file: Path) -> dict[str, Any]:
+    """A JSON object that can be thrown away: a missing or damaged file reads as empty."""
+    try:
+        state = json.loads(file.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return state if isinstance(state, dict) else {}
+
+
+def write_state(file: Path, state: dict[str, Any]) -> None:
+    from vaultmem.storage.files import replace_file
+
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    replace_file(file, json.dumps(state, indent=1).encode())
+
+
+def read_config() -> dict[str, Any]:
+    return read_state(folder() / "config.json")
+
+
+def update_config(**values: object) -> None:
+    write_state(folder() / "config.json", read_config() | values)
+
+
+def note_move(old: Path, new: Path) -> None:
+    """The one write that switches the command line and every plugin from a vault to another."""
+    config = read_config()
+    moved = {source: target for source, target in config.get("moved", {}).items() if source != str(new)}
+    default = {"vault": str(new)} if config.get("vault", str(old)) == str(old) else {}
+    update_config(moved=moved | {str(old): str(new)}, **default)
+
+
+def choose_as_default(vault: Path) -> None:
+    """Also if its memory once moved away."""
+    moved = {
+        source: target for source, target in read_config().get("moved", {}).items() if source != str(vault)
+    }
+    update_config(vault=str(vault), moved=moved)
+
+
+def present_place(vault: Path) -> Path:
+    moved, place = dict(read_config().get("moved", {})), str(vault)
+    while place in moved:
+        place = moved.pop(place)
+    return Path(place)
+
+
+def earlier_places(vault: Path) -> list[Path]:
+    return [Path(old) for old in read_config().get("moved", {}) if present_place(Path(old)) == vault]
+
+
+def configured_vault(given: str | os.PathLike[str] | None = None) -> Path | None:
+    """The vault that was named, else `$VAULTMEM_VAULT`, else the one that `init` last set up."""
+    chosen = given or os.environ.get("VAULTMEM_VAULT") or read_config().get("vault")
+    return Path(chosen) if chosen else None
+
+
+def choose_vault(given: str | os.PathLike[str] | None = None) -> Path:
+    if vault := configured_vault(given):
+        return vault
+    raise InputError("No vault is set up yet; run `vaultmem init`, or name one with --vault.")

@@ -1,0 +1,53 @@
+"""What Obsidian's own configuration says. It is only ever read."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from vaultmem.storage.home import read_state
+from vaultmem.storage.names import comparable
+
+APP_CONFIG = ".obsidian/app.json"
+
+
+def _registry_folders() -> list[Path]:
+    user = Path.home()
+    by_platform = {
+        "win32": [Path(os.environ.get("APPDATA") or user / "AppData/Roaming")],
+        "darwin": [user / "Library/Application Support"],
+    }
+    linux = [
+        Path(os.environ.get("XDG_CONFIG_HOME") or user / ".config"),
+        user / ".var/app/md.obsidian.Obsidian/config",
+        user / "snap/obsidian/current/.config",
+    ]
+    return by_platform.get(sys.platform, linux)
+
+
+def known_vaults() -> list[Path]:
+    """The vaults in Obsidian's list that still exist, most recently opened first."""
+    listed = []
+    for folder in _registry_folders():
+        with suppress(AttributeError, KeyError, TypeError, ValueError):
+            vaults = read_state(folder / "obsidian" / "obsidian.json")["vaults"].values()
+            listed += [(float(vault.get("ts", 0)), Path(vault["path"])) for vault in vaults]
+    return list(dict.fromkeys(path for _, path in sorted(listed, reverse=True) if path.is_dir()))
+
+
+def exclusion_test(vault: Path) -> Callable[[str], bool] | None:
+    """Obsidian's "Excluded files": `/.../` is a pattern, anything else a prefix of the path."""
+    filters = read_state(vault / APP_CONFIG).get("userIgnoreFilters")
+    if not filters or not isinstance(filters, list):
+        return None
+    prefixes, patterns = [], []
+    for rule in filter(None, (str(rule).strip() for rule in filters)):
+        if len(rule) > 2 and rule[0] == rule[-1] == "/":
+            with suppress(re.error):
+                patterns.append(re.compile(rule[1:-1], re.IGNORECASE))
+        else:
+            prefixes.append(comparable(rule))
+    starts = tuple(prefixes)
+    return lambda path: comparable(path).startswith(starts) or any(p.search(path) for p in patterns)

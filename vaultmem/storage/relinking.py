@@ -1,0 +1,72 @@
+"""Moving our notes without breaking the links that our other notes have to them."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from vaultmem.storage.catalog import BULKY_TYPES, Catalog, Entry
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.links import WIKILINK, stem
+from vaultmem.storage.markdown import lines_outside_fences
+from vaultmem.storage.names import comparable
+
+
+def with_links_replaced(text: str, replace: Callable[[re.Match[str]], str]) -> str:
+    return "\n".join(
+        WIKILINK.sub(replace, line) if is_live else line for line, is_live in lines_outside_fences(text)
+    )
+
+
+def _rewrite_links(
+    catalog: Catalog,
+    change: ChangeSet,
+    places: Mapping[str, str],
+    rewritten: Callable[[re.Match[str], str], str],
+) -> None:
+    """Rewrite each link to one of the paths that `places` has, given that path's value."""
+    targets = {comparable(old).removesuffix(".md"): new for old, new in places.items()}
+    # Obsidian shortens a link to the bare name when it mends one.
+    targets |= {comparable(stem(old)): new for old, new in places.items() if not catalog.named(stem(old))}
+    owners = {entry.id or entry.of for new in places.values() if (entry := catalog.at(new))}
+
+    def replacement(link: re.Match[str]) -> str:
+        new = targets.get(comparable(link["target"].strip()))
+        return link[0] if new is None else rewritten(link, new)
+
+    def may_link(entry: Entry) -> bool:
+        if entry.type in BULKY_TYPES:  # these link only to their own other parts
+            return (entry.id or entry.of) in owners
+        return not targets.keys().isdisjoint(entry.view(_linked))
+
+    for entry in catalog.entries():
+        if not entry.problem and may_link(entry):
+            change.write(entry.path, with_links_replaced(change.read(entry.path), replacement))
+
+
+def _linked(entry: Entry) -> set[str]:
+    written = "\n".join([*(value for key in entry.properties for value in entry.items(key)), entry.body])
+    return {comparable(link["target"].strip()) for link in WIKILINK.finditer(written)}
+
+
+def redirect_links(catalog: Catalog, change: ChangeSet, moves: Mapping[str, str]) -> None:
+    """`moves` is new paths by old ones."""
+
+    def redirected(link: re.Match[str], new: str) -> str:
+        rest = link[0][link.end("target") - link.start() :].replace(
+            f"|{stem(link['target'])}]]", f"|{stem(new)}]]"
+        )
+        return f"[[{new.removesuffix('.md')}{rest}"
+
+    _rewrite_links(catalog, change, moves, redirected)
+
+
+def move_notes(catalog: Catalog, change: ChangeSet, moves: Mapping[str, str]) -> None:
+    for old, new in moves.items():
+        content = change.content(old)
+        change.put(old, None)
+        change.put(new, content)
+    redirect_links(catalog, change, moves)
+
+
+def unlink_notes(catalog: Catalog, change: ChangeSet, names: Mapping[str, str]) -> None:
+    """Replace the links to deleted notes, which hold their titles, with these plain names."""
+    _rewrite_links(catalog, change, names, lambda _link, name: name)

@@ -1,0 +1,154 @@
+"""A vault's folder: what is in it, and where its per-user state lives.
+
+A search that finds nothing changed needs only this module of the package, so it imports nothing heavy.
+"""
+
+import os
+import stat
+import sys
+import threading
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote
+
+from vaultmem.errors import StorageError
+from vaultmem.storage import home
+from vaultmem.text import digest
+
+Stamps = dict[str, int]
+"""A stamp for each note, by its path from the vault's root."""
+
+EVERYTHING = ""
+
+
+def stamp_of(status: os.stat_result) -> int:
+    """A non-zero number that changes with the file. Sync tools keep the mtime, so more is taken in."""
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size)) or 1
+
+
+def is_note(path: str) -> bool:
+    return path[-3:].lower() == ".md"
+
+
+def is_hidden(path: str) -> bool:
+    return path.startswith(".") or "/." in path
+
+
+def state_folder(vault: Path) -> Path:
+    return home.folder() / "vaults" / digest(os.path.normcase(vault), length=16)
+
+
+class Hints:
+    """Paths of files or folders that may have changed since one reader last looked."""
+
+    def __init__(self) -> None:
+        self._paths = {EVERYTHING}
+        self._lock = threading.Lock()
+
+    def __bool__(self) -> bool:
+        return bool(self._paths)
+
+    def add(self, paths: Iterable[str]) -> None:
+        with self._lock:
+            self._paths.update(paths)
+
+    def take(self) -> set[str]:
+        with self._lock:
+            paths, self._paths = self._paths, set()
+        return {EVERYTHING} if EVERYTHING in paths else paths
+
+
+class Root:
+    def __init__(self, path: Path) -> None:
+        self.path = Path(os.path.expanduser(path)).resolve()
+        self._subscribers: list[Hints] = []
+        self.check_present()
+
+    def check_present(self) -> None:
+        if self.path.is_file():
+            raise StorageError(f"{self.path} is a file, but a vault is a folder.")
+        if not self.path.is_dir():
+            raise StorageError(f"There is no vault at {self.path}; check the path, or plug its drive in.")
+
+    @cached_property
+    def state(self) -> Path:
+        """The folder for index, locks, logs and journal. Whoosh's files are pickles, so it is private."""
+        folder = state_folder(self.path)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
+    def subscribe(self) -> Hints:
+        self._subscribers.append(hints := Hints())
+        return hints
+
+    def announce(self, paths: Collection[str]) -> None:
+        for hints in self._subscribers:
+            hints.add(paths)
+
+    def uri(self, path: str, block: str = "") -> str:
+        target = path.removesuffix(".md") + (f"#^{block}" if block else "")
+        vault, file = (quote(part, safe="", errors="replace") for part in (self.path.name, target))
+        return f"obsidian://open?vault={vault}&file={file}"
+
+    def scan(self, under: str = EVERYTHING) -> Stamps:
+        """The notes at or below a path. Dot names are outside the vault, as they are for Obsidian."""
+        self.check_present()
+        if is_hidden(under):
+            return {}
+        try:
+            status = os.stat(self.path / under)
+        except OSError:
+            return {}
+        if stat.S_ISDIR(status.st_mode):
+            return self._scan_folder(under)
+        return {under: stamp_of(status)} if is_note(under) and stat.S_ISREG(status.st_mode) else {}
+
+    def _scan_folder(self, top: str) -> Stamps:
+        found: Stamps = {}
+        followed = [self.path]
+        prefixes = [top + "/" if top else ""]
+        while prefixes:
+            prefix = prefixes.pop()
+            for entry in _entries(self.path / prefix):
+                name = entry.name
+                try:
+                    if name[0] == ".":
+                        continue
+                    if is_note(name) and entry.is_file():
+                        found[prefix + name] = stamp_of(entry.stat())
+                    elif entry.is_dir() and (not _is_link(entry) or _follow(Path(entry), followed)):
+                        prefixes.append(prefix + name + "/")
+                except OSError:
+                    continue  # gone since the listing
+        return found
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    if (
+        sys.platform == "win32"
+        and entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    ):
+        return True  # a junction
+    return entry.is_symlink()
+
+
+def _follow(link: Path, followed: list[Path]) -> bool:
+    """Like Obsidian, follow a linked folder only if it overlaps nothing seen so far."""
+    target = link.resolve()
+    if any(target.is_relative_to(seen) or seen.is_relative_to(target) for seen in followed):
+        return False
+    followed.append(target)
+    return True
+
+
+def within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")

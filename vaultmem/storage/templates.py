@@ -1,0 +1,46 @@
+"""Notes, prompts and wording from `templates/`, in English and Chinese."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vaultmem.storage.inert import to_label, to_markdown
+
+if TYPE_CHECKING:
+    import jinja2
+
+LANGUAGES = ("en", "zh")
+
+_PACKAGE = Path(__file__).parent.parent
+# Inside the package once installed from a wheel; beside it in a checkout.
+FOLDER = next(folder for folder in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if folder.is_dir())
+
+
+@cache
+def data(language: str, name: str) -> dict[str, Any]:
+    return tomllib.loads((FOLDER / language / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def wording(language: str) -> dict[str, Any]:
+    return data(language, "wording")
+
+
+@cache
+def _environment(language: str) -> "jinja2.Environment":
+    import jinja2  # only writers need it
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([FOLDER / language, FOLDER]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals["words"] = wording(language)
+    environment.filters.update(inert=to_markdown, label=to_label)
+    return environment
+
+
+def render(language: str, name: str, /, **values: object) -> str:
+    return _environment(language).get_template(f"{name}.j2").render(values).strip("\n") + "\n"

@@ -1,0 +1,70 @@
+"""Following a vault with watchdog. Events are only hints: whoever acts on one looks at the disk."""
+
+import logging
+import os
+import threading
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
+from watchdog.observers.polling import PollingObserver
+
+from vaultmem.storage.names import comparable
+from vaultmem.storage.obsidian import APP_CONFIG
+from vaultmem.storage.root import EVERYTHING, Root, is_hidden
+
+# Not "opened" or "closed": our own reading would feed us events without end.
+_WANTED: list[type[events.FileSystemEvent]] = [
+    events.DirCreatedEvent,
+    events.DirDeletedEvent,
+    events.DirMovedEvent,
+    events.EventsLostEvent,
+    events.FileAttribEvent,
+    events.FileCreatedEvent,
+    events.FileDeletedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+]
+
+
+class Watcher(events.FileSystemEventHandler):
+    """Announces changed paths to the root's subscribers, and sets `changed`."""
+
+    def __init__(self, root: Root) -> None:
+        self.changed = threading.Event()
+        self._root = root
+        try:
+            self._observer = self._started(Observer())
+        except OSError as error:  # out of inotify watches, for one
+            logging.getLogger("vaultmem").warning("Polling the vault, since it cannot be watched: %s", error)
+            self._observer = self._started(PollingObserver(timeout=0.5))
+        self._announce([EVERYTHING])
+
+    def _started(self, observer: BaseObserver) -> BaseObserver:
+        observer.schedule(self, str(self._root.path), recursive=True, event_filter=_WANTED)
+        observer.start()
+        return observer
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        if isinstance(event, events.EventsLostEvent):
+            self._announce([EVERYTHING])
+            return
+        touched = [Path(os.fsdecode(path)) for path in (event.src_path, event.dest_path) if path]
+        inside = [
+            p.relative_to(self._root.path).as_posix() for p in touched if p.is_relative_to(self._root.path)
+        ]
+        # Where case is ignored, the old spelling of a renamed note still exists; only a listing shows the new.
+        only_respelled = len(inside) == 2 and comparable(inside[0]) == comparable(inside[1])
+        if APP_CONFIG in inside or "." in inside or only_respelled:
+            self._announce([EVERYTHING])
+        elif visible := [path for path in inside if not is_hidden(path)]:
+            self._announce(visible)
+
+    def _announce(self, paths: list[str]) -> None:
+        self._root.announce(paths)
+        self.changed.set()
+
+    def stop(self) -> None:
+        self._observer.stop()
+        self._observer.join()
