@@ -14,7 +14,7 @@ from pathlib import Path
 
 from vaultmem.importers import chat
 from vaultmem.notes.setup import set_up
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 
 FTS5_QUERY = "SELECT rowid FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT 10"
 
@@ -126,7 +126,7 @@ def scratch_vault() -> Iterator[Path]:
 def import_lines(vault: Path, lines: Iterable[dict[str, str]]) -> None:
     file = vault.with_name("chat.jsonl")
     file.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         set_up(engine.store)
         chat.import_chat(engine.store, chat.read_chat(file))
 

@@ -19,7 +19,7 @@ from benchmarks import common
 from benchmarks.common import report
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import Message
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 
 VAULTMEM = str(Path(sys.executable).with_name("vaultmem"))
 QUERIES = ("painting", "support group", "游戏", "中国 铁路", '"last weekend"', "dog OR cat", "大学")
@@ -166,7 +166,7 @@ def measure_appending(vault: Path, corpus: Corpus) -> None:
             for number in range(size)
         ),
     )
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         engine.index.catch_up()
 
         def append(size: int, text: str) -> None:

@@ -16,7 +16,7 @@ from vaultmem.maintenance import doctor
 from vaultmem.memory import lifecycle
 from vaultmem.notes import ledger, memories
 from vaultmem.notes.setup import set_up
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 from vaultmem.storage import files
 
 FORK = multiprocessing.get_context("fork")
@@ -24,7 +24,7 @@ FORK = multiprocessing.get_context("fork")
 
 def correct_for_ever(vault: Path, acknowledge: Connection) -> None:
     """Each correction is one change to four notes."""
-    store = Engine(vault).store
+    store = OpenVault(vault).store
     latest = memories.everything(store)[-1]
     while True:
         latest = lifecycle.correct(store, latest, f"after {latest.id}")
@@ -33,7 +33,7 @@ def correct_for_ever(vault: Path, acknowledge: Connection) -> None:
 
 def kill_writers(vault: Path, kills: int) -> None:
     chance, acknowledged, interrupted = random.Random(1), set[str](), 0
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         set_up(engine.store)
         memories.add(engine.store, "the first")
         pending = engine.root.state / "pending"
@@ -48,7 +48,7 @@ def kill_writers(vault: Path, kills: int) -> None:
         interrupted += pending.exists()
         while heard.poll():
             acknowledged.add(heard.recv())
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         found = memories.everything(engine.store)
         is_one_chain = (
             sum(m.is_current for m in found) == 1 and len(ledger.everything(engine.store)) == len(found) - 1
@@ -58,20 +58,20 @@ def kill_writers(vault: Path, kills: int) -> None:
     report(f"{kills:,} kills", figure, "no fault", not faults)
 
 
-def problems(engine: Engine) -> int:
+def problems(engine: OpenVault) -> int:
     leftovers = list(engine.root.path.rglob(files.TEMPORARY_PATTERN))
     return len(leftovers) + sum(finding.is_problem for finding in doctor.examine(engine.store, engine.index))
 
 
 def write_many(vault: Path, writer: int, writes: int) -> list[tuple[str, str]]:
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         return [
             (memories.add(engine.store, text).id, text) for text in (f"{writer} {n}" for n in range(writes))
         ]
 
 
 def write_together(vault: Path, writers: int, writes: int) -> None:
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         set_up(engine.store)
     chance, edits = random.Random(2), Counter[Path]()
     with FORK.Pool(writers) as pool:
@@ -82,7 +82,7 @@ def write_together(vault: Path, writers: int, writes: int) -> None:
                 files.replace_file(note, note.read_bytes() + b"edited\n")
             time.sleep(0.1)
         written = [pair for each in running.get() for pair in each]
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         texts = {memory.id: memory.text.partition("\n")[0] for memory in memories.everything(engine.store)}
         lost_edits = sum(note.read_bytes().count(b"edited") != count for note, count in edits.items())
         faults = sum(texts.get(name) != text for name, text in written) + lost_edits + problems(engine)

@@ -14,7 +14,7 @@ from tests.support.dsh import Dsh
 from vaultmem.hosts.dsh import install
 from vaultmem.notes import memories
 from vaultmem.notes.setup import set_up
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 
 TURNS = 150
 MEMORIES = 1000
@@ -30,7 +30,7 @@ def main() -> None:
             stack.enter_context(closing(Dsh(vault.with_name(name), vault.with_name("user")))) for name in "ab"
         )
         os.environ["DSH_HOME"] = str(ours.home)
-        with Engine(vault) as engine:
+        with OpenVault(vault) as engine:
             set_up(engine.store)
             engine.store.configure({"max_facts": MEMORIES})
             with engine.store.change("benchmark"):

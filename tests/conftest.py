@@ -9,7 +9,7 @@ from tests.support.helpers import Clock
 from tests.support.local import LocalHost
 from vaultmem.interfaces.cli import cli
 from vaultmem.notes.setup import set_up
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -44,7 +44,7 @@ def clock():
 
 @pytest.fixture
 def engine(vault, clock):
-    with Engine(vault, clock=clock) as opened:
+    with OpenVault(vault, clock=clock) as opened:
         set_up(opened.store)
         yield opened
 

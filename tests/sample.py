@@ -11,7 +11,7 @@ from vaultmem.companion import persona
 from vaultmem.maintenance import forgetting
 from vaultmem.memory import lifecycle
 from vaultmem.notes.setup import set_up
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 
 WORK, DEN = "D:/code/billing", "D:/chat"
 OWN_NOTES = {
@@ -116,7 +116,7 @@ def an_evening_chat(host):
 def generate(vault):
     for path, text in OWN_NOTES.items():
         write(vault, path, text)
-    with Engine(vault, clock=Clock()) as engine:
+    with OpenVault(vault, clock=Clock()) as engine:
         store, host = engine.store, LocalHost(engine)
         set_up(store)
         store.configure({"bound_directories": [DEN]})

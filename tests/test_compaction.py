@@ -81,7 +81,7 @@ def test_a_long_span_gives_several_informative_cards(compacted, store):
         "Stream the export, to save memory",
         "- The export still needs tests.",
     )
-    assert "src/export/writer.py" in first.keywords and len(first.entry.items("sources")) == 2
+    assert "src/export/writer.py" in first.keywords and len(first.note.items("sources")) == 2
     assert (
         second.title == "帮我看看发票报销的流程"
         and "发票" in second.keywords

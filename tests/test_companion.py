@@ -137,7 +137,7 @@ def test_a_confidence_never_reaches_a_coding_session(friend, chat, store):
     ],
 )
 def test_only_names_language_and_style_leave_a_companion_session(text, goes_global):
-    assert (modes.scope_for(text, "companion", wants_global=True) == "global") == goes_global
+    assert (modes.scope_for_new_memory(text, "companion", wants_global=True) == "global") == goes_global
 
 
 def test_a_restarted_engine_does_not_keep_a_companion_section_in_assistant_mode(host, friend):

@@ -18,7 +18,7 @@ from vaultmem.maintenance import history
 from vaultmem.memory import lifecycle
 from vaultmem.notes import memories, records
 from vaultmem.notes.setup import set_up
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 from vaultmem.storage import files, journal
 from vaultmem.storage.root import EVERYTHING
 
@@ -66,13 +66,13 @@ def test_a_fault_at_any_step_leaves_all_of_a_change_or_none(store, vault, error)
     talk(store, "hello")
     for step in itertools.count():
         old = memories.add(store, f"port {step}")
-        before, acknowledged, writer = contents(vault), False, Engine(vault).store
+        before, acknowledged, writer = contents(vault), False, OpenVault(vault).store
         with Fault(step, error):
             with writer.change("five notes"):
                 lifecycle.correct(writer, old, "another port")
                 talk(writer, "more")
             acknowledged = True
-        with Engine(vault) as restarted:
+        with OpenVault(vault) as restarted:
             is_done = records.read(restarted.store, old.id).status == "superseded"
         changed = {path for path, content in contents(vault).items() if before.get(path) != content}
         assert len(changed) == (5 if is_done else 0) and (is_done or not acknowledged)
@@ -122,7 +122,7 @@ def test_the_journal_is_bounded(store, monkeypatch):
     monkeypatch.setattr(journal, "MAX_ENTRIES", 30)
     for number in range(100):
         store.configure({"card_lines": number})
-    assert len(store.vault.journal.numbers()) == 31 and history.undo(store).number == 101
+    assert len(store.writer.journal.numbers()) == 31 and history.undo(store).number == 101
 
 
 class TwoWritersAndAPerson(RuleBasedStateMachine):
@@ -132,7 +132,7 @@ class TwoWritersAndAPerson(RuleBasedStateMachine):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.vault = Path(self.folder.name)
-        self.engines = [Engine(self.vault), Engine(self.vault)]
+        self.engines = [OpenVault(self.vault), OpenVault(self.vault)]
         set_up(self.engines[0].store)
         self.texts, self.issued, self.counter = {}, set(), itertools.count()
 
@@ -141,7 +141,7 @@ class TwoWritersAndAPerson(RuleBasedStateMachine):
 
     def file_of(self, pick):
         memory_id = sorted(self.texts)[pick % len(self.texts)]
-        return memory_id, self.vault / Engine(self.vault).store.find(memory_id).path
+        return memory_id, self.vault / OpenVault(self.vault).store.find(memory_id).path
 
     @rule(who=st.integers(0, 1), killed_at=st.integers(0, 20))
     def remember(self, who, killed_at):
@@ -149,7 +149,7 @@ class TwoWritersAndAPerson(RuleBasedStateMachine):
         with Fault(killed_at, Killed) as fault:
             memory = memories.add(self.engines[who].store, text)
         if fault.has_struck:
-            self.engines[who] = Engine(self.vault)
+            self.engines[who] = OpenVault(self.vault)
         else:
             assert memory.id not in self.issued
             self.issued.add(memory.id)

@@ -15,11 +15,11 @@ from whoosh import scoring
 
 import vaultmem
 from tests.support.helpers import talk, wait_for, write
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 from vaultmem.search import update
 from vaultmem.search.index import INDEX_VERSION
 from vaultmem.search.segments import SegmentBuilder
-from vaultmem.storage.root import Root
+from vaultmem.storage.root import VaultFolder
 from vaultmem.storage.watch import Watcher
 
 
@@ -28,7 +28,7 @@ def found(memory, query):
 
 
 def index_folder(vault):
-    return Root(vault).state / f"index-{INDEX_VERSION}"
+    return VaultFolder(vault).state / f"index-{INDEX_VERSION}"
 
 
 def test_a_command_catches_up_on_what_changed_and_only_that(run, vault):
@@ -49,7 +49,7 @@ def test_our_reading_agrees_with_whooshs_exhaustive_search(vault, monkeypatch):
     """Over many segments, deletions and merges."""
     monkeypatch.setattr(SegmentBuilder, "MAX_DOCUMENTS", 25)
     chance, words, texts = random.Random(7), ["ant", "bee", "cat", "dog", "猫", "狗", "eel"], {}
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         for batch in (60, *[3] * 40):
             for name in (f"{chance.randrange(80)}.md" for _ in range(batch)):
                 texts[name] = chance.choices(words, k=chance.randrange(8))
@@ -132,7 +132,7 @@ def test_watching_follows_every_kind_of_change(vault, tmp_path):
 
 
 def test_lost_events_cause_a_rescan(vault):
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         watcher = Watcher(engine.root)
         watcher.stop()
         assert found(engine, "heron") == []

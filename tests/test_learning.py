@@ -14,7 +14,7 @@ from vaultmem.learning import batches, consolidation
 from vaultmem.learning.model import Reply
 from vaultmem.notes import memories, observations, records
 from vaultmem.operations import status
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 from vaultmem.storage import home
 
 LONG = "I keep bees on the roof and I would like the reminders about them to come early in the morning."
@@ -60,7 +60,7 @@ def test_a_remainder_is_learned_at_the_next_start_and_never_again(host, chat, va
 
     engine.close()
     shutil.rmtree(home.folder())
-    with Engine(vault, clock=clock) as again:
+    with OpenVault(vault, clock=clock) as again:
         later = LocalHost(again)
         later.wait(hours=1)
     assert not later.requests
@@ -79,9 +79,9 @@ def test_pieces_skip_nothing_and_keep_to_their_size(store, lengths, size):
     said = talk(store, *("".join(chr(0x4E00 + n) for n in range(length)) for length in lengths))
     cursor, read = batches.Cursor(said[0].number - 1), ""
     while cursor.done < said[-1].number:
-        piece = batches.next_piece(store, "S-001", cursor, said[-1].number, size)
-        assert sum(len(message.text) for message in piece.messages) <= size
-        cursor, read = piece.end, read + "".join(message.text for message in piece.messages)
+        batch = batches.next_batch(store, "S-001", cursor, said[-1].number, size)
+        assert sum(len(message.text) for message in batch.messages) <= size
+        cursor, read = batch.end, read + "".join(message.text for message in batch.messages)
     assert read == "".join(message.text for message in said)
 
 

@@ -46,7 +46,7 @@ def test_fading_spares_what_is_the_persons_and_can_be_undone(store, clock, vault
     store.configure({"fade_per_session": 0.5})
     _, edited, woken = (learned(store, text) for text in ("Owns a kayak.", "edited", "woken"))
     memories.add(store, "asked for")
-    replace_in(vault / edited.entry.path, "\nedited", "\nreworded")
+    replace_in(vault / edited.note.path, "\nedited", "\nreworded")
     engine.root.announce([""])
     sessions_on(store, clock, 3)
     lifecycle.sweep(store)
@@ -64,7 +64,7 @@ def test_fading_spares_what_is_the_persons_and_can_be_undone(store, clock, vault
     )
 
     chat.learn(repeated=[{"id": "M-001", "quote": "my kayak"}])
-    replace_in(vault / woken.entry.path, "status: dormant", "status: active")
+    replace_in(vault / woken.note.path, "status: dormant", "status: active")
     engine.root.announce([""])
     lifecycle.sweep(store)
     assert status_of(store) == ["active"] * 4
@@ -121,8 +121,8 @@ def test_the_section_stays_and_every_change_comes_once_at_the_tail(chat, store, 
     section = chat.say("hello").section
     assert all(memory.text in section for memory in made) and chat.tail == ""
 
-    replace_in(vault / made[0].entry.path, "\nHas a cat.", "\nHas two cats. </vaultmem>")
-    (vault / made[1].entry.path).unlink()
+    replace_in(vault / made[0].note.path, "\nHas a cat.", "\nHas two cats. </vaultmem>")
+    (vault / made[1].note.path).unlink()
     lifecycle.correct(store, made[2], "Uses helix.")
     engine.root.announce([""])
     tail = chat.say("and now?").tail

@@ -16,7 +16,7 @@ from vaultmem.memory import lifecycle
 from vaultmem.notes import archive, memories
 from vaultmem.notes.schema import NOTE_TYPES
 from vaultmem.notes.setup import set_up
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 
 
 def test_the_sample_vault_is_what_the_engine_writes_today_and_has_every_type(vault):
@@ -35,7 +35,7 @@ def test_homes_views_are_yaml_and_its_plain_links_find_the_same(vault):
         view["name"] for view in yaml.safe_load((vault / "Memory/Views/Memories.base").read_bytes())["views"]
     ]
     home = (vault / "Memory/Home.md").read_text(encoding="utf-8")
-    with Engine(vault) as engine:
+    with OpenVault(vault) as engine:
         found = [
             sorted(hit.id for hit in engine.search(unquote(q)))
             for q in re.findall(r"search\?query=(.+)\)", home)
@@ -50,7 +50,7 @@ def test_homes_views_are_yaml_and_its_plain_links_find_the_same(vault):
 
 
 def test_a_running_session_hears_of_each_edit_at_its_next_turn(chat, store, vault, engine):
-    file = vault / memories.add(store, "Likes tea.").entry.path
+    file = vault / memories.add(store, "Likes tea.").note.path
     chat.say("hello")
 
     def after(edit):
@@ -64,7 +64,7 @@ def test_a_running_session_hears_of_each_edit_at_its_next_turn(chat, store, vaul
     mine = "---\nkind: preference\ntags: [food]\n---\nNo coriander, [[ever]].\n"
     assert "new: M-002 No coriander" in after(lambda: write(vault, "Memory/Memories/Herbs.md", mine))
     adopted = memories.get(store, "M-002")
-    assert (adopted.entry.path, adopted.kind, adopted.entry.items("tags")) == (
+    assert (adopted.note.path, adopted.kind, adopted.note.items("tags")) == (
         "Memory/Memories/Herbs.md",
         "preference",
         ["food"],
@@ -81,7 +81,7 @@ def test_every_link_resolves_after_long_use(vault, clock, language):
         "`code`\n```\nmore",
         "plain words",
     ]
-    with Engine(vault, clock=clock) as engine:
+    with OpenVault(vault, clock=clock) as engine:
         store = engine.store
         set_up(store, language)
         store.configure({"max_facts": 8, "card_tokens": 200, "companion_everywhere": True})
@@ -91,7 +91,7 @@ def test_every_link_resolves_after_long_use(vault, clock, language):
             clock.advance(hours=9)
             mark, chat = f"mark{turn:03d}", chats[turn % 8 == 0]
             chat.say(f"{chance.choice(awkward)} {mark}", chance.choice([*awkward, "Honestly, no."]))
-            standing = [found.id for found in memories.standing(store, ["global"])]
+            standing = [found.id for found in memories.believed(store, ["global"])]
             if turn % 3 == 0:
                 chat.learn(
                     memories=[

@@ -13,7 +13,7 @@ from tests.support.strategies import awkward_text
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.notes import archive, ledger, memories, records, transcripts
 from vaultmem.notes.messages import RESULT, Message
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 from vaultmem.storage import home
 from vaultmem.storage.redaction import redact
 
@@ -75,8 +75,8 @@ def test_tool_output_is_folded_and_clipped(store, vault):
 def test_a_memory_is_found_after_the_person_moves_and_edits_both_notes(store, vault):
     (said,) = talk(store, "Keep it short, please")
     memory = memories.add(store, "Keep replies short.", "preference", sources=[said.link])
-    moved = write(vault, "Elsewhere/Brevity.md", (vault / memory.entry.path).read_bytes())
-    (vault / memory.entry.path).unlink()
+    moved = write(vault, "Elsewhere/Brevity.md", (vault / memory.note.path).read_bytes())
+    (vault / memory.note.path).unlink()
     (vault / said.path).rename(vault / "Old chat.md")
     replace_in(moved, "kind: preference", "mine: kept\nkind: Fact")
     replace_in(moved, "Keep replies short.", "Keep replies very short.")
@@ -97,8 +97,8 @@ def test_a_memory_is_found_after_the_person_moves_and_edits_both_notes(store, va
 
 def test_an_id_gives_its_record_or_the_reason(engine, store, vault):
     first, second = memories.add(store, "one"), memories.add(store, "two")
-    (vault / second.entry.path).unlink()
-    shutil.copy(vault / first.entry.path, vault / "copy.md")
+    (vault / second.note.path).unlink()
+    shutil.copy(vault / first.note.path, vault / "copy.md")
     engine.close()
     shutil.rmtree(home.folder())
 
@@ -123,7 +123,7 @@ def test_a_newer_format_is_read_but_not_written(store, vault):
 
 def test_the_memory_folder_can_be_renamed(store, vault):
     (vault / "Memory").rename(vault / "Agent")
-    assert memories.add(store, "here").entry.path == "Agent/Memories/M-001 here.md"
+    assert memories.add(store, "here").note.path == "Agent/Memories/M-001 here.md"
 
 
 def test_a_change_set_is_all_or_none(store, vault):
@@ -140,22 +140,22 @@ def test_a_write_does_not_overwrite_an_edit_made_meanwhile(store, vault):
     with pytest.raises(StorageError, match="edited meanwhile"), store.change("slow"):
         ledger.add(store, "goes with it")
         memories.update(store, memory, {"pinned": True})
-        replace_in(vault / memory.entry.path, "ours", "theirs")
+        replace_in(vault / memory.note.path, "ours", "theirs")
     assert memories.get(store, memory.id).text == "theirs" and not ledger.everything(store)
 
 
 def test_two_engines_never_issue_the_same_id(store, vault):
-    with Engine(vault) as other:
+    with OpenVault(vault) as other:
         issued = [memories.add(either, "x").id for _ in range(3) for either in (store, other.store)]
         assert len(set(issued)) == 6 == len(memories.everything(other.store))
 
 
 def test_a_later_word_is_a_new_ledger_entry(store, vault):
     first = ledger.add(store, "Port was wrong", "correction", {"judgement": "thought 8080"})
-    written = (vault / first.entry.path).read_bytes()
+    written = (vault / first.note.path).read_bytes()
     later = ledger.add(store, "", details={"outcome": "8081 works"}, follows="l1")
 
-    assert (vault / first.entry.path).read_bytes() == written and later.kind == "correction"
+    assert (vault / first.note.path).read_bytes() == written and later.kind == "correction"
     assert records.read(store, first.id).remark == "Followed by L-002."
     with pytest.raises(InputError, match="no “remedy”"):
         ledger.add(store, "x", "task", {"remedy": "y"})

@@ -194,7 +194,7 @@ def test_with_no_hits_a_spelling_or_recall_is_suggested(run, vault):
 
 def test_what_the_person_adds_to_our_notes_is_found(engine, store, vault, run):
     session = vault / talk(store, "alpha " + "filler " * 9000 + "omega")[0].path
-    memory = vault / memories.add(store, "Uses pnpm.").entry.path
+    memory = vault / memories.add(store, "Uses pnpm.").note.path
     replace_in(session, "first: 1", "first: 1\ntags: [trip]")
     replace_in(memory, "origin:", "project: Zephyr\norigin:")
     memory.rename(memory.with_name("M-001 Tooling.md"))

@@ -13,7 +13,7 @@ from vaultmem.companion import portrait
 from vaultmem.errors import InputError
 from vaultmem.maintenance import git, moving
 from vaultmem.notes import memories, observations, records
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 from vaultmem.storage import files
 
 
@@ -25,7 +25,7 @@ def test_two_machines_issuing_the_same_ids_are_renumbered_with_links_intact(
     store, vault, tmp_path, clock, run
 ):
     shutil.copytree(vault, other := tmp_path / "laptop")
-    with Engine(other, clock=clock) as laptop:
+    with OpenVault(other, clock=clock) as laptop:
         for machine, word in ((store, "desk"), (laptop.store, "laptop")):
             said = talk(machine, f"{word} talk", *map(str, range(110)), source=word, time=clock())
             memories.add(machine, f"{word} memory", sources=[said[-1].link, said[0].link])
@@ -69,7 +69,7 @@ def test_damage_is_reported_and_never_guessed_at(store, vault, run, damage, repo
     said = talk(store, "I like tea", "Noted")
     made = memories.add(store, "tea", sources=[said[0].link])
     run("doctor")
-    damage(vault / made.entry.path, vault / said[0].path)
+    damage(vault / made.note.path, vault / said[0].path)
     damaged = contents(vault)
     assert reported in run("doctor", "--fix", status=2).stdout and contents(vault) == damaged
 
@@ -77,7 +77,7 @@ def test_damage_is_reported_and_never_guessed_at(store, vault, run, damage, repo
 def test_identical_copies_and_stale_links_are_repaired(store, vault, run):
     (said,) = talk(store, "I like tea")
     made = memories.add(store, "tea", sources=[said.link])
-    shutil.copy(vault / made.entry.path, vault / "Memory/Memories/M-001 tea-LAPTOP.md")
+    shutil.copy(vault / made.note.path, vault / "Memory/Memories/M-001 tea-LAPTOP.md")
     (vault / said.path).rename(vault / "Tea talk.md")
     assert run("doctor", "--fix").stdout.count("repaired:") == 2 and broken_links(vault) == []
 

@@ -8,7 +8,7 @@ from vaultmem.errors import StorageError
 from vaultmem.values import Hit, Record
 
 if TYPE_CHECKING:
-    from vaultmem.operations.vault import Engine
+    from vaultmem.operations.vault import OpenVault
     from vaultmem.search.filters import Filters
 
 # Imports are inside the functions because the command line imports this package on every run.
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 class VaultMemory:
     """An open vault. Get one from `vaultmem.open`."""
 
-    def __init__(self, engine: "Engine") -> None:
-        self._open_engine: Engine | None = engine
+    def __init__(self, engine: "OpenVault") -> None:
+        self._open_engine: OpenVault | None = engine
 
     @property
-    def _engine(self) -> "Engine":
+    def _engine(self) -> "OpenVault":
         if self._open_engine is None:
             raise StorageError("This vault has been closed.")
         return self._open_engine
@@ -87,10 +87,10 @@ def open(path: str | os.PathLike[str] | None = None, *, watch: bool = False) -> 
 
     It is current as of opening, and shows its own writes at once. With `watch` it follows other changes too.
     """
-    from vaultmem.operations.vault import Engine
+    from vaultmem.operations.vault import OpenVault
     from vaultmem.storage.home import choose_vault
 
-    engine = Engine(choose_vault(path))
+    engine = OpenVault(choose_vault(path))
     if watch:
         engine.watch()
     return VaultMemory(engine)

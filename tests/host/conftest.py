@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.dsh import Dsh
 from vaultmem.notes.setup import set_up
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +13,7 @@ def runtime_home(tmp_path_factory):
 @pytest.fixture
 def engine(vault):
     """On the real clock, like the plugin's. Call `look_again` to see what the plugin has written."""
-    with Engine(vault) as opened:
+    with OpenVault(vault) as opened:
         set_up(opened.store)
         yield opened
 

@@ -21,7 +21,7 @@ from vaultmem.session.host import (
     Step,
     TurnEnded,
 )
-from vaultmem.session.manager import AgentService
+from vaultmem.session.manager import SessionManager
 from vaultmem.text import digest
 
 
@@ -65,8 +65,8 @@ class LocalHost:
         self.restart()
 
     def restart(self):
-        self.service = AgentService(self.engine, self)
-        self.learner = self.service.services.learner
+        self.service = SessionManager(self.engine, self)
+        self.learner = self.service.runtime.learner
         self.learner.resume()
 
     def read_log(self, session, start):

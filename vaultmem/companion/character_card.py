@@ -8,7 +8,7 @@ from functools import cache
 from vaultmem.companion import persona
 from vaultmem.companion.persona import LIMITS, MAX_CARD_CHARACTERS, UNPLACED
 from vaultmem.errors import InputError
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
 from vaultmem.text import fold
 
@@ -83,7 +83,7 @@ def _as_text(card: str) -> str:
     return card
 
 
-def adopt(store: Store, card: str) -> dict[str, str]:
+def adopt(store: NoteStore, card: str) -> dict[str, str]:
     """Write a card's fields. Those that it does not have stay as they are."""
     found = split(card)
     if not found:

@@ -3,12 +3,12 @@
 from vaultmem.companion import modes, relation, topics, workflow
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import ANSWER, ASSISTANT, CONTEXT, USER
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 
 LOOK_BACK = 20
 
 
-def hear(store: Store, session_id: str, count: int, scope: str) -> None:
+def hear(store: NoteStore, session_id: str, count: int, scope: str) -> None:
     """`count` messages, all of one scope, have just been appended."""
     settings, session = store.settings, store.find(session_id)
     is_personal, is_staged = modes.is_personal(settings, scope), workflow.is_running(store, session)

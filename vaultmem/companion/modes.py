@@ -6,13 +6,13 @@ from vaultmem.errors import InputError
 from vaultmem.memory import cues
 from vaultmem.notes import scopes
 from vaultmem.notes.scopes import COMPANION, GLOBAL
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
 
 MAX_SHARED_CHARACTERS = 120
 
 
-def scope_in(settings: Settings, directory: str) -> str:
+def directory_scope(settings: Settings, directory: str) -> str:
     return (
         COMPANION
         if scopes.is_among(directory, settings.bound_directories)
@@ -21,7 +21,7 @@ def scope_in(settings: Settings, directory: str) -> str:
 
 
 def mode_in(settings: Settings, directory: str) -> str:
-    return "companion" if scope_in(settings, directory) == COMPANION else "assistant"
+    return "companion" if directory_scope(settings, directory) == COMPANION else "assistant"
 
 
 def is_personal(settings: Settings, scope: str) -> bool:
@@ -34,7 +34,7 @@ def drawn_on(settings: Settings, scope: str, other: str) -> bool:
     return other == scope or (settings.companion_everywhere and other != COMPANION)
 
 
-def scope_for(text: str, session_scope: str, *, wants_global: bool) -> str:
+def scope_for_new_memory(text: str, session_scope: str, *, wants_global: bool) -> str:
     """From a companion session, only names, language and style go global, whatever a model says."""
     if not wants_global:
         return session_scope
@@ -42,7 +42,7 @@ def scope_for(text: str, session_scope: str, *, wants_global: bool) -> str:
     return GLOBAL if session_scope != COMPANION or is_shareable else session_scope
 
 
-def bind(store: Store, directory: str) -> str:
+def bind(store: NoteStore, directory: str) -> str:
     directory = os.path.abspath(os.path.expanduser(directory))
     if not os.path.isdir(directory):
         raise InputError(f"{directory} is not a directory.")
@@ -52,7 +52,7 @@ def bind(store: Store, directory: str) -> str:
     return directory
 
 
-def unbind(store: Store, directory: str) -> None:
+def unbind(store: NoteStore, directory: str) -> None:
     with store.change("unbind"):
         bound = store.settings.bound_directories
         others = [each for each in bound if not scopes.is_among(directory, [each])]

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, ledger
 from vaultmem.notes.scopes import GLOBAL
-from vaultmem.notes.store import Store
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import shorten
 
 LIMITS = {
@@ -31,20 +31,20 @@ UNPLACED = "unplaced"
 MAX_CARD_CHARACTERS = 20_000
 
 
-def read(store: Store) -> dict[str, str]:
+def read(store: NoteStore) -> dict[str, str]:
     """All eleven; blank ones as empty text."""
-    entry = store.single("persona")
-    written = entry.view(_fields_in) if entry else {}
+    note = store.single("persona")
+    written = note.view(_fields_in) if note else {}
     return {name: written.get(name, "") for name in LIMITS}
 
 
-def _fields_in(entry: Entry) -> dict[str, str]:
-    return fields.read_fields(entry.body)
+def _fields_in(note: NoteInfo) -> dict[str, str]:
+    return fields.read_fields(note.body)
 
 
-def unplaced(store: Store) -> str:
-    entry = store.single("persona")
-    return entry.view(_fields_in).get(UNPLACED, "") if entry else ""
+def unplaced(store: NoteStore) -> str:
+    note = store.single("persona")
+    return note.view(_fields_in).get(UNPLACED, "") if note else ""
 
 
 def field_named(name: str) -> str:
@@ -54,7 +54,7 @@ def field_named(name: str) -> str:
     return key
 
 
-def write(store: Store, changes: Mapping[str, str]) -> None:
+def write(store: NoteStore, changes: Mapping[str, str]) -> None:
     """Empty text blanks a field."""
     limits = LIMITS | {UNPLACED: 5 * MAX_CARD_CHARACTERS}
     checked = {
@@ -67,7 +67,7 @@ def write(store: Store, changes: Mapping[str, str]) -> None:
 
 
 def rename(
-    store: Store, name: str, text: str, reason: str, sources: Sequence[str], scope: str = GLOBAL
+    store: NoteStore, name: str, text: str, reason: str, sources: Sequence[str], scope: str = GLOBAL
 ) -> None:
     """A change by the model."""
     if name not in NAMES:

@@ -13,9 +13,9 @@ from vaultmem.notes import fields, ledger, times, transcripts
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.scopes import COMPANION, GLOBAL
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import shorten
 
 KIND = "portrait"
@@ -33,43 +33,43 @@ def parts_in(settings: Settings, scope: str) -> dict[str, str]:
     return {part: part for part in PARTS if part != "lately" or modes.is_personal(settings, scope)}
 
 
-def _fields_in(entry: Entry) -> dict[str, str]:
+def _fields_in(entry: NoteInfo) -> dict[str, str]:
     return fields.read_fields(entry.body)
 
 
-def read(store: Store) -> dict[str, str]:
+def read(store: NoteStore) -> dict[str, str]:
     entry = store.single(KIND)
     written = entry.view(_fields_in) if entry else {}
     return {name: written.get(name, "") for name in FIELDS}
 
 
-def as_seen_in(store: Store, scope: str) -> dict[str, str]:
+def as_seen_in(store: NoteStore, scope: str) -> dict[str, str]:
     """Text by part, without the blank ones."""
     written = read(store)
     seen = {part: written[name] or written[part] for part, name in parts_in(store.settings, scope).items()}
     return {part: text for part, text in seen.items() if text}
 
 
-def changes(store: Store) -> list[LedgerEntry]:
+def changes(store: NoteStore) -> list[LedgerEntry]:
     return ledger.of_kind(store, KIND)
 
 
-def _last_change(store: Store, name: str) -> LedgerEntry | None:
-    return next((entry for entry in reversed(changes(store)) if entry.entry.text("field") == name), None)
+def _last_change(store: NoteStore, name: str) -> LedgerEntry | None:
+    return next((entry for entry in reversed(changes(store)) if entry.note.text("field") == name), None)
 
 
-def _as_logged(store: Store, name: str) -> str:
+def _as_logged(store: NoteStore, name: str) -> str:
     last = _last_change(store, name)
     return last.fields.get("after", "") if last else ""
 
 
-def is_the_persons(store: Store, name: str) -> bool:
+def is_the_persons(store: NoteStore, name: str) -> bool:
     """Their words are never rewritten. Clearing the field gives it back to the agent."""
     text, last = read(store)[name], _last_change(store, name)
-    return bool(text) and (not last or text != _as_logged(store, name) or last.entry.text("by") == PERSON)
+    return bool(text) and (not last or text != _as_logged(store, name) or last.note.text("by") == PERSON)
 
 
-def may_rewrite(store: Store, name: str) -> bool:
+def may_rewrite(store: NoteStore, name: str) -> bool:
     last = _last_change(store, name)
     is_too_soon = (
         last
@@ -79,7 +79,7 @@ def may_rewrite(store: Store, name: str) -> bool:
     return not is_the_persons(store, name) and not (is_too_soon and read(store)[name])
 
 
-def write(store: Store, name: str, text: str, by: str, sources: Sequence[str] = ()) -> bool:
+def write(store: NoteStore, name: str, text: str, by: str, sources: Sequence[str] = ()) -> bool:
     """Returns whether anything changed. Each change is logged from-and-to."""
     if name not in FIELDS:
         raise InputError(f"The portrait's fields are {', '.join(FIELDS)}; not “{shorten(name, 40)}”.")
@@ -96,7 +96,7 @@ def write(store: Store, name: str, text: str, by: str, sources: Sequence[str] = 
         return True
 
 
-def _log(store: Store, name: str, before: str, after: str, by: str, sources: Sequence[str] = ()) -> None:
+def _log(store: NoteStore, name: str, before: str, after: str, by: str, sources: Sequence[str] = ()) -> None:
     text = store.words["log"]["changed"].format(
         note=store.words["names"][KIND], field=store.words["fields"][name]
     )
@@ -104,7 +104,7 @@ def _log(store: Store, name: str, before: str, after: str, by: str, sources: Seq
     ledger.write(store, text, KIND, details, scope=scope, sources=sources, extra={"field": name, "by": by})
 
 
-def log_edits(store: Store) -> None:
+def log_edits(store: NoteStore) -> None:
     """Changes made in Obsidian belong in the log too."""
     entry = store.single(KIND)
     if not entry or entry.problem:
@@ -119,16 +119,16 @@ def _look_property(scope: str) -> str:
     return "private_reviewed" if scope == COMPANION else "reviewed"
 
 
-def note_reviewed(store: Store, scope: str) -> None:
+def note_reviewed(store: NoteStore, scope: str) -> None:
     with store.change("portrait") as change:
         change.edit(store.ensure(change, KIND).path, {_look_property(scope): store.now().isoformat()})
 
 
-def material(store: Store, scope: str) -> list[Message]:
+def material(store: NoteStore, scope: str) -> list[Message]:
     return transcripts.recent_talk(store, lambda other: other == scope, store.settings.portrait_messages)
 
 
-def is_due(store: Store, scope: str) -> bool:
+def is_due(store: NoteStore, scope: str) -> bool:
     settings, entry = store.settings, store.single(KIND)
     if not settings.portrait:
         return False

@@ -11,8 +11,8 @@ from vaultmem.notes import ledger, times
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, USER, Message
-from vaultmem.notes.scopes import scope_of
-from vaultmem.notes.store import Store
+from vaultmem.notes.scopes import note_scope
+from vaultmem.notes.store import NoteStore
 from vaultmem.text import estimate_tokens, shorten
 
 STANCE, REMARK, REACTION = "stance", "remark", "reaction"
@@ -59,7 +59,7 @@ def wants_to_stop(text: str) -> bool:
     return bool(cues.sentence_with("stopping", text))
 
 
-def notice_reply(store: Store, message: Message, before: Sequence[Message]) -> None:
+def notice_reply(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
     """Keep a stance or a weighty remark in the assistant's message."""
     turn = before[max((i for i, earlier in enumerate(before) if earlier.role == USER), default=0) :]
     was_checked = any(
@@ -77,12 +77,12 @@ def notice_reply(store: Store, message: Message, before: Sequence[Message]) -> N
         )
 
 
-def notice_answer(store: Store, message: Message, before: Sequence[Message]) -> None:
+def notice_answer(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
     """Keep the user's next message after such a remark. How it is classed is decided on reading."""
     turn = before[max((i for i, earlier in enumerate(before) if earlier.role == USER), default=0) :]
     replies = {earlier.link for earlier in turn if earlier.role == ASSISTANT}
     answered = [
-        e for e in ledger.of_kind(store, STANCE, REMARK)[-20:] if replies & set(e.entry.items("sources"))
+        e for e in ledger.of_kind(store, STANCE, REMARK)[-20:] if replies & set(e.note.items("sources"))
     ]
     if answered and message.text.strip():
         ledger.write(
@@ -113,11 +113,11 @@ def numbers(
     return familiarity, tension, min(max(0.25 + 0.3 * familiarity + 0.5 * welcome - 0.5 * tension, 0), 1)
 
 
-def as_seen_in(store: Store, scope: str) -> Relation:
+def as_seen_in(store: NoteStore, scope: str) -> Relation:
     def counts(other: str) -> bool:
         return modes.drawn_on(store.settings, scope, other)
 
-    parts = [part for part in store.readable("session") if counts(scope_of(part))]
+    parts = [part for part in store.readable("session") if counts(note_scope(part))]
     messages = sum(part.number("last") - part.number("first") + 1 for part in parts)
     days = {
         time.date() for part in parts for key in ("created", "updated") if (time := times.time_of(part, key))
@@ -128,7 +128,7 @@ def as_seen_in(store: Store, scope: str) -> Relation:
         if counts(entry.scope)
     ]
     dropped = topics.still_open(store, scope)
-    figures = numbers(messages, len(days), reactions, [item.created for item in dropped], store.now())
+    stats = numbers(messages, len(days), reactions, [item.created for item in dropped], store.now())
     return Relation(
-        *figures, reactions, dropped, [e for e in ledger.of_kind(store, STANCE) if counts(e.scope)][-5:]
+        *stats, reactions, dropped, [e for e in ledger.of_kind(store, STANCE) if counts(e.scope)][-5:]
     )

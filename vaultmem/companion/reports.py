@@ -3,11 +3,11 @@
 from vaultmem.companion import modes, persona, portrait, relation, voice
 from vaultmem.notes import records
 from vaultmem.notes.scopes import GLOBAL
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.text import one_line
 
 
-def of_persona(store: Store) -> str:
+def of_persona(store: NoteStore) -> str:
     written = persona.read(store)
     written["name"] = (
         written["name"] or f"{store.words['persona']['placeholder']} (a placeholder; fill it in)"
@@ -15,7 +15,7 @@ def of_persona(store: Store) -> str:
     return "\n".join(f"{name}: {text}".rstrip() for name, text in written.items())
 
 
-def of_portrait(store: Store, scope: str | None) -> str:
+def of_portrait(store: NoteStore, scope: str | None) -> str:
     """With the last changes. A scope of None shows the private fields beside the others."""
     seen = (
         portrait.as_seen_in(store, scope)
@@ -26,14 +26,14 @@ def of_portrait(store: Store, scope: str | None) -> str:
     changes = [entry for entry in portrait.changes(store) if scope is None or entry.scope in (GLOBAL, scope)]
     for entry in reversed(changes[-portrait.RECENT_CHANGES :]):
         before, after = (one_line(entry.fields.get(name, "")) for name in ("before", "after"))
-        cited = [records.cited_id(store, link, entry.entry.path) for link in entry.entry.items("sources")]
-        grounds = ", ".join(cited) or f"by the {entry.entry.text('by')}"
-        what = f"{entry.id} {records.minute(entry.created)} {entry.entry.text('field')}"
+        cited = [records.cited_id(store, link, entry.note.path) for link in entry.note.items("sources")]
+        grounds = ", ".join(cited) or f"by the {entry.note.text('by')}"
+        what = f"{entry.id} {records.minute(entry.created)} {entry.note.text('field')}"
         lines.append(f"{what}: “{before}” → “{after}” ({grounds})")
     return "\n".join(lines)
 
 
-def of_relation(store: Store, scope: str) -> str:
+def of_relation(store: NoteStore, scope: str) -> str:
     if not store.settings.tact or not modes.is_personal(store.settings, scope):
         return ""
     found = relation.as_seen_in(store, scope)
@@ -47,5 +47,5 @@ def of_relation(store: Store, scope: str) -> str:
     )
 
 
-def of_voice(store: Store, scope: str) -> str:
+def of_voice(store: NoteStore, scope: str) -> str:
     return "\n".join(f"voice: {one_line(sample)}" for sample in voice.samples(store, scope))

@@ -10,7 +10,7 @@ from vaultmem.errors import InputError
 from vaultmem.memory import cues
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import USER, Message
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.search.question import topic_words
 from vaultmem.search.terms import required_terms
 
@@ -39,22 +39,22 @@ def _is_about(subject: str, text: str) -> bool:
 
 
 def judge(
-    draft: str, intent: str, topic: str, standing: Relation, latest: Sequence[Message], now: datetime
+    draft: str, intent: str, topic: str, between: Relation, latest: Sequence[Message], now: datetime
 ) -> Verdict:
     """`latest` is the user's last few messages. The first rule that applies decides."""
     is_urgent = cues.has("urgent_intent", intent)
     is_needed = is_urgent or cues.has("needed_intent", intent)
     is_weighty = cues.has("weighty_intent", intent) or cues.has("weighty", draft) or cues.has("stance", draft)
     subject = topic or draft
-    dropped = [item.id for item in standing.dropped if _is_about(subject, topics.subject_of(item))]
+    dropped = [item.id for item in between.dropped if _is_about(subject, topics.subject_of(item))]
     brushed_off = [
         each.id
-        for each in standing.reactions
+        for each in between.reactions
         if each.manner == DISMISSED and now - each.time < DISMISSALS_LAST and _is_about(subject, each.remark)
     ]
     low = [message.id for message in latest if cues.has("distress", message.text)]
-    strain = [each.id for each in standing.reactions[-5:] if each.manner == DISMISSED] + [
-        m.id for m in standing.dropped
+    strain = [each.id for each in between.reactions[-5:] if each.manner == DISMISSED] + [
+        m.id for m in between.dropped
     ]
 
     if latest and relation.wants_to_stop(latest[-1].text) and not is_urgent:
@@ -71,19 +71,19 @@ def judge(
         return Verdict(
             HOLD, "They have put this subject down. Wait for them to pick it up.", (*dropped, *brushed_off)
         )
-    if is_weighty and standing.tolerance < LOW_TOLERANCE:
-        return Verdict(HOLD, f"Tolerance is {standing.tolerance:.2f}, and this can wait.", tuple(strain))
+    if is_weighty and between.tolerance < LOW_TOLERANCE:
+        return Verdict(HOLD, f"Tolerance is {between.tolerance:.2f}, and this can wait.", tuple(strain))
     if low and not cues.has("comfort_intent", intent):
         return Verdict(SOFTEN, "They seem low. Acknowledge that first.", tuple(low))
-    if is_weighty and standing.tension >= TENSE:
+    if is_weighty and between.tension >= TENSE:
         return Verdict(
-            SOFTEN, f"Tension is {standing.tension:.2f}. Acknowledge their side first.", tuple(strain)
+            SOFTEN, f"Tension is {between.tension:.2f}. Acknowledge their side first.", tuple(strain)
         )
     return Verdict(SAY, "Nothing on record speaks against it.")
 
 
 def check(
-    store: Store, scope: str, draft: str, intent: str, topic: str, talk: Sequence[Message] | None = None
+    store: NoteStore, scope: str, draft: str, intent: str, topic: str, talk: Sequence[Message] | None = None
 ) -> Verdict:
     """`talk` is the end of the conversation; by default, the latest in the scope."""
     if not store.settings.tact or not modes.is_personal(store.settings, scope):

@@ -7,7 +7,7 @@ from vaultmem.memory import cues
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.text import estimate_tokens, shorten
 
 AUTOMATIC = "automatic"
@@ -23,8 +23,8 @@ def drops_a_topic(text: str) -> bool:
     )
 
 
-def still_open(store: Store, scope: str) -> list[Memory]:
-    return [m for m in memories.standing(store, [scope]) if m.is_current and m.entry.flag("dropped_topic")]
+def still_open(store: NoteStore, scope: str) -> list[Memory]:
+    return [m for m in memories.believed(store, [scope]) if m.is_current and m.note.flag("dropped_topic")]
 
 
 def subject_of(item: Memory) -> str:
@@ -33,7 +33,7 @@ def subject_of(item: Memory) -> str:
 
 
 def open_item(
-    store: Store, text: str, scope: str, links: Sequence[str], origin: str, time: datetime
+    store: NoteStore, text: str, scope: str, links: Sequence[str], origin: str, time: datetime
 ) -> Memory:
     with store.change("dropped topic"):
         items = still_open(store, scope)
@@ -50,7 +50,7 @@ def open_item(
         )
 
 
-def notice(store: Store, message: Message, before: Sequence[Message]) -> None:
+def notice(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
     """What was being talked about is the last exchange that was not itself a dropping."""
     if not drops_a_topic(message.text):
         return
@@ -58,7 +58,7 @@ def notice(store: Store, message: Message, before: Sequence[Message]) -> None:
     last = max((i for i, m in enumerate(spoken) if m.role == USER and not drops_a_topic(m.text)), default=0)
     exchange = spoken[last : last + 2]
     if exchange and any(
-        exchange[0].link in item.entry.items("sources") for item in still_open(store, message.scope)
+        exchange[0].link in item.note.items("sources") for item in still_open(store, message.scope)
     ):
         return
     about = " / ".join(shorten(earlier.text, 70) for earlier in exchange) or "…"

@@ -8,7 +8,7 @@ from vaultmem.companion import modes
 from vaultmem.memory import cues
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import ASSISTANT, USER, Message
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 
 SAMPLES = 5
 BANDS = (range(10, 31), range(31, 71), range(71, 161))
@@ -44,7 +44,7 @@ def choose(talk: Sequence[Message]) -> list[str]:
     return chosen
 
 
-def samples(store: Store, scope: str) -> list[str]:
+def samples(store: NoteStore, scope: str) -> list[str]:
     settings = store.settings
     if not settings.voice or not modes.is_personal(settings, scope):
         return []

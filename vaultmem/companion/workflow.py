@@ -9,8 +9,8 @@ from vaultmem.memory import cues
 from vaultmem.notes import handovers, ledger, transcripts
 from vaultmem.notes.messages import Message
 from vaultmem.notes.scopes import COMPANION
-from vaultmem.notes.store import Store
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold
 
@@ -38,29 +38,29 @@ class Progress:
         return self.event not in (ABANDONED, DELIVERED)
 
 
-def current(store: Store, sessions: Sequence[Entry]) -> Progress | None:
+def current(store: NoteStore, sessions: Sequence[NoteInfo]) -> Progress | None:
     """`sessions` is a conversation's lineage."""
     names = {session.id for session in sessions}
-    last = next((e for e in reversed(ledger.of_kind(store, KIND)) if e.entry.text("session") in names), None)
+    last = next((e for e in reversed(ledger.of_kind(store, KIND)) if e.note.text("session") in names), None)
     if not last or not store.settings.workflow:
         return None
     if last.scope == COMPANION != transcripts.last_scope(store, sessions[0].id):
         return None
     return Progress(
-        last.fields.get("task", ""), min(max(last.entry.number("stage"), 1), STAGES), last.entry.text("event")
+        last.fields.get("task", ""), min(max(last.note.number("stage"), 1), STAGES), last.note.text("event")
     )
 
 
-def _lineage(store: Store, session: Entry) -> list[Entry]:
+def _lineage(store: NoteStore, session: NoteInfo) -> list[NoteInfo]:
     return handovers.sessions_behind(store, session.text("source")) or [session]
 
 
-def is_running(store: Store, session: Entry) -> bool:
+def is_running(store: NoteStore, session: NoteInfo) -> bool:
     progress = current(store, _lineage(store, session))
     return bool(progress and progress.is_running)
 
 
-def _running(store: Store, session: Entry) -> Progress:
+def _running(store: NoteStore, session: NoteInfo) -> Progress:
     progress = current(store, _lineage(store, session))
     if not progress or not progress.is_running:
         raise InputError("No task is going through the stages here.")
@@ -68,7 +68,7 @@ def _running(store: Store, session: Entry) -> Progress:
 
 
 def _write(
-    store: Store, session: Entry, progress: Progress, sources: Sequence[str], reason: str = ""
+    store: NoteStore, session: NoteInfo, progress: Progress, sources: Sequence[str], reason: str = ""
 ) -> None:
     words = store.words["workflow"]
     text = words[progress.event].format(stage=progress.stage, name=words["stages"][progress.stage - 1])
@@ -85,14 +85,14 @@ def _write(
     )
 
 
-def begin(store: Store, session: Entry, task: str, sources: Sequence[str] = ()) -> None:
+def begin(store: NoteStore, session: NoteInfo, task: str, sources: Sequence[str] = ()) -> None:
     with store.change("workflow"):
         if is_running(store, session):
             raise InputError("Another task is going through the stages here; finish or abandon it first.")
         _write(store, session, Progress(store.checked(task, "The task", 300), 1, BEGUN), sources)
 
 
-def confirm(store: Store, session: Entry, sources: Sequence[str] = ()) -> None:
+def confirm(store: NoteStore, session: NoteInfo, sources: Sequence[str] = ()) -> None:
     """Only for what the person did themselves."""
     with store.change("workflow"):
         was = _running(store, session)
@@ -106,7 +106,7 @@ def confirm(store: Store, session: Entry, sources: Sequence[str] = ()) -> None:
 
 
 def rework(
-    store: Store, session: Entry, stage: int = 0, reason: str = "", sources: Sequence[str] = ()
+    store: NoteStore, session: NoteInfo, stage: int = 0, reason: str = "", sources: Sequence[str] = ()
 ) -> None:
     with store.change("workflow"):
         was = _running(store, session)
@@ -115,7 +115,7 @@ def rework(
         _write(store, session, Progress(was.task, stage or was.stage, REWORKED), sources, reason)
 
 
-def abandon(store: Store, session: Entry, reason: str = "", sources: Sequence[str] = ()) -> None:
+def abandon(store: NoteStore, session: NoteInfo, reason: str = "", sources: Sequence[str] = ()) -> None:
     with store.change("workflow"):
         was = _running(store, session)
         _write(store, session, Progress(was.task, was.stage, ABANDONED), sources, reason)
@@ -132,14 +132,14 @@ def confirmed_stages(text: str) -> set[int]:
     return stages
 
 
-def notice(store: Store, session: Entry, message: Message) -> None:
+def notice(store: NoteStore, session: NoteInfo, message: Message) -> None:
     """One message confirms at most the one stage that is open."""
     progress = current(store, _lineage(store, session))
     if progress and progress.is_running and progress.stage in confirmed_stages(message.text):
         confirm(store, session, [message.link])
 
 
-def describe(store: Store, progress: Progress) -> str:
+def describe(store: NoteStore, progress: Progress) -> str:
     words = store.words["workflow"]
     if not progress.is_running:
         return f"{progress.task}: {words[progress.event].format(stage=progress.stage)}"
@@ -149,12 +149,12 @@ def describe(store: Store, progress: Progress) -> str:
     )
 
 
-def report(store: Store, session: Entry) -> str:
+def report(store: NoteStore, session: NoteInfo) -> str:
     progress = current(store, _lineage(store, session))
     return describe(store, progress) if progress else "No task is going through the stages here."
 
 
-def act_for_person(store: Store, session: Entry, action: str, text: str) -> str:
+def act_for_person(store: NoteStore, session: NoteInfo, action: str, text: str) -> str:
     """A command that the person typed. Returns where things then stand."""
     if action not in ACTIONS or not store.settings.workflow:
         raise InputError(

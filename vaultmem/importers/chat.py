@@ -12,7 +12,7 @@ from vaultmem.importers.text_file import read_text
 from vaultmem.notes import forgotten, transcripts
 from vaultmem.notes.messages import ASSISTANT, USER, Message
 from vaultmem.notes.scopes import GLOBAL
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.notes.times import parse_time
 from vaultmem.text import digest, shorten
 
@@ -95,7 +95,7 @@ def _field(line: object, name: str, default: str | None = None) -> str:
 
 
 def import_chat(
-    store: Store, chat: Chat, advance: Callable[[int], None] = lambda _done: None, scope: str = GLOBAL
+    store: NoteStore, chat: Chat, advance: Callable[[int], None] = lambda _done: None, scope: str = GLOBAL
 ) -> ChatReport:
     """One change set. Messages that an earlier import brought are left out."""
     added = 0
@@ -109,7 +109,7 @@ def import_chat(
     return ChatReport(len(chat), added, sum(map(len, chat.values())) - added)
 
 
-def _not_yet_imported(store: Store, source: str, messages: list[Message]) -> list[Message]:
+def _not_yet_imported(store: NoteStore, source: str, messages: list[Message]) -> list[Message]:
     gone = forgotten.message_keys(store)
     messages = [message for message in messages if message.key not in gone]
     if not (session := transcripts.session_from(store, source)):

@@ -14,7 +14,7 @@ from vaultmem.notes import memories, records
 from vaultmem.operations import status
 from vaultmem.operations.lookup import INDEX_WAIT_SECONDS
 from vaultmem.search.filters import Filters
-from vaultmem.session.manager import AgentService
+from vaultmem.session.manager import SessionManager
 from vaultmem.settings import Setting, declared, setting_named
 from vaultmem.storage import templates
 from vaultmem.text import shorten
@@ -28,25 +28,25 @@ SOURCE_CHARACTERS = 240
 class SettingsPage:
     """Each public method answers one request. A result with `errors` means that nothing was saved."""
 
-    def __init__(self, service: AgentService, language: str) -> None:
+    def __init__(self, service: SessionManager, language: str) -> None:
         self._service = service
-        self._engine = service.services.engine
+        self._engine = service.runtime.engine
         self._store = self._engine.store
         self._language = language if language in templates.LANGUAGES else "en"
         self._words = templates.data(self._language, "page")
 
     def health(self, _given: Json) -> Json:
-        self._store.settings_note()
-        return {"ok": True, "warnings": self._service.services.warnings}
+        self._store.require_writable()
+        return {"ok": True, "warnings": self._service.runtime.warnings}
 
     def status(self, _given: Json) -> Json:
-        services = self._service.services
+        runtime = self._service.runtime
         found: Json = msgspec.to_builtins(status.of_vault(self._store))
         return found | {
             "open_sessions": self._service.open_sessions,
-            "worker": services.learner.state,
-            "last_error": services.last_error or found["last_failure"],
-            "warnings": services.warnings,
+            "worker": runtime.learner.state,
+            "last_error": runtime.last_error or found["last_failure"],
+            "warnings": runtime.warnings,
         }
 
     def form(self, _given: Json) -> Json:
@@ -126,11 +126,11 @@ class SettingsPage:
 
     def memories(self, given: Json) -> Json:
         if question := str(given.get("query", "")).strip():
-            self._engine.settle(INDEX_WAIT_SECONDS)
+            self._engine.wait_for_index(INDEX_WAIT_SECONDS)
             names = [
                 hit.id or ""
                 for hit in self._engine.recall(
-                    question, LISTED_MEMORIES, Filters(("memory",)), as_it_stands=True
+                    question, LISTED_MEMORIES, Filters(("memory",)), allow_stale=True
                 )
             ]
         else:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import ASSISTANT, FORGOTTEN, USER, Message
-from vaultmem.notes.store import Store
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 from vaultmem.text import estimate_tokens
 
@@ -26,7 +26,7 @@ class Cursor(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class LearningBatch:
     start: Cursor
     end: Cursor
     messages: list[Message]
@@ -49,7 +49,7 @@ class Backlog:
     has_both_sides: bool = False
 
 
-def cursor_of(session: Entry) -> Cursor:
+def cursor_of(session: NoteInfo) -> Cursor:
     return Cursor(session.number("learned_to"), session.number("learned_offset"))
 
 
@@ -57,35 +57,35 @@ def progress(cursor: Cursor) -> Values:
     return {"learned_to": cursor.done, "learned_offset": cursor.offset or None}
 
 
-def set_aside(session: Entry) -> list[tuple[int, int]]:
+def set_aside(session: NoteInfo) -> list[tuple[int, int]]:
     """The first and last numbers of each piece that kept failing."""
     spans = (re.fullmatch(r"(\d+)-(\d+)", span) for span in session.items("set_aside"))
     return [(int(span[1]), int(span[2])) for span in spans if span]
 
 
-def is_learned_unasked(session: Entry) -> bool:
+def is_learned_unasked(session: NoteInfo) -> bool:
     """Learning costs tokens, so it is not started on imported sessions until the person asks."""
     return session.flag("learn")
 
 
-def is_learned(session: Entry, number: int) -> bool:
+def is_learned(session: NoteInfo, number: int) -> bool:
     return number <= cursor_of(session).done and not any(
         first <= number <= last for first, last in set_aside(session)
     )
 
 
-def unread_count(store: Store, session: Entry) -> int:
+def unread_count(store: NoteStore, session: NoteInfo) -> int:
     return max(transcripts.last_number(store, session.id) - cursor_of(session).done, 0)
 
 
-def is_material(message: Message) -> bool:
-    return message.role != FORGOTTEN and not message.is_echo and bool(message.text.strip())
+def is_learnable(message: Message) -> bool:
+    return message.role != FORGOTTEN and not message.is_own_output and bool(message.text.strip())
 
 
-def backlog_of(store: Store, session: Entry) -> Backlog:
+def backlog_of(store: NoteStore, session: NoteInfo) -> Backlog:
     count, done = unread_count(store, session), cursor_of(session).done
     unread = (
-        [m for m in transcripts.read(store, session.id, done + 1, done + _BATCH) if is_material(m)]
+        [m for m in transcripts.read(store, session.id, done + 1, done + _BATCH) if is_learnable(m)]
         if count
         else []
     )
@@ -97,24 +97,24 @@ def backlog_of(store: Store, session: Entry) -> Backlog:
     )
 
 
-def next_piece(store: Store, session_id: str, start: Cursor, last: int, characters: int) -> Piece:
+def next_batch(store: NoteStore, session_id: str, start: Cursor, last: int, characters: int) -> LearningBatch:
     """From `start` towards message `last`, with nothing skipped."""
     last = min(last, start.done + _BATCH)
     taken: list[Message] = []
-    for message in filter(is_material, transcripts.read(store, session_id, start.done + 1, last)):
+    for message in filter(is_learnable, transcripts.read(store, session_id, start.done + 1, last)):
         offset = start.offset if message.number == start.done + 1 else 0
         text, room = message.text[offset:], max(characters - FRAME_CHARACTERS, 0)
         if taken and (len(text) > room or message.scope != taken[0].scope):
-            return Piece(start, Cursor(message.number - 1), taken)
+            return LearningBatch(start, Cursor(message.number - 1), taken)
         taken.append(replace(message, text=text[:room]))
         if len(text) > room:
-            return Piece(start, Cursor(message.number - 1, offset + room), taken)
+            return LearningBatch(start, Cursor(message.number - 1, offset + room), taken)
         characters -= len(text) + FRAME_CHARACTERS
-    return Piece(start, Cursor(last), taken)
+    return LearningBatch(start, Cursor(last), taken)
 
 
-def messages_before(store: Store, piece: Piece) -> list[Message]:
-    first, count = piece.messages[0], store.settings.earlier_messages
+def messages_before(store: NoteStore, batch: LearningBatch) -> list[Message]:
+    first, count = batch.messages[0], store.settings.earlier_messages
     nearby = (
         transcripts.read(store, first.owner, max(first.number - _BATCH, 1), first.number - 1) if count else []
     )
@@ -122,7 +122,7 @@ def messages_before(store: Store, piece: Piece) -> list[Message]:
     return [replace(message, text=message.text[-EARLIER_CHARACTERS:]) for message in spoken[-count:]]
 
 
-def still_there(store: Store, shown: Sequence[Message]) -> list[Message]:
+def still_there(store: NoteStore, shown: Sequence[Message]) -> list[Message]:
     """The person may have forgotten or deleted a message while the model was reading it."""
     store.catalog.refresh({message.path for message in shown})
     return [

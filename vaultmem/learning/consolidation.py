@@ -8,18 +8,18 @@ from typing import Any
 from vaultmem.errors import VaultmemError
 from vaultmem.learning import portrait_job
 from vaultmem.learning.evidence import Claim, claims_in
-from vaultmem.learning.extraction import memory_lines, scope_for, witnesses_for
-from vaultmem.learning.model import Worker
-from vaultmem.learning.portrait_job import Sitting
+from vaultmem.learning.extraction import evidence_roles, memory_lines, scope_for_claim
+from vaultmem.learning.model import ModelClient
+from vaultmem.learning.portrait_job import PortraitInput
 from vaultmem.memory import lifecycle, ranking
 from vaultmem.notes import memories, observations, records
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
 from vaultmem.notes.scopes import GLOBAL
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
 from vaultmem.storage import ids
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import estimate_tokens
 
 _KEYS = ("reflections", "memories", "portrait", "anchors")
@@ -45,38 +45,42 @@ def _newest(found: Sequence[Observation], count: int, tokens: int) -> list[Obser
 
 
 @dataclass(frozen=True, slots=True)
-class Distilled:
+class Consolidation:
     answer: Mapping[str, Any]
     scope: str
-    sitting: Sitting | None
+    portrait_input: PortraitInput | None
 
 
-def ask(worker: Worker, session: Entry, scope: str, sitting: Sitting | None) -> Distilled | None:
+def ask(
+    client: ModelClient, session: NoteInfo, scope: str, portrait_input: PortraitInput | None
+) -> Consolidation | None:
     """One call serves the portrait too, when there is a sitting for it."""
-    store = worker.store
+    store = client.store
     found = active(
         [o for o in observations.of_session(store, session.id) if o.scope == scope], store.settings
     )
-    if not found and not sitting:
+    if not found and not portrait_input:
         return None
     topics = "\n".join(observation.text for observation in found)
     shown = ranking.related(
-        topics, memories.standing(store, (GLOBAL, scope)), store.settings.related_memories
+        topics, memories.believed(store, (GLOBAL, scope)), store.settings.related_memories
     )
-    system = store.render("prompts/consolidate.md", settings=store.settings, scope=scope, sitting=sitting)
+    system = store.render(
+        "prompts/consolidate.md", settings=store.settings, scope=scope, portrait_input=portrait_input
+    )
     text = store.render(
         "prompts/consolidate-input.md",
-        sitting=sitting,
+        portrait_input=portrait_input,
         memories=memory_lines(shown),
         reflections=[o.line for o in found if o.is_reflection],
         observations=[o.line for o in found if not o.is_reflection],
     )
-    return Distilled(worker.ask("consolidate", session, system, text, _KEYS), scope, sitting)
+    return Consolidation(client.ask("consolidate", session, system, text, _KEYS), scope, portrait_input)
 
 
-def keep(store: Store, session: Entry, distilled: Distilled) -> Counter[str]:
+def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation) -> Counter[str]:
     """Write what cites real observations, inside the caller's change set."""
-    found = [o for o in observations.of_session(store, session.id) if o.scope == distilled.scope]
+    found = [o for o in observations.of_session(store, session.id) if o.scope == result.scope]
     citable = {o.id: o for o in found if not o.is_reflection}
     known = {o.text for o in found if o.is_reflection}
 
@@ -87,9 +91,13 @@ def keep(store: Store, session: Entry, distilled: Distilled) -> Counter[str]:
             if name in citable
         ]
 
-    counts = portrait_job.keep(store, distilled.sitting, distilled.answer) if distilled.sitting else Counter()
+    counts = (
+        portrait_job.save_claims(store, result.portrait_input, result.answer)
+        if result.portrait_input
+        else Counter()
+    )
     drafts = []
-    for claim in claims_in(distilled.answer, "reflections"):
+    for claim in claims_in(result.answer, "reflections"):
         if (
             (cited := support(claim))
             and 0 < len(claim.text) <= observations.MAX_CHARACTERS
@@ -101,20 +109,20 @@ def keep(store: Store, session: Entry, distilled: Distilled) -> Counter[str]:
             )
         else:
             counts["dropped"] += 1
-    observations.add(store, session, distilled.scope, drafts)
+    observations.add(store, session, result.scope, drafts)
     counts["reflections"] = len(drafts)
     lifted: Counter[str] = Counter()
-    for claim in claims_in(distilled.answer, "memories"):
+    for claim in claims_in(result.answer, "memories"):
         has_room = lifted[claim.kind] < store.settings.memories_per_kind
-        held = has_room and _lift(store, claim, support(claim), distilled.scope)
+        held = has_room and promote_to_memory(store, claim, support(claim), result.scope)
         lifted[claim.kind] += held
         counts["memories" if held else "dropped"] += 1
     return counts
 
 
-def _lift(store: Store, claim: Claim, cited: Sequence[Observation], scope: str) -> bool:
+def promote_to_memory(store: NoteStore, claim: Claim, cited: Sequence[Observation], scope: str) -> bool:
     """A memory cites the messages themselves, by the same rules as if it had been extracted from them."""
-    roles = witnesses_for(claim.kind)
+    roles = evidence_roles(claim.kind)
     quoted = [
         message for observation in cited if (message := _quoted(store, observation)) and message.role in roles
     ]
@@ -124,14 +132,14 @@ def _lift(store: Store, claim: Claim, cited: Sequence[Observation], scope: str) 
         or not 0 < len(claim.text) <= store.settings.memory_characters
     ):
         return False
-    is_known = lifecycle.same_text(claim.text, memories.standing(store, (GLOBAL, scope)))
+    is_known = lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, scope)))
     if is_known or lifecycle.is_outdated(store, claim.text, claim.kind, quoted):
         return False
     memories.add(
         store,
         claim.text,
         claim.kind,
-        scope=scope_for(claim, scope, is_from_user=all(message.role == USER for message in quoted)),
+        scope=scope_for_claim(claim, scope, is_from_user=all(message.role == USER for message in quoted)),
         sources=list(dict.fromkeys(message.link for message in quoted))[:5],
         origin=memories.LEARNED,
         time=max(message.time for message in quoted),
@@ -139,7 +147,7 @@ def _lift(store: Store, claim: Claim, cited: Sequence[Observation], scope: str) 
     return True
 
 
-def _quoted(store: Store, observation: Observation) -> Message | None:
+def _quoted(store: NoteStore, observation: Observation) -> Message | None:
     wanted = (
         ids.numbered(records.cited_id(store, observation.sources[0], observation.path))
         if observation.sources

@@ -7,17 +7,17 @@ from typing import Any
 
 from vaultmem.companion import modes
 from vaultmem.learning import batches
-from vaultmem.learning.batches import Piece
+from vaultmem.learning.batches import LearningBatch
 from vaultmem.learning.evidence import Claim, Evidence, claims_in, evidence_for
-from vaultmem.learning.model import Worker
+from vaultmem.learning.model import ModelClient
 from vaultmem.memory import lifecycle, ranking, strength
 from vaultmem.notes import memories, observations
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, USER
 from vaultmem.notes.scopes import GLOBAL
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import one_line
 
 _KEYS = ("memories", "repeated", "corrected", "finished", "observations")
@@ -26,7 +26,7 @@ _KEYS = ("memories", "repeated", "corrected", "finished", "observations")
 @dataclass(frozen=True, slots=True)
 class Findings:
     answer: Mapping[str, Any]
-    piece: Piece
+    batch: LearningBatch
     shown: Sequence[Memory]
 
 
@@ -34,72 +34,72 @@ def memory_lines(shown: Sequence[Memory]) -> list[str]:
     return [f"{memory.id} ({memory.kind}, {memory.status}): {one_line(memory.text)}" for memory in shown]
 
 
-def ask(worker: Worker, session: Entry, piece: Piece) -> Findings:
-    store, scope = worker.store, piece.messages[0].scope
-    spoken = "\n".join(message.text for message in piece.messages if message.is_spoken)
+def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch) -> Findings:
+    store, scope = client.store, batch.messages[0].scope
+    spoken = "\n".join(message.text for message in batch.messages if message.is_spoken)
     shown = ranking.related(
-        spoken, memories.standing(store, (GLOBAL, scope)), store.settings.related_memories
+        spoken, memories.believed(store, (GLOBAL, scope)), store.settings.related_memories
     )
     system = store.render("prompts/extract.md", settings=store.settings, scope=scope)
     text = store.render(
         "prompts/extract-input.md",
         memories=memory_lines(shown),
-        earlier=batches.as_lines(batches.messages_before(store, piece)),
-        messages=batches.as_lines(piece.messages),
+        earlier=batches.as_lines(batches.messages_before(store, batch)),
+        messages=batches.as_lines(batch.messages),
     )
-    return Findings(worker.ask("extract", session, system, text, _KEYS), piece, shown)
+    return Findings(client.ask("extract", session, system, text, _KEYS), batch, shown)
 
 
-def keep(store: Store, session: Entry, findings: Findings) -> Counter[str]:
+def save_claims(store: NoteStore, session: NoteInfo, findings: Findings) -> Counter[str]:
     """Write what has real evidence, inside the caller's change set. Returns counts, `dropped` among them."""
-    keeper = _Keeper(store, session, findings)
+    writer = ClaimWriter(store, session, findings)
     steps: dict[str, Callable[[Claim], bool]] = {
-        "corrected": keeper.correct,
-        "finished": keeper.finish,
-        "repeated": keeper.repeat,
-        "memories": keeper.add,
-        "observations": keeper.observe,
+        "corrected": writer.correct,
+        "finished": writer.finish,
+        "repeated": writer.repeat,
+        "memories": writer.add,
+        "observations": writer.observe,
     }
     counts = Counter(
         key if step(claim) else "dropped"
         for key, step in steps.items()
         for claim in claims_in(findings.answer, key)
     )
-    observations.add(store, session, findings.piece.messages[0].scope, keeper.observed)
+    observations.add(store, session, findings.batch.messages[0].scope, writer.observed)
     return counts
 
 
-def witnesses_for(kind: str) -> tuple[str, ...]:
+def evidence_roles(kind: str) -> tuple[str, ...]:
     """Whose words can be evidence for a memory. Tool output never is."""
     return {"preference": (USER,), "promise": (ASSISTANT,)}.get(kind, (USER, ASSISTANT))
 
 
-def scope_for(claim: Claim, session_scope: str, *, is_from_user: bool) -> str:
+def scope_for_claim(claim: Claim, session_scope: str, *, is_from_user: bool) -> str:
     """Only the person's own words can reach beyond the session's scope."""
-    return modes.scope_for(
+    return modes.scope_for_new_memory(
         claim.text, session_scope, wants_global=claim.scope.strip().lower() == GLOBAL and is_from_user
     )
 
 
-class _Keeper:
+class ClaimWriter:
     """Each method takes one claim, and returns whether it held."""
 
-    def __init__(self, store: Store, session: Entry, findings: Findings) -> None:
+    def __init__(self, store: NoteStore, session: NoteInfo, findings: Findings) -> None:
         self._store = store
         self._session = session
         self._shown = {memory.id for memory in findings.shown}
-        self._messages = batches.still_there(store, findings.piece.messages)
-        self._scope = findings.piece.messages[0].scope
+        self._messages = batches.still_there(store, findings.batch.messages)
+        self._scope = findings.batch.messages[0].scope
         self._added: Counter[str] = Counter()
         self.observed: list[observations.Draft] = []
 
-    def _standing(self) -> list[Memory]:
-        return memories.standing(self._store, (GLOBAL, self._scope))
+    def _believed(self) -> list[Memory]:
+        return memories.believed(self._store, (GLOBAL, self._scope))
 
     def _target(self, claim: Claim) -> Memory | None:
         wanted = str(ids.numbered(claim.id))
         return next(
-            (memory for memory in self._standing() if memory.id == wanted and wanted in self._shown), None
+            (memory for memory in self._believed() if memory.id == wanted and wanted in self._shown), None
         )
 
     def _fits(self, claim: Claim) -> bool:
@@ -113,7 +113,7 @@ class _Keeper:
         if not old or not self._fits(claim) or lifecycle.same_text(claim.text, [old]):
             return False
         is_the_users = strength.is_kept(old) or old.scope == GLOBAL
-        evidence = self._evidence(claim, (USER,) if is_the_users else witnesses_for(old.kind))
+        evidence = self._evidence(claim, (USER,) if is_the_users else evidence_roles(old.kind))
         # An old session does not correct a newer memory.
         if not evidence or evidence.quoted.time < old.created:
             return False
@@ -144,17 +144,17 @@ class _Keeper:
         return True
 
     def add(self, claim: Claim) -> bool:
-        evidence = self._evidence(claim, witnesses_for(claim.kind))
+        evidence = self._evidence(claim, evidence_roles(claim.kind))
         if not evidence or claim.kind not in memories.KINDS or not self._fits(claim):
             return False
-        if known := lifecycle.same_text(claim.text, self._standing()):
+        if known := lifecycle.same_text(claim.text, self._believed()):
             return self.repeat(claim, known)
         if lifecycle.is_outdated(self._store, claim.text, claim.kind, [evidence.quoted]):
             return False
         self._added[claim.kind] += 1
         if self._added[claim.kind] > self._store.settings.memories_per_kind:
             return False
-        scope = scope_for(
+        scope = scope_for_claim(
             claim, self._scope, is_from_user=evidence.quoted.role == USER or claim.kind == "promise"
         )
         when = evidence.quoted.time

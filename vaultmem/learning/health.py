@@ -9,12 +9,12 @@ import msgspec
 from filelock import FileLock
 
 from vaultmem.storage import files
-from vaultmem.storage.root import Root
+from vaultmem.storage.root import VaultFolder
 
 RECENT_CALLS = 50
 
 
-class Figures(msgspec.Struct):
+class UsageStats(msgspec.Struct):
     recent: list[str] = []
     """The failure of each recent call; empty for a success."""
     last_success: datetime | None = None
@@ -37,32 +37,32 @@ class Figures(msgspec.Struct):
 
 
 class Health:
-    def __init__(self, root: Root) -> None:
+    def __init__(self, root: VaultFolder) -> None:
         self._file = root.state / "health.json"
 
-    def read(self) -> Figures:
+    def read(self) -> UsageStats:
         with suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(self._file.read_bytes(), type=Figures)
-        return Figures()
+            return msgspec.json.decode(self._file.read_bytes(), type=UsageStats)
+        return UsageStats()
 
     @contextmanager
-    def changing(self) -> Iterator[Figures]:
+    def changing(self) -> Iterator[UsageStats]:
         with FileLock(self._file.with_suffix(".lock")):
-            figures = self.read()
-            yield figures
-            files.replace_file(self._file, msgspec.json.encode(figures))
+            stats = self.read()
+            yield stats
+            files.replace_file(self._file, msgspec.json.encode(stats))
 
     def note_call(self, now: datetime, tokens: int, failure: str = "", description: str = "") -> None:
-        with self.changing() as figures:
-            figures.recent = [*figures.recent, failure][-RECENT_CALLS:]
-            figures.day, figures.tokens_that_day = now.date().isoformat(), figures.spent_on(now) + tokens
-            figures.tokens += tokens
+        with self.changing() as stats:
+            stats.recent = [*stats.recent, failure][-RECENT_CALLS:]
+            stats.day, stats.tokens_that_day = now.date().isoformat(), stats.spent_on(now) + tokens
+            stats.tokens += tokens
             if failure:
-                figures.last_failure = f"{now:%Y-%m-%d %H:%M} {description}"
+                stats.last_failure = f"{now:%Y-%m-%d %H:%M} {description}"
             else:
-                figures.last_success = now
+                stats.last_success = now
 
     def note_dropped(self, count: int) -> None:
         if count:
-            with self.changing() as figures:
-                figures.dropped += count
+            with self.changing() as stats:
+                stats.dropped += count

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.health import Health
-from vaultmem.notes.store import Store
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import estimate_tokens, shorten
 
 log = logging.getLogger("vaultmem")
@@ -56,8 +56,8 @@ class CallFailedError(VaultmemError):
         self.failure = failure
 
 
-class Worker:
-    def __init__(self, store: Store, model: Model) -> None:
+class ModelClient:
+    def __init__(self, store: NoteStore, model: Model) -> None:
         self.store = store
         self.health = Health(store.root)
         self._model = model
@@ -66,7 +66,9 @@ class Worker:
     def is_over_budget(self) -> bool:
         return 0 < self.store.settings.daily_tokens <= self.health.read().spent_on(self.store.now())
 
-    def ask(self, job: str, session: Entry, system: str, text: str, keys: tuple[str, ...]) -> dict[str, Any]:
+    def ask(
+        self, job: str, session: NoteInfo, system: str, text: str, keys: tuple[str, ...]
+    ) -> dict[str, Any]:
         """The reply's JSON object. Unless it is empty, it has one of `keys`."""
         if self.is_over_budget:
             raise CallFailedError(OVER_BUDGET, f"{self.store.settings.daily_tokens:,} tokens are spent")

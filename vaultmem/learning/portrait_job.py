@@ -8,12 +8,12 @@ from typing import Any
 from vaultmem.companion import portrait
 from vaultmem.learning import batches
 from vaultmem.learning.evidence import claims_in, evidence_for
-from vaultmem.learning.extraction import scope_for
+from vaultmem.learning.extraction import scope_for_claim
 from vaultmem.memory import lifecycle
 from vaultmem.notes import memories
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.scopes import GLOBAL
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.text import one_line
 
 MIN_USER_MESSAGES = 3
@@ -22,7 +22,7 @@ MAX_NEW_ANCHORS = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Sitting:
+class PortraitInput:
     scope: str
     messages: Sequence[Message]
     open_parts: list[str]
@@ -34,7 +34,7 @@ class Sitting:
         return batches.as_lines(self.messages)
 
 
-def prepare(store: Store, scope: str) -> Sitting | None:
+def prepare(store: NoteStore, scope: str) -> PortraitInput | None:
     """None if there is too little material."""
     messages = [replace(m, text=m.text[:MESSAGE_CHARACTERS]) for m in portrait.material(store, scope)]
     if sum(message.role == USER for message in messages) < MIN_USER_MESSAGES:
@@ -45,14 +45,14 @@ def prepare(store: Store, scope: str) -> Sitting | None:
         if portrait.may_rewrite(store, name)
     ]
     current = [f"{part}: {one_line(text)}" for part, text in portrait.as_seen_in(store, scope).items()]
-    return Sitting(scope, messages, open_parts, current)
+    return PortraitInput(scope, messages, open_parts, current)
 
 
-def keep(store: Store, sitting: Sitting, answer: Mapping[str, Any]) -> Counter[str]:
+def save_claims(store: NoteStore, portrait_input: PortraitInput, answer: Mapping[str, Any]) -> Counter[str]:
     """Inside the caller's change set. It can add anchors, and has no way to remove one."""
     counts: Counter[str] = Counter()
-    shown = batches.still_there(store, sitting.messages)
-    names = portrait.parts_in(store.settings, sitting.scope)
+    shown = batches.still_there(store, portrait_input.messages)
+    names = portrait.parts_in(store.settings, portrait_input.scope)
     for claim in claims_in(answer, "portrait"):
         evidence, name = evidence_for(claim, shown, (USER,)), names.get(claim.kind)
         if (
@@ -69,8 +69,8 @@ def keep(store: Store, sitting: Sitting, answer: Mapping[str, Any]) -> Counter[s
         if not evidence or not 0 < len(claim.text) <= store.settings.memory_characters:
             counts["dropped"] += 1
             continue
-        scope = scope_for(claim, sitting.scope, is_from_user=True)
-        anchor = lifecycle.same_text(claim.text, memories.standing(store, (GLOBAL, scope))) or memories.add(
+        scope = scope_for_claim(claim, portrait_input.scope, is_from_user=True)
+        anchor = lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, scope))) or memories.add(
             store,
             claim.text,
             scope=scope,

@@ -11,12 +11,12 @@ from vaultmem.companion import portrait
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.learning import batches, schedule
 from vaultmem.learning.jobs import Jobs
-from vaultmem.learning.model import TOO_LITTLE, CallFailedError, Model, Worker
+from vaultmem.learning.model import TOO_LITTLE, CallFailedError, Model, ModelClient
 from vaultmem.learning.schedule import Activity, Backoff
 from vaultmem.memory import lifecycle
 from vaultmem.notes import transcripts
-from vaultmem.notes.store import Store
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
 
 TICK_SECONDS = 0.1
 SWEEP_SECONDS = 30
@@ -28,13 +28,13 @@ Job = Callable[[str], Counter[str]]
 
 
 class Learner:
-    def __init__(self, store: Store, model: Model) -> None:
-        self.worker = Worker(store, model)
+    def __init__(self, store: NoteStore, model: Model) -> None:
+        self.client = ModelClient(store, model)
         self.is_working = False
         self._store = store
-        self._jobs = Jobs(self.worker)
+        self._jobs = Jobs(self.client)
         self._pending: dict[str, Activity] = {}
-        self._backlogs: dict[str, tuple[list[Entry], batches.Backlog]] = {}
+        self._backlogs: dict[str, tuple[list[NoteInfo], batches.Backlog]] = {}
         self._retries: dict[str, Backoff] = {}
         self._outage = Backoff(tolerated=2)  # when the provider is down, not every session is tried on it
         self._pending_lock = threading.Lock()
@@ -48,12 +48,12 @@ class Learner:
             return "working"
         if self._store.settings.passive:
             return "passive"
-        return "capped" if self.worker.is_over_budget else "retrying" if self._outage.failures else "idle"
+        return "capped" if self.client.is_over_budget else "retrying" if self._outage.failures else "idle"
 
     def heard(self, session_id: str, *, is_mid_turn: bool) -> None:
         with self._pending_lock:
             activity = self._activity(session_id)
-            activity.last_heard, activity.is_mid_turn = self._store.vault.clock(), is_mid_turn
+            activity.last_heard, activity.is_mid_turn = self._store.writer.clock(), is_mid_turn
 
     def hurry(self, session_id: str) -> None:
         with self._pending_lock:
@@ -66,7 +66,7 @@ class Learner:
     def wait_for(self, session_id: str, deadline: float) -> bool:
         """Hurry a session. Returns whether more of it was read before the deadline, in monotonic seconds."""
         store, settings = self._store, self._store.settings
-        if not session_id or settings.passive or settings.extraction == "off" or self.worker.is_over_budget:
+        if not session_id or settings.passive or settings.extraction == "off" or self.client.is_over_budget:
             return False
         session = store.find(session_id)
         if not batches.unread_count(store, session):
@@ -80,7 +80,7 @@ class Learner:
 
     def _activity(self, session_id: str) -> Activity:
         self._woken.set()
-        return self._pending.setdefault(session_id, Activity(self._store.vault.clock()))
+        return self._pending.setdefault(session_id, Activity(self._store.writer.clock()))
 
     def resume(self) -> None:
         """Queue what earlier runs left unlearned."""
@@ -116,13 +116,13 @@ class Learner:
 
     def run_due(self) -> None:
         """One round: each session that has a job due gets one, those heard from last first."""
-        if self._store.settings.passive or self.worker.is_over_budget:
+        if self._store.settings.passive or self.client.is_over_budget:
             return
         with self._pending_lock:
             waiting = sorted(self._pending.items(), key=lambda item: item[1].last_heard, reverse=True)
         for session_id, activity in waiting:
             with self._one_at_a_time:
-                if self._outage.allows(self._store.vault.clock()):
+                if self._outage.allows(self._store.writer.clock()):
                     self._take_turn(session_id, activity)
 
     def _take_turn(self, session_id: str, activity: Activity) -> None:
@@ -141,12 +141,12 @@ class Learner:
                     "Learning from %s: %s", session_id, error, exc_info=not isinstance(error, VaultmemError)
                 )
             for each in (backoff, self._outage) if isinstance(error, CallFailedError) else (backoff,):
-                each.fail(self._store.vault.clock(), self._store.settings)
+                each.fail(self._store.writer.clock(), self._store.settings)
 
     def _due(self, session_id: str, activity: Activity) -> tuple[Job, Backoff] | None:
         store = self._store
         settings = self._store.settings
-        now = self._store.vault.clock()
+        now = self._store.writer.clock()
         heard = activity.last_heard
         if not activity.extracting.allows(now):
             return None
@@ -170,9 +170,9 @@ class Learner:
                 if not due and activity.consolidating.allows(now):
                     self._pending.pop(session_id, None)
                     self._backlogs.pop(session_id, None)
-        return None if due is None or self.worker.is_over_budget else due
+        return None if due is None or self.client.is_over_budget else due
 
-    def _backlog(self, session: Entry) -> batches.Backlog:
+    def _backlog(self, session: NoteInfo) -> batches.Backlog:
         """Asked for on every tick, so it is measured only when the transcript has changed."""
         parts = transcripts.parts_of(self._store, session.id)
         if session.id not in self._backlogs or self._backlogs[session.id][0] != parts:
@@ -180,7 +180,7 @@ class Learner:
         return self._backlogs[session.id][1]
 
     def _work(self, job: Job, session_id: str) -> Counter[str]:
-        self._store.settings_note()  # no tokens are spent on what could not be written
+        self._store.require_writable()  # no tokens are spent on what could not be written
         self.is_working = True
         try:
             return job(session_id)

@@ -12,11 +12,11 @@ from vaultmem.memory import adoption
 from vaultmem.notes import archive, fields, observations, records, times
 from vaultmem.notes.parts import pieces_in
 from vaultmem.notes.schema import SINGLE_TYPES
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.search.index import Index
 from vaultmem.settings import read_settings
 from vaultmem.storage import ids, links
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.root import EVERYTHING, within
@@ -33,7 +33,7 @@ class Finding:
     repair: Callable[[ChangeSet], None] | None = None
 
 
-def examine(store: Store, index: Index) -> list[Finding]:
+def examine(store: NoteStore, index: Index) -> list[Finding]:
     store.catalog.refresh([EVERYTHING])
     findings = [finding for check in _CHECKS for finding in check(store)]
     if index.catch_up().rebuilt:
@@ -44,7 +44,7 @@ def examine(store: Store, index: Index) -> list[Finding]:
     ]
 
 
-def fix(store: Store) -> list[Finding]:
+def fix(store: NoteStore) -> list[Finding]:
     """Make the safe repairs, as one change set that can be undone. Each may change what the next one sees."""
     done: list[Finding] = []
     with store.change("repair") as change:
@@ -59,22 +59,22 @@ def fix(store: Store) -> list[Finding]:
     return done
 
 
-def _settings(store: Store) -> Iterator[Finding]:
+def _settings(store: NoteStore) -> Iterator[Finding]:
     try:
-        entry = store.settings_note()
+        note = store.require_writable()
     except StorageError as error:
         yield Finding("settings", str(error))
         return
     yield from (
-        Finding("settings", f"{entry.path}: {problem}") for problem in read_settings(entry.properties)[1]
+        Finding("settings", f"{note.path}: {problem}") for problem in read_settings(note.properties)[1]
     )
 
 
-def _copies(store: Store) -> Iterator[Finding]:
-    groups: defaultdict[tuple[str, str, str], list[Entry]] = defaultdict(list)
-    for entry in store.catalog.entries():
-        if entry.id or entry.of or entry.type in SINGLE_TYPES:
-            groups[entry.id, "" if entry.id else entry.type, entry.of + entry.text("part")].append(entry)
+def _copies(store: NoteStore) -> Iterator[Finding]:
+    groups: defaultdict[tuple[str, str, str], list[NoteInfo]] = defaultdict(list)
+    for note in store.catalog.entries():
+        if note.id or note.of or note.type in SINGLE_TYPES:
+            groups[note.id, "" if note.id else note.type, note.of + note.text("part")].append(note)
     home = store.folder() if store.single("settings") else ""
     # Ids first: renumbering a session also tells its other parts from the first one's.
     for _, group in sorted(groups.items(), reverse=True):
@@ -84,7 +84,7 @@ def _copies(store: Store) -> Iterator[Finding]:
         yield from (_about_copy(store, first, other) for other in others)
 
 
-def _about_copy(store: Store, first: Entry, other: Entry) -> Finding:
+def _about_copy(store: NoteStore, first: NoteInfo, other: NoteInfo) -> Finding:
     both = f"{first.path} and {other.path}"
     if first.type == "counters":
         return Finding(
@@ -93,7 +93,7 @@ def _about_copy(store: Store, first: Entry, other: Entry) -> Finding:
     if (
         not first.problem
         and not other.problem
-        and store.vault.read(first.path) == store.vault.read(other.path)
+        and store.writer.read(first.path) == store.writer.read(other.path)
     ):
         drop = (
             None
@@ -109,7 +109,7 @@ def _about_copy(store: Store, first: Entry, other: Entry) -> Finding:
     )
 
 
-def _are_different_records(one: Entry, other: Entry) -> bool:
+def _are_different_records(one: NoteInfo, other: NoteInfo) -> bool:
     """By what is fixed when a record is made. Later edits make versions, not different records."""
     if not one.id or one.problem or other.problem:
         return False
@@ -119,20 +119,20 @@ def _are_different_records(one: Entry, other: Entry) -> bool:
         if one.text(key) and other.text(key)
     ]:
         return not all(fixed)
-    shorter, longer = sorted((fields.read_fields(entry.body)[fields.LEAD] for entry in (one, other)), key=len)
+    shorter, longer = sorted((fields.read_fields(note.body)[fields.LEAD] for note in (one, other)), key=len)
     return times.created(one) != times.created(other) and shorter not in longer
 
 
-def _damage(store: Store) -> Iterator[Finding]:
-    for entry in store.catalog.entries():
-        if entry.problem:
-            yield Finding("damage", f"{entry.path}: {entry.problem}.")
+def _damage(store: NoteStore) -> Iterator[Finding]:
+    for note in store.catalog.entries():
+        if note.problem:
+            yield Finding("damage", f"{note.path}: {note.problem}.")
         elif _MERGE_MARK.search(
-            "\n".join(line for line, is_live in lines_outside_fences(entry.body) if is_live)
+            "\n".join(line for line, is_live in lines_outside_fences(note.body) if is_live)
         ):
-            yield Finding("damage", f"{entry.path} has the marks of an unfinished merge.")
-        elif entry.type in ("memory", "ledger", "card") and not entry.body.strip():
-            yield Finding("damage", f"{entry.path} has no text; it may have arrived half-written.")
+            yield Finding("damage", f"{note.path} has the marks of an unfinished merge.")
+        elif note.type in ("memory", "ledger", "card") and not note.body.strip():
+            yield Finding("damage", f"{note.path} has no text; it may have arrived half-written.")
     for path in store.catalog.paths() if store.single("settings") else ():
         first_word = links.stem(path).partition(" ")[0]
         is_named_by_us = str(named := ids.numbered(first_word)) == first_word
@@ -140,7 +140,7 @@ def _damage(store: Store) -> Iterator[Finding]:
             yield Finding("damage", f"{path} has lost its properties; it may have arrived half-written.")
 
 
-def _evidence(store: Store) -> Iterator[Finding]:
+def _evidence(store: NoteStore) -> Iterator[Finding]:
     for part in (*store.readable("session"), *store.readable("original")):
         pieces = pieces_in(store, part)
         if edited := [piece.id for piece in pieces if piece.is_edited]:
@@ -157,21 +157,21 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
-def _citations(store: Store) -> Iterator[tuple[str, str, str]]:
+def _citations(store: NoteStore) -> Iterator[tuple[str, str, str]]:
     """Who cites, from which note, with what link."""
-    for entry in store.catalog.entries():
-        if not entry.problem and not archive.is_rolled_back(entry):
+    for note in store.catalog.entries():
+        if not note.problem and not archive.is_rolled_back(note):
             for key in ("sources", "supersedes", "superseded_by", "follows", "about"):
                 yield from (
-                    (entry.id or entry.path, entry.path, link) for link in entry.items(key) if "[[" in link
+                    (note.id or note.path, note.path, link) for link in note.items(key) if "[[" in link
                 )
-    for entry in store.readable("observations"):
+    for note in store.readable("observations"):
         yield from (
-            (o.id, o.path, link) for o in entry.view(observations.observations_in) for link in o.sources
+            (o.id, o.path, link) for o in note.view(observations.observations_in) for link in o.sources
         )
 
 
-def _sources(store: Store) -> Iterator[Finding]:
+def _sources(store: NoteStore) -> Iterator[Finding]:
     stale: dict[str, str] = {}
     for citer, path, link in _citations(store):
         target, holder = links.Link.parse(link).target, store.follow(link, path)
@@ -188,7 +188,7 @@ def _sources(store: Store) -> Iterator[Finding]:
         yield Finding("sources", text, repair=partial(repairs.mend_links, store, old, new))
 
 
-def _new_notes(store: Store) -> Iterator[Finding]:
+def _new_notes(store: NoteStore) -> Iterator[Finding]:
     if paths := list(adoption.waiting(store)):
         text = f"{_some(paths)} will be given an id at the agent's next turn."
         yield Finding("new", text, is_problem=False, repair=lambda _change: adoption.adopt(store))

@@ -13,9 +13,9 @@ from vaultmem.notes import archive, fields, ledger, memories, observations, reco
 from vaultmem.notes.messages import FORGOTTEN, USER, Message
 from vaultmem.notes.parts import messages_in, pieces_in
 from vaultmem.notes.schema import OUR_PROPERTIES, SINGLE_TYPES
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.inert import escaped
 from vaultmem.storage.links import stem
 from vaultmem.storage.names import title_from
@@ -34,16 +34,16 @@ class Plan:
     """Replaced by a marker wherever they stand."""
     keys: set[str] = field(default_factory=set)
     """Messages that go whole, from transcripts and originals alike."""
-    notes: dict[str, Entry] = field(default_factory=dict)
+    notes: dict[str, NoteInfo] = field(default_factory=dict)
     """Deleted, by path."""
     observations: dict[str, str] = field(default_factory=dict)
     """Their texts, by id."""
     messages: list[Message] = field(default_factory=list)
     """Every stored message that loses all or part of its text."""
-    emptied: dict[str, Entry] = field(default_factory=dict)
+    emptied: dict[str, NoteInfo] = field(default_factory=dict)
     """Cards and batches that lose their summary, by path."""
-    renamed: dict[str, Entry] = field(default_factory=dict)
-    scrubbed: dict[str, Entry] = field(default_factory=dict)
+    renamed: dict[str, NoteInfo] = field(default_factory=dict)
+    scrubbed: dict[str, NoteInfo] = field(default_factory=dict)
     """Other notes that hold a phrase."""
     deleted_before: str = ""
     """The id asked for, if its note was deleted already. The journal and the index may still have it."""
@@ -60,7 +60,7 @@ class Plan:
 
     @property
     def ids(self) -> list[str]:
-        names = [self.deleted_before, *(entry.id for entry in self.notes.values()), *self.observations]
+        names = [self.deleted_before, *(note.id for note in self.notes.values()), *self.observations]
         return list(dict.fromkeys(filter(None, names)))
 
     @property
@@ -80,7 +80,7 @@ def _pattern_for(text: str) -> str:
     return rf"(?<![a-z]){pattern}(?![a-z])" if re.fullmatch("[A-Za-z]{1,5}", text) else pattern
 
 
-def plan_for(store: Store, target: str, *, as_text: bool = False) -> Plan:
+def plan_for(store: NoteStore, target: str, *, as_text: bool = False) -> Plan:
     store.catalog.refresh([EVERYTHING])
     planner, record_id = _Planner(store), "" if as_text else _as_id(store, target)
     if record_id:
@@ -91,7 +91,7 @@ def plan_for(store: Store, target: str, *, as_text: bool = False) -> Plan:
     return planner.plan
 
 
-def _as_id(store: Store, target: str) -> str:
+def _as_id(store: NoteStore, target: str) -> str:
     """A twelve-letter word has the form of an observation's id, so it is one only if it exists."""
     if ids.numbered(target) or target.lower().startswith("wp:"):
         return ids.canonical(store.local_id(target))
@@ -102,7 +102,7 @@ def _as_id(store: Store, target: str) -> str:
 
 
 class _Planner:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: NoteStore) -> None:
         self.plan = Plan()
         self._store = store
         self._observations = [
@@ -115,10 +115,8 @@ class _Planner:
     def _cited(self, links: Iterable[str], origin: str) -> list[str]:
         return [records.cited_id(self._store, link, origin) for link in links]
 
-    def _grounds_of(self, entry: Entry) -> list[str]:
-        return self._cited(
-            [*entry.items("sources"), *entry.items("about"), *entry.items("follows")], entry.path
-        )
+    def _grounds_of(self, note: NoteInfo) -> list[str]:
+        return self._cited([*note.items("sources"), *note.items("about"), *note.items("follows")], note.path)
 
     def start_from_text(self, text: str) -> None:
         if len(text.encode(errors="replace")) < MIN_TEXT_BYTES or len(text) > MAX_TEXT_CHARACTERS:
@@ -130,14 +128,14 @@ class _Planner:
     def start_from_id(self, record_id: str) -> None:
         wanted = ids.numbered(record_id)
         is_deleted = wanted and self._store.was_deleted(wanted)
-        entry = self._store.find(wanted.note) if wanted and not is_deleted else None
+        note = self._store.find(wanted.note) if wanted and not is_deleted else None
         if is_deleted:
             self.plan.deleted_before = record_id
             self._gone.add(record_id)
-        elif entry and wanted and entry.type in ("card", "batch") and wanted.message is None:
-            self._take_archived(entry)
-        elif entry and entry.type == "session" and wanted and wanted.message is None:
-            self._take_messages(transcripts.read(self._store, entry.id))
+        elif note and wanted and note.type in ("card", "batch") and wanted.message is None:
+            self._take_archived(note)
+        elif note and note.type == "session" and wanted and wanted.message is None:
+            self._take_messages(transcripts.read(self._store, note.id))
         elif wanted and wanted.message is not None:
             self._take_turn_of(message := records.read_message(self._store, wanted))
             self._hunt(message.text, 2 * DISTINCTIVE_BYTES)  # people repeat their own short phrases
@@ -148,7 +146,7 @@ class _Planner:
                     self._take_turn_of(records.read_message(self._store, cited))
         self._take_what_came_from_it()
 
-    def _take_archived(self, entry: Entry) -> None:
+    def _take_archived(self, entry: NoteInfo) -> None:
         notes = archive.notes_of(self._store, entry)
         self.plan.notes |= {note.path: note for note in notes}
         keys = {
@@ -186,11 +184,11 @@ class _Planner:
             self._gone |= {
                 o.id for o in self._observations if self._gone.intersection(self._cited(o.sources, o.path))
             }
-        for entry in self._beliefs:
-            if entry.id in self._gone and entry.type == "memory":
-                self._hunt(entry.view(memories.memory_in).text)
-            elif entry.id in self._gone:
-                written = entry.view(ledger.ledger_entry_in)
+        for note in self._beliefs:
+            if note.id in self._gone and note.type == "memory":
+                self._hunt(note.view(memories.memory_in).text)
+            elif note.id in self._gone:
+                written = note.view(ledger.ledger_entry_in)
                 self._hunt(written.text if written.kind in ledger.FIELDS else written.fields.get("after", ""))
         for observation in self._observations:
             if observation.id in self._gone:
@@ -198,13 +196,13 @@ class _Planner:
 
     def finish(self) -> None:
         plan, holds = self.plan, self.plan.pattern.search
-        for entry in self._store.readable("memory"):
-            if entry.id in self._gone or holds(fields.read_text(entry.body)):
-                plan.notes[entry.path] = entry
+        for note in self._store.readable("memory"):
+            if note.id in self._gone or holds(fields.read_text(note.body)):
+                plan.notes[note.path] = note
         gone = self._gone | set(plan.ids)
-        for entry in self._store.readable("ledger"):
-            if entry.id in gone or gone.intersection(self._cited(entry.items("about"), entry.path)):
-                plan.notes[entry.path] = entry
+        for note in self._store.readable("ledger"):
+            if note.id in gone or gone.intersection(self._cited(note.items("about"), note.path)):
+                plan.notes[note.path] = note
         plan.observations = {o.id: o.text for o in self._observations if o.id in gone or holds(o.text)}
         plan.messages = list(self._affected_messages(gone | set(plan.ids)))
         changed = {message.id for message in plan.messages}
@@ -218,18 +216,22 @@ class _Planner:
 
     def _affected_messages(self, gone: set[str]) -> Iterator[Message]:
         plan = self.plan
-        runs: defaultdict[str, list[Entry]] = defaultdict(list)
+        runs: defaultdict[str, list[NoteInfo]] = defaultdict(list)
         for part in (*self._store.readable("session"), *self._store.readable("original")):
             runs[part.id or part.of].append(part)
         for parts in runs.values():
             for message in messages_in(self._store, parts):
                 # Our own tools quote records in snippets, which no phrase would match whole.
-                quotes_it = message.is_echo and not gone.isdisjoint(
+                quotes_it = message.is_own_output and not gone.isdisjoint(
                     re.findall(r"[A-Z]-?\d+(?:\.\d+)?|[or]\w{11}", message.text)
                 )
                 holds_it = bool(plan.pattern.search(message.text))
                 is_spelled_oddly = not holds_it and plan.pattern.search(fold(message.text))
-                if quotes_it or is_spelled_oddly or (holds_it and (message.pieces > 1 or message.is_echo)):
+                if (
+                    quotes_it
+                    or is_spelled_oddly
+                    or (holds_it and (message.pieces > 1 or message.is_own_output))
+                ):
                     plan.keys.add(message.key or message.id)
                 if message.role != FORGOTTEN and (holds_it or (message.key or message.id) in plan.keys):
                     yield message
@@ -237,7 +239,7 @@ class _Planner:
     def _find_summaries(self) -> None:
         """A summary may paraphrase. The host's also carry on what the earlier ones of their session held."""
         plan, store = self.plan, self._store
-        touched = {message.owner for message in plan.messages if not message.is_echo} | set(plan.ids)
+        touched = {message.owner for message in plan.messages if not message.is_own_output} | set(plan.ids)
         since: dict[str, int] = {}
         for card in store.readable("card"):
             number = ids.number_of(card.text("batch"))
@@ -253,7 +255,7 @@ class _Planner:
         for batch in store.readable("batch"):
             if since.get(batch.text("session") or batch.id, float("inf")) <= ids.number_of(batch.id):
                 plan.emptied[batch.path] = batch
-        plan.emptied = {path: entry for path, entry in plan.emptied.items() if path not in plan.notes}
+        plan.emptied = {path: note for path, note in plan.emptied.items() if path not in plan.notes}
 
     def _find_the_rest(self) -> None:
         """A title is a cut and cleaned copy of some text, so it is matched in that form too."""
@@ -262,34 +264,32 @@ class _Planner:
         cleaned = [
             title.casefold() for text in plan.phrases if len(title := title_from(text).rstrip("…")) > 5
         ]
-        for entry in self._store.catalog.entries():
-            if entry.path in plan.notes:
+        for note in self._store.catalog.entries():
+            if note.path in plan.notes:
                 continue
-            title = re.sub(rf"^{entry.id} | \({entry.of}\).*", "", stem(entry.path))
-            if plan.pattern.search(self._free_text(entry)):
-                plan.scrubbed[entry.path] = entry
+            title = re.sub(rf"^{note.id} | \({note.of}\).*", "", stem(note.path))
+            if plan.pattern.search(self._free_text(note)):
+                plan.scrubbed[note.path] = note
             is_telling = (
                 title in openings
                 or plan.pattern.search(title)
                 or any(_overlaps(title.casefold(), each) for each in cleaned)
             )
-            is_summed_up = entry.path in plan.emptied or (
-                entry.path in plan.scrubbed and entry.type == "ledger"
-            )
-            if (entry.id or entry.of) and stem(entry.path) != entry.id and (is_telling or is_summed_up):
-                plan.renamed[entry.path] = entry
+            is_summed_up = note.path in plan.emptied or (note.path in plan.scrubbed and note.type == "ledger")
+            if (note.id or note.of) and stem(note.path) != note.id and (is_telling or is_summed_up):
+                plan.renamed[note.path] = note
 
-    def _free_text(self, entry: Entry) -> str:
+    def _free_text(self, note: NoteInfo) -> str:
         """What someone wrote in a note, as against its structure and our own wording."""
-        if entry.problem:
-            return self._store.vault.read(entry.path)
-        values = [value for key in entry.properties if key not in STRUCTURE for value in entry.items(key)]
-        texts = fields.read_fields(entry.body)
-        if entry.type in ("session", "original"):
-            texts = {fields.LEAD: transcripts.annotations_in(self._store, entry)}
-        elif entry.type in (*SINGLE_TYPES, "observations"):
+        if note.problem:
+            return self._store.writer.read(note.path)
+        values = [value for key in note.properties if key not in STRUCTURE for value in note.items(key)]
+        texts = fields.read_fields(note.body)
+        if note.type in ("session", "original"):
+            texts = {fields.LEAD: transcripts.annotations_in(self._store, note)}
+        elif note.type in (*SINGLE_TYPES, "observations"):
             del texts[fields.LEAD]
-        return "\n".join([*texts.values(), *(value for value in values if value != entry.id)])
+        return "\n".join([*texts.values(), *(value for value in values if value != note.id)])
 
 
 def _overlaps(title: str, phrase: str) -> bool:

@@ -9,10 +9,10 @@ from vaultmem.errors import StorageError
 from vaultmem.maintenance.forget_plan import STRUCTURE, Plan, plan_for
 from vaultmem.notes import fields, forgotten, messages, times
 from vaultmem.notes.callouts import find_callouts
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.search.index import Index
 from vaultmem.storage import files, home
-from vaultmem.storage.catalog import CACHE_NAME, Entry
+from vaultmem.storage.catalog import CACHE_NAME, NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import WIKILINK
 from vaultmem.storage.parsing import Values
@@ -31,13 +31,13 @@ _STRUCTURE = r"^## .*|^> \[!.*%%$|^\^[a-z0-9-]+$|\[\[[^\[\]\n]*/[^\[\]\n]*\]\]"
 def preview(plan: Plan) -> list[str]:
     whole = [m for m in plan.messages if (m.key or m.id) in plan.keys]
     groups = {
-        "Deleted": [entry.path for entry in plan.notes.values()],
+        "Deleted": [note.path for note in plan.notes.values()],
         "Observations removed": [f"{name} {shorten(text, 60)}" for name, text in plan.observations.items()],
         "Messages replaced by a marker": [f"{m.id} {m.role}: {shorten(m.text, 60)}" for m in whole],
         "Messages that lose the text": [
             f"{m.id} {m.role}: {shorten(m.text, 60)}" for m in plan.messages if m not in whole
         ],
-        "Summaries removed": [entry.id for entry in plan.emptied.values()],
+        "Summaries removed": [note.id for note in plan.emptied.values()],
         "Other notes that lose the text": [path for path in plan.scrubbed if path not in plan.emptied],
         "Renamed": list(plan.renamed),
         "Kept, though they cite those messages and may say it in other words": plan.left,
@@ -51,28 +51,28 @@ def preview(plan: Plan) -> list[str]:
     ]
 
 
-def forget(store: Store, index: Index, target: str, *, as_text: bool = False) -> list[str]:
+def forget(store: NoteStore, index: Index, target: str, *, as_text: bool = False) -> list[str]:
     """Returns the notes that still hold the text: the person's own, and ours where it is part of the structure."""
-    with store.vault.locked():
+    with store.writer.locked():
         with store.change("forget") as change:
             plan = plan_for(store, target, as_text=as_text)
             change.is_private = True
             _Forgetter(store, change, plan).run()
-            store.vault.journal.purge(
+            store.writer.journal.purge(
                 {*change.staged, *plan.ids}, lambda text: bool(plan.pattern.search(text))
             )
         _clear_state(store, index)
     return [path for path in store.catalog.paths() if _holds(store, path, plan)]
 
 
-def _holds(store: Store, path: str, plan: Plan) -> bool:
+def _holds(store: NoteStore, path: str, plan: Plan) -> bool:
     try:
-        return bool(plan.pattern.search(f"{path}\n{store.vault.read(path)}"))
+        return bool(plan.pattern.search(f"{path}\n{store.writer.read(path)}"))
     except StorageError:
         return False
 
 
-def _clear_state(store: Store, index: Index) -> None:
+def _clear_state(store: NoteStore, index: Index) -> None:
     """A deleted passage stays in the index's files, so the whole index goes. The next search rebuilds it."""
     state = store.root.state
     index.erase()
@@ -87,7 +87,7 @@ def _clear_state(store: Store, index: Index) -> None:
 
 
 class _Forgetter:
-    def __init__(self, store: Store, change: ChangeSet, plan: Plan) -> None:
+    def __init__(self, store: NoteStore, change: ChangeSet, plan: Plan) -> None:
         self._store = store
         self._change = change
         self._plan = plan
@@ -96,47 +96,45 @@ class _Forgetter:
     def run(self) -> None:
         plan, store, change = self._plan, self._store, self._change
         owners = {message.owner for message in plan.messages}
-        for entry in store.catalog.entries():
-            if entry.path in plan.notes:
-                change.put(entry.path, None)
-            elif entry.problem and entry.path in plan.scrubbed:
-                change.write(entry.path, self._without(change.read(entry.path)))
-            elif not entry.problem:
-                self._rewrite(entry, is_owner=(entry.id or entry.of) in owners)
-        unlink_notes(
-            store.catalog, change, {path: entry.id or entry.of for path, entry in plan.notes.items()}
-        )
-        for path, entry in plan.renamed.items():
-            bare = entry.id or f"{entry.of} {entry.type} {entry.number('part')}"
+        for note in store.catalog.entries():
+            if note.path in plan.notes:
+                change.put(note.path, None)
+            elif note.problem and note.path in plan.scrubbed:
+                change.write(note.path, self._without(change.read(note.path)))
+            elif not note.problem:
+                self._rewrite(note, is_owner=(note.id or note.of) in owners)
+        unlink_notes(store.catalog, change, {path: note.id or note.of for path, note in plan.notes.items()})
+        for path, note in plan.renamed.items():
+            bare = note.id or f"{note.of} {note.type} {note.number('part')}"
             move_notes(store.catalog, change, {path: change.free_path(posixpath.dirname(path), bare)})
-        sources = [source for entry in plan.notes.values() if (source := entry.text("source"))]
+        sources = [source for note in plan.notes.values() if (source := note.text("source"))]
         forgotten.note(store, change, plan.ids, plan.phrases, sources, sorted(plan.keys))
 
-    def _rewrite(self, entry: Entry, *, is_owner: bool) -> None:
+    def _rewrite(self, note: NoteInfo, *, is_owner: bool) -> None:
         plan, edit = self._plan, self._change.edit
-        if entry.type in ("session", "original") and (is_owner or entry.path in plan.scrubbed):
-            flag: Values = {"has_forgotten": True} if entry.id and is_owner else {}
-            edit(entry.path, {**self._properties(entry), **flag}, lambda body: self._messages(entry, body))
-        elif entry.type == "observations" and any(name in entry.body for name in plan.observations):
-            edit(entry.path, self._properties(entry), self._observations)
-        elif entry.path in plan.emptied:
+        if note.type in ("session", "original") and (is_owner or note.path in plan.scrubbed):
+            flag: Values = {"has_forgotten": True} if note.id and is_owner else {}
+            edit(note.path, {**self._properties(note), **flag}, lambda body: self._messages(note, body))
+        elif note.type == "observations" and any(name in note.body for name in plan.observations):
+            edit(note.path, self._properties(note), self._observations)
+        elif note.path in plan.emptied:
             blank: Values = {"title": None, "keywords": None, "by": None}
             edit(
-                entry.path,
-                {**self._properties(entry), **blank},
+                note.path,
+                {**self._properties(note), **blank},
                 lambda body: f"{self._marker}\n\n{fields.only_links(body)}",
             )
-        elif entry.path in plan.scrubbed:
-            edit(entry.path, self._properties(entry), self._scrubbed)
+        elif note.path in plan.scrubbed:
+            edit(note.path, self._properties(note), self._scrubbed)
 
     def _without(self, text: str) -> str:
         return self._plan.pattern.sub(self._marker, text)
 
-    def _properties(self, entry: Entry) -> Values:
+    def _properties(self, note: NoteInfo) -> Values:
         changes: dict[str, str | list[str]] = {}
-        for key, value in entry.properties.items():
-            if key not in STRUCTURE and any(map(self._plan.pattern.search, entry.items(key))):
-                scrubbed = [item if item == entry.id else self._without(item) for item in entry.items(key)]
+        for key, value in note.properties.items():
+            if key not in STRUCTURE and any(map(self._plan.pattern.search, note.items(key))):
+                scrubbed = [item if item == note.id else self._without(item) for item in note.items(key)]
                 changes[key] = scrubbed if isinstance(value, list) else scrubbed[0]
         return changes
 
@@ -153,10 +151,10 @@ class _Forgetter:
             result, position = result + self._scrubbed(body[position : place.start]) + text, place.stop
         return result + self._scrubbed(body[position:])
 
-    def _messages(self, entry: Entry, body: str) -> str:
+    def _messages(self, note: NoteInfo, body: str) -> str:
         plan, blocks = self._plan, []
-        for piece, place in messages.find_blocks(body, times.created(entry)):
-            if (piece.key or f"{entry.id or entry.of}.{piece.number}") in plan.keys:
+        for piece, place in messages.find_blocks(body, times.created(note)):
+            if (piece.key or f"{note.id or note.of}.{piece.number}") in plan.keys:
                 now = replace(piece, role=messages.FORGOTTEN, text=self._marker, name="")
             else:
                 now = replace(piece, text=self._without(piece.text), name=self._without(piece.name))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from vaultmem.errors import VaultmemError
 from vaultmem.notes import ledger
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import home
 from vaultmem.storage.root import within
 
@@ -49,7 +49,7 @@ def _git(folder: Path, *arguments: str, paths: Sequence[str] | None = None) -> s
 class Committer:
     """It takes no lock of the vault, so git can never hold up a write."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: NoteStore) -> None:
         self._store = store
         self._state_file = store.root.state / "git.json"
         self._stopping = threading.Event()
@@ -81,7 +81,7 @@ class Committer:
         done = {
             "time": now,
             "portrait": portraits[-1:],
-            "change": max(store.vault.journal.numbers(), default=0),
+            "change": max(store.writer.journal.numbers(), default=0),
         }
         try:
             self._commit(
@@ -95,7 +95,7 @@ class Committer:
 
     def _message(self, after: int, portrait: str) -> str:
         """Causes and ids, but no text: `forget` cannot reach a commit."""
-        journal = self._store.vault.journal
+        journal = self._store.writer.journal
         causes = Counter(record.cause for n in journal.numbers() if n > after and (record := journal.read(n)))
         lines = [
             f"- {cause}" + (f" ({count} times)" if count > 1 else "")
@@ -144,5 +144,5 @@ class Committer:
         return new, changed
 
 
-def last_error(store: Store) -> str:
+def last_error(store: NoteStore) -> str:
     return str(home.read_state(store.root.state / "git.json").get("error", ""))

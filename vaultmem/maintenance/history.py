@@ -6,7 +6,7 @@ from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.notes import memories
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.journal import ChangeRecord, Edit, checksum
@@ -30,24 +30,24 @@ def _notes_in(record: ChangeRecord) -> list[str]:
     return list(dict.fromkeys(edit.id or edit.path for edit in record.edits if edit.type != "counters"))
 
 
-def changes(store: Store, record_id: str | None = None, *, with_recording: bool = False) -> list[Change]:
+def changes(store: NoteStore, record_id: str | None = None, *, with_recording: bool = False) -> list[Change]:
     """Newest first."""
-    journal = store.vault.journal
+    journal = store.writer.journal
     records = journal.changes_to(_note_id(store, record_id)) if record_id else journal.changes()
     shown = [record for record in records if with_recording or record_id or record.cause != RECORDING]
     return [Change(record.number, record.time, record.cause, _notes_in(record)) for record in reversed(shown)]
 
 
-def _note_id(store: Store, record_id: str) -> str:
+def _note_id(store: NoteStore, record_id: str) -> str:
     wanted = ids.numbered(store.local_id(record_id))
     if not wanted:
         raise InputError(f"{ids.canonical(record_id)} has no note of its own; give its session's id.")
     return wanted.note
 
 
-def find(store: Store, target: str | None) -> tuple[ChangeRecord, str]:
+def find(store: NoteStore, target: str | None) -> tuple[ChangeRecord, str]:
     """The change with a number; or the last one to a note, with that note's id; or else the last of all."""
-    records = store.vault.journal.changes()
+    records = store.writer.journal.changes()
     if target and target.lstrip("#").isdecimal():
         if found := [record for record in records if record.number == int(target.lstrip("#"))]:
             return found[0], ""
@@ -69,9 +69,9 @@ def find(store: Store, target: str | None) -> tuple[ChangeRecord, str]:
     raise NotFoundError(f"The journal has nothing to undo{f' for {note}' if note else ''}.")
 
 
-def undo(store: Store, target: str | None = None) -> Change:
+def undo(store: NoteStore, target: str | None = None) -> Change:
     """All of it or none, as a change set that can itself be undone. Ids are not given back."""
-    with store.vault.locked():
+    with store.writer.locked():
         record, note = find(store, target)
         if not record.edits or record.cause in _FINAL_CAUSES:
             raise InputError(
@@ -90,9 +90,9 @@ def undo(store: Store, target: str | None = None) -> Change:
     )
 
 
-def undo_for_model(store: Store, memory_id: str) -> None:
+def undo_for_model(store: NoteStore, memory_id: str) -> None:
     """The last change to one memory. Only the person deletes, and an anchor goes only with a reason."""
-    with store.vault.locked():
+    with store.writer.locked():
         record, _ = find(store, memory_id)
         if any(edit.id == memory_id and not (edit.before and edit.after) for edit in record.edits):
             raise InputError(
@@ -103,7 +103,7 @@ def undo_for_model(store: Store, memory_id: str) -> None:
         undo(store, memory_id)
 
 
-def _earlier(store: Store, change: ChangeSet, record: ChangeRecord, edit: Edit) -> bytes | None:
+def _earlier(store: NoteStore, change: ChangeSet, record: ChangeRecord, edit: Edit) -> bytes | None:
     content = change.content(edit.path)
     if checksum(content) == edit.after:
         return edit.reverse(content)
@@ -112,7 +112,7 @@ def _earlier(store: Store, change: ChangeSet, record: ChangeRecord, edit: Edit) 
         return (edit.reverse(then) or heading) + content[edit.size :]
     later = [
         other.number
-        for other in store.vault.journal.changes()
+        for other in store.writer.journal.changes()
         if other.number > record.number
         and any(e.path == edit.path and e.after == checksum(content) for e in other.edits)
     ]

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from vaultmem.errors import InputError, StorageError
 from vaultmem.notes import forgotten
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
 from vaultmem.storage.catalog import Catalog
-from vaultmem.storage.root import EVERYTHING, Root, is_hidden, within
+from vaultmem.storage.root import EVERYTHING, VaultFolder, is_hidden, within
 
 _CARRIED_STATE = ("recorded", "health.json", forgotten.FINGERPRINTS)
 
@@ -23,17 +23,17 @@ class Move:
     folder: Path
 
 
-def move(store: Store, destination: Path) -> Move:
+def move(store: NoteStore, destination: Path) -> Move:
     target = Path(os.path.expanduser(destination)).resolve()
-    with store.vault.locked():
-        store.settings_note()
+    with store.writer.locked():
+        store.require_writable()
         store.catalog.refresh([EVERYTHING])
         folder = store.folder() or store.words["folders"]["top"]
         _check_target(store, target, folder)
         copies = _copies(store)
         _copy_into_place(store.root.path, copies, target, folder)
         try:
-            _carry_state(store.root, Root(target))
+            _carry_state(store.root, VaultFolder(target))
             home.note_move(store.root.path, target)
         except OSError as error:
             raise StorageError(
@@ -43,7 +43,7 @@ def move(store: Store, destination: Path) -> Move:
     return Move(len(copies), target / folder)
 
 
-def _check_target(store: Store, target: Path, folder: str) -> None:
+def _check_target(store: NoteStore, target: Path, folder: str) -> None:
     unchanged = "Nothing was changed."
     if target.is_relative_to(store.root.path) or store.root.path.is_relative_to(target):
         raise InputError(f"{target} overlaps the present vault. {unchanged}")
@@ -51,11 +51,11 @@ def _check_target(store: Store, target: Path, folder: str) -> None:
         raise InputError(f"{target} is not a folder, and cannot be made one. {unchanged}")
     if (target / folder).exists():
         raise InputError(f"{target / folder} exists already. {unchanged}")
-    if target.is_dir() and (ours := Catalog(Root(target)).entries()):
+    if target.is_dir() and (ours := Catalog(VaultFolder(target)).entries()):
         raise InputError(f"{target} has vaultmem's notes already, such as {ours[0].path}. {unchanged}")
 
 
-def _copies(store: Store) -> dict[str, str]:
+def _copies(store: NoteStore) -> dict[str, str]:
     """Paths inside the new folder, by source. A stray note keeps its path as a suffix, so links resolve."""
     folder, root = store.folder(), store.root.path
     inside = (
@@ -66,9 +66,9 @@ def _copies(store: Store) -> dict[str, str]:
     inside += [path for path in store.catalog.paths() if folder and within(path, folder)]  # also behind links
     copies = {path: path.removeprefix(f"{folder}/") for path in inside if not is_hidden(path)}
     return copies | {
-        entry.path: entry.path
-        for entry in store.catalog.entries()
-        if not folder or not within(entry.path, folder)
+        note.path: note.path
+        for note in store.catalog.entries()
+        if not folder or not within(note.path, folder)
     }
 
 
@@ -82,7 +82,7 @@ def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder:
     try:
         for path, name in copies.items():
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            files.write_new(staging / name, files.patiently((source / path).read_bytes))
+            files.write_new(staging / name, files.retry_if_locked((source / path).read_bytes))
         if differing := [
             path for path, name in copies.items() if _sha256(source / path) != _sha256(staging / name)
         ]:
@@ -105,7 +105,7 @@ def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder:
     files.flush_folder(target)
 
 
-def _carry_state(old: Root, new: Root) -> None:
+def _carry_state(old: VaultFolder, new: VaultFolder) -> None:
     """Today's spending, what was forgotten, and how far sessions with deleted transcripts were recorded."""
     for name in _CARRIED_STATE:
         if (old.state / name).is_dir():

@@ -4,49 +4,49 @@ import posixpath
 from contextlib import suppress
 
 from vaultmem.errors import StorageError
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import WIKILINK, stem
 from vaultmem.storage.names import comparable
 from vaultmem.storage.relinking import move_notes, redirect_links
 
 
-def is_linked_by_the_person(store: Store, entry: Entry) -> bool:
+def is_linked_by_the_person(store: NoteStore, note: NoteInfo) -> bool:
     """Their notes are not ours to mend, so what they link to keeps its name."""
-    name = comparable(stem(entry.path))
+    name = comparable(stem(note.path))
     for path in store.catalog.others_in(""):
         with suppress(StorageError):
             if any(
                 comparable(stem(link["target"].strip())) == name
-                for link in WIKILINK.finditer(store.vault.read(path))
+                for link in WIKILINK.finditer(store.writer.read(path))
             ):
                 return True
     return False
 
 
-def merge_counters(store: Store, copy: Entry, change: ChangeSet) -> None:
+def merge_counters(store: NoteStore, copy: NoteInfo, change: ChangeSet) -> None:
     counts = {name: store.highest(series) for series, name in ids.SERIES.items()}
     change.put(copy.path, None)
     store.write_counts(change, counts)
 
 
-def drop_copy(store: Store, kept: Entry, copy: Entry, change: ChangeSet) -> None:
+def drop_copy(store: NoteStore, kept: NoteInfo, copy: NoteInfo, change: ChangeSet) -> None:
     change.put(copy.path, None)
     redirect_links(store.catalog, change, {copy.path: kept.path})
 
 
-def mend_links(store: Store, old: str, new: str, change: ChangeSet) -> None:
+def mend_links(store: NoteStore, old: str, new: str, change: ChangeSet) -> None:
     redirect_links(store.catalog, change, {old: new})
 
 
-def _links_of(store: Store, entry: Entry) -> list[Entry]:
-    found = (store.follow(link[0], entry.path) for link in WIKILINK.finditer(store.vault.read(entry.path)))
+def _links_of(store: NoteStore, note: NoteInfo) -> list[NoteInfo]:
+    found = (store.follow(link[0], note.path) for link in WIKILINK.finditer(store.writer.read(note.path)))
     return [other for other in found if other]
 
 
-def _dependants(store: Store, entry: Entry) -> list[tuple[Entry, str]]:
+def _dependants(store: NoteStore, note: NoteInfo) -> list[tuple[NoteInfo, str]]:
     """The notes that name this id and mean this note, with the property that names it.
 
     Both holders of the id have such notes, so only links, which are by path, can tell them apart.
@@ -55,9 +55,9 @@ def _dependants(store: Store, entry: Entry) -> list[tuple[Entry, str]]:
         (other, key)
         for other in store.catalog.entries()
         for key in ("of", "batch", "session")
-        if other.text(key) == entry.id and not other.problem
+        if other.text(key) == note.id and not other.problem
     ]
-    family, size = {entry.path}, 0
+    family, size = {note.path}, 0
     while size != len(family):
         size = len(family)
         members = [member for path in family if (member := store.catalog.at(path))]
@@ -68,7 +68,7 @@ def _dependants(store: Store, entry: Entry) -> list[tuple[Entry, str]]:
     return [(other, key) for other, key in candidates if other.path in family]
 
 
-def renumber(store: Store, entry: Entry, change: ChangeSet) -> None:
+def renumber(store: NoteStore, entry: NoteInfo, change: ChangeSet) -> None:
     """Give a note a new id. Links are by path, so they stay with it through the renaming."""
     new_id, dependants = store.issue(change, entry.id[0]), _dependants(store, entry)
     aliases = [new_id if alias == entry.id else alias for alias in entry.items("aliases")]

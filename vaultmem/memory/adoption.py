@@ -3,11 +3,11 @@
 from vaultmem.errors import StorageError
 from vaultmem.notes import memories, times
 from vaultmem.notes.scopes import GLOBAL
-from vaultmem.notes.store import Store, id_in_link, identity
+from vaultmem.notes.store import NoteStore, id_in_link, identity
 from vaultmem.storage.parsing import Note, Values, list_of, parse_note
 
 
-def waiting(store: Store) -> dict[str, Note]:
+def waiting(store: NoteStore) -> dict[str, Note]:
     """Not an empty one, which is still being typed, nor one named by an id, which a sync has yet to finish."""
     if not store.single("settings"):
         return {}
@@ -16,7 +16,7 @@ def waiting(store: Store) -> dict[str, Note]:
     found = {}
     for path in (path for path in unclaimed if not id_in_link(path)):
         try:
-            note = parse_note(store.vault.read(path))
+            note = parse_note(store.writer.read(path))
         except StorageError:
             continue
         if note.body.strip() and not note.problem and not note.properties.get("id"):
@@ -24,7 +24,7 @@ def waiting(store: Store) -> dict[str, Note]:
     return found
 
 
-def adopt(store: Store) -> None:
+def adopt(store: NoteStore) -> None:
     """Its name, text and properties stay; only what is missing is added."""
     if not waiting(store):
         return

@@ -11,7 +11,7 @@ from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, 
 from vaultmem.notes.messages import Message
 from vaultmem.notes.records import cited_id
 from vaultmem.notes.scopes import GLOBAL
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line
 
@@ -27,13 +27,13 @@ def same_text(text: str, among: Sequence[Memory]) -> Memory | None:
     return next((memory for memory in among if one_line(fold(memory.text)).rstrip(".。") == wanted), None)
 
 
-def is_outdated(store: Store, text: str, kind: str, evidence: Sequence[Message]) -> bool:
+def is_outdated(store: NoteStore, text: str, kind: str, evidence: Sequence[Message]) -> bool:
     """Whether this was remembered from the same words, or from earlier ones, and has been corrected or closed since."""
     cited, said = {message.id for message in evidence}, max(message.time for message in evidence)
     for old in memories.everything(store):
-        if old.is_standing or old.kind != kind or (times.time_of(old.entry, "status_changed") or said) < said:
+        if old.is_believed or old.kind != kind or (times.time_of(old.note, "status_changed") or said) < said:
             continue
-        first_sources = {cited_id(store, link, old.entry.path) for link in old.entry.items("sources")[:1]}
+        first_sources = {cited_id(store, link, old.note.path) for link in old.note.items("sources")[:1]}
         if same_text(text, [old]) or cited & first_sources:
             return True
     return False
@@ -41,14 +41,14 @@ def is_outdated(store: Store, text: str, kind: str, evidence: Sequence[Message])
 
 def _with_sources(memory: Memory, links: Sequence[str]) -> list[str]:
     """The first and the latest, if there are too many."""
-    sources = list(dict.fromkeys([*memory.entry.items("sources"), *links]))
+    sources = list(dict.fromkeys([*memory.note.items("sources"), *links]))
     return sources if len(sources) <= MAX_SOURCES else sources[:5] + sources[5 - MAX_SOURCES :]
 
 
-def mention(store: Store, memory: Memory, links: Sequence[str], time: datetime) -> Memory:
+def mention(store: NoteStore, memory: Memory, links: Sequence[str], time: datetime) -> Memory:
     """It was said again. A message that it cites already is no new mention."""
-    cited = {cited_id(store, link, memory.entry.path) for link in memory.entry.items("sources")}
-    if links and cited_id(store, links[0], memory.entry.path) in cited:
+    cited = {cited_id(store, link, memory.note.path) for link in memory.note.items("sources")}
+    if links and cited_id(store, links[0], memory.note.path) in cited:
         return memory
     mentions = memory.mentions + 1
     lasts = mentions >= store.settings.mentions_to_last and memory.kind not in ("open", "promise")
@@ -61,20 +61,18 @@ def mention(store: Store, memory: Memory, links: Sequence[str], time: datetime) 
     return memories.update(store, memory, {**changes, **_NO_STATUS_NOTE})
 
 
-def remember(store: Store, text: str, kind: str, scope: str, links: Sequence[str]) -> Memory:
+def remember(store: NoteStore, text: str, kind: str, scope: str, links: Sequence[str]) -> Memory:
     """On request in a conversation. What is there already is not written twice, but stops fading."""
     with store.change("remember"):
-        if known := same_text(text, [m for m in memories.standing(store, [scope]) if m.kind == kind]):
+        if known := same_text(text, [m for m in memories.believed(store, [scope]) if m.kind == kind]):
             return memories.update(store, mention(store, known, links, store.now()), {"kept": True})
         return memories.add(store, text, kind, scope=scope, sources=links)
 
 
-def _still_standing(store: Store, memory: Memory) -> Memory:
+def _not_superseded(store: NoteStore, memory: Memory) -> Memory:
     memory = memories.get(store, memory.id)
     if memory.status == SUPERSEDED:
-        successors = [
-            store.id_behind(link, memory.entry.path) for link in memory.entry.items("superseded_by")
-        ]
+        successors = [store.id_behind(link, memory.note.path) for link in memory.note.items("superseded_by")]
         raise InputError(
             f"{memory.id} has been superseded" + "".join(f" by {found}" for found in successors) + "."
         )
@@ -82,7 +80,12 @@ def _still_standing(store: Store, memory: Memory) -> Memory:
 
 
 def _log(
-    store: Store, memory: Memory, kind: str, text: str, sources: Sequence[str], time: datetime | None = None
+    store: NoteStore,
+    memory: Memory,
+    kind: str,
+    text: str,
+    sources: Sequence[str],
+    time: datetime | None = None,
 ) -> None:
     ledger.write(
         store, text, kind, scope=memory.scope, sources=sources, time=time, extra={"about": memory.link}
@@ -90,7 +93,7 @@ def _log(
 
 
 def correct(
-    store: Store,
+    store: NoteStore,
     old: Memory,
     text: str,
     links: Sequence[str] = (),
@@ -102,14 +105,16 @@ def correct(
     """A new memory takes the old one's place, and its pin. The old one keeps its words."""
     time = time or store.now()
     with store.change(f"correct {old.id}"):
-        old = _still_standing(store, old)
-        scope = modes.scope_for(text, said_in, wants_global=True) if old.scope == GLOBAL else old.scope
+        old = _not_superseded(store, old)
+        scope = (
+            modes.scope_for_new_memory(text, said_in, wants_global=True) if old.scope == GLOBAL else old.scope
+        )
         if scope != old.scope:  # a confidence: the global memory stands, and this one holds in private
             return memories.add(store, text, old.kind, scope=scope, sources=links, origin=origin, time=time)
         inherited: Values = {
             "status": LASTING if old.status == LASTING else ACTIVE,
             "pinned": old.pinned,
-            "pinned_by": old.entry.text("pinned_by") or None,
+            "pinned_by": old.note.text("pinned_by") or None,
             "kept": True if origin == memories.LEARNED and strength.is_kept(old) else None,
             "supersedes": old.link,
         }
@@ -128,10 +133,14 @@ def describe_correction(old: Memory, new: Memory) -> str:
 
 
 def close(
-    store: Store, memory: Memory, reason: str = "", links: Sequence[str] = (), time: datetime | None = None
+    store: NoteStore,
+    memory: Memory,
+    reason: str = "",
+    links: Sequence[str] = (),
+    time: datetime | None = None,
 ) -> Memory:
     with store.change(f"close {memory.id}"):
-        memory = _still_standing(store, memory)
+        memory = _not_superseded(store, memory)
         if memory.pinned:
             memory = unpin(store, memory, reason, links)
         stated = one_line(store.checked(reason or "finished", "The reason", 300))
@@ -139,13 +148,13 @@ def close(
         return memories.update(store, memory, {**changes, "sources": _with_sources(memory, links[:1])})
 
 
-def pin(store: Store, memory: Memory, by: str) -> Memory:
+def pin(store: NoteStore, memory: Memory, by: str) -> Memory:
     """Past the model's allowance of anchors, it is only proposed, and awaits the person."""
     with store.change(f"pin {memory.id}"):
-        memory = _still_standing(store, memory)
+        memory = _not_superseded(store, memory)
         if memory.pinned:
             return memory
-        anchors = [m for m in memories.everything(store) if m.pinned and m.entry.text("pinned_by") == MODEL]
+        anchors = [m for m in memories.everything(store) if m.pinned and m.note.text("pinned_by") == MODEL]
         if by == MODEL and len(anchors) >= store.settings.max_model_anchors:
             return memories.update(store, memory, {"pin_proposed": True})
         woken = {} if memory.is_current else {"status": ACTIVE, **_NO_STATUS_NOTE}
@@ -154,10 +163,10 @@ def pin(store: Store, memory: Memory, by: str) -> Memory:
         )
 
 
-def unpin(store: Store, memory: Memory, reason: str, links: Sequence[str] = ()) -> Memory:
+def unpin(store: NoteStore, memory: Memory, reason: str, links: Sequence[str] = ()) -> Memory:
     with store.change(f"unpin {memory.id}"):
         memory = memories.get(store, memory.id)
-        if not memory.pinned and not memory.entry.flag("pin_proposed"):
+        if not memory.pinned and not memory.note.flag("pin_proposed"):
             raise InputError(f"{memory.id} is not pinned.")
         if not reason.strip():
             raise InputError(f"{memory.id} is an anchor, and removing one takes a reason.")
@@ -172,36 +181,36 @@ def unpin(store: Store, memory: Memory, reason: str, links: Sequence[str] = ()) 
         return memories.update(store, memory, {**unpinned, "last_mentioned": store.now()})
 
 
-def was_unpinned(store: Store, memory: Memory) -> bool:
+def was_unpinned(store: NoteStore, memory: Memory) -> bool:
     """Then a background job does not pin it again."""
-    logged = (entry.entry for entry in ledger.of_kind(store, "anchor"))
-    is_unticked = bool(memory.entry.text("pinned_by")) and not memory.pinned
+    logged = (entry.note for entry in ledger.of_kind(store, "anchor"))
+    is_unticked = bool(memory.note.text("pinned_by")) and not memory.pinned
     return is_unticked or any(
         store.id_behind(entry.text("about"), entry.path) == memory.id for entry in logged
     )
 
 
-def _woken_by_the_person(store: Store) -> list[Memory]:
+def _reactivated(store: NoteStore) -> list[Memory]:
     """Current, yet still with the note of why it stopped being so."""
-    return [m for m in memories.everything(store) if m.is_current and m.entry.text("status_changed")]
+    return [m for m in memories.everything(store) if m.is_current and m.note.text("status_changed")]
 
 
-def _due_to_sleep(store: Store) -> list[tuple[Memory, str]]:
+def _due_to_fade(store: NoteStore) -> list[tuple[Memory, str]]:
     return list(
-        strength.due_to_sleep(
+        strength.due_to_fade(
             memories.everything(store), strength.session_days(store), store.settings, store.now()
         )
     )
 
 
-def sweep(store: Store) -> None:
+def sweep(store: NoteStore) -> None:
     """Write what time has done to the memories. Usually that is nothing, and then no lock is taken."""
-    if not _woken_by_the_person(store) and not _due_to_sleep(store):
+    if not _reactivated(store) and not _due_to_fade(store):
         return
     with store.change("fading"):
-        for memory in _woken_by_the_person(store):
+        for memory in _reactivated(store):
             memories.update(store, memory, {"kept": True, "last_mentioned": store.now(), **_NO_STATUS_NOTE})
-        for memory, reason in _due_to_sleep(store):
+        for memory, reason in _due_to_fade(store):
             memories.update(
                 store, memory, {"status": DORMANT, "status_changed": store.now(), "status_reason": reason}
             )

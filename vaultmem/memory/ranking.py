@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from vaultmem.notes.memories import Memory, memory_in
 from vaultmem.search.question import topic_words
 from vaultmem.search.terms import RUN, WORD, pairs, stem
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 
 CHARACTER_WEIGHT = 0.35
 GOOD_SHARE = 0.3
@@ -30,8 +30,8 @@ def _terms(text: str) -> dict[str, float]:
     return terms
 
 
-def _terms_of(entry: Entry) -> dict[str, float]:
-    return _terms(entry.view(memory_in).text)
+def _terms_of(note: NoteInfo) -> dict[str, float]:
+    return _terms(note.view(memory_in).text)
 
 
 def matches(text: str, memories: Sequence[Memory]) -> list[Match]:
@@ -40,7 +40,7 @@ def matches(text: str, memories: Sequence[Memory]) -> list[Match]:
     sharing = [
         (memory, own, shared)
         for memory in memories
-        if (shared := asked.keys() & (own := memory.entry.view(_terms_of)).keys())
+        if (shared := asked.keys() & (own := memory.note.view(_terms_of)).keys())
     ]
     spread = Counter(term for _, _, shared in sharing for term in shared)
     # A term in many memories tells little about any one of them.

@@ -7,10 +7,10 @@ from datetime import date, datetime, timedelta
 
 from vaultmem.notes import memories, times, transcripts
 from vaultmem.notes.memories import Memory
-from vaultmem.notes.scopes import GLOBAL, scope_of
-from vaultmem.notes.store import Store
+from vaultmem.notes.scopes import GLOBAL, note_scope
+from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 
 STARTING_STRENGTH = {"promise": 0.8, "preference": 0.7, "fact": 0.6, "event": 0.5, "open": 0.45}
 PER_REPEAT = 0.08
@@ -20,7 +20,7 @@ SessionDays = Mapping[str, Sequence[date]]
 """For each scope, the days on which a session began, in order. Every session counts as a global one."""
 
 
-def session_days(store: Store) -> SessionDays:
+def session_days(store: NoteStore) -> SessionDays:
     days: defaultdict[str, set[date]] = defaultdict(set)
     for session in transcripts.sessions(store):
         scope, day = session.view(_beginning)
@@ -29,14 +29,14 @@ def session_days(store: Store) -> SessionDays:
     return {scope: sorted(found) for scope, found in days.items()}
 
 
-def _beginning(session: Entry) -> tuple[str, date]:
-    return scope_of(session), times.created(session).date()
+def _beginning(session: NoteInfo) -> tuple[str, date]:
+    return note_scope(session), times.created(session).date()
 
 
 def is_kept(memory: Memory) -> bool:
     """The person asked for it, wrote it, edited it or pinned it."""
     is_theirs = memory.origin in (memories.ASKED, memories.WRITTEN) or memory.reworded
-    return is_theirs or memory.pinned or memory.entry.flag("kept")
+    return is_theirs or memory.pinned or memory.note.flag("kept")
 
 
 def quiet_sessions(memory: Memory, days: SessionDays) -> int:
@@ -80,7 +80,7 @@ def by_cap(found: Sequence[Memory]) -> dict[tuple[str, str], list[Memory]]:
     return groups
 
 
-def due_to_sleep(
+def due_to_fade(
     found: Sequence[Memory], days: SessionDays, settings: Settings, now: datetime
 ) -> Iterator[tuple[Memory, str]]:
     """Each memory that is to turn dormant, with the reason."""

@@ -9,10 +9,10 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes import fields, times
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import PartWriter, messages_in
-from vaultmem.notes.scopes import scope_of
-from vaultmem.notes.store import Store, identity
+from vaultmem.notes.scopes import note_scope
+from vaultmem.notes.store import NoteStore, identity
 from vaultmem.storage import ids
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.inert import to_label
 from vaultmem.storage.links import stem, wikilink
@@ -52,7 +52,7 @@ class Card:
     session: str
     scope: str
     created: datetime
-    entry: Entry
+    note: NoteInfo
 
     @property
     def full_text(self) -> str:
@@ -60,51 +60,51 @@ class Card:
         return "\n".join([self.summary, *(f"{name}: {text}" for name, text in extras.items() if text)])
 
 
-def card_in(entry: Entry) -> Card:
-    found = fields.read_fields(entry.body)
+def card_in(note: NoteInfo) -> Card:
+    found = fields.read_fields(note.body)
     return Card(
-        id=entry.id,
-        title=entry.text("title") or stem(entry.path),
+        id=note.id,
+        title=note.text("title") or stem(note.path),
         summary=found[fields.LEAD],
         unfinished=found.get("unfinished", ""),
-        keywords=entry.items("keywords"),
-        batch=entry.text("batch"),
-        session=entry.text("session"),
-        scope=scope_of(entry),
-        created=times.created(entry),
-        entry=entry,
+        keywords=note.items("keywords"),
+        batch=note.text("batch"),
+        session=note.text("session"),
+        scope=note_scope(note),
+        created=times.created(note),
+        note=note,
     )
 
 
-def is_rolled_back(entry: Entry) -> bool:
-    return entry.text("status").lower() == ROLLED_BACK
+def is_rolled_back(note: NoteInfo) -> bool:
+    return note.text("status").lower() == ROLLED_BACK
 
 
-def batches(store: Store) -> list[Entry]:
-    return [entry for entry in store.readable("batch") if entry.id]
+def batches(store: NoteStore) -> list[NoteInfo]:
+    return [note for note in store.readable("batch") if note.id]
 
 
-def cards(store: Store) -> list[Card]:
-    return [entry.view(card_in) for entry in store.readable("card") if entry.id and not is_rolled_back(entry)]
+def cards(store: NoteStore) -> list[Card]:
+    return [note.view(card_in) for note in store.readable("card") if note.id and not is_rolled_back(note)]
 
 
-def cards_of(store: Store, session_ids: Sequence[str]) -> list[Card]:
+def cards_of(store: NoteStore, session_ids: Sequence[str]) -> list[Card]:
     return [card for card in cards(store) if card.session in session_ids]
 
 
-def notes_of(store: Store, entry: Entry) -> list[Entry]:
+def notes_of(store: NoteStore, entry: NoteInfo) -> list[NoteInfo]:
     """A batch or a card, and all below it."""
     held = [card for card in store.readable("card") if entry.id in (card.id, card.text("batch"))]
     below = [note for card in held for note in (card, *store.catalog.belonging_to(card.id))]
     return [entry, *below] if entry.type == "batch" else below
 
 
-def roll_back(store: Store, batch_id: str) -> Entry:
+def roll_back(store: NoteStore, batch_id: str) -> NoteInfo:
     with store.change(f"roll back {batch_id}") as change:
         return _refile(store, change, get(store, batch_id, "batch"), "trash", ROLLED_BACK)
 
 
-def restore(store: Store, batch_id: str) -> Entry:
+def restore(store: NoteStore, batch_id: str) -> NoteInfo:
     with store.change(f"restore {batch_id}") as change:
         batch = store.find(batch_id)
         if batch.type != "batch" or not is_rolled_back(batch):
@@ -112,7 +112,9 @@ def restore(store: Store, batch_id: str) -> Entry:
         return _refile(store, change, batch, "archive", None)
 
 
-def _refile(store: Store, change: ChangeSet, batch: Entry, folder: str, status: str | None) -> Entry:
+def _refile(
+    store: NoteStore, change: ChangeSet, batch: NoteInfo, folder: str, status: str | None
+) -> NoteInfo:
     notes = notes_of(store, batch)
     for note in notes:
         change.edit(note.path, {"status": status})
@@ -123,23 +125,23 @@ def _refile(store: Store, change: ChangeSet, batch: Entry, folder: str, status: 
     return store.find(batch.id)
 
 
-def get(store: Store, record_id: str, note_type: str) -> Entry:
-    entry = store.find(record_id)
-    if entry.type != note_type:
-        raise InputError(f"{entry.id} is not a {note_type}.")
-    if is_rolled_back(entry):
-        batch = entry.text("batch") or entry.id
-        raise NotFoundError(f"{entry.id} was rolled back; `vaultmem archive restore {batch}` brings it back.")
-    return entry
+def get(store: NoteStore, record_id: str, note_type: str) -> NoteInfo:
+    note = store.find(record_id)
+    if note.type != note_type:
+        raise InputError(f"{note.id} is not a {note_type}.")
+    if is_rolled_back(note):
+        batch = note.text("batch") or note.id
+        raise NotFoundError(f"{note.id} was rolled back; `vaultmem archive restore {batch}` brings it back.")
+    return note
 
 
-def original(store: Store, card_id: str, first: int = 1, last: int | None = None) -> list[Message]:
+def original(store: NoteStore, card_id: str, first: int = 1, last: int | None = None) -> list[Message]:
     card = get(store, card_id, "card")
     store.catalog.refresh([part.path for part in store.catalog.belonging_to(card.id)])
     return messages_in(store, store.catalog.belonging_to(card.id), first, last)
 
 
-def original_message(store: Store, message_id: ids.NumberedId) -> Message:
+def original_message(store: NoteStore, message_id: ids.NumberedId) -> Message:
     number = message_id.message or 0
     if found := original(store, message_id.note, number, number):
         return found[0]
@@ -147,7 +149,7 @@ def original_message(store: Store, message_id: ids.NumberedId) -> Message:
 
 
 def write_batch(
-    store: Store,
+    store: NoteStore,
     drafts: Sequence[CardDraft],
     *,
     source: str,
@@ -157,10 +159,10 @@ def write_batch(
     time: datetime,
     earlier: Sequence[Card] = (),
     was: str = "",
-) -> Entry:
+) -> NoteInfo:
     """One change set, so a crash leaves all of it or none. A `source` that has a batch gets no second one."""
     with store.change("archive") as change:
-        if written := [entry for entry in store.catalog.from_source(source) if entry.type == "batch"]:
+        if written := [note for note in store.catalog.from_source(source) if note.type == "batch"]:
             return written[0]
         batch_id = store.issue(change, "B", ids.number_of(was))
         folder = f"{store.folder('archive')}/{batch_id}"
@@ -170,7 +172,7 @@ def write_batch(
             "notes/batch.md",
             summary=_clipped(store, summary),
             cards=[wikilink(path, label=stem(path)) for path in paths],
-            earlier=[wikilink(card.entry.path, label=card.id) for card in earlier],
+            earlier=[wikilink(card.note.path, label=card.id) for card in earlier],
         )
         name = note_name(batch_id, store.clean(drafts[0].title) if drafts else "")
         store.create(
@@ -179,7 +181,7 @@ def write_batch(
         return store.find(batch_id)
 
 
-def _clipped(store: Store, text: str) -> str:
+def _clipped(store: NoteStore, text: str) -> str:
     text = store.clean(text).strip()
     if (left := len(text) - MAX_SUMMARY_CHARACTERS) <= 0:
         return text
@@ -188,7 +190,13 @@ def _clipped(store: Store, text: str) -> str:
 
 
 def _write_card(
-    store: Store, change: ChangeSet, folder: str, draft: CardDraft, batch_id: str, scope: str, shared: Values
+    store: NoteStore,
+    change: ChangeSet,
+    folder: str,
+    draft: CardDraft,
+    batch_id: str,
+    scope: str,
+    shared: Values,
 ) -> str:
     card_id = store.issue(change, "C", ids.number_of(draft.was))
     part_numbers = itertools.count(1)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import home
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.text import digest
@@ -28,7 +28,7 @@ def _comparable(text: str) -> bytes:
     return (lowered if len(lowered) == len(text) else text).encode("utf-32-le", "surrogatepass")
 
 
-def _fingerprints(store: Store) -> list[list[int]]:
+def _fingerprints(store: NoteStore) -> list[list[int]]:
     """The time, length and checksum of each."""
     return (
         list(home.read_state(store.root.state / FINGERPRINTS).get("phrases", ()))
@@ -38,7 +38,7 @@ def _fingerprints(store: Store) -> list[list[int]]:
 
 
 def note(
-    store: Store,
+    store: NoteStore,
     change: ChangeSet,
     ids: Sequence[str],
     phrases: Sequence[str],
@@ -64,16 +64,16 @@ def note(
     )
 
 
-def message_keys(store: Store) -> set[str]:
+def message_keys(store: NoteStore) -> set[str]:
     """They outlive the transcript that holds the markers."""
-    return {key[1:] for entry in store.catalog.of_type(TYPE) for key in entry.items("keys")}
+    return {key[1:] for note in store.catalog.of_type(TYPE) for key in note.items("keys")}
 
 
-def has_import(store: Store, source: str) -> bool:
-    return any(f"i{digest(source)}" in entry.items("imports") for entry in store.catalog.of_type(TYPE))
+def has_import(store: NoteStore, source: str) -> bool:
+    return any(f"i{digest(source)}" in note.items("imports") for note in store.catalog.of_type(TYPE))
 
 
-def scrub(store: Store, text: str, written: datetime) -> str:
+def scrub(store: NoteStore, text: str, written: datetime) -> str:
     """Take out what has been forgotten since a text was written."""
     wanted: defaultdict[int, set[int]] = defaultdict(set)
     for time, length, checksum in _fingerprints(store):

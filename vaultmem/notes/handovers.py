@@ -3,28 +3,26 @@
 from collections.abc import Iterator
 
 from vaultmem.notes import ledger, transcripts
-from vaultmem.notes.store import Store
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
 
 KIND = "handover"
 
 
-def successor_of(store: Store, source: str) -> str:
+def successor_of(store: NoteStore, source: str) -> str:
     """The host's id of the session that took over from this one."""
-    found = (
-        each.entry.text("to") for each in ledger.of_kind(store, KIND) if each.entry.text("from") == source
-    )
+    found = (each.note.text("to") for each in ledger.of_kind(store, KIND) if each.note.text("from") == source)
     return next(found, "").partition(":")[2]
 
 
-def lineage(store: Store, source: str) -> Iterator[str]:
+def lineage(store: NoteStore, source: str) -> Iterator[str]:
     """A session's source, then those of the sessions that it continues, latest first."""
-    earlier = {each.entry.text("to"): each.entry.text("from") for each in ledger.of_kind(store, KIND)}
+    earlier = {each.note.text("to"): each.note.text("from") for each in ledger.of_kind(store, KIND)}
     while source:
         yield source
         source = earlier.pop(source, "")
 
 
-def sessions_behind(store: Store, source: str) -> list[Entry]:
+def sessions_behind(store: NoteStore, source: str) -> list[NoteInfo]:
     """The transcripts of a lineage."""
     return [head for each in lineage(store, source) if (head := transcripts.session_from(store, each))]

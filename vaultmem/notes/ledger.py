@@ -6,9 +6,9 @@ from datetime import datetime
 
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, times
-from vaultmem.notes.scopes import COMPANION, GLOBAL, scope_of
-from vaultmem.notes.store import Store, identity, unambiguous
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.scopes import COMPANION, GLOBAL, note_scope
+from vaultmem.notes.store import NoteStore, identity, unambiguous
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import number_of
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
@@ -46,57 +46,57 @@ class LedgerEntry:
     fields: dict[str, str]
     scope: str
     created: datetime
-    entry: Entry
+    note: NoteInfo
 
     @property
     def full_text(self) -> str:
         return "\n".join([self.text, *(f"{name}: {text}" for name, text in self.fields.items())])
 
 
-def ledger_entry_in(entry: Entry) -> LedgerEntry:
+def ledger_entry_in(entry: NoteInfo) -> LedgerEntry:
     found = fields.read_fields(entry.body)
     text = found.pop(fields.LEAD)
     kind = entry.text("kind").lower() or "observation"
     filled = {name: value for name, value in found.items() if value}
-    return LedgerEntry(entry.id, kind, text, filled, scope_of(entry), times.created(entry), entry)
+    return LedgerEntry(entry.id, kind, text, filled, note_scope(entry), times.created(entry), entry)
 
 
-def everything(store: Store) -> list[LedgerEntry]:
+def everything(store: NoteStore) -> list[LedgerEntry]:
     """Oldest id first. The list is shared: do not change it."""
     return store.catalog.derived("ledger", _entries_in)
 
 
-def _entries_in(entries: list[Entry]) -> list[LedgerEntry]:
+def _entries_in(entries: list[NoteInfo]) -> list[LedgerEntry]:
     return [entry.view(ledger_entry_in) for entry in unambiguous(entries)]
 
 
-def of_kind(store: Store, *kinds: str) -> list[LedgerEntry]:
+def of_kind(store: NoteStore, *kinds: str) -> list[LedgerEntry]:
     """Only these are parsed, which matters on a turn's path."""
     grouped = store.catalog.derived("ledger", _by_kind)
     found = [entry.view(ledger_entry_in) for kind in kinds for entry in grouped.get(kind, ())]
     return sorted(found, key=lambda entry: number_of(entry.id)) if len(kinds) > 1 else found
 
 
-def _by_kind(entries: list[Entry]) -> dict[str, list[Entry]]:
-    grouped: dict[str, list[Entry]] = {}
+def _by_kind(entries: list[NoteInfo]) -> dict[str, list[NoteInfo]]:
+    grouped: dict[str, list[NoteInfo]] = {}
     for entry in unambiguous(entries):
         grouped.setdefault(entry.text("kind").lower(), []).append(entry)
     return grouped
 
 
-def get(store: Store, entry_id: str) -> LedgerEntry:
+def get(store: NoteStore, entry_id: str) -> LedgerEntry:
     entry = store.find(entry_id)
     if entry.type != "ledger":
         raise InputError(f"{entry.id} is not a ledger entry.")
     return entry.view(ledger_entry_in)
 
 
-def followed_id(store: Store, later: LedgerEntry) -> str:
-    link = later.entry.text("follows")
-    return store.id_behind(link, later.entry.path) if link else ""
+def followed_id(store: NoteStore, later: LedgerEntry) -> str:
+    link = later.note.text("follows")
+    return store.id_behind(link, later.note.path) if link else ""
 
 
-def loose_ends(store: Store) -> list[tuple[LedgerEntry, str]]:
+def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
     """Each entry that still lacks its closing field, here or in any entry that follows it, and that field."""
     roots: dict[str, LedgerEntry] = {}
     filled: dict[str, set[str]] = {}
@@ -106,12 +106,12 @@ def loose_ends(store: Store) -> list[tuple[LedgerEntry, str]]:
     waiting = [(roots[name], _CLOSING_FIELD.get(roots[name].kind, "")) for name in filled]
     # A correction that vaultmem logged by itself is complete as it stands.
     asked = [
-        (e, name) for e, name in waiting if name and not (e.kind == "correction" and e.entry.text("about"))
+        (e, name) for e, name in waiting if name and not (e.kind == "correction" and e.note.text("about"))
     ]
     return [(entry, name) for entry, name in asked if name not in filled[entry.id]]
 
 
-def describe_loose_ends(store: Store, scopes: Sequence[str] | None = None) -> str:
+def describe_loose_ends(store: NoteStore, scopes: Sequence[str] | None = None) -> str:
     found = [(entry, name) for entry, name in loose_ends(store) if scopes is None or entry.scope in scopes]
     lines = [
         f"{entry.id} {entry.kind} has no {name}: {shorten(entry.text, 80)}" for entry, name in found[-20:]
@@ -121,7 +121,7 @@ def describe_loose_ends(store: Store, scopes: Sequence[str] | None = None) -> st
 
 
 def add(
-    store: Store,
+    store: NoteStore,
     text: str,
     kind: str | None = None,
     details: Mapping[str, str] | None = None,
@@ -153,7 +153,7 @@ def add(
 
 
 def write(
-    store: Store,
+    store: NoteStore,
     text: str,
     kind: str,
     details: Mapping[str, str] | None = None,
@@ -173,7 +173,7 @@ def write(
     }
     with store.change("ledger") as change:
         entry_id = store.issue(change, "L")
-        earlier = wikilink(follows.entry.path) if follows else None
+        earlier = wikilink(follows.note.path) if follows else None
         properties: Values = {
             **identity("ledger", entry_id),
             "kind": kind,

@@ -7,9 +7,9 @@ from typing import Literal, get_args
 
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, times
-from vaultmem.notes.scopes import GLOBAL, scope_of
-from vaultmem.notes.store import Store, identity, unambiguous
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.scopes import GLOBAL, note_scope
+from vaultmem.notes.store import NoteStore, identity, unambiguous
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import number_of
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
@@ -47,39 +47,39 @@ class Memory:
     last_mentioned: datetime
     reworded: bool
     """The person has changed its text."""
-    entry: Entry
+    note: NoteInfo
 
     @property
     def is_current(self) -> bool:
         return self.status in (ACTIVE, LASTING)
 
     @property
-    def is_standing(self) -> bool:
+    def is_believed(self) -> bool:
         """Still believed, though perhaps out of the prompt."""
         return self.status in (ACTIVE, LASTING, DORMANT)
 
     @property
     def link(self) -> str:
-        return wikilink(self.entry.path)
+        return wikilink(self.note.path)
 
 
-def memory_in(entry: Entry) -> Memory:
+def memory_in(note: NoteInfo) -> Memory:
     """Properties are the person's to edit, so an unknown kind or status reads as the plainest one."""
-    text = fields.read_text(entry.body)
-    kind, status = entry.text("kind").lower(), entry.text("status").lower()
+    text = fields.read_text(note.body)
+    kind, status = note.text("kind").lower(), note.text("status").lower()
     return Memory(
-        id=entry.id,
+        id=note.id,
         text=text,
         kind=kind if kind in KINDS else "fact",
         status=status if status in STATUSES else ACTIVE,
-        scope=scope_of(entry),
-        pinned=entry.flag("pinned"),
-        origin=entry.text("origin").lower() or WRITTEN,
-        created=times.created(entry),
-        mentions=entry.number("mentions", 1),
-        last_mentioned=times.time_of(entry, "last_mentioned") or times.created(entry),
-        reworded=entry.text("checksum") != checksum(text),
-        entry=entry,
+        scope=note_scope(note),
+        pinned=note.flag("pinned"),
+        origin=note.text("origin").lower() or WRITTEN,
+        created=times.created(note),
+        mentions=note.number("mentions", 1),
+        last_mentioned=times.time_of(note, "last_mentioned") or times.created(note),
+        reworded=note.text("checksum") != checksum(text),
+        note=note,
     )
 
 
@@ -87,24 +87,24 @@ def checksum(text: str) -> str:
     return "c" + digest(text, length=8)  # the letter keeps Obsidian from reading it as a number
 
 
-def everything(store: Store) -> list[Memory]:
+def everything(store: NoteStore) -> list[Memory]:
     """Oldest id first. The list is shared: do not change it."""
     return store.catalog.derived("memory", _memories_in)
 
 
-def _memories_in(entries: list[Entry]) -> list[Memory]:
-    return [entry.view(memory_in) for entry in unambiguous(entries)]
+def _memories_in(entries: list[NoteInfo]) -> list[Memory]:
+    return [note.view(memory_in) for note in unambiguous(entries)]
 
 
-def standing(store: Store, scopes: Sequence[str]) -> list[Memory]:
-    return [memory for memory in everything(store) if memory.is_standing and memory.scope in scopes]
+def believed(store: NoteStore, scopes: Sequence[str]) -> list[Memory]:
+    return [memory for memory in everything(store) if memory.is_believed and memory.scope in scopes]
 
 
-def get(store: Store, memory_id: str) -> Memory:
-    entry = store.find(memory_id)
-    if entry.type != "memory":
-        raise InputError(f"{entry.id} is not a memory.")
-    return entry.view(memory_in)
+def get(store: NoteStore, memory_id: str) -> Memory:
+    note = store.find(memory_id)
+    if note.type != "memory":
+        raise InputError(f"{note.id} is not a memory.")
+    return note.view(memory_in)
 
 
 def parse_kind(kind: str) -> str:
@@ -114,7 +114,7 @@ def parse_kind(kind: str) -> str:
 
 
 def add(
-    store: Store,
+    store: NoteStore,
     text: str,
     kind: str = "fact",
     *,
@@ -149,12 +149,12 @@ def add(
         return get(store, memory_id)
 
 
-def update(store: Store, memory: Memory, properties: Values) -> Memory:
+def update(store: NoteStore, memory: Memory, properties: Values) -> Memory:
     """Change properties. A memory's text is never rewritten: a correction is a new memory."""
     with store.change(f"update {memory.id}") as change:
         local = {
-            key: times.in_zone_of(memory.entry, value) if isinstance(value, datetime) else value
+            key: times.in_zone_of(memory.note, value) if isinstance(value, datetime) else value
             for key, value in properties.items()
         }
-        change.edit(get(store, memory.id).entry.path, local)
+        change.edit(get(store, memory.id).note.path, local)
         return get(store, memory.id)

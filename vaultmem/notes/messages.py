@@ -82,7 +82,7 @@ class Message:
         return self.role in (USER, ASSISTANT)
 
     @property
-    def is_echo(self) -> bool:
+    def is_own_output(self) -> bool:
         """Our own tools and prompt text only repeat the vault, so they are neither searched nor learned from."""
         return not self.is_spoken and self.name.startswith(("vault_", "vaultmem", "system"))
 

@@ -9,9 +9,9 @@ from vaultmem.errors import NotFoundError, StorageError
 from vaultmem.notes import fields, times
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.parts import PART_BYTES
-from vaultmem.notes.scopes import scope_of
-from vaultmem.notes.store import Store
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.scopes import note_scope
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.inert import to_markdown
 from vaultmem.storage.links import WIKILINK, Link, stem, wikilink
@@ -62,12 +62,12 @@ class Observation:
         return f"{self.id} {self.time:%Y-%m-%d} {self.kind}: {one_line(self.text)}"
 
 
-def observations_in(entry: Entry) -> list[Observation]:
+def observations_in(note: NoteInfo) -> list[Observation]:
     found = []
-    for callout, _ in find_callouts(entry.body):
+    for callout, _ in find_callouts(note.body):
         if not callout.block:
             continue
-        kind, time = REFLECTION if callout.block.startswith("r") else "result", times.created(entry)
+        kind, time = REFLECTION if callout.block.startswith("r") else "result", times.created(note)
         with suppress(ValueError):  # a person may have deleted or mangled the comment
             kind, stated = callout.facts
             time = times.parse_time(stated)
@@ -80,28 +80,28 @@ def observations_in(entry: Entry) -> list[Observation]:
         sources = [wikilink(link.target, link.block) for link in cited]
         text = fields.read_text(callout.markdown)
         found.append(
-            Observation(callout.block.lower(), kind, text, time, sources, entry.path, scope_of(entry))
+            Observation(callout.block.lower(), kind, text, time, sources, note.path, note_scope(note))
         )
     return found
 
 
-def notes_of(store: Store, session_id: str) -> list[Entry]:
+def notes_of(store: NoteStore, session_id: str) -> list[NoteInfo]:
     return [e for e in store.catalog.belonging_to(session_id) if e.type == "observations" and not e.problem]
 
 
-def of_session(store: Store, session_id: str) -> list[Observation]:
-    found = {each.id: each for entry in notes_of(store, session_id) for each in entry.view(observations_in)}
+def of_session(store: NoteStore, session_id: str) -> list[Observation]:
+    found = {each.id: each for note in notes_of(store, session_id) for each in note.view(observations_in)}
     return list(found.values())
 
 
-def get(store: Store, observation_id: str) -> Observation:
-    def holders() -> list[Entry]:
-        return [entry for entry in store.readable("observations") if f"^{observation_id}" in entry.body]
+def get(store: NoteStore, observation_id: str) -> Observation:
+    def holders() -> list[NoteInfo]:
+        return [note for note in store.readable("observations") if f"^{observation_id}" in note.body]
 
-    store.catalog.refresh([entry.path for entry in holders()] or [EVERYTHING])
+    store.catalog.refresh([note.path for note in holders()] or [EVERYTHING])
     if not holders():
         store.catalog.refresh([EVERYTHING])
-    found = [each for entry in holders() for each in entry.view(observations_in) if each.id == observation_id]
+    found = [each for note in holders() for each in note.view(observations_in) if each.id == observation_id]
     if len(found) > 1:
         paths = " and ".join(each.path for each in found)
         raise StorageError(f"{observation_id} is held by more than one note: {paths}. Run `vaultmem doctor`.")
@@ -112,7 +112,7 @@ def get(store: Store, observation_id: str) -> Observation:
     return found[0]
 
 
-def add(store: Store, session: Entry, scope: str, drafts: Sequence[Draft]) -> None:
+def add(store: NoteStore, session: NoteInfo, scope: str, drafts: Sequence[Draft]) -> None:
     known = {observation.id for observation in of_session(store, session.id)}
     callouts = {callout.block: callout for callout in (_callout(store, session, draft) for draft in drafts)}
     if blocks := "\n".join(callout.render() for name, callout in callouts.items() if name not in known):
@@ -121,7 +121,7 @@ def add(store: Store, session: Entry, scope: str, drafts: Sequence[Draft]) -> No
             change.edit(path, {}, lambda body: followed_by(body, blocks))
 
 
-def _callout(store: Store, session: Entry, draft: Draft) -> Callout:
+def _callout(store: NoteStore, session: NoteInfo, draft: Draft) -> Callout:
     text = one_line(store.clean(draft.text))
     block = ("r" if draft.kind == REFLECTION else "o") + digest(session.id, text, *draft.sources, length=11)
     links = " ".join(wikilink(link.target, link.block, link.block) for link in map(Link.parse, draft.sources))
@@ -134,9 +134,11 @@ def _callout(store: Store, session: Entry, draft: Draft) -> Callout:
     )
 
 
-def _note_with_room(store: Store, change: ChangeSet, session: Entry, scope: str, time: datetime) -> str:
+def _note_with_room(
+    store: NoteStore, change: ChangeSet, session: NoteInfo, scope: str, time: datetime
+) -> str:
     notes = notes_of(store, session.id)
-    if notes and scope_of(notes[-1]) == scope and len(notes[-1].body.encode()) < PART_BYTES:
+    if notes and note_scope(notes[-1]) == scope and len(notes[-1].body.encode()) < PART_BYTES:
         return notes[-1].path
     part = notes[-1].number("part") + 1 if notes else 1
     title = title_from(stem(session.path).removeprefix(session.id)) or store.words["folders"]["observations"]

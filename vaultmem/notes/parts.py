@@ -12,9 +12,9 @@ from functools import lru_cache
 from vaultmem.notes import times
 from vaultmem.notes.callouts import followed_by
 from vaultmem.notes.messages import Message, cut_into_pieces, find_blocks, join_pieces, render_block
-from vaultmem.notes.scopes import scope_of
-from vaultmem.notes.store import Store
-from vaultmem.storage.catalog import Entry
+from vaultmem.notes.scopes import note_scope
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import stem, wikilink
 from vaultmem.storage.parsing import Values, parse_note
@@ -24,15 +24,15 @@ PART_BYTES = 100_000
 
 
 @lru_cache(maxsize=64)
-def pieces_in(store: Store, part: Entry) -> list[Message]:
-    body = parse_note(store.vault.read(part.path)).body
-    owner, scope = part.id or part.of, scope_of(part)
+def pieces_in(store: NoteStore, part: NoteInfo) -> list[Message]:
+    body = parse_note(store.writer.read(part.path)).body
+    owner, scope = part.id or part.of, note_scope(part)
     blocks = find_blocks(body, times.created(part))
     return [replace(piece, owner=owner, path=part.path, scope=scope) for piece, _ in blocks]
 
 
 def messages_in(
-    store: Store, parts: Iterable[Entry], first: int = 1, last: int | None = None
+    store: NoteStore, parts: Iterable[NoteInfo], first: int = 1, last: int | None = None
 ) -> list[Message]:
     """The whole messages numbered `first` to `last`. Only the parts that can hold them are read."""
     pieces = [
@@ -53,9 +53,9 @@ class PartWriter:
 
     def __init__(
         self,
-        store: Store,
+        store: NoteStore,
         change: ChangeSet,
-        current: Entry | None,
+        current: NoteInfo | None,
         describe: Callable[[Message], tuple[str, Values]],
     ) -> None:
         """`describe` gives the path (without `.md`) and properties of a new part that starts with a message."""
@@ -80,7 +80,7 @@ class PartWriter:
 
     def _needs_new_part(self, piece: Message, size: int, scope: str) -> bool:
         part = self._current
-        if part is None or part.problem or scope_of(part) != scope:
+        if part is None or part.problem or note_scope(part) != scope:
             return True
         is_empty = not self._waiting and not part.number("last")
         is_full = piece.number - part.number("first") >= PART_MESSAGES or self._size + size > PART_BYTES

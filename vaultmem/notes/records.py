@@ -6,10 +6,10 @@ from datetime import datetime
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.notes import archive, fields, ledger, memories, observations, times, transcripts
 from vaultmem.notes.messages import FORGOTTEN, Message, number_in, public_role
-from vaultmem.notes.scopes import scope_of
-from vaultmem.notes.store import Store
+from vaultmem.notes.scopes import note_scope
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.links import Link
 from vaultmem.values import Record, Source
 
@@ -17,7 +17,7 @@ RECORDED = "recorded"
 """The status of evidence, which has no life of its own."""
 
 
-def read(store: Store, record_id: str, *, with_sources: bool = True) -> Record:
+def read(store: NoteStore, record_id: str, *, with_sources: bool = True) -> Record:
     wanted = ids.numbered(store.local_id(record_id))
     if wanted is None:
         return _observation_record(store, observations.get(store, ids.canonical(record_id)), with_sources)
@@ -26,7 +26,7 @@ def read(store: Store, record_id: str, *, with_sources: bool = True) -> Record:
     return note_record(store, store.find(wanted.note), with_sources=with_sources)
 
 
-def read_message(store: Store, message_id: ids.NumberedId) -> Message:
+def read_message(store: NoteStore, message_id: ids.NumberedId) -> Message:
     find = transcripts.message if message_id.series == "S" else archive.original_message
     message = find(store, message_id)
     if message.role == FORGOTTEN:
@@ -34,7 +34,7 @@ def read_message(store: Store, message_id: ids.NumberedId) -> Message:
     return message
 
 
-def message_record(store: Store, message: Message) -> Record:
+def message_record(store: NoteStore, message: Message) -> Record:
     return Record(
         id=message.id,
         type="message",
@@ -49,7 +49,7 @@ def message_record(store: Store, message: Message) -> Record:
     )
 
 
-def _observation_record(store: Store, found: observations.Observation, with_sources: bool) -> Record:
+def _observation_record(store: NoteStore, found: observations.Observation, with_sources: bool) -> Record:
     """A reflection cites observations, but its sources are the messages behind those."""
     cited = [cited_id(store, link, found.path) for link in found.sources] if with_sources else []
     messages = []
@@ -74,58 +74,58 @@ def _observation_record(store: Store, found: observations.Observation, with_sour
     )
 
 
-def note_record(store: Store, entry: Entry, *, with_sources: bool = True) -> Record:
+def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) -> Record:
     status, kind, remark = RECORDED, None, None
-    match entry.type:
+    match note.type:
         case "memory":
-            memory = entry.view(memories.memory_in)
+            memory = note.view(memories.memory_in)
             text = memory.text
             status = memory.status
             kind = memory.kind
             remark = _fate(store, memory)
         case "ledger":
-            written = entry.view(ledger.ledger_entry_in)
+            written = note.view(ledger.ledger_entry_in)
             text, kind, remark = written.full_text, written.kind, _thread(store, written)
         case "card":
-            card = archive.get(store, entry.id, "card").view(archive.card_in)
+            card = archive.get(store, note.id, "card").view(archive.card_in)
             text, remark = card.full_text, f"{card.title}. In batch {card.batch}."
         case "batch":
-            text = fields.read_text(archive.get(store, entry.id, "batch").body)
-            remark = "Cards: " + ", ".join(c.id for c in archive.cards(store) if c.batch == entry.id)
+            text = fields.read_text(archive.get(store, note.id, "batch").body)
+            remark = "Cards: " + ", ".join(c.id for c in archive.cards(store) if c.batch == note.id)
         case "session":
-            said = transcripts.read(store, entry.id)
+            said = transcripts.read(store, note.id)
             if said and all(message.role == FORGOTTEN for message in said):
-                raise NotFoundError(f"{entry.id} was forgotten.")
+                raise NotFoundError(f"{note.id} was forgotten.")
             text = as_text(said)
         case _:
-            raise InputError(f"{entry.path} holds {entry.id}, but its `vaultmem` property names no record.")
+            raise InputError(f"{note.path} holds {note.id}, but its `vaultmem` property names no record.")
     return Record(
-        id=entry.id,
-        type=entry.type,
+        id=note.id,
+        type=note.type,
         status=status,
         text=text,
-        path=entry.path,
-        uri=store.root.uri(entry.path),
-        sources=sources_behind(store, entry.items("sources"), entry.path) if with_sources else (),
-        time=times.created(entry),
+        path=note.path,
+        uri=store.root.uri(note.path),
+        sources=sources_behind(store, note.items("sources"), note.path) if with_sources else (),
+        time=times.created(note),
         kind=kind,
-        scope=scope_of(entry),
+        scope=note_scope(note),
         remark=remark,
     )
 
 
-def cited_id(store: Store, link: str, origin: str) -> str:
+def cited_id(store: NoteStore, link: str, origin: str) -> str:
     """The id of what a link points at: a note, or a block in it."""
     owner, block = store.id_behind(link, origin), Link.parse(link).block
     number = number_in(block)
     return f"{owner}.{number}" if owner and number is not None else block or owner
 
 
-def sources_behind(store: Store, links: Sequence[str], origin: str) -> tuple[Source, ...]:
+def sources_behind(store: NoteStore, links: Sequence[str], origin: str) -> tuple[Source, ...]:
     return tuple(source(store, cited_id(store, link, origin) or Link.parse(link).target) for link in links)
 
 
-def source(store: Store, source_id: str) -> Source:
+def source(store: NoteStore, source_id: str) -> Source:
     try:
         record = read(store, source_id, with_sources=False)
     except InputError:
@@ -147,20 +147,20 @@ def minute(time: datetime) -> str:
     return f"{time:%Y-%m-%d %H:%M}"
 
 
-def _fate(store: Store, memory: memories.Memory) -> str | None:
-    entry, remarks = memory.entry, []
+def _fate(store: NoteStore, memory: memories.Memory) -> str | None:
+    note, remarks = memory.note, []
     if memory.pinned:
         remarks.append("Pinned.")
-    if not memory.is_current and (changed := times.time_of(entry, "status_changed")):
+    if not memory.is_current and (changed := times.time_of(note, "status_changed")):
         remarks.append(
-            f"{memory.status.capitalize()} since {changed:%Y-%m-%d}: {entry.text('status_reason')}."
+            f"{memory.status.capitalize()} since {changed:%Y-%m-%d}: {note.text('status_reason')}."
         )
     for key, phrase in (("superseded_by", "Replaced by"), ("supersedes", "Replaces")):
-        remarks += [f"{phrase} {store.id_behind(link, entry.path)}." for link in entry.items(key)]
+        remarks += [f"{phrase} {store.id_behind(link, note.path)}." for link in note.items(key)]
     return " ".join(remarks) or None
 
 
-def _thread(store: Store, written: ledger.LedgerEntry) -> str | None:
+def _thread(store: NoteStore, written: ledger.LedgerEntry) -> str | None:
     earlier = ledger.followed_id(store, written)
     later = [other.id for other in ledger.everything(store) if ledger.followed_id(store, other) == written.id]
     remarks = [f"Follows {earlier}." if earlier else "", f"Followed by {', '.join(later)}." if later else ""]

@@ -8,15 +8,15 @@ from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from vaultmem.errors import InputError
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 
 GLOBAL = "global"
 COMPANION = "companion"
 _PROJECT = "project:"
 
 
-def scope_of(entry: Entry) -> str:
-    written = entry.text("scope")
+def note_scope(note: NoteInfo) -> str:
+    written = note.text("scope")
     return written.lower() if written.lower() in (GLOBAL, COMPANION) else written or GLOBAL
 
 

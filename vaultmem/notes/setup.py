@@ -3,15 +3,15 @@
 import posixpath
 
 from vaultmem.notes.schema import FORMAT_VERSION
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.parsing import Values
 
 
-def set_up(store: Store, language: str = "en") -> bool:
+def set_up(store: NoteStore, language: str = "en") -> bool:
     """Create whatever is missing. Returns whether the memory folder is new; an old one keeps its language."""
-    with store.vault.change("init") as change:
+    with store.writer.change("init") as change:
         is_new = store.single("settings") is None
         if is_new:
             words = templates.wording(language)
@@ -25,14 +25,14 @@ def set_up(store: Store, language: str = "en") -> bool:
             }
             body = templates.render(language, "notes/settings.md")
             store.create(change, folder, words["names"]["settings"], properties, body)
-        store.settings_note()
+        store.require_writable()
         for note_type in ("counters", "persona", "portrait"):
             store.ensure(change, note_type)
         _add_home(store, change)
     return is_new
 
 
-def _add_home(store: Store, change: ChangeSet) -> None:
+def _add_home(store: NoteStore, change: ChangeSet) -> None:
     """In the language of the folders, since it links to them by name."""
     language = store.folder_language
     words = templates.wording(language)

@@ -14,8 +14,8 @@ from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.notes.schema import FORMAT_VERSION
 from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
 from vaultmem.storage import home, ids, links, templates
-from vaultmem.storage.catalog import Entry
-from vaultmem.storage.changes import ChangeSet, Vault
+from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.changes import ChangeSet, VaultWriter
 from vaultmem.storage.parsing import Values, render_note
 from vaultmem.storage.redaction import redact
 from vaultmem.storage.root import EVERYTHING
@@ -23,23 +23,23 @@ from vaultmem.storage.root import EVERYTHING
 log = logging.getLogger("vaultmem")
 
 
-class Store:
-    def __init__(self, vault: Vault) -> None:
-        self.vault = vault
-        self.root = vault.root
-        self.catalog = vault.catalog
+class NoteStore:
+    def __init__(self, writer: VaultWriter) -> None:
+        self.writer = writer
+        self.root = writer.root
+        self.catalog = writer.catalog
 
     def now(self) -> datetime:
-        return self.vault.clock().replace(microsecond=0)
+        return self.writer.clock().replace(microsecond=0)
 
-    def single(self, note_type: str) -> Entry | None:
+    def single(self, note_type: str) -> NoteInfo | None:
         """The note of a type that a vault has one of. Copies made by sync tools have longer names."""
         return min(self.catalog.of_type(note_type), key=lambda e: (len(e.path), e.path), default=None)
 
     @property
     def settings(self) -> Settings:
-        entry = self.single("settings")
-        return entry.view(_settings_in) if entry else Settings()
+        note = self.single("settings")
+        return note.view(_settings_in) if note else Settings()
 
     @property
     def words(self) -> dict[str, Any]:
@@ -48,50 +48,50 @@ class Store:
     def render(self, template: str, /, **values: object) -> str:
         return templates.render(self.settings.language, template, **values)
 
-    def settings_note(self) -> Entry:
+    def require_writable(self) -> NoteInfo:
         """It marks the memory folder, and says whether this version may write there."""
-        if entry := self.single("settings"):
-            self.catalog.refresh([entry.path])
-        if not (entry := self.single("settings")):
+        if note := self.single("settings"):
+            self.catalog.refresh([note.path])
+        if not (note := self.single("settings")):
             self.catalog.refresh([EVERYTHING])
-        if not (entry := self.single("settings")):
+        if not (note := self.single("settings")):
             raise StorageError(f"{self.root.path} has no memory folder; run `vaultmem init` to make one.")
         if (moved := home.present_place(self.root.path)) != self.root.path:
             raise StorageError(
                 f"This memory has moved to {moved}. To write here again, run `vaultmem init` on it."
             )
-        if entry.problem:
-            raise StorageError(f"Nothing is written until {entry.path} is mended: {entry.problem}.")
-        if entry.number("format", FORMAT_VERSION + bool(entry.text("format"))) > FORMAT_VERSION:
+        if note.problem:
+            raise StorageError(f"Nothing is written until {note.path} is mended: {note.problem}.")
+        if note.number("format", FORMAT_VERSION + bool(note.text("format"))) > FORMAT_VERSION:
             raise StorageError(
-                f"This vault has format {entry.text('format')}, from a newer vaultmem; "
+                f"This vault has format {note.text('format')}, from a newer vaultmem; "
                 f"this one writes format {FORMAT_VERSION}, so upgrade it before writing here."
             )
-        return entry
+        return note
 
     @property
     def folder_language(self) -> str:
         """Chosen at `init` for good, so that changing the language does not split the folders."""
-        language = (self.single("settings") or self.settings_note()).text("folder_language")
+        language = (self.single("settings") or self.require_writable()).text("folder_language")
         return language if language in templates.LANGUAGES else "en"
 
     def folder(self, name: str = "") -> str:
         """The memory folder, or the folder in it for one kind of note."""
-        top = posixpath.dirname((self.single("settings") or self.settings_note()).path)
+        top = posixpath.dirname((self.single("settings") or self.require_writable()).path)
         return posixpath.join(top, templates.wording(self.folder_language)["folders"][name]) if name else top
 
     @contextmanager
     def change(self, cause: str) -> Iterator[ChangeSet]:
-        with self.vault.change(cause) as change:
+        with self.writer.change(cause) as change:
             if not change.staged:
-                self.settings_note()
+                self.require_writable()
             yield change
 
     @contextmanager
-    def rehearsal(self) -> Iterator[None]:
+    def dry_run(self) -> Iterator[None]:
         """Whatever is written inside is seen there, and then dropped."""
-        with self.change("rehearsal") as change:
-            change.is_rehearsal = True
+        with self.change("dry run") as change:
+            change.is_dry_run = True
             yield
 
     def configure(self, given: Mapping[str, object]) -> dict[str, Value]:
@@ -99,17 +99,17 @@ class Store:
         chosen = [(setting_named(name), value) for name, value in given.items()]
         values = {s.name: s.default if value is None else s.parse(value) for s, value in chosen}
         with self.change("settings: " + ", ".join(values)) as change:
-            entry = self.settings_note()
+            note = self.require_writable()
             stored = {
-                stored_name(entry.properties, s.name): None if value is None else values[s.name]
+                stored_name(note.properties, s.name): None if value is None else values[s.name]
                 for s, value in chosen
             }
-            change.edit(entry.path, stored)
+            change.edit(note.path, stored)
         return values
 
     def is_set(self, name: str) -> bool:
-        entry = self.single("settings")
-        return bool(entry and entry.text(stored_name(entry.properties, name)))
+        note = self.single("settings")
+        return bool(note and note.text(stored_name(note.properties, name)))
 
     def clean(self, text: str) -> str:
         """All text from outside passes through here before it is written."""
@@ -129,7 +129,7 @@ class Store:
         change.write(path, render_note(properties, body))
         return path
 
-    def ensure(self, change: ChangeSet, note_type: str) -> Entry:
+    def ensure(self, change: ChangeSet, note_type: str) -> NoteInfo:
         """The note of a type that a vault has one of, made from its template if it is missing."""
         if not self.single(note_type):
             body = self.render(f"notes/{note_type}.md")
@@ -140,19 +140,19 @@ class Store:
                 {"vaultmem": note_type},
                 body,
             )
-        entry = self.single(note_type)
-        assert entry
-        return entry
+        note = self.single(note_type)
+        assert note
+        return note
 
     def highest(self, series: str) -> int:
         """Counted in a note as well, so that an id outlives the note that held it."""
-        counted = [entry.number(ids.SERIES[series]) for entry in self.catalog.of_type("counters")]
+        counted = [note.number(ids.SERIES[series]) for note in self.catalog.of_type("counters")]
         return max([self.catalog.highest(series), *counted])
 
     def issue(self, change: ChangeSet, series: str, preferred: int = 0) -> str:
         """A new id: the next one, or the preferred number if nothing as high was ever issued."""
         counted = self.catalog.of_type("counters")
-        self.catalog.refresh([entry.path for entry in counted])
+        self.catalog.refresh([note.path for note in counted])
         if not counted or counted != self.catalog.of_type("counters"):
             self.catalog.refresh([EVERYTHING])  # a sync tool or the person has been here
         following = self.highest(series) + 1
@@ -187,19 +187,19 @@ class Store:
         return found[0] + (f".{old.message}" if old.message else "")
 
     def was_forgotten(self, record_id: str) -> bool:
-        return any(record_id in entry.items("ids") for entry in self.catalog.of_type("forgotten"))
+        return any(record_id in note.items("ids") for note in self.catalog.of_type("forgotten"))
 
-    def find(self, record_id: str) -> Entry:
+    def find(self, record_id: str) -> NoteInfo:
         """The one note that holds an id, checked against the disk; else an error that says why not."""
         wanted = ids.numbered(self.local_id(record_id))
         if not wanted or wanted.message is not None:
             raise InputError(f"{ids.canonical(record_id)} is not the id of a note.")
-        self.catalog.refresh([entry.path for entry in self.catalog.holding(wanted.note)])
+        self.catalog.refresh([note.path for note in self.catalog.holding(wanted.note)])
         if len(self.catalog.holding(wanted.note)) != 1:
             self.catalog.refresh([EVERYTHING])
         holders = self.catalog.holding(wanted.note)
         if len(holders) > 1:
-            paths = " and ".join(sorted(entry.path for entry in holders))
+            paths = " and ".join(sorted(note.path for note in holders))
             raise StorageError(f"{wanted} is held by more than one note: {paths}. Run `vaultmem doctor`.")
         if not holders:
             raise NotFoundError(self._absence(wanted))
@@ -225,22 +225,22 @@ class Store:
         was_issued = 0 < wanted.number <= self.highest(wanted.series) and not was_skipped
         return was_issued and not self.catalog.holding(wanted.note) and not self.was_forgotten(wanted.note)
 
-    def readable(self, note_type: str) -> list[Entry]:
+    def readable(self, note_type: str) -> list[NoteInfo]:
         """The sound notes of a type, oldest id first. `doctor` reports the others."""
         return self.catalog.derived(note_type, _in_order)
 
-    def follow(self, link: str, origin: str) -> Entry | None:
+    def follow(self, link: str, origin: str) -> NoteInfo | None:
         """Our note behind a link. Only Obsidian mends links on a rename, so the id in its name is tried too."""
         target = links.Link.parse(link).target
-        path = links.resolve(target, origin, [entry.path for entry in self.catalog.named(target)])
+        path = links.resolve(target, origin, [note.path for note in self.catalog.named(target)])
         if path:
             return self.catalog.at(path)
         holders = self.catalog.holding(id_in_link(link))
         return holders[0] if len(holders) == 1 else None
 
     def id_behind(self, link: str, origin: str) -> str:
-        entry = self.follow(link, origin)
-        return (entry.id or entry.of) if entry else id_in_link(link)
+        note = self.follow(link, origin)
+        return (note.id or note.of) if note else id_in_link(link)
 
 
 def id_in_link(link: str) -> str:
@@ -257,22 +257,22 @@ def identity(note_type: str, record_id: str, was: str = "") -> Values:
     return {"vaultmem": note_type, "id": record_id, "aliases": aliases, "imported_as": imported}
 
 
-def _in_order(entries: list[Entry]) -> list[Entry]:
-    return sorted((entry for entry in entries if not entry.problem), key=lambda entry: entry.view(_order))
+def _in_order(entries: list[NoteInfo]) -> list[NoteInfo]:
+    return sorted((note for note in entries if not note.problem), key=lambda note: note.view(_order))
 
 
-def unambiguous(entries: list[Entry]) -> list[Entry]:
+def unambiguous(entries: list[NoteInfo]) -> list[NoteInfo]:
     """In order, without any whose id another also has: which of those is right is not ours to guess."""
-    holders = Counter(entry.id for entry in entries)
-    return [entry for entry in _in_order(entries) if entry.id and holders[entry.id] == 1]
+    holders = Counter(note.id for note in entries)
+    return [note for note in _in_order(entries) if note.id and holders[note.id] == 1]
 
 
-def _order(entry: Entry) -> tuple[int, int, str]:
-    return ids.number_of(entry.id or entry.of), entry.number("part"), entry.path
+def _order(note: NoteInfo) -> tuple[int, int, str]:
+    return ids.number_of(note.id or note.of), note.number("part"), note.path
 
 
-def _settings_in(entry: Entry) -> Settings:
-    settings, problems = read_settings(entry.properties)
-    for problem in [f"{entry.problem}."] if entry.problem else problems:
-        log.warning("%s: %s The default is used.", entry.path, problem)
+def _settings_in(note: NoteInfo) -> Settings:
+    settings, problems = read_settings(note.properties)
+    for problem in [f"{note.problem}."] if note.problem else problems:
+        log.warning("%s: %s The default is used.", note.path, problem)
     return settings

@@ -5,7 +5,7 @@ import unicodedata
 from datetime import UTC, datetime
 
 from vaultmem.errors import InputError
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 from vaultmem.text import shorten
 
@@ -70,20 +70,20 @@ def _known_zone(name: str | None, offset: int | None) -> int | None:
     return offset
 
 
-def time_of(entry: Entry, key: str = "created") -> datetime | None:
+def time_of(note: NoteInfo, key: str = "created") -> datetime | None:
     try:
-        time = _parse(entry.text(key)) if entry.text(key) else None
+        time = _parse(note.text(key)) if note.text(key) else None
         if time is None:
             return None
-        offset = entry.text("utc_offset")
+        offset = note.text("utc_offset")
         is_usable = not time.tzinfo and re.fullmatch(r"[+-]\d\d:\d\d", offset)
         return parse_time(time.isoformat() + (offset if is_usable else ""))
     except InputError:
         return None
 
 
-def created(entry: Entry) -> datetime:
-    return time_of(entry) or UNKNOWN
+def created(note: NoteInfo) -> datetime:
+    return time_of(note) or UNKNOWN
 
 
 def creation(time: datetime) -> Values:
@@ -91,7 +91,7 @@ def creation(time: datetime) -> Values:
     return {"created": time, "utc_offset": f"{offset[:3]}:{offset[3:5]}"}
 
 
-def in_zone_of(entry: Entry, time: datetime) -> datetime:
+def in_zone_of(note: NoteInfo, time: datetime) -> datetime:
     """A note has one offset, so later times in it are given in that one."""
-    began = time_of(entry)
+    began = time_of(note)
     return time.astimezone(began.tzinfo if began else None)

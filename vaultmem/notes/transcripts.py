@@ -8,10 +8,10 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes import fields, forgotten, times
 from vaultmem.notes.messages import USER, Message, find_blocks
 from vaultmem.notes.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
-from vaultmem.notes.scopes import GLOBAL, scope_of
-from vaultmem.notes.store import Store, identity
+from vaultmem.notes.scopes import GLOBAL, note_scope
+from vaultmem.notes.store import NoteStore, identity
 from vaultmem.storage import ids
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values, parse_note
@@ -30,25 +30,25 @@ class Origin:
     """Kept current on the session's first note, such as the model that it uses."""
 
 
-def session_from(store: Store, source: str) -> Entry | None:
-    sessions = [entry for entry in store.catalog.from_source(source) if entry.type == "session" and entry.id]
-    return min(sessions, key=lambda entry: (len(entry.path), entry.path), default=None)
+def session_from(store: NoteStore, source: str) -> NoteInfo | None:
+    sessions = [note for note in store.catalog.from_source(source) if note.type == "session" and note.id]
+    return min(sessions, key=lambda note: (len(note.path), note.path), default=None)
 
 
-def sessions(store: Store) -> list[Entry]:
-    return [entry for entry in store.readable("session") if entry.id]
+def sessions(store: NoteStore) -> list[NoteInfo]:
+    return [note for note in store.readable("session") if note.id]
 
 
-def get(store: Store, session_id: str) -> Entry:
-    entry = store.find(session_id)
-    if entry.type != "session":
-        raise InputError(f"{entry.id} is not a session.")
-    return entry
+def get(store: NoteStore, session_id: str) -> NoteInfo:
+    note = store.find(session_id)
+    if note.type != "session":
+        raise InputError(f"{note.id} is not a session.")
+    return note
 
 
-def recent_talk(store: Store, wants_scope: Callable[[str], bool], count: int) -> list[Message]:
+def recent_talk(store: NoteStore, wants_scope: Callable[[str], bool], count: int) -> list[Message]:
     """The last spoken messages across sessions, oldest first."""
-    parts = [part for part in store.readable("session") if wants_scope(scope_of(part))]
+    parts = [part for part in store.readable("session") if wants_scope(note_scope(part))]
     found: list[Message] = []
     for part in sorted(parts, key=lambda part: part.view(_last_written))[::-1]:
         if len(found) >= count:
@@ -57,32 +57,32 @@ def recent_talk(store: Store, wants_scope: Callable[[str], bool], count: int) ->
     return sorted(found, key=lambda message: message.time)[-count:]
 
 
-def _last_written(part: Entry) -> datetime:
+def _last_written(part: NoteInfo) -> datetime:
     return times.time_of(part, "updated") or times.created(part)
 
 
-def parts_of(store: Store, session_id: str) -> list[Entry]:
-    continuations = [entry for entry in store.catalog.belonging_to(session_id) if entry.type == "session"]
-    return sorted(store.catalog.holding(session_id), key=lambda entry: len(entry.path))[:1] + continuations
+def parts_of(store: NoteStore, session_id: str) -> list[NoteInfo]:
+    continuations = [note for note in store.catalog.belonging_to(session_id) if note.type == "session"]
+    return sorted(store.catalog.holding(session_id), key=lambda note: len(note.path))[:1] + continuations
 
 
-def last_number(store: Store, session_id: str) -> int:
+def last_number(store: NoteStore, session_id: str) -> int:
     return max((part.number("last") for part in parts_of(store, session_id)), default=0)
 
 
-def last_scope(store: Store, session_id: str) -> str:
-    return scope_of(parts_of(store, session_id)[-1])
+def last_scope(store: NoteStore, session_id: str) -> str:
+    return note_scope(parts_of(store, session_id)[-1])
 
 
-def read(store: Store, session_id: str, first: int = 1, last: int | None = None) -> list[Message]:
+def read(store: NoteStore, session_id: str, first: int = 1, last: int | None = None) -> list[Message]:
     return messages_in(store, parts_of(store, session_id), first, last)
 
 
-def latest(store: Store, session_id: str, count: int) -> list[Message]:
+def latest(store: NoteStore, session_id: str, count: int) -> list[Message]:
     return read(store, session_id, max(last_number(store, session_id) - count + 1, 1))
 
 
-def message(store: Store, message_id: ids.NumberedId) -> Message:
+def message(store: NoteStore, message_id: ids.NumberedId) -> Message:
     store.catalog.refresh([part.path for part in parts_of(store, message_id.note)])
     number = message_id.message or 0
     is_headless = not store.catalog.holding(message_id.note)  # the person deleted only the first part
@@ -96,9 +96,9 @@ def message(store: Store, message_id: ids.NumberedId) -> Message:
     raise NotFoundError(f"{message_id} was never issued: {head.id} ends at {last_number(store, head.id)}.")
 
 
-def annotations_in(store: Store, part: Entry) -> str:
+def annotations_in(store: NoteStore, part: NoteInfo) -> str:
     """What the person has written between the messages."""
-    body = parse_note(store.vault.read(part.path)).body
+    body = parse_note(store.writer.read(part.path)).body
     edges = [
         0,
         *(edge for _, place in find_blocks(body, times.UNKNOWN) for edge in (place.start, place.stop)),
@@ -109,7 +109,7 @@ def annotations_in(store: Store, part: Entry) -> str:
     )
 
 
-def recorded_keys(store: Store, source: str) -> set[str]:
+def recorded_keys(store: NoteStore, source: str) -> set[str]:
     head = session_from(store, source)
     parts = parts_of(store, head.id) if head else []
     return {piece.key for part in parts for piece in pieces_in(store, part)} | {
@@ -123,7 +123,7 @@ def after_last_known(messages: Sequence[Message], known: set[str]) -> list[Messa
     return list(messages[done:])
 
 
-def append(store: Store, origin: Origin, messages: Sequence[Message]) -> str:
+def append(store: NoteStore, origin: Origin, messages: Sequence[Message]) -> str:
     """Add messages to a session, which is created on first use. Returns its id.
 
     The caller leaves out what `recorded_keys` has, inside the same change set if others may be writing it.
@@ -149,14 +149,14 @@ def append(store: Store, origin: Origin, messages: Sequence[Message]) -> str:
     return session_id
 
 
-def _highest_issued(head: Entry, parts: list[Entry]) -> int:
+def _highest_issued(head: NoteInfo, parts: list[NoteInfo]) -> int:
     """If the newest part was deleted, skip every number that it could have held."""
     newest_is_there = parts[-1].number("part", 1) >= head.number("parts", 1)
     skipped = 0 if newest_is_there else head.number("newest_part_starts") + PART_MESSAGES
     return max(skipped, *(part.number("last") for part in parts))
 
 
-def _fit_to_keep(store: Store, message: Message) -> Message:
+def _fit_to_keep(store: NoteStore, message: Message) -> Message:
     text = forgotten.scrub(store, message.text, message.time)
     text = store.clean(text)  # before clipping, which could leave half a key unrecognised
     limit = store.settings.tool_characters
@@ -166,7 +166,7 @@ def _fit_to_keep(store: Store, message: Message) -> Message:
 
 
 def _describe_part(
-    store: Store, change: ChangeSet, session_id: str, origin: Origin, title: str, first: Message
+    store: NoteStore, change: ChangeSet, session_id: str, origin: Origin, title: str, first: Message
 ) -> tuple[str, Values]:
     folder = f"{store.folder('sessions')}/{first.time:%Y-%m}"
     if not (parts := parts_of(store, session_id)):

@@ -4,25 +4,25 @@ from collections.abc import Callable
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes import archive, records, times
-from vaultmem.notes.scopes import scope_of
-from vaultmem.notes.store import Store
+from vaultmem.notes.scopes import note_scope
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import counted, shorten
 
 SEARCHED_TYPES = ("card", "batch", "original")
 
 
 class ArchiveDesk:
-    def __init__(self, store: Store, scopes: tuple[str, ...] | None = None) -> None:
+    def __init__(self, store: NoteStore, scopes: tuple[str, ...] | None = None) -> None:
         """With `scopes`, nothing of any other is shown or changed."""
         self._store = store
         self._scopes = scopes
 
-    def _is_visible(self, entry: Entry) -> bool:
-        return self._scopes is None or scope_of(entry) in self._scopes
+    def _is_visible(self, entry: NoteInfo) -> bool:
+        return self._scopes is None or note_scope(entry) in self._scopes
 
-    def _entry(self, record_id: str) -> Entry:
+    def _entry(self, record_id: str) -> NoteInfo:
         if not record_id:
             raise InputError("That needs the id of a batch (B003) or a card (C032).")
         wanted = ids.numbered(self._store.local_id(record_id))

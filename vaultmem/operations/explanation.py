@@ -6,7 +6,7 @@ from datetime import datetime
 from vaultmem.memory import strength
 from vaultmem.notes import ledger, memories, records
 from vaultmem.notes.memories import Memory
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.text import counted, shorten
 from vaultmem.values import Record
 
@@ -25,13 +25,13 @@ class Explanation:
         return [*rated, "History:", *(f"  {records.minute(time)} {event}" for time, event in self.history)]
 
 
-def explain(store: Store, record_id: str) -> Explanation:
+def explain(store: NoteStore, record_id: str) -> Explanation:
     record = records.read(store, record_id)
-    history = [(change.time, change.cause) for change in store.vault.journal.changes_to(record.id)]
+    history = [(change.time, change.cause) for change in store.writer.journal.changes_to(record.id)]
     history += [
         (entry.created, f"{entry.id} {shorten(entry.text, 160)}")
         for entry in ledger.everything(store)
-        if (about := entry.entry.text("about")) and store.id_behind(about, entry.entry.path) == record.id
+        if (about := entry.note.text("about")) and store.id_behind(about, entry.note.path) == record.id
     ]
     history.sort(key=lambda event: event[0])
     if record.type != "memory":

@@ -28,18 +28,18 @@ def find(
     """With no question, the newest that pass the filters."""
     engine, filters = conversation.engine, replace(filters, reach=conversation.reach)
     conversation.recorder.catch_up()
-    is_current = engine.settle(INDEX_WAIT_SECONDS)
+    is_current = engine.wait_for_index(INDEX_WAIT_SECONDS)
     # Tool output moves to the end of any ranking, so a page is not a slice of a longer one.
     if question.strip():
-        earlier = engine.recall(question, offset, filters, as_it_stands=True) if offset else []
+        earlier = engine.recall(question, offset, filters, allow_stale=True) if offset else []
         hits = [
             hit
-            for hit in engine.recall(question, offset + limit, filters, as_it_stands=True)
+            for hit in engine.recall(question, offset + limit, filters, allow_stale=True)
             if hit not in earlier
         ]
         has_more = len(hits) == limit
     else:
-        hits = engine.newest(filters, limit + 1, offset, as_it_stands=True)
+        hits = engine.newest(filters, limit + 1, offset, allow_stale=True)
         has_more = len(hits) > limit
     lines = []
     for hit in hits[:limit]:

@@ -10,7 +10,7 @@ from vaultmem.learning.health import Health
 from vaultmem.maintenance import git
 from vaultmem.memory import strength
 from vaultmem.notes import archive, ledger, memories, times, transcripts
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.session.conversation import Conversation
 from vaultmem.text import counted
 
@@ -45,17 +45,17 @@ class Status:
     prompt: str
 
 
-def of_vault(store: Store, scopes: tuple[str, ...] | None = None) -> Status:
+def of_vault(store: NoteStore, scopes: tuple[str, ...] | None = None) -> Status:
     """Memories are named only if they are of these scopes."""
-    store.settings_note()
-    settings, figures, sessions = store.settings, Health(store.root).read(), transcripts.sessions(store)
+    store.require_writable()
+    settings, stats, sessions = store.settings, Health(store.root).read(), transcripts.sessions(store)
     found = [memory for memory in memories.everything(store) if scopes is None or memory.scope in scopes]
     caps: dict[str, dict[str, tuple[int, int]]] = {}
     for (scope, group), members in strength.by_cap(found).items():
         caps.setdefault(scope, {})[group] = len(members), strength.caps(settings)[group]
     dormant = sorted(
         (
-            (times.time_of(m.entry, "status_changed") or m.created, m.id, m.entry.text("status_reason"))
+            (times.time_of(m.note, "status_changed") or m.created, m.id, m.note.text("status_reason"))
             for m in found
             if m.status == memories.DORMANT
         ),
@@ -72,24 +72,24 @@ def of_vault(store: Store, scopes: tuple[str, ...] | None = None) -> Status:
             "cards": len(archive.cards(store)),
         },
         learning="passive" if settings.passive else settings.extraction,
-        last_success=figures.last_success,
-        recent_calls=len(figures.recent),
-        recent_successes=figures.recent.count(""),
-        commonest_failure=figures.commonest_failure,
-        last_failure=figures.last_failure,
+        last_success=stats.last_success,
+        recent_calls=len(stats.recent),
+        recent_successes=stats.recent.count(""),
+        commonest_failure=stats.commonest_failure,
+        last_failure=stats.last_failure,
         backlog_messages=sum(batches.unread_count(store, session) for session in queued),
         pieces_set_aside=sum(len(batches.set_aside(session)) for session in sessions),
-        items_dropped=figures.dropped,
-        tokens_today=figures.spent_on(store.now()),
+        items_dropped=stats.dropped,
+        tokens_today=stats.spent_on(store.now()),
         daily_tokens=settings.daily_tokens,
-        tokens_ever=figures.tokens,
+        tokens_ever=stats.tokens,
         caps=caps,
         dormancies=[
             f"{name} on {time:%Y-%m-%d}: {why or 'set by you'}"
             for time, name, why in dormant[:RECENT_DORMANCIES]
         ],
         proposed_anchors=[
-            memory.id for memory in found if memory.entry.flag("pin_proposed") and not memory.pinned
+            memory.id for memory in found if memory.note.flag("pin_proposed") and not memory.pinned
         ],
         loose_ends=[
             f"{e.id} ({name})" for e, name in ledger.loose_ends(store) if scopes is None or e.scope in scopes
@@ -98,7 +98,7 @@ def of_vault(store: Store, scopes: tuple[str, ...] | None = None) -> Status:
             bool(e.problem) or len(store.catalog.holding(e.id)) > 1 for e in store.catalog.entries()
         ),
         git_error=git.last_error(store),
-        prompt=figures.prompt,
+        prompt=stats.prompt,
     )
 
 
@@ -150,11 +150,11 @@ def as_lines(status: Status) -> list[str]:
 
 
 def _pressure_line(conversation: Conversation) -> str:
-    if not (measure := conversation.services.host.measure(conversation.session)).window:
+    if not (measure := conversation.runtime.host.measure(conversation.session)).window:
         return ""
     is_on = conversation.store.settings.auto_compaction and not conversation.pressure.has_given_up
     plan = (
-        f"compacts at {round(conversation.pressure.line(measure.window)):,}"
+        f"compacts at {round(conversation.pressure.threshold_tokens(measure.window)):,}"
         if is_on
         else "compaction is left to DSH"
     )
@@ -162,7 +162,7 @@ def _pressure_line(conversation: Conversation) -> str:
 
 
 def describe(conversation: Conversation) -> str:
-    services = conversation.services
+    runtime = conversation.runtime
     conversation.recorder.catch_up()
     status = of_vault(conversation.store, conversation.reach.scopes)
     recorded = (
@@ -177,8 +177,8 @@ def describe(conversation: Conversation) -> str:
         f"This session: {recorded}, {mode} mode, scope {conversation.scope}",
         _pressure_line(conversation),
         f"Requests sent without waiting for memory: {missed}" if missed else "",
-        f"Last error: {services.last_error}" if services.last_error else "",
+        f"Last error: {runtime.last_error}" if runtime.last_error else "",
         conversation.why_no_persona,
-        *services.warnings,
+        *runtime.warnings,
     ]
     return "\n".join(filter(None, lines))

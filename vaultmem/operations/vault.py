@@ -13,11 +13,11 @@ from vaultmem.search.filters import Filters
 from vaultmem.search.index import Index, IndexReport, Progress, no_progress
 from vaultmem.search.passage import Passage
 from vaultmem.search.segments import Snapshot
-from vaultmem.storage.root import Root
+from vaultmem.storage.root import VaultFolder
 from vaultmem.values import Hit
 
 if TYPE_CHECKING:
-    from vaultmem.notes.store import Store
+    from vaultmem.notes.store import NoteStore
     from vaultmem.search.follower import Follower
 
 UNFILTERED = Filters()
@@ -27,13 +27,13 @@ def local_now() -> datetime:
     return datetime.now().astimezone()
 
 
-class Engine:
+class OpenVault:
     """Safe to share between threads once `store` has been used."""
 
     def __init__(
         self, path: Path, *, clock: Callable[[], datetime] = local_now, progress: Progress = no_progress
     ) -> None:
-        self.root = Root(path)
+        self.root = VaultFolder(path)
         self.clock = clock
         self.index = Index(self.root, progress)
         self._follower: Follower | None = None
@@ -41,12 +41,12 @@ class Engine:
             _ = self.store  # which undoes the change set that a killed writer left
 
     @cached_property
-    def store(self) -> "Store":
+    def store(self) -> "NoteStore":
         """Made on first use: a search needs none of its imports."""
-        from vaultmem.notes.store import Store
-        from vaultmem.storage.changes import Vault
+        from vaultmem.notes.store import NoteStore
+        from vaultmem.storage.changes import VaultWriter
 
-        return Store(Vault(self.root, self.clock))
+        return NoteStore(VaultWriter(self.root, self.clock))
 
     def __enter__(self) -> Self:
         return self
@@ -68,8 +68,8 @@ class Engine:
             self._follower = None
         self.index.close()
 
-    def settle(self, seconds: float) -> bool:
-        """Let the background catch up for at most so long. For callers that then ask with `as_it_stands`."""
+    def wait_for_index(self, seconds: float) -> bool:
+        """Let the background catch up for at most so long. For callers that then ask with `allow_stale`."""
         if self._follower:
             return self._follower.wait_until_current(seconds)
         self.index.catch_up()
@@ -82,7 +82,7 @@ class Engine:
         return self._hits(found, search_needles(text))
 
     def recall(
-        self, text: str, limit: int = 10, filters: Filters = UNFILTERED, *, as_it_stands: bool = False
+        self, text: str, limit: int = 10, filters: Filters = UNFILTERED, *, allow_stale: bool = False
     ) -> list[Hit]:
         from vaultmem.search.question import read_question
         from vaultmem.search.recall import Ranker  # numpy, which `search` does without
@@ -91,16 +91,16 @@ class Engine:
         _check_limit(limit)
         question = read_question(text, self.clock())
         found = self._ask(
-            lambda snapshot: selection.best(Ranker(snapshot).passages(question, filters), limit), as_it_stands
+            lambda snapshot: selection.best(Ranker(snapshot).passages(question, filters), limit), allow_stale
         )
         return self._hits(found, snippets.needles_in(question.wording))
 
     def newest(
-        self, filters: Filters, limit: int, offset: int = 0, *, as_it_stands: bool = False
+        self, filters: Filters, limit: int, offset: int = 0, *, allow_stale: bool = False
     ) -> list[Hit]:
         _check_limit(offset + limit)
         found = self._ask(
-            lambda snapshot: _first(matcher.newest_first(snapshot, filters), offset + limit), as_it_stands
+            lambda snapshot: _first(matcher.newest_first(snapshot, filters), offset + limit), allow_stale
         )
         return self._hits(found[offset:], [])
 
@@ -112,10 +112,8 @@ class Engine:
         is_usable = suggestion != text and len(suggestion) <= query.MAX_QUERY_CHARACTERS
         return suggestion if is_usable and self.search(suggestion, 1, filters) else None
 
-    def _ask(
-        self, question: Callable[[Snapshot], list[Passage]], as_it_stands: bool = False
-    ) -> list[Passage]:
-        if not as_it_stands:
+    def _ask(self, question: Callable[[Snapshot], list[Passage]], allow_stale: bool = False) -> list[Passage]:
+        if not allow_stale:
             self.index.catch_up()
         return self.index.ask(question)
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.notes import archive, fields, ledger, memories, messages, observations, times
 from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES
-from vaultmem.notes.scopes import scope_of
-from vaultmem.search.passage import Passage, Standing
+from vaultmem.notes.scopes import note_scope
+from vaultmem.search.passage import Category, Passage
 from vaultmem.storage import files, links
-from vaultmem.storage.catalog import MAX_READ_BYTES, Entry, entry_of
+from vaultmem.storage.catalog import MAX_READ_BYTES, NoteInfo, note_info
 from vaultmem.storage.markdown import inline_tags
 from vaultmem.storage.names import title_from
 from vaultmem.storage.parsing import Note, decode, list_of, parse_note, text_of
@@ -32,15 +32,15 @@ def passages_of(vault: Path, path: str) -> list[Passage]:
             bare._replace(problem=f"it is over {MAX_READ_BYTES // 10**6} MB, so only its name is searched")
         ]
     try:
-        note = parse_note(decode(files.patiently(file.read_bytes)))
+        note = parse_note(decode(files.retry_if_locked(file.read_bytes)))
     except UnicodeDecodeError:
         return [bare._replace(problem="it is not saved as UTF-8, so only its name is searched")]
-    entry = entry_of(path, note)
-    if entry and not entry.problem and entry.type in NOTE_TYPES:
-        return _our_passages(bare, entry, note)
+    info = note_info(path, note)
+    if info and not info.problem and info.type in NOTE_TYPES:
+        return _our_passages(bare, info, note)
     described = _described(bare, note, note.body)
     values = "\n".join(value for values in note.properties.values() for value in list_of(values))
-    problem = entry.problem if entry else note.problem
+    problem = info.problem if info else note.problem
     return [
         described._replace(
             text=f"{note.body}\n\n{values}" if values else note.body,
@@ -78,38 +78,38 @@ def _date_of(note: Note, title: str) -> str | None:
     return None
 
 
-def _our_passages(bare: Passage, entry: Entry, note: Note) -> list[Passage]:
-    created = times.time_of(entry)
-    base = bare._replace(type=entry.type, names=(), time=created.isoformat() if created else bare.time)
-    hidden = base._replace(type="hidden", standing=int(Standing.BLANK))
-    if entry.type in ("counters", "forgotten") or archive.is_rolled_back(entry):
+def _our_passages(bare: Passage, info: NoteInfo, note: Note) -> list[Passage]:
+    created = times.time_of(info)
+    base = bare._replace(type=info.type, names=(), time=created.isoformat() if created else bare.time)
+    hidden = base._replace(type="hidden", category=int(Category.BLANK))
+    if info.type in ("counters", "forgotten") or archive.is_rolled_back(info):
         return [hidden]
-    base = base._replace(id=entry.id or entry.of, scope=scope_of(entry) if entry.id or entry.of else "")
-    if entry.type in ("session", "original"):
-        head, *messages_in_it = _message_passages(base, entry, note)
-        return [hidden if entry.of and head.standing == Standing.BLANK else head, *messages_in_it]
-    if entry.type == "observations":
-        return [hidden, *_observation_passages(base, entry)]
+    base = base._replace(id=info.id or info.of, scope=note_scope(info) if info.id or info.of else "")
+    if info.type in ("session", "original"):
+        head, *messages_in_it = _message_passages(base, info, note)
+        return [hidden if info.of and head.category == Category.BLANK else head, *messages_in_it]
+    if info.type == "observations":
+        return [hidden, *_observation_passages(base, info)]
     head = _described(base, note, note.body)
     # A memory's file name repeats its text as it once was, and the person may have reworded that since.
     is_stale = (
-        entry.type == "memory" and bare.title.startswith(entry.id) and entry.view(memories.memory_in).reworded
+        info.type == "memory" and bare.title.startswith(info.id) and info.view(memories.memory_in).reworded
     )
     names = head.names if is_stale else (bare.title, *head.names)
-    match entry.type:
+    match info.type:
         case "memory":
-            memory = entry.view(memories.memory_in)
-            standing = Standing.OUTDATED if memory.status == memories.SUPERSEDED else Standing.BELIEF
+            memory = info.view(memories.memory_in)
+            category = Category.OUTDATED if memory.status == memories.SUPERSEDED else Category.BELIEF
             names = (*names, title_from(memory.text)) if memory.is_current else head.names
-            head = head._replace(text=memory.text, status=memory.status, standing=int(standing))
+            head = head._replace(text=memory.text, status=memory.status, category=int(category))
         case "ledger":
-            head = head._replace(text=entry.view(ledger.ledger_entry_in).full_text)
+            head = head._replace(text=info.view(ledger.ledger_entry_in).full_text)
         case "card":
-            head = head._replace(text=entry.view(archive.card_in).full_text)
+            head = head._replace(text=info.view(archive.card_in).full_text)
         case "batch":
             head = head._replace(text=fields.read_text(note.body))
         case _:
-            head = head._replace(text=note.body, standing=int(Standing.BOOKKEEPING))
+            head = head._replace(text=note.body, category=int(Category.BOOKKEEPING))
     return [head._replace(names=names, text=_with_added_values(head.text, note))]
 
 
@@ -124,17 +124,17 @@ def _with_added_values(text: str, note: Note) -> str:
     return "\n".join([text, *added]).strip()
 
 
-def _observation_passages(base: Passage, entry: Entry) -> list[Passage]:
+def _observation_passages(base: Passage, note: NoteInfo) -> list[Passage]:
     return [
         base._replace(type=each.type, id=each.id, block=each.id, text=each.text, time=each.time.isoformat())
-        for each in observations.observations_in(entry)
+        for each in observations.observations_in(note)
     ]
 
 
-def _message_passages(base: Passage, entry: Entry, note: Note) -> list[Passage]:
+def _message_passages(base: Passage, info: NoteInfo, note: Note) -> list[Passage]:
     whole: dict[int, messages.Message] = {}
     between, position = [], 0
-    for piece, place in messages.find_blocks(note.body, times.created(entry)):
+    for piece, place in messages.find_blocks(note.body, times.created(info)):
         between.append(note.body[position : place.start])
         position = place.stop
         earlier = whole.get(piece.number)
@@ -142,27 +142,27 @@ def _message_passages(base: Passage, entry: Entry, note: Note) -> list[Passage]:
     # Whatever the person wrote between the messages, and a title unless it only repeats one of them.
     annotations = _with_added_values(fields.without_links("".join([*between, note.body[position:]])), note)
     title = base.title.removeprefix(base.id).strip()
-    repeats = (entry.of and title != base.title) or any(
+    repeats = (info.of and title != base.title) or any(
         title_from(m.text) == title for m in list(whole.values())[:5]
     )
     titles = () if repeats or not title else (title,)
     head = _described(base, note, annotations)
-    standing = Standing.NOTE if annotations or titles else Standing.BLANK
+    category = Category.NOTE if annotations or titles else Category.BLANK
     return [
-        head._replace(text=annotations, names=(*head.names, *titles), standing=int(standing)),
+        head._replace(text=annotations, names=(*head.names, *titles), category=int(category)),
         *(
-            _message_passage(base._replace(tags=head.tags), message, is_original=entry.type == "original")
+            _message_passage(base._replace(tags=head.tags), message, is_original=info.type == "original")
             for message in whole.values()
-            if message.role != messages.FORGOTTEN and not message.is_echo
+            if message.role != messages.FORGOTTEN and not message.is_own_output
         ),
     ]
 
 
 def _message_passage(base: Passage, message: messages.Message, *, is_original: bool) -> Passage:
-    spoken = Standing.ORIGINAL if is_original else Standing.MESSAGE
+    spoken = Category.ORIGINAL if is_original else Category.MESSAGE
     return base._replace(
         type="original" if is_original else "message",
-        standing=int(spoken if message.is_spoken else Standing.TOOL),
+        category=int(spoken if message.is_spoken else Category.TOOL),
         block=message.block,
         id=f"{base.id}.{message.number}",
         text=message.text,

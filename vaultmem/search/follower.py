@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from vaultmem.errors import VaultmemError
 from vaultmem.search.index import Index, IndexReport
-from vaultmem.storage.root import EVERYTHING, Root
+from vaultmem.storage.root import EVERYTHING, VaultFolder
 from vaultmem.storage.watch import Watcher
 
 SETTLE_SECONDS = 0.1  # a save is several events
@@ -18,7 +18,9 @@ log = logging.getLogger("vaultmem")
 
 
 class Follower:
-    def __init__(self, root: Root, index: Index, report: Callable[[IndexReport], None] | None = None) -> None:
+    def __init__(
+        self, root: VaultFolder, index: Index, report: Callable[[IndexReport], None] | None = None
+    ) -> None:
         self._root = root
         self._index = index
         self._report = report

@@ -11,14 +11,14 @@ from vaultmem.errors import StorageError, VaultmemError
 from vaultmem.search.facets import PROBLEM
 from vaultmem.search.segments import Snapshot, latest_version
 from vaultmem.storage.obsidian import exclusion_test
-from vaultmem.storage.root import EVERYTHING, Root, Stamps, is_note, within
+from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
 
 if TYPE_CHECKING:
     from vaultmem.search.update import Writer
 
 T = TypeVar("T")
 
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 """Raise it whenever passages, terms or columns change. The new folder is then filled from the notes."""
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
@@ -40,7 +40,7 @@ class IndexReport:
 class Index:
     """Safe to share between threads, and its folder between processes."""
 
-    def __init__(self, root: Root, progress: Progress = no_progress) -> None:
+    def __init__(self, root: VaultFolder, progress: Progress = no_progress) -> None:
         self._root = root
         self._progress = progress
         self._folder = root.state / f"index-{INDEX_VERSION}"
@@ -66,7 +66,7 @@ class Index:
 
     def ask(self, question: Callable[[Snapshot], T]) -> T:
         """Ask the index as it stands, without catching up."""
-        return self._mending(lambda: self._read(question))
+        return self._rebuild_on_damage(lambda: self._read(question))
 
     def catch_up(self) -> IndexReport:
         """Index what changed since the last call. The first call compares every note with the index."""
@@ -97,7 +97,7 @@ class Index:
 
     def tidy(self) -> None:
         with self._updating:
-            self._mending(self._writer.tidy)
+            self._rebuild_on_damage(self._writer.tidy)
 
     def problems(self) -> dict[str, str]:
         """What is wrong with each note that could be indexed only in part."""
@@ -106,7 +106,7 @@ class Index:
         )
         return {passage.path: passage.problem for passage in sorted(found)}
 
-    def _mending(self, action: Callable[[], T]) -> T:
+    def _rebuild_on_damage(self, action: Callable[[], T]) -> T:
         try:
             return action()
         except VaultmemError:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from vaultmem.search.facets import facet, property_facet
 from vaultmem.search.filters import Filters
-from vaultmem.search.passage import NAMES, TEXT, Passage, Standing
+from vaultmem.search.passage import NAMES, TEXT, Category, Passage
 from vaultmem.search.query import All, HasProperty, Node, Not, Term, wanted_terms
 from vaultmem.search.segments import Snapshot
 from vaultmem.search.terms import RUN, WORD, is_letter, pattern_for, required_terms
@@ -21,7 +21,7 @@ from vaultmem.text import fold
 
 K1, B = 1.2, 0.75
 TITLE_TIER = 1000.0  # more than BM25 can give
-_DISCOUNTS: dict[int, float] = {Standing.OUTDATED: 0.5, Standing.TOOL: 0.5, Standing.BOOKKEEPING: 0.3}
+_DISCOUNTS: dict[int, float] = {Category.OUTDATED: 0.5, Category.TOOL: 0.5, Category.BOOKKEEPING: 0.3}
 _COMPARISON = re.compile(r"([<>]=?|(?=-?[0-9.]+$)) ?(.+)")  # a bare number is compared too
 _COMPARE = {"": operator.eq, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 
@@ -37,11 +37,11 @@ def rarity(documents_with_term: int, documents: int) -> float:
 
 def newest_first(snapshot: Snapshot, filters: Filters) -> Iterator[Passage]:
     allowed = filters.allowed(snapshot)
-    times, standings = snapshot.numbers("time"), snapshot.numbers("standing")
+    times, categories = snapshot.numbers("time"), snapshot.numbers("category")
     positions = snapshot.numbers("position")
     listed = [d for d in (range(snapshot.size) if allowed is None else allowed) if d not in snapshot.deleted]
     for document in sorted(listed, key=lambda d: (times[d], positions[d], d), reverse=True):
-        is_listed = standings[document] not in (Standing.BLANK, Standing.BOOKKEEPING)
+        is_listed = categories[document] not in (Category.BLANK, Category.BOOKKEEPING)
         if is_listed or "session" in filters.types:
             yield snapshot.passage(document)
 
@@ -66,9 +66,9 @@ class Matcher:
 
     @cached_property
     def _everything(self) -> set[int]:
-        standings = self._snapshot.numbers("standing")
+        categories = self._snapshot.numbers("category")
         return {
-            d for d, standing in enumerate(standings) if standing != Standing.BLANK
+            d for d, category in enumerate(categories) if category != Category.BLANK
         } - self._snapshot.deleted
 
     def _candidates(self, node: Node) -> Candidates:
@@ -135,7 +135,7 @@ class Matcher:
         words = dict.fromkeys(word for term in terms for word in required_terms(term.text))
         if not (scores and words):
             return scores
-        lengths, standings = self._snapshot.numbers("length"), self._snapshot.numbers("standing")
+        lengths, categories = self._snapshot.numbers("length"), self._snapshot.numbers("category")
         average = sum(lengths) / len(lengths) or 1
         for word in words:
             counts = self._counts(TEXT, word)
@@ -143,7 +143,7 @@ class Matcher:
             for document in documents & counts.keys():
                 damping = K1 * (1 - B + B * lengths[document] / average)
                 share = counts[document] * (K1 + 1) / (counts[document] + damping)
-                scores[document] += weight * share * _DISCOUNTS.get(standings[document], 1.0)
+                scores[document] += weight * share * _DISCOUNTS.get(categories[document], 1.0)
         for term in terms:
             if term.field != "content" and (needed := required_terms(term.text)):
                 for document in documents.intersection(*(self._counts(NAMES, word) for word in needed)):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 TEXT, NAMES, FACETS = FIELDS = ("text", "names", "facets")
 
 
-class Standing(IntEnum):
+class Category(IntEnum):
     """What ranking needs to know about a passage without reading it."""
 
     NOTE = 0
@@ -29,7 +29,7 @@ class Passage(NamedTuple):
     names: tuple[str, ...] = ()
     """Title and aliases, which rank first."""
     type: str = "note"
-    standing: int = int(Standing.NOTE)
+    category: int = int(Category.NOTE)
     block: str = ""
     id: str = ""
     role: str = ""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vaultmem.search.facets import facet
 from vaultmem.search.filters import Filters
 from vaultmem.search.matcher import rarity
-from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage, Standing
+from vaultmem.search.passage import FACETS, NAMES, TEXT, Category, Passage
 from vaultmem.search.question import Question, Sought
 from vaultmem.search.segments import Snapshot
 
@@ -32,13 +32,13 @@ SESSION_BOOST = 0.5
 TOLD_WITHIN_SECONDS = 7 * 86_400  # people tell of things for some days after they happen
 LENGTH_PREFERENCE = 0.1
 PRIORS = {
-    Standing.NOTE: 1.1,  # notes have no neighbours or session to gain from
-    Standing.BELIEF: 1.5,
-    Standing.OUTDATED: 0.7,
-    Standing.ORIGINAL: 0.8,
-    Standing.TOOL: 0.45,
-    Standing.BOOKKEEPING: 0.0,
-    Standing.BLANK: 0.0,
+    Category.NOTE: 1.1,  # notes have no neighbours or session to gain from
+    Category.BELIEF: 1.5,
+    Category.OUTDATED: 0.7,
+    Category.ORIGINAL: 0.8,
+    Category.TOOL: 0.45,
+    Category.BOOKKEEPING: 0.0,
+    Category.BLANK: 0.0,
 }
 
 
@@ -51,7 +51,7 @@ class Layout:
         self.live = np.ones(self.size, dtype=bool)
         self.live[list(snapshot.deleted)] = False
         self.population = int(self.live.sum())
-        standings = np.asarray(snapshot.numbers("standing"))
+        categories = np.asarray(snapshot.numbers("category"))
         positions = np.asarray(snapshot.numbers("position"))
         self.spoken = self.live & (positions > 0)
         self.threads = np.unique(np.asarray(snapshot.numbers("thread")), return_inverse=True)[1]
@@ -59,7 +59,7 @@ class Layout:
         typical = np.where(self.spoken, _mean(lengths[self.spoken]), _mean(lengths[self.live & ~self.spoken]))
         b = np.where(self.spoken, MESSAGE_B, NOTE_B)
         self.damping = K1 * (1 - b + b * lengths / typical)
-        self.priors = np.array([PRIORS.get(standing, 1.0) for standing in Standing])[standings] * self.live
+        self.priors = np.array([PRIORS.get(category, 1.0) for category in Category])[categories] * self.live
         self.priors *= np.where(self.spoken, np.clip(lengths / typical, 0.1, 2) ** LENGTH_PREFERENCE, 1)
         self.receivers = self._receivers(positions) if self.spoken.any() else {}
         thread_lengths = _sums(self.threads, lengths * self.spoken, 0)

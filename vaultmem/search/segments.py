@@ -34,7 +34,7 @@ COLUMNS = {
     "thread": "q",
     "position": "i",
     "length": "i",
-    "standing": "b",
+    "category": "b",
 }
 """Numbers kept for each passage, with their `array` type codes."""
 

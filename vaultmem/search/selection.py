@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-from vaultmem.search.passage import Passage, Standing
+from vaultmem.search.passage import Category, Passage
 
 LOOK_AHEAD = 20
 
@@ -22,19 +22,19 @@ def best(passages: Iterable[Passage], count: int) -> list[Passage]:
     """For `recall`: each text once, a superseded memory after the current ones, and tool output last."""
     ranked = _without_copies(distinct(passages))
     drawn = list(itertools.islice(ranked, count))
-    if any(passage.standing == Standing.OUTDATED for passage in drawn):  # its successor may be just below
+    if any(passage.category == Category.OUTDATED for passage in drawn):  # its successor may be just below
         drawn += [
-            passage for passage in itertools.islice(ranked, LOOK_AHEAD) if passage.standing == Standing.BELIEF
+            passage for passage in itertools.islice(ranked, LOOK_AHEAD) if passage.category == Category.BELIEF
         ][:1]
     last_current = max(
-        (i for i, passage in enumerate(drawn) if passage.standing == Standing.BELIEF), default=0
+        (i for i, passage in enumerate(drawn) if passage.category == Category.BELIEF), default=0
     )
 
     def place(index: int) -> float:
-        return max(index, last_current + 0.5) if drawn[index].standing == Standing.OUTDATED else index
+        return max(index, last_current + 0.5) if drawn[index].category == Category.OUTDATED else index
 
     chosen = [drawn[index] for index in sorted(range(len(drawn)), key=place)][:count]
-    return sorted(chosen, key=lambda passage: passage.standing == Standing.TOOL)
+    return sorted(chosen, key=lambda passage: passage.category == Category.TOOL)
 
 
 def _without_copies(passages: Iterable[Passage]) -> Iterator[Passage]:

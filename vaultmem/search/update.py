@@ -43,7 +43,7 @@ def _add(builder: SegmentBuilder, passage: Passage, stamp: int) -> None:
         "thread": _number_for(passage.thread) if passage.thread else 0,
         "position": min(passage.position, 2**31 - 1),
         "length": text.total(),
-        "standing": passage.standing,
+        "category": passage.category,
     }
     builder.add(passage, terms, numbers)
 

@@ -4,18 +4,18 @@ from contextlib import nullcontext
 
 from vaultmem.learning import batches
 from vaultmem.notes import transcripts
-from vaultmem.notes.store import Store
-from vaultmem.session.conversation import Services
+from vaultmem.notes.store import NoteStore
+from vaultmem.session.conversation import Runtime
 from vaultmem.session.host import HostError
 from vaultmem.session.recorder import Recorder
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import counted, estimate_tokens
 
 TOKENS_PER_CALL = 2500  # the instructions, the related memories and the reply
 CONSOLIDATION_SHARE = 0.3
 
 
-def _waiting(store: Store, host_name: str) -> list[Entry]:
+def _waiting(store: NoteStore, host_name: str) -> list[NoteInfo]:
     sessions = [
         each for each in transcripts.sessions(store) if each.text("source").startswith(f"{host_name}:")
     ]
@@ -26,12 +26,12 @@ def _waiting(store: Store, host_name: str) -> list[Entry]:
     ]
 
 
-def _cost(store: Store, sessions: list[Entry]) -> str:
+def _cost(store: NoteStore, sessions: list[NoteInfo]) -> str:
     tokens = calls = 0
     for session in sessions:
         unread = list(
             filter(
-                batches.is_material,
+                batches.is_learnable,
                 transcripts.read(store, session.id, batches.cursor_of(session).done + 1),
             )
         )
@@ -45,9 +45,9 @@ def _cost(store: Store, sessions: list[Entry]) -> str:
     return f"about {total:,} tokens in {counted(calls, 'call')}"
 
 
-def record(services: Services, *, only_preview: bool) -> str:
+def record(runtime: Runtime, *, only_preview: bool) -> str:
     """One change set, so that one undo takes it all back."""
-    store, host = services.engine.store, services.host
+    store, host = runtime.engine.store, runtime.host
     recorders = [(Recorder(store, host, None, session), session) for session in host.stored_sessions()]
     pages, unreadable = [], 0
     for recorder, session in recorders:  # read before the vault is locked
@@ -56,7 +56,7 @@ def record(services: Services, *, only_preview: bool) -> str:
                 pages.append((recorder, host.read_log(session, 0)))
             except HostError:
                 unreadable += 1
-    with store.rehearsal() if only_preview else nullcontext(), store.change("backfill"):
+    with store.dry_run() if only_preview else nullcontext(), store.change("backfill"):
         for recorder, page in pages:
             recorder.take_whole(page)
         recorded = counted(sum(bool(recorder.session_id) for recorder, _ in pages), "earlier session")
@@ -69,12 +69,12 @@ def record(services: Services, *, only_preview: bool) -> str:
     return "\n".join(lines)
 
 
-def learn(services: Services) -> str:
-    store = services.engine.store
-    if not (waiting := _waiting(store, services.host.name)):
+def learn(runtime: Runtime) -> str:
+    store = runtime.engine.store
+    if not (waiting := _waiting(store, runtime.host.name)):
         return "No recorded session is waiting. /vault backfill records the earlier ones, and shows the cost."
     with store.change("learn the backfill") as change:
         for session in waiting:
             change.edit(session.path, {"learn": True})
-    services.learner.resume()
+    runtime.learner.resume()
     return f"Learning from {counted(len(waiting), 'session')} in the background, at {_cost(store, waiting)}."

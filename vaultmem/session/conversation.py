@@ -9,25 +9,25 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.learning.queue import Learner
 from vaultmem.notes import handovers, records, transcripts
 from vaultmem.notes.messages import USER, Message
-from vaultmem.notes.scopes import COMPANION, GLOBAL, scope_of
-from vaultmem.operations.vault import Engine
+from vaultmem.notes.scopes import COMPANION, GLOBAL, note_scope
+from vaultmem.operations.vault import OpenVault
 from vaultmem.search.filters import Reach
-from vaultmem.session.compaction.auto import Pressure
+from vaultmem.session.compaction.auto import AutoCompactor
 from vaultmem.session.host import Host, Session, Step
 from vaultmem.session.prompt.builder import Prompt
 from vaultmem.session.recorder import Recorder
 from vaultmem.storage import ids
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.values import Record, Source
 
 _LOOK_BACK = 500
 
 
 @dataclass(slots=True)
-class Services:
+class Runtime:
     """What the conversations of one host share."""
 
-    engine: Engine
+    engine: OpenVault
     host: Host
     learner: Learner
     last_error: str = ""
@@ -36,37 +36,37 @@ class Services:
 
 
 class Conversation:
-    def __init__(self, services: Services, session: Session) -> None:
-        self.services = services
-        self.engine = services.engine
-        self.store = services.engine.store
+    def __init__(self, runtime: Runtime, session: Session) -> None:
+        self.runtime = runtime
+        self.engine = runtime.engine
+        self.store = runtime.engine.store
         self.session = session
-        self.recorder = Recorder(self.store, services.host, services.learner, session)
+        self.recorder = Recorder(self.store, runtime.host, runtime.learner, session)
         self.directory = session.directory
         self.prompt = Prompt(self)
         self.step = Step()
         """The latest."""
-        self.pressure = Pressure(self)
+        self.pressure = AutoCompactor(self)
         self.handing_over = threading.Lock()
         self.stepping = threading.Lock()
         self._announced: set[str] = set()
 
     @property
     def scope(self) -> str:
-        return modes.scope_in(self.store.settings, self.directory)
+        return modes.directory_scope(self.store.settings, self.directory)
 
     @property
     def reach(self) -> Reach:
         """Also the projects that this conversation has worked in before, or it would lose its own past."""
         earlier = {
-            scope_of(part) for head in self.lineage for part in transcripts.parts_of(self.store, head.id)
+            note_scope(part) for head in self.lineage for part in transcripts.parts_of(self.store, head.id)
         }
         return Reach(
             tuple({GLOBAL, self.scope} | (earlier - {COMPANION})), self.store.settings.shared_folders
         )
 
     @property
-    def lineage(self) -> list[Entry]:
+    def lineage(self) -> list[NoteInfo]:
         """The transcripts of this session and of those that were handed over to it."""
         return handovers.sessions_behind(self.store, self.recorder.source)
 
@@ -76,7 +76,7 @@ class Conversation:
 
     @cached_property
     def _persona_plugins(self) -> list[str]:
-        return self.services.host.persona_plugins()
+        return self.runtime.host.persona_plugins()
 
     @property
     def why_no_persona(self) -> str:
@@ -100,7 +100,7 @@ class Conversation:
     def announce_once(self, topic: str, text: str) -> None:
         if topic not in self._announced:
             self._announced.add(topic)
-            self.services.host.notify(self.session, text)
+            self.runtime.host.notify(self.session, text)
 
     def read(self, record_id: str) -> Record:
         """As the model may: only what is global or of this session's scope."""

@@ -34,8 +34,8 @@ def is_due(conversation: "Conversation") -> bool:
     if not (store.settings.auto_handover and pressure.is_stuck) or conversation.session.is_subagent:
         return False
     conversation.recorder.catch_up()
-    measure = conversation.services.host.measure(conversation.session)
-    line = pressure.line(measure.window)
+    measure = conversation.runtime.host.measure(conversation.session)
+    line = pressure.threshold_tokens(measure.window)
     # If it was over the line from its first request, the next session would be too.
     is_futile = len(list(lineage(store, source))) > 1 and conversation.recorder.state.opening_tokens >= line
     return measure.used >= line and not is_futile and not successor_of(store, source)
@@ -43,7 +43,7 @@ def is_due(conversation: "Conversation") -> bool:
 
 def hand_over(conversation: "Conversation") -> str:
     """Returns what to tell the person. It raises only if no session was opened."""
-    store, host, recorder = conversation.store, conversation.services.host, conversation.recorder
+    store, host, recorder = conversation.store, conversation.runtime.host, conversation.recorder
     with conversation.handing_over:
         recorder.catch_up()
         if earlier := successor_of(store, recorder.source):
@@ -58,7 +58,7 @@ def hand_over(conversation: "Conversation") -> str:
         logged = store.words["handover"]["log"].format(old=head.id, new=successor.id)
         ends = {"from": recorder.source, "to": f"{host.name}:{successor.id}", "about": batch}
         ledger.write(store, logged, KIND, scope=conversation.scope, sources=[wikilink(head.path)], extra=ends)
-    conversation.services.learner.hurry(head.id)
+    conversation.runtime.learner.hurry(head.id)
     problems = list(successor.shortfalls)
     if not successor.is_safe_to_wake:
         problems.append("It was given no note, so that it does not start work with wider permissions.")
@@ -73,7 +73,7 @@ def hand_over(conversation: "Conversation") -> str:
 def _archive_remainder(conversation: "Conversation", session_id: str) -> str | None:
     """A link to the batch. After a failed attempt, the same remainder gives the same batch."""
     store, remainder = conversation.store, conversation.recorder.remainder
-    if all(message.is_echo for message in remainder):
+    if all(message.is_own_output for message in remainder):
         return None
     source = f"handover:{digest(*(message.key for message in remainder))}"
     return wikilink(
@@ -87,7 +87,7 @@ def _note(conversation: "Conversation", session_id: str) -> str:
     unfinished = [inline(each.line) for each in found if each.kind == "unfinished"]
     still_open = [
         m
-        for m in reversed(memories.standing(store, scopes))
+        for m in reversed(memories.believed(store, scopes))
         if m.is_current and m.kind in ("open", "promise")
     ]
     others = [inline(each.line) for each in found if not each.is_reflection and each.kind != "unfinished"]

@@ -11,10 +11,10 @@ from vaultmem.learning.queue import Learner
 from vaultmem.maintenance.git import Committer
 from vaultmem.memory import adoption
 from vaultmem.notes import handovers
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 from vaultmem.session import handover
 from vaultmem.session.compaction import summaries
-from vaultmem.session.conversation import Conversation, Services
+from vaultmem.session.conversation import Conversation, Runtime
 from vaultmem.session.host import Host, HostError, Session, Step
 from vaultmem.session.prompt.builder import IN_SECTION
 
@@ -33,9 +33,9 @@ class Preparation:
     """And to ask again before this turn ends."""
 
 
-class AgentService:
-    def __init__(self, engine: Engine, host: Host) -> None:
-        self.services = Services(engine, host, Learner(engine.store, host.ask_model))
+class SessionManager:
+    def __init__(self, engine: OpenVault, host: Host) -> None:
+        self.runtime = Runtime(engine, host, Learner(engine.store, host.ask_model))
         self._conversations: dict[str, Conversation] = {}
         self._lock = threading.Lock()
         self._last_route = ""
@@ -43,20 +43,20 @@ class AgentService:
 
     def start(self) -> None:
         """Begin the background work: watching, indexing, learning and commits."""
-        self.services.engine.watch()
-        self.services.learner.resume()
-        self.services.learner.start()
+        self.runtime.engine.watch()
+        self.runtime.learner.resume()
+        self.runtime.learner.start()
         self._committer.start()
 
     def close(self) -> None:
         self._committer.stop()
-        self.services.learner.stop()
-        self.services.engine.close()
+        self.runtime.learner.stop()
+        self.runtime.engine.close()
 
     def conversation(self, session: Session, directory: str = "") -> Conversation:
         with self._lock:
             if session.id not in self._conversations:
-                self._conversations[session.id] = Conversation(self.services, session)
+                self._conversations[session.id] = Conversation(self.runtime, session)
             found = self._conversations[session.id]
         found.directory = directory or found.directory
         return found
@@ -77,18 +77,18 @@ class AgentService:
             log.info("The log of %s cannot be read: %s", conversation.session.id, error)
             return False
         except VaultmemError as error:
-            self.services.last_error = str(error)
+            self.runtime.last_error = str(error)
             conversation.announce_once("recording", f"This session is not being recorded for now. {error}")
             return False
-        self.services.last_error = ""
+        self.runtime.last_error = ""
         return True
 
     def record_earlier(self, session: Session) -> bool:
         """For a session of an earlier run, whose remainder is learned at once."""
-        conversation = Conversation(self.services, session)
+        conversation = Conversation(self.runtime, session)
         is_recorded = self.record(conversation)
         if session_id := conversation.recorder.session_id:
-            self.services.learner.hurry(session_id)
+            self.runtime.learner.hurry(session_id)
         return is_recorded
 
     def prepare(self, conversation: Conversation, step: Step) -> Preparation:
@@ -99,7 +99,7 @@ class AgentService:
                 adoption.adopt(conversation.store)
         with conversation.stepping:
             conversation.step = step
-            if conversation.pressure.needs_relief(step) and step.may_relieve:
+            if conversation.pressure.is_due(step) and step.may_relieve:
                 return Preparation(step.section or "", "", tools.offered_to(conversation), needs_relief=True)
             delivery = conversation.prompt.advance(step)
         self._note_route(conversation.prompt.route)
@@ -111,7 +111,7 @@ class AgentService:
         )
 
     def _give_notices(self, conversation: Conversation) -> None:
-        for notice in filter(None, [conversation.why_no_persona, *self.services.warnings]):
+        for notice in filter(None, [conversation.why_no_persona, *self.runtime.warnings]):
             conversation.announce_once(notice, notice)
         if successor := handovers.successor_of(conversation.store, conversation.recorder.source):
             conversation.announce_once("handed over", f"This session's work went on in {successor}.")
@@ -147,5 +147,5 @@ class AgentService:
     def _note_route(self, route: str) -> None:
         if route and route != self._last_route:
             self._last_route = route
-            with self.services.learner.worker.health.changing() as figures:
-                figures.prompt = route
+            with self.runtime.learner.client.health.changing() as stats:
+                stats.prompt = route

@@ -11,7 +11,7 @@ from vaultmem.errors import VaultmemError
 from vaultmem.learning.queue import Learner
 from vaultmem.notes import scopes, transcripts
 from vaultmem.notes.messages import Message
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.session.compaction import cards, summaries
 from vaultmem.session.host import Compacted, Host, LogPage, Session
 from vaultmem.session.log import Item, LogState, read_page
@@ -20,7 +20,7 @@ from vaultmem.text import digest
 
 
 class Recorder:
-    def __init__(self, store: Store, host: Host, learner: Learner | None, session: Session) -> None:
+    def __init__(self, store: NoteStore, host: Host, learner: Learner | None, session: Session) -> None:
         """Without a learner it only records: the session is from before, and nothing is made of it yet."""
         self.source = f"{host.name}:{session.id}"
         self.state = LogState(session.directory)
@@ -101,7 +101,7 @@ class Recorder:
     def _scope_of(self, state: LogState) -> str:
         """Empty where nothing is recorded."""
         is_recorded = not state.is_off_record and self.is_recorded_in(state.directory)
-        return modes.scope_in(self._store.settings, state.directory) if is_recorded else ""
+        return modes.directory_scope(self._store.settings, state.directory) if is_recorded else ""
 
     def _record(self, messages: list[Message], state: LogState) -> None:
         if not messages:
@@ -151,7 +151,7 @@ class Recorder:
         store, mark = self._store, "c" + digest(compaction.id, length=8)
         head, span = transcripts.session_from(store, self.source), self._as_recorded(span)
         messages = _recordable(span)
-        if not head or all(message.is_echo for message in messages):
+        if not head or all(message.is_own_output for message in messages):
             return
         if mark in head.items("archived") and not even_if_deleted:
             return

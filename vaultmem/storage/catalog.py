@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 from vaultmem.storage import files, ids
 from vaultmem.storage.names import comparable
 from vaultmem.storage.parsing import Note, Properties, decode, list_of, parse_note, text_of
-from vaultmem.storage.root import EVERYTHING, Root, Stamps, is_note, within
+from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ _STAGED = 0  # no file has this stamp, so the note is read again once it is on d
 
 
 @dataclass(eq=False, slots=True)
-class Entry:
+class NoteInfo:
     """One of our notes. A changed note gets a new entry."""
 
     path: str
@@ -58,17 +58,17 @@ class Entry:
     def flag(self, key: str) -> bool:
         return self.text(key).lower() in ("true", "yes", "on", "1")
 
-    def view(self, build: Callable[["Entry"], T]) -> T:
+    def view(self, build: Callable[["NoteInfo"], T]) -> T:
         """`build(self)`, computed once for this version of the note."""
         if build not in self._views:
             self._views[build] = build(self)
         return cast(T, self._views[build])
 
 
-def entry_of(path: str, note: Note) -> Entry | None:
+def note_info(path: str, note: Note) -> NoteInfo | None:
     """A note is ours by its `vaultmem` property, even when the block around that is damaged."""
     if "vaultmem" in note.properties:
-        return Entry(path, note.properties, note.body, "")
+        return NoteInfo(path, note.properties, note.body, "")
     opening = re.match(r"\s*---[ \t]*\n((?:(?!---).+\n?|\n(?=[\w-]+:))*)", note.body[:_HEAD_BYTES])
     if note.properties or not opening:
         return None
@@ -76,27 +76,27 @@ def entry_of(path: str, note: Note) -> Entry | None:
     # Where a merge doubled a line, the higher number comes last and wins: counters must never go back.
     salvaged: Properties = dict(sorted(lines, key=lambda line: (len(line[1]), line[1])))
     problem = note.problem or "its frontmatter is not closed, or does not start on the first line"
-    return Entry(path, salvaged, "", problem) if "vaultmem" in salvaged else None
+    return NoteInfo(path, salvaged, "", problem) if "vaultmem" in salvaged else None
 
 
 class Catalog:
-    def __init__(self, root: Root) -> None:
+    def __init__(self, root: VaultFolder) -> None:
         self.mutex = threading.RLock()
         self._root = root
         self._hints = root.subscribe()
         self._held = False
         self._unsaved = 0
         self._stamps: Stamps = {}
-        self._entries: dict[str, Entry] = {}
-        self._groups: defaultdict[tuple[str, str], dict[str, Entry]] = defaultdict(dict)
+        self._entries: dict[str, NoteInfo] = {}
+        self._groups: defaultdict[tuple[str, str], dict[str, NoteInfo]] = defaultdict(dict)
         self._highest: dict[str, int] = {}
         self._derived: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         self._load()
 
-    def of_type(self, *types: str) -> list[Entry]:
-        return [entry for name in types for entry in self._group("type", name)]
+    def of_type(self, *types: str) -> list[NoteInfo]:
+        return [note for name in types for note in self._group("type", name)]
 
-    def derived(self, note_type: str, build: Callable[[list[Entry]], T]) -> T:
+    def derived(self, note_type: str, build: Callable[[list[NoteInfo]], T]) -> T:
         """`build` of a type's entries, computed again only when one of them has changed."""
         with self.mutex:
             self.catch_up()
@@ -104,26 +104,26 @@ class Catalog:
                 self._derived[note_type][build] = build(self.of_type(note_type))
             return cast(T, self._derived[note_type][build])
 
-    def holding(self, record_id: str) -> list[Entry]:
+    def holding(self, record_id: str) -> list[NoteInfo]:
         """Normally one note; sync conflicts and copies make more."""
         return self._group("id", record_id)
 
-    def belonging_to(self, record_id: str) -> list[Entry]:
-        return sorted(self._group("of", record_id), key=lambda entry: entry.number("part"))
+    def belonging_to(self, record_id: str) -> list[NoteInfo]:
+        return sorted(self._group("of", record_id), key=lambda note: note.number("part"))
 
-    def from_source(self, source: str) -> list[Entry]:
+    def from_source(self, source: str) -> list[NoteInfo]:
         """The notes made from something outside the vault, such as a host's session."""
         return self._group("source", source)
 
-    def named(self, name: str) -> list[Entry]:
+    def named(self, name: str) -> list[NoteInfo]:
         return self._group("name", comparable(name.rpartition("/")[2]).removesuffix(".md"))
 
-    def at(self, path: str) -> Entry | None:
+    def at(self, path: str) -> NoteInfo | None:
         with self.mutex:
             self.catch_up()
             return self._entries.get(path)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[NoteInfo]:
         with self.mutex:
             self.catch_up()
             return list(self._entries.values())
@@ -146,7 +146,7 @@ class Catalog:
             self.catch_up()
             return self._highest.get(series, 0)
 
-    def _group(self, kind: str, value: str) -> list[Entry]:
+    def _group(self, kind: str, value: str) -> list[NoteInfo]:
         with self.mutex:
             self.catch_up()
             return list(self._groups.get((kind, value), {}).values())
@@ -186,28 +186,28 @@ class Catalog:
         except OSError:
             return  # keeps its old stamp, so the next look tries again
         try:
-            entry = entry_of(path, parse_note(decode(content))) if content else None
+            note = note_info(path, parse_note(decode(content))) if content else None
         except UnicodeDecodeError:
-            entry = entry_of(path, Note(body=decode(content.decode(errors="replace").encode())))
-            if entry:
-                entry.problem = "it is not saved as UTF-8"
-        self._put(path, stamp, entry)
+            note = note_info(path, Note(body=decode(content.decode(errors="replace").encode())))
+            if note:
+                note.problem = "it is not saved as UTF-8"
+        self._put(path, stamp, note)
 
     def stage(self, path: str, text: str | None) -> None:
         """Show a write that is not on disk yet, to the thread that holds the mutex for its change set."""
         self._held = True
-        self._put(path, _STAGED, entry_of(path, parse_note(text)) if text else None)
+        self._put(path, _STAGED, note_info(path, parse_note(text)) if text else None)
 
     def unstage(self, paths: Iterable[str], *, kept: bool) -> None:
         self._held = False
         self._hints.add(paths)
         if not kept:
             self._highest.clear()
-            for entry in self._entries.values():
-                if self._stamps[entry.path] != _STAGED:
-                    self._count(entry)
+            for note in self._entries.values():
+                if self._stamps[note.path] != _STAGED:
+                    self._count(note)
 
-    def _put(self, path: str, stamp: int | None, entry: Entry | None) -> None:
+    def _put(self, path: str, stamp: int | None, note: NoteInfo | None) -> None:
         if old := self._entries.pop(path, None):
             self._derived.pop(old.type, None)
             for key in _group_keys(old):
@@ -216,26 +216,26 @@ class Catalog:
             self._stamps.pop(path, None)
             return
         self._stamps[path] = stamp
-        if entry:
-            if entry.type in BULKY_TYPES:
-                entry.body = ""
-            self._entries[path] = entry
-            self._derived.pop(entry.type, None)
-            for key in _group_keys(entry):
-                self._groups[key][path] = entry
-            self._count(entry)
+        if note:
+            if note.type in BULKY_TYPES:
+                note.body = ""
+            self._entries[path] = note
+            self._derived.pop(note.type, None)
+            for key in _group_keys(note):
+                self._groups[key][path] = note
+            self._count(note)
 
-    def _count(self, entry: Entry) -> None:
-        if held := ids.numbered(entry.id or entry.of):
+    def _count(self, note: NoteInfo) -> None:
+        if held := ids.numbered(note.id or note.of):
             self._highest[held.series] = max(self._highest.get(held.series, 0), held.number)
 
     def _load(self) -> None:
         with suppress(OSError, EOFError, ValueError, TypeError, KeyError, AttributeError):
             stamps, rows = marshal.loads((self._root.state / CACHE_NAME).read_bytes())
-            loaded = [(stamps[row[0]], Entry(*row)) for row in rows]
+            loaded = [(stamps[row[0]], NoteInfo(*row)) for row in rows]
             self._stamps = dict(stamps)
-            for stamp, entry in loaded:
-                self._put(entry.path, stamp, entry)
+            for stamp, note in loaded:
+                self._put(note.path, stamp, note)
 
     def save(self) -> None:
         with self.mutex:
@@ -246,13 +246,13 @@ class Catalog:
                 self._unsaved = 0
 
 
-def _group_keys(entry: Entry) -> list[tuple[str, str]]:
-    name = comparable(entry.path.rpartition("/")[2]).removesuffix(".md")
+def _group_keys(note: NoteInfo) -> list[tuple[str, str]]:
+    name = comparable(note.path.rpartition("/")[2]).removesuffix(".md")
     values = {
-        "type": entry.type,
-        "id": entry.id,
-        "of": entry.of,
-        "source": entry.text("source"),
+        "type": note.type,
+        "id": note.id,
+        "of": note.of,
+        "source": note.text("source"),
         "name": name,
     }
     return [(kind, value) for kind, value in values.items() if value]

@@ -14,7 +14,7 @@ from vaultmem.storage import files
 from vaultmem.storage.catalog import Catalog
 from vaultmem.storage.journal import ChangeRecord, Edit, Journal
 from vaultmem.storage.parsing import Values, decode, edit_note, parse_note
-from vaultmem.storage.root import EVERYTHING, Root, is_note
+from vaultmem.storage.root import EVERYTHING, VaultFolder, is_note
 
 MAX_NOTE_BYTES = 500_000
 LOCK_SECONDS = 60
@@ -23,13 +23,13 @@ LOCK_SECONDS = 60
 class ChangeSet:
     """Writes that are staged in memory. Reads through the vault see them at once."""
 
-    def __init__(self, root: Root, catalog: Catalog) -> None:
+    def __init__(self, root: VaultFolder, catalog: Catalog) -> None:
         self._root = root
         self._catalog = catalog
         self._before: dict[str, bytes | None] = {}
         self._identities: dict[str, tuple[str, str]] = {}
         self.staged: dict[str, bytes | None] = {}
-        self.is_rehearsal = False
+        self.is_dry_run = False
         self.is_private = False
         """The journal is to keep nothing of what it replaced."""
 
@@ -51,8 +51,8 @@ class ChangeSet:
             self._catalog.stage(
                 path, None if content is None else decode(content.decode(errors="replace").encode())
             )
-            if entry := self._catalog.at(path) or old:
-                self._identities[path] = entry.id or entry.of, entry.type
+            if note := self._catalog.at(path) or old:
+                self._identities[path] = note.id or note.of, note.type
 
     def write(self, path: str, text: str) -> None:
         """Stage text, keeping the BOM and line ends that the file was saved with."""
@@ -94,10 +94,10 @@ def _decoded(path: str, content: bytes | None) -> str:
         raise StorageError(f"{path} is not saved as UTF-8.") from error
 
 
-class Vault:
+class VaultWriter:
     """Safe to share between threads."""
 
-    def __init__(self, root: Root, clock: Callable[[], datetime]) -> None:
+    def __init__(self, root: VaultFolder, clock: Callable[[], datetime]) -> None:
         self.root = root
         self.clock = clock
         self.journal = Journal(root)
@@ -151,10 +151,10 @@ class Vault:
                 committed = False
                 try:
                     yield change
-                    if not change.is_rehearsal and (edits := change.edits()):
+                    if not change.is_dry_run and (edits := change.edits()):
                         record = ChangeRecord(self.clock().replace(microsecond=0), cause, edits)
                         self.journal.commit(record, change.staged, is_private=change.is_private)
-                    committed = not change.is_rehearsal
+                    committed = not change.is_dry_run
                 finally:
                     self._open = None
                     self.catalog.unstage(change.staged, kept=committed)

@@ -17,7 +17,7 @@ RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
 TEMPORARY_PATTERN = ".vaultmem-*.tmp"
 
 
-def patiently(operation: Callable[[], T]) -> T:
+def retry_if_locked(operation: Callable[[], T]) -> T:
     for pause in RETRY_PAUSES:
         try:
             return operation()
@@ -28,7 +28,7 @@ def patiently(operation: Callable[[], T]) -> T:
 
 def read_if_present(file: Path) -> bytes | None:
     try:
-        return patiently(file.read_bytes)
+        return retry_if_locked(file.read_bytes)
     except (FileNotFoundError, NotADirectoryError):
         return None
 
@@ -50,11 +50,11 @@ def write_new(file: Path, content: bytes, like: Path | None = None) -> None:
 
 
 def rename(source: Path, target: Path) -> None:
-    patiently(lambda: os.replace(source, target))
+    retry_if_locked(lambda: os.replace(source, target))
 
 
 def remove(file: Path) -> None:
-    patiently(lambda: file.unlink(missing_ok=True))
+    retry_if_locked(lambda: file.unlink(missing_ok=True))
 
 
 def flush_folder(folder: Path) -> None:

@@ -16,7 +16,7 @@ import msgspec
 
 from vaultmem.errors import StorageError
 from vaultmem.storage import files
-from vaultmem.storage.root import Root
+from vaultmem.storage.root import VaultFolder
 
 MAX_ENTRIES = 5_000
 MAX_BYTES = 50_000_000
@@ -96,7 +96,7 @@ class ChangeRecord(msgspec.Struct, frozen=True):
 class Journal:
     """Writing methods need the vault's lock."""
 
-    def __init__(self, root: Root) -> None:
+    def __init__(self, root: VaultFolder) -> None:
         self._root = root
         self.folder = root.state / "journal"
         self._pending = root.state / "pending"

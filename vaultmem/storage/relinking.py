@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from vaultmem.storage.catalog import BULKY_TYPES, Catalog, Entry
+from vaultmem.storage.catalog import BULKY_TYPES, Catalog, NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import WIKILINK, stem
 from vaultmem.storage.markdown import lines_outside_fences
@@ -26,24 +26,24 @@ def _rewrite_links(
     targets = {comparable(old).removesuffix(".md"): new for old, new in places.items()}
     # Obsidian shortens a link to the bare name when it mends one.
     targets |= {comparable(stem(old)): new for old, new in places.items() if not catalog.named(stem(old))}
-    owners = {entry.id or entry.of for new in places.values() if (entry := catalog.at(new))}
+    owners = {note.id or note.of for new in places.values() if (note := catalog.at(new))}
 
     def replacement(link: re.Match[str]) -> str:
         new = targets.get(comparable(link["target"].strip()))
         return link[0] if new is None else rewritten(link, new)
 
-    def may_link(entry: Entry) -> bool:
-        if entry.type in BULKY_TYPES:  # these link only to their own other parts
-            return (entry.id or entry.of) in owners
-        return not targets.keys().isdisjoint(entry.view(_linked))
+    def may_link(note: NoteInfo) -> bool:
+        if note.type in BULKY_TYPES:  # these link only to their own other parts
+            return (note.id or note.of) in owners
+        return not targets.keys().isdisjoint(note.view(_linked))
 
-    for entry in catalog.entries():
-        if not entry.problem and may_link(entry):
-            change.write(entry.path, with_links_replaced(change.read(entry.path), replacement))
+    for note in catalog.entries():
+        if not note.problem and may_link(note):
+            change.write(note.path, with_links_replaced(change.read(note.path), replacement))
 
 
-def _linked(entry: Entry) -> set[str]:
-    written = "\n".join([*(value for key in entry.properties for value in entry.items(key)), entry.body])
+def _linked(note: NoteInfo) -> set[str]:
+    written = "\n".join([*(value for key in note.properties for value in note.items(key)), note.body])
     return {comparable(link["target"].strip()) for link in WIKILINK.finditer(written)}
 
 

@@ -59,7 +59,7 @@ class Hints:
         return {EVERYTHING} if EVERYTHING in paths else paths
 
 
-class Root:
+class VaultFolder:
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.expanduser(path)).resolve()
         self._subscribers: list[Hints] = []

@@ -12,7 +12,7 @@ from watchdog.observers.polling import PollingObserver
 
 from vaultmem.storage.names import comparable
 from vaultmem.storage.obsidian import APP_CONFIG
-from vaultmem.storage.root import EVERYTHING, Root, is_hidden
+from vaultmem.storage.root import EVERYTHING, VaultFolder, is_hidden
 
 # Not "opened" or "closed": our own reading would feed us events without end.
 _WANTED: list[type[events.FileSystemEvent]] = [
@@ -31,7 +31,7 @@ _WANTED: list[type[events.FileSystemEvent]] = [
 class Watcher(events.FileSystemEventHandler):
     """Announces changed paths to the root's subscribers, and sets `changed`."""
 
-    def __init__(self, root: Root) -> None:
+    def __init__(self, root: VaultFolder) -> None:
         self.changed = threading.Event()
         self._root = root
         try:

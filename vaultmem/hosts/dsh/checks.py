@@ -6,10 +6,10 @@ from pathlib import Path
 
 from vaultmem.hosts.dsh import install
 from vaultmem.maintenance.doctor import Finding
-from vaultmem.storage.root import Root
+from vaultmem.storage.root import VaultFolder
 
 
-def examine(root: Root) -> Iterator[Finding]:
+def examine(root: VaultFolder) -> Iterator[Finding]:
     bound = install.installations(root)
     if not bound:
         yield Finding(

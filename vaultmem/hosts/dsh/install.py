@@ -18,9 +18,9 @@ from vaultmem.errors import InputError, StorageError
 from vaultmem.hosts.dsh import events, routes
 from vaultmem.interfaces import commands, tools
 from vaultmem.notes import transcripts
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
-from vaultmem.storage.root import Root
+from vaultmem.storage.root import VaultFolder
 from vaultmem.text import digest
 
 PACKAGE = "dsh-vaultmem"
@@ -58,7 +58,7 @@ def dsh_home() -> Path:
     return Path(os.path.expanduser(os.environ.get("DSH_HOME", "").strip() or "~/.dsh")).absolute()
 
 
-def installations(root: Root) -> dict[Path, Binding]:
+def installations(root: VaultFolder) -> dict[Path, Binding]:
     """By the profile's folder, those that serve a vault."""
     found = {}
     for folder in map(Path, home.read_config().get("profiles", ())):
@@ -97,7 +97,7 @@ def copies(folder: Path) -> tuple[Path, Path]:
     return folder / "node_modules" / PACKAGE, folder / "vendor" / PACKAGE
 
 
-def install(profile: str, root: Root) -> Path:
+def install(profile: str, root: VaultFolder) -> Path:
     folder = profile_folder(profile)
     if not (folder / "package.json").exists():
         _create_profile(profile, folder)
@@ -143,7 +143,7 @@ def uninstall(profile: str) -> bool:
     return was_there
 
 
-def ask_for_catch_up(store: Store) -> int:
+def ask_for_catch_up(store: NoteStore) -> int:
     """Mark every recorded session as the shim would, so that each profile's next start reads its log again."""
     sources = [session.text("source") for session in transcripts.sessions(store)]
     names = [quote(source.removeprefix("dsh:"), safe="") for source in sources if source.startswith("dsh:")]

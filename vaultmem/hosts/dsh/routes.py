@@ -6,7 +6,7 @@ from typing import Any
 
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.interfaces.settings_page import SettingsPage
-from vaultmem.session.manager import AgentService
+from vaultmem.session.manager import SessionManager
 
 Json = dict[str, Any]
 
@@ -21,7 +21,9 @@ ROUTES: dict[str, dict[str, Callable[[SettingsPage, Json], Json]]] = {
 }
 
 
-def answer(open_service: Callable[[], AgentService], route: str, method: str, query: Json, body: str) -> Json:
+def answer(
+    open_service: Callable[[], SessionManager], route: str, method: str, query: Json, body: str
+) -> Json:
     try:
         given = _object_in(body) if method == "POST" else query
         result = ROUTES[route][method](SettingsPage(open_service(), query.get("language", "")), given)

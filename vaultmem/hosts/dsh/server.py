@@ -19,10 +19,10 @@ from vaultmem.hosts.dsh.bridge import Bridge, session_from
 from vaultmem.hosts.dsh.events import key_of
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.interfaces import commands, tools
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import Step
-from vaultmem.session.manager import AgentService
+from vaultmem.session.manager import SessionManager
 from vaultmem.storage import home
 
 GRACE_SECONDS = 2.0
@@ -38,23 +38,23 @@ class Server:
         self._bridge = bridge
         self._plugin = plugin
         self._binding = install.read_binding(plugin)
-        self._opened: AgentService | None = None
+        self._opened: SessionManager | None = None
         self._lock = threading.Lock()
 
     @property
-    def _service(self) -> AgentService:
+    def _service(self) -> SessionManager:
         """Opened on demand, so that a vault which comes back or has moved is picked up without a restart."""
         with self._lock:
             vault = home.present_place(Path(self._binding.vault))
-            if self._opened and self._opened.services.engine.root.path != vault.resolve():
+            if self._opened and self._opened.runtime.engine.root.path != vault.resolve():
                 threading.Thread(target=self._opened.close, daemon=True).start()
                 self._opened = None
             if not self._opened:
-                engine = Engine(vault)
+                engine = OpenVault(vault)
                 _log_to(engine.root.state / "logs" / f"{self._binding.profile}.log")
-                self._opened = AgentService(engine, self._bridge)
+                self._opened = SessionManager(engine, self._bridge)
                 self._opened.start()
-                self._opened.services.warnings += install.problems_in(self._plugin)
+                self._opened.runtime.warnings += install.problems_in(self._plugin)
             return self._opened
 
     def handle(self, method: str, params: Json) -> object:
@@ -97,7 +97,7 @@ class Server:
         return dataclasses.asdict(prepared)
 
     def on_relieve(self, session: Json) -> None:
-        self._conversation(session).pressure.relieve()
+        self._conversation(session).pressure.compact()
 
     def on_summarise(self, session: Json, ids: list[str | None], tokens: int) -> str | None:
         return self._service.summarise(self._conversation(session), list(map(key_of, ids)), tokens)

@@ -6,7 +6,7 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.importers.whale_pal import cards, configuration, state, tables
 from vaultmem.importers.whale_pal.common import Job, Report, read_object
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 
 __all__ = ["Report", "find_data", "import_whale_pal"]
 
@@ -22,7 +22,7 @@ def find_data(dsh_home: Path, profile: str | None) -> Path:
     raise InputError(f"There is no whale-pal data in {folders[0]}; give its folder, or --profile.")
 
 
-def import_whale_pal(store: Store, data: Path, notes: Path | None = None) -> Report:
+def import_whale_pal(store: NoteStore, data: Path, notes: Path | None = None) -> Report:
     """One change set. `notes` is whale-pal's vault, if that is not where its configuration says."""
     if not any((data / name).is_file() for name in ("config.json", "state.json")):
         raise InputError(

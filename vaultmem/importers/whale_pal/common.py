@@ -11,7 +11,7 @@ from typing import Any
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.notes import forgotten, times
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.text import digest
 
 Json = dict[str, Any]
@@ -28,7 +28,7 @@ class Report:
 
 @dataclass(slots=True)
 class Job:
-    store: Store
+    store: NoteStore
     origin: str
     report: Report = field(default_factory=Report)
 

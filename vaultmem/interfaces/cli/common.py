@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import click
 
 from vaultmem.errors import InputError
-from vaultmem.operations.vault import Engine
+from vaultmem.operations.vault import OpenVault
 from vaultmem.storage.home import choose_vault
 
 if TYPE_CHECKING:
-    from vaultmem.notes.store import Store
+    from vaultmem.notes.store import NoteStore
 
 STEPS_WORTH_A_BAR = 300
 MAX_STDIN_BYTES = 1_000_000
@@ -29,13 +29,15 @@ def given_vault() -> Path | None:
     return vault
 
 
-def open_engine(vault: Path | None = None) -> Engine:
+def open_engine(vault: Path | None = None) -> OpenVault:
     """It is closed when the command ends."""
-    engine = Engine(vault or choose_vault(given_vault()), progress=lambda steps: progress("Indexing", steps))
+    engine = OpenVault(
+        vault or choose_vault(given_vault()), progress=lambda steps: progress("Indexing", steps)
+    )
     return click.get_current_context().with_resource(engine)
 
 
-def open_store() -> "Store":
+def open_store() -> "NoteStore":
     return open_engine().store
 
 

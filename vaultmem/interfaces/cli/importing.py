@@ -48,7 +48,7 @@ def chat_command(
       vaultmem import chat episodes.jsonl --field time=ts --field text=content --by-day --scope companion
     """
     store, messages = open_store(), chat.read_chat(file, assignments("--field", fields), by_day=by_day)
-    with store.rehearsal() if preview else nullcontext(), progress("Importing", len(messages)) as advance:
+    with store.dry_run() if preview else nullcontext(), progress("Importing", len(messages)) as advance:
         report = chat.import_chat(store, messages, advance, parse_scope(scope, "."))
     if as_json:
         output.print_json(report)
@@ -81,7 +81,7 @@ def whale_pal_command(
       vaultmem import whale-pal --preview
     """
     store = open_store()
-    with store.rehearsal() if preview else nullcontext():
+    with store.dry_run() if preview else nullcontext():
         report = whale_pal.import_whale_pal(store, data or whale_pal.find_data(dsh_home(), profile), notes)
     if as_json:
         output.print_json(report)

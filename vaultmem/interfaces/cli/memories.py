@@ -11,7 +11,7 @@ from vaultmem.memory import lifecycle
 from vaultmem.notes import memories, records
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.scopes import parse_scope
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.operations import explanation
 
 
@@ -40,7 +40,7 @@ def remember_command(text: str, kind: str, scope: str, as_json: bool) -> None:
 memory_argument = click.argument("memory_id", metavar="ID")
 
 
-def _change(memory_id: str, as_json: bool, action: Callable[[Store, Memory], Memory]) -> None:
+def _change(memory_id: str, as_json: bool, action: Callable[[NoteStore, Memory], Memory]) -> None:
     store = open_store()
     output.print_record(records.read(store, action(store, memories.get(store, memory_id)).id), as_json)
 

@@ -38,7 +38,7 @@ def _ask_to_quit_desktop(profile: str, yes: bool) -> None:
 def install_command(profile: str, yes: bool) -> None:
     """Install the plugin under $DSH_HOME, bound to this vault and this Python. Safe to repeat."""
     store = open_store()
-    store.settings_note()
+    store.require_writable()
     _ask_to_quit_desktop(profile, yes)
     folder = install.install(profile, store.root)
     output.say(f"Installed in {folder}, for the vault {store.root.path}")

@@ -25,7 +25,7 @@ def link(conversation: Conversation, record_id: str) -> str:
 
 
 def remember(conversation: Conversation, text: str) -> str:
-    scope = modes.scope_for(text, conversation.scope, wants_global=True)
+    scope = modes.scope_for_new_memory(text, conversation.scope, wants_global=True)
     return f"Remembered as {memories.add(conversation.store, text, scope=scope).id}."
 
 

@@ -50,7 +50,7 @@ def learn(conversation: Conversation, session_id: str) -> str:
     )
     if not chosen:
         return "Nothing of this session has been recorded."
-    counts = conversation.services.learner.learn_now(chosen)
+    counts = conversation.runtime.learner.learn_now(chosen)
     new = [counted(counts["memories"], "memory", "memories"), counted(counts["observations"], "observation")]
     others = [
         f"{counts[name]} {name}"

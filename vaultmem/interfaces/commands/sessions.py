@@ -24,7 +24,7 @@ def archive(conversation: Conversation, rest: str) -> str:
 
 def new_session(conversation: Conversation, _rest: str) -> str:
     outcome = handover.hand_over(conversation)
-    conversation.services.host.stop(conversation.session)
+    conversation.runtime.host.stop(conversation.session)
     return outcome
 
 
@@ -40,11 +40,9 @@ def fill_back(conversation: Conversation, action: str) -> str:
     if action not in ("", "preview", "learn"):
         raise InputError("/vault backfill takes preview or learn, or nothing.")
     conversation.recorder.catch_up()
-    services = conversation.services
+    runtime = conversation.runtime
     return (
-        backfill.learn(services)
-        if action == "learn"
-        else backfill.record(services, only_preview=bool(action))
+        backfill.learn(runtime) if action == "learn" else backfill.record(runtime, only_preview=bool(action))
     )
 
 

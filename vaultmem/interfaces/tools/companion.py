@@ -67,7 +67,7 @@ def profile(conversation: Conversation, given: ProfileArguments) -> str:
 
 def recompute(conversation: Conversation) -> str:
     conversation.recorder.catch_up()
-    counts = conversation.services.learner.portray_now(conversation.recorder.session_id)
+    counts = conversation.runtime.learner.portray_now(conversation.recorder.session_id)
     dropped = (
         f" {counts['dropped']} of the model's claims had no evidence, or came too soon."
         if counts["dropped"]

@@ -37,7 +37,7 @@ def remember(conversation: Conversation, given: RememberArguments) -> str:
         )
         outcome = f"Noted as {memory.id}."
     elif old is None:
-        scope = modes.scope_for(given.text, conversation.scope, wants_global=given.scope == GLOBAL)
+        scope = modes.scope_for_new_memory(given.text, conversation.scope, wants_global=given.scope == GLOBAL)
         memory = lifecycle.remember(store, given.text, given.kind, scope, sources)
         outcome = f"Remembered as {memory.id}."
     elif given.action == "undo":

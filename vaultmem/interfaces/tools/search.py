@@ -57,7 +57,7 @@ def _read_shared(conversation: Conversation, path: str, offset: int) -> str:
     store = conversation.store
     if not conversation.reach.shares(path) or store.catalog.at(path) or path not in store.catalog.paths():
         raise InputError(f"{path} is not a note in one of the shared folders.")
-    text = render.page(store.vault.read(path), offset, READ_ON.replace("{id}", path))
+    text = render.page(store.writer.read(path), offset, READ_ON.replace("{id}", path))
     return f"{text}\nLink: {store.root.uri(path)}"
 
 

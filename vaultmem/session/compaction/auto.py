@@ -21,11 +21,11 @@ MAX_FAILURES = 3
 log = logging.getLogger("vaultmem")
 
 
-class Pressure:
+class AutoCompactor:
     def __init__(self, conversation: "Conversation") -> None:
         self._conversation = conversation
         self._store = conversation.store
-        self._host = conversation.services.host
+        self._host = conversation.runtime.host
         self._floor = 0
         self._compactions = 0
         self._failures = 0
@@ -38,33 +38,35 @@ class Pressure:
     def has_given_up(self) -> bool:
         return self._failures >= MAX_FAILURES
 
-    def line(self, window: int) -> float:
+    def threshold_tokens(self, window: int) -> float:
         ratio, is_chosen = self._store.settings.ratio, self._store.is_set("ratio")
         return window * thresholds.share_for(
             window, ratio, is_chosen=is_chosen, host_threshold=self._conversation.step.host_threshold
         )
 
     def _trigger(self, window: int) -> float:
-        return thresholds.trigger(self.line(window), self._floor, self._store.settings.floor_margin, window)
+        return thresholds.trigger(
+            self.threshold_tokens(window), self._floor, self._store.settings.floor_margin, window
+        )
 
-    def needs_relief(self, step: Step) -> bool:
+    def is_due(self, step: Step) -> bool:
         """Called before every request, so it only compares numbers."""
         conversation = self._conversation
         if not step.window or not conversation.is_recorded:
             return False
         if step.compactions != self._compactions:
             self._compactions, self._floor = step.compactions, step.left_by_compaction or step.used
-            self._was_left_over = self._floor >= self.line(step.window)
+            self._was_left_over = self._floor >= self.threshold_tokens(step.window)
         self.is_stuck = self._was_left_over and (
             self.is_stuck or (step.opens_turn and not step.follows_relief)
         )
         if not self._store.settings.auto_compaction or self.has_given_up:
             return False
         if step.used >= OBSERVE_AHEAD_SHARE * self._trigger(step.window) and conversation.recorder.session_id:
-            conversation.services.learner.observe_ahead(conversation.recorder.session_id)
+            conversation.runtime.learner.observe_ahead(conversation.recorder.session_id)
         return step.used >= self._trigger(step.window)
 
-    def relieve(self) -> None:
+    def compact(self) -> None:
         """Only inside a turn: pruning an idle session corrupts its log."""
         conversation, session = self._conversation, self._conversation.session
         try:
@@ -79,7 +81,7 @@ class Pressure:
                 return
             self._has_waited = False
             if measure.used >= self._trigger(measure.window):
-                self._compact(measure)
+                self._compact_span(measure)
         except HostError as error:
             log.warning("Compacting %s failed: %s", session.id, error)
             self._failures += 1
@@ -108,7 +110,7 @@ class Pressure:
                     return False
         return False
 
-    def _compact(self, measure: Measure) -> None:
+    def _compact_span(self, measure: Measure) -> None:
         if not measure.can_compact:
             self._failures = MAX_FAILURES
             self._conversation.announce_once(
@@ -135,7 +137,7 @@ class Pressure:
         session_id, settings = conversation.recorder.session_id, self._store.settings
         while True:
             coverage = summaries.Coverage(self._store, session_id)
-            keep_tokens = KEPT_SHARE * self.line(window)
+            keep_tokens = KEPT_SHARE * self.threshold_tokens(window)
             recent, observed = thresholds.span_length(
                 items, settings.keep_turns, keep_tokens, coverage.covers
             )
@@ -146,7 +148,7 @@ class Pressure:
             if observed and 2 * freed[1] >= freed[0]:
                 return observed
             # A few seconds for the observations are less than the host's summary would take.
-            if not settings.fast_compaction or not conversation.services.learner.wait_for(
+            if not settings.fast_compaction or not conversation.runtime.learner.wait_for(
                 session_id, deadline
             ):
                 return recent

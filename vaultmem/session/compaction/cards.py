@@ -11,10 +11,10 @@ from vaultmem.notes.archive import CardDraft
 from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, FORGOTTEN, USER, Message
 from vaultmem.notes.observations import Observation
 from vaultmem.notes.scopes import COMPANION
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.search.question import topic_words
 from vaultmem.search.terms import RUN, WORD, pairs
-from vaultmem.storage.catalog import Entry
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.names import title_from
 from vaultmem.text import estimate_tokens, shorten
 
@@ -25,8 +25,8 @@ _IDENTIFIER = re.compile(r"(?<![\w./-])[A-Za-z][A-Za-z0-9]*(?:[_./-][A-Za-z0-9]+
 
 
 def archive_span(
-    store: Store, session_id: str, span: Sequence[Message], *, source: str, summary: str, time: datetime
-) -> Entry:
+    store: NoteStore, session_id: str, span: Sequence[Message], *, source: str, summary: str, time: datetime
+) -> NoteInfo:
     """`summary` is the host's, if it wrote one."""
     recorded = {message.key: message for message in transcripts.read(store, session_id)}
     if store.single(forgotten.TYPE):
@@ -54,7 +54,7 @@ def archive_span(
 
 
 def _without_the_forgotten(
-    store: Store, session_id: str, span: Sequence[Message], summary: str, recorded: dict[str, Message]
+    store: NoteStore, session_id: str, span: Sequence[Message], summary: str, recorded: dict[str, Message]
 ) -> tuple[list[Message], str]:
     """The host's log still has everything. In a session that lost something, so may its summary and reasoning."""
     head = store.find(session_id)
@@ -81,7 +81,7 @@ def _without_the_forgotten(
 
 def _stretches(span: Sequence[Message], tokens: int) -> Iterator[list[Message]]:
     """Cut where the user speaks; inside a long turn, where the assistant does."""
-    sizes = [0 if message.is_echo else min(estimate_tokens(message.text), tokens) for message in span]
+    sizes = [0 if message.is_own_output else min(estimate_tokens(message.text), tokens) for message in span]
     tokens = max(tokens, sum(sizes) // MAX_CARDS)
     stretch: list[Message] = []
     size = 0
@@ -96,11 +96,13 @@ def _stretches(span: Sequence[Message], tokens: int) -> Iterator[list[Message]]:
     yield stretch
 
 
-def first_source(store: Store, observation: Observation) -> str:
+def first_source(store: NoteStore, observation: Observation) -> str:
     return records.cited_id(store, observation.sources[0], observation.path) if observation.sources else ""
 
 
-def _draft(store: Store, session_id: str, stretch: list[Message], recorded: dict[str, Message]) -> CardDraft:
+def _draft(
+    store: NoteStore, session_id: str, stretch: list[Message], recorded: dict[str, Message]
+) -> CardDraft:
     in_transcript = [recorded[message.key] for message in stretch if message.key in recorded]
     cited = {message.id for message in in_transcript}
     observed = [
@@ -113,8 +115,7 @@ def _draft(store: Store, session_id: str, stretch: list[Message], recorded: dict
         if memory.is_current
         and memory.kind in ("open", "promise")
         and any(
-            records.cited_id(store, link, memory.entry.path) in cited
-            for link in memory.entry.items("sources")
+            records.cited_id(store, link, memory.note.path) in cited for link in memory.note.items("sources")
         )
     ]
     keywords = _keywords(spoken)
@@ -141,7 +142,7 @@ def _title(observed: Sequence[Observation], spoken: Sequence[Message], keywords:
     return max(titles, key=lambda title: sum(word.lower() in title.lower() for word in keywords), default="")
 
 
-def _excerpts(store: Store, messages: Sequence[Message]) -> list[str]:
+def _excerpts(store: NoteStore, messages: Sequence[Message]) -> list[str]:
     """With nothing observed: what was asked, and the last that was answered."""
     asked = [message for message in messages[:-1] if message.role == USER]
     chosen = [*asked[:: -(-len(asked) // _EXCERPTS) or 1], messages[-1]]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from vaultmem.learning import batches
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.messages import ANSWER, CONTEXT, REASONING, USER, Message
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.session.compaction.cards import first_source
 from vaultmem.session.log import Item
 from vaultmem.session.prompt.briefing import inline, within_budget
@@ -32,7 +32,7 @@ def is_ours(summary: str) -> bool:
 class Coverage:
     """Which of a session's messages have been observed."""
 
-    def __init__(self, store: Store, session_id: str) -> None:
+    def __init__(self, store: NoteStore, session_id: str) -> None:
         self._session = store.find(session_id) if session_id else None
         self.recorded = {message.key: message for message in transcripts.read(store, session_id)}
 
@@ -41,7 +41,7 @@ class Coverage:
 
     def _is_observed(self, message: Message) -> bool:
         if found := self.recorded.get(message.key):
-            return not batches.is_material(found) or bool(
+            return not batches.is_learnable(found) or bool(
                 self._session and batches.is_learned(self._session, found.number)
             )
         return message.role == CONTEXT  # which is carried over as it is
@@ -60,7 +60,7 @@ def _carried(span: Sequence[Item]) -> list[str]:
 
 
 def fast_summary(
-    store: Store, session_id: str, span: Sequence[Item], span_tokens: int, is_turn_cut: bool
+    store: NoteStore, session_id: str, span: Sequence[Item], span_tokens: int, is_turn_cut: bool
 ) -> str | None:
     """None unless the observations cover the whole span and are clearly smaller than it.
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from vaultmem.memory import strength
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
-from vaultmem.notes.store import Store
+from vaultmem.notes.store import NoteStore
 from vaultmem.text import estimate_tokens, one_line, shorten
 
 CATALOGUE_CHARACTERS = 40
@@ -57,7 +57,7 @@ def _group_of(memory: Memory) -> str:
     return {"promise": "promised", "open": "unfinished"}.get(memory.kind, "remembered")
 
 
-def brief(store: Store, in_reach: Sequence[Memory]) -> Briefing:
+def brief(store: NoteStore, in_reach: Sequence[Memory]) -> Briefing:
     settings, briefing = store.settings, Briefing()
     current = [m for m in in_reach if m.is_current or (m.pinned and m.status == memories.DORMANT)]
     ranked = strength.strongest_first(current, strength.session_days(store), settings)

@@ -54,7 +54,7 @@ class Prompt:
         """Each memory as it was when the model was last told; None if that is not known."""
         self._shown: set[str] = set()
         self._mentioned: set[str] = set()
-        self._standing: dict[str, str] = {}
+        self._profile: dict[str, str] = {}
 
     def knows(self, memory: Memory) -> None:
         """The model has just written or read this, so it is no news."""
@@ -94,7 +94,7 @@ class Prompt:
 
     def _listens_closely(self) -> bool:
         """Whether the last turn may have left something that this one must be told."""
-        return "workflow" in self._standing or modes.is_personal(
+        return "workflow" in self._profile or modes.is_personal(
             self._store.settings, self._conversation.scope
         )
 
@@ -110,7 +110,7 @@ class Prompt:
         self.route = ""
         self._is_first_section = is_first
         self.occasion = occasion
-        self._standing = character.standing_lines(conversation)
+        self._profile = character.profile_lines(conversation)
         if (
             is_first
             and step.section
@@ -124,7 +124,7 @@ class Prompt:
         self.section = self._store.render(
             "prompts/section.md",
             identity=identity,
-            standing=self._standing.values(),
+            profile=self._profile.values(),
             manner=character.manner(conversation),
             briefing=briefing,
             observations=joining,
@@ -135,7 +135,7 @@ class Prompt:
     def _adopt(self, section: str) -> None:
         """The engine was restarted in mid-session. The host still sends the section that the last one wrote."""
         self.section = section
-        self._standing = {name: line for name, line in self._standing.items() if line in section}
+        self._profile = {name: line for name, line in self._profile.items() if line in section}
         self._mentioned = set(_MEMORY_ID.findall(section))
         self._shown = set(re.findall(r"\b[or][0-9a-f]{11}\b", section)) | self._mentioned
         for name in self._mentioned:
@@ -168,9 +168,9 @@ class Prompt:
     def _tail(self, step: Step, *, with_changes: bool = True) -> str:
         settings, in_reach = self._store.settings, self._in_reach()
         changes, left_out = self._changes(in_reach) if with_changes else ([], 0)
-        standing, told = character.standing_lines(self._conversation), self._standing
-        changes = [line for name, line in standing.items() if line != told.get(name)] + changes
-        self._standing = standing
+        profile, told = character.profile_lines(self._conversation), self._profile
+        changes = [line for name, line in profile.items() if line != told.get(name)] + changes
+        self._profile = profile
         room = settings.tail_tokens - sum(map(estimate_tokens, changes))
         related = self._related(step.said, in_reach, max(room, settings.tail_tokens // 2))
         joining = []
@@ -213,8 +213,8 @@ class Prompt:
     def _related(self, said: str, in_reach: list[Memory], tokens: int) -> list[str]:
         if not said:
             return []
-        standing = [memory for memory in in_reach if memory.is_standing]
-        good = [m.memory for m in ranking.matches(said[:MATCHED_CHARACTERS], standing) if m.is_good]
+        believed = [memory for memory in in_reach if memory.is_believed]
+        good = [m.memory for m in ranking.matches(said[:MATCHED_CHARACTERS], believed) if m.is_good]
         chosen = [
             memory
             for memory in good[: self._store.settings.matches_per_message]

@@ -36,7 +36,7 @@ def manner(conversation: "Conversation") -> str:
     ).lstrip("\n")
 
 
-def standing_lines(conversation: "Conversation") -> dict[str, str]:
+def profile_lines(conversation: "Conversation") -> dict[str, str]:
     """By name: lines that are told again at the tail whenever they change."""
     store = conversation.store
     seen = portrait.as_seen_in(store, conversation.scope) if store.settings.portrait else {}
