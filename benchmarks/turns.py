@@ -11,7 +11,7 @@ from statistics import median, quantiles
 from benchmarks import common, speed
 from benchmarks.common import report
 from tests.support.dsh import Dsh
-from vaultmem.hosts.dsh import install
+from vaultmem.maintenance import plugin
 from vaultmem.notes import memories
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
@@ -36,7 +36,7 @@ def main() -> None:
             with engine.store.change("benchmark"):
                 for text in sentences[:MEMORIES]:
                     memories.add(engine.store, text[:200])
-            install.install("sdk", engine.root)
+            plugin.install("sdk", engine.root)
         bare.start()
         ours.start()  # with no index yet, so the first turns run beside the first indexing
 

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.helpers import Clock
 from tests.support.local import LocalHost
+from vaultmem.api import VaultMemory
 from vaultmem.interfaces.cli import cli
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
@@ -52,6 +53,12 @@ def engine(vault, clock):
 @pytest.fixture
 def store(engine):
     return engine.store
+
+
+@pytest.fixture
+def vm(engine):
+    """The Python API, on the same open vault and clock."""
+    return VaultMemory(engine)
 
 
 @pytest.fixture

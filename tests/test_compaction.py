@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.helpers import START, contents
 from tests.support.local import memory, observation
+from vaultmem.api import VaultMemory
 from vaultmem.errors import NotFoundError
 from vaultmem.notes import archive
 from vaultmem.notes.messages import Message
@@ -29,7 +30,7 @@ def test_a_fast_summary_keeps_the_request_that_is_being_worked_on(host, chat):
     chat.hear("rename foo to bar, and never touch vendor/").add("assistant", "Starting with src.")
     chat.learn(observations=[observation("Started with src.", "Starting with src")])
     keys = [item.key for item in chat.conversation.recorder.state.context.values()]
-    assert "never touch vendor/" in host.service.summarise(chat.conversation, keys, 5000)
+    assert "never touch vendor/" in chat.conversation.summarise(keys, 5000)
 
 
 def test_the_floor_spaces_compactions_out():
@@ -122,7 +123,7 @@ def test_rollback_and_restore(compacted, store, vault, engine):
     assert (
         not (vault / "Memory/Archive/B001").exists() and "[[Memory/Trash/B001/C001" in store.find("B002").body
     )
-    assert {hit.type for hit in engine.search("审批")} == {"message"}
+    assert {hit.type for hit in VaultMemory(engine).search("审批")} == {"message"}
     for name in ("B001", "C001", "C002.1"):
         with pytest.raises(NotFoundError, match="rolled back"):
             compacted.tool("vault_read", id=name)

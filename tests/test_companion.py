@@ -6,10 +6,11 @@ import pytest
 
 from tests.support.helpers import replace_in
 from tests.support.local import memory, observation
-from vaultmem.companion import character_card, modes, persona
+from vaultmem.companion import character_card, persona
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.interfaces import tools
-from vaultmem.notes import ledger, memories, scopes
+from vaultmem.memory import scopes
+from vaultmem.notes import ledger, memories
 from vaultmem.text import estimate_tokens
 
 
@@ -137,7 +138,7 @@ def test_a_confidence_never_reaches_a_coding_session(friend, chat, store):
     ],
 )
 def test_only_names_language_and_style_leave_a_companion_session(text, goes_global):
-    assert (modes.scope_for_new_memory(text, "companion", wants_global=True) == "global") == goes_global
+    assert (scopes.scope_for_new_memory(text, "companion", wants_global=True) == "global") == goes_global
 
 
 def test_a_restarted_engine_does_not_keep_a_companion_section_in_assistant_mode(host, friend):

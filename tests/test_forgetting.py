@@ -8,6 +8,7 @@ import pytest
 from tests.support.helpers import chat_file, chat_line, contents, write
 from tests.support.links import broken_links
 from tests.support.local import memory, observation
+from vaultmem.api import VaultMemory
 from vaultmem.errors import InputError
 from vaultmem.notes import memories
 from vaultmem.session.host import Switched
@@ -52,7 +53,7 @@ def confided(host, chat, store, engine):
     other = host.chat("b").hear("where am I?")
     other.add("result", other.tool("vault_read", id="M-001"), "vault_read")
     other.answer("Far away.")
-    engine.search("bees")
+    VaultMemory(engine).search("bees")
     store.catalog.save()
     return chat
 

@@ -15,6 +15,7 @@ from whoosh import scoring
 
 import vaultmem
 from tests.support.helpers import talk, wait_for, write
+from vaultmem.api import VaultMemory
 from vaultmem.operations.vault import OpenVault
 from vaultmem.search import update
 from vaultmem.search.index import INDEX_VERSION
@@ -24,6 +25,7 @@ from vaultmem.storage.watch import Watcher
 
 
 def found(memory, query):
+    memory = VaultMemory(memory) if isinstance(memory, OpenVault) else memory
     return sorted(hit.path for hit in memory.search(query, 1000))
 
 
@@ -81,8 +83,8 @@ def test_an_append_indexes_only_the_new_message(engine, store, monkeypatch):
         lambda builder, passage, stamp: (added.append(passage.id), add(builder, passage, stamp)),
     )
     talk(store, "the newest")
-    assert [hit.id for hit in engine.search("newest")] == ["S-001.251"]
-    assert added == ["", "S-001.251"] and len(engine.search("message", 500)) == 250
+    assert [hit.id for hit in VaultMemory(engine).search("newest")] == ["S-001.251"]
+    assert added == ["", "S-001.251"] and len(VaultMemory(engine).search("message", 500)) == 250
 
 
 @pytest.mark.parametrize("pattern", ["*.seg", "*.toc"])
@@ -143,8 +145,8 @@ def test_lost_events_cause_a_rescan(vault):
 
 def test_searching_while_other_processes_write(engine, vault):
     script = (
-        "import sys, vaultmem; memory = vaultmem.open(sys.argv[1])\n"
-        "for _ in range(20): memory.remember('heron'); memory.search('heron')"
+        "import os, sys, vaultmem; memory = vaultmem.open(sys.argv[1])\n"
+        "for n in range(20): memory.remember(f'heron {os.getpid()} {n}'); memory.search('heron')"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, vault]) for _ in range(2)]
     counts = [0]

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.helpers import contents, write
-from vaultmem.hosts.dsh import install
+from vaultmem.maintenance import plugin
 
 OTHERS = {
     "name": "dsh-profile-desktop",
@@ -32,7 +32,7 @@ def test_install_keeps_other_plugins_and_uninstall_leaves_no_trace(run, desktop,
     assert manifest["dsh"]["profile"]["bundles"][1:] == ["other-plugin", "dsh-vaultmem"]
     assert contents(desktop / "vendor/dsh-vaultmem") == contents(desktop / "node_modules/dsh-vaultmem")
     assert json.loads(installed["vendor/dsh-vaultmem/package.json"])["engines"] == {"dsh": ">=0.2.1-rc.2"}
-    binding = install.read_binding(desktop / "node_modules/dsh-vaultmem")
+    binding = plugin.read_binding(desktop / "node_modules/dsh-vaultmem")
     assert (binding.python, binding.vault) == (sys.executable, str(vault))
 
     run("dsh", "uninstall", "--profile", "desktop")
@@ -43,7 +43,7 @@ def test_install_keeps_other_plugins_and_uninstall_leaves_no_trace(run, desktop,
 
 
 def test_a_profile_that_dsh_is_changing_is_left_alone(run, desktop, monkeypatch):
-    monkeypatch.setattr(install, "LOCK_SECONDS", 0)
+    monkeypatch.setattr(plugin, "LOCK_SECONDS", 0)
     write(desktop, "package.json.lock", "1\n")
     before = contents(desktop)
     assert "DSH is changing this profile" in run("dsh", "install", "--profile", "desktop", status=2).stderr
@@ -52,7 +52,7 @@ def test_a_profile_that_dsh_is_changing_is_left_alone(run, desktop, monkeypatch)
 
 def test_an_outdated_shim_is_noticed(run, desktop):
     run("dsh", "install", "--profile", "desktop")
-    plugin = desktop / "node_modules/dsh-vaultmem"
-    assert install.problems_in(plugin) == []
-    write(plugin, "index.js", "// of an older release")
-    assert "vaultmem dsh install --profile desktop" in install.problems_in(plugin)[0]
+    folder = desktop / "node_modules/dsh-vaultmem"
+    assert plugin.problems_in(folder) == []
+    write(folder, "index.js", "// of an older release")
+    assert "vaultmem dsh install --profile desktop" in plugin.problems_in(folder)[0]

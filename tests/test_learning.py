@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from tests.support.helpers import contents, talk
 from tests.support.local import LocalHost, memory, messages_in, observation
+from vaultmem.api import VaultMemory
 from vaultmem.learning import batches, consolidation
 from vaultmem.learning.model import Reply
 from vaultmem.notes import memories, observations, records
-from vaultmem.operations import status
 from vaultmem.operations.vault import OpenVault
 from vaultmem.storage import home
 
@@ -68,7 +68,7 @@ def test_a_remainder_is_learned_at_the_next_start_and_never_again(host, chat, va
 
 def test_many_unread_tokens_are_learned_in_mid_turn(host, chat):
     chat.hear("word " * 6000)
-    host.service.record(chat.conversation)
+    host.manager.record(chat.conversation)
     host.wait(seconds=0)
     assert len(host.requests) == 1
 
@@ -128,7 +128,9 @@ def test_only_real_evidence_from_the_right_side_counts(chat, store):
 
     assert outcome == "Learned from S-001: 3 memories, 1 observation, 9 dropped."
     assert texts(store)[1:] == ["Lives in Porto.", "Teaches.", "Will check the tides."]
-    assert memories.get(store, "M-1").mentions == 1 and status.of_vault(store).items_dropped == 9
+    assert (
+        memories.get(store, "M-1").mentions == 1 and VaultMemory(chat.host.engine).status().items_dropped == 9
+    )
 
 
 def test_repeats_corrections_and_finishing(chat, store, run):
@@ -206,7 +208,9 @@ def test_retired_observations_stay_readable_and_searchable(chat, store, engine):
     store.configure({"observation_tokens": 100})
     assert len(consolidation.active(found, store.settings)) == 8
     assert (
-        [hit.id for hit in engine.search("note0")] == [found[0].id] == [records.read(store, found[0].id).id]
+        [hit.id for hit in VaultMemory(engine).search("note0")]
+        == [found[0].id]
+        == [records.read(store, found[0].id).id]
     )
 
 
@@ -232,7 +236,7 @@ def test_a_failure_records_nothing_is_named_and_is_retried_with_backoff(
     for seconds, calls in [(2, 1), (29, 1), (1, 2), (59, 2)]:
         host.wait(seconds=seconds)
         assert len(host.requests) == calls
-    assert contents(vault) == before and status.of_vault(store).commonest_failure == named
+    assert contents(vault) == before and VaultMemory(chat.host.engine).status().commonest_failure == named
     host.restart()
     host.wait(seconds=0)
     assert texts(store) == ["Bees."]

@@ -6,11 +6,11 @@ import pytest
 
 from tests.support.helpers import contents, replace_in, talk
 from tests.support.local import observation
+from vaultmem.api import VaultMemory
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.memory import lifecycle
+from vaultmem.memory.scopes import project_scope
 from vaultmem.notes import ledger, memories, records
-from vaultmem.notes.scopes import project_scope
-from vaultmem.operations import explanation
 
 
 def learned(store, text, kind="fact", **more):
@@ -29,13 +29,13 @@ def status_of(store):
     return [memory.status for memory in memories.everything(store)]
 
 
-def test_strength_falls_by_sessions_of_its_scope_and_is_never_written(store, clock, vault):
+def test_strength_falls_by_sessions_of_its_scope_and_is_never_written(engine, store, clock, vault):
     learned(store, "here", scope="project:/a")
     learned(store, "elsewhere", scope="project:/b")
     before = contents(vault / "Memory/Memories")
     sessions_on(store, clock, 10, "project:/a")
     lifecycle.sweep(store)
-    assert [explanation.explain(store, name).strength for name in ("M-1", "M-2")] == [
+    assert [VaultMemory(engine).why(name).strength for name in ("M-1", "M-2")] == [
         round(0.6 * 0.98**10, 3),
         0.6,
     ]
@@ -58,7 +58,7 @@ def test_fading_spares_what_is_the_persons_and_can_be_undone(store, clock, vault
         records.read(store, "M-1").remark
         == "Dormant since 2026-03-12: faded over 3 sessions without a mention."
     )
-    assert engine.search("kayak")[0].status == "dormant"
+    assert VaultMemory(engine).search("kayak")[0].status == "dormant"
     assert (
         "kayak" not in chat.say("hello").section and "M-001 Owns a kayak." in chat.say("my kayak leaks").tail
     )

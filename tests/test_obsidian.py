@@ -11,6 +11,7 @@ from tests.sample import generate
 from tests.support.helpers import PROJECT, contents, replace_in, write
 from tests.support.links import broken_links, links_in
 from tests.support.local import LocalHost, memory, observation
+from vaultmem.api import VaultMemory
 from vaultmem.maintenance import doctor, forgetting
 from vaultmem.memory import lifecycle
 from vaultmem.notes import archive, memories
@@ -37,7 +38,7 @@ def test_homes_views_are_yaml_and_its_plain_links_find_the_same(vault):
     home = (vault / "Memory/Home.md").read_text(encoding="utf-8")
     with OpenVault(vault) as engine:
         found = [
-            sorted(hit.id for hit in engine.search(unquote(q)))
+            sorted(hit.id for hit in VaultMemory(engine).search(unquote(q)))
             for q in re.findall(r"search\?query=(.+)\)", home)
         ]
     assert dict(zip(views[1:], found, strict=True)) == {

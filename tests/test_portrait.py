@@ -64,7 +64,7 @@ def test_a_rewrite_adds_anchors_and_leaves_the_persons_words(host, chat, store, 
     chat.tool("vault_profile", action="recompute")
 
     assert portrait.as_seen_in(store, "global") == {"who": "My own words.", "unresolved": "The move."}
-    assert [entry.note.text("by") for entry in portrait.changes(store)] == ["person", "model"]
+    assert [change.by for change in portrait.changes(store)] == ["person", "model"]
     assert memories.get(store, "M-1").pinned
     chat.tool("vault_profile", action="write", field="portrait_turns", text=12)
     assert store.settings.portrait_turns == 12

@@ -6,10 +6,12 @@ from datetime import timedelta
 import pytest
 
 from tests.support.helpers import START, talk, write
+from vaultmem.api import VaultMemory
+from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import archive, memories, transcripts
 from vaultmem.notes.messages import RESULT, Message
+from vaultmem.operations import search
 from vaultmem.search.dates import period_in
-from vaultmem.search.filters import Filters, Reach
 
 
 def ids(hits):
@@ -28,7 +30,7 @@ def test_an_answer_is_found_by_the_question_before_it(engine, store):
         "Bye",
         "Bye",
     )
-    assert ids(engine.recall("What is my database port?", 2)) == ["S-001.4", "S-001.5"]
+    assert ids(VaultMemory(engine).recall("What is my database port?", 2)) == ["S-001.4", "S-001.5"]
 
 
 @pytest.mark.parametrize(
@@ -36,12 +38,12 @@ def test_an_answer_is_found_by_the_question_before_it(engine, store):
 )
 def test_words_that_look_like_filler_or_dates_are_still_sought(engine, vault, question, text):
     write(vault, "a.md", text)
-    assert ids(engine.recall(question)) == ["a.md"]
+    assert ids(VaultMemory(engine).recall(question)) == ["a.md"]
 
 
 def test_syntax_is_only_text(engine, vault):
     write(vault, "soup.md", "lentil soup")
-    assert ids(engine.recall('soup -lentil (tag: "')) == ["soup.md"]
+    assert ids(VaultMemory(engine).recall('soup -lentil (tag: "')) == ["soup.md"]
 
 
 def test_the_speaker_named_ranks_first(engine, store):
@@ -49,16 +51,16 @@ def test_the_speaker_named_ranks_first(engine, store):
         transcripts.append(
             store, transcripts.Origin(name), [Message("user", "I adopted a dog 狗", START, str(number), name)]
         )
-    assert ids(engine.recall("Does Ines have a dog?"))[0] == "S-001.1"
-    assert ids(engine.recall("小林养狗吗"))[0] == "S-002.1"
+    assert ids(VaultMemory(engine).recall("Does Ines have a dog?"))[0] == "S-001.1"
+    assert ids(VaultMemory(engine).recall("小林养狗吗"))[0] == "S-002.1"
 
 
 def test_the_date_named_ranks_first(engine, store):
     for days in (0, 1, 20):
         talk(store, "deploy 部署", source=str(days), time=START - timedelta(days=days))
-    assert ids(engine.recall("the deploy yesterday"))[0] == "S-002.1"
-    assert ids(engine.recall("上个月的部署"))[0] == "S-003.1"
-    assert ids(engine.recall("What did we talk about yesterday?")) == ["S-002.1"]
+    assert ids(VaultMemory(engine).recall("the deploy yesterday"))[0] == "S-002.1"
+    assert ids(VaultMemory(engine).recall("上个月的部署"))[0] == "S-003.1"
+    assert ids(VaultMemory(engine).recall("What did we talk about yesterday?")) == ["S-002.1"]
 
 
 @pytest.mark.parametrize(
@@ -111,9 +113,9 @@ def test_current_before_superseded_and_tool_output_last(engine, store):
         store, transcripts.Origin("t"), [Message(RESULT, "staging port 8080 " * 9, START, "r", "bash")]
     )
     talk(store, "staging is slow")
-    found = ids(engine.recall("staging port 8080"))
+    found = ids(VaultMemory(engine).recall("staging port 8080"))
     assert found.index("M-002") < found.index("M-001") and found[-1] == "S-001.1"
-    assert ids(engine.recall("staging port 8080", 1, Filters(("memory",)))) == ["M-002"]
+    assert ids(VaultMemory(engine).recall("staging port 8080", 1, type="memory")) == ["M-002"]
 
 
 def test_text_in_both_a_transcript_and_an_original_shows_once(engine, store):
@@ -121,7 +123,7 @@ def test_text_in_both_a_transcript_and_an_original_shows_once(engine, store):
     only_there = replace(said, role=RESULT, text="heron census: 41", key="other")
     draft = archive.CardDraft("Birds", "Summary", [said, only_there])
     archive.write_batch(store, [draft], source="c", summary="", session="S-001", scope="global", time=START)
-    assert ids(engine.recall("heron")) == ["S-001.1", "C001.2"]
+    assert ids(VaultMemory(engine).recall("heron")) == ["S-001.1", "C001.2"]
 
 
 def test_a_session_reaches_only_its_scopes_and_shared_folders(engine, store, vault):
@@ -129,13 +131,13 @@ def test_a_session_reaches_only_its_scopes_and_shared_folders(engine, store, vau
         memories.add(store, "heron", scope=scope)
     for path in ("Shared/a.md", "Shared too/b.md", "Diary.md"):
         write(vault, path, "heron")
-    reach = Reach(("global", "project:/a"), ("shared\\",))
-    assert set(ids(engine.recall("heron", filters=Filters(reach=reach)))) == {"M-001", "M-002", "Shared/a.md"}
+    caller = Caller(MODEL, "project:/a", frozenset({"global", "project:/a"}), ("shared\\",))
+    assert set(ids(search.recall(engine, caller, "heron").hits)) == {"M-001", "M-002", "Shared/a.md"}
 
 
 def test_the_snippet_is_the_part_that_matches(engine, vault):
     write(
         vault, "long.md", "ﬁller words here. " * 100 + "The herons nest by the weir. " + "More filler. " * 100
     )
-    (hit,) = engine.recall("where do herons nest")
+    (hit,) = VaultMemory(engine).recall("where do herons nest")
     assert "The herons nest by the weir." in hit.snippet and len(hit.snippet) < 210

@@ -30,7 +30,7 @@ def test_messages_read_back_exactly(store, texts):
 @given(awkward_text.filter(str.strip), awkward_text.filter(str.strip))
 def test_fields_read_back_exactly(store, text, lesson):
     text, lesson = (value.replace("\r\n", "\n").strip().replace("\r\n", "\n") for value in (text, lesson))
-    entry = ledger.add(store, text, "task", {"lesson": lesson})
+    entry = ledger.write(store, text, "task", {"lesson": lesson})
     assert (entry.text, entry.fields) == (text, {"lesson": lesson})
     assert memories.add(store, text, sources=["[[x#^m1]]"]).text == text
 
@@ -130,7 +130,7 @@ def test_a_change_set_is_all_or_none(store, vault):
     before = contents(vault)
     with pytest.raises(InputError), store.change("two things"):
         memories.add(store, "fine")
-        ledger.add(store, "")
+        ledger.write(store, "", "observation")
     assert contents(vault) == before and not memories.everything(store)
     assert memories.add(store, "fine").id == "M-001"
 
@@ -138,7 +138,7 @@ def test_a_change_set_is_all_or_none(store, vault):
 def test_a_write_does_not_overwrite_an_edit_made_meanwhile(store, vault):
     memory = memories.add(store, "ours")
     with pytest.raises(StorageError, match="edited meanwhile"), store.change("slow"):
-        ledger.add(store, "goes with it")
+        ledger.write(store, "goes with it", "observation")
         memories.update(store, memory, {"pinned": True})
         replace_in(vault / memory.note.path, "ours", "theirs")
     assert memories.get(store, memory.id).text == "theirs" and not ledger.everything(store)
@@ -150,15 +150,15 @@ def test_two_engines_never_issue_the_same_id(store, vault):
         assert len(set(issued)) == 6 == len(memories.everything(other.store))
 
 
-def test_a_later_word_is_a_new_ledger_entry(store, vault):
-    first = ledger.add(store, "Port was wrong", "correction", {"judgement": "thought 8080"})
-    written = (vault / first.note.path).read_bytes()
-    later = ledger.add(store, "", details={"outcome": "8081 works"}, follows="l1")
+def test_a_later_word_is_a_new_ledger_entry(vm, vault):
+    first = vm.ledger_add("Port was wrong", "correction", fields={"judgement": "thought 8080"})
+    written = (vault / first.path).read_bytes()
+    later = vm.ledger_add("", fields={"outcome": "8081 works"}, follows="l1")
 
-    assert (vault / first.note.path).read_bytes() == written and later.kind == "correction"
-    assert records.read(store, first.id).remark == "Followed by L-002."
+    assert (vault / first.path).read_bytes() == written and later.kind == "correction"
+    assert vm.read(first.id).remark == "Followed by L-002."
     with pytest.raises(InputError, match="no “remedy”"):
-        ledger.add(store, "x", "task", {"remedy": "y"})
+        vm.ledger_add("x", "task", fields={"remedy": "y"})
 
 
 def test_a_card_keeps_its_whole_original_and_is_written_once(store):
@@ -250,7 +250,7 @@ def test_no_credential_reaches_the_disk_unless_the_setting_is_off(store, tmp_pat
     text = f"{SECRETS[0]} and postgres://me:p@ss2word@db/x"
     talk(store, text)
     memories.add(store, text)
-    ledger.add(store, text, details={"lesson": text})
+    ledger.write(store, text, "observation", details={"lesson": text})
     everything = contents(tmp_path)
     assert not [path for path, content in everything.items() if b"0123456789" in content + path.encode()]
     assert memories.get(store, "M-1").text == "(redacted api key) and postgres://me:(redacted password)@db/x"

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import vaultmem
 from tests.support.helpers import START, replace_in, talk, write
+from vaultmem.api import VaultMemory
 from vaultmem.errors import InputError
 from vaultmem.notes import memories
-from vaultmem.search.filters import Filters
 
 CASES = Path(__file__).with_name("search_cases")
 
@@ -102,7 +102,7 @@ def test_a_run_is_found_exactly_where_it_occurs(engine, vault, texts, run):
     for number, text in enumerate(texts):
         write(vault, f"{number}.md", text + " " * len(repr(texts)))
     engine.index.erase()
-    found = paths(engine.search(run, filters=Filters(("note",))))
+    found = paths(VaultMemory(engine).search(run, type="note"))
     assert found == {f"{number}.md" for number, text in enumerate(texts) if run in text}
 
 
@@ -159,7 +159,7 @@ def test_titles_and_aliases_rank_first(engine, vault):
     write(vault, "Often.md", "heron " * 30)
     write(vault, "Heron.md", "a bird " * 200)
     write(vault, "Alias.md", "---\naliases: [Grey herons]\n---\n")
-    assert engine.search("heron")[-1].path == "Often.md"
+    assert VaultMemory(engine).search("heron")[-1].path == "Often.md"
 
 
 def test_excluded_and_oversized_files(engine, vault):
@@ -167,7 +167,9 @@ def test_excluded_and_oversized_files(engine, vault):
         write(vault, path, "heron")
     write(vault, "Huge log.md", "heron " * 1_000_000)
     write(vault, ".obsidian/app.json", json.dumps({"userIgnoreFilters": ["old/", "/DRAFT/", "/(/"]}))
-    assert paths(engine.search("heron")) == {"kept.md"} and paths(engine.search("huge")) == {"Huge log.md"}
+    assert paths(VaultMemory(engine).search("heron")) == {"kept.md"} and paths(
+        VaultMemory(engine).search("huge")
+    ) == {"Huge log.md"}
     assert "over 5 MB" in engine.index.problems()["Huge log.md"]
 
 
@@ -210,4 +212,4 @@ def test_what_the_person_adds_to_our_notes_is_found(engine, store, vault, run):
 @pytest.mark.parametrize("query", ["try", "date", '"out of office"'])
 def test_the_snippet_shows_the_match(engine, vault, query):
     write(vault, "a.md", "trip data out. " * 40 + "She tried dates out\nof office. " + "End. " * 60)
-    assert "tried dates out of office" in engine.search(query)[0].snippet
+    assert "tried dates out of office" in VaultMemory(engine).search(query)[0].snippet

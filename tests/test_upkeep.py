@@ -12,6 +12,7 @@ from tests.support.local import memory, observation
 from vaultmem.companion import portrait
 from vaultmem.errors import InputError
 from vaultmem.maintenance import git, moving
+from vaultmem.memory.caller import MODEL
 from vaultmem.notes import memories, observations, records
 from vaultmem.operations.vault import OpenVault
 from vaultmem.storage import files
@@ -198,7 +199,7 @@ def test_git_commits_our_notes_and_nothing_of_the_persons(store, vault, clock):
     committer.commit_if_due()
     assert in_git("log", "--format=%s") == "vaultmem: save memory\n"
 
-    portrait.write(store, "who", "A tea drinker.", portrait.MODEL)
+    portrait.write(store, "who", "A tea drinker.", MODEL)
     committer.commit_if_due()
     assert in_git("log", "-1", "--format=%B").startswith("vaultmem: new portrait (L-001)\n\n- remember")
     theirs = "A  Diary.md\nA  Memory/Persona.md\n?? Memory/mine.md\n"

@@ -3,20 +3,52 @@
 The names in `__all__` are the public interface. Every submodule is internal and may change.
 """
 
-from vaultmem.api import VaultMemory, open
+import importlib
+from typing import TYPE_CHECKING
+
 from vaultmem.errors import InputError, NotFoundError, StorageError, VaultmemError
 from vaultmem.values import Hit, Record, Source
+
+if TYPE_CHECKING:
+    from vaultmem.api import VaultMemory, open
+    from vaultmem.reports import (
+        Batch,
+        Card,
+        Change,
+        ChatImport,
+        Explanation,
+        Forgetting,
+        LooseEnd,
+        Status,
+        WhalePalImport,
+    )
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Batch",
+    "Card",
+    "Change",
+    "ChatImport",
+    "Explanation",
+    "Forgetting",
     "Hit",
     "InputError",
+    "LooseEnd",
     "NotFoundError",
     "Record",
     "Source",
+    "Status",
     "StorageError",
     "VaultMemory",
     "VaultmemError",
+    "WhalePalImport",
     "open",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The API is loaded on first use, since the command line imports this package on every run."""
+    if name not in __all__:
+        raise AttributeError(f"module 'vaultmem' has no attribute {name!r}")
+    return getattr(importlib.import_module("vaultmem.api"), name)

@@ -1,30 +1,52 @@
 """The Python API."""
 
 import os
-from datetime import datetime
-from typing import TYPE_CHECKING, Self
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Self, TypedDict, Unpack
 
 from vaultmem.errors import StorageError
+from vaultmem.memory.caller import OWNER, Caller
+from vaultmem.operations import archive, importing, ledger, maintenance, memories, reading, search, status
+from vaultmem.operations.search import Filters
+from vaultmem.operations.vault import OpenVault
+from vaultmem.reports import (
+    Batch,
+    Card,
+    Change,
+    ChatImport,
+    Explanation,
+    Forgetting,
+    LooseEnd,
+    Status,
+    WhalePalImport,
+)
 from vaultmem.values import Hit, Record
 
-if TYPE_CHECKING:
-    from vaultmem.operations.vault import OpenVault
-    from vaultmem.search.filters import Filters
+StrPath = str | os.PathLike[str]
 
-# Imports are inside the functions because the command line imports this package on every run.
+
+class Narrowing(TypedDict, total=False):
+    """A `date` counts as that whole day at either end. A `datetime` as `until` is exclusive."""
+
+    type: str | None
+    role: str | None
+    since: date | None
+    until: date | None
 
 
 class VaultMemory:
     """An open vault. Get one from `vaultmem.open`."""
 
-    def __init__(self, engine: "OpenVault") -> None:
-        self._open_engine: OpenVault | None = engine
+    def __init__(self, vault: OpenVault) -> None:
+        self._vault, self._is_open = vault, True
 
     @property
-    def _engine(self) -> "OpenVault":
-        if self._open_engine is None:
+    def _owner(self) -> tuple[OpenVault, Caller]:
+        if not self._is_open:
             raise StorageError("This vault has been closed.")
-        return self._open_engine
+        return self._vault, OWNER
 
     def __enter__(self) -> Self:
         return self
@@ -33,64 +55,124 @@ class VaultMemory:
         self.close()
 
     def close(self) -> None:
-        if self._open_engine:
-            self._open_engine.close()
-            self._open_engine = None
+        self._vault.close()
+        self._is_open = False
 
-    def search(
-        self,
-        query: str,
-        limit: int = 10,
-        *,
-        type: str | None = None,
-        role: str | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
-    ) -> list[Hit]:
-        """Search in Obsidian's syntax, with all terms required. `until` is exclusive."""
-        return self._engine.search(query, limit, _filters(type, role, since, until))
+    def search(self, query: str, limit: int = 10, **filters: Unpack[Narrowing]) -> list[Hit]:
+        """Search in Obsidian's syntax, with all terms required."""
+        return search.search(*self._owner, query, limit, self._filters(**filters)).hits
 
-    def recall(
-        self,
-        question: str,
-        limit: int = 10,
-        *,
-        type: str | None = None,
-        role: str | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
-    ) -> list[Hit]:
+    def recall(self, question: str, limit: int = 10, **filters: Unpack[Narrowing]) -> list[Hit]:
         """The best matches for a question in plain language, which has no syntax."""
-        return self._engine.recall(question, limit, _filters(type, role, since, until))
+        return search.recall(*self._owner, question, limit, self._filters(**filters)).hits
+
+    def newest(self, limit: int = 10, offset: int = 0, **filters: Unpack[Narrowing]) -> list[Hit]:
+        """Whatever passes the filters, newest first."""
+        return search.newest(*self._owner, limit, self._filters(**filters), offset).hits
+
+    def _filters(
+        self,
+        type: str | None = None,
+        role: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> Filters:
+        return search.filters_for(self._vault, (type,) if type else (), role, since, until)
 
     def read(self, id: str) -> Record:
         """The record with this id. Raises `NotFoundError`, with the reason, if there is none."""
-        from vaultmem.notes import records
+        return reading.read(*self._owner, id)
 
-        return records.read(self._engine.store, id)
+    def why(self, id: str) -> Explanation:
+        return reading.explain(*self._owner, id)
 
-    def remember(self, text: str, kind: str = "fact") -> Record:
-        """Write a new global memory: a fact, preference, event, open (unfinished) item or promise."""
-        from vaultmem.notes import memories
+    def remember(self, text: str, kind: str = "fact", *, scope: str = "global") -> Record:
+        """A new memory, or the one that says just that."""
+        return memories.remember(*self._owner, text, kind, scope)
 
-        return self.read(memories.add(self._engine.store, text, kind).id)
+    def correct(self, id: str, text: str) -> Record:
+        """The new memory that supersedes this one."""
+        return memories.revise(*self._owner, id, "correct", text).after
+
+    def finish(self, id: str, reason: str = "") -> Record:
+        """Mark a memory as done, as the command `close` does."""
+        return memories.revise(*self._owner, id, "close", reason=reason).after
+
+    def pin(self, id: str) -> Record:
+        return memories.revise(*self._owner, id, "pin").after
+
+    def unpin(self, id: str, reason: str) -> Record:
+        return memories.revise(*self._owner, id, "unpin", reason=reason).after
+
+    def ledger_add(
+        self,
+        text: str,
+        kind: str | None = None,
+        *,
+        fields: Mapping[str, str] | None = None,
+        follows: str | None = None,
+    ) -> Record:
+        return ledger.add(*self._owner, text, kind, fields, follows)
+
+    def loose_ends(self) -> list[LooseEnd]:
+        return ledger.loose_ends(*self._owner)
+
+    def batches(self) -> list[Batch]:
+        return archive.batches(*self._owner)
+
+    def cards(self, id: str) -> list[Card]:
+        return archive.cards(*self._owner, id)
+
+    def original(self, id: str) -> list[Record]:
+        """The messages that a card or a batch stands for."""
+        return archive.original(*self._owner, id)
+
+    def roll_back(self, id: str) -> Batch:
+        return archive.roll_back(*self._owner, id)
+
+    def restore(self, id: str) -> Batch:
+        return archive.restore(*self._owner, id)
+
+    def import_chat(
+        self,
+        file: StrPath,
+        *,
+        fields: Mapping[str, str] | None = None,
+        by_day: bool = False,
+        scope: str = "global",
+        preview: bool = False,
+    ) -> ChatImport:
+        return importing.import_chat(
+            *self._owner, Path(file), fields, by_day=by_day, scope=scope, preview=preview
+        )
+
+    def import_whale_pal(
+        self, data: StrPath | None = None, *, notes: StrPath | None = None, preview: bool = False
+    ) -> WhalePalImport:
+        data, notes = Path(data) if data else None, Path(notes) if notes else None
+        return importing.import_whale_pal(*self._owner, data, None, notes, preview=preview)
+
+    def history(self, id: str | None = None) -> list[Change]:
+        return maintenance.changes(*self._owner, id)
+
+    def undo(self, target: str | int | None = None) -> Change:
+        """The last change, the change with a number, or the last change to one id."""
+        return maintenance.undo(*self._owner, None if target is None else str(target))
+
+    def forget(self, target: str, *, as_text: bool = False, preview: bool = False) -> Forgetting:
+        """Remove an id or a text for good. With `preview`, only say what would go."""
+        return maintenance.forget(*self._owner, target, as_text=as_text, preview=preview)
+
+    def status(self) -> Status:
+        return status.status(*self._owner)
 
 
-def _filters(type: str | None, role: str | None, since: datetime | None, until: datetime | None) -> "Filters":
-    from vaultmem.search.filters import Filters
-
-    return Filters((type,) if type else (), role, since, until)
-
-
-def open(path: str | os.PathLike[str] | None = None, *, watch: bool = False) -> VaultMemory:
+def open(path: StrPath | None = None, *, watch: bool = False) -> VaultMemory:
     """Open a vault: by default `$VAULTMEM_VAULT`, else the one that `vaultmem init` last set up.
 
     It is current as of opening, and shows its own writes at once. With `watch` it follows other changes too.
     """
-    from vaultmem.operations.vault import OpenVault
-    from vaultmem.storage.home import choose_vault
-
-    engine = OpenVault(choose_vault(path))
+    vault = OpenVault(path)
     if watch:
-        engine.watch()
-    return VaultMemory(engine)
+        vault.watch()
+    return VaultMemory(vault)

@@ -4,6 +4,8 @@ import hashlib
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
+from datetime import datetime
 
 # Scripts written without spaces between words: Han, kana, Hangul, Bopomofo, Thai, Lao, Khmer.
 UNSPACED = (
@@ -24,6 +26,7 @@ _PLAIN_FORMS = {
     "’": "'",
 }
 _RAISED = re.compile("[™℠¹²³⁰⁴-⁹](?<=[A-Za-z]{3}.)")  # NFKC would glue these to the word
+_FRAME_TAG = re.compile(r"<(?=\s*/?\s*(?:vaultmem|system|compacted))", re.IGNORECASE)
 _INVISIBLE = "\u00ad\u200b\ufe0f"
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -46,6 +49,11 @@ def fold(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def inline(text: str) -> str:
+    """Stored text as one line that cannot close our frame, or open one of the host's."""
+    return _FRAME_TAG.sub("‹", one_line(text))
 
 
 def shorten(text: str, length: int) -> str:
@@ -71,3 +79,17 @@ def estimate_tokens(text: str) -> int:
 
 def digest(*parts: str, length: int = 12) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:length]
+
+
+def minute(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M}"
+
+
+def within_budget(lines: Iterable[str], tokens: int) -> list[str]:
+    """The first lines that fit."""
+    kept = []
+    for line in lines:
+        if (tokens := tokens - estimate_tokens(line)) < 0:
+            break
+        kept.append(line)
+    return kept

@@ -17,6 +17,8 @@ class Hit:
     type: str
     role: str | None = None
     status: str | None = None
+    scope: str | None = None
+    """None for the person's own notes."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,3 +45,6 @@ class Record:
     kind: str | None = None
     scope: str = "global"
     remark: str | None = None
+    pinned: bool = False
+    speaker: str | None = None
+    """For a message: its exact role, and the name of the speaker or tool."""

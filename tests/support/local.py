@@ -8,19 +8,11 @@ import re
 from collections import defaultdict, deque
 
 from vaultmem.interfaces import commands, tools
+from vaultmem.interfaces.call import Call
 from vaultmem.learning.model import Reply
+from vaultmem.memory.caller import MODEL, PERSON
 from vaultmem.notes.messages import Message
-from vaultmem.session.host import (
-    Checkpoint,
-    Compacted,
-    LogPage,
-    Measure,
-    Moved,
-    Said,
-    Session,
-    Step,
-    TurnEnded,
-)
+from vaultmem.session.host import Checkpoint, Compacted, LogPage, Moved, Said, Session, Step, TurnEnded
 from vaultmem.session.manager import SessionManager
 from vaultmem.text import digest
 
@@ -65,8 +57,8 @@ class LocalHost:
         self.restart()
 
     def restart(self):
-        self.service = SessionManager(self.engine, self)
-        self.learner = self.service.runtime.learner
+        self.manager = SessionManager(self.engine, self, self.ask_model)
+        self.learner = self.manager.runtime.learner
         self.learner.resume()
 
     def read_log(self, session, start):
@@ -77,9 +69,6 @@ class LocalHost:
 
     def persona_plugins(self):
         return []
-
-    def measure(self, session):
-        return Measure(0, 0, [], can_compact=False)
 
     def ask_model(self, request):
         self.requests.append(request)
@@ -108,7 +97,7 @@ class Chat:
 
     @property
     def conversation(self):
-        return self.host.service.conversation(self.session, self.directory)
+        return self.host.manager.conversation(self.session, self.directory)
 
     @property
     def log(self):
@@ -125,16 +114,20 @@ class Chat:
     def hear(self, text):
         """The first half of a turn, after which the model can use tools."""
         step = Step(opens_turn=True, said=text, section=self.section, **self.step)
-        prepared = self.host.service.prepare(self.conversation, step)
-        self.section, self.tail, self.tools = prepared.section, prepared.tail, prepared.tools
-        self.step["occasion"] = prepared.occasion
+        prepared = self.conversation.prepare(step)
+        self.section, self.tail, self.step["section_key"] = (
+            prepared.section,
+            prepared.tail,
+            prepared.section_key,
+        )
+        self.tools = tools.offered(self.host.engine, self.conversation.scope, self.conversation)
         self.add("user", text)
         return self
 
     def answer(self, text="ok"):
         self.add("assistant", text)
         self.log.append(TurnEnded())
-        self.host.service.record(self.conversation)
+        self.host.manager.record(self.conversation)
         return self
 
     def say(self, text, reply="ok"):
@@ -151,7 +144,7 @@ class Chat:
             ]
         )
         self.step["compactions"] = self.step.get("compactions", 0) + 1
-        self.host.service.record(self.conversation)
+        self.host.manager.record(self.conversation)
         return self
 
     def learn(self, **answer):
@@ -159,7 +152,7 @@ class Chat:
         return self.command("learn")
 
     def tool(self, name, **arguments):
-        return tools.call(self.conversation, name, arguments)
+        return tools.run(Call.within(self.conversation, MODEL), name, arguments)
 
     def command(self, line):
-        return commands.run(self.conversation, line)
+        return commands.run(Call.within(self.conversation, PERSON), line)

@@ -1,6 +1,7 @@
 """What is noticed in messages as they are recorded. It shares their change set, so each is heard exactly once."""
 
-from vaultmem.companion import modes, relation, topics, workflow
+from vaultmem.companion import relation, topics, workflow
+from vaultmem.memory import scopes
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import ANSWER, ASSISTANT, CONTEXT, USER
 from vaultmem.notes.store import NoteStore
@@ -11,7 +12,7 @@ LOOK_BACK = 20
 def hear(store: NoteStore, session_id: str, count: int, scope: str) -> None:
     """`count` messages, all of one scope, have just been appended."""
     settings, session = store.settings, store.find(session_id)
-    is_personal, is_staged = modes.is_personal(settings, scope), workflow.is_running(store, session)
+    is_personal, is_staged = scopes.is_personal(settings, scope), workflow.current(store, session, scope)
     recent = transcripts.latest(store, session_id, count + LOOK_BACK) if is_personal or is_staged else []
     for index, message in list(enumerate(recent))[-count:]:
         before = [earlier for earlier in recent[max(index - LOOK_BACK, 0) : index] if earlier.scope == scope]

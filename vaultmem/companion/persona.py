@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, ledger
-from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import shorten

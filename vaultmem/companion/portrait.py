@@ -5,14 +5,16 @@ shown only there.
 """
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from vaultmem.companion import modes
 from vaultmem.errors import InputError
+from vaultmem.memory import scopes
+from vaultmem.memory.caller import MODEL, PERSON
 from vaultmem.notes import fields, ledger, times, transcripts
 from vaultmem.notes.ledger import LedgerEntry
-from vaultmem.notes.messages import USER, Message
-from vaultmem.notes.scopes import COMPANION, GLOBAL
+from vaultmem.notes.messages import USER
+from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
 from vaultmem.storage.catalog import NoteInfo
@@ -23,14 +25,13 @@ PARTS = ("who", "unresolved", "lately")
 FIELDS = ("who", "unresolved", "lately", "private_who", "private_unresolved", "private_lately")
 MAX_CHARACTERS = 600
 RECENT_CHANGES = 6
-PERSON, MODEL = "person", "model"
 
 
 def parts_in(settings: Settings, scope: str) -> dict[str, str]:
     """For each part that a scope has, the field that it writes."""
     if scope == COMPANION:
         return {part: f"private_{part}" for part in PARTS}
-    return {part: part for part in PARTS if part != "lately" or modes.is_personal(settings, scope)}
+    return {part: part for part in PARTS if part != "lately" or scopes.is_personal(settings, scope)}
 
 
 def _fields_in(entry: NoteInfo) -> dict[str, str]:
@@ -50,23 +51,41 @@ def as_seen_in(store: NoteStore, scope: str) -> dict[str, str]:
     return {part: text for part, text in seen.items() if text}
 
 
-def changes(store: NoteStore) -> list[LedgerEntry]:
-    return ledger.of_kind(store, KIND)
+class Change(NamedTuple):
+    id: str
+    time: datetime
+    field: str
+    before: str
+    after: str
+    by: str
+    scope: str
+    sources: list[str]
+    path: str
 
 
-def _last_change(store: NoteStore, name: str) -> LedgerEntry | None:
-    return next((entry for entry in reversed(changes(store)) if entry.note.text("field") == name), None)
+def _change_in(entry: LedgerEntry) -> Change:
+    note, before, after = entry.note, entry.fields.get("before", ""), entry.fields.get("after", "")
+    field, by, sources = note.text("field"), note.text("by"), note.items("sources")
+    return Change(entry.id, entry.created, field, before, after, by, entry.scope, sources, note.path)
+
+
+def changes(store: NoteStore) -> list[Change]:
+    return list(map(_change_in, ledger.of_kind(store, KIND)))
+
+
+def _last_change(store: NoteStore, name: str) -> Change | None:
+    return next((change for change in reversed(changes(store)) if change.field == name), None)
 
 
 def _as_logged(store: NoteStore, name: str) -> str:
     last = _last_change(store, name)
-    return last.fields.get("after", "") if last else ""
+    return last.after if last else ""
 
 
 def is_the_persons(store: NoteStore, name: str) -> bool:
     """Their words are never rewritten. Clearing the field gives it back to the agent."""
     text, last = read(store)[name], _last_change(store, name)
-    return bool(text) and (not last or text != _as_logged(store, name) or last.note.text("by") == PERSON)
+    return bool(text) and (not last or text != _as_logged(store, name) or last.by == PERSON)
 
 
 def may_rewrite(store: NoteStore, name: str) -> bool:
@@ -74,7 +93,7 @@ def may_rewrite(store: NoteStore, name: str) -> bool:
     is_too_soon = (
         last
         and name.endswith("who")
-        and store.now() - last.created < timedelta(minutes=store.settings.who_minutes)
+        and store.now() - last.time < timedelta(minutes=store.settings.who_minutes)
     )
     return not is_the_persons(store, name) and not (is_too_soon and read(store)[name])
 
@@ -122,10 +141,6 @@ def _look_property(scope: str) -> str:
 def note_reviewed(store: NoteStore, scope: str) -> None:
     with store.change("portrait") as change:
         change.edit(store.ensure(change, KIND).path, {_look_property(scope): store.now().isoformat()})
-
-
-def material(store: NoteStore, scope: str) -> list[Message]:
-    return transcripts.recent_talk(store, lambda other: other == scope, store.settings.portrait_messages)
 
 
 def is_due(store: NoteStore, scope: str) -> bool:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from vaultmem.companion import modes, topics
-from vaultmem.memory import cues
+from vaultmem.companion import topics
+from vaultmem.memory import cues, scopes
 from vaultmem.notes import ledger, times
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, USER, Message
-from vaultmem.notes.scopes import note_scope
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.text import estimate_tokens, shorten
 
 STANCE, REMARK, REACTION = "stance", "remark", "reaction"
@@ -115,7 +114,7 @@ def numbers(
 
 def as_seen_in(store: NoteStore, scope: str) -> Relation:
     def counts(other: str) -> bool:
-        return modes.drawn_on(store.settings, scope, other)
+        return scopes.drawn_on(store.settings, scope, other)
 
     parts = [part for part in store.readable("session") if counts(note_scope(part))]
     messages = sum(part.number("last") - part.number("first") + 1 for part in parts)

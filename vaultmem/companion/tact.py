@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from vaultmem.companion import modes, relation, topics
+from vaultmem.companion import relation, topics
 from vaultmem.companion.relation import DISMISSED, Relation
-from vaultmem.errors import InputError
 from vaultmem.memory import cues
-from vaultmem.notes import transcripts
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.question import topic_words
@@ -83,15 +81,8 @@ def judge(
 
 
 def check(
-    store: NoteStore, scope: str, draft: str, intent: str, topic: str, talk: Sequence[Message] | None = None
+    store: NoteStore, scope: str, draft: str, intent: str, topic: str, talk: Sequence[Message]
 ) -> Verdict:
-    """`talk` is the end of the conversation; by default, the latest in the scope."""
-    if not store.settings.tact or not modes.is_personal(store.settings, scope):
-        raise InputError("Tact is switched off here; it applies in companion sessions.")
-    if not draft.strip():
-        raise InputError("Give the draft of what is to be said.")
-    talk = transcripts.recent_talk(store, lambda other: other == scope, 12) if talk is None else talk
-    latest = [m for m in talk if m.role == USER and m.scope == scope and store.now() - m.time < MOOD_LASTS][
-        -3:
-    ]
-    return judge(draft, intent, topic, relation.as_seen_in(store, scope), latest, store.now())
+    """`talk` is the end of the conversation."""
+    recent = [m for m in talk if m.role == USER and m.scope == scope and store.now() - m.time < MOOD_LASTS]
+    return judge(draft, intent, topic, relation.as_seen_in(store, scope), recent[-3:], store.now())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from vaultmem.memory import cues
+from vaultmem.memory import cues, lifecycle
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
@@ -24,7 +24,7 @@ def drops_a_topic(text: str) -> bool:
 
 
 def still_open(store: NoteStore, scope: str) -> list[Memory]:
-    return [m for m in memories.believed(store, [scope]) if m.is_current and m.note.flag("dropped_topic")]
+    return [m for m in memories.believed(store, [scope]) if m.is_current and m.dropped_topic]
 
 
 def subject_of(item: Memory) -> str:
@@ -40,10 +40,7 @@ def open_item(
         if same := [item for item in items if item.text == store.clean(text)]:
             return same[0]
         for oldest in items[: max(len(items) + 1 - MAX_OPEN, 0)]:
-            reason = f"the oldest of more than {MAX_OPEN} dropped topics"
-            memories.update(
-                store, oldest, {"status": memories.DORMANT, "status_changed": time, "status_reason": reason}
-            )
+            lifecycle.make_dormant(store, oldest, f"the oldest of more than {MAX_OPEN} dropped topics")
         extra = {"dropped_topic": True}
         return memories.add(
             store, text, "open", scope=scope, sources=links, origin=origin, time=time, extra=extra
@@ -57,9 +54,7 @@ def notice(store: NoteStore, message: Message, before: Sequence[Message]) -> Non
     spoken = [earlier for earlier in before if earlier.is_spoken]
     last = max((i for i, m in enumerate(spoken) if m.role == USER and not drops_a_topic(m.text)), default=0)
     exchange = spoken[last : last + 2]
-    if exchange and any(
-        exchange[0].link in item.note.items("sources") for item in still_open(store, message.scope)
-    ):
+    if exchange and any(exchange[0].link in item.sources for item in still_open(store, message.scope)):
         return
     about = " / ".join(shorten(earlier.text, 70) for earlier in exchange) or "…"
     text = store.words["dropped_topic"].format(said=shorten(message.text, 50), about=about)

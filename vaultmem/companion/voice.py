@@ -4,8 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from vaultmem.companion import modes
-from vaultmem.memory import cues
+from vaultmem.memory import cues, scopes
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import ASSISTANT, USER, Message
 from vaultmem.notes.store import NoteStore
@@ -46,10 +45,10 @@ def choose(talk: Sequence[Message]) -> list[str]:
 
 def samples(store: NoteStore, scope: str) -> list[str]:
     settings = store.settings
-    if not settings.voice or not modes.is_personal(settings, scope):
+    if not settings.voice or not scopes.is_personal(settings, scope):
         return []
     return choose(
         transcripts.recent_talk(
-            store, lambda other: modes.drawn_on(settings, scope, other), LOOKED_AT_MESSAGES
+            store, lambda other: scopes.drawn_on(settings, scope, other), LOOKED_AT_MESSAGES
         )
     )

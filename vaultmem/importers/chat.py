@@ -4,16 +4,16 @@ import json
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.notes import forgotten, transcripts
 from vaultmem.notes.messages import ASSISTANT, USER, Message
-from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.notes.times import parse_time
+from vaultmem.reports import ChatImport
 from vaultmem.text import digest, shorten
 
 MAX_SESSION_NAME = 200
@@ -25,13 +25,6 @@ _ROLES = {
 
 Chat = dict[str, list[Message]]
 """Messages by the name of their session."""
-
-
-@dataclass(frozen=True, slots=True)
-class ChatReport:
-    sessions: int
-    added: int
-    already_there: int
 
 
 def read_chat(file: Path, names: Mapping[str, str] | None = None, *, by_day: bool = False) -> Chat:
@@ -96,7 +89,7 @@ def _field(line: object, name: str, default: str | None = None) -> str:
 
 def import_chat(
     store: NoteStore, chat: Chat, advance: Callable[[int], None] = lambda _done: None, scope: str = GLOBAL
-) -> ChatReport:
+) -> ChatImport:
     """One change set. Messages that an earlier import brought are left out."""
     added = 0
     with store.change("import chat"):
@@ -106,7 +99,7 @@ def import_chat(
                 transcripts.append(store, transcripts.Origin(source, scope), fresh)
             added += len(fresh)
             advance(1)
-    return ChatReport(len(chat), added, sum(map(len, chat.values())) - added)
+    return ChatImport(len(chat), added, sum(map(len, chat.values())) - added)
 
 
 def _not_yet_imported(store: NoteStore, source: str, messages: list[Message]) -> list[Message]:

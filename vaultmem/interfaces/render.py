@@ -1,18 +1,39 @@
-"""Hits and records as plain text, for the model and for the chat."""
+"""The values that operations return, as plain text for the model, the chat and the terminal."""
+
+from collections import Counter
+from collections.abc import Sequence
 
 from vaultmem.errors import InputError
-from vaultmem.notes.records import minute
+from vaultmem.operations.companion import Persona, Portrait, Progress, Relation
+from vaultmem.operations.memories import Revision
+from vaultmem.operations.search import Results
+from vaultmem.reports import Explanation, LooseEnd
+from vaultmem.text import minute, one_line, shorten
 from vaultmem.values import Hit, Record
 
 PAGE_CHARACTERS = 2000
 SOURCE_CHARACTERS = 600
 MAX_SOURCES = 8
+NEIGHBOUR_CHARACTERS = 200
+LOOSE_ENDS = 20
 
 
 def hit_line(hit: Hit) -> str:
     status = None if hit.status == "active" else hit.status
     facts = ", ".join(filter(None, [hit.role or hit.type, status, minute(hit.time)]))
     return f"{hit.id or hit.path} ({facts}): {hit.snippet or hit.title}"
+
+
+def neighbour_line(message: Record) -> str:
+    return f"  {message.id} ({message.kind}): {shorten(message.text, NEIGHBOUR_CHARACTERS)}"
+
+
+def results(found: Results, lines: Sequence[str], next_offset: int | None = None) -> str:
+    more = [f"[For more, repeat with offset {next_offset}]"] if found.has_more and next_offset else []
+    unfinished = (
+        [] if found.is_complete else ["[The vault is still being indexed, so some notes were not searched]"]
+    )
+    return "\n".join([*(lines or ["Nothing found."]), *more, *unfinished])
 
 
 def page(text: str, offset: int, how_to_go_on: str, size: int = PAGE_CHARACTERS) -> str:
@@ -41,3 +62,72 @@ def record_page(record: Record, offset: int, reader: str) -> str:
         if others := record.sources[MAX_SOURCES:]:
             lines.append("More sources: " + ", ".join(source.id for source in others))
     return "\n".join(lines)
+
+
+def revision(action: str, revised: Revision) -> str:
+    old, new = revised
+    privately = f" in companion sessions only; elsewhere {old.id} stands until it is corrected there"
+    replaced = (
+        f"{new.id} replaces {old.id}{privately * (new.scope != old.scope)}." if new.id != old.id else ""
+    )
+    outcomes = {
+        "close": "{} is closed.",
+        "unpin": "{} is unpinned.",
+        "undo": "The last change to {} is undone.",
+    }
+    return (
+        f"{replaced} {pinning(new) if action == 'pin' else outcomes.get(action, '').format(new.id)}".strip()
+    )
+
+
+def pinning(memory: Record) -> str:
+    awaits = f"You have no anchors left to add, so it awaits the user: /vault pin {memory.id}"
+    return f"{memory.id} is pinned." if memory.pinned else awaits
+
+
+def explanation(found: Explanation) -> str:
+    rated = [] if found.strength is None else [f"Strength {found.strength:.2f}: {found.because}."]
+    return "\n".join([*rated, "History:", *(f"  {minute(time)} {event}" for time, event in found.history)])
+
+
+def loose_ends(found: Sequence[LooseEnd]) -> str:
+    lines = [
+        f"{end.id} {end.kind} has no {end.missing}: {shorten(end.text, 80)}" for end in found[-LOOSE_ENDS:]
+    ]
+    older = [f"({len(found) - LOOSE_ENDS} older ones too)"] if len(found) > LOOSE_ENDS else []
+    return "\n".join(lines + older) or "Nothing in the ledger is unfilled or unsettled."
+
+
+def persona(found: Persona) -> str:
+    name = found.fields["name"] or f"{found.placeholder} (a placeholder; fill it in)"
+    return "\n".join(f"{field}: {text}".rstrip() for field, text in (found.fields | {"name": name}).items())
+
+
+def portrait(found: Portrait) -> str:
+    lines = [f"{name}: {text}" for name, text in found.parts.items()] or ["There is no portrait yet."]
+    for change, cited in found.changes:
+        texts, grounds = f"“{one_line(change.before)}” → “{one_line(change.after)}”", ", ".join(cited)
+        lines.append(
+            f"{change.id} {minute(change.time)} {change.field}: {texts} ({grounds or f'by the {change.by}'})"
+        )
+    return "\n".join(lines)
+
+
+def recomputed(counts: Counter[str], found: Portrait) -> str:
+    dropped = f" {counts['dropped']} of the model's claims had no evidence, or came too soon."
+    outcome = "The portrait has changed." if counts["portrait"] else "The portrait stays as it is."
+    return f"{outcome}{dropped * bool(counts['dropped'])}\n{portrait(found)}"
+
+
+def relation(found: Relation | None, voice: Sequence[str]) -> str:
+    lines = found and [
+        f"familiarity {found.familiarity:.2f}, tension {found.tension:.2f}, tolerance {found.tolerance:.2f}",
+        *(f"open: {item.id} {item.text}" for item in found.dropped),
+        *(f"stance: {entry.id} {entry.text}" for entry in found.stances),
+        *(f"{each.manner}: {each.id} {each.remark}" for each in found.reactions[-3:]),
+    ]
+    return "\n".join([*(lines or ()), *(f"voice: {one_line(sample)}" for sample in voice)])
+
+
+def progress(found: Progress | None) -> str:
+    return found.line if found else "No task is going through the stages here."

@@ -7,16 +7,11 @@ from typing import Any
 
 import msgspec
 
-from vaultmem.companion import character_card, persona
-from vaultmem.errors import InputError, VaultmemError
-from vaultmem.maintenance import moving
-from vaultmem.notes import memories, records
-from vaultmem.operations import status
-from vaultmem.operations.lookup import INDEX_WAIT_SECONDS
-from vaultmem.search.filters import Filters
+from vaultmem.errors import InputError
+from vaultmem.memory.caller import OWNER
+from vaultmem.operations import companion, maintenance, memories, settings, status
 from vaultmem.session.manager import SessionManager
 from vaultmem.settings import Setting, declared, setting_named
-from vaultmem.storage import templates
 from vaultmem.text import shorten
 
 Json = dict[str, Any]
@@ -28,43 +23,53 @@ SOURCE_CHARACTERS = 240
 class SettingsPage:
     """Each public method answers one request. A result with `errors` means that nothing was saved."""
 
-    def __init__(self, service: SessionManager, language: str) -> None:
-        self._service = service
-        self._engine = service.runtime.engine
-        self._store = self._engine.store
-        self._language = language if language in templates.LANGUAGES else "en"
-        self._words = templates.data(self._language, "page")
+    def __init__(self, manager: SessionManager, language: str) -> None:
+        self._manager = manager
+        self._asker = manager.runtime.vault, OWNER
+        self._language = language if language in settings.LANGUAGES else "en"
+        self._words = settings.wording_in(self._language, "page")
 
     def health(self, _given: Json) -> Json:
-        self._store.require_writable()
-        return {"ok": True, "warnings": self._service.runtime.warnings}
+        settings.require_writable(*self._asker)
+        return {"ok": True, "warnings": self._manager.runtime.warnings}
 
     def status(self, _given: Json) -> Json:
-        runtime = self._service.runtime
-        found: Json = msgspec.to_builtins(status.of_vault(self._store))
+        runtime = self._manager.runtime
+        found: Json = msgspec.to_builtins(status.status(*self._asker))
         return found | {
-            "open_sessions": self._service.open_sessions,
+            "open_sessions": self._manager.open_sessions,
             "worker": runtime.learner.state,
             "last_error": runtime.last_error or found["last_failure"],
             "warnings": runtime.warnings,
         }
 
     def form(self, _given: Json) -> Json:
-        written, headings = persona.read(self._store), templates.wording(self._language)["fields"]
+        written, wording = (
+            companion.read_persona(*self._asker),
+            settings.wording_in(self._language, "wording"),
+        )
+        chosen, changed = settings.current(*self._asker), settings.changed(*self._asker)
         return {
-            "vault": str(self._store.root.path),
+            "vault": str(self._asker[0].path),
             "words": self._words["page"],
             "groups": self._words["groups"],
-            "settings": [self._field(setting) for setting in declared().values()],
-            "persona": [
-                {"name": name, "label": headings[name], "value": written[name], "long": limit > 200}
-                for name, limit in persona.LIMITS.items()
+            "settings": [
+                self._field(each, getattr(chosen, name), name in changed) for name, each in declared().items()
             ],
-            "placeholder": templates.wording(self._language)["persona"]["placeholder"],
-            "unplaced": persona.unplaced(self._store),
+            "persona": [
+                {
+                    "name": name,
+                    "label": wording["fields"][name],
+                    "value": written.fields[name],
+                    "long": limit > 200,
+                }
+                for name, limit in companion.PERSONA_LIMITS.items()
+            ],
+            "placeholder": wording["persona"]["placeholder"],
+            "unplaced": written.unplaced,
         }
 
-    def _field(self, setting: Setting) -> Json:
+    def _field(self, setting: Setting, value: object, is_set: bool) -> Json:
         label, description = self._words["settings"].get(
             setting.name, (setting.label, setting.schema["description"])
         )
@@ -75,31 +80,27 @@ class SettingsPage:
             "choices": [[value, self._words["choices"][value]] for value in setting.choices],
             "label": label,
             "description": description,
-            "value": getattr(self._store.settings, setting.name),
+            "value": value,
             "default": setting.default,
-            "is_set": self._store.is_set(setting.name),
+            "is_set": is_set,
         }
 
     def save(self, given: Json) -> Json:
         """`settings` and `persona` are values by name. A setting of null is reset."""
-        settings, fields = _object(given, "settings"), _object(given, "persona")
-        errors = {
-            name: problem for name, value in settings.items() if (problem := self._problem(name, value))
-        }
+        values, fields = _object(given, "settings"), _object(given, "persona")
+        errors = {name: problem for name, value in values.items() if (problem := self._problem(name, value))}
         for name, text in fields.items():
             if (
-                name != persona.field_named(name)
+                name != companion.field_named(name)
                 or not isinstance(text, str)
-                or len(text.strip()) > persona.LIMITS[name]
+                or len(text.strip()) > companion.PERSONA_LIMITS[name]
             ):
-                errors[name] = self._words["expected"]["short"].format(most=persona.LIMITS.get(name, 0))
+                errors[name] = self._words["expected"]["short"].format(
+                    most=companion.PERSONA_LIMITS.get(name, 0)
+                )
         if errors:
             return {"errors": errors}
-        with self._store.change("settings: " + ", ".join([*settings, *fields])):
-            if settings:
-                self._store.configure(settings)
-            if fields:
-                persona.write(self._store, fields)
+        settings.configure(*self._asker, values, fields)
         return self.form({})
 
     def _problem(self, name: str, value: object) -> str:
@@ -115,39 +116,23 @@ class SettingsPage:
         return ""
 
     def split_card(self, given: Json) -> Json:
-        character_card.adopt(self._store, str(given.get("card", "")))
+        companion.import_card(*self._asker, str(given.get("card", "")))
         return self.form({})
 
     def move(self, given: Json) -> Json:
         target = Path(str(given.get("vault", "")).strip().strip('"')).expanduser()
         if not target.is_absolute():
             return {"errors": {"vault": self._words["expected"]["path"]}}
-        return {"files": moving.move(self._store, target).files}
+        return {"files": maintenance.move(*self._asker, target).files}
 
     def memories(self, given: Json) -> Json:
-        if question := str(given.get("query", "")).strip():
-            self._engine.wait_for_index(INDEX_WAIT_SECONDS)
-            names = [
-                hit.id or ""
-                for hit in self._engine.recall(
-                    question, LISTED_MEMORIES, Filters(("memory",)), allow_stale=True
-                )
-            ]
-        else:
-            names = [memory.id for memory in memories.everything(self._store)[::-1] if memory.is_current][
-                :LISTED_MEMORIES
-            ]
-        found = []
-        for name in names:
-            try:
-                record = records.read(self._store, name)
-            except VaultmemError:  # gone or in conflict since it was indexed
-                continue
-            sources = [
-                replace(source, text=shorten(source.text, SOURCE_CHARACTERS)) for source in record.sources[:1]
-            ]
-            found.append(msgspec.to_builtins(replace(record, sources=tuple(sources))))
-        return {"memories": found}
+        listed = []
+        for record in memories.browse(*self._asker, str(given.get("query", "")).strip(), LISTED_MEMORIES):
+            first = tuple(
+                replace(each, text=shorten(each.text, SOURCE_CHARACTERS)) for each in record.sources[:1]
+            )
+            listed.append(replace(record, sources=first))
+        return {"memories": msgspec.to_builtins(listed)}
 
 
 def _object(given: Json, key: str) -> Mapping[str, Any]:

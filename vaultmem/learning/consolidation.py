@@ -8,14 +8,14 @@ from typing import Any
 from vaultmem.errors import VaultmemError
 from vaultmem.learning import portrait_job
 from vaultmem.learning.evidence import Claim, claims_in
-from vaultmem.learning.extraction import evidence_roles, memory_lines, scope_for_claim
+from vaultmem.learning.extraction import evidence_roles, memory_lines, related_memories, scope_for_claim
 from vaultmem.learning.model import ModelClient
 from vaultmem.learning.portrait_job import PortraitInput
-from vaultmem.memory import lifecycle, ranking
+from vaultmem.memory import lifecycle
 from vaultmem.notes import memories, observations, records
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
-from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
 from vaultmem.storage import ids
@@ -62,9 +62,7 @@ def ask(
     if not found and not portrait_input:
         return None
     topics = "\n".join(observation.text for observation in found)
-    shown = ranking.related(
-        topics, memories.believed(store, (GLOBAL, scope)), store.settings.related_memories
-    )
+    shown = related_memories(store, topics, scope)
     system = store.render(
         "prompts/consolidate.md", settings=store.settings, scope=scope, portrait_input=portrait_input
     )
@@ -148,11 +146,7 @@ def promote_to_memory(store: NoteStore, claim: Claim, cited: Sequence[Observatio
 
 
 def _quoted(store: NoteStore, observation: Observation) -> Message | None:
-    wanted = (
-        ids.numbered(records.cited_id(store, observation.sources[0], observation.path))
-        if observation.sources
-        else None
-    )
+    wanted = ids.numbered(records.first_source(store, observation))
     try:
         return records.read_message(store, wanted) if wanted else None
     except VaultmemError:

@@ -5,16 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vaultmem.companion import modes
 from vaultmem.learning import batches
 from vaultmem.learning.batches import LearningBatch
 from vaultmem.learning.evidence import Claim, Evidence, claims_in, evidence_for
 from vaultmem.learning.model import ModelClient
-from vaultmem.memory import lifecycle, ranking, strength
+from vaultmem.memory import lifecycle, ranking, scopes, strength
 from vaultmem.notes import memories, observations
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, USER
-from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
@@ -34,12 +33,18 @@ def memory_lines(shown: Sequence[Memory]) -> list[str]:
     return [f"{memory.id} ({memory.kind}, {memory.status}): {one_line(memory.text)}" for memory in shown]
 
 
+def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
+    """What a model should see before it writes memories: the matches, what is still open, then the newest."""
+    believed, count = memories.believed(store, (GLOBAL, scope)), store.settings.related_memories
+    matching = [choice.memory for choice in ranking.choose(believed, text, count=count * 2 // 3)]
+    others = sorted(believed, key=lambda memory: memory.is_pending)[::-1]
+    return [choice.memory for choice in ranking.choose((), fill=[*matching, *others], count=count)]
+
+
 def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch) -> Findings:
     store, scope = client.store, batch.messages[0].scope
     spoken = "\n".join(message.text for message in batch.messages if message.is_spoken)
-    shown = ranking.related(
-        spoken, memories.believed(store, (GLOBAL, scope)), store.settings.related_memories
-    )
+    shown = related_memories(store, spoken, scope)
     system = store.render("prompts/extract.md", settings=store.settings, scope=scope)
     text = store.render(
         "prompts/extract-input.md",
@@ -76,7 +81,7 @@ def evidence_roles(kind: str) -> tuple[str, ...]:
 
 def scope_for_claim(claim: Claim, session_scope: str, *, is_from_user: bool) -> str:
     """Only the person's own words can reach beyond the session's scope."""
-    return modes.scope_for_new_memory(
+    return scopes.scope_for_new_memory(
         claim.text, session_scope, wants_global=claim.scope.strip().lower() == GLOBAL and is_from_user
     )
 

@@ -85,7 +85,9 @@ class Jobs:
         session = store.find(session_id)
         work, scope = f"{session.id} consolidate", transcripts.last_scope(store, session.id)
         wants_portrait = must_portray or portrait.is_due(store, scope)
-        portrait_input = portrait_job.prepare(store, scope) if wants_portrait else None
+        portrait_input = (
+            portrait_job.prepare(store, scope, transcripts.host_of(session)) if wants_portrait else None
+        )
         if must_portray and not portrait_input:
             raise CallFailedError(
                 TOO_LITTLE, f"it takes {portrait_job.MIN_USER_MESSAGES} messages from the user"

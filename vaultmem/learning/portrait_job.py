@@ -10,9 +10,10 @@ from vaultmem.learning import batches
 from vaultmem.learning.evidence import claims_in, evidence_for
 from vaultmem.learning.extraction import scope_for_claim
 from vaultmem.memory import lifecycle
-from vaultmem.notes import memories
+from vaultmem.memory.caller import MODEL
+from vaultmem.notes import memories, transcripts
 from vaultmem.notes.messages import USER, Message
-from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.text import one_line
 
@@ -34,9 +35,12 @@ class PortraitInput:
         return batches.as_lines(self.messages)
 
 
-def prepare(store: NoteStore, scope: str) -> PortraitInput | None:
+def prepare(store: NoteStore, scope: str, host: str) -> PortraitInput | None:
     """None if there is too little material."""
-    messages = [replace(m, text=m.text[:MESSAGE_CHARACTERS]) for m in portrait.material(store, scope)]
+    talk = transcripts.recent_talk(
+        store, lambda other: other == scope, store.settings.portrait_messages, host
+    )
+    messages = [replace(message, text=message.text[:MESSAGE_CHARACTERS]) for message in talk]
     if sum(message.role == USER for message in messages) < MIN_USER_MESSAGES:
         return None
     open_parts = [
@@ -61,7 +65,7 @@ def save_claims(store: NoteStore, portrait_input: PortraitInput, answer: Mapping
             and len(claim.text) <= portrait.MAX_CHARACTERS
             and portrait.may_rewrite(store, name)
         ):
-            counts["portrait"] += portrait.write(store, name, claim.text, portrait.MODEL, evidence.links)
+            counts["portrait"] += portrait.write(store, name, claim.text, MODEL, evidence.links)
         else:
             counts["dropped"] += 1
     for claim in list(claims_in(answer, "anchors"))[:MAX_NEW_ANCHORS]:
@@ -79,5 +83,5 @@ def save_claims(store: NoteStore, portrait_input: PortraitInput, answer: Mapping
             time=evidence.quoted.time,
         )
         if not anchor.pinned and not lifecycle.was_unpinned(store, anchor):
-            lifecycle.pin(store, anchor, lifecycle.MODEL)
+            lifecycle.pin(store, anchor, MODEL)
     return counts

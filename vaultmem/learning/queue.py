@@ -28,7 +28,8 @@ Job = Callable[[str], Counter[str]]
 
 
 class Learner:
-    def __init__(self, store: NoteStore, model: Model) -> None:
+    def __init__(self, store: NoteStore, model: Model, host_name: str) -> None:
+        self._host_name = host_name
         self.client = ModelClient(store, model)
         self.is_working = False
         self._store = store
@@ -83,10 +84,10 @@ class Learner:
         return self._pending.setdefault(session_id, Activity(self._store.writer.clock()))
 
     def resume(self) -> None:
-        """Queue what earlier runs left unlearned."""
+        """Queue what earlier runs left unlearned. Another host's sessions are for its own model."""
         if self._store.settings.extraction == "off":
             return
-        for session in transcripts.sessions(self._store):
+        for session in transcripts.sessions(self._store, self._host_name):
             has_work = batches.unread_count(self._store, session) or batches.set_aside(session)
             if has_work and batches.is_learned_unasked(session):
                 self.hurry(session.id)

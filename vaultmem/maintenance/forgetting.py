@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 
 from vaultmem.errors import StorageError
@@ -10,6 +11,7 @@ from vaultmem.maintenance.forget_plan import STRUCTURE, Plan, plan_for
 from vaultmem.notes import fields, forgotten, messages, times
 from vaultmem.notes.callouts import find_callouts
 from vaultmem.notes.store import NoteStore
+from vaultmem.reports import Forgetting
 from vaultmem.search.index import Index
 from vaultmem.storage import files, home
 from vaultmem.storage.catalog import CACHE_NAME, NoteInfo
@@ -18,41 +20,31 @@ from vaultmem.storage.links import WIKILINK
 from vaultmem.storage.parsing import Values
 from vaultmem.storage.relinking import move_notes, unlink_notes
 from vaultmem.storage.root import state_folder
-from vaultmem.text import counted, shorten
+from vaultmem.text import shorten
 
-OUT_OF_REACH = (
-    "Out of vaultmem's reach: git history, sync services and backups, Obsidian's trash and file recovery, "
-    "a vault that you moved from, DSH's own session log, and the context of a session that is still open."
-)
-_LISTED = 30
 _STRUCTURE = r"^## .*|^> \[!.*%%$|^\^[a-z0-9-]+$|\[\[[^\[\]\n]*/[^\[\]\n]*\]\]"
 
 
-def preview(plan: Plan) -> list[str]:
-    whole = [m for m in plan.messages if (m.key or m.id) in plan.keys]
-    groups = {
-        "Deleted": [note.path for note in plan.notes.values()],
-        "Observations removed": [f"{name} {shorten(text, 60)}" for name, text in plan.observations.items()],
-        "Messages replaced by a marker": [f"{m.id} {m.role}: {shorten(m.text, 60)}" for m in whole],
-        "Messages that lose the text": [
-            f"{m.id} {m.role}: {shorten(m.text, 60)}" for m in plan.messages if m not in whole
-        ],
-        "Summaries removed": [note.id for note in plan.emptied.values()],
-        "Other notes that lose the text": [path for path in plan.scrubbed if path not in plan.emptied],
-        "Renamed": list(plan.renamed),
-        "Kept, though they cite those messages and may say it in other words": plan.left,
-    }
-    lines = []
-    for heading, items in groups.items():
-        more = [f"  and {counted(len(items) - _LISTED, 'other')}"] if len(items) > _LISTED else []
-        lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED]), *more] if items else []
-    return lines or [
-        "No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it."
-    ]
+def report(plan: Plan, remaining: Iterable[str] = ()) -> Forgetting:
+    def excerpts(*, whole: bool) -> tuple[tuple[str, str], ...]:
+        found = (m for m in plan.messages if ((m.key or m.id) in plan.keys) == whole)
+        return tuple((m.id, f"{m.role}: {shorten(m.text, 60)}") for m in found)
+
+    return Forgetting(
+        found=not plan.is_empty or bool(plan.deleted_before),
+        deleted=tuple(plan.notes),
+        observations=tuple((name, shorten(text, 60)) for name, text in plan.observations.items()),
+        messages_removed=excerpts(whole=True),
+        messages_cut=excerpts(whole=False),
+        summaries=tuple(note.id for note in plan.emptied.values()),
+        scrubbed=tuple(path for path in plan.scrubbed if path not in plan.emptied),
+        renamed=tuple(plan.renamed),
+        kept=tuple(plan.left),
+        remaining=tuple(remaining),
+    )
 
 
-def forget(store: NoteStore, index: Index, target: str, *, as_text: bool = False) -> list[str]:
-    """Returns the notes that still hold the text: the person's own, and ours where it is part of the structure."""
+def forget(store: NoteStore, index: Index, target: str, *, as_text: bool = False) -> Forgetting:
     with store.writer.locked():
         with store.change("forget") as change:
             plan = plan_for(store, target, as_text=as_text)
@@ -62,7 +54,7 @@ def forget(store: NoteStore, index: Index, target: str, *, as_text: bool = False
                 {*change.staged, *plan.ids}, lambda text: bool(plan.pattern.search(text))
             )
         _clear_state(store, index)
-    return [path for path in store.catalog.paths() if _holds(store, path, plan)]
+    return report(plan, (path for path in store.catalog.paths() if _holds(store, path, plan)))
 
 
 def _holds(store: NoteStore, path: str, plan: Plan) -> bool:

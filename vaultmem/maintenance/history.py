@@ -1,12 +1,13 @@
 """The journal as a history, and undoing from it."""
 
 import re
-from dataclasses import dataclass
-from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
-from vaultmem.notes import memories
+from vaultmem.memory import lifecycle
+from vaultmem.notes import ledger, memories
+from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
+from vaultmem.reports import Change
 from vaultmem.storage import ids
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.journal import ChangeRecord, Edit, checksum
@@ -17,17 +18,8 @@ _LEARNING_CAUSES = ("learn from", "consolidate")
 _UNDO = re.compile(r"undo (\d+)(?: for (\S+))?")
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
-    number: int
-    time: datetime
-    cause: str
-    notes: list[str]
-    """The id of each, or its path if it has none."""
-
-
-def _notes_in(record: ChangeRecord) -> list[str]:
-    return list(dict.fromkeys(edit.id or edit.path for edit in record.edits if edit.type != "counters"))
+def _notes_in(edits: list[Edit]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(edit.id or edit.path for edit in edits if edit.type != "counters"))
 
 
 def changes(store: NoteStore, record_id: str | None = None, *, with_recording: bool = False) -> list[Change]:
@@ -35,7 +27,10 @@ def changes(store: NoteStore, record_id: str | None = None, *, with_recording: b
     journal = store.writer.journal
     records = journal.changes_to(_note_id(store, record_id)) if record_id else journal.changes()
     shown = [record for record in records if with_recording or record_id or record.cause != RECORDING]
-    return [Change(record.number, record.time, record.cause, _notes_in(record)) for record in reversed(shown)]
+    return [
+        Change(record.number, record.time, record.cause, _notes_in(record.edits))
+        for record in reversed(shown)
+    ]
 
 
 def _note_id(store: NoteStore, record_id: str) -> str:
@@ -57,14 +52,11 @@ def find(store: NoteStore, target: str | None) -> tuple[ChangeRecord, str]:
     note = _note_id(store, target) if target else ""
     undone: set[int] = set()
     for record in reversed(records):
-        if (match := _UNDO.match(record.cause)) and match[2] in (None, note) and record.number not in undone:
+        match, touches_note = _UNDO.match(record.cause), any(edit.id == note for edit in record.edits)
+        if match and (touches_note or not match[2]) and record.number not in undone:
             undone.add(int(match[1]))
-        is_candidate = (
-            record.number not in undone
-            and not _UNDO.match(record.cause)
-            and record.cause not in _FINAL_CAUSES
-        )
-        if is_candidate and (not note or any(edit.id == note for edit in record.edits)):
+        is_candidate = not (match or record.number in undone or record.cause in _FINAL_CAUSES)
+        if is_candidate and (touches_note or not note):
             return record, note
     raise NotFoundError(f"The journal has nothing to undo{f' for {note}' if note else ''}.")
 
@@ -79,28 +71,44 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
             )
         # How far a session was read stays, or the same would be learned again.
         spared = ("counters", "session") if record.cause.startswith(_LEARNING_CAUSES) else ("counters",)
-        edits = [edit for edit in record.edits if edit.type not in spared and (not note or edit.id == note)]
+        whole = [edit for edit in record.edits if edit.type not in spared]
+        edits = _inseparable(store, whole, note) if note else whole
         if not edits:
             raise InputError(f"Change {record.number} wrote nothing that can be undone.")
-        with store.change(f"undo {record.number}" + (f" for {note}" if note else "")) as change:
+        with store.change(f"undo {record.number}" + (f" for {note}" if edits != whole else "")) as change:
             for edit in edits:
                 change.put(edit.path, _earlier(store, change, record, edit))
-    return Change(
-        record.number, record.time, record.cause, list(dict.fromkeys(edit.id or edit.path for edit in edits))
-    )
+    return Change(record.number, record.time, record.cause, _notes_in(edits))
 
 
-def undo_for_model(store: NoteStore, memory_id: str) -> None:
-    """The last change to one memory. Only the person deletes, and an anchor goes only with a reason."""
+def _inseparable(store: NoteStore, edits: list[Edit], record_id: str) -> list[Edit]:
+    """The edits to one note. A correction's two versions and its ledger entry only make sense together."""
+    about = {entry.id: ledger.subject_id(store, entry) for entry in ledger.everything(store)}
+    subject = about.get(record_id) or record_id
+    memory = next((each for each in memories.everything(store) if each.id == subject), None)
+    together = lifecycle.versions(store, memory) if memory else {record_id}
+    return [edit for edit in edits if edit.id in together or about.get(edit.id) in together]
+
+
+def undo_without_deleting(store: NoteStore, memory: Memory) -> None:
+    """The last change to one memory, as the model may undo it. An anchor goes only with a reason."""
     with store.writer.locked():
-        record, _ = find(store, memory_id)
-        if any(edit.id == memory_id and not (edit.before and edit.after) for edit in record.edits):
-            raise InputError(
-                f"Undoing that would delete {memory_id}, which only the user can do. Close or correct it."
+        edits = [
+            e for e in _inseparable(store, find(store, memory.id)[0].edits, memory.id) if e.type == "memory"
+        ]
+        created, changed = ([e.id for e in edits if bool(e.before) == existed] for existed in (False, True))
+        if created and changed:
+            lifecycle.revert_correction(
+                store, memories.get(store, changed[0]), memories.get(store, created[0])
             )
-        if memories.get(store, memory_id).pinned:
-            raise InputError(f"{memory_id} is an anchor; unpin it, with a reason.")
-        undo(store, memory_id)
+        elif created:
+            raise InputError(
+                f"Undoing that would delete {memory.id}, which only the user can do. Close or correct it."
+            )
+        elif memory.pinned:
+            raise InputError(f"{memory.id} is an anchor; unpin it, with a reason.")
+        else:
+            undo(store, memory.id)
 
 
 def _earlier(store: NoteStore, change: ChangeSet, record: ChangeRecord, edit: Edit) -> bytes | None:

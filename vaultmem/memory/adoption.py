@@ -2,7 +2,7 @@
 
 from vaultmem.errors import StorageError
 from vaultmem.notes import memories, times
-from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, id_in_link, identity
 from vaultmem.storage.parsing import Note, Values, list_of, parse_note
 

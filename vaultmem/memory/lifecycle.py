@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
-from vaultmem.companion import modes
 from vaultmem.errors import InputError
-from vaultmem.memory import strength
-from vaultmem.notes import ledger, memories, times
+from vaultmem.memory import scopes, strength
+from vaultmem.memory.caller import MODEL
+from vaultmem.notes import ledger, memories
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.notes.messages import Message
-from vaultmem.notes.records import cited_id
-from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.records import cited_id, source_ids
+from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line
 
-MODEL, PERSON = "model", "person"
 MAX_SOURCES = 30
 
 _NO_STATUS_NOTE: Values = {"status_changed": None, "status_reason": None}
@@ -31,24 +31,22 @@ def is_outdated(store: NoteStore, text: str, kind: str, evidence: Sequence[Messa
     """Whether this was remembered from the same words, or from earlier ones, and has been corrected or closed since."""
     cited, said = {message.id for message in evidence}, max(message.time for message in evidence)
     for old in memories.everything(store):
-        if old.is_believed or old.kind != kind or (times.time_of(old.note, "status_changed") or said) < said:
+        if old.is_believed or old.kind != kind or (old.status_changed or said) < said:
             continue
-        first_sources = {cited_id(store, link, old.note.path) for link in old.note.items("sources")[:1]}
-        if same_text(text, [old]) or cited & first_sources:
+        if same_text(text, [old]) or cited.intersection(source_ids(store, old)[:1]):
             return True
     return False
 
 
 def _with_sources(memory: Memory, links: Sequence[str]) -> list[str]:
     """The first and the latest, if there are too many."""
-    sources = list(dict.fromkeys([*memory.note.items("sources"), *links]))
+    sources = list(dict.fromkeys([*memory.sources, *links]))
     return sources if len(sources) <= MAX_SOURCES else sources[:5] + sources[5 - MAX_SOURCES :]
 
 
 def mention(store: NoteStore, memory: Memory, links: Sequence[str], time: datetime) -> Memory:
     """It was said again. A message that it cites already is no new mention."""
-    cited = {cited_id(store, link, memory.note.path) for link in memory.note.items("sources")}
-    if links and cited_id(store, links[0], memory.note.path) in cited:
+    if links and cited_id(store, links[0], memory.note.path) in source_ids(store, memory):
         return memory
     mentions = memory.mentions + 1
     lasts = mentions >= store.settings.mentions_to_last and memory.kind not in ("open", "promise")
@@ -62,9 +60,12 @@ def mention(store: NoteStore, memory: Memory, links: Sequence[str], time: dateti
 
 
 def remember(store: NoteStore, text: str, kind: str, scope: str, links: Sequence[str]) -> Memory:
-    """On request in a conversation. What is there already is not written twice, but stops fading."""
+    """On request. What is there already is not written twice, but stops fading."""
+    kind = memories.parse_kind(kind)
     with store.change("remember"):
-        if known := same_text(text, [m for m in memories.believed(store, [scope]) if m.kind == kind]):
+        # "fact" is what every door says when no kind was given.
+        alike = [memory for memory in memories.believed(store, [scope]) if kind in (memory.kind, "fact")]
+        if known := same_text(store.clean(text), alike):
             return memories.update(store, mention(store, known, links, store.now()), {"kept": True})
         return memories.add(store, text, kind, scope=scope, sources=links)
 
@@ -72,23 +73,17 @@ def remember(store: NoteStore, text: str, kind: str, scope: str, links: Sequence
 def _not_superseded(store: NoteStore, memory: Memory) -> Memory:
     memory = memories.get(store, memory.id)
     if memory.status == SUPERSEDED:
-        successors = [store.id_behind(link, memory.note.path) for link in memory.note.items("superseded_by")]
+        successors = [store.id_behind(link, memory.note.path) for link in memory.superseded_by]
         raise InputError(
             f"{memory.id} has been superseded" + "".join(f" by {found}" for found in successors) + "."
         )
     return memory
 
 
-def _log(
-    store: NoteStore,
-    memory: Memory,
-    kind: str,
-    text: str,
-    sources: Sequence[str],
-    time: datetime | None = None,
-) -> None:
+def _log(store: NoteStore, memory: Memory, kind: str, text: str, links: Sequence[str]) -> None:
+    time = memory.created if kind == "correction" else None
     ledger.write(
-        store, text, kind, scope=memory.scope, sources=sources, time=time, extra={"about": memory.link}
+        store, text, kind, scope=memory.scope, sources=links, time=time, extra={"about": memory.link}
     )
 
 
@@ -98,38 +93,49 @@ def correct(
     text: str,
     links: Sequence[str] = (),
     *,
+    kind: str | None = None,
     origin: str = memories.ASKED,
     said_in: str = GLOBAL,
     time: datetime | None = None,
 ) -> Memory:
     """A new memory takes the old one's place, and its pin. The old one keeps its words."""
-    time = time or store.now()
+    time, kind = time or store.now(), kind or old.kind
     with store.change(f"correct {old.id}"):
         old = _not_superseded(store, old)
-        scope = (
-            modes.scope_for_new_memory(text, said_in, wants_global=True) if old.scope == GLOBAL else old.scope
-        )
-        if scope != old.scope:  # a confidence: the global memory stands, and this one holds in private
-            return memories.add(store, text, old.kind, scope=scope, sources=links, origin=origin, time=time)
+        add = partial(memories.add, store, text, kind, sources=links, origin=origin, time=time)
+        if scopes.scope_for_new_memory(text, said_in, wants_global=True) == COMPANION != old.scope:
+            return add(scope=COMPANION)  # a confidence: the old memory stands, and this one holds in private
         inherited: Values = {
             "status": LASTING if old.status == LASTING else ACTIVE,
             "pinned": old.pinned,
-            "pinned_by": old.note.text("pinned_by") or None,
+            "pinned_by": old.pinned_by or None,
             "kept": True if origin == memories.LEARNED and strength.is_kept(old) else None,
             "supersedes": old.link,
         }
-        new = memories.add(
-            store, text, old.kind, scope=scope, sources=links, origin=origin, time=time, extra=inherited
-        )
-        replaced: Values = {"status": SUPERSEDED, "pinned": False, "superseded_by": new.link}
-        memories.update(store, old, {**replaced, "status_changed": time, "status_reason": "corrected"})
-        _log(store, new, "correction", store.words["log"]["corrected"].format(old=old, new=new), links, time)
+        new = add(scope=old.scope, extra=inherited)
+        _supersede(store, old, new, time, "corrected")
+        _log(store, new, "correction", store.words["log"]["corrected"].format(old=old, new=new), links)
         return new
 
 
-def describe_correction(old: Memory, new: Memory) -> str:
-    privately = f" in companion sessions only; elsewhere {old.id} stands until it is corrected there"
-    return f"{new.id} replaces {old.id}{privately if new.scope != old.scope else ''}."
+def _supersede(store: NoteStore, old: Memory, new: Memory, time: datetime, reason: str) -> None:
+    replaced: Values = {"status": SUPERSEDED, "pinned": False, "superseded_by": new.link}
+    memories.update(store, old, {**replaced, "status_changed": time, "status_reason": reason})
+
+
+def revert_correction(store: NoteStore, old: Memory, new: Memory) -> None:
+    """The old version stands again, and nothing is deleted."""
+    with store.change(f"revert {new.id}"):
+        new = _not_superseded(store, new)
+        restored: Values = {"status": new.status, "pinned": new.pinned, "superseded_by": None}
+        memories.update(store, old, {**restored, **_NO_STATUS_NOTE})
+        _supersede(store, new, old, store.now(), "the correction was undone")
+
+
+def versions(store: NoteStore, memory: Memory) -> set[str]:
+    """Its id, and those of the memories that it replaced or that replaced it."""
+    links = (*memory.supersedes, *memory.superseded_by)
+    return {memory.id, *(store.id_behind(link, memory.note.path) for link in links)}
 
 
 def close(
@@ -154,7 +160,7 @@ def pin(store: NoteStore, memory: Memory, by: str) -> Memory:
         memory = _not_superseded(store, memory)
         if memory.pinned:
             return memory
-        anchors = [m for m in memories.everything(store) if m.pinned and m.note.text("pinned_by") == MODEL]
+        anchors = [m for m in memories.everything(store) if m.pinned and m.pinned_by == MODEL]
         if by == MODEL and len(anchors) >= store.settings.max_model_anchors:
             return memories.update(store, memory, {"pin_proposed": True})
         woken = {} if memory.is_current else {"status": ACTIVE, **_NO_STATUS_NOTE}
@@ -166,7 +172,7 @@ def pin(store: NoteStore, memory: Memory, by: str) -> Memory:
 def unpin(store: NoteStore, memory: Memory, reason: str, links: Sequence[str] = ()) -> Memory:
     with store.change(f"unpin {memory.id}"):
         memory = memories.get(store, memory.id)
-        if not memory.pinned and not memory.note.flag("pin_proposed"):
+        if not memory.pinned and not memory.pin_proposed:
             raise InputError(f"{memory.id} is not pinned.")
         if not reason.strip():
             raise InputError(f"{memory.id} is an anchor, and removing one takes a reason.")
@@ -183,23 +189,25 @@ def unpin(store: NoteStore, memory: Memory, reason: str, links: Sequence[str] = 
 
 def was_unpinned(store: NoteStore, memory: Memory) -> bool:
     """Then a background job does not pin it again."""
-    logged = (entry.note for entry in ledger.of_kind(store, "anchor"))
-    is_unticked = bool(memory.note.text("pinned_by")) and not memory.pinned
+    is_unticked = bool(memory.pinned_by) and not memory.pinned
     return is_unticked or any(
-        store.id_behind(entry.text("about"), entry.path) == memory.id for entry in logged
+        ledger.subject_id(store, e) == memory.id for e in ledger.of_kind(store, "anchor")
     )
 
 
 def _reactivated(store: NoteStore) -> list[Memory]:
     """Current, yet still with the note of why it stopped being so."""
-    return [m for m in memories.everything(store) if m.is_current and m.note.text("status_changed")]
+    return [m for m in memories.everything(store) if m.is_current and m.status_changed]
 
 
 def _due_to_fade(store: NoteStore) -> list[tuple[Memory, str]]:
-    return list(
-        strength.due_to_fade(
-            memories.everything(store), strength.session_days(store), store.settings, store.now()
-        )
+    days = strength.session_days(store)
+    return list(strength.due_to_fade(memories.everything(store), days, store.settings, store.now()))
+
+
+def make_dormant(store: NoteStore, memory: Memory, reason: str) -> None:
+    memories.update(
+        store, memory, {"status": DORMANT, "status_changed": store.now(), "status_reason": reason}
     )
 
 
@@ -211,8 +219,6 @@ def sweep(store: NoteStore) -> None:
         for memory in _reactivated(store):
             memories.update(store, memory, {"kept": True, "last_mentioned": store.now(), **_NO_STATUS_NOTE})
         for memory, reason in _due_to_fade(store):
-            memories.update(
-                store, memory, {"status": DORMANT, "status_changed": store.now(), "status_reason": reason}
-            )
+            make_dormant(store, memory, reason)
             if reason.startswith(strength.LAPSED):
                 _log(store, memory, "handoff", store.words["log"]["lapsed"].format(memory=memory), ())

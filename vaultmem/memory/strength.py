@@ -7,10 +7,11 @@ from datetime import date, datetime, timedelta
 
 from vaultmem.notes import memories, times, transcripts
 from vaultmem.notes.memories import Memory
-from vaultmem.notes.scopes import GLOBAL, note_scope
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.settings import Settings
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.text import counted
 
 STARTING_STRENGTH = {"promise": 0.8, "preference": 0.7, "fact": 0.6, "event": 0.5, "open": 0.45}
 PER_REPEAT = 0.08
@@ -36,7 +37,7 @@ def _beginning(session: NoteInfo) -> tuple[str, date]:
 def is_kept(memory: Memory) -> bool:
     """The person asked for it, wrote it, edited it or pinned it."""
     is_theirs = memory.origin in (memories.ASKED, memories.WRITTEN) or memory.reworded
-    return is_theirs or memory.pinned or memory.note.flag("kept")
+    return is_theirs or memory.pinned or memory.kept
 
 
 def quiet_sessions(memory: Memory, days: SessionDays) -> int:
@@ -51,6 +52,15 @@ def strength(memory: Memory, days: SessionDays, settings: Settings) -> float:
     if memory.status == memories.LASTING:
         return fresh
     return fresh * (1 - settings.fade_per_session) ** quiet_sessions(memory, days)
+
+
+def grounds(memory: Memory, days: SessionDays) -> str:
+    if is_kept(memory):
+        return "it does not fade, since it was asked for, edited or pinned"
+    fresh = f"{memory.kind} starts at {STARTING_STRENGTH[memory.kind]}; {counted(memory.mentions, 'mention')}"
+    if memory.status == memories.LASTING:
+        return f"{fresh}; lasting, so it does not fade"
+    return f"{fresh}; {counted(quiet_sessions(memory, days), 'session')} since the last"
 
 
 def strongest_first(found: Sequence[Memory], days: SessionDays, settings: Settings) -> list[Memory]:

@@ -9,8 +9,7 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes import fields, times
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import PartWriter, messages_in
-from vaultmem.notes.scopes import note_scope
-from vaultmem.notes.store import NoteStore, identity
+from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet

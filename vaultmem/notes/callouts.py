@@ -35,7 +35,7 @@ def find_callouts(body: str) -> Iterator[tuple[Callout, slice]]:
         first_line, _, rest = found["quote"].partition("\n")
         if header := _HEADER.match(first_line):
             title, _, comment = header["rest"].partition("%%")
-            facts = comment.partition("%%")[0]
+            facts = comment.rpartition("%%")[0].replace("%%", " ") or comment
             markdown = _QUOTE_MARK.sub("", rest).removesuffix("\n")
             style, is_folded = header["style"].lower(), header["fold"] == "-"
             yield (

@@ -6,14 +6,13 @@ from datetime import datetime
 
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, times
-from vaultmem.notes.scopes import COMPANION, GLOBAL, note_scope
-from vaultmem.notes.store import NoteStore, identity, unambiguous
+from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import number_of
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values
-from vaultmem.text import shorten
 
 MAX_FIELD_CHARACTERS = 10_000
 
@@ -96,6 +95,12 @@ def followed_id(store: NoteStore, later: LedgerEntry) -> str:
     return store.id_behind(link, later.note.path) if link else ""
 
 
+def subject_id(store: NoteStore, entry: LedgerEntry) -> str:
+    """The record that an entry of vaultmem's own is about."""
+    link = entry.note.text("about")
+    return store.id_behind(link, entry.note.path) if link else ""
+
+
 def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
     """Each entry that still lacks its closing field, here or in any entry that follows it, and that field."""
     roots: dict[str, LedgerEntry] = {}
@@ -109,47 +114,6 @@ def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
         (e, name) for e, name in waiting if name and not (e.kind == "correction" and e.note.text("about"))
     ]
     return [(entry, name) for entry, name in asked if name not in filled[entry.id]]
-
-
-def describe_loose_ends(store: NoteStore, scopes: Sequence[str] | None = None) -> str:
-    found = [(entry, name) for entry, name in loose_ends(store) if scopes is None or entry.scope in scopes]
-    lines = [
-        f"{entry.id} {entry.kind} has no {name}: {shorten(entry.text, 80)}" for entry, name in found[-20:]
-    ]
-    older = [f"({len(found) - 20} older ones too)"] if len(found) > 20 else []
-    return "\n".join(lines + older) or "Nothing in the ledger is unfilled or unsettled."
-
-
-def add(
-    store: NoteStore,
-    text: str,
-    kind: str | None = None,
-    details: Mapping[str, str] | None = None,
-    *,
-    follows: str | None = None,
-    scope: str = GLOBAL,
-    sources: Sequence[str] = (),
-) -> LedgerEntry:
-    """An entry from a person or a model. One that follows another takes its kind and scope."""
-    earlier = get(store, follows) if follows else None
-    kind = (kind or (earlier.kind if earlier and earlier.kind in FIELDS else "observation")).strip().lower()
-    if kind not in FIELDS:
-        raise InputError(f"A ledger entry's kind is one of {', '.join(FIELDS)}, not “{shorten(kind, 40)}”.")
-    given = {name: value for name, value in (details or {}).items() if value.strip()}
-    if unknown := [name for name in given if name not in FIELDS[kind]]:
-        raise InputError(f"A {kind} entry has the fields {', '.join(FIELDS[kind])}, but no “{unknown[0]}”.")
-    if earlier and not text.strip():
-        text = next(iter(given.values()), "")
-    ordered = {name: given[name] for name in FIELDS[kind] if name in given}
-    return write(
-        store,
-        text,
-        kind,
-        ordered,
-        follows=earlier,
-        scope=earlier.scope if earlier and scope != COMPANION else scope,
-        sources=sources,
-    )
 
 
 def write(

@@ -1,20 +1,20 @@
 """Memories: one belief to a note."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, times
-from vaultmem.notes.scopes import GLOBAL, note_scope
-from vaultmem.notes.store import NoteStore, identity, unambiguous
+from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import number_of
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values
-from vaultmem.text import digest, shorten
+from vaultmem.text import digest, inline, shorten
 
 Kind = Literal["fact", "preference", "event", "open", "promise"]
 KINDS: tuple[str, ...] = get_args(Kind)
@@ -47,6 +47,18 @@ class Memory:
     last_mentioned: datetime
     reworded: bool
     """The person has changed its text."""
+    sources: tuple[str, ...]
+    """Links to its evidence."""
+    supersedes: tuple[str, ...]
+    superseded_by: tuple[str, ...]
+    status_changed: datetime | None
+    status_reason: str
+    pinned_by: str
+    pin_proposed: bool
+    kept: bool
+    dropped_topic: bool
+    version: str
+    """Changes with anything that a model is told about it."""
     note: NoteInfo
 
     @property
@@ -57,6 +69,16 @@ class Memory:
     def is_believed(self) -> bool:
         """Still believed, though perhaps out of the prompt."""
         return self.status in (ACTIVE, LASTING, DORMANT)
+
+    @property
+    def is_pending(self) -> bool:
+        return self.is_current and self.kind in ("open", "promise")
+
+    @property
+    def line(self) -> str:
+        """As a model is shown it."""
+        dated = f" ({self.created:%Y-%m-%d})" if self.kind in ("event", "open", "promise") else ""
+        return f"{self.id}{dated} {inline(self.text)}"
 
     @property
     def link(self) -> str:
@@ -79,6 +101,16 @@ def memory_in(note: NoteInfo) -> Memory:
         mentions=note.number("mentions", 1),
         last_mentioned=times.time_of(note, "last_mentioned") or times.created(note),
         reworded=note.text("checksum") != checksum(text),
+        sources=tuple(note.items("sources")),
+        supersedes=tuple(note.items("supersedes")),
+        superseded_by=tuple(note.items("superseded_by")),
+        status_changed=times.time_of(note, "status_changed"),
+        status_reason=note.text("status_reason"),
+        pinned_by=note.text("pinned_by"),
+        pin_proposed=note.flag("pin_proposed"),
+        kept=note.flag("kept"),
+        dropped_topic=note.flag("dropped_topic"),
+        version=digest(text, kind, status, str(note.flag("pinned")), length=8),
         note=note,
     )
 
@@ -96,7 +128,7 @@ def _memories_in(entries: list[NoteInfo]) -> list[Memory]:
     return [note.view(memory_in) for note in unambiguous(entries)]
 
 
-def believed(store: NoteStore, scopes: Sequence[str]) -> list[Memory]:
+def believed(store: NoteStore, scopes: Container[str]) -> list[Memory]:
     return [memory for memory in everything(store) if memory.is_believed and memory.scope in scopes]
 
 

@@ -6,6 +6,7 @@
     ^m12
 
 The last fact is the number of pieces: a long message is cut into several (`^m12`, `^m12-2`).
+Our own output has `%%own%%` after the facts, in a comment of its own so that older versions pass over it.
 """
 
 import itertools
@@ -44,6 +45,11 @@ _STYLES = {
     FORGOTTEN: "missing",
 }
 _ROLES = {style: role for role, style in _STYLES.items()}
+_OWN_MARK = "own"
+# Format 1 began without that mark, when these were the only names that our output had.
+_OWN_NAMES = re.compile(
+    r"vault_(search|read|remember|ledger|archive|profile|check|progress|status)|vaultmem(-handover)?|system"
+)
 _BLOCK_ID = re.compile(r"m([0-9]{1,9})(?:-([0-9]{1,9}))?")
 
 
@@ -56,6 +62,8 @@ class Message:
     """Stands for the message's identity where it came from, so that it is recorded once."""
     name: str = ""
     """The speaker's or the tool's."""
+    is_own_output: bool = False
+    """From our own tools or prompt text, as the host says. It only repeats the vault, so nothing reads it."""
     number: int = 0
     piece: int = 1
     pieces: int = 1
@@ -80,11 +88,6 @@ class Message:
     @property
     def is_spoken(self) -> bool:
         return self.role in (USER, ASSISTANT)
-
-    @property
-    def is_own_output(self) -> bool:
-        """Our own tools and prompt text only repeat the vault, so they are neither searched nor learned from."""
-        return not self.is_spoken and self.name.startswith(("vault_", "vaultmem", "system"))
 
     @property
     def is_edited(self) -> bool:
@@ -126,7 +129,7 @@ def render_block(message: Message, role_labels: dict[str, str]) -> str:
     name = to_label(message.name)[:80]
     title = " · ".join(filter(None, [role_labels[message.role], name, f"{message.time:%Y-%m-%d %H:%M}"]))
     facts = [message.block, message.role, message.time.isoformat(), message.key, _checksum(message.text)]
-    facts.append(str(message.pieces))
+    facts += [str(message.pieces), *([f"%% %%{_OWN_MARK}"] if message.is_own_output else [])]
     markdown = to_markdown(message.text)
     return Callout(
         _STYLES[message.role], title, facts, markdown, message.block, not message.is_spoken
@@ -141,14 +144,15 @@ def find_blocks(body: str, default_time: datetime) -> Iterator[tuple[Message, sl
         ):
             continue
         role = _ROLES.get(callout.style, CONTEXT)
-        time = default_time
-        key = ""
-        checksum = ""
-        pieces = 1
+        time, key, checksum, pieces = default_time, "", "", 1
         with suppress(ValueError):  # a person may have deleted or mangled the comment
-            _, stated_role, stated_time, key, checksum, count = callout.facts
+            _, stated_role, stated_time, key, checksum, count = callout.facts[:6]
             role, time = stated_role if stated_role in _STYLES else role, parse_time(stated_time)
             pieces = int(count)
         titles = callout.title.split(" · ")
         name, text = titles[1] if len(titles) == 3 else "", from_markdown(callout.markdown)
-        yield Message(role, text, time, key, name, int(block[1]), int(block[2] or 1), pieces, checksum), place
+        is_own = _OWN_MARK in callout.facts or (
+            role not in (USER, ASSISTANT) and bool(_OWN_NAMES.fullmatch(name))
+        )
+        number, piece = int(block[1]), int(block[2] or 1)
+        yield Message(role, text, time, key, name, is_own, number, piece, pieces, checksum), place

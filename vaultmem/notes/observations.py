@@ -9,8 +9,7 @@ from vaultmem.errors import NotFoundError, StorageError
 from vaultmem.notes import fields, times
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.parts import PART_BYTES
-from vaultmem.notes.scopes import note_scope
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.inert import to_markdown
@@ -18,7 +17,7 @@ from vaultmem.storage.links import WIKILINK, Link, stem, wikilink
 from vaultmem.storage.names import title_from
 from vaultmem.storage.parsing import Values
 from vaultmem.storage.root import EVERYTHING
-from vaultmem.text import digest, one_line
+from vaultmem.text import digest, inline, one_line
 
 KINDS = ("decision", "constraint", "preference", "result", "unfinished", "identifier")
 REFLECTION = "reflection"
@@ -59,7 +58,7 @@ class Observation:
     @property
     def line(self) -> str:
         """As a model is shown it."""
-        return f"{self.id} {self.time:%Y-%m-%d} {self.kind}: {one_line(self.text)}"
+        return f"{self.id} {self.time:%Y-%m-%d} {self.kind}: {inline(self.text)}"
 
 
 def observations_in(note: NoteInfo) -> list[Observation]:

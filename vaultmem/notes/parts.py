@@ -12,8 +12,7 @@ from functools import lru_cache
 from vaultmem.notes import times
 from vaultmem.notes.callouts import followed_by
 from vaultmem.notes.messages import Message, cut_into_pieces, find_blocks, join_pieces, render_block
-from vaultmem.notes.scopes import note_scope
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import stem, wikilink

@@ -1,16 +1,15 @@
 """Reading any id as a `Record`: that record exactly, or the reason why not."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.notes import archive, fields, ledger, memories, observations, times, transcripts
 from vaultmem.notes.messages import FORGOTTEN, Message, number_in, public_role
-from vaultmem.notes.scopes import note_scope
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.links import Link
+from vaultmem.text import minute
 from vaultmem.values import Record, Source
 
 RECORDED = "recorded"
@@ -45,6 +44,7 @@ def message_record(store: NoteStore, message: Message) -> Record:
         time=message.time,
         kind=public_role(message.role),
         scope=message.scope,
+        speaker=_speaker(message),
         remark="Edited in the vault after it was recorded." if message.is_edited else None,
     )
 
@@ -79,10 +79,7 @@ def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) 
     match note.type:
         case "memory":
             memory = note.view(memories.memory_in)
-            text = memory.text
-            status = memory.status
-            kind = memory.kind
-            remark = _fate(store, memory)
+            text, status, kind, remark = memory.text, memory.status, memory.kind, _fate(store, memory)
         case "ledger":
             written = note.view(ledger.ledger_entry_in)
             text, kind, remark = written.full_text, written.kind, _thread(store, written)
@@ -111,6 +108,7 @@ def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) 
         kind=kind,
         scope=note_scope(note),
         remark=remark,
+        pinned=note.flag("pinned"),
     )
 
 
@@ -119,6 +117,11 @@ def cited_id(store: NoteStore, link: str, origin: str) -> str:
     owner, block = store.id_behind(link, origin), Link.parse(link).block
     number = number_in(block)
     return f"{owner}.{number}" if owner and number is not None else block or owner
+
+
+def first_source(store: NoteStore, observation: observations.Observation) -> str:
+    """The id of the message that it quotes."""
+    return cited_id(store, observation.sources[0], observation.path) if observation.sources else ""
 
 
 def sources_behind(store: NoteStore, links: Sequence[str], origin: str) -> tuple[Source, ...]:
@@ -143,20 +146,16 @@ def _speaker(message: Message) -> str:
     return f"{message.role} {message.name}".strip()
 
 
-def minute(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M}"
+def source_ids(store: NoteStore, memory: memories.Memory) -> list[str]:
+    return [cited_id(store, link, memory.note.path) for link in memory.sources]
 
 
 def _fate(store: NoteStore, memory: memories.Memory) -> str | None:
-    note, remarks = memory.note, []
-    if memory.pinned:
-        remarks.append("Pinned.")
-    if not memory.is_current and (changed := times.time_of(note, "status_changed")):
-        remarks.append(
-            f"{memory.status.capitalize()} since {changed:%Y-%m-%d}: {note.text('status_reason')}."
-        )
-    for key, phrase in (("superseded_by", "Replaced by"), ("supersedes", "Replaces")):
-        remarks += [f"{phrase} {store.id_behind(link, note.path)}." for link in note.items(key)]
+    remarks = ["Pinned."] if memory.pinned else []
+    if not memory.is_current and (changed := memory.status_changed):
+        remarks.append(f"{memory.status.capitalize()} since {changed:%Y-%m-%d}: {memory.status_reason}.")
+    for phrase, links in (("Replaced by", memory.superseded_by), ("Replaces", memory.supersedes)):
+        remarks += [f"{phrase} {store.id_behind(link, memory.note.path)}." for link in links]
     return " ".join(remarks) or None
 
 

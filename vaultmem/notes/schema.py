@@ -2,6 +2,9 @@
 
 FORMAT_VERSION = 1
 
+GLOBAL, COMPANION = "global", "companion"
+"""The two scopes that are not a project's."""
+
 SINGLE_TYPES = ("settings", "counters", "home", "persona", "portrait", "forgotten")
 """A vault has one note of each."""
 

@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
-from vaultmem.notes.schema import FORMAT_VERSION
+from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
 from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
 from vaultmem.storage import home, ids, links, templates
 from vaultmem.storage.catalog import NoteInfo
@@ -245,6 +245,11 @@ class NoteStore:
 
 def id_in_link(link: str) -> str:
     return str(ids.numbered(links.stem(links.Link.parse(link).target).partition(" ")[0]) or "")
+
+
+def note_scope(note: NoteInfo) -> str:
+    written = note.text("scope")
+    return written.lower() if written.lower() in (GLOBAL, COMPANION) else written or GLOBAL
 
 
 def identity(note_type: str, record_id: str, was: str = "") -> Values:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from vaultmem.errors import InputError
 from vaultmem.storage.catalog import NoteInfo
@@ -28,6 +28,13 @@ def parse_time(text: str) -> datetime:
         return time if time.tzinfo else time.astimezone()
     except (ValueError, OverflowError, OSError) as error:
         raise InputError(f"“{shorten(text, 40)}” is not a time between 1971 and 2999.") from error
+
+
+def parse_day_or_time(text: str) -> date:
+    """A `datetime`, unless the text names no time of day."""
+    time, plain = parse_time(text), unicodedata.normalize("NFKC", text).strip().upper()
+    has_clock = time.hour or time.minute or _EPOCH.fullmatch(plain) or re.search(r":|\dT\d|\d ?[AP]M", plain)
+    return time if has_clock else time.date()
 
 
 def _parse(text: str) -> datetime:

@@ -8,8 +8,8 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes import fields, forgotten, times
 from vaultmem.notes.messages import USER, Message, find_blocks
 from vaultmem.notes.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
-from vaultmem.notes.scopes import GLOBAL, note_scope
-from vaultmem.notes.store import NoteStore, identity
+from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
@@ -35,8 +35,12 @@ def session_from(store: NoteStore, source: str) -> NoteInfo | None:
     return min(sessions, key=lambda note: (len(note.path), note.path), default=None)
 
 
-def sessions(store: NoteStore) -> list[NoteInfo]:
-    return [note for note in store.readable("session") if note.id]
+def host_of(session: NoteInfo) -> str:
+    return session.text("source").partition(":")[0]
+
+
+def sessions(store: NoteStore, host: str | None = None) -> list[NoteInfo]:
+    return [note for note in store.readable("session") if note.id and host in (None, host_of(note))]
 
 
 def get(store: NoteStore, session_id: str) -> NoteInfo:
@@ -46,9 +50,12 @@ def get(store: NoteStore, session_id: str) -> NoteInfo:
     return note
 
 
-def recent_talk(store: NoteStore, wants_scope: Callable[[str], bool], count: int) -> list[Message]:
+def recent_talk(
+    store: NoteStore, wants_scope: Callable[[str], bool], count: int, host: str | None = None
+) -> list[Message]:
     """The last spoken messages across sessions, oldest first."""
-    parts = [part for part in store.readable("session") if wants_scope(note_scope(part))]
+    owners = {session.id for session in sessions(store, host)}
+    parts = [p for p in store.readable("session") if (p.id or p.of) in owners and wants_scope(note_scope(p))]
     found: list[Message] = []
     for part in sorted(parts, key=lambda part: part.view(_last_written))[::-1]:
         if len(found) >= count:

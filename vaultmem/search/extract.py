@@ -9,7 +9,7 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.notes import archive, fields, ledger, memories, messages, observations, times
 from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES
-from vaultmem.notes.scopes import note_scope
+from vaultmem.notes.store import note_scope
 from vaultmem.search.passage import Category, Passage
 from vaultmem.storage import files, links
 from vaultmem.storage.catalog import MAX_READ_BYTES, NoteInfo, note_info

@@ -1,13 +1,12 @@
 """Limits on a search that are not part of the query."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import InputError
 from vaultmem.search.facets import facet
 from vaultmem.search.segments import Snapshot
-from vaultmem.storage.names import comparable
-from vaultmem.storage.root import within
 from vaultmem.text import shorten
 
 TYPES = (
@@ -26,25 +25,15 @@ ROLES = ("user", "assistant", "tool")
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
-    """What a session's model may see: our notes of these scopes, and the person's in these folders."""
-
-    scopes: tuple[str, ...]
-    shared_folders: tuple[str, ...] = ()
-
-    def shares(self, path: str) -> bool:
-        folders = (comparable(folder.replace("\\", "/")).strip("/") for folder in self.shared_folders)
-        return any(within(comparable(path), "" if folder == "." else folder) for folder in folders)
-
-
-@dataclass(frozen=True, slots=True)
 class Filters:
     types: tuple[str, ...] = ()
     role: str | None = None
     since: datetime | None = None
     until: datetime | None = None
     """Exclusive."""
-    reach: Reach | None = None
+    scopes: frozenset[str] | None = None
+    is_shared: Callable[[str], bool] | None = None
+    """With `scopes`: which of the person's own notes pass too, by path."""
 
     def __post_init__(self) -> None:
         for what, given, known in (
@@ -61,10 +50,11 @@ class Filters:
             passing.append(_having_any(snapshot, "type", self.types))
         if self.role:
             passing.append(snapshot.having(facet("role", self.role)))
-        if self.reach:
-            notes = snapshot.having(facet("type", "note")) if self.reach.shared_folders else ()
-            shared = {document for document in notes if self.reach.shares(snapshot.paths[document])}
-            passing.append(_having_any(snapshot, "scope", self.reach.scopes) | shared)
+        if self.scopes is not None:
+            passing.append(_having_any(snapshot, "scope", self.scopes))
+            if self.is_shared:
+                notes = snapshot.having(facet("type", "note"))
+                passing[-1].update(document for document in notes if self.is_shared(snapshot.paths[document]))
         if self.since or self.until:
             start = self.since.timestamp() if self.since else float("-inf")
             end = self.until.timestamp() if self.until else float("inf")
@@ -72,5 +62,5 @@ class Filters:
         return set.intersection(*passing) - snapshot.deleted if passing else None
 
 
-def _having_any(snapshot: Snapshot, name: str, values: tuple[str, ...]) -> set[int]:
+def _having_any(snapshot: Snapshot, name: str, values: Iterable[str]) -> set[int]:
     return set().union(*(snapshot.having(facet(name, value)) for value in values))

@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from vaultmem.errors import StorageError, VaultmemError
+from vaultmem.errors import StorageError
 from vaultmem.search.facets import PROBLEM
-from vaultmem.search.segments import Snapshot, latest_version
+from vaultmem.search.segments import DamagedIndexError, Snapshot, latest_version
 from vaultmem.storage.obsidian import exclusion_test
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
 
@@ -71,12 +71,9 @@ class Index:
     def catch_up(self) -> IndexReport:
         """Index what changed since the last call. The first call compares every note with the index."""
         with self._updating:
-            try:
+            with suppress(DamagedIndexError, OSError):
                 return self._update()
-            except VaultmemError:
-                raise
-            except Exception:  # a damaged Whoosh index raises anything, even a bare TypeError
-                return self.rebuild()
+            return self.rebuild()
 
     def rebuild(self) -> IndexReport:
         with self._updating:
@@ -107,13 +104,10 @@ class Index:
         return {passage.path: passage.problem for passage in sorted(found)}
 
     def _rebuild_on_damage(self, action: Callable[[], T]) -> T:
-        try:
+        with suppress(DamagedIndexError, OSError):
             return action()
-        except VaultmemError:
-            raise
-        except Exception:
-            self.rebuild()
-            return action()
+        self.rebuild()
+        return action()
 
     def _read(self, question: Callable[[Snapshot], T]) -> T:
         with self._reading:

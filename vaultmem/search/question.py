@@ -6,11 +6,10 @@ from datetime import datetime
 from functools import cache
 
 from vaultmem.search.dates import Period, period_in
-from vaultmem.search.terms import RUN, WORD, pairs, stem
+from vaultmem.search.terms import is_pair, stem, terms_of
 from vaultmem.storage import templates
 from vaultmem.text import fold
 
-CHARACTER_WEIGHT = 1.0
 PAIR_WEIGHT = 0.6  # a pair's characters count as well
 
 
@@ -47,11 +46,8 @@ def _irregular_forms() -> dict[str, tuple[str, ...]]:
 
 
 def terms_in(folded: str) -> tuple[Sought, ...]:
-    found = [Sought(_irregular_forms().get(word, (word,))) for word in map(stem, WORD.findall(folded))]
-    for run in RUN.findall(folded):
-        found += [Sought((character,), CHARACTER_WEIGHT) for character in run]
-        found += [Sought((pair,), PAIR_WEIGHT) for pair in pairs(run)]
-    return tuple(dict.fromkeys(found))
+    terms, forms = dict.fromkeys(terms_of(folded)), _irregular_forms()
+    return tuple(dict.fromkeys(Sought(forms.get(t, (t,)), PAIR_WEIGHT if is_pair(t) else 1.0) for t in terms))
 
 
 def without_filler(folded: str) -> str:

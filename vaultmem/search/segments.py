@@ -8,11 +8,13 @@ exhaustive search.
 import operator
 import pickle
 import struct
+import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
-from itertools import accumulate, repeat
+from itertools import accumulate, repeat, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +61,19 @@ def _schema() -> Any:
     return fields.Schema(passage=fields.STORED(), **counted)
 
 
+class DamagedIndexError(Exception):
+    pass
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """Whoosh raises anything over a damaged file, even a bare TypeError. Errors outside this are not damage."""
+    try:
+        yield
+    except Exception as error:
+        raise DamagedIndexError from error
+
+
 class Segment:
     """One immutable segment file. Not safe to share between threads."""
 
@@ -68,15 +83,16 @@ class Segment:
         self._reader = SegmentReader(storage, schema, listed)
         self._terms = self._reader._terms
 
+    @_reading()
     def _column(self, name: str) -> bytes:
         files, file_name = self._reader.storage(), W3Codec.column_filename(self.listed, name)
-        return bytes(files.open_file(file_name).read(files.file_length(file_name)))
+        content = bytes(files.open_file(file_name).read(files.file_length(file_name)))
+        if _checked(content[4:]) != content:
+            raise ValueError(f"column {name} is damaged")
+        return content[4:]
 
     def numbers(self, name: str) -> "array[Any]":
-        values = array(COLUMNS[name], self._column(name))
-        if len(values) != self.size:
-            raise ValueError(f"column {name} is damaged")
-        return values
+        return array(COLUMNS[name], self._column(name))
 
     @cached_property
     def paths(self) -> list[str]:
@@ -94,23 +110,30 @@ class Segment:
     def total_length(self) -> int:
         return int(sum(self.numbers("length")))
 
+    @_reading()
     def block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
         info = self._terms._tindex.get(self._terms._keycoder(field, _encoded(term)))
         if info is None:
             return None
         offset, length = _TERM_INFO.unpack(info)[-2:]
         block = self._terms._postfile.get(offset + _BLOCK_START, length - _BLOCK_START)
-        gaps, counts, _ = pickle.loads(block[len(_block_header(*pickle.loads(block)[:3])) :])
+        header = pickle.loads(block)
+        gaps, counts, _ = pickle.loads(block[len(_block_header(*header[:3])) :])
+        if sum(gaps) != header[1]:
+            raise ValueError("a list of postings is damaged")
         return gaps, counts
 
+    @_reading()
     def passage(self, document: int) -> Passage:
         return Passage(*self._reader._perdoc.stored_fields(document)["passage"])
 
-    def terms_starting(self, field: str, prefix: str) -> Iterator[str]:
-        for found_field, term in self._terms.terms_from(field, _encoded(prefix)):
-            if found_field != field or not term.startswith(_encoded(prefix)):
-                return
-            yield term.decode("utf-8", "surrogatepass")
+    @_reading()
+    def terms_starting(self, field: str, prefix: str) -> list[str]:
+        start = _encoded(prefix)
+        found = takewhile(
+            lambda t: t[0] == field and t[1].startswith(start), self._terms.terms_from(field, start)
+        )
+        return [term.decode("utf-8", "surrogatepass") for _, term in found]
 
     def close(self) -> None:
         self._reader.close()
@@ -118,6 +141,10 @@ class Segment:
 
 def _block_header(count: int, last: int, heaviest: float) -> bytes:
     return pickle.dumps((count, last, heaviest, 0, 0, 0), 2)
+
+
+def _checked(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4) + content
 
 
 def latest_version(folder: Path) -> tuple[int, int]:
@@ -154,6 +181,7 @@ class Snapshot:
         }
         self._numbers: dict[str, array[Any]] = {}
 
+    @_reading()
     def _open(self, reusable: dict[str, Segment]) -> None:
         storage, schema = _storage(self.folder), _schema()
         while True:
@@ -286,7 +314,7 @@ class SegmentBuilder:
         columns["path"] = _encoded("\0".join(passage.path for passage in self.passages))
         for name, content in columns.items():
             with storage.create_file(W3Codec.column_filename(listed, name)) as file:
-                file.write(content)
+                file.write(_checked(content))
         self._write_terms(storage, listed)
         listed.create_compound_file(storage)  # one file, which a reader can hold open across a merge
         return listed

@@ -1,4 +1,4 @@
-"""Turning text into index terms.
+"""Turning text into terms, for the index and for every kind of matching.
 
 Words are stemmed. Unspaced scripts give every character and every pair of neighbours, so that any run of
 them can be found without a dictionary.
@@ -42,22 +42,29 @@ def pairs(run: str) -> list[str]:
     return list(map(operator.add, run, run[1:]))
 
 
-def count_terms(folded: str) -> Counter[str]:
+def terms_of(folded: str, *, characters: bool = True) -> list[str]:
+    """The one way to turn text into terms. Without `characters`, a run that has pairs gives only those."""
     if folded.isascii():
-        return Counter(map(stem, _ASCII_WORD.findall(folded) + _NUMBERED_NAME.findall(folded)))
-    terms = list(map(stem, WORD.findall(folded) + _NUMBERED_NAME.findall(folded)))
+        return list(map(stem, _ASCII_WORD.findall(folded)))
+    terms = list(map(stem, WORD.findall(folded)))
     for run in RUN.findall(folded):
-        terms += run
+        terms += run if characters or len(run) == 1 else ()
         terms += map(operator.add, run, run[1:])
-    return Counter(terms)
+    return terms
+
+
+def is_pair(term: str) -> bool:
+    return len(term) == 2 and bool(RUN.match(term))
+
+
+def count_terms(folded: str) -> Counter[str]:
+    """For the index."""
+    return Counter([*terms_of(folded), *map(stem, _NUMBERED_NAME.findall(folded))])
 
 
 def required_terms(folded: str) -> list[str]:
     """The terms that any text holding this one must have."""
-    terms = [stem(word) for word in WORD.findall(folded)]
-    for run in RUN.findall(folded):
-        terms += pairs(run) or [run]
-    return list(dict.fromkeys(terms))
+    return list(dict.fromkeys(terms_of(folded, characters=False)))
 
 
 @lru_cache(maxsize=1000)

@@ -1,6 +1,7 @@
 """Recording the host's earlier sessions, and learning from them once the person has seen the cost."""
 
 from contextlib import nullcontext
+from typing import NamedTuple
 
 from vaultmem.learning import batches
 from vaultmem.notes import transcripts
@@ -9,16 +10,23 @@ from vaultmem.session.conversation import Runtime
 from vaultmem.session.host import HostError
 from vaultmem.session.recorder import Recorder
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import counted, estimate_tokens
+from vaultmem.text import estimate_tokens
 
 TOKENS_PER_CALL = 2500  # the instructions, the related memories and the reply
 CONSOLIDATION_SHARE = 0.3
 
 
+class Backfill(NamedTuple):
+    sessions: int
+    """That wait to be learned from, at about so many tokens and calls."""
+    tokens: int
+    calls: int
+    recorded: int = 0
+    unreadable: int = 0
+
+
 def _waiting(store: NoteStore, host_name: str) -> list[NoteInfo]:
-    sessions = [
-        each for each in transcripts.sessions(store) if each.text("source").startswith(f"{host_name}:")
-    ]
+    sessions = transcripts.sessions(store, host_name)
     return [
         each
         for each in sessions
@@ -26,28 +34,22 @@ def _waiting(store: NoteStore, host_name: str) -> list[NoteInfo]:
     ]
 
 
-def _cost(store: NoteStore, sessions: list[NoteInfo]) -> str:
+def _cost(store: NoteStore, sessions: list[NoteInfo]) -> Backfill:
     tokens = calls = 0
     for session in sessions:
-        unread = list(
-            filter(
-                batches.is_learnable,
-                transcripts.read(store, session.id, batches.cursor_of(session).done + 1),
-            )
-        )
-        tokens += sum(estimate_tokens(message.text) for message in unread)
+        said = transcripts.read(store, session.id, batches.cursor_of(session).done + 1)
+        unread = [message.text for message in said if batches.is_learnable(message)]
+        tokens += sum(map(estimate_tokens, unread))
         calls += (
             1
-            + sum(len(message.text) + batches.FRAME_CHARACTERS for message in unread)
-            // store.settings.piece_characters
+            + sum(len(text) + batches.FRAME_CHARACTERS for text in unread) // store.settings.piece_characters
         )
-    total = round(tokens * (1 + CONSOLIDATION_SHARE)) + calls * TOKENS_PER_CALL
-    return f"about {total:,} tokens in {counted(calls, 'call')}"
+    return Backfill(len(sessions), round(tokens * (1 + CONSOLIDATION_SHARE)) + calls * TOKENS_PER_CALL, calls)
 
 
-def record(runtime: Runtime, *, only_preview: bool) -> str:
+def record(runtime: Runtime, *, only_preview: bool) -> Backfill:
     """One change set, so that one undo takes it all back."""
-    store, host = runtime.engine.store, runtime.host
+    store, host = runtime.vault.store, runtime.host
     recorders = [(Recorder(store, host, None, session), session) for session in host.stored_sessions()]
     pages, unreadable = [], 0
     for recorder, session in recorders:  # read before the vault is locked
@@ -59,22 +61,14 @@ def record(runtime: Runtime, *, only_preview: bool) -> str:
     with store.dry_run() if only_preview else nullcontext(), store.change("backfill"):
         for recorder, page in pages:
             recorder.take_whole(page)
-        recorded = counted(sum(bool(recorder.session_id) for recorder, _ in pages), "earlier session")
-        lines = [f"/vault backfill would record {recorded}." if only_preview else f"Recorded {recorded}."]
-        lines += [f"DSH could not read the logs of {unreadable} more."] if unreadable else []
-        if waiting := _waiting(store, host.name):
-            lines.append(
-                f"Learning from {len(waiting)} would take {_cost(store, waiting)}: /vault backfill learn"
-            )
-    return "\n".join(lines)
+        recorded = sum(bool(recorder.session_id) for recorder, _ in pages)
+        return _cost(store, _waiting(store, host.name))._replace(recorded=recorded, unreadable=unreadable)
 
 
-def learn(runtime: Runtime) -> str:
-    store = runtime.engine.store
-    if not (waiting := _waiting(store, runtime.host.name)):
-        return "No recorded session is waiting. /vault backfill records the earlier ones, and shows the cost."
+def learn(runtime: Runtime) -> Backfill:
+    store = runtime.vault.store
     with store.change("learn the backfill") as change:
-        for session in waiting:
+        for session in (waiting := _waiting(store, runtime.host.name)):
             change.edit(session.path, {"learn": True})
     runtime.learner.resume()
-    return f"Learning from {counted(len(waiting), 'session')} in the background, at {_cost(store, waiting)}."
+    return _cost(store, waiting)

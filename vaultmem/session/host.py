@@ -1,12 +1,14 @@
-"""What the agent layer knows of a host: the events of a session's log, and what it can ask for."""
+"""What the session layer knows of a host: the events of a session's log, and what it can ask for."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
 from vaultmem.errors import VaultmemError
-from vaultmem.learning.model import Reply, Request
-from vaultmem.notes.messages import Message
+from vaultmem.notes.messages import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
+
+# A host makes messages, and knows nothing else of the notes.
+__all__ = ["ANSWER", "ASSISTANT", "CALL", "CONTEXT", "REASONING", "RESULT", "USER", "Message"]
 
 
 class HostError(VaultmemError):
@@ -107,7 +109,7 @@ class Step:
     """What the person has typed since the last step."""
     section: str | None = None
     """Our section in the previous request; None before the first."""
-    occasion: str = ""
+    section_key: str = ""
     """What we said that section was written for."""
     arrived: bool | None = None
     """Whether the system prompt really holds our section, if that is known."""
@@ -141,9 +143,9 @@ class Successor:
 
 
 class Host(Protocol):
-    name: str
+    """The log of its sessions, and the person at it. Its model and its compactor are passed in beside this."""
 
-    def ask_model(self, request: Request) -> Reply: ...
+    name: str
 
     def read_log(self, session: Session, start: int) -> LogPage:
         """The session's events from `start` on, once they are safely stored."""
@@ -160,6 +162,10 @@ class Host(Protocol):
     def notify(self, session: Session, text: str) -> None:
         """Show the person something that the model does not see."""
         ...
+
+
+class Compactor(Protocol):
+    """What a host offers for keeping a session within its window."""
 
     def measure(self, session: Session) -> Measure: ...
 

@@ -28,6 +28,10 @@ class Item:
         return sum((message.role == CALL) - (message.role == RESULT) for message in self.messages)
 
 
+def is_own_summary(summary: str) -> bool:
+    return summary.lstrip().startswith("<vaultmem-summary>")
+
+
 @dataclass(slots=True)
 class LogState:
     """What the log has said up to `cursor`."""

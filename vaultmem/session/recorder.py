@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from vaultmem.companion import listening, modes
+from vaultmem.companion import listening
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.queue import Learner
-from vaultmem.notes import scopes, transcripts
+from vaultmem.memory import scopes
+from vaultmem.notes import transcripts
 from vaultmem.notes.messages import Message
 from vaultmem.notes.store import NoteStore
-from vaultmem.session.compaction import cards, summaries
+from vaultmem.session import cards
 from vaultmem.session.host import Compacted, Host, LogPage, Session
-from vaultmem.session.log import Item, LogState, read_page
+from vaultmem.session.log import Item, LogState, is_own_summary, read_page
 from vaultmem.storage.parsing import Values
 from vaultmem.text import digest
 
@@ -101,7 +102,7 @@ class Recorder:
     def _scope_of(self, state: LogState) -> str:
         """Empty where nothing is recorded."""
         is_recorded = not state.is_off_record and self.is_recorded_in(state.directory)
-        return modes.directory_scope(self._store.settings, state.directory) if is_recorded else ""
+        return scopes.directory_scope(self._store.settings, state.directory) if is_recorded else ""
 
     def _record(self, messages: list[Message], state: LogState) -> None:
         if not messages:
@@ -155,7 +156,7 @@ class Recorder:
             return
         if mark in head.items("archived") and not even_if_deleted:
             return
-        is_kept = not summaries.is_ours(compaction.summary) and not any(item.is_private for item in span)
+        is_kept = not is_own_summary(compaction.summary) and not any(item.is_private for item in span)
         with store.change("archive") as change:
             source, summary = f"compaction:{compaction.id}", compaction.summary if is_kept else ""
             cards.archive_span(store, head.id, messages, source=source, summary=summary, time=compaction.time)

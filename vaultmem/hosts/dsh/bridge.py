@@ -1,4 +1,4 @@
-"""DSH as the agent layer's host: each method is one instruction to the shim."""
+"""DSH as the session layer's host: each method is one instruction to the shim."""
 
 from typing import Any
 

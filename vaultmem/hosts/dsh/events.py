@@ -1,24 +1,15 @@
-"""Translating DSH's session log into the agent layer's events."""
+"""Translating DSH's session log into the session layer's events."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from vaultmem.notes.messages import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
-from vaultmem.session.host import (
-    Checkpoint,
-    Compacted,
-    Event,
-    Moved,
-    Pruned,
-    Routed,
-    Said,
-    Session,
-    Switched,
-    Titled,
-    TurnEnded,
-)
+from vaultmem.interfaces.tools import TOOLS
+from vaultmem.session import host
+from vaultmem.session.compaction.summaries import HANDOVER_NOTE
+from vaultmem.session.host import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
 from vaultmem.text import digest
 
 WANTED = (
@@ -36,6 +27,8 @@ WANTED = (
 )
 """The shim sends the data of these events only."""
 
+_OWN_CONTEXT = ("system", "vaultmem", HANDOVER_NOTE)
+
 Json = dict[str, Any]
 
 
@@ -49,21 +42,28 @@ def text_of(blocks: list[Json]) -> str:
     return " ".join(f"({block['type']})" for block in blocks if block.get("type") in ("image", "file"))
 
 
+def _machine_message(role: str, text: str, time: datetime, key: str, name: str) -> Message:
+    """Our tools are also reached over MCP. The system prompt holds our section."""
+    tool = re.sub(r"^mcp__[\w-]*vaultmem[\w-]*__", "", name)
+    is_own = name in _OWN_CONTEXT if role == CONTEXT else tool in TOOLS
+    return Message(role, text, time, key, name, is_own)
+
+
 class Translator:
     """For one session. A result names its call only by id, so the tools' names are remembered."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: host.Session) -> None:
         self._session = session
         self._tool_names: dict[str, str] = {}
         self._inner_calls: dict[str, dict[str, Message]] = {}
         """Calls made from inside `run_code`, by its id. They have no place in the context but its result's."""
 
-    def translate(self, events: list[Json], inherited: int) -> list[Event]:
+    def translate(self, events: list[Json], inherited: int) -> list[host.Event]:
         """A fork's log starts with `inherited` events of its parent."""
         wanted = (event for event in events if event["type"] in WANTED)
         return [found for event in wanted for found in self._events_in(event, event["seq"] >= inherited)]
 
-    def _events_in(self, event: Json, is_own: bool) -> Iterator[Event]:
+    def _events_in(self, event: Json, is_own: bool) -> Iterator[host.Event]:
         data, seq = event["data"], event["seq"]
         time = datetime.fromtimestamp(event["time"] // 1000).astimezone()
         message = data.get("message", data)
@@ -72,63 +72,69 @@ class Translator:
             case "user/message":
                 kind = data["source"]["kind"]
                 if kind == "compact-checkpoint":
-                    yield Checkpoint(seq, key, text_of(data["content"][1:-1]))
+                    yield host.Checkpoint(seq, key, text_of(data["content"][1:-1]))
                 elif kind == "user" and not self._session.is_subagent:
-                    yield Said(seq, key, (Message(USER, text, time, key),), is_own)
+                    yield host.Said(seq, key, (Message(USER, text, time, key),), is_own)
                 elif kind == "user-question-reply":
-                    yield Said(seq, key, _answers(text, time, key), is_own)
+                    yield host.Said(seq, key, _answers(text, time, key), is_own)
                 else:  # a subagent's task has the kind `user` too, but no person typed it
                     is_task = kind == "user"
-                    said = Message(CONTEXT, text, time, key, "task" if is_task else kind)
-                    yield Said(seq, key, (said,), is_own and is_task)
+                    said = _machine_message(CONTEXT, text, time, key, "task" if is_task else kind)
+                    yield host.Said(seq, key, (said,), is_own and is_task)
             case "assistant/message":
                 usage = data.get("usage") or {}
                 size = usage.get("inputTokens", 0) + usage.get("cacheReadTokens", 0)
-                yield Said(seq, key, tuple(self._reply(message, text, time, key)), is_own, size)
+                yield host.Said(seq, key, tuple(self._reply(message, text, time, key)), is_own, size)
             case "tool/result" if isinstance(event.get("surfaceOp"), dict):
-                yield Pruned(seq, key)
+                yield host.Pruned(seq, key)
             case "tool/result":
                 name = self._tool_names.get(message["toolCallId"], "")
                 answers = _answers(text, time, key) if name == "ask_user_question" else ()
                 inner = self._inner_calls.get(message["toolCallId"], {}).values()
-                yield Said(seq, key, (*inner, Message(RESULT, text, time, key, name), *answers), is_own)
+                yield host.Said(
+                    seq, key, (*inner, _machine_message(RESULT, text, time, key, name), *answers), is_own
+                )
             case "tool/ptc-dispatch":
                 arguments, key = json.dumps(data.get("arguments"), ensure_ascii=False), data["subCallId"]
-                call = Message(CALL, arguments, time, digest(key, str(event["time"]), CALL), data["name"])
-                result = Message(RESULT, text, time, digest(key, str(event["time"]), RESULT), data["name"])
+                call = _machine_message(
+                    CALL, arguments, time, digest(key, str(event["time"]), CALL), data["name"]
+                )
+                result = _machine_message(
+                    RESULT, text, time, digest(key, str(event["time"]), RESULT), data["name"]
+                )
                 self._inner_calls.setdefault(data["rootCallId"], {}).update(
                     {call.key: call, result.key: result}
                 )
             case "system/message":
-                yield Said(
+                yield host.Said(
                     seq,
                     key,
-                    (Message(CONTEXT, text, time, key, "system"),) if text else (),
+                    (_machine_message(CONTEXT, text, time, key, "system"),) if text else (),
                     is_evidence=False,
                 )
             case "compaction/summary":
                 identity = data.get("compactionId") or digest(self._session.id, str(event["time"]))
-                yield Compacted(
+                yield host.Compacted(
                     identity, text_of(data["summary"]), tuple(data["shadowedSeqs"]), time, not is_own
                 )
             case "working-directory/change":
-                yield Moved(data["cwd"])
+                yield host.Moved(data["cwd"])
             case "session/title" if data["source"]["kind"] in ("user", "provider"):
-                yield Titled(data["title"])
+                yield host.Titled(data["title"])
             case "request/context":
-                yield Routed(data["provider"], data["model"])
+                yield host.Routed(data["provider"], data["model"])
             case "command/run" if data["name"] == "vault" and (
                 verb := data.get("args", "").lower().split()[:1]
             ) in (["on"], ["off"]):
-                yield Switched(is_on=verb == ["on"])
+                yield host.Switched(is_on=verb == ["on"])
             case "turn/end":
-                yield TurnEnded()
+                yield host.TurnEnded()
 
     def _reply(self, message: Json, text: str, time: datetime, key: str) -> Iterator[Message]:
         if reasoning := "\n".join(
             block["text"] for block in message["content"] if block.get("type") == "reasoning"
         ):
-            yield Message(CONTEXT, reasoning, time, digest(key, "reasoning"), REASONING)
+            yield _machine_message(CONTEXT, reasoning, time, digest(key, "reasoning"), REASONING)
         if text:
             yield Message(ASSISTANT, text, time, key)
         for index, block in enumerate(message["content"]):
@@ -156,4 +162,4 @@ def _answers(reply: str, time: datetime, key: str) -> tuple[Message, ...]:
         )
     except (ValueError, KeyError, TypeError, AttributeError):
         return ()
-    return (Message(CONTEXT, text, time, digest(key, ANSWER), ANSWER),) if text else ()
+    return (_machine_message(CONTEXT, text, time, digest(key, ANSWER), ANSWER),) if text else ()

@@ -22,11 +22,11 @@ ROUTES: dict[str, dict[str, Callable[[SettingsPage, Json], Json]]] = {
 
 
 def answer(
-    open_service: Callable[[], SessionManager], route: str, method: str, query: Json, body: str
+    open_manager: Callable[[], SessionManager], route: str, method: str, query: Json, body: str
 ) -> Json:
     try:
         given = _object_in(body) if method == "POST" else query
-        result = ROUTES[route][method](SettingsPage(open_service(), query.get("language", "")), given)
+        result = ROUTES[route][method](SettingsPage(open_manager(), query.get("language", "")), given)
     except VaultmemError as error:
         return {
             "status": 400 if isinstance(error, InputError) else 503,

@@ -14,18 +14,21 @@ from urllib.parse import unquote
 import msgspec
 
 from vaultmem.errors import InputError
-from vaultmem.hosts.dsh import install, routes
+from vaultmem.hosts.dsh import routes
 from vaultmem.hosts.dsh.bridge import Bridge, session_from
 from vaultmem.hosts.dsh.events import key_of
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.interfaces import commands, tools
+from vaultmem.interfaces.call import Call
+from vaultmem.maintenance import plugin
+from vaultmem.memory.caller import MODEL, PERSON
 from vaultmem.operations.vault import OpenVault
-from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import Step
+from vaultmem.session.live import LiveSession
 from vaultmem.session.manager import SessionManager
-from vaultmem.storage import home
 
 GRACE_SECONDS = 2.0
+INDEX_WAIT_SECONDS = 2.0
 HOST_HEADROOM_TOKENS = 65_536  # what DSH keeps free by default, besides the reply
 
 Json = dict[str, Any]
@@ -34,27 +37,27 @@ Json = dict[str, Any]
 class Server:
     """Each `on_` method answers the shim's request of that name."""
 
-    def __init__(self, bridge: Bridge, plugin: Path) -> None:
+    def __init__(self, bridge: Bridge, folder: Path) -> None:
         self._bridge = bridge
-        self._plugin = plugin
-        self._binding = install.read_binding(plugin)
+        self._folder = folder
+        self._binding = plugin.read_binding(folder)
         self._opened: SessionManager | None = None
         self._lock = threading.Lock()
 
     @property
-    def _service(self) -> SessionManager:
+    def _manager(self) -> SessionManager:
         """Opened on demand, so that a vault which comes back or has moved is picked up without a restart."""
         with self._lock:
-            vault = home.present_place(Path(self._binding.vault))
-            if self._opened and self._opened.runtime.engine.root.path != vault.resolve():
+            place = self._binding.present_vault()
+            if self._opened and self._opened.runtime.vault.path != place.resolve():
                 threading.Thread(target=self._opened.close, daemon=True).start()
                 self._opened = None
             if not self._opened:
-                engine = OpenVault(vault)
-                _log_to(engine.root.state / "logs" / f"{self._binding.profile}.log")
-                self._opened = SessionManager(engine, self._bridge)
+                vault = OpenVault(place, index_seconds=INDEX_WAIT_SECONDS)
+                _log_to(vault.root.state / "logs" / f"{self._binding.profile}.log")
+                self._opened = SessionManager(vault, self._bridge, self._bridge.ask_model, self._bridge)
                 self._opened.start()
-                self._opened.runtime.warnings += install.problems_in(self._plugin)
+                self._opened.runtime.warnings += plugin.problems_in(self._folder)
             return self._opened
 
     def handle(self, method: str, params: Json) -> object:
@@ -66,21 +69,21 @@ class Server:
         if self._opened:
             self._opened.close()
 
-    def _conversation(self, session: Json) -> Conversation:
-        return self._service.conversation(session_from(session), session.get("directory") or "")
+    def _conversation(self, session: Json) -> LiveSession:
+        return self._manager.conversation(session_from(session), session.get("directory") or "")
 
     def on_start(self) -> None:
         """Catch up on the sessions that the last run may have left half recorded."""
-        service = self._service
+        manager = self._manager
         marks = {unquote(mark.name): mark for mark in Path(self._binding.marks).glob("*")}
         for session in self._bridge.stored_sessions() if marks else ():
-            if session.id in marks and not service.record_earlier(session):
+            if session.id in marks and not manager.record_earlier(session):
                 del marks[session.id]
         for mark in marks.values():
             mark.unlink(missing_ok=True)
 
     def on_changed(self, session: Json) -> None:
-        self._service.record(self._conversation(session))
+        self._manager.record(self._conversation(session))
 
     def on_stopping(self, session: Json, page: Json) -> None:
         recorder = self._conversation(session).recorder
@@ -88,34 +91,36 @@ class Server:
 
     def on_closed(self, session: Json) -> None:
         self.on_changed(session)
-        self._service.release(session["id"])
+        self._manager.release(session["id"])
         self._bridge.release(session["id"])
 
     def on_prepare(self, session: Json, step: Json, reserved: int = 0) -> Json:
         step["host_threshold"] = step["window"] - reserved - HOST_HEADROOM_TOKENS
-        prepared = self._service.prepare(self._conversation(session), msgspec.convert(step, Step))
-        return dataclasses.asdict(prepared)
+        live = self._conversation(session)
+        prepared = live.prepare(msgspec.convert(step | {"section_key": step["occasion"]}, Step))
+        offered = tools.offered(live.runtime.vault, live.scope, live)
+        return dataclasses.asdict(prepared) | {"occasion": prepared.section_key, "tools": offered}
 
     def on_relieve(self, session: Json) -> None:
-        self._conversation(session).pressure.compact()
+        self._conversation(session).compactor.compact()
 
     def on_summarise(self, session: Json, ids: list[str | None], tokens: int) -> str | None:
-        return self._service.summarise(self._conversation(session), list(map(key_of, ids)), tokens)
+        return self._conversation(session).summarise(list(map(key_of, ids)), tokens)
 
     def on_finishing(self, session: Json) -> None:
-        self._service.finish_turn(self._conversation(session))
+        self._conversation(session).finish_turn()
 
     def on_sent(self, session: Json, arrived: bool) -> None:
-        self._service.note_arrival(self._conversation(session), arrived)
+        self._conversation(session).note_arrival(arrived=arrived)
 
     def on_route(self, route: str, method: str, query: Json, body: str) -> Json:
-        return routes.answer(lambda: self._service, route, method, query, body)
+        return routes.answer(lambda: self._manager, route, method, query, body)
 
     def on_tool(self, session: Json, name: str, arguments: object = None) -> str:
-        return tools.call(self._conversation(session), name, arguments)
+        return tools.run(Call.within(self._conversation(session), MODEL), name, arguments)
 
     def on_command(self, session: Json, line: str) -> str:
-        return commands.run(self._conversation(session), line)
+        return commands.run(Call.within(self._conversation(session), PERSON), line)
 
 
 def _log_to(file: Path) -> None:

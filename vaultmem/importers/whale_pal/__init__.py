@@ -5,10 +5,9 @@ from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.importers.whale_pal import cards, configuration, state, tables
-from vaultmem.importers.whale_pal.common import Job, Report, read_object
+from vaultmem.importers.whale_pal.common import Job, read_object
 from vaultmem.notes.store import NoteStore
-
-__all__ = ["Report", "find_data", "import_whale_pal"]
+from vaultmem.reports import WhalePalImport
 
 
 def find_data(dsh_home: Path, profile: str | None) -> Path:
@@ -22,7 +21,7 @@ def find_data(dsh_home: Path, profile: str | None) -> Path:
     raise InputError(f"There is no whale-pal data in {folders[0]}; give its folder, or --profile.")
 
 
-def import_whale_pal(store: NoteStore, data: Path, notes: Path | None = None) -> Report:
+def import_whale_pal(store: NoteStore, data: Path, notes: Path | None = None) -> WhalePalImport:
     """One change set. `notes` is whale-pal's vault, if that is not where its configuration says."""
     if not any((data / name).is_file() for name in ("config.json", "state.json")):
         raise InputError(
@@ -43,4 +42,4 @@ def import_whale_pal(store: NoteStore, data: Path, notes: Path | None = None) ->
             job.leave(f"its vault {vault} is not there, so neither ledger nor cards; name it with --notes")
         if (data / "progress.json").exists():
             job.leave("progress.json: a workflow here belongs to one conversation, so begin it again")
-    return job.report
+    return WhalePalImport(job.imported, job.already_there, job.renumbered, tuple(job.left_out))

@@ -12,7 +12,7 @@ from vaultmem.importers.whale_pal.common import Job
 from vaultmem.notes import archive, forgotten
 from vaultmem.notes.archive import CardDraft
 from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, RESULT, USER, Message
-from vaultmem.notes.scopes import GLOBAL
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.storage import ids
 from vaultmem.text import digest
 
@@ -60,7 +60,7 @@ def bring(job: Job, vault: Path) -> None:
         job.count("cards", len(cards))
         for draft in drafts:
             if draft.was and (new_id := job.store.catalog.from_source(draft.source)[0].id) != draft.was:
-                job.report.renumbered[draft.was] = new_id
+                job.renumbered[draft.was] = new_id
     if any((context / "回收站").glob("*")):
         job.leave("_上下文/回收站: batches that were rolled back")
 

@@ -18,33 +18,27 @@ Json = dict[str, Any]
 
 
 @dataclass(slots=True)
-class Report:
-    imported: dict[str, int] = field(default_factory=dict)
-    already_there: int = 0
-    renumbered: dict[str, str] = field(default_factory=dict)
-    """New ids by old, where they differ."""
-    left_out: list[str] = field(default_factory=list)
-
-
-@dataclass(slots=True)
 class Job:
     store: NoteStore
     origin: str
-    report: Report = field(default_factory=Report)
+    imported: dict[str, int] = field(default_factory=dict)
+    already_there: int = 0
+    renumbered: dict[str, str] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
 
     def source(self, *identity: str) -> str:
         return f"whale-pal:{digest(self.origin, *identity, length=16)}"
 
     def is_new(self, source: str) -> bool:
         is_known = bool(self.store.catalog.from_source(source)) or forgotten.has_import(self.store, source)
-        self.report.already_there += is_known
+        self.already_there += is_known
         return not is_known
 
     def count(self, what: str, number: int = 1) -> None:
-        self.report.imported[what] = self.report.imported.get(what, 0) + number
+        self.imported[what] = self.imported.get(what, 0) + number
 
     def leave(self, what: str) -> None:
-        self.report.left_out.append(self.store.clean(what))
+        self.left_out.append(self.store.clean(what))
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:

@@ -4,7 +4,7 @@ import re
 
 from vaultmem.companion import persona
 from vaultmem.importers.whale_pal.common import Job, Json, dig
-from vaultmem.notes import scopes
+from vaultmem.memory import scopes
 from vaultmem.settings import declared
 
 _PERSONA = {

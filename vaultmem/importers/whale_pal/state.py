@@ -9,8 +9,10 @@ from typing import Any
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job, Json, dig
-from vaultmem.notes import forgotten, memories, scopes
+from vaultmem.memory import scopes
+from vaultmem.notes import forgotten, memories
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING
+from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.storage import ids
 from vaultmem.storage.parsing import Values
 from vaultmem.text import shorten
@@ -105,9 +107,9 @@ def _audited_texts(data: Path) -> Iterator[str]:
 def _scope(job: Job, state: Json, scene: str) -> str:
     """A scene that has no counterpart keeps its name, and so reaches no session until the person changes it."""
     if scene in ("owner", "work:general"):
-        return scopes.GLOBAL
+        return GLOBAL
     if scene == "chat":
-        return scopes.COMPANION
+        return COMPANION
     projects: list[Any] = dig(state, "scenes.projects") or []
     for project in projects:
         if scene in (
@@ -118,7 +120,7 @@ def _scope(job: Job, state: Json, scene: str) -> str:
             return scopes.project_scope(project["dirs"][0])
     if (
         remark := f"the scene {scene} matches no directory; its memories are imported, but reach no session"
-    ) not in job.report.left_out:
+    ) not in job.left_out:
         job.leave(remark)
     return scene
 
@@ -157,4 +159,4 @@ def _add(job: Job, state: Json, item: Json) -> None:
     )
     job.count("promises" if item["kind"] == "promise" else "memories")
     if old_id and added.id != old_id:
-        job.report.renumbered[old_id] = added.id
+        job.renumbered[old_id] = added.id

@@ -28,7 +28,7 @@ _MODULES = {
     "pin": "memories",
     "unpin": "memories",
     "why": "memories",
-    "status": "status",
+    "status": "maintenance",
     "ledger": "ledger",
     "archive": "archive",
     "persona": "companion",

@@ -2,13 +2,12 @@
 
 import click
 
-from vaultmem.hosts.dsh import install
-from vaultmem.interfaces import render
+from vaultmem.interfaces import archive, render
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, open_engine, open_store
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner
 from vaultmem.interfaces.cli.searching import joined, show
-from vaultmem.operations import archive_desk
-from vaultmem.search.filters import Filters
+from vaultmem.operations import maintenance
+from vaultmem.operations.search import ARCHIVED, recall
 from vaultmem.text import counted
 
 
@@ -30,32 +29,29 @@ def archive_command() -> None:
 @json_option
 def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Search cards and originals, in plain language."""
-    hits = open_engine().recall(joined(words), limit, Filters(archive_desk.SEARCHED_TYPES))
-    show(hits, (), as_json, lambda: "Nothing found.")
+    show(recall(*owner(), joined(words), limit, ARCHIVED), as_json, lambda: "Nothing found.")
 
 
 @archive_command.command("sync")
 def sync() -> None:
     """Have DSH write the batches of any compactions that were missed."""
-    count = install.ask_for_catch_up(open_store())
+    count = maintenance.ask_for_catch_up(*owner())
     output.say(f"Only DSH can read its logs, so its next start will check {counted(count, 'session')}.")
     output.say("To do that now for one session, type /vault archive sync in it.")
 
 
 def _add_action(name: str) -> None:
-    action = archive_desk.ACTIONS[name]
-
     @click.option(
         "--offset", type=click.IntRange(min=0), default=0, metavar="N", help="Start at this character."
     )
     @click.option("--characters", type=click.IntRange(min=1), metavar="N", help="Show only so many.")
     def command(offset: int, characters: int | None, record_id: str = "") -> None:
-        text = action(archive_desk.ArchiveDesk(open_store()), record_id)
+        text = archive.run(*owner(), name, record_id)
         output.say(render.page(text, offset, "add --offset {}", characters or len(text)))
 
     takes_id = command if name == "batches" else click.argument("record_id", metavar="ID")(command)
-    archive_command.command(name, help=action.__doc__)(takes_id)
+    archive_command.command(name, help=archive.ACTIONS[name])(takes_id)
 
 
-for _name in archive_desk.ACTIONS:
+for _name in archive.ACTIONS:
     _add_action(_name)

@@ -3,17 +3,14 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from vaultmem.errors import InputError
+from vaultmem.memory.caller import OWNER, Caller
 from vaultmem.operations.vault import OpenVault
-from vaultmem.storage.home import choose_vault
-
-if TYPE_CHECKING:
-    from vaultmem.notes.store import NoteStore
 
 STEPS_WORTH_A_BAR = 300
 MAX_STDIN_BYTES = 1_000_000
@@ -29,16 +26,10 @@ def given_vault() -> Path | None:
     return vault
 
 
-def open_engine(vault: Path | None = None) -> OpenVault:
-    """It is closed when the command ends."""
-    engine = OpenVault(
-        vault or choose_vault(given_vault()), progress=lambda steps: progress("Indexing", steps)
-    )
-    return click.get_current_context().with_resource(engine)
-
-
-def open_store() -> "NoteStore":
-    return open_engine().store
+def owner(path: Path | None = None) -> tuple[OpenVault, Caller]:
+    """The first two arguments of an operation. The vault is closed when the command ends."""
+    vault = OpenVault(path or given_vault(), progress=partial(progress, "Indexing"))
+    return click.get_current_context().with_resource(vault), OWNER
 
 
 @contextmanager

@@ -1,16 +1,13 @@
 """Commands for the persona, modes, portrait, relation and workflow."""
 
-import os
 from pathlib import Path
 
 import click
 
-from vaultmem.companion import character_card, modes, persona, portrait, reports, tact, workflow
-from vaultmem.importers.text_file import read_text
+from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, open_store, text_or_stdin
-from vaultmem.notes import transcripts
-from vaultmem.notes.scopes import COMPANION
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
+from vaultmem.operations import companion
 
 directory_argument = click.argument("directory", default=".", metavar="[DIR]")
 
@@ -30,24 +27,22 @@ def persona_command(field: str | None, text: str | None, card: Path | None, as_j
       vaultmem persona name 小舟
       vaultmem persona --card card.txt
     """
-    store = open_store()
-    if card and persona.UNPLACED in character_card.adopt(
-        store, text_or_stdin("-") if str(card) == "-" else read_text(card)
-    ):
-        output.tell("What had no field is kept at the end of the persona note.")
+    asker = owner()
+    found = companion.read_persona(*asker)
+    if card:
+        before, found = found, companion.import_card(*asker, text_or_stdin("-") if str(card) == "-" else card)
+        if found.unplaced != before.unplaced:
+            output.tell("What had no field is kept at the end of the persona note.")
     if field and text is None:
-        output.say(persona.read(store)[persona.field_named(field)])
+        output.say(found.fields[companion.field_named(field)])
         return
     if field and text is not None:
-        persona.write(store, {persona.field_named(field): text_or_stdin(text)})
-    if as_json:
-        output.print_json(persona.read(store))
-    else:
-        output.say(reports.of_persona(store))
+        found = companion.write_persona(*asker, field, text_or_stdin(text))
+    output.report(found.fields, as_json, render.persona(found))
 
 
 @click.command("portrait", context_settings=TAKES_TEXT)
-@click.argument("field", required=False, type=click.Choice(portrait.FIELDS), metavar="[FIELD]")
+@click.argument("field", required=False, type=click.Choice(companion.PORTRAIT_FIELDS), metavar="[FIELD]")
 @click.argument("text", required=False)
 def portrait_command(field: str | None, text: str | None) -> None:
     """Show how the agent sees you, with the last changes, or write a field yourself.
@@ -59,10 +54,10 @@ def portrait_command(field: str | None, text: str | None) -> None:
     Example:
       vaultmem portrait who "A bookkeeper who is learning Rust."
     """
-    store = open_store()
     if field and text is not None:
-        portrait.write(store, field, text_or_stdin(text), portrait.PERSON)
-    output.say(reports.of_portrait(store, None))
+        output.say(render.portrait(companion.write_portrait(*owner(), field, text_or_stdin(text))))
+    else:
+        output.say(render.portrait(companion.read_portrait(*owner())))
 
 
 @click.command("bind")
@@ -74,7 +69,9 @@ def bind_command(directory: str) -> None:
     Example:
       vaultmem bind ~/chat
     """
-    output.say(f"Sessions in {modes.bind(open_store(), directory)} are in companion mode.")
+    output.say(
+        f"Sessions in {companion.set_mode(*owner(), directory, is_companion=True)} are in companion mode."
+    )
 
 
 @click.command("unbind")
@@ -86,8 +83,9 @@ def unbind_command(directory: str) -> None:
     Example:
       vaultmem unbind ~/chat
     """
-    modes.unbind(open_store(), directory)
-    output.say(f"Sessions in {os.path.abspath(directory)} are in assistant mode.")
+    output.say(
+        f"Sessions in {companion.set_mode(*owner(), directory, is_companion=False)} are in assistant mode."
+    )
 
 
 @click.command("mode")
@@ -99,7 +97,7 @@ def mode_command(directory: str) -> None:
     Example:
       vaultmem mode
     """
-    output.say(modes.mode_in(open_store().settings, directory))
+    output.say(companion.mode_in(*owner(), directory))
 
 
 @click.command("relation")
@@ -110,9 +108,7 @@ def relation_command() -> None:
     Example:
       vaultmem relation
     """
-    store = open_store()
-    parts = [reports.of_relation(store, COMPANION), reports.of_voice(store, COMPANION)]
-    output.say("\n".join(filter(None, parts)) or "Tact is switched off.")
+    output.say(render.relation(*companion.read_relation(*owner())) or "Tact is switched off.")
 
 
 @click.command("check", context_settings=TAKES_TEXT)
@@ -127,16 +123,13 @@ def check_command(draft: str, intent: str, topic: str, as_json: bool) -> None:
     Example:
       vaultmem check "You should call your sister." --intent advise --topic sister
     """
-    verdict = tact.check(open_store(), COMPANION, draft, intent, topic)
-    if as_json:
-        output.print_json(verdict)
-    else:
-        output.say(str(verdict))
+    verdict = companion.check(*owner(), draft, intent, topic)
+    output.report(verdict, as_json, str(verdict))
 
 
 @click.command("progress")
 @click.argument("session_id", metavar="SESSION")
-@click.argument("action", default="show", type=click.Choice(workflow.ACTIONS))
+@click.argument("action", default="show", type=click.Choice(companion.WORKFLOW_ACTIONS))
 @click.argument("text", default="")
 def progress_command(session_id: str, action: str, text: str) -> None:
     """Show or steer a session's six-stage workflow.
@@ -146,5 +139,4 @@ def progress_command(session_id: str, action: str, text: str) -> None:
       vaultmem progress S-014 confirm
       vaultmem progress S-014 rework 2
     """
-    store = open_store()
-    output.say(workflow.act_for_person(store, transcripts.get(store, session_id), action, text))
+    output.say(render.progress(companion.progress(*owner(), action, text, session_id)))

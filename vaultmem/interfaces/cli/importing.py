@@ -1,15 +1,13 @@
 """Commands that bring in what other programs recorded."""
 
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import click
 
-from vaultmem.hosts.dsh.install import dsh_home
-from vaultmem.importers import chat, whale_pal
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import assignments, json_option, open_store, progress
-from vaultmem.notes.scopes import parse_scope
+from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress
+from vaultmem.operations import importing
 from vaultmem.text import counted
 
 preview_option = click.option(
@@ -47,15 +45,13 @@ def chat_command(
       vaultmem import chat history.jsonl
       vaultmem import chat episodes.jsonl --field time=ts --field text=content --by-day --scope companion
     """
-    store, messages = open_store(), chat.read_chat(file, assignments("--field", fields), by_day=by_day)
-    with store.dry_run() if preview else nullcontext(), progress("Importing", len(messages)) as advance:
-        report = chat.import_chat(store, messages, advance, parse_scope(scope, "."))
-    if as_json:
-        output.print_json(report)
-        return
-    there = f"; {report.already_there:,} were already there" if report.already_there else ""
-    what = f"{counted(report.added, 'message')} from {counted(report.sessions, 'session')}{there}"
-    output.say(f"{'Would import' if preview else 'Imported'} {what}.")
+    names, bar = assignments("--field", fields), partial(progress, "Importing")
+    done = importing.import_chat(
+        *owner(), file, names, by_day=by_day, scope=scope, preview=preview, progress=bar
+    )
+    there = f"; {done.already_there:,} were already there" if done.already_there else ""
+    what = f"{counted(done.added, 'message')} from {counted(done.sessions, 'session')}{there}"
+    output.report(done, as_json, f"{'Would import' if preview else 'Imported'} {what}.")
 
 
 @import_command.command("whale-pal")
@@ -80,16 +76,9 @@ def whale_pal_command(
     Example:
       vaultmem import whale-pal --preview
     """
-    store = open_store()
-    with store.dry_run() if preview else nullcontext():
-        report = whale_pal.import_whale_pal(store, data or whale_pal.find_data(dsh_home(), profile), notes)
-    if as_json:
-        output.print_json(report)
-        return
-    what = ", ".join(f"{name} {count}" for name, count in report.imported.items()) or "nothing new"
-    there = f"; {report.already_there} were already there" if report.already_there else ""
-    output.say(f"{'Would import' if preview else 'Imported'}: {what}{there}.")
-    for old, new in report.renumbered.items():
-        output.say(f"  wp:{old} is {new} here")
-    for remark in report.left_out:
-        output.say(f"  Left out: {remark}")
+    done = importing.import_whale_pal(*owner(), data, profile, notes, preview=preview)
+    what = ", ".join(f"{name} {count}" for name, count in done.imported.items()) or "nothing new"
+    there = f"; {done.already_there} were already there" if done.already_there else ""
+    lines = [f"{'Would import' if preview else 'Imported'}: {what}{there}."]
+    lines += [f"  wp:{old} is {new} here" for old, new in done.renumbered.items()]
+    output.report(done, as_json, "\n".join([*lines, *(f"  Left out: {remark}" for remark in done.left_out)]))

@@ -7,9 +7,9 @@ from contextlib import suppress
 import click
 
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import json_option, open_engine
-from vaultmem.maintenance.git import Committer
-from vaultmem.search.index import IndexReport
+from vaultmem.interfaces.cli.common import json_option, owner
+from vaultmem.operations import maintenance
+from vaultmem.operations.maintenance import IndexReport
 from vaultmem.text import counted
 
 
@@ -31,16 +31,9 @@ def index_command(rebuild: bool, as_json: bool) -> None:
     Example:
       vaultmem index --rebuild
     """
-    index = open_engine().index
-    report = index.rebuild() if rebuild else index.catch_up()
-    index.tidy()
-    problems = index.problems()
-    if as_json:
-        output.print_json(dataclasses.asdict(report) | {"problems": problems})
-        return
-    output.say(_described(report))
-    for path, problem in problems.items():
-        output.say(f"  {path}: {problem}.")
+    done, problems = maintenance.update_index(*owner(), rebuild=rebuild)
+    lines = [_described(done), *(f"  {path}: {problem}." for path, problem in problems.items())]
+    output.report(dataclasses.asdict(done) | {"problems": problems}, as_json, "\n".join(lines))
 
 
 @click.command("watch")
@@ -53,10 +46,9 @@ def watch_command() -> None:
     Example:
       vaultmem watch
     """
-    engine = open_engine()
-    engine.watch(lambda report: output.say(f"{engine.clock():%H:%M:%S} {_described(report)}"))
-    Committer(engine.store).start()
-    output.tell(f"Watching {engine.root.path}")
+    vault, caller = owner()
+    maintenance.watch(vault, caller, lambda done: output.say(f"{vault.clock():%H:%M:%S} {_described(done)}"))
+    output.tell(f"Watching {vault.path}")
     with suppress(KeyboardInterrupt):
         while True:
             time.sleep(3600)

@@ -2,9 +2,10 @@
 
 import click
 
+from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, assignments, json_option, open_store, text_or_stdin
-from vaultmem.notes import ledger, records
+from vaultmem.interfaces.cli.common import TAKES_TEXT, assignments, json_option, owner, text_or_stdin
+from vaultmem.operations import ledger
 
 
 @click.group("ledger")
@@ -15,7 +16,7 @@ def ledger_command() -> None:
 @ledger_command.command("status")
 def status_command() -> None:
     """List the entries that still lack an outcome, a remedy or a resolution."""
-    output.say(ledger.describe_loose_ends(open_store()))
+    output.say(render.loose_ends(ledger.loose_ends(*owner())))
 
 
 @ledger_command.command("add", context_settings=TAKES_TEXT)
@@ -44,6 +45,4 @@ def add_command(
       vaultmem ledger add "It held up" --follows L-012 --field outcome="No timeouts for a week"
     """
     details = assignments("--field", fields)
-    store = open_store()
-    entry = ledger.add(store, text_or_stdin(text), kind, details, follows=follows)
-    output.print_record(records.read(store, entry.id), as_json)
+    output.print_record(ledger.add(*owner(), text_or_stdin(text), kind, details, follows), as_json)

@@ -2,19 +2,39 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
 from vaultmem.errors import InputError
-from vaultmem.hosts.dsh import checks
 from vaultmem.interfaces.cli import ERROR, NOTHING_FOUND, output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, open_engine, open_store, text_or_stdin
-from vaultmem.maintenance import doctor, forget_plan, forgetting, history, moving
-from vaultmem.notes.records import minute
-from vaultmem.text import counted
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
+from vaultmem.interfaces.status import as_lines
+from vaultmem.operations import maintenance, status
+from vaultmem.reports import Change, Forgetting
+from vaultmem.text import counted, minute
 
 _NOTES_SHOWN = 6
+
+_LISTED = 30
+_OUT_OF_REACH = (
+    "Out of vaultmem's reach: git history, sync services and backups, Obsidian's trash and file recovery, "
+    "a vault that you moved from, DSH's own session log, and the context of a session that is still open."
+)
+
+
+@click.command("status")
+@json_option
+def status_command(as_json: bool) -> None:
+    """Show how learning is going, what it costs, and how full each cap is.
+
+    \b
+    Example:
+      vaultmem status
+    """
+    found = status.status(*owner())
+    output.report(found, as_json, "\n".join(as_lines(found)))
 
 
 @click.command("doctor")
@@ -29,9 +49,7 @@ def doctor_command(fix: bool, as_json: bool) -> None:
     Example:
       vaultmem doctor --fix
     """
-    engine = open_engine()
-    repaired = doctor.fix(engine.store) if fix else []
-    found = [*doctor.examine(engine.store, engine.index), *checks.examine(engine.root)]
+    repaired, found = maintenance.examine(*owner(), fix=fix)
     rows = [("repaired", each) for each in repaired]
     rows += [("fixable" if each.repair else "problem" if each.is_problem else "note", each) for each in found]
     problems = [each for each in found if each.is_problem]
@@ -50,7 +68,7 @@ def doctor_command(fix: bool, as_json: bool) -> None:
         raise click.exceptions.Exit(ERROR)
 
 
-def _described(change: history.Change) -> str:
+def _described(change: Change) -> str:
     more = f" and {len(change.notes) - _NOTES_SHOWN} more" if len(change.notes) > _NOTES_SHOWN else ""
     return f"{change.number:>5}  {minute(change.time)}  {change.cause}  {', '.join(change.notes[:_NOTES_SHOWN])}{more}"
 
@@ -67,7 +85,7 @@ def history_command(record_id: str | None, limit: int, with_recording: bool, as_
     Example:
       vaultmem history M-003
     """
-    changes = history.changes(open_store(), record_id, with_recording=with_recording)[:limit]
+    changes = maintenance.changes(*owner(), record_id, with_recording=with_recording)[:limit]
     if as_json:
         output.print_json(changes)
     elif changes:
@@ -90,7 +108,7 @@ def undo_command(target: str | None) -> None:
       vaultmem undo 412
       vaultmem undo M-003
     """
-    output.say(f"Undone: {_described(history.undo(open_store(), target)).strip()}")
+    output.say(f"Undone: {_described(maintenance.undo(*owner(), target)).strip()}")
 
 
 @click.command("forget", context_settings=TAKES_TEXT)
@@ -108,20 +126,40 @@ def forget_command(target: str, as_text: bool, yes: bool) -> None:
       vaultmem forget M-003
       vaultmem forget "14 Elm Street" --yes
     """
-    engine, target = open_engine(), text_or_stdin(target)
-    plan = forget_plan.plan_for(engine.store, target, as_text=as_text)
-    output.say("\n".join(forgetting.preview(plan)))
+    forget = partial(maintenance.forget, *owner(), text_or_stdin(target), as_text=as_text)
+    output.say(_preview(forget(preview=True)))
     if not yes and not (sys.stdin.isatty() and click.confirm("Forget this? It cannot be undone.", err=True)):
         raise InputError("Nothing was forgotten. Add --yes to do it without being asked.")
-    remaining = forgetting.forget(engine.store, engine.index, target, as_text=as_text)
+    done = forget()
     output.say("Forgotten.")
-    if remaining:
+    if done.remaining:
         output.say(
-            f"Still in these, which are your own notes or need it to work: {', '.join(remaining[:20])}"
+            f"Still in these, which are your own notes or need it to work: {', '.join(done.remaining[:20])}"
         )
-    output.say(forgetting.OUT_OF_REACH)
-    if plan.is_empty and not plan.deleted_before:
+    output.say(_OUT_OF_REACH)
+    if not done.found:
         raise click.exceptions.Exit(NOTHING_FOUND)
+
+
+def _preview(plan: Forgetting) -> str:
+    groups = {
+        "Deleted": plan.deleted,
+        "Observations removed": list(map(" ".join, plan.observations)),
+        "Messages replaced by a marker": list(map(" ".join, plan.messages_removed)),
+        "Messages that lose the text": list(map(" ".join, plan.messages_cut)),
+        "Summaries removed": plan.summaries,
+        "Other notes that lose the text": plan.scrubbed,
+        "Renamed": plan.renamed,
+        "Kept, though they cite those messages and may say it in other words": plan.kept,
+    }
+    lines = []
+    for heading, items in groups.items():
+        more = [f"  and {counted(len(items) - _LISTED, 'other')}"] if len(items) > _LISTED else []
+        lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED]), *more] if items else []
+    return (
+        "\n".join(lines)
+        or "No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it."
+    )
 
 
 @click.command("move")
@@ -133,11 +171,11 @@ def move_command(directory: Path) -> None:
     Example:
       vaultmem move ~/Notes
     """
-    store = open_store()
-    moved = moving.move(store, directory)
+    vault, caller = owner()
+    moved = maintenance.move(vault, caller, directory)
     output.say(
         f"Copied and verified {counted(moved.files, 'file')} in {moved.folder}. That vault is now in use, by DSH too."
     )
-    output.say(f"The old notes are still in {store.root.path}; delete them when you like.")
+    output.say(f"The old notes are still in {vault.path}; delete them when you like.")
     if os.environ.get("VAULTMEM_VAULT"):
         output.say("Change $VAULTMEM_VAULT yourself.")

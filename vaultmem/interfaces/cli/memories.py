@@ -1,18 +1,11 @@
 """Commands that write memories."""
 
-import os
-from collections.abc import Callable
-
 import click
 
+from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, open_store, text_or_stdin
-from vaultmem.memory import lifecycle
-from vaultmem.notes import memories, records
-from vaultmem.notes.memories import Memory
-from vaultmem.notes.scopes import parse_scope
-from vaultmem.notes.store import NoteStore
-from vaultmem.operations import explanation
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
+from vaultmem.operations import memories, reading
 
 
 @click.command("remember", context_settings=TAKES_TEXT)
@@ -32,17 +25,10 @@ def remember_command(text: str, kind: str, scope: str, as_json: bool) -> None:
       vaultmem remember "Keep replies short." --kind preference
       vaultmem remember "测试库的端口是 5433" --scope project
     """
-    store = open_store()
-    memory = memories.add(store, text_or_stdin(text), kind, scope=parse_scope(scope, os.getcwd()))
-    output.print_record(records.read(store, memory.id), as_json)
+    output.print_record(memories.remember(*owner(), text_or_stdin(text), kind, scope), as_json)
 
 
 memory_argument = click.argument("memory_id", metavar="ID")
-
-
-def _change(memory_id: str, as_json: bool, action: Callable[[NoteStore, Memory], Memory]) -> None:
-    store = open_store()
-    output.print_record(records.read(store, action(store, memories.get(store, memory_id)).id), as_json)
 
 
 @click.command("correct")
@@ -56,7 +42,7 @@ def correct_command(memory_id: str, text: str, as_json: bool) -> None:
     Example:
       vaultmem correct M-007 "The staging port is 8081."
     """
-    _change(memory_id, as_json, lambda store, memory: lifecycle.correct(store, memory, text_or_stdin(text)))
+    output.print_record(memories.revise(*owner(), memory_id, "correct", text_or_stdin(text)).after, as_json)
 
 
 @click.command("close")
@@ -70,7 +56,7 @@ def close_command(memory_id: str, reason: str, as_json: bool) -> None:
     Example:
       vaultmem close M-012 --reason "shipped in 2.4"
     """
-    _change(memory_id, as_json, lambda store, memory: lifecycle.close(store, memory, reason))
+    output.print_record(memories.revise(*owner(), memory_id, "close", reason=reason).after, as_json)
 
 
 @click.command("pin")
@@ -83,7 +69,7 @@ def pin_command(memory_id: str, as_json: bool) -> None:
     Example:
       vaultmem pin M-003
     """
-    _change(memory_id, as_json, lambda store, memory: lifecycle.pin(store, memory, lifecycle.PERSON))
+    output.print_record(memories.revise(*owner(), memory_id, "pin").after, as_json)
 
 
 @click.command("unpin")
@@ -97,7 +83,7 @@ def unpin_command(memory_id: str, reason: str, as_json: bool) -> None:
     Example:
       vaultmem unpin M-003 --reason "no longer true of every project"
     """
-    _change(memory_id, as_json, lambda store, memory: lifecycle.unpin(store, memory, reason))
+    output.print_record(memories.revise(*owner(), memory_id, "unpin", reason=reason).after, as_json)
 
 
 @click.command("why")
@@ -110,9 +96,9 @@ def why_command(memory_id: str, as_json: bool) -> None:
     Example:
       vaultmem why M-003
     """
-    explained = explanation.explain(open_store(), memory_id)
+    explained = reading.explain(*owner(), memory_id)
     if as_json:
         output.print_json(explained)
     else:
         output.print_record(explained.record, as_json=False)
-        output.say("\n" + "\n".join(explained.lines))
+        output.say("\n" + render.explanation(explained))

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from vaultmem.search.snippets import places
+from vaultmem.operations.search import places
 from vaultmem.text import printable
 from vaultmem.values import Hit, Record
 
@@ -56,6 +56,13 @@ def print_json(value: object) -> None:
     if printable(text) != text or (sys.stdout.encoding or "").lower() != "utf-8":
         text = json.dumps(value, default=_plain, indent=2)
     click.echo(text)
+
+
+def report(value: object, as_json: bool, text: str) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        say(text)
 
 
 def _highlighted(text: str, needles: Sequence[str]) -> str:

@@ -4,9 +4,10 @@ import sys
 
 import click
 
-from vaultmem.hosts.dsh import install
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import open_store
+from vaultmem.interfaces.cli.common import owner
+from vaultmem.memory.caller import OWNER
+from vaultmem.operations import maintenance
 
 profile_option = click.option(
     "--profile", required=True, metavar="P", help="The DSH profile: web, desktop, sdk, ..."
@@ -26,7 +27,7 @@ def dsh_command() -> None:
 
 
 def _ask_to_quit_desktop(profile: str, yes: bool) -> None:
-    if profile == install.DESKTOP and not yes:
+    if profile == "desktop" and not yes:
         output.tell("Quit the DSH desktop app first: it must not be running while its profile changes.")
         if sys.stdin.isatty():
             click.confirm("Has it been quit?", abort=True, err=True)
@@ -37,11 +38,10 @@ def _ask_to_quit_desktop(profile: str, yes: bool) -> None:
 @yes_option
 def install_command(profile: str, yes: bool) -> None:
     """Install the plugin under $DSH_HOME, bound to this vault and this Python. Safe to repeat."""
-    store = open_store()
-    store.require_writable()
+    vault, caller = owner()
     _ask_to_quit_desktop(profile, yes)
-    folder = install.install(profile, store.root)
-    output.say(f"Installed in {folder}, for the vault {store.root.path}")
+    folder = maintenance.install_plugin(vault, caller, profile)
+    output.say(f"Installed in {folder}, for the vault {vault.path}")
     output.say("Next: start DSH (restart it if it is running) and type /vault status")
 
 
@@ -51,7 +51,7 @@ def install_command(profile: str, yes: bool) -> None:
 def uninstall_command(profile: str, yes: bool) -> None:
     """Remove the plugin. Your notes stay."""
     _ask_to_quit_desktop(profile, yes)
-    was_there = install.uninstall(profile)
+    was_there = maintenance.uninstall_plugin(OWNER, profile)
     output.say(
         "Removed the plugin; your notes are untouched."
         if was_there

@@ -8,10 +8,9 @@ import click
 
 from vaultmem.errors import StorageError
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import json_option, open_engine, open_store
-from vaultmem.interfaces.cli.searching import filter_options, filters_from, show
-from vaultmem.notes import records
-from vaultmem.search.filters import TYPES
+from vaultmem.interfaces.cli.common import json_option, owner
+from vaultmem.interfaces.cli.searching import filter_options, show
+from vaultmem.operations import reading, search
 
 
 @click.command("read")
@@ -25,11 +24,13 @@ def read_command(record_id: str, as_json: bool) -> None:
       vaultmem read M-003
       vaultmem read s14.12 --json
     """
-    output.print_record(records.read(open_store(), record_id), as_json)
+    output.print_record(reading.read(*owner(), record_id), as_json)
 
 
 @click.command("list")
-@click.argument("what", metavar="[TYPE]", required=False, type=click.Choice(TYPES, case_sensitive=False))
+@click.argument(
+    "what", metavar="[TYPE]", required=False, type=click.Choice(search.TYPES, case_sensitive=False)
+)
 @click.option("--offset", type=click.IntRange(min=0), default=0, metavar="N", help="Skip the first N.")
 @filter_options
 def list_command(what: str | None, offset: int, limit: int, as_json: bool, **filters: Any) -> None:
@@ -43,9 +44,10 @@ def list_command(what: str | None, offset: int, limit: int, as_json: bool, **fil
     """
     filters["types"] += (what,) if what else ()
     filters["types"] = filters["types"] or (() if filters["role"] else ("memory",))
-    hits = open_engine().newest(filters_from(**filters), limit + 1, offset)
-    show(hits[:limit], (), as_json, lambda: "There are none.")
-    if len(hits) > limit:
+    vault, caller = owner()
+    found = search.newest(vault, caller, limit, search.filters_for(vault, **filters), offset)
+    show(found, as_json, lambda: "There are none.")
+    if found.has_more:
         output.tell(f"There are more: add --offset {offset + limit}.")
 
 
@@ -62,7 +64,7 @@ def open_command(record_id: str, launch: bool | None) -> None:
       vaultmem open S-014.12
       vaultmem open M-003 --print
     """
-    uri = records.read(open_store(), record_id, with_sources=False).uri
+    uri = reading.read(*owner(), record_id, with_sources=False).uri
     output.say(uri)
     if launch or (launch is None and sys.stdout.isatty()):
         _launch(uri)

@@ -1,17 +1,13 @@
 """Commands that ask the index."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 import click
 
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, open_engine
-from vaultmem.operations.vault import search_needles
-from vaultmem.search.filters import ROLES, TYPES, Filters
-from vaultmem.search.snippets import needles_in
-from vaultmem.values import Hit
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner
+from vaultmem.operations import search
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -23,12 +19,14 @@ def filter_options(command: F) -> F:
         click.option("--until", metavar="DATE", help="Only up to this day or time."),
         click.option("--since", metavar="DATE", help="Only from this day or time on."),
         click.option(
-            "--role", type=click.Choice(ROLES, case_sensitive=False), help="Only messages from this side."
+            "--role",
+            type=click.Choice(search.ROLES, case_sensitive=False),
+            help="Only messages from this side.",
         ),
         click.option(
             "--type",
             "types",
-            type=click.Choice(TYPES, case_sensitive=False),
+            type=click.Choice(search.TYPES, case_sensitive=False),
             multiple=True,
             help="Repeatable.",
         ),
@@ -36,19 +34,6 @@ def filter_options(command: F) -> F:
     ):
         command = option(command)
     return command
-
-
-def filters_from(
-    types: tuple[str, ...], role: str | None, since: str | None, until: str | None, days: int | None
-) -> Filters:
-    starts = [datetime.now().astimezone() - timedelta(days=days)] if days else []
-    end = None
-    if since or until:
-        from vaultmem.notes.times import parse_time
-
-        starts += [parse_time(since)] if since else []
-        end = parse_time(until) + timedelta(days=":" not in until) if until else None
-    return Filters(types, role, max(starts, default=None), end)
 
 
 def joined(words: Sequence[str]) -> str:
@@ -61,12 +46,12 @@ def joined(words: Sequence[str]) -> str:
     return " ".join(words)
 
 
-def show(hits: Sequence[Hit], needles: Sequence[str], as_json: bool, advice: Callable[[], str]) -> None:
+def show(found: search.Results, as_json: bool, advice: Callable[[], str]) -> None:
     if as_json:
-        output.print_json(hits)
+        output.print_json(found.hits)
     else:
-        output.print_hits(hits, needles)
-    if not hits:
+        output.print_hits(found.hits, found.needles)
+    if not found.hits:
         output.tell(advice())
         raise click.exceptions.Exit(NOTHING_FOUND)
 
@@ -86,15 +71,15 @@ def search_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
       vaultmem search 'soup -lentil tag:kitchen'
       vaultmem search export --role user --since 2026-12-01
     """
-    query = joined(words)
-    engine, chosen = open_engine(), filters_from(**filters)
+    query, (vault, caller) = joined(words), owner()
+    chosen = search.filters_for(vault, **filters)
 
     def advice() -> str:
-        if spelling := engine.better_spelling(query, chosen):
+        if spelling := search.better_spelling(vault, caller, query, chosen):
             return f"Nothing found. Did you mean: {spelling}"
         return "Nothing found. `search` needs every term; `vaultmem recall` ranks by whichever are there."
 
-    show(engine.search(query, limit, chosen), search_needles(query), as_json, advice)
+    show(search.search(vault, caller, query, limit, chosen), as_json, advice)
 
 
 @click.command("recall", context_settings=TAKES_TEXT)
@@ -108,8 +93,10 @@ def recall_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
       vaultmem recall "why did we drop the old export format?"
       vaultmem recall 上个月我说过对什么过敏
     """
-    from vaultmem.search.question import read_question
 
-    engine, question = open_engine(), joined(words)
-    hits = engine.recall(question, limit, filters_from(**filters))
-    show(hits, needles_in(read_question(question, engine.clock()).wording), as_json, lambda: "Nothing found.")
+    question, (vault, caller) = joined(words), owner()
+    show(
+        search.recall(vault, caller, question, limit, search.filters_for(vault, **filters)),
+        as_json,
+        lambda: "Nothing found.",
+    )

@@ -7,20 +7,19 @@ from pathlib import Path
 
 import click
 
-from vaultmem.errors import InputError, StorageError
+from vaultmem.errors import InputError
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import given_vault, json_option, open_engine, open_store
+from vaultmem.interfaces.cli.common import given_vault, json_option, owner
 from vaultmem.interfaces.cli.completion import setting_names
-from vaultmem.notes.setup import set_up
+from vaultmem.memory.caller import OWNER
+from vaultmem.operations import settings
 from vaultmem.settings import Value, declared, setting_named
-from vaultmem.storage import home, obsidian
-from vaultmem.storage.templates import LANGUAGES
 
 
 @click.command("init")
 @click.option(
     "--lang",
-    type=click.Choice(LANGUAGES, case_sensitive=False),
+    type=click.Choice(settings.LANGUAGES, case_sensitive=False),
     help="Folder names and wording. Default: en.",
 )
 def init_command(lang: str | None) -> None:
@@ -34,30 +33,24 @@ def init_command(lang: str | None) -> None:
       vaultmem --vault D:\\笔记 init --lang zh
     """
     named = given_vault() or os.environ.get("VAULTMEM_VAULT")
-    vault = (Path(named) if named else home.configured_vault() or _offer_vaults()).expanduser()
+    path = (Path(named) if named else settings.configured_vault() or _offer_vaults()).expanduser()
     # The remembered vault is never made anew: it may be on a drive that is unplugged.
-    if not vault.exists() and (named or not home.configured_vault()):
-        try:
-            vault.mkdir(parents=True)
-        except OSError as error:
-            raise StorageError(f"The folder {vault} cannot be made: {error.strerror}.") from error
-    store = open_engine(vault).store
-    home.choose_as_default(store.root.path)
-    is_new = set_up(store, lang or "en")
-    output.say(f"{'Created' if is_new else 'Already set up:'} {store.root.path / store.folder()}")
-    if lang and lang != store.settings.language:
+    if not path.exists() and (named or not settings.configured_vault()):
+        settings.create_folder(OWNER, path)
+    vault, caller = owner(path)
+    done = settings.init(vault, caller, lang or "en")
+    output.say(f"{'Created' if done.is_new else 'Already set up:'} {done.folder}")
+    if lang and lang != done.language:
         output.say(
             f"It keeps its language. For new notes and the prompt: vaultmem config set language {lang}"
         )
-    if not (store.root.path / ".obsidian").is_dir():
-        output.say(
-            f"In Obsidian, choose “Open folder as vault” and pick {store.root.path}, so that links open."
-        )
+    if not done.is_known_to_obsidian:
+        output.say(f"In Obsidian, choose “Open folder as vault” and pick {vault.path}, so that links open.")
     output.say("Next: vaultmem dsh install --profile web   (or the DSH profile that you use)")
 
 
 def _offer_vaults() -> Path:
-    known = obsidian.known_vaults()
+    known = settings.known_vaults()
     if known:
         output.tell("Obsidian knows these vaults:")
         output.tell("\n".join(f"  {number}. {path}" for number, path in enumerate(known, 1)))
@@ -92,12 +85,12 @@ def _shown(value: Value) -> str:
 @json_option
 def list_settings(as_json: bool) -> None:
     """Show every setting."""
-    settings = open_store().settings
+    chosen = settings.current(*owner())
     if as_json:
-        output.print_json({name: getattr(settings, name) for name in declared()})
+        output.print_json({name: getattr(chosen, name) for name in declared()})
         return
     for name, setting in declared().items():
-        value = getattr(settings, name)
+        value = getattr(chosen, name)
         default = "" if value == setting.default else f"  (default {_shown(setting.default)})"
         click.echo(output.styled(name, bold=True) + output.styled(f" = {_shown(value)}{default}"))
         click.echo(output.styled(f"  {setting.schema['description']}", dim=True))
@@ -108,11 +101,8 @@ def list_settings(as_json: bool) -> None:
 @json_option
 def get_setting(key: str, as_json: bool) -> None:
     """Show one setting."""
-    value = getattr(open_store().settings, setting_named(key).name)
-    if as_json:
-        output.print_json(value)
-    else:
-        output.say(_shown(value))
+    value = getattr(settings.current(*owner()), setting_named(key).name)
+    output.report(value, as_json, _shown(value))
 
 
 @config_command.command("set", context_settings={"ignore_unknown_options": True})
@@ -131,5 +121,5 @@ def reset_setting(key: str) -> None:
 
 
 def _configure(key: str, value: str | None) -> None:
-    for name, stored in open_store().configure({key: value}).items():
+    for name, stored in settings.configure(*owner(), {key: value}).items():
         output.say(f"{name} = {_shown(stored)}")

@@ -1,99 +1,85 @@
 """Persona, modes, portrait, relation, ledger and workflow, from the chat."""
 
 import os
+from functools import partial
 
-from vaultmem.companion import character_card, modes, persona, portrait, reports, workflow
 from vaultmem.errors import InputError
+from vaultmem.interfaces import render
+from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id
-from vaultmem.interfaces.tools import companion as tools
-from vaultmem.notes import ledger
-from vaultmem.session.conversation import Conversation
+from vaultmem.operations import companion, ledger, settings
+
+CLEARING = ('""', "“”")
 
 
-def _directory(conversation: Conversation, given: str) -> str:
-    conversation.recorder.catch_up()  # what was said so far keeps the scope that it was said in
-    return (
-        os.path.join(conversation.directory, os.path.expanduser(given)) if given else conversation.directory
-    )
-
-
-def bind(conversation: Conversation, directory: str) -> str:
-    return f"Sessions in {modes.bind(conversation.store, _directory(conversation, directory))} are in companion mode."
-
-
-def unbind(conversation: Conversation, directory: str) -> str:
-    modes.unbind(conversation.store, directory := _directory(conversation, directory))
+def set_mode(call: Call, given: str, *, is_companion: bool) -> str:
+    directory = os.path.join(call.session.directory, os.path.expanduser(given))
+    directory = companion.set_mode(call.vault, call.caller, directory, is_companion=is_companion)
+    if is_companion:
+        return f"Sessions in {directory} are in companion mode."
     return f"Sessions in {directory} are in assistant mode. What was said in companion mode stays there."
 
 
-def mode(conversation: Conversation, _rest: str) -> str:
-    settings = conversation.store.settings
-    bound = ", ".join(settings.bound_directories) or "none"
-    return (
-        f"{modes.mode_in(settings, conversation.directory)} mode in {conversation.directory}. Bound: {bound}"
-    )
+def mode(call: Call, _rest: str) -> str:
+    asker, directory = (call.vault, call.caller), call.session.directory
+    bound = ", ".join(settings.current(*asker).bound_directories) or "none"
+    return f"{companion.mode_in(*asker, directory)} mode in {directory}. Bound: {bound}"
 
 
-def show_persona(conversation: Conversation, rest: str) -> str:
-    name, text = split_id(rest or "show")
+def show_persona(call: Call, rest: str) -> str:
+    asker, (name, text) = (call.vault, call.caller), split_id(rest or "show")
     if name == "card":
-        character_card.adopt(conversation.store, text)
-    elif name != "show":
-        persona.write(conversation.store, {persona.field_named(name): text})
-    return reports.of_persona(conversation.store)
-
-
-def show_portrait(conversation: Conversation, rest: str) -> str:
-    store, (part, text) = conversation.store, split_id(rest or "show")
-    if part == "recompute":
-        return tools.recompute(conversation)
-    if part != "show":
-        portrait.write(
-            store,
-            portrait.parts_in(store.settings, conversation.scope).get(part, part),
-            text,
-            portrait.PERSON,
-        )
-    return reports.of_portrait(store, conversation.scope)
-
-
-def show_relation(conversation: Conversation, _rest: str) -> str:
-    conversation.recorder.catch_up()
-    parts = (
-        report(conversation.store, conversation.scope) for report in (reports.of_relation, reports.of_voice)
+        return render.persona(companion.import_card(*asker, text))
+    if text:
+        return render.persona(companion.write_persona(*asker, name, "" if text in CLEARING else text))
+    found = companion.read_persona(*asker)
+    return (
+        render.persona(found)
+        if name == "show"
+        else found.fields[companion.field_named(name)] or "It is blank."
     )
-    return "\n".join(filter(None, parts)) or "These apply in companion sessions; see /vault mode."
 
 
-def check(conversation: Conversation, draft: str) -> str:
-    return tools.check(conversation, tools.CheckArguments(draft))
+def show_portrait(call: Call, rest: str) -> str:
+    asker, (part, text) = (call.vault, call.caller), split_id(rest or "show")
+    if part == "recompute":
+        return render.recomputed(call.session.recompute_portrait(), companion.read_portrait(*asker))
+    if text:
+        return render.portrait(companion.write_portrait(*asker, part, "" if text in CLEARING else text))
+    return render.portrait(companion.read_portrait(*asker))
 
 
-def keep_ledger(conversation: Conversation, rest: str) -> str:
-    store, (action, others) = conversation.store, split_id(rest or "status")
+def show_relation(call: Call, _rest: str) -> str:
+    found = companion.read_relation(call.vault, call.caller)
+    return render.relation(*found) or "These apply in companion sessions; see /vault mode."
+
+
+def check(call: Call, draft: str) -> str:
+    return str(companion.check(call.vault, call.caller, draft))
+
+
+def keep_ledger(call: Call, rest: str) -> str:
+    asker, (action, others) = (call.vault, call.caller), split_id(rest or "status")
     if action == "status":
-        return ledger.describe_loose_ends(store, conversation.reach.scopes)
+        return render.loose_ends(ledger.loose_ends(*asker))
     if action == "add":
-        return f"Recorded as {ledger.add(store, others, scope=conversation.scope).id}."
+        return f"Recorded as {ledger.add(*asker, others).id}."
     if not others:
         raise InputError(
-            "/vault ledger takes add TEXT, or a field such as outcome, lesson or resolution, then ID TEXT."
+            "/vault ledger takes add TEXT, or a field such as outcome or resolution, then ID TEXT."
         )
     earlier, text = split_id(others)
-    return f"Recorded as {ledger.add(store, '', details={action: text}, follows=earlier).id}."
+    return f"Recorded as {ledger.add(*asker, '', fields={action: text}, follows=earlier).id}."
 
 
-def progress(conversation: Conversation, rest: str) -> str:
-    conversation.recorder.catch_up()
-    if not (sessions := conversation.lineage):
-        raise InputError("Say something in this session first.")
-    return workflow.act_for_person(conversation.store, sessions[0], *split_id(rest or "show"))
+def progress(call: Call, rest: str) -> str:
+    return render.progress(companion.progress(call.vault, call.caller, *split_id(rest or "show")))
 
 
 VERBS = (
     Verb("mode", "", "companion or assistant, and the bound directories", mode),
-    Verb("bind", "[DIR]", "put this directory in companion mode", bind),
-    Verb("unbind", "[DIR]", "put it back in assistant mode", unbind),
+    Verb("bind", "[DIR]", "put this directory in companion mode", partial(set_mode, is_companion=True)),
+    Verb("unbind", "[DIR]", "put it back in assistant mode", partial(set_mode, is_companion=False)),
     Verb(
         "persona", "[FIELD TEXT | card TEXT]", "show it, write a field, or split a pasted card", show_persona
     ),

@@ -1,70 +1,74 @@
-"""Looking after memories from the chat."""
+"""Finding and looking after memories from the chat."""
 
-from vaultmem.interfaces import render
-from vaultmem.interfaces.commands.verb import Verb, split_id
-from vaultmem.memory import lifecycle
-from vaultmem.notes import memories, transcripts
-from vaultmem.operations import explanation
-from vaultmem.session.conversation import Conversation
+from functools import partial
+
+from vaultmem.interfaces import render, status
+from vaultmem.interfaces.call import Call
+from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
+from vaultmem.operations import memories, reading, search
 from vaultmem.text import counted
 
+READ_ON = "/vault read {id} {}"
 
-def correct(conversation: Conversation, rest: str) -> str:
-    memory_id, text = split_id(rest)
-    old = memories.get(conversation.store, memory_id)
-    return lifecycle.describe_correction(
-        old, lifecycle.correct(conversation.store, old, text, said_in=conversation.scope)
+
+def find(call: Call, question: str) -> str:
+    found = search.recall(call.vault, call.caller, question)
+    return render.results(found, [f"{render.hit_line(hit)}\n  {hit.uri}" for hit in found.hits])
+
+
+def read(call: Call, rest: str) -> str:
+    record_id, offset = split_offset(rest)
+    return render.record_page(reading.read(call.vault, call.caller, record_id), offset, READ_ON)
+
+
+def link(call: Call, record_id: str) -> str:
+    return reading.read(call.vault, call.caller, record_id, with_sources=False).uri
+
+
+def remember(call: Call, text: str) -> str:
+    return f"Remembered as {memories.remember(call.vault, call.caller, text).id}."
+
+
+def revise(action: memories.Action, call: Call, rest: str) -> str:
+    memory_id, words = (rest, "") if action == "pin" else split_id(rest)
+    text, reason = (words, "") if action == "correct" else ("", words)
+    return render.revision(
+        action, memories.revise(call.vault, call.caller, memory_id, action, text, reason=reason)
     )
 
 
-def close(conversation: Conversation, rest: str) -> str:
-    memory_id, reason = split_id(rest)
-    return f"{lifecycle.close(conversation.store, memories.get(conversation.store, memory_id), reason).id} is closed."
+def why(call: Call, record_id: str) -> str:
+    found = reading.explain(call.vault, call.caller, record_id)
+    return f"{render.record_page(found.record, 0, READ_ON)}\n{render.explanation(found)}"
 
 
-def pin(conversation: Conversation, memory_id: str) -> str:
-    return f"{lifecycle.pin(conversation.store, memories.get(conversation.store, memory_id), lifecycle.PERSON).id} is pinned."
+def view(call: Call, _rest: str) -> str:
+    heading = [] if call.session.prompt.section else ["The first request will have this:"]
+    return "\n".join([*heading, *call.session.view()])
 
 
-def unpin(conversation: Conversation, rest: str) -> str:
-    memory_id, reason = split_id(rest)
-    return f"{lifecycle.unpin(conversation.store, memories.get(conversation.store, memory_id), reason).id} is unpinned."
-
-
-def why(conversation: Conversation, record_id: str) -> str:
-    explained = explanation.explain(conversation.store, record_id)
-    return "\n".join([render.record_page(explained.record, 0, "/vault read {id} {}"), *explained.lines])
-
-
-def view(conversation: Conversation, _rest: str) -> str:
-    prompt = conversation.prompt
-    if not prompt.section:
-        return "The first request will have this:\n" + prompt.preview()
-    return "\n".join([prompt.section, *(tail for tail in prompt.tails if tail != prompt.section)])
-
-
-def learn(conversation: Conversation, session_id: str) -> str:
-    conversation.recorder.catch_up()
-    chosen = (
-        transcripts.get(conversation.store, session_id).id if session_id else conversation.recorder.session_id
-    )
-    if not chosen:
-        return "Nothing of this session has been recorded."
-    counts = conversation.runtime.learner.learn_now(chosen)
+def learn(call: Call, session_id: str) -> str:
+    chosen, counts = call.session.learn(session_id)
     new = [counted(counts["memories"], "memory", "memories"), counted(counts["observations"], "observation")]
-    others = [
-        f"{counts[name]} {name}"
-        for name in ("repeated", "corrected", "finished", "dropped", "still set aside")
-        if counts[name]
-    ]
-    return f"Learned from {chosen}: {', '.join(new + others)}."
+    names = ("repeated", "corrected", "finished", "dropped", "still set aside")
+    others = [f"{counts[name]} {name}" for name in names if counts[name]]
+    return (
+        f"Learned from {chosen}: {', '.join(new + others)}."
+        if chosen
+        else "Nothing of this session has been recorded."
+    )
 
 
 VERBS = (
-    Verb("correct", "ID TEXT", "replace a memory with a corrected one", correct),
-    Verb("close", "ID [REASON]", "mark it as done", close),
-    Verb("pin", "ID", "make it an anchor, always in the prompt", pin),
-    Verb("unpin", "ID REASON", "remove an anchor", unpin),
+    Verb("status", "", "how memory is working", lambda call, _rest: status.describe(call)),
+    Verb("search", "QUERY", "search memories and past conversations", find),
+    Verb("read", "ID [OFFSET]", "show a record and its sources", read),
+    Verb("open", "ID", "give its Obsidian link", link),
+    Verb("remember", "TEXT", "write a memory", remember),
+    Verb("correct", "ID TEXT", "replace a memory with a corrected one", partial(revise, "correct")),
+    Verb("close", "ID [REASON]", "mark it as done", partial(revise, "close")),
+    Verb("pin", "ID", "make it an anchor, always in the prompt", partial(revise, "pin")),
+    Verb("unpin", "ID REASON", "remove an anchor", partial(revise, "unpin")),
     Verb("why", "ID", "its evidence, history and strength", why),
     Verb("view", "", "what the model is given", view),
     Verb("learn", "[SESSION]", "learn now from this session, or from another", learn),

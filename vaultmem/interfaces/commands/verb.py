@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from vaultmem.session.conversation import Conversation
+from vaultmem.interfaces.call import Call
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,7 +12,7 @@ class Verb:
     arguments: str
     """For the help. Optional ones are in brackets."""
     description: str
-    run: Callable[[Conversation, str], str]
+    run: Callable[[Call, str], str]
 
     @property
     def usage(self) -> str:

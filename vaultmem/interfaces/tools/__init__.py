@@ -3,8 +3,12 @@
 from typing import Any
 
 from vaultmem.errors import InputError
+from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools import archive, companion, memories, search
-from vaultmem.session.conversation import Conversation
+from vaultmem.memory.caller import OWNER
+from vaultmem.operations import settings
+from vaultmem.operations.vault import OpenVault
+from vaultmem.session.live import LiveSession
 
 TOOLS = {
     tool.name: tool
@@ -26,13 +30,16 @@ def definitions() -> list[dict[str, Any]]:
     return [tool.definition() for tool in TOOLS.values()]
 
 
-def offered_to(conversation: Conversation) -> list[str]:
-    if conversation.session.is_subagent and not conversation.store.settings.track_subagents:
+def offered(vault: OpenVault, scope: str, live: LiveSession | None = None) -> list[str]:
+    if live and not live.is_served:
         return []
-    return [name for name, tool in TOOLS.items() if tool.is_usable(conversation)]
+    # By where it started, so that the tools on offer do not change in mid-session.
+    is_recorded = not live or live.recorder.is_recorded_in(live.session.directory)
+    usable = (tool for tool in TOOLS.values() if is_recorded or not tool.needs_recording)
+    return [tool.name for tool in usable if tool.is_on(settings.current(vault, OWNER), scope)]
 
 
-def call(conversation: Conversation, name: str, arguments: object) -> str:
-    if name not in offered_to(conversation):
+def run(call: Call, name: str, arguments: object) -> str:
+    if name not in offered(call.vault, call.caller.scope, call.live):
         raise InputError(f"{name} is switched off in this session.")
-    return TOOLS[name].call(conversation, arguments)
+    return TOOLS[name].call(call, arguments)

@@ -2,51 +2,42 @@
 
 from typing import Literal
 
-from vaultmem.interfaces import render
+from vaultmem.interfaces import archive, render
+from vaultmem.interfaces.call import Call
+from vaultmem.interfaces.tools.search import SearchArguments, find
 from vaultmem.interfaces.tools.tool import Arguments, Offset, Tool
-from vaultmem.notes import archive
-from vaultmem.operations import archive_desk, lookup
-from vaultmem.search.filters import Filters
-from vaultmem.session.conversation import Conversation
+from vaultmem.operations.search import ARCHIVED
 from vaultmem.text import counted
+
+Action = Literal[
+    "search",
+    "batches",
+    "cards",
+    "files",
+    "entries",
+    "read",
+    "original",
+    "open",
+    "sync",
+    "rollback",
+    "restore",
+]
 
 
 class ArchiveArguments(Arguments):
-    action: (
-        Literal[
-            "search",
-            "batches",
-            "cards",
-            "files",
-            "entries",
-            "read",
-            "original",
-            "open",
-            "sync",
-            "rollback",
-            "restore",
-        ]
-        | None
-    ) = None
+    action: Action | None = None
     id: str = ""
     query: str = ""
     offset: Offset = 0
 
 
-def use_archive(
-    conversation: Conversation, given: ArchiveArguments, how_to_go_on: str = "repeat with offset {}"
-) -> str:
-    store = conversation.store
+def use_archive(call: Call, given: ArchiveArguments, how_to_go_on: str = "repeat with offset {}") -> str:
     action = given.action or ("search" if given.query else "read" if given.id else "batches")
     if action == "search":
-        return lookup.find(conversation, given.query, Filters(archive_desk.SEARCHED_TYPES), 8, given.offset)
+        return find(call, SearchArguments(given.query, offset=given.offset), ARCHIVED)
     if action == "sync":
-        before = len(archive.batches(store))
-        conversation.recorder.archive_missing()
-        return f"Wrote {counted(len(archive.batches(store)) - before, 'missing batch', 'missing batches')}."
-    conversation.recorder.catch_up()
-    text = archive_desk.ACTIONS[action](archive_desk.ArchiveDesk(store, conversation.reach.scopes), given.id)
-    return render.page(text, given.offset, how_to_go_on)
+        return f"Wrote {counted(call.session.archive_missing(), 'missing batch', 'missing batches')}."
+    return render.page(archive.run(call.vault, call.caller, action, given.id), given.offset, how_to_go_on)
 
 
 ARCHIVE = Tool(

@@ -4,77 +4,47 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from vaultmem.companion import modes, persona, portrait, reports, tact, workflow
 from vaultmem.errors import InputError
-from vaultmem.interfaces.tools.tool import Arguments, Tool, is_recorded
-from vaultmem.notes import transcripts
-from vaultmem.session.conversation import Conversation
+from vaultmem.interfaces import render
+from vaultmem.interfaces.call import Call
+from vaultmem.interfaces.tools.tool import Arguments, Tool
+from vaultmem.operations import companion, settings
 
-_CADENCES = ("portrait_turns", "portrait_minutes", "who_minutes")
+ProfileField = Literal[
+    "who",
+    "unresolved",
+    "lately",
+    "name",
+    "self_name",
+    "address",
+    "portrait_turns",
+    "portrait_minutes",
+    "who_minutes",
+]
 
 
 class ProfileArguments(Arguments):
     action: Literal["read", "write", "recompute"] = "read"
-    field: (
-        Literal[
-            "who",
-            "unresolved",
-            "lately",
-            "name",
-            "self_name",
-            "address",
-            "portrait_turns",
-            "portrait_minutes",
-            "who_minutes",
-        ]
-        | None
-    ) = None
-    text: str | int = ""
+    field: ProfileField | None = None
+    text: str | int | None = None
     reason: Annotated[str, Meta(description="Needed for name, self_name, address")] = ""
 
 
-def profile(conversation: Conversation, given: ProfileArguments) -> str:
-    store, scope, text = conversation.store, conversation.scope, str(given.text)
+def profile(call: Call, given: ProfileArguments) -> str:
+    asker = call.vault, call.caller
     if given.action == "recompute":
-        return recompute(conversation)
-    if given.action == "read" and not (given.field and text):
-        conversation.recorder.catch_up()
-        cadence = ", ".join(f"{name} {getattr(store.settings, name):g}" for name in _CADENCES)
-        parts = [reports.of_portrait(store, scope), cadence] if store.settings.portrait else []
-        return (
-            "\n".join(
-                filter(None, [*parts, reports.of_relation(store, scope), reports.of_voice(store, scope)])
-            )
-            or "Nothing yet."
-        )
-    sources = conversation.evidence_for_a_write()
-    if given.field in _CADENCES:
-        store.configure({given.field: text})
-    elif given.field in persona.NAMES and store.settings.persona:
-        persona.rename(store, given.field, text, given.reason, sources, scope)
-    elif store.settings.portrait and (
-        name := portrait.parts_in(store.settings, scope).get(given.field or "")
-    ):
-        portrait.write(store, name, text, portrait.MODEL, sources)
-    else:
-        raise InputError(
-            f"{given.field} cannot be written in this session."
-            if given.field
-            else "Say which field to write."
-        )
-    return f"{given.field} is written."
-
-
-def recompute(conversation: Conversation) -> str:
-    conversation.recorder.catch_up()
-    counts = conversation.runtime.learner.portray_now(conversation.recorder.session_id)
-    dropped = (
-        f" {counts['dropped']} of the model's claims had no evidence, or came too soon."
-        if counts["dropped"]
-        else ""
+        return render.recomputed(call.session.recompute_portrait(), companion.read_portrait(*asker))
+    if given.action == "write" or (given.field and given.text not in (None, "")):
+        if not given.field or given.text is None:
+            raise InputError("Say which field to write, and its text. An empty text clears it.")
+        companion.write_profile(*asker, given.field, str(given.text), given.reason)
+        return f"{given.field} is written."
+    chosen = settings.current(*asker)
+    cadence = ", ".join(f"{name} {getattr(chosen, name):g}" for name in companion.CADENCES)
+    parts = [render.portrait(companion.read_portrait(*asker)), cadence] if chosen.portrait else []
+    return (
+        "\n".join(filter(None, [*parts, render.relation(*companion.read_relation(*asker))])) or "Nothing yet."
     )
-    outcome = "The portrait has changed." if counts["portrait"] else "The portrait stays as it is."
-    return f"{outcome}{dropped}\n{reports.of_portrait(conversation.store, conversation.scope)}"
 
 
 class CheckArguments(Arguments):
@@ -85,12 +55,8 @@ class CheckArguments(Arguments):
     topic: str = ""
 
 
-def check(conversation: Conversation, given: CheckArguments) -> str:
-    conversation.recorder.catch_up()
-    talk = transcripts.latest(conversation.store, conversation.recorder.session_id, 60)
-    return str(
-        tact.check(conversation.store, conversation.scope, given.draft, given.intent, given.topic, talk)
-    )
+def check(call: Call, given: CheckArguments) -> str:
+    return str(companion.check(call.vault, call.caller, given.draft, given.intent, given.topic))
 
 
 class ProgressArguments(Arguments):
@@ -99,29 +65,10 @@ class ProgressArguments(Arguments):
     stage: int = 0
 
 
-def progress(conversation: Conversation, given: ProgressArguments) -> str:
-    store, sources = conversation.store, conversation.evidence_for_a_write()
-    session = store.find(conversation.recorder.session_id)
-    if given.action == "begin":
-        workflow.begin(store, session, given.text, sources)
-    elif given.action == "rework":
-        workflow.rework(store, session, given.stage, given.text, sources)
-    elif given.action == "abandon":
-        workflow.abandon(store, session, given.text, sources)
-    # The user's own message is what confirms, when it is recorded. The model's word changes nothing.
+def progress(call: Call, given: ProgressArguments) -> str:
+    text = f"{max(given.stage, 0)} {given.text}" if given.action == "rework" else given.text
     caveat = "Only the user's own words confirm a stage. " if given.action == "confirm" else ""
-    return caveat + workflow.report(store, session)
-
-
-def _has_profile(conversation: Conversation) -> bool:
-    return is_recorded(conversation) and (
-        conversation.store.settings.portrait or conversation.store.settings.persona
-    )
-
-
-def _has_tact(conversation: Conversation) -> bool:
-    settings = conversation.store.settings
-    return is_recorded(conversation) and settings.tact and modes.is_personal(settings, conversation.scope)
+    return caveat + render.progress(companion.progress(call.vault, call.caller, given.action, text))
 
 
 PROFILE = Tool(
@@ -130,14 +77,16 @@ PROFILE = Tool(
     "name or a form of address.",
     ProfileArguments,
     profile,
-    _has_profile,
+    needs_recording=True,
+    is_on=lambda settings, _scope: settings.portrait or settings.persona,
 )
 CHECK = Tool(
     "vault_check",
     "Before saying something weighty: say, soften, warn_then_say, hold or stop.",
     CheckArguments,
     check,
-    _has_tact,
+    needs_recording=True,
+    is_on=companion.has_tact,
 )
 PROGRESS = Tool(
     "vault_progress",
@@ -145,5 +94,6 @@ PROGRESS = Tool(
     "break down, fill gaps, self-check, cross-check, connect, deliver.",
     ProgressArguments,
     progress,
-    lambda conversation: is_recorded(conversation) and conversation.store.settings.workflow,
+    needs_recording=True,
+    is_on=lambda settings, _scope: settings.workflow,
 )

@@ -4,61 +4,40 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from vaultmem.companion import modes, topics
 from vaultmem.errors import InputError
-from vaultmem.interfaces.tools.tool import Arguments, Tool, is_recorded
-from vaultmem.maintenance import history
-from vaultmem.memory import lifecycle
-from vaultmem.notes import ledger, memories
-from vaultmem.notes.scopes import COMPANION, GLOBAL
-from vaultmem.session.conversation import Conversation
+from vaultmem.interfaces import render
+from vaultmem.interfaces.call import Call
+from vaultmem.interfaces.tools.tool import Arguments, Tool
+from vaultmem.operations import ledger, memories
 
 
 class RememberArguments(Arguments):
     text: str = ""
-    kind: memories.Kind = "fact"
+    kind: memories.Kind | None = None
     scope: Literal["global", "project"] = "global"
     id: Annotated[str, Meta(description="With text: the memory that it corrects")] = ""
     action: Literal["correct", "close", "pin", "unpin", "undo", "dropped_topic"] | None = None
     reason: Annotated[str, Meta(description="Needed to unpin")] = ""
 
 
-def remember(conversation: Conversation, given: RememberArguments) -> str:
-    if not given.id and given.action not in (None, "pin", "dropped_topic"):
-        raise InputError(f"To {given.action} a memory, give its id.")
-    store, sources = conversation.store, conversation.evidence_for_a_write()
-    old = memories.get(store, conversation.read(given.id).id) if given.id else None
-    # A reason is written on the memory, where other sessions could read it.
-    is_confided = old and conversation.scope == COMPANION != old.scope and given.reason
-    reason = "in a companion session" if is_confided else given.reason
+def remember(call: Call, given: RememberArguments) -> str:
+    vault, caller = call.vault, call.caller
     if given.action == "dropped_topic":
-        memory = topics.open_item(
-            store, given.text, conversation.scope, sources, memories.LEARNED, store.now()
+        return f"Noted as {call.show(memories.drop_topic(vault, caller, given.text)).id}."
+    if given.id:
+        action = given.action or "correct"
+        revised = memories.revise(
+            vault, caller, given.id, action, given.text, kind=given.kind, reason=given.reason
         )
-        outcome = f"Noted as {memory.id}."
-    elif old is None:
-        scope = modes.scope_for_new_memory(given.text, conversation.scope, wants_global=given.scope == GLOBAL)
-        memory = lifecycle.remember(store, given.text, given.kind, scope, sources)
-        outcome = f"Remembered as {memory.id}."
-    elif given.action == "undo":
-        history.undo_for_model(store, old.id)
-        memory, outcome = memories.get(store, old.id), f"The last change to {old.id} is undone."
-    elif given.action == "close":
-        memory, outcome = lifecycle.close(store, old, reason, sources), f"{old.id} is closed."
-    elif given.action == "unpin":
-        memory, outcome = lifecycle.unpin(store, old, reason, sources), f"{old.id} is unpinned."
-    elif given.action == "pin":
-        memory, outcome = old, ""
-    else:
-        memory = lifecycle.correct(store, old, given.text, sources, said_in=conversation.scope)
-        outcome = lifecycle.describe_correction(old, memory)
-        conversation.prompt.knows(memories.get(store, old.id))
-    if given.action == "pin":
-        memory = lifecycle.pin(store, memory, lifecycle.MODEL)
-        awaits = "You have no anchors left to add, so it awaits the user: /vault pin"
-        outcome += f" {memory.id} is pinned." if memory.pinned else f" {awaits} {memory.id}"
-    conversation.prompt.knows(memory)
-    return outcome.strip()
+        for version in revised:
+            call.show(version)
+        return render.revision(action, revised)
+    if given.action not in (None, "pin"):
+        raise InputError(f"To {given.action} a memory, give its id.")
+    memory = memories.remember(
+        vault, caller, given.text, given.kind or "fact", given.scope, pin=bool(given.action)
+    )
+    return f"Remembered as {call.show(memory).id}. {render.pinning(memory) if given.action else ''}".strip()
 
 
 class LedgerArguments(Arguments):
@@ -70,21 +49,10 @@ class LedgerArguments(Arguments):
     follows: str = ""
 
 
-def write_ledger(conversation: Conversation, given: LedgerArguments) -> str:
+def write_ledger(call: Call, given: LedgerArguments) -> str:
     if given == LedgerArguments():
-        return ledger.describe_loose_ends(conversation.store, conversation.reach.scopes)
-    sources = conversation.evidence_for_a_write()
-    follows = conversation.read(given.follows).id if given.follows else None
-    entry = ledger.add(
-        conversation.store,
-        given.text,
-        given.kind,
-        given.fields,
-        follows=follows,
-        scope=conversation.scope,
-        sources=sources,
-    )
-    return f"Recorded as {entry.id}."
+        return render.loose_ends(ledger.loose_ends(call.vault, call.caller))
+    return f"Recorded as {ledger.add(call.vault, call.caller, given.text, given.kind, given.fields, given.follows).id}."
 
 
 REMEMBER = Tool(
@@ -93,7 +61,7 @@ REMEMBER = Tool(
     "Or correct, close, pin (always shown) or unpin a memory.",
     RememberArguments,
     remember,
-    is_recorded,
+    needs_recording=True,
 )
 LEDGER = Tool(
     "vault_ledger",
@@ -102,5 +70,6 @@ LEDGER = Tool(
     "resolution. follows: the entry that it fills in or settles. No arguments: list the unfilled.",
     LedgerArguments,
     write_ledger,
-    lambda conversation: is_recorded(conversation) and conversation.store.settings.ledger,
+    needs_recording=True,
+    is_on=lambda settings, _scope: settings.ledger,
 )

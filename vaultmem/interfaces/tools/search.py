@@ -1,18 +1,14 @@
 """Tools that only read."""
 
-from datetime import timedelta
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from vaultmem.errors import InputError
-from vaultmem.interfaces import render
+from vaultmem.interfaces import render, status
+from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.tool import Arguments, Offset, Tool
-from vaultmem.notes import memories
-from vaultmem.operations import lookup, status
-from vaultmem.search.filters import Filters
-from vaultmem.session.conversation import Conversation
-from vaultmem.storage import ids
+from vaultmem.operations import reading, search
+from vaultmem.operations.search import Filters
 
 READ_ON = 'vault_read {"id": "{id}", "offset": {}}'
 
@@ -27,13 +23,23 @@ class SearchArguments(Arguments):
     around: Annotated[int, Meta(ge=0, le=5, description="Messages to show on each side of a hit")] = 0
 
 
-def search(conversation: Conversation, given: SearchArguments) -> str:
-    since = conversation.engine.clock() - timedelta(days=given.days) if given.days else None
-    types = (
-        ("observation", "reflection") if given.type == "observation" else (given.type,) if given.type else ()
-    )
-    filters = Filters(types, given.role, since)
-    return lookup.find(conversation, given.query, filters, given.limit, given.offset, around=given.around)
+def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> str:
+    vault, caller = call.vault, call.caller
+    types = {"observation": ("observation", "reflection"), None: ()}.get(given.type, (str(given.type),))
+    filters = filters or search.filters_for(vault, types, given.role, days=given.days)
+    if given.query.strip():
+        found = search.recall(vault, caller, given.query, given.limit, filters, given.offset)
+    else:
+        found = search.newest(vault, caller, given.limit, filters, given.offset)
+    lines = []
+    for hit in found.hits:
+        before, after = reading.neighbours(vault, caller, hit, given.around)
+        lines += [
+            *map(render.neighbour_line, before),
+            render.hit_line(hit),
+            *map(render.neighbour_line, after),
+        ]
+    return render.results(found, lines, given.offset + given.limit)
 
 
 class ReadArguments(Arguments):
@@ -41,24 +47,13 @@ class ReadArguments(Arguments):
     offset: Offset = 0
 
 
-def read(conversation: Conversation, given: ReadArguments) -> str:
+def read(call: Call, given: ReadArguments) -> str:
     if given.id.lower().endswith(".md"):
-        return _read_shared(conversation, given.id, given.offset)
-    if (wanted := ids.numbered(given.id)) and wanted.series != "M":
-        conversation.recorder.catch_up()
-    record = conversation.read(given.id)
-    if record.type == "memory":
-        conversation.prompt.knows(memories.get(conversation.store, record.id))
-    return render.record_page(record, given.offset, READ_ON)
-
-
-def _read_shared(conversation: Conversation, path: str, offset: int) -> str:
-    """The person's own notes have no id, so a hit names them by path."""
-    store = conversation.store
-    if not conversation.reach.shares(path) or store.catalog.at(path) or path not in store.catalog.paths():
-        raise InputError(f"{path} is not a note in one of the shared folders.")
-    text = render.page(store.writer.read(path), offset, READ_ON.replace("{id}", path))
-    return f"{text}\nLink: {store.root.uri(path)}"
+        note = reading.read_note(call.vault, call.caller, given.id)
+        return f"{render.page(note.text, given.offset, READ_ON.replace('{id}', note.id))}\nLink: {note.uri}"
+    return render.record_page(
+        call.show(reading.read(call.vault, call.caller, given.id)), given.offset, READ_ON
+    )
 
 
 SEARCH = Tool(
@@ -66,7 +61,7 @@ SEARCH = Tool(
     "Search memories and past conversations, in plain words. Gives verbatim hits with ids and dates. "
     "With no query, lists by the filters, newest first.",
     SearchArguments,
-    search,
+    find,
 )
 READ = Tool(
     "vault_read",
@@ -74,6 +69,4 @@ READ = Tool(
     ReadArguments,
     read,
 )
-STATUS = Tool(
-    "vault_status", "How memory is working.", Arguments, lambda conversation, _: status.describe(conversation)
-)
+STATUS = Tool("vault_status", "How memory is working.", Arguments, lambda call, _: status.describe(call))

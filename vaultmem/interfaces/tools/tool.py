@@ -7,7 +7,8 @@ from typing import Annotated, Any, Generic, TypeVar
 import msgspec
 
 from vaultmem.errors import InputError
-from vaultmem.session.conversation import Conversation
+from vaultmem.interfaces.call import Call
+from vaultmem.settings import Settings
 
 Offset = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 
@@ -19,22 +20,14 @@ class Arguments(msgspec.Struct, forbid_unknown_fields=True):
 A = TypeVar("A", bound=Arguments)
 
 
-def _always(_conversation: Conversation) -> bool:
-    return True
-
-
-def is_recorded(conversation: Conversation) -> bool:
-    """By where it started, so that the tools on offer do not change in mid-session."""
-    return conversation.recorder.is_recorded_in(conversation.session.directory)
-
-
 @dataclass(frozen=True)
 class Tool(Generic[A]):
     name: str
     description: str
     arguments: type[A]
-    run: Callable[[Conversation, A], str]
-    is_usable: Callable[[Conversation], bool] = _always
+    run: Callable[[Call, A], str]
+    needs_recording: bool = False
+    is_on: Callable[[Settings, str], bool] = lambda _settings, _scope: True
 
     def definition(self) -> dict[str, Any]:
         fields = msgspec.structs.fields(self.arguments)
@@ -46,15 +39,19 @@ class Tool(Generic[A]):
             parameters["required"] = required
         return {"name": self.name, "description": self.description, "parameters": parameters}
 
-    def call(self, conversation: Conversation, given: object) -> str:
+    def call(self, call: Call, given: object) -> str:
         if isinstance(given, dict):  # models write null or "" for an argument that they mean to leave out
-            given = {name: value for name, value in given.items() if value not in (None, "")}
+            given = {
+                name: value
+                for name, value in given.items()
+                if value is not None and (value != "" or name == "text")
+            }
         try:
             arguments = msgspec.convert(given or {}, self.arguments, strict=False)
         except msgspec.ValidationError as error:
             names = ", ".join(map(_usage, msgspec.structs.fields(self.arguments))) or "no arguments"
             raise InputError(f"{error}. {self.name} takes {names}.") from error
-        return self.run(conversation, arguments)
+        return self.run(call, arguments)
 
 
 def _schema(annotation: Any) -> dict[str, Any]:

@@ -2,15 +2,12 @@
 
 import logging
 import time
-from typing import TYPE_CHECKING
 
 from vaultmem.notes.messages import RESULT
 from vaultmem.session.compaction import summaries, thresholds
-from vaultmem.session.host import HostError, Measure, Step
+from vaultmem.session.conversation import Conversation
+from vaultmem.session.host import Compactor, HostError, Measure, Step
 from vaultmem.session.log import Item
-
-if TYPE_CHECKING:
-    from vaultmem.session.conversation import Conversation
 
 OBSERVE_AHEAD_SHARE = 0.7
 OBSERVE_WAIT_SECONDS = 5.0
@@ -22,10 +19,9 @@ log = logging.getLogger("vaultmem")
 
 
 class AutoCompactor:
-    def __init__(self, conversation: "Conversation") -> None:
+    def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._store = conversation.store
-        self._host = conversation.runtime.host
         self._floor = 0
         self._compactions = 0
         self._failures = 0
@@ -33,6 +29,10 @@ class AutoCompactor:
         self._was_left_over = False
         self.is_stuck = False
         """A compaction left the session over the line, and another turn has begun since."""
+
+    @property
+    def _host(self) -> Compactor:
+        return self._conversation.runtime.require_compactor()
 
     @property
     def has_given_up(self) -> bool:
@@ -52,7 +52,7 @@ class AutoCompactor:
     def is_due(self, step: Step) -> bool:
         """Called before every request, so it only compares numbers."""
         conversation = self._conversation
-        if not step.window or not conversation.is_recorded:
+        if not (step.window and conversation.runtime.compactor and conversation.is_recorded):
             return False
         if step.compactions != self._compactions:
             self._compactions, self._floor = step.compactions, step.left_by_compaction or step.used

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from vaultmem.learning import batches
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.messages import ANSWER, CONTEXT, REASONING, USER, Message
+from vaultmem.notes.records import first_source
 from vaultmem.notes.store import NoteStore
-from vaultmem.session.compaction.cards import first_source
-from vaultmem.session.log import Item
-from vaultmem.session.prompt.briefing import inline, within_budget
-from vaultmem.text import estimate_tokens
+from vaultmem.session.log import Item, is_own_summary
+from vaultmem.text import estimate_tokens, within_budget
 
 MAX_SHARE_OF_SPAN = 0.6
 FRAME_TOKENS = 220  # the host's framing and ours
@@ -19,14 +18,9 @@ FRAME_TOKENS = 220  # the host's framing and ours
 HANDOVER_NOTE = "vaultmem-handover"
 # Context that the host or we restate after a compaction, or that has no lasting content.
 _RESTATED = ("system", ANSWER, REASONING, "runtime-context", "time-context", "working-directory", "vaultmem")
-_OPENING = "<vaultmem-summary>"
 _CARRIED = re.compile(r"\A\s*<vaultmem-summary>\n[^\n]*\n<carried>\n(.*)\n</carried>", re.DOTALL)
 
 log = logging.getLogger("vaultmem")
-
-
-def is_ours(summary: str) -> bool:
-    return summary.lstrip().startswith(_OPENING)
 
 
 class Coverage:
@@ -51,7 +45,7 @@ def _carried(span: Sequence[Item]) -> list[str]:
     """What no observation stands for: an earlier summary by the host, and notes put into the context."""
     carried = []
     for item in span:
-        if is_ours(item.summary):
+        if is_own_summary(item.summary):
             carried += _CARRIED.findall(item.summary)
         elif item.summary:
             carried.append(item.summary)
@@ -89,7 +83,7 @@ def fast_summary(
         )
         return None
     # What earlier fast summaries held goes on while there is room: reflections first, then the newest.
-    earlier_text = "".join(item.summary for item in span if is_ours(item.summary))
+    earlier_text = "".join(item.summary for item in span if is_own_summary(item.summary))
     scopes = {each.scope for each in own}
     optional = [each for each in reversed(found) if each.is_reflection and each.scope in scopes]
     optional += [
@@ -101,7 +95,7 @@ def fast_summary(
         "prompts/summary.md",
         carried=carried,
         asked=asked,
-        reflections=[inline(each.line) for each in found if each.id in chosen and each.is_reflection],
-        observations=[inline(each.line) for each in found if each.id in chosen and not each.is_reflection],
+        reflections=[each.line for each in found if each.id in chosen and each.is_reflection],
+        observations=[each.line for each in found if each.id in chosen and not each.is_reflection],
         left_out=len(optional) - len(kept),
     )

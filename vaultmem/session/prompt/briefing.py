@@ -1,41 +1,16 @@
 """Choosing what the system section says, by whole entries within a budget."""
 
-import itertools
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from vaultmem.memory import strength
+from vaultmem.memory import ranking, strength
+from vaultmem.memory.ranking import GROUPS
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
-from vaultmem.text import estimate_tokens, one_line, shorten
+from vaultmem.text import inline, shorten
 
 CATALOGUE_CHARACTERS = 40
-GROUPS = ("anchors", "lasting", "promised", "unfinished", "remembered")
-
-_FRAME_TAG = re.compile(r"<(?=\s*/?\s*(?:vaultmem|system|compacted))", re.IGNORECASE)
-
-
-def inline(text: str) -> str:
-    """Stored text as one line that cannot close our frame, or open one of the host's."""
-    return _FRAME_TAG.sub("‹", one_line(text))
-
-
-def line_of(memory: Memory) -> str:
-    dated = f" ({memory.created:%Y-%m-%d})" if memory.kind in ("event", "open", "promise") else ""
-    return f"{memory.id}{dated} {inline(memory.text)}"
-
-
-def within_budget(lines: Iterable[str], tokens: int) -> list[str]:
-    """The first lines that fit."""
-    totals = 0
-    kept = []
-    for line in lines:
-        if (totals := totals + estimate_tokens(line)) > tokens:
-            break
-        kept.append(line)
-    return kept
 
 
 @dataclass(slots=True)
@@ -49,28 +24,15 @@ class Briefing:
     left_out: int = 0
 
 
-def _group_of(memory: Memory) -> str:
-    if memory.pinned:
-        return "anchors"
-    if memory.status == memories.LASTING:
-        return "lasting"
-    return {"promise": "promised", "open": "unfinished"}.get(memory.kind, "remembered")
-
-
-def brief(store: NoteStore, in_reach: Sequence[Memory]) -> Briefing:
+def brief(store: NoteStore, in_scope: Sequence[Memory]) -> Briefing:
     settings, briefing = store.settings, Briefing()
-    current = [m for m in in_reach if m.is_current or (m.pinned and m.status == memories.DORMANT)]
+    current = [m for m in in_scope if m.is_current or (m.pinned and m.status == memories.DORMANT)]
     ranked = strength.strongest_first(current, strength.session_days(store), settings)
-    grouped = {group: [memory for memory in ranked if _group_of(memory) == group] for group in GROUPS}
-    grouped["remembered"] = grouped["remembered"][: settings.remembered_lines]
-    anchors, room = grouped.pop("anchors"), settings.prompt_tokens
-    # By turns, so that one long group cannot crowd the others out. Anchors are outside the budget.
-    for memory in [*anchors, *filter(None, itertools.chain(*itertools.zip_longest(*grouped.values())))]:
-        cost = 0 if memory.pinned else estimate_tokens(line_of(memory))
-        if cost <= room:
-            room -= cost
-            briefing.groups[_group_of(memory)].append(line_of(memory))
-            briefing.shown.add(memory.id)
+    for choice in ranking.choose(
+        (), fill=ranking.by_turns(ranked, settings.remembered_lines), tokens=settings.prompt_tokens
+    ):
+        briefing.groups[choice.reason].append(choice.memory.line)
+        briefing.shown.add(choice.memory.id)
     others = [memory for memory in ranked if memory.id not in briefing.shown]
     listed = others[: settings.catalogue_lines]
     briefing.groups["catalogue"] = [f"{m.id} {shorten(inline(m.text), CATALOGUE_CHARACTERS)}" for m in listed]

@@ -1,16 +1,13 @@
 """The parts of the prompt that say who the agent is and whom it is talking to. Each is empty until it is used."""
 
-from typing import TYPE_CHECKING
-
-from vaultmem.companion import modes, persona, portrait, relation, voice, workflow
-from vaultmem.notes.scopes import COMPANION
-from vaultmem.session.prompt.briefing import inline
-
-if TYPE_CHECKING:
-    from vaultmem.session.conversation import Conversation
+from vaultmem.companion import persona, portrait, relation, voice, workflow
+from vaultmem.memory import scopes
+from vaultmem.notes.schema import COMPANION
+from vaultmem.session.conversation import Conversation
+from vaultmem.text import inline
 
 
-def identity(conversation: "Conversation") -> str:
+def identity(conversation: Conversation) -> str:
     """The persona and the mode. The system section is rewritten when this changes."""
     store, is_companion = conversation.store, conversation.scope == COMPANION
     written = persona.read(store) if store.settings.persona and not conversation.why_no_persona else {}
@@ -20,12 +17,12 @@ def identity(conversation: "Conversation") -> str:
     return store.render("prompts/identity.md", persona=filled, is_companion=is_companion)
 
 
-def manner(conversation: "Conversation") -> str:
+def manner(conversation: Conversation) -> str:
     """Voice and relation drift with every message, so they are given only when the section is written."""
     store, scope = conversation.store, conversation.scope
     found = (
         relation.as_seen_in(store, scope)
-        if store.settings.tact and modes.is_personal(store.settings, scope)
+        if store.settings.tact and scopes.is_personal(store.settings, scope)
         else None
     )
     return store.render(
@@ -36,7 +33,7 @@ def manner(conversation: "Conversation") -> str:
     ).lstrip("\n")
 
 
-def profile_lines(conversation: "Conversation") -> dict[str, str]:
+def profile_lines(conversation: Conversation) -> dict[str, str]:
     """By name: lines that are told again at the tail whenever they change."""
     store = conversation.store
     seen = portrait.as_seen_in(store, conversation.scope) if store.settings.portrait else {}
@@ -44,6 +41,8 @@ def profile_lines(conversation: "Conversation") -> dict[str, str]:
         part: f"{store.words['portrait'][part]} {inline(text)[: 2 * portrait.MAX_CHARACTERS]}"
         for part, text in seen.items()
     }
-    if progress := workflow.current(store, conversation.lineage):
-        lines["workflow"] = inline(workflow.describe(store, progress))
+    if (heads := conversation.lineage) and (
+        progress := workflow.current(store, heads[0], conversation.scope)
+    ):
+        lines["workflow"] = inline(progress.line)
     return lines

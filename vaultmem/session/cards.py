@@ -10,7 +10,8 @@ from vaultmem.notes import archive, forgotten, memories, observations, records, 
 from vaultmem.notes.archive import CardDraft
 from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, FORGOTTEN, USER, Message
 from vaultmem.notes.observations import Observation
-from vaultmem.notes.scopes import COMPANION
+from vaultmem.notes.records import first_source
+from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.question import topic_words
 from vaultmem.search.terms import RUN, WORD, pairs
@@ -96,10 +97,6 @@ def _stretches(span: Sequence[Message], tokens: int) -> Iterator[list[Message]]:
     yield stretch
 
 
-def first_source(store: NoteStore, observation: Observation) -> str:
-    return records.cited_id(store, observation.sources[0], observation.path) if observation.sources else ""
-
-
 def _draft(
     store: NoteStore, session_id: str, stretch: list[Message], recorded: dict[str, Message]
 ) -> CardDraft:
@@ -109,15 +106,8 @@ def _draft(
         each for each in observations.of_session(store, session_id) if first_source(store, each) in cited
     ]
     spoken = [replace(m, text=store.clean(m.text)) for m in stretch if m.is_spoken and m.text.strip()]
-    still_open = [
-        memory.text
-        for memory in memories.everything(store)
-        if memory.is_current
-        and memory.kind in ("open", "promise")
-        and any(
-            records.cited_id(store, link, memory.note.path) in cited for link in memory.note.items("sources")
-        )
-    ]
+    pending = (memory for memory in memories.everything(store) if memory.is_pending)
+    still_open = [memory.text for memory in pending if cited.intersection(records.source_ids(store, memory))]
     keywords = _keywords(spoken)
     return CardDraft(
         title=_title(observed, spoken, keywords) or f"{stretch[0].time:%Y-%m-%d %H:%M}",

@@ -15,8 +15,7 @@ import msgspec
 
 from vaultmem import __version__
 from vaultmem.errors import InputError, StorageError
-from vaultmem.hosts.dsh import events, routes
-from vaultmem.interfaces import commands, tools
+from vaultmem.maintenance.doctor import Finding
 from vaultmem.notes import transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
@@ -25,7 +24,7 @@ from vaultmem.text import digest
 
 PACKAGE = "dsh-vaultmem"
 DESKTOP = "desktop"
-SHIM = Path(__file__).parent / "plugin"
+SHIM = Path(__file__).parents[1] / "hosts/dsh/plugin"
 LOCK_SECONDS = 5
 
 # The profiles that DSH makes on first use, and the bundles that it gives each.
@@ -49,6 +48,9 @@ class Binding(msgspec.Struct, frozen=True):
     loaded: str
     """A file that the shim writes when the host loads it."""
 
+    def present_vault(self) -> Path:
+        return home.present_place(Path(self.vault))
+
 
 def read_binding(plugin: Path) -> Binding:
     return msgspec.json.decode((plugin / "binding.json").read_bytes(), type=Binding)
@@ -64,7 +66,7 @@ def installations(root: VaultFolder) -> dict[Path, Binding]:
     for folder in map(Path, home.read_config().get("profiles", ())):
         for copy in copies(folder):
             with suppress(OSError, msgspec.DecodeError):
-                if home.present_place(Path((binding := read_binding(copy)).vault)) == root.path:
+                if (binding := read_binding(copy)).present_vault() == root.path:
                     found[folder] = binding
     return found
 
@@ -80,16 +82,9 @@ def _json(value: object) -> bytes:
 
 
 def _shim_files() -> dict[str, bytes]:
-    """The tools are declared in a file, so that the first request has them however slowly Python starts."""
     contents = {file.name: file.read_bytes() for file in SHIM.iterdir() if file.is_file()}
-    contract = {
-        "tools": tools.definitions(),
-        "events": events.WANTED,
-        "verbs": list(commands.VERBS),
-        "routes": {route: list(methods) for route, methods in routes.ROUTES.items()},
-    }
     manifest = json.loads(contents["package.json"]) | {"version": __version__}
-    return contents | {"package.json": _json(manifest), "contract.json": _json(contract)}
+    return contents | {"package.json": _json(manifest)}
 
 
 def copies(folder: Path) -> tuple[Path, Path]:
@@ -241,3 +236,29 @@ def _remove_folder(folder: Path) -> None:
         folder.unlink()
     elif folder.exists():
         shutil.rmtree(folder)
+
+
+def examine(root: VaultFolder) -> Iterator[Finding]:
+    bound = installations(root)
+    if not bound:
+        yield Finding(
+            "plugin", "No DSH profile has the plugin for this vault: vaultmem dsh install", is_problem=False
+        )
+    for folder, binding in bound.items():
+        again = f"run `vaultmem dsh install --profile {folder.name}`."
+        if not _is_listed(folder):
+            yield Finding("plugin", f"{folder / 'package.json'} no longer lists the plugin; {again}")
+        elif not Path(binding.python).exists():
+            yield Finding("plugin", f"The plugin in {folder} needs {binding.python}, which is gone; {again}")
+        elif not all(map(is_current, copies(folder))):
+            yield Finding("plugin", f"The plugin in {folder} is incomplete or from another version; {again}")
+        elif not Path(binding.loaded).exists():
+            never = f"DSH has not loaded the plugin in {folder} yet. It needs DSH 0.2.1-rc.2 or later."
+            yield Finding("plugin", never, is_problem=False)
+
+
+def _is_listed(folder: Path) -> bool:
+    try:
+        return PACKAGE in json.loads((folder / "package.json").read_bytes())["dsh"]["profile"]["bundles"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return False

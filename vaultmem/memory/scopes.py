@@ -1,4 +1,4 @@
-"""Scopes: which sessions a record may reach."""
+"""Scopes: which one a directory has, and what may pass from one to another."""
 
 import os
 import re
@@ -8,16 +8,14 @@ from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from vaultmem.errors import InputError
-from vaultmem.storage.catalog import NoteInfo
+from vaultmem.memory import cues
+from vaultmem.memory.caller import Caller
+from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.settings import Settings
 
-GLOBAL = "global"
-COMPANION = "companion"
+MAX_SHARED_CHARACTERS = 120
+
 _PROJECT = "project:"
-
-
-def note_scope(note: NoteInfo) -> str:
-    written = note.text("scope")
-    return written.lower() if written.lower() in (GLOBAL, COMPANION) else written or GLOBAL
 
 
 @lru_cache(maxsize=256)  # asked many times in each turn
@@ -42,12 +40,12 @@ def _main_checkout(checkout: Path) -> Path:
     return shared.parent if shared.name == ".git" else shared
 
 
-def parse_scope(text: str, directory: str) -> str:
-    """`global`, `companion`, or `project` for the given directory's."""
+def parse_scope(text: str) -> str:
+    """`global`, `companion`, or `project` for the current directory's."""
     if text.lower() in (GLOBAL, COMPANION):
         return text.lower()
     if text.lower() == "project" or text.startswith(_PROJECT):
-        return project_scope(text[len(_PROJECT) :] or os.path.abspath(directory))
+        return project_scope(text[len(_PROJECT) :] or os.getcwd())
     raise InputError(f"A scope is global, project or companion, not “{text}”.")
 
 
@@ -69,3 +67,31 @@ def is_below(directory: str, listed: Iterable[str]) -> bool:
     return bool(directory) and any(
         _comparable(other) in (here := _comparable(directory), *here.parents) for other in listed
     )
+
+
+def directory_scope(settings: Settings, directory: str) -> str:
+    return COMPANION if is_among(directory, settings.bound_directories) else project_scope(directory)
+
+
+def caller_in(settings: Settings, directory: str, role: str) -> Caller:
+    """It sees what is global or of the directory's scope, and the folders that the person shares."""
+    scope = directory_scope(settings, directory)
+    return Caller(role, scope, frozenset({GLOBAL, scope}), settings.shared_folders)
+
+
+def is_personal(settings: Settings, scope: str) -> bool:
+    """Whether voice, dropped topics, relation and tact apply in a scope."""
+    return scope == COMPANION or settings.companion_everywhere
+
+
+def drawn_on(settings: Settings, scope: str, other: str) -> bool:
+    """Whether those features, in one scope, use what was said in another. Confidences never leave theirs."""
+    return other == scope or (settings.companion_everywhere and other != COMPANION)
+
+
+def scope_for_new_memory(text: str, session_scope: str, *, wants_global: bool) -> str:
+    """From a companion session, only names, language and style go global, whatever a model says."""
+    if not wants_global:
+        return session_scope
+    is_shareable = len(text) <= MAX_SHARED_CHARACTERS and cues.is_wholly("shareable", text)
+    return GLOBAL if session_scope != COMPANION or is_shareable else session_scope

@@ -1,0 +1,54 @@
+"""The actions on the archive, which `vault_archive`, `/vault archive` and `vaultmem archive` share."""
+
+from vaultmem.memory.caller import Caller
+from vaultmem.operations import archive, reading
+from vaultmem.operations.vault import OpenVault
+from vaultmem.reports import Batch
+from vaultmem.text import counted, minute, shorten
+from vaultmem.values import Record
+
+ACTIONS = {
+    "batches": "List the batches, newest first.",
+    "cards": "List a batch's cards.",
+    "files": "List the notes of a batch or a card.",
+    "entries": "List the messages in the originals of a batch or a card.",
+    "read": "Read a card, a batch's summary or one entry.",
+    "original": "Read the original of a card, or of a whole batch.",
+    "open": "Give the deep link.",
+    "rollback": "Move a batch to the trash folder.",
+    "restore": "Bring a rolled-back batch back.",
+}
+
+
+def run(vault: OpenVault, caller: Caller, action: str, record_id: str) -> str:
+    asked = vault, caller, record_id
+    match action:
+        case "batches":
+            return "\n".join(map(_batch_line, archive.batches(vault, caller))) or "The archive is empty."
+        case "cards":
+            return "\n".join(
+                f"{card.id} {card.title} [{', '.join(card.keywords)}]" for card in archive.cards(*asked)
+            )
+        case "files":
+            return "\n".join(archive.files(*asked))
+        case "entries":
+            return "\n".join(map(_entry_line, archive.original(*asked)))
+        case "original":
+            return "\n\n".join(
+                f"[{m.id} {m.speaker} {minute(m.time)}]\n{m.text}" for m in archive.original(*asked)
+            )
+        case "rollback":
+            return f"{archive.roll_back(*asked).id} is in the trash folder; restore brings it back."
+        case "restore":
+            return f"{archive.restore(*asked).id} is restored."
+    record = reading.read(*asked, with_sources=False)
+    return record.uri if action == "open" else "\n".join(filter(None, [record.text, record.remark]))
+
+
+def _batch_line(batch: Batch) -> str:
+    contents = "rolled back" if batch.rolled_back else ", ".join(batch.cards)
+    return f"{batch.id} {minute(batch.time)} {batch.session}: {contents}"
+
+
+def _entry_line(message: Record) -> str:
+    return f"{message.id} {message.speaker} ({counted(len(message.text), 'character')}): {shorten(message.text, 60)}"

@@ -1,0 +1,29 @@
+"""A call of a tool or of `/vault`: the vault, who calls, and the live session if there is one."""
+
+from dataclasses import dataclass
+
+from vaultmem.errors import InputError
+from vaultmem.memory.caller import Caller
+from vaultmem.operations.vault import OpenVault
+from vaultmem.session.live import LiveSession
+from vaultmem.values import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    vault: OpenVault
+    caller: Caller
+    live: LiveSession | None = None
+
+    @classmethod
+    def within(cls, live: LiveSession, role: str) -> "Call":
+        return cls(live.runtime.vault, live.caller_as(role), live)
+
+    @property
+    def session(self) -> LiveSession:
+        if not self.live:
+            raise InputError("That works only inside a running session.")
+        return self.live
+
+    def show(self, record: Record) -> Record:
+        return self.live.show(record) if self.live else record

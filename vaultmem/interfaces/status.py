@@ -1,0 +1,74 @@
+"""How memory is working, as text."""
+
+from dataclasses import replace
+
+from vaultmem.interfaces.call import Call
+from vaultmem.operations.status import status as read_status
+from vaultmem.reports import Status
+from vaultmem.text import counted
+
+
+def as_lines(status: Status) -> list[str]:
+    counts = status.counts
+    holds = [
+        counted(counts["memories"], "memory", "memories"),
+        counted(counts["sessions"], "session"),
+        counted(counts["ledger_entries"], "ledger entry", "ledger entries"),
+        counted(counts["cards"], "card"),
+    ]
+    calls = [
+        f"last success {status.last_success:%Y-%m-%d %H:%M}" if status.last_success else "no success yet",
+        f"{status.recent_successes} of the last {status.recent_calls} calls succeeded"
+        if status.recent_calls
+        else "",
+        f"commonest failure: {status.commonest_failure}" if status.commonest_failure else "",
+    ]
+    backlog = [
+        counted(status.backlog_messages, "message"),
+        f"{counted(status.pieces_set_aside, 'piece')} set aside (/vault learn retries)"
+        * bool(status.pieces_set_aside),
+        f"{counted(status.items_dropped, 'item')} dropped for want of evidence" * bool(status.items_dropped),
+    ]
+    cap = f" of {status.daily_tokens:,}" if status.daily_tokens else ""
+    paused = " (paused until tomorrow)" if 0 < status.daily_tokens <= status.tokens_today else ""
+    facts = {
+        "Vault": f"{status.vault} (vaultmem {status.version})",
+        "Holds": ", ".join(holds),
+        "Learning": "; ".join(filter(None, [status.learning, *calls])),
+        "Last failure": status.last_failure,
+        "Backlog": "; ".join(filter(None, backlog)),
+        "Tokens": f"{status.tokens_today:,}{cap} today{paused}, {status.tokens_ever:,} in all",
+        **{
+            f"Caps, {scope}": ", ".join(f"{group} {used}/{most}" for group, (used, most) in groups.items())
+            for scope, groups in status.caps.items()
+        },
+        "Went dormant": "; ".join(status.dormancies),
+        "Anchors awaiting you": ", ".join(status.proposed_anchors),
+        f"Ledger entries unfilled or unsettled ({len(status.loose_ends)})": ", ".join(
+            status.loose_ends[-10:]
+        ),
+        "Damaged or conflicting notes": f"{status.troubled_notes}; run `vaultmem doctor`"
+        * bool(status.troubled_notes),
+        "Last commit failed": status.git_error,
+        "Prompt": status.prompt or "not seen in a request yet",
+    }
+    return [f"{name}: {fact}" for name, fact in facts.items() if fact]
+
+
+def describe(call: Call) -> str:
+    status, live = read_status(call.vault, call.caller), call.live
+    if not live:
+        return "\n".join(as_lines(status))
+    own, missed, error = live.status(), live.step.missed, live.runtime.last_error
+    recorded = (call.caller.session or "nothing recorded yet") if live.is_recorded else "not recorded"
+    plan = "compaction is left to DSH" if own.compacts_at is None else f"compacts at {own.compacts_at:,}"
+    lines = [
+        *as_lines(replace(status, prompt=live.prompt.route)),
+        f"This session: {recorded}, {own.mode} mode, scope {call.caller.scope}",
+        f"Context: {own.context[0]:,} of {own.context[1]:,} tokens; {plan}" if own.context else "",
+        f"Requests sent without waiting for memory: {missed}" if missed else "",
+        f"Last error: {error}" if error else "",
+        live.why_no_persona,
+        *live.runtime.warnings,
+    ]
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,60 @@
+"""Looking into the archive, and rolling a batch back."""
+
+from vaultmem.errors import InputError
+from vaultmem.memory.caller import Caller
+from vaultmem.notes import archive, records, times
+from vaultmem.notes.store import note_scope
+from vaultmem.operations.vault import OpenVault
+from vaultmem.reports import Batch, Card
+from vaultmem.storage import ids
+from vaultmem.storage.catalog import NoteInfo
+from vaultmem.values import Record
+
+
+def _note(vault: OpenVault, caller: Caller, record_id: str) -> NoteInfo:
+    if not record_id:
+        raise InputError("That needs the id of a batch (B003) or a card (C032).")
+    wanted = ids.numbered(vault.store.local_id(record_id))
+    note = vault.store.find(wanted.note if wanted else record_id)
+    if note.type not in ("batch", "card"):
+        raise InputError(f"{note.id} is neither a batch nor a card.")
+    caller.require_access(note.id, note_scope(note))
+    return note
+
+
+def _batch(vault: OpenVault, note: NoteInfo) -> Batch:
+    held = tuple(card.id for card in archive.cards(vault.store) if card.batch == note.id)
+    return Batch(note.id, times.created(note), note.text("session"), held, archive.is_rolled_back(note))
+
+
+def batches(vault: OpenVault, caller: Caller) -> list[Batch]:
+    """Newest first."""
+    return [
+        _batch(vault, note) for note in archive.batches(vault.store)[::-1] if caller.sees(note_scope(note))
+    ]
+
+
+def cards(vault: OpenVault, caller: Caller, record_id: str) -> list[Card]:
+    note = _note(vault, caller, record_id)
+    archive.get(vault.store, note.id, note.type)  # which refuses what was rolled back
+    held = [card for card in archive.cards(vault.store) if note.id in (card.id, card.batch)]
+    return [Card(card.id, card.title, tuple(card.keywords)) for card in held]
+
+
+def files(vault: OpenVault, caller: Caller, record_id: str) -> list[str]:
+    return [note.path for note in archive.notes_of(vault.store, _note(vault, caller, record_id))]
+
+
+def original(vault: OpenVault, caller: Caller, record_id: str) -> list[Record]:
+    said = (m for card in cards(vault, caller, record_id) for m in archive.original(vault.store, card.id))
+    return [records.message_record(vault.store, message) for message in said]
+
+
+def roll_back(vault: OpenVault, caller: Caller, batch_id: str) -> Batch:
+    caller.require_writing()
+    return _batch(vault, archive.roll_back(vault.store, _note(vault, caller, batch_id).id))
+
+
+def restore(vault: OpenVault, caller: Caller, batch_id: str) -> Batch:
+    caller.require_writing()
+    return _batch(vault, archive.restore(vault.store, _note(vault, caller, batch_id).id))

@@ -1,0 +1,165 @@
+"""Persona, modes, portrait, tact and the workflow."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultmem.companion import character_card, persona, portrait, relation, tact, voice, workflow
+from vaultmem.companion.persona import LIMITS as PERSONA_LIMITS
+from vaultmem.companion.persona import field_named
+from vaultmem.companion.portrait import FIELDS as PORTRAIT_FIELDS
+from vaultmem.companion.relation import Relation
+from vaultmem.companion.tact import Verdict
+from vaultmem.companion.workflow import ACTIONS as WORKFLOW_ACTIONS
+from vaultmem.companion.workflow import Progress
+from vaultmem.errors import InputError
+from vaultmem.importers.text_file import read_text
+from vaultmem.memory import scopes
+from vaultmem.memory.caller import MODEL, PERSON, Caller
+from vaultmem.notes import records, transcripts
+from vaultmem.notes.schema import COMPANION
+from vaultmem.operations.reading import evidence_for_a_write
+from vaultmem.operations.vault import OpenVault
+from vaultmem.settings import Settings
+
+__all__ = [
+    "PERSONA_LIMITS",
+    "PORTRAIT_FIELDS",
+    "WORKFLOW_ACTIONS",
+    "Progress",
+    "Relation",
+    "Verdict",
+    "field_named",
+]
+
+CADENCES = ("portrait_turns", "portrait_minutes", "who_minutes")
+
+
+class Persona(NamedTuple):
+    fields: dict[str, str]
+    unplaced: str
+    placeholder: str
+
+
+class Portrait(NamedTuple):
+    parts: dict[str, str]
+    changes: list[tuple[portrait.Change, list[str]]]
+    """The last few, newest first, each with the ids that it cites."""
+
+
+def read_persona(vault: OpenVault, _caller: Caller) -> Persona:
+    store = vault.store
+    return Persona(persona.read(store), persona.unplaced(store), store.words["persona"]["placeholder"])
+
+
+def write_persona(vault: OpenVault, caller: Caller, field: str, text: str) -> Persona:
+    caller.require_person()
+    persona.write(vault.store, {field_named(field): text})
+    return read_persona(vault, caller)
+
+
+def import_card(vault: OpenVault, caller: Caller, card: str | Path) -> Persona:
+    caller.require_person()
+    character_card.adopt(vault.store, card if isinstance(card, str) else read_text(card))
+    return read_persona(vault, caller)
+
+
+def read_portrait(vault: OpenVault, caller: Caller) -> Portrait:
+    """Outside a session, the private fields stand beside the others."""
+    store = vault.store
+    parts = portrait.read(store) if caller.visible is None else portrait.as_seen_in(store, caller.scope)
+    recent = [each for each in portrait.changes(store) if caller.sees(each.scope)][-portrait.RECENT_CHANGES :]
+    cited = [(each, [records.cited_id(store, link, each.path) for link in each.sources]) for each in recent]
+    return Portrait({name: text for name, text in parts.items() if text}, cited[::-1])
+
+
+def write_portrait(vault: OpenVault, caller: Caller, part: str, text: str) -> Portrait:
+    """In a companion session, a part means its private twin."""
+    store, links = vault.store, evidence_for_a_write(vault, caller)
+    field = portrait.parts_in(store.settings, caller.scope).get(part)
+    if caller.role == MODEL and not (field and store.settings.portrait):
+        raise InputError(f"{part} cannot be written in this session.")
+    portrait.write(store, field or part, text, caller.role, links)
+    return read_portrait(vault, caller)
+
+
+def write_profile(vault: OpenVault, caller: Caller, field: str, text: str, reason: str) -> None:
+    """What the model may change: a part of the portrait, how often that is looked at, or a name."""
+    store, links = vault.store, evidence_for_a_write(vault, caller)
+    if field in CADENCES:
+        store.configure({field: text})
+    elif field in persona.NAMES and store.settings.persona:
+        persona.rename(store, field, text, reason, links, caller.scope)
+    else:
+        write_portrait(vault, caller, field, text)
+
+
+def mode_in(vault: OpenVault, _caller: Caller, directory: str) -> str:
+    return (
+        "companion" if scopes.directory_scope(vault.store.settings, directory) == COMPANION else "assistant"
+    )
+
+
+def set_mode(vault: OpenVault, caller: Caller, directory: str, *, is_companion: bool) -> str:
+    """Bind or unbind a directory. Returns its full path."""
+    caller.require_person()
+    store, directory = vault.store, os.path.abspath(os.path.expanduser(directory))
+    with store.change("bind" if is_companion else "unbind"):
+        bound = list(store.settings.bound_directories)
+        others = [each for each in bound if not scopes.is_among(directory, [each])]
+        if is_companion and not os.path.isdir(directory):
+            raise InputError(f"{directory} is not a directory.")
+        if not is_companion and others == bound:
+            raise InputError(f"{directory} is not bound.")
+        store.configure({"bound_directories": [*others, directory] if is_companion else others or None})
+    return directory
+
+
+def _personal_scope(caller: Caller) -> str:
+    return COMPANION if caller.visible is None else caller.scope
+
+
+def read_relation(vault: OpenVault, caller: Caller) -> tuple[Relation | None, list[str]]:
+    """With samples of the user's voice."""
+    store, scope = vault.store, _personal_scope(caller)
+    return relation.as_seen_in(store, scope) if has_tact(store.settings, scope) else None, voice.samples(
+        store, scope
+    )
+
+
+def has_tact(settings: Settings, scope: str) -> bool:
+    return settings.tact and scopes.is_personal(settings, scope)
+
+
+def check(vault: OpenVault, caller: Caller, draft: str, intent: str = "", topic: str = "") -> Verdict:
+    store, scope = vault.store, _personal_scope(caller)
+    if not has_tact(store.settings, scope):
+        raise InputError("Tact is switched off here; it applies in companion sessions.")
+    if not draft.strip():
+        raise InputError("Give the draft of what is to be said.")
+    if caller.visible is None:
+        talk = transcripts.recent_talk(store, lambda other: other == scope, 12)
+    else:
+        talk = transcripts.latest(store, caller.session, 60)
+    return tact.check(store, scope, draft, intent, topic, talk)
+
+
+def progress(
+    vault: OpenVault, caller: Caller, action: str, text: str = "", session_id: str = ""
+) -> Progress | None:
+    """Steer a session's workflow, by default the caller's. For `rework`, the text may start with the stage."""
+    store, links = vault.store, evidence_for_a_write(vault, caller)
+    if action not in WORKFLOW_ACTIONS or not store.settings.workflow:
+        raise InputError(
+            f"The workflow takes {', '.join(WORKFLOW_ACTIONS)}."
+            if store.settings.workflow
+            else "The workflow is off."
+        )
+    if not (session_id or caller.session):
+        raise InputError("Say something in this session first.")
+    session = transcripts.get(store, session_id or caller.session)
+    scope = transcripts.last_scope(store, session.id) if caller.visible is None else caller.scope
+    # The model's word confirms nothing. The user's own message does, when it is recorded.
+    if action != "show" and (action != "confirm" or caller.role == PERSON):
+        workflow.advance(store, session, scope, action, text, links)
+    return workflow.current(store, session, scope)

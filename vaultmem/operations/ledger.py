@@ -1,0 +1,48 @@
+"""Keeping the ledger."""
+
+from collections.abc import Mapping
+
+from vaultmem.errors import InputError
+from vaultmem.memory.caller import Caller
+from vaultmem.notes import ledger
+from vaultmem.notes.ledger import FIELDS as FIELDS
+from vaultmem.operations.reading import evidence_for_a_write, read
+from vaultmem.operations.vault import OpenVault
+from vaultmem.reports import LooseEnd
+from vaultmem.text import shorten
+from vaultmem.values import Record
+
+
+def add(
+    vault: OpenVault,
+    caller: Caller,
+    text: str,
+    kind: str | None = None,
+    fields: Mapping[str, str] | None = None,
+    follows: str | None = None,
+) -> Record:
+    """An entry that follows another takes its kind and its scope, unless it was said in confidence."""
+    store, links = vault.store, evidence_for_a_write(vault, caller)
+    earlier = ledger.get(store, read(vault, caller, follows).id) if follows else None
+    kind = (kind or (earlier.kind if earlier and earlier.kind in FIELDS else "observation")).strip().lower()
+    if kind not in FIELDS:
+        raise InputError(f"A ledger entry's kind is one of {', '.join(FIELDS)}, not “{shorten(kind, 40)}”.")
+    given = {name: value for name, value in (fields or {}).items() if value.strip()}
+    if unknown := [name for name in given if name not in FIELDS[kind]]:
+        raise InputError(f"A {kind} entry has the fields {', '.join(FIELDS[kind])}, but no “{unknown[0]}”.")
+    if earlier and not text.strip():
+        text = next(iter(given.values()), "")
+    ordered = {name: given[name] for name in FIELDS[kind] if name in given}
+    scope = earlier.scope if earlier and not caller.confides(earlier.scope) else caller.scope
+    return read(
+        vault,
+        caller,
+        ledger.write(store, text, kind, ordered, follows=earlier, scope=scope, sources=links).id,
+    )
+
+
+def loose_ends(vault: OpenVault, caller: Caller) -> list[LooseEnd]:
+    found = ledger.loose_ends(vault.store)
+    return [
+        LooseEnd(entry.id, entry.kind, entry.text, name) for entry, name in found if caller.sees(entry.scope)
+    ]

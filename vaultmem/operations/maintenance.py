@@ -1,0 +1,76 @@
+"""Looking after the vault as a whole. All of it is for the person alone."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from vaultmem.maintenance import doctor, forget_plan, forgetting, history, moving, plugin
+from vaultmem.maintenance.doctor import Finding as Finding
+from vaultmem.maintenance.git import Committer
+from vaultmem.memory.caller import Caller
+from vaultmem.operations.vault import OpenVault
+from vaultmem.reports import Change, Forgetting
+from vaultmem.search.index import IndexReport as IndexReport
+
+
+def examine(vault: OpenVault, caller: Caller, *, fix: bool) -> tuple[list[Finding], list[Finding]]:
+    """What was repaired, and what is found then."""
+    caller.require_person()
+    repaired = doctor.fix(vault.store) if fix else []
+    return repaired, [*doctor.examine(vault.store, vault.index), *plugin.examine(vault.root)]
+
+
+def changes(
+    vault: OpenVault, caller: Caller, record_id: str | None, *, with_recording: bool = False
+) -> list[Change]:
+    caller.require_person()
+    return history.changes(vault.store, record_id, with_recording=with_recording)
+
+
+def undo(vault: OpenVault, caller: Caller, target: str | None) -> Change:
+    caller.require_person()
+    return history.undo(vault.store, target)
+
+
+def forget(
+    vault: OpenVault, caller: Caller, target: str, *, as_text: bool = False, preview: bool = False
+) -> Forgetting:
+    caller.require_person()
+    if preview:
+        return forgetting.report(forget_plan.plan_for(vault.store, target, as_text=as_text))
+    return forgetting.forget(vault.store, vault.index, target, as_text=as_text)
+
+
+def move(vault: OpenVault, caller: Caller, destination: Path) -> moving.Move:
+    caller.require_person()
+    return moving.move(vault.store, destination)
+
+
+def update_index(vault: OpenVault, caller: Caller, *, rebuild: bool) -> tuple[IndexReport, dict[str, str]]:
+    """With what is wrong with each note that could be indexed only in part."""
+    caller.require_person()
+    report = vault.index.rebuild() if rebuild else vault.index.catch_up()
+    vault.index.tidy()
+    return report, vault.index.problems()
+
+
+def watch(vault: OpenVault, caller: Caller, report: Callable[[IndexReport], None]) -> None:
+    """Keep the index current and the memory folder committed, in the background."""
+    caller.require_person()
+    vault.watch(report)
+    Committer(vault.store).start()
+
+
+def install_plugin(vault: OpenVault, caller: Caller, profile: str) -> Path:
+    caller.require_person()
+    vault.store.require_writable()
+    return plugin.install(profile, vault.root)
+
+
+def uninstall_plugin(caller: Caller, profile: str) -> bool:
+    caller.require_person()
+    return plugin.uninstall(profile)
+
+
+def ask_for_catch_up(vault: OpenVault, caller: Caller) -> int:
+    caller.require_person()
+    return plugin.ask_for_catch_up(vault.store)

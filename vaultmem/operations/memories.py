@@ -1,0 +1,97 @@
+"""Writing and changing memories."""
+
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from vaultmem.companion import topics
+from vaultmem.errors import InputError, VaultmemError
+from vaultmem.maintenance import history
+from vaultmem.memory import lifecycle, scopes
+from vaultmem.memory.caller import Caller
+from vaultmem.notes import memories
+from vaultmem.notes.memories import KINDS as KINDS
+from vaultmem.notes.memories import Kind as Kind
+from vaultmem.notes.schema import GLOBAL
+from vaultmem.operations import search
+from vaultmem.operations.reading import evidence_for_a_write, read
+from vaultmem.operations.vault import OpenVault
+from vaultmem.search.filters import Filters
+from vaultmem.values import Record
+
+Action = Literal["correct", "close", "pin", "unpin", "undo"]
+
+
+class Revision(NamedTuple):
+    before: Record
+    after: Record
+    """Another memory, if the text was corrected."""
+
+
+def remember(
+    vault: OpenVault, caller: Caller, text: str, kind: str = "fact", scope: str = GLOBAL, *, pin: bool = False
+) -> Record:
+    """A new memory, or the one that says just that. In a session, any scope but global is the session's."""
+    store, links = vault.store, evidence_for_a_write(vault, caller)
+    if caller.visible is None:
+        scope = scopes.parse_scope(scope)
+    else:
+        scope = scopes.scope_for_new_memory(text, caller.scope, wants_global=scope == GLOBAL)
+    with store.change("remember"):
+        memory = lifecycle.remember(store, text, kind, scope, links)
+        if pin:
+            lifecycle.pin(store, memory, caller.role)
+    return read(vault, caller, memory.id)
+
+
+def revise(
+    vault: OpenVault,
+    caller: Caller,
+    memory_id: str,
+    action: Action,
+    text: str = "",
+    *,
+    kind: str | None = None,
+    reason: str = "",
+) -> Revision:
+    """With any action, a new text corrects the memory first. Both happen, or neither."""
+    store, links = vault.store, evidence_for_a_write(vault, caller)
+    before = read(vault, caller, memory_id)
+    memory = memories.get(store, before.id)
+    if action == "undo":
+        if text:
+            raise InputError("Undoing takes no text. To change the text, correct the memory.")
+        history.undo_without_deleting(store, memory)
+        return Revision(before, read(vault, caller, memory.id))
+    with store.change(f"{action} {memory.id}"):
+        if action == "correct" or (text and not lifecycle.same_text(text, [memory])):
+            memory = lifecycle.correct(store, memory, text, links, kind=kind, said_in=caller.scope)
+        if reason.strip() and caller.confides(memory.scope):  # other sessions can read a reason
+            reason = "in a companion session"
+        if action == "close":
+            lifecycle.close(store, memory, reason, links)
+        elif action == "pin":
+            lifecycle.pin(store, memory, caller.role)
+        elif action == "unpin":
+            lifecycle.unpin(store, memory, reason, links)
+    return Revision(before, read(vault, caller, memory.id))
+
+
+def drop_topic(vault: OpenVault, caller: Caller, text: str) -> Record:
+    links = evidence_for_a_write(vault, caller)
+    item = topics.open_item(vault.store, text, caller.scope, links, memories.LEARNED, vault.store.now())
+    return read(vault, caller, item.id)
+
+
+def browse(vault: OpenVault, caller: Caller, question: str, limit: int) -> list[Record]:
+    """The memories that best match a question; with none, the newest current ones."""
+    if question:
+        names = [hit.id for hit in search.recall(vault, caller, question, limit, Filters(("memory",))).hits]
+    else:
+        names = [
+            m.id for m in memories.everything(vault.store)[::-1] if m.is_current and caller.sees(m.scope)
+        ]
+    found = []
+    for name in filter(None, names[:limit]):
+        with suppress(VaultmemError):  # gone or in conflict since it was indexed
+            found.append(read(vault, caller, name))
+    return found

@@ -1,0 +1,146 @@
+"""Searching and listing. A command-line search loads this module, so what it seldom needs is imported late."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from itertools import islice
+from typing import NamedTuple
+
+from vaultmem.errors import InputError
+from vaultmem.memory.caller import Caller
+from vaultmem.operations.vault import OpenVault
+from vaultmem.search import matcher, query, selection, snippets
+from vaultmem.search.filters import ROLES as ROLES
+from vaultmem.search.filters import TYPES as TYPES
+from vaultmem.search.filters import Filters as Filters
+from vaultmem.search.passage import Passage
+from vaultmem.search.segments import Snapshot
+from vaultmem.search.snippets import places as places
+from vaultmem.values import Hit
+
+UNFILTERED, ARCHIVED = Filters(), Filters(("card", "batch", "original"))
+
+
+class Results(NamedTuple):
+    hits: list[Hit]
+    needles: Sequence[str] = ()
+    """What to highlight."""
+    has_more: bool = False
+    is_complete: bool = True
+    """False while some notes are still to be indexed."""
+
+
+def filters_for(
+    vault: OpenVault,
+    types: tuple[str, ...] = (),
+    role: str | None = None,
+    since: date | str | None = None,
+    until: date | str | None = None,
+    days: int | None = None,
+) -> Filters:
+    """A day counts whole at either end. An `until` with a time of day is exclusive."""
+    starts = [_moment(since, 0), vault.clock() - timedelta(days=days) if days else None]
+    return Filters(types, role, max(filter(None, starts), default=None), _moment(until, 1))
+
+
+def _moment(given: date | str | None, days_later: int) -> datetime | None:
+    if not given:
+        return None
+    if isinstance(given, str):
+        from vaultmem.notes.times import parse_day_or_time
+
+        given = parse_day_or_time(given)
+    if not isinstance(given, date):
+        raise InputError(f"A search is limited by a date or a time, not by {given!r}.")
+    if not isinstance(given, datetime):
+        given = datetime.combine(min(given, date(2999, 1, 1)) + timedelta(days=days_later), time())
+    return given if given.tzinfo else max(given, datetime(1971, 1, 1)).astimezone()  # noqa: DTZ001
+
+
+def search(
+    vault: OpenVault, caller: Caller, text: str, limit: int = 10, filters: Filters = UNFILTERED
+) -> Results:
+    """Obsidian's syntax, with every term required."""
+    parsed, allowed = query.parse(text), _visible_to(caller, filters)
+    needles = [term.text for term in query.wanted_terms(parsed) if term.field not in ("path", "file")]
+    return _ask(
+        vault, lambda index: _first(matcher.Matcher(index, parsed).passages(allowed), limit), limit, needles
+    )
+
+
+def recall(
+    vault: OpenVault,
+    caller: Caller,
+    text: str,
+    limit: int = 10,
+    filters: Filters = UNFILTERED,
+    offset: int = 0,
+) -> Results:
+    """Plain language, best first."""
+    from vaultmem.search.question import read_question
+    from vaultmem.search.recall import Ranker  # numpy, which `search` does without
+
+    query.check_length(text)
+    question, allowed = read_question(text, vault.clock()), _visible_to(caller, filters)
+
+    def page(snapshot: Snapshot) -> list[Passage]:
+        # Tool output moves to the end of any ranking, so a page is not a slice of a longer one.
+        ranker = Ranker(snapshot)
+        earlier = selection.best(ranker.passages(question, allowed), offset) if offset else []
+        return [
+            p for p in selection.best(ranker.passages(question, allowed), offset + limit) if p not in earlier
+        ]
+
+    found = _ask(vault, page, limit, snippets.needles_in(question.wording))
+    return found._replace(has_more=len(found.hits) == limit)
+
+
+def newest(vault: OpenVault, caller: Caller, limit: int, filters: Filters, offset: int = 0) -> Results:
+    allowed = _visible_to(caller, filters)
+    return _ask(
+        vault, lambda index: _first(matcher.newest_first(index, allowed), offset + limit + 1)[offset:], limit
+    )
+
+
+def better_spelling(vault: OpenVault, caller: Caller, text: str, filters: Filters) -> str | None:
+    """A query close to this one that does find something."""
+    from vaultmem.search.spelling import respelled
+
+    suggestion = vault.index.ask(lambda snapshot: respelled(snapshot, text))
+    is_usable = suggestion != text and len(suggestion) <= query.MAX_QUERY_CHARACTERS
+    return suggestion if is_usable and search(vault, caller, suggestion, 1, filters).hits else None
+
+
+def _visible_to(caller: Caller, filters: Filters) -> Filters:
+    return replace(
+        filters, scopes=caller.visible, is_shared=caller.sees_note if caller.shared_folders else None
+    )
+
+
+def _first(passages: Iterable[Passage], count: int) -> list[Passage]:
+    return list(islice(selection.distinct(passages), count))
+
+
+def _ask(
+    vault: OpenVault, question: Callable[[Snapshot], list[Passage]], limit: int, needles: Sequence[str] = ()
+) -> Results:
+    if not 1 <= limit <= 10**9:
+        raise InputError(f"The limit must be from 1 to a billion, not {limit}.")
+    is_complete = vault.wait_for_index()
+    found = vault.index.ask(question)
+    hits = [
+        Hit(
+            id=passage.id or None,
+            path=passage.path,
+            title=passage.title,
+            snippet=snippets.snippet(passage.text, needles),
+            time=datetime.fromisoformat(passage.time),
+            uri=vault.root.uri(passage.path, passage.block),
+            type=passage.type,
+            role=passage.role or None,
+            status=passage.status or None,
+            scope=passage.scope or None,
+        )
+        for passage in found[:limit]
+    ]
+    return Results(hits, needles, len(found) > limit, is_complete)

@@ -1,0 +1,113 @@
+"""The values that the Python API returns besides hits and records. Apart from those, since a search needs none."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from vaultmem.values import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    record: Record
+    strength: float | None
+    """None for anything but a memory."""
+    because: str
+    history: tuple[tuple[datetime, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class LooseEnd:
+    """A ledger entry that still lacks the field that closes it."""
+
+    id: str
+    kind: str
+    text: str
+    missing: str
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    id: str
+    time: datetime
+    session: str
+    cards: tuple[str, ...]
+    rolled_back: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    id: str
+    title: str
+    keywords: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ChatImport:
+    sessions: int
+    added: int
+    already_there: int
+
+
+@dataclass(frozen=True, slots=True)
+class WhalePalImport:
+    imported: Mapping[str, int]
+    already_there: int
+    renumbered: Mapping[str, str]
+    """New ids by old, where they differ."""
+    left_out: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    number: int
+    time: datetime
+    cause: str
+    notes: tuple[str, ...]
+    """The id of each, or its path if it has none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Forgetting:
+    """What went, or would go. Notes are named by path, and the rest by id and an excerpt."""
+
+    found: bool
+    deleted: tuple[str, ...]
+    observations: tuple[tuple[str, str], ...]
+    messages_removed: tuple[tuple[str, str], ...]
+    messages_cut: tuple[tuple[str, str], ...]
+    summaries: tuple[str, ...]
+    scrubbed: tuple[str, ...]
+    renamed: tuple[str, ...]
+    kept: tuple[str, ...]
+    """Records that cite those messages, and may say it in other words."""
+    remaining: tuple[str, ...]
+    """Notes that still hold the text: the person's own, and ours where it is part of the structure."""
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    version: str
+    vault: str
+    counts: Mapping[str, int]
+    learning: str
+    last_success: datetime | None
+    recent_calls: int
+    recent_successes: int
+    commonest_failure: str
+    last_failure: str
+    backlog_messages: int
+    pieces_set_aside: int
+    items_dropped: int
+    tokens_today: int
+    daily_tokens: int
+    tokens_ever: int
+    caps: Mapping[str, Mapping[str, tuple[int, int]]]
+    """By scope and cap: how many there are, and how many there may be."""
+    dormancies: tuple[str, ...]
+    proposed_anchors: tuple[str, ...]
+    loose_ends: tuple[str, ...]
+    troubled_notes: int
+    """Damaged, or sharing an id."""
+    git_error: str
+    prompt: str
