@@ -291,3 +291,14 @@ def test_what_is_deleted_during_the_call_is_not_learned(host, chat, store, vault
     host.answers.append(delete_meanwhile)
     host.wait(seconds=2)
     assert texts(store) == []
+
+
+def test_another_hosts_sessions_are_not_sent_to_this_hosts_model(host, chat, store):
+    for number in range(4):
+        talk(store, f"said elsewhere {number}", source="codex:a", scope=chat.conversation.scope)
+    with store.change("as its own host would") as change:
+        change.edit(store.find("S-001").path, {"learn": True})
+    host.restart()
+    chat.say(LONG).say("two").say("three").command("portrait recompute")
+    host.wait(hours=1)
+    assert host.requests and not any("elsewhere" in request.text for request in host.requests)

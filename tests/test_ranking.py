@@ -1,5 +1,9 @@
 """Which memories are chosen for a prompt."""
 
+import shutil
+
+import pytest
+
 from tests.support.local import memory
 from vaultmem.notes import memories
 
@@ -30,3 +34,29 @@ def test_the_learner_is_shown_the_memory_that_the_talk_is_about(host, chat, stor
         memories.add(store, f"Locker {number} is taken.")
     chat.say("the bees swarmed").learn(memories=[memory("Bees swarmed.", "bees swarmed", "event")])
     assert "M-001 (fact, active)" in host.requests[0].text
+
+
+@pytest.mark.parametrize("cache_is_lost", [False, True])
+def test_a_restarted_engine_tells_what_changed_meanwhile(host, chat, vm, engine, cache_is_lost):
+    vm.remember("Port is 5432.")
+    section = chat.say("hello").section
+    host.restart()
+    if cache_is_lost:
+        shutil.rmtree(engine.root.state / "told")
+    vm.correct("M-001", "Port is 6543.")
+    vm.remember("Has a cat.")
+
+    tail = chat.say("and now?").tail
+    assert all(news in tail for news in ("M-001 has been superseded", "new: M-002", "new: M-003"))
+    assert chat.section == section and chat.say("well?").tail == ""
+
+
+def test_a_restarted_engine_knows_what_it_showed_at_the_tail(host, chat, vm, store):
+    store.configure({"prompt_tokens": 0, "catalogue_lines": 0})
+    vm.remember("Owns a kayak.")
+    assert ids_in(chat.say("my kayak leaks").tail) == ["M-001"]
+    host.restart()
+    assert chat.say("the kayak again").tail == ""
+    host.restart()
+    vm.correct("M-001", "Sold the boat.")
+    assert "M-001 has been superseded" in chat.say("so").tail
