@@ -1,7 +1,7 @@
 """The actions on the archive, which `vault_archive`, `/vault archive` and `vaultmem archive` share."""
 
 from vaultmem.memory.caller import Caller
-from vaultmem.operations import archive, reading
+from vaultmem.operations import archive
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Batch
 from vaultmem.text import counted, minute, shorten
@@ -41,7 +41,7 @@ def run(vault: OpenVault, caller: Caller, action: str, record_id: str) -> str:
             return f"{archive.roll_back(*asked).id} is in the trash folder; restore brings it back."
         case "restore":
             return f"{archive.restore(*asked).id} is restored."
-    record = reading.read(*asked, with_sources=False)
+    record = archive.read(*asked)
     return record.uri if action == "open" else "\n".join(filter(None, [record.text, record.remark]))
 
 

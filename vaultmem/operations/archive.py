@@ -4,6 +4,7 @@ from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
 from vaultmem.notes import archive, records, times
 from vaultmem.notes.store import note_scope
+from vaultmem.operations import reading
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Batch, Card
 from vaultmem.storage import ids
@@ -39,6 +40,12 @@ def cards(vault: OpenVault, caller: Caller, record_id: str) -> list[Card]:
     archive.get(vault.store, note.id, note.type)  # which refuses what was rolled back
     held = [card for card in archive.cards(vault.store) if note.id in (card.id, card.batch)]
     return [Card(card.id, card.title, tuple(card.keywords)) for card in held]
+
+
+def read(vault: OpenVault, caller: Caller, record_id: str) -> Record:
+    """A batch, a card or one entry, and nothing from outside the archive."""
+    _note(vault, caller, record_id)
+    return reading.read(vault, caller, record_id, with_sources=False)
 
 
 def files(vault: OpenVault, caller: Caller, record_id: str) -> list[str]:

@@ -41,11 +41,9 @@ class Tool(Generic[A]):
 
     def call(self, call: Call, given: object) -> str:
         if isinstance(given, dict):  # models write null or "" for an argument that they mean to leave out
-            given = {
-                name: value
-                for name, value in given.items()
-                if value is not None and (value != "" or name == "text")
-            }
+            takes_text = "text" in self.arguments.__struct_fields__
+            cleared = {"text": ""} if takes_text and given.get("text") == "" else {}
+            given = {name: value for name, value in given.items() if value not in (None, "")} | cleared
         try:
             arguments = msgspec.convert(given or {}, self.arguments, strict=False)
         except msgspec.ValidationError as error:
