@@ -6,22 +6,12 @@ from datetime import date
 from pathlib import Path
 from typing import Self, TypedDict, Unpack
 
+from vaultmem import reports
 from vaultmem.errors import StorageError
 from vaultmem.memory.caller import OWNER, Caller
 from vaultmem.operations import archive, importing, ledger, maintenance, memories, reading, search, status
 from vaultmem.operations.search import Filters
 from vaultmem.operations.vault import OpenVault
-from vaultmem.reports import (
-    Batch,
-    Card,
-    Change,
-    ChatImport,
-    Explanation,
-    Forgetting,
-    LooseEnd,
-    Status,
-    WhalePalImport,
-)
 from vaultmem.values import Hit, Record
 
 StrPath = str | os.PathLike[str]
@@ -83,7 +73,7 @@ class VaultMemory:
         """The record with this id. Raises `NotFoundError`, with the reason, if there is none."""
         return reading.read(*self._owner, id)
 
-    def why(self, id: str) -> Explanation:
+    def why(self, id: str) -> reports.Explanation:
         return reading.explain(*self._owner, id)
 
     def remember(self, text: str, kind: str = "fact", *, scope: str = "global") -> Record:
@@ -114,23 +104,23 @@ class VaultMemory:
     ) -> Record:
         return ledger.add(*self._owner, text, kind, fields, follows)
 
-    def loose_ends(self) -> list[LooseEnd]:
+    def loose_ends(self) -> list[reports.LooseEnd]:
         return ledger.loose_ends(*self._owner)
 
-    def batches(self) -> list[Batch]:
+    def batches(self) -> list[reports.Batch]:
         return archive.batches(*self._owner)
 
-    def cards(self, id: str) -> list[Card]:
+    def cards(self, id: str) -> list[reports.Card]:
         return archive.cards(*self._owner, id)
 
     def original(self, id: str) -> list[Record]:
         """The messages that a card or a batch stands for."""
         return archive.original(*self._owner, id)
 
-    def roll_back(self, id: str) -> Batch:
+    def roll_back(self, id: str) -> reports.Batch:
         return archive.roll_back(*self._owner, id)
 
-    def restore(self, id: str) -> Batch:
+    def restore(self, id: str) -> reports.Batch:
         return archive.restore(*self._owner, id)
 
     def import_chat(
@@ -141,29 +131,29 @@ class VaultMemory:
         by_day: bool = False,
         scope: str = "global",
         preview: bool = False,
-    ) -> ChatImport:
+    ) -> reports.ChatImport:
         return importing.import_chat(
             *self._owner, Path(file), fields, by_day=by_day, scope=scope, preview=preview
         )
 
     def import_whale_pal(
         self, data: StrPath | None = None, *, notes: StrPath | None = None, preview: bool = False
-    ) -> WhalePalImport:
+    ) -> reports.WhalePalImport:
         data, notes = Path(data) if data else None, Path(notes) if notes else None
         return importing.import_whale_pal(*self._owner, data, None, notes, preview=preview)
 
-    def history(self, id: str | None = None) -> list[Change]:
+    def history(self, id: str | None = None) -> list[reports.Change]:
         return maintenance.changes(*self._owner, id)
 
-    def undo(self, target: str | int | None = None) -> Change:
+    def undo(self, target: str | int | None = None) -> reports.Change:
         """The last change, the change with a number, or the last change to one id."""
         return maintenance.undo(*self._owner, None if target is None else str(target))
 
-    def forget(self, target: str, *, as_text: bool = False, preview: bool = False) -> Forgetting:
+    def forget(self, target: str, *, as_text: bool = False, preview: bool = False) -> reports.Forgetting:
         """Remove an id or a text for good. With `preview`, only say what would go."""
         return maintenance.forget(*self._owner, target, as_text=as_text, preview=preview)
 
-    def status(self) -> Status:
+    def status(self) -> reports.Status:
         return status.status(*self._owner)
 
 

@@ -26,17 +26,15 @@ def run(vault: OpenVault, caller: Caller, action: str, record_id: str) -> str:
         case "batches":
             return "\n".join(map(_batch_line, archive.batches(vault, caller))) or "The archive is empty."
         case "cards":
-            return "\n".join(
-                f"{card.id} {card.title} [{', '.join(card.keywords)}]" for card in archive.cards(*asked)
-            )
+            cards = archive.cards(*asked)
+            return "\n".join(f"{card.id} {card.title} [{', '.join(card.keywords)}]" for card in cards)
         case "files":
             return "\n".join(archive.files(*asked))
         case "entries":
             return "\n".join(map(_entry_line, archive.original(*asked)))
         case "original":
-            return "\n\n".join(
-                f"[{m.id} {m.speaker} {minute(m.time)}]\n{m.text}" for m in archive.original(*asked)
-            )
+            said = archive.original(*asked)
+            return "\n\n".join(f"[{m.id} {m.speaker} {minute(m.time)}]\n{m.text}" for m in said)
         case "rollback":
             return f"{archive.roll_back(*asked).id} is in the trash folder; restore brings it back."
         case "restore":

@@ -20,6 +20,11 @@ class Call:
         return cls(live.runtime.vault, live.caller_as(role), live)
 
     @property
+    def asker(self) -> tuple[OpenVault, Caller]:
+        """The first two arguments of an operation."""
+        return self.vault, self.caller
+
+    @property
     def session(self) -> LiveSession:
         if not self.live:
             raise InputError("That works only inside a running session.")

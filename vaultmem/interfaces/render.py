@@ -16,6 +16,7 @@ SOURCE_CHARACTERS = 600
 MAX_SOURCES = 8
 NEIGHBOUR_CHARACTERS = 200
 LOOSE_ENDS = 20
+_OUTCOMES = {"close": "{} is closed.", "unpin": "{} is unpinned.", "undo": "The last change to {} is undone."}
 
 
 def hit_line(hit: Hit) -> str:
@@ -29,11 +30,12 @@ def neighbour_line(message: Record) -> str:
 
 
 def results(found: Results, lines: Sequence[str], next_offset: int | None = None) -> str:
-    more = [f"[For more, repeat with offset {next_offset}]"] if found.has_more and next_offset else []
-    unfinished = (
-        [] if found.is_complete else ["[The vault is still being indexed, so some notes were not searched]"]
-    )
-    return "\n".join([*(lines or ["Nothing found."]), *more, *unfinished])
+    shown = list(lines) or ["Nothing found."]
+    if found.has_more and next_offset:
+        shown.append(f"[For more, repeat with offset {next_offset}]")
+    if not found.is_complete:
+        shown.append("[The vault is still being indexed, so some notes were not searched]")
+    return "\n".join(shown)
 
 
 def page(text: str, offset: int, how_to_go_on: str, size: int = PAGE_CHARACTERS) -> str:
@@ -67,17 +69,9 @@ def record_page(record: Record, offset: int, reader: str) -> str:
 def revision(action: str, revised: Revision) -> str:
     old, new = revised
     privately = f" in companion sessions only; elsewhere {old.id} stands until it is corrected there"
-    replaced = (
-        f"{new.id} replaces {old.id}{privately * (new.scope != old.scope)}." if new.id != old.id else ""
-    )
-    outcomes = {
-        "close": "{} is closed.",
-        "unpin": "{} is unpinned.",
-        "undo": "The last change to {} is undone.",
-    }
-    return (
-        f"{replaced} {pinning(new) if action == 'pin' else outcomes.get(action, '').format(new.id)}".strip()
-    )
+    replaced = f"{new.id} replaces {old.id}{privately if new.scope != old.scope else ''}."
+    outcome = pinning(new) if action == "pin" else _OUTCOMES.get(action, "").format(new.id)
+    return outcome if new.id == old.id else f"{replaced} {outcome}".strip()
 
 
 def pinning(memory: Record) -> str:
@@ -91,9 +85,8 @@ def explanation(found: Explanation) -> str:
 
 
 def loose_ends(found: Sequence[LooseEnd]) -> str:
-    lines = [
-        f"{end.id} {end.kind} has no {end.missing}: {shorten(end.text, 80)}" for end in found[-LOOSE_ENDS:]
-    ]
+    newest = found[-LOOSE_ENDS:]
+    lines = [f"{end.id} {end.kind} has no {end.missing}: {shorten(end.text, 80)}" for end in newest]
     older = [f"({len(found) - LOOSE_ENDS} older ones too)"] if len(found) > LOOSE_ENDS else []
     return "\n".join(lines + older) or "Nothing in the ledger is unfilled or unsettled."
 
@@ -106,10 +99,9 @@ def persona(found: Persona) -> str:
 def portrait(found: Portrait) -> str:
     lines = [f"{name}: {text}" for name, text in found.parts.items()] or ["There is no portrait yet."]
     for change, cited in found.changes:
-        texts, grounds = f"“{one_line(change.before)}” → “{one_line(change.after)}”", ", ".join(cited)
-        lines.append(
-            f"{change.id} {minute(change.time)} {change.field}: {texts} ({grounds or f'by the {change.by}'})"
-        )
+        texts = f"“{one_line(change.before)}” → “{one_line(change.after)}”"
+        grounds = ", ".join(cited) or f"by the {change.by}"
+        lines.append(f"{change.id} {minute(change.time)} {change.field}: {texts} ({grounds})")
     return "\n".join(lines)
 
 

@@ -44,35 +44,28 @@ class SettingsPage:
         }
 
     def form(self, _given: Json) -> Json:
-        written, wording = (
-            companion.read_persona(*self._asker),
-            settings.wording_in(self._language, "wording"),
-        )
+        written = companion.read_persona(*self._asker)
+        wording = settings.wording_in(self._language, "wording")
         chosen, changed = settings.current(*self._asker), settings.changed(*self._asker)
+        rows = [self._field(each, getattr(chosen, key), key in changed) for key, each in declared().items()]
+        labels = wording["fields"]
+        persona = [
+            {"name": name, "label": labels[name], "value": written.fields[name], "long": most > 200}
+            for name, most in companion.PERSONA_LIMITS.items()
+        ]
         return {
             "vault": str(self._asker[0].path),
             "words": self._words["page"],
             "groups": self._words["groups"],
-            "settings": [
-                self._field(each, getattr(chosen, name), name in changed) for name, each in declared().items()
-            ],
-            "persona": [
-                {
-                    "name": name,
-                    "label": wording["fields"][name],
-                    "value": written.fields[name],
-                    "long": limit > 200,
-                }
-                for name, limit in companion.PERSONA_LIMITS.items()
-            ],
+            "settings": rows,
+            "persona": persona,
             "placeholder": wording["persona"]["placeholder"],
             "unplaced": written.unplaced,
         }
 
     def _field(self, setting: Setting, value: object, is_set: bool) -> Json:
-        label, description = self._words["settings"].get(
-            setting.name, (setting.label, setting.schema["description"])
-        )
+        in_english = setting.label, setting.schema["description"]
+        label, description = self._words["settings"].get(setting.name, in_english)
         return {
             "name": setting.name,
             "group": setting.schema["group"],
@@ -90,14 +83,9 @@ class SettingsPage:
         values, fields = _object(given, "settings"), _object(given, "persona")
         errors = {name: problem for name, value in values.items() if (problem := self._problem(name, value))}
         for name, text in fields.items():
-            if (
-                name != companion.field_named(name)
-                or not isinstance(text, str)
-                or len(text.strip()) > companion.PERSONA_LIMITS[name]
-            ):
-                errors[name] = self._words["expected"]["short"].format(
-                    most=companion.PERSONA_LIMITS.get(name, 0)
-                )
+            most = companion.PERSONA_LIMITS.get(name, 0)
+            if name != companion.field_named(name) or not isinstance(text, str) or len(text.strip()) > most:
+                errors[name] = self._words["expected"]["short"].format(most=most)
         if errors:
             return {"errors": errors}
         settings.configure(*self._asker, values, fields)
@@ -109,10 +97,9 @@ class SettingsPage:
             if value is not None:
                 setting.parse(value)
         except InputError:
-            least, most = setting.schema.get("minimum"), setting.schema.get("maximum")
-            return str(
-                self._words["expected"].get(setting.schema.get("type"), self._words["expected"]["other"])
-            ).format(least=least, most=most)
+            schema, expected = setting.schema, self._words["expected"]
+            wording: str = expected.get(schema.get("type"), expected["other"])
+            return wording.format(least=schema.get("minimum"), most=schema.get("maximum"))
         return ""
 
     def split_card(self, given: Json) -> Json:
@@ -128,10 +115,8 @@ class SettingsPage:
     def memories(self, given: Json) -> Json:
         listed = []
         for record in memories.browse(*self._asker, str(given.get("query", "")).strip(), LISTED_MEMORIES):
-            first = tuple(
-                replace(each, text=shorten(each.text, SOURCE_CHARACTERS)) for each in record.sources[:1]
-            )
-            listed.append(replace(record, sources=first))
+            first = [replace(each, text=shorten(each.text, SOURCE_CHARACTERS)) for each in record.sources[:1]]
+            listed.append(replace(record, sources=tuple(first)))
         return {"memories": msgspec.to_builtins(listed)}
 
 

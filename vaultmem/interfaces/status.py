@@ -9,7 +9,8 @@ from vaultmem.text import counted
 
 
 def as_lines(status: Status) -> list[str]:
-    counts = status.counts
+    counts, successes, attempts = status.counts, status.recent_successes, status.recent_calls
+    loose, troubled = status.loose_ends, status.troubled_notes
     holds = [
         counted(counts["memories"], "memory", "memories"),
         counted(counts["sessions"], "session"),
@@ -18,17 +19,14 @@ def as_lines(status: Status) -> list[str]:
     ]
     calls = [
         f"last success {status.last_success:%Y-%m-%d %H:%M}" if status.last_success else "no success yet",
-        f"{status.recent_successes} of the last {status.recent_calls} calls succeeded"
-        if status.recent_calls
-        else "",
+        f"{successes} of the last {attempts} calls succeeded" if attempts else "",
         f"commonest failure: {status.commonest_failure}" if status.commonest_failure else "",
     ]
-    backlog = [
-        counted(status.backlog_messages, "message"),
-        f"{counted(status.pieces_set_aside, 'piece')} set aside (/vault learn retries)"
-        * bool(status.pieces_set_aside),
-        f"{counted(status.items_dropped, 'item')} dropped for want of evidence" * bool(status.items_dropped),
-    ]
+    backlog = [counted(status.backlog_messages, "message")]
+    if status.pieces_set_aside:
+        backlog.append(f"{counted(status.pieces_set_aside, 'piece')} set aside (/vault learn retries)")
+    if status.items_dropped:
+        backlog.append(f"{counted(status.items_dropped, 'item')} dropped for want of evidence")
     cap = f" of {status.daily_tokens:,}" if status.daily_tokens else ""
     paused = " (paused until tomorrow)" if 0 < status.daily_tokens <= status.tokens_today else ""
     facts = {
@@ -36,7 +34,7 @@ def as_lines(status: Status) -> list[str]:
         "Holds": ", ".join(holds),
         "Learning": "; ".join(filter(None, [status.learning, *calls])),
         "Last failure": status.last_failure,
-        "Backlog": "; ".join(filter(None, backlog)),
+        "Backlog": "; ".join(backlog),
         "Tokens": f"{status.tokens_today:,}{cap} today{paused}, {status.tokens_ever:,} in all",
         **{
             f"Caps, {scope}": ", ".join(f"{group} {used}/{most}" for group, (used, most) in groups.items())
@@ -44,11 +42,8 @@ def as_lines(status: Status) -> list[str]:
         },
         "Went dormant": "; ".join(status.dormancies),
         "Anchors awaiting you": ", ".join(status.proposed_anchors),
-        f"Ledger entries unfilled or unsettled ({len(status.loose_ends)})": ", ".join(
-            status.loose_ends[-10:]
-        ),
-        "Damaged or conflicting notes": f"{status.troubled_notes}; run `vaultmem doctor`"
-        * bool(status.troubled_notes),
+        f"Ledger entries unfilled or unsettled ({len(loose)})": ", ".join(loose[-10:]),
+        "Damaged or conflicting notes": f"{troubled}; run `vaultmem doctor`" if troubled else "",
         "Last commit failed": status.git_error,
         "Prompt": status.prompt or "not seen in a request yet",
     }
@@ -56,7 +51,7 @@ def as_lines(status: Status) -> list[str]:
 
 
 def describe(call: Call) -> str:
-    status, live = read_status(call.vault, call.caller), call.live
+    status, live = read_status(*call.asker), call.live
     if not live:
         return "\n".join(as_lines(status))
     own, missed, error = live.status(), live.step.missed, live.runtime.last_error

@@ -14,42 +14,24 @@ from vaultmem.text import printable
 
 NOTHING_FOUND, ERROR = 1, 2
 
-_MODULES = {
-    "init": "setup",
-    "dsh": "plugin",
-    "search": "searching",
-    "recall": "searching",
-    "read": "records",
-    "list": "records",
-    "open": "records",
-    "remember": "memories",
-    "correct": "memories",
-    "close": "memories",
-    "pin": "memories",
-    "unpin": "memories",
-    "why": "memories",
-    "status": "maintenance",
-    "ledger": "ledger",
-    "archive": "archive",
-    "persona": "companion",
-    "portrait": "companion",
-    "bind": "companion",
-    "unbind": "companion",
-    "mode": "companion",
-    "relation": "companion",
-    "check": "companion",
-    "progress": "companion",
-    "import": "importing",
-    "doctor": "maintenance",
-    "history": "maintenance",
-    "undo": "maintenance",
-    "forget": "maintenance",
-    "move": "maintenance",
-    "config": "setup",
-    "index": "indexing",
-    "watch": "indexing",
-    "completion": "completion",
-}
+# Each module with its commands, in the order of the help.
+_COMMANDS = (
+    ("setup", ["init"]),
+    ("plugin", ["dsh"]),
+    ("searching", ["search", "recall"]),
+    ("records", ["read", "list", "open"]),
+    ("memories", ["remember", "correct", "close", "pin", "unpin", "why"]),
+    ("maintenance", ["status"]),
+    ("ledger", ["ledger"]),
+    ("archive", ["archive"]),
+    ("companion", ["persona", "portrait", "bind", "unbind", "mode", "relation", "check", "progress"]),
+    ("importing", ["import"]),
+    ("maintenance", ["doctor", "history", "undo", "forget", "move"]),
+    ("setup", ["config"]),
+    ("maintenance", ["index", "watch"]),
+    ("completion", ["completion"]),
+)
+_MODULES = {name: module for module, names in _COMMANDS for name in names}
 
 
 class Commands(click.Group):

@@ -1,7 +1,7 @@
 """What the commands share: the vault, options, and progress."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,13 @@ MAX_STDIN_BYTES = 1_000_000
 TAKES_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+scope_option = click.option(
+    "--scope", default="global", show_default=True, help="global, project (this directory's) or companion."
+)
+
+
+def one_of(choices: Iterable[str]) -> "click.Choice[str]":
+    return click.Choice(list(choices), case_sensitive=False)
 
 
 def given_vault() -> Path | None:
@@ -34,8 +41,7 @@ def owner(path: Path | None = None) -> tuple[OpenVault, Caller]:
 
 @contextmanager
 def progress(label: str, steps: int) -> Iterator[Callable[[int], None]]:
-    hidden = steps < STEPS_WORTH_A_BAR or not sys.stderr.isatty()
-    if hidden:
+    if steps < STEPS_WORTH_A_BAR or not sys.stderr.isatty():
         yield lambda _done: None
         return
     with click.progressbar(length=steps, label=label, file=sys.stderr, width=0, update_min_steps=25) as bar:

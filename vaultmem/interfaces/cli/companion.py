@@ -69,9 +69,8 @@ def bind_command(directory: str) -> None:
     Example:
       vaultmem bind ~/chat
     """
-    output.say(
-        f"Sessions in {companion.set_mode(*owner(), directory, is_companion=True)} are in companion mode."
-    )
+    bound = companion.set_mode(*owner(), directory, is_companion=True)
+    output.say(f"Sessions in {bound} are in companion mode.")
 
 
 @click.command("unbind")
@@ -83,9 +82,8 @@ def unbind_command(directory: str) -> None:
     Example:
       vaultmem unbind ~/chat
     """
-    output.say(
-        f"Sessions in {companion.set_mode(*owner(), directory, is_companion=False)} are in assistant mode."
-    )
+    unbound = companion.set_mode(*owner(), directory, is_companion=False)
+    output.say(f"Sessions in {unbound} are in assistant mode.")
 
 
 @click.command("mode")

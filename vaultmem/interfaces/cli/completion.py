@@ -26,8 +26,5 @@ def completion_command(shell: str) -> None:
     """
     completer = get_completion_class(shell)
     assert completer
-    click.echo(
-        completer(
-            click.get_current_context().find_root().command, {}, "vaultmem", "_VAULTMEM_COMPLETE"
-        ).source()
-    )
+    root = click.get_current_context().find_root().command
+    click.echo(completer(root, {}, "vaultmem", "_VAULTMEM_COMPLETE").source())

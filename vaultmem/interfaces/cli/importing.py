@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress
+from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress, scope_option
 from vaultmem.operations import importing
 from vaultmem.text import counted
 
@@ -26,9 +26,7 @@ def import_command() -> None:
     "--field", "fields", multiple=True, metavar="OURS=THEIRS", help="The file's own name for a field."
 )
 @click.option("--by-day", is_flag=True, help="The file has no sessions: make one of each day.")
-@click.option(
-    "--scope", default="global", show_default=True, help="global, project (this directory's) or companion."
-)
+@scope_option
 @preview_option
 @json_option
 def chat_command(

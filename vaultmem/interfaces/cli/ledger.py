@@ -4,7 +4,7 @@ import click
 
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, assignments, json_option, owner, text_or_stdin
+from vaultmem.interfaces.cli.common import TAKES_TEXT, assignments, json_option, one_of, owner, text_or_stdin
 from vaultmem.operations import ledger
 
 
@@ -21,9 +21,7 @@ def status_command() -> None:
 
 @ledger_command.command("add", context_settings=TAKES_TEXT)
 @click.argument("text")
-@click.option(
-    "--kind", type=click.Choice(list(ledger.FIELDS), case_sensitive=False), help="Default: observation."
-)
+@click.option("--kind", type=one_of(ledger.FIELDS), help="Default: observation.")
 @click.option("--field", "fields", multiple=True, metavar="NAME=TEXT", help="One of the kind's fields.")
 @click.option("--follows", metavar="ID", help="The earlier entry that this completes or corrects.")
 @json_option

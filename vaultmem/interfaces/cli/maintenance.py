@@ -1,7 +1,10 @@
-"""Commands that look after the vault as a whole."""
+"""Commands that look after the vault as a whole, and its index."""
 
+import dataclasses
 import os
 import sys
+import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +19,6 @@ from vaultmem.reports import Change, Forgetting
 from vaultmem.text import counted, minute
 
 _NOTES_SHOWN = 6
-
 _LISTED = 30
 _OUT_OF_REACH = (
     "Out of vaultmem's reach: git history, sync services and backups, Obsidian's trash and file recovery, "
@@ -58,9 +60,8 @@ def doctor_command(fix: bool, as_json: bool) -> None:
     else:
         colours = {"repaired": "green", "fixable": "yellow", "problem": "red", "note": None}
         for state, each in rows:
-            click.echo(
-                f"{output.styled(f'{state}:', fg=colours[state], bold=True)} {output.styled(each.text)}"
-            )
+            label = output.styled(f"{state}:", fg=colours[state], bold=True)
+            click.echo(f"{label} {output.styled(each.text)}")
         fixable = sum(bool(each.repair) for each in problems)
         advice = f" `vaultmem doctor --fix` repairs {fixable}." if fixable else ""
         output.say(f"{counted(len(problems), 'problem')}.{advice}" if problems else "The vault is sound.")
@@ -132,10 +133,8 @@ def forget_command(target: str, as_text: bool, yes: bool) -> None:
         raise InputError("Nothing was forgotten. Add --yes to do it without being asked.")
     done = forget()
     output.say("Forgotten.")
-    if done.remaining:
-        output.say(
-            f"Still in these, which are your own notes or need it to work: {', '.join(done.remaining[:20])}"
-        )
+    if remaining := ", ".join(done.remaining[:20]):
+        output.say(f"Still in these, which are your own notes or need it to work: {remaining}")
     output.say(_OUT_OF_REACH)
     if not done.found:
         raise click.exceptions.Exit(NOTHING_FOUND)
@@ -156,10 +155,8 @@ def _preview(plan: Forgetting) -> str:
     for heading, items in groups.items():
         more = [f"  and {counted(len(items) - _LISTED, 'other')}"] if len(items) > _LISTED else []
         lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED]), *more] if items else []
-    return (
-        "\n".join(lines)
-        or "No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it."
-    )
+    nowhere = "No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it."
+    return "\n".join(lines) or nowhere
 
 
 @click.command("move")
@@ -173,9 +170,49 @@ def move_command(directory: Path) -> None:
     """
     vault, caller = owner()
     moved = maintenance.move(vault, caller, directory)
-    output.say(
-        f"Copied and verified {counted(moved.files, 'file')} in {moved.folder}. That vault is now in use, by DSH too."
-    )
+    files = counted(moved.files, "file")
+    output.say(f"Copied and verified {files} in {moved.folder}. That vault is now in use, by DSH too.")
     output.say(f"The old notes are still in {vault.path}; delete them when you like.")
     if os.environ.get("VAULTMEM_VAULT"):
         output.say("Change $VAULTMEM_VAULT yourself.")
+
+
+def _indexed(report: maintenance.IndexReport) -> str:
+    if report.rebuilt:
+        return f"Rebuilt the index from {counted(report.added, 'note')}."
+    if report == maintenance.IndexReport():
+        return "The index is current."
+    return f"{report.added:,} added, {report.changed:,} changed, {report.removed:,} removed."
+
+
+@click.command("index")
+@click.option("--rebuild", is_flag=True, help="Throw the index away and read every note again.")
+@json_option
+def index_command(rebuild: bool, as_json: bool) -> None:
+    """Bring the index up to date, and say what that took. Searching does this by itself.
+
+    \b
+    Example:
+      vaultmem index --rebuild
+    """
+    done, problems = maintenance.update_index(*owner(), rebuild=rebuild)
+    lines = [_indexed(done), *(f"  {path}: {problem}." for path, problem in problems.items())]
+    output.report(dataclasses.asdict(done) | {"problems": problems}, as_json, "\n".join(lines))
+
+
+@click.command("watch")
+def watch_command() -> None:
+    """Keep the index current until Ctrl-C, so that searches never have to catch up.
+
+    Like the plugin, it also commits the memory folder if that is in a git repository.
+
+    \b
+    Example:
+      vaultmem watch
+    """
+    vault, caller = owner()
+    maintenance.watch(vault, caller, lambda done: output.say(f"{vault.clock():%H:%M:%S} {_indexed(done)}"))
+    output.tell(f"Watching {vault.path}")
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(3600)

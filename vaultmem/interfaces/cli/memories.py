@@ -4,18 +4,14 @@ import click
 
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
 from vaultmem.operations import memories, reading
 
 
 @click.command("remember", context_settings=TAKES_TEXT)
 @click.argument("text")
-@click.option(
-    "--kind", type=click.Choice(memories.KINDS, case_sensitive=False), default="fact", show_default=True
-)
-@click.option(
-    "--scope", default="global", show_default=True, help="global, project (this directory's) or companion."
-)
+@click.option("--kind", type=one_of(memories.KINDS), default="fact", show_default=True)
+@scope_option
 @json_option
 def remember_command(text: str, kind: str, scope: str, as_json: bool) -> None:
     """Write a new memory. A TEXT of - reads standard input.

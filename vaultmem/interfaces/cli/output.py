@@ -27,14 +27,12 @@ def styled(text: str, **style: Any) -> str:
 def link(uri: str) -> str:
     """In a terminal, a short clickable label where that is known to work; else the address itself."""
     env = os.environ
-    follows_links = any(name in env for name in ("WT_SESSION", "VTE_VERSION", "KITTY_WINDOW_ID")) or (
-        env.get("TERM_PROGRAM") in ("iTerm.app", "WezTerm", "vscode", "ghostty")
-    )
+    is_known_program = env.get("TERM_PROGRAM") in ("iTerm.app", "WezTerm", "vscode", "ghostty")
+    follows_links = is_known_program or env.keys() & {"WT_SESSION", "VTE_VERSION", "KITTY_WINDOW_ID"}
     if not _is_terminal() or env.get("NO_COLOR"):
         return uri
-    return (
-        f"\x1b]8;;{uri}\x1b\\{styled('Open in Obsidian' if follows_links else uri, dim=True)}\x1b]8;;\x1b\\"
-    )
+    label = styled("Open in Obsidian" if follows_links else uri, dim=True)
+    return f"\x1b]8;;{uri}\x1b\\{label}\x1b]8;;\x1b\\"
 
 
 def say(text: str = "") -> None:
@@ -84,10 +82,8 @@ def print_hits(hits: Sequence[Hit], needles: Sequence[str] = ()) -> None:
         name = styled(hit.id or hit.path, fg="cyan", bold=True)
         status = None if hit.status == "active" else hit.status
         whence = hit.title.removeprefix((hit.id or "").partition(".")[0]).strip() if hit.role else None
-        click.echo(
-            ("\n" if index else "")
-            + f"{name}  {_facts(hit.role or hit.type, status, _when(hit.time), whence)}"
-        )
+        facts = _facts(hit.role or hit.type, status, _when(hit.time), whence)
+        click.echo(("\n" if index else "") + f"{name}  {facts}")
         if hit.snippet:
             click.echo(f"  {_highlighted(hit.snippet, needles)}")
         click.echo(f"  {link(hit.uri)}")

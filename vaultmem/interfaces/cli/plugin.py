@@ -51,9 +51,7 @@ def install_command(profile: str, yes: bool) -> None:
 def uninstall_command(profile: str, yes: bool) -> None:
     """Remove the plugin. Your notes stay."""
     _ask_to_quit_desktop(profile, yes)
-    was_there = maintenance.uninstall_plugin(OWNER, profile)
-    output.say(
-        "Removed the plugin; your notes are untouched."
-        if was_there
-        else "The plugin was not installed there."
-    )
+    if maintenance.uninstall_plugin(OWNER, profile):
+        output.say("Removed the plugin; your notes are untouched.")
+    else:
+        output.say("The plugin was not installed there.")

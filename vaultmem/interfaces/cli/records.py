@@ -8,7 +8,7 @@ import click
 
 from vaultmem.errors import StorageError
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import json_option, owner
+from vaultmem.interfaces.cli.common import json_option, one_of, owner
 from vaultmem.interfaces.cli.searching import filter_options, show
 from vaultmem.operations import reading, search
 
@@ -28,9 +28,7 @@ def read_command(record_id: str, as_json: bool) -> None:
 
 
 @click.command("list")
-@click.argument(
-    "what", metavar="[TYPE]", required=False, type=click.Choice(search.TYPES, case_sensitive=False)
-)
+@click.argument("what", metavar="[TYPE]", required=False, type=one_of(search.TYPES))
 @click.option("--offset", type=click.IntRange(min=0), default=0, metavar="N", help="Skip the first N.")
 @filter_options
 def list_command(what: str | None, offset: int, limit: int, as_json: bool, **filters: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner
 from vaultmem.operations import search
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -18,18 +18,8 @@ def filter_options(command: F) -> F:
         click.option("--days", type=click.IntRange(1, 36_500), metavar="N", help="Only the last N days."),
         click.option("--until", metavar="DATE", help="Only up to this day or time."),
         click.option("--since", metavar="DATE", help="Only from this day or time on."),
-        click.option(
-            "--role",
-            type=click.Choice(search.ROLES, case_sensitive=False),
-            help="Only messages from this side.",
-        ),
-        click.option(
-            "--type",
-            "types",
-            type=click.Choice(search.TYPES, case_sensitive=False),
-            multiple=True,
-            help="Repeatable.",
-        ),
+        click.option("--role", type=one_of(search.ROLES), help="Only messages from this side."),
+        click.option("--type", "types", type=one_of(search.TYPES), multiple=True, help="Repeatable."),
         click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True, metavar="N"),
     ):
         command = option(command)
@@ -37,12 +27,10 @@ def filter_options(command: F) -> F:
 
 
 def joined(words: Sequence[str]) -> str:
-    if unknown := [
-        word for word in words if word.startswith("--") and word[2:3].isalpha() and len(words) > 1
-    ]:
-        raise click.UsageError(
-            f"No such option: {unknown[0]}. To search for it, put the whole query in quotes."
-        )
+    options = [word for word in words if word.startswith("--") and word[2:3].isalpha()]
+    if options and len(words) > 1:
+        advice = "To search for it, put the whole query in quotes."
+        raise click.UsageError(f"No such option: {options[0]}. {advice}")
     return " ".join(words)
 
 
@@ -93,10 +81,6 @@ def recall_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
       vaultmem recall "why did we drop the old export format?"
       vaultmem recall 上个月我说过对什么过敏
     """
-
     question, (vault, caller) = joined(words), owner()
-    show(
-        search.recall(vault, caller, question, limit, search.filters_for(vault, **filters)),
-        as_json,
-        lambda: "Nothing found.",
-    )
+    found = search.recall(vault, caller, question, limit, search.filters_for(vault, **filters))
+    show(found, as_json, lambda: "Nothing found.")

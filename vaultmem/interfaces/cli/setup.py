@@ -9,7 +9,7 @@ import click
 
 from vaultmem.errors import InputError
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import given_vault, json_option, owner
+from vaultmem.interfaces.cli.common import given_vault, json_option, one_of, owner
 from vaultmem.interfaces.cli.completion import setting_names
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import settings
@@ -17,11 +17,7 @@ from vaultmem.settings import Value, declared, setting_named
 
 
 @click.command("init")
-@click.option(
-    "--lang",
-    type=click.Choice(settings.LANGUAGES, case_sensitive=False),
-    help="Folder names and wording. Default: en.",
-)
+@click.option("--lang", type=one_of(settings.LANGUAGES), help="Folder names and wording. Default: en.")
 def init_command(lang: str | None) -> None:
     """Create the memory folder in a new or existing vault. Safe to repeat.
 

@@ -11,15 +11,8 @@ def _help(_call: Call, _rest: str) -> str:
     return "\n".join(f"{verb.usage}: {verb.description}" for verb in VERBS.values())
 
 
-VERBS = {
-    verb.name: verb
-    for verb in (
-        *memories.VERBS,
-        *sessions.VERBS,
-        *companion.VERBS,
-        Verb("help", "", "this list", _help),
-    )
-}
+HELP = Verb("help", "", "this list", _help)
+VERBS = {verb.name: verb for verb in (*memories.VERBS, *sessions.VERBS, *companion.VERBS, HELP)}
 
 
 def run(call: Call, line: str) -> str:

@@ -14,79 +14,73 @@ CLEARING = ('""', "“”")
 
 def set_mode(call: Call, given: str, *, is_companion: bool) -> str:
     directory = os.path.join(call.session.directory, os.path.expanduser(given))
-    directory = companion.set_mode(call.vault, call.caller, directory, is_companion=is_companion)
+    directory = companion.set_mode(*call.asker, directory, is_companion=is_companion)
     if is_companion:
         return f"Sessions in {directory} are in companion mode."
     return f"Sessions in {directory} are in assistant mode. What was said in companion mode stays there."
 
 
 def mode(call: Call, _rest: str) -> str:
-    asker, directory = (call.vault, call.caller), call.session.directory
-    bound = ", ".join(settings.current(*asker).bound_directories) or "none"
-    return f"{companion.mode_in(*asker, directory)} mode in {directory}. Bound: {bound}"
+    directory = call.session.directory
+    bound = ", ".join(settings.current(*call.asker).bound_directories) or "none"
+    return f"{companion.mode_in(*call.asker, directory)} mode in {directory}. Bound: {bound}"
 
 
-def show_persona(call: Call, rest: str) -> str:
-    asker, (name, text) = (call.vault, call.caller), split_id(rest or "show")
+def persona(call: Call, rest: str) -> str:
+    name, text = split_id(rest or "show")
     if name == "card":
-        return render.persona(companion.import_card(*asker, text))
+        return render.persona(companion.import_card(*call.asker, text))
     if text:
-        return render.persona(companion.write_persona(*asker, name, "" if text in CLEARING else text))
-    found = companion.read_persona(*asker)
-    return (
-        render.persona(found)
-        if name == "show"
-        else found.fields[companion.field_named(name)] or "It is blank."
-    )
+        return render.persona(companion.write_persona(*call.asker, name, "" if text in CLEARING else text))
+    found = companion.read_persona(*call.asker)
+    if name == "show":
+        return render.persona(found)
+    return found.fields[companion.field_named(name)] or "It is blank."
 
 
-def show_portrait(call: Call, rest: str) -> str:
-    asker, (part, text) = (call.vault, call.caller), split_id(rest or "show")
+def portrait(call: Call, rest: str) -> str:
+    part, text = split_id(rest or "show")
     if part == "recompute":
-        return render.recomputed(call.session.recompute_portrait(), companion.read_portrait(*asker))
+        return render.recomputed(call.session.recompute_portrait(), companion.read_portrait(*call.asker))
     if text:
-        return render.portrait(companion.write_portrait(*asker, part, "" if text in CLEARING else text))
-    return render.portrait(companion.read_portrait(*asker))
+        return render.portrait(companion.write_portrait(*call.asker, part, "" if text in CLEARING else text))
+    return render.portrait(companion.read_portrait(*call.asker))
 
 
-def show_relation(call: Call, _rest: str) -> str:
-    found = companion.read_relation(call.vault, call.caller)
+def relation(call: Call, _rest: str) -> str:
+    found = companion.read_relation(*call.asker)
     return render.relation(*found) or "These apply in companion sessions; see /vault mode."
 
 
 def check(call: Call, draft: str) -> str:
-    return str(companion.check(call.vault, call.caller, draft))
+    return str(companion.check(*call.asker, draft))
 
 
 def keep_ledger(call: Call, rest: str) -> str:
-    asker, (action, others) = (call.vault, call.caller), split_id(rest or "status")
+    action, others = split_id(rest or "status")
     if action == "status":
-        return render.loose_ends(ledger.loose_ends(*asker))
+        return render.loose_ends(ledger.loose_ends(*call.asker))
     if action == "add":
-        return f"Recorded as {ledger.add(*asker, others).id}."
+        return f"Recorded as {ledger.add(*call.asker, others).id}."
     if not others:
         raise InputError(
             "/vault ledger takes add TEXT, or a field such as outcome or resolution, then ID TEXT."
         )
     earlier, text = split_id(others)
-    return f"Recorded as {ledger.add(*asker, '', fields={action: text}, follows=earlier).id}."
+    return f"Recorded as {ledger.add(*call.asker, '', fields={action: text}, follows=earlier).id}."
 
 
 def progress(call: Call, rest: str) -> str:
-    return render.progress(companion.progress(call.vault, call.caller, *split_id(rest or "show")))
+    return render.progress(companion.progress(*call.asker, *split_id(rest or "show")))
 
 
 VERBS = (
     Verb("mode", "", "companion or assistant, and the bound directories", mode),
     Verb("bind", "[DIR]", "put this directory in companion mode", partial(set_mode, is_companion=True)),
     Verb("unbind", "[DIR]", "put it back in assistant mode", partial(set_mode, is_companion=False)),
-    Verb(
-        "persona", "[FIELD TEXT | card TEXT]", "show it, write a field, or split a pasted card", show_persona
-    ),
-    Verb(
-        "portrait", "[PART TEXT | recompute]", "how the agent sees you, and its last changes", show_portrait
-    ),
-    Verb("relation", "", "familiarity, tension, tolerance, dropped topics, stances and voice", show_relation),
+    Verb("persona", "[FIELD TEXT | card TEXT]", "show it, write a field, or split a pasted card", persona),
+    Verb("portrait", "[PART TEXT | recompute]", "how the agent sees you, and its last changes", portrait),
+    Verb("relation", "", "familiarity, tension, tolerance, dropped topics, stances and voice", relation),
     Verb("check", "DRAFT", "the verdict that the agent would get", check),
     Verb(
         "ledger",

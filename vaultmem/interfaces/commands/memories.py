@@ -12,33 +12,31 @@ READ_ON = "/vault read {id} {}"
 
 
 def find(call: Call, question: str) -> str:
-    found = search.recall(call.vault, call.caller, question)
+    found = search.recall(*call.asker, question)
     return render.results(found, [f"{render.hit_line(hit)}\n  {hit.uri}" for hit in found.hits])
 
 
 def read(call: Call, rest: str) -> str:
     record_id, offset = split_offset(rest)
-    return render.record_page(reading.read(call.vault, call.caller, record_id), offset, READ_ON)
+    return render.record_page(reading.read(*call.asker, record_id), offset, READ_ON)
 
 
 def link(call: Call, record_id: str) -> str:
-    return reading.read(call.vault, call.caller, record_id, with_sources=False).uri
+    return reading.read(*call.asker, record_id, with_sources=False).uri
 
 
 def remember(call: Call, text: str) -> str:
-    return f"Remembered as {memories.remember(call.vault, call.caller, text).id}."
+    return f"Remembered as {memories.remember(*call.asker, text).id}."
 
 
 def revise(action: memories.Action, call: Call, rest: str) -> str:
     memory_id, words = (rest, "") if action == "pin" else split_id(rest)
     text, reason = (words, "") if action == "correct" else ("", words)
-    return render.revision(
-        action, memories.revise(call.vault, call.caller, memory_id, action, text, reason=reason)
-    )
+    return render.revision(action, memories.revise(*call.asker, memory_id, action, text, reason=reason))
 
 
 def why(call: Call, record_id: str) -> str:
-    found = reading.explain(call.vault, call.caller, record_id)
+    found = reading.explain(*call.asker, record_id)
     return f"{render.record_page(found.record, 0, READ_ON)}\n{render.explanation(found)}"
 
 
@@ -49,14 +47,12 @@ def view(call: Call, _rest: str) -> str:
 
 def learn(call: Call, session_id: str) -> str:
     chosen, counts = call.session.learn(session_id)
+    if not chosen:
+        return "Nothing of this session has been recorded."
     new = [counted(counts["memories"], "memory", "memories"), counted(counts["observations"], "observation")]
     names = ("repeated", "corrected", "finished", "dropped", "still set aside")
     others = [f"{counts[name]} {name}" for name in names if counts[name]]
-    return (
-        f"Learned from {chosen}: {', '.join(new + others)}."
-        if chosen
-        else "Nothing of this session has been recorded."
-    )
+    return f"Learned from {chosen}: {', '.join(new + others)}."
 
 
 VERBS = (

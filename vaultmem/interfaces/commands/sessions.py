@@ -35,23 +35,26 @@ def fill_back(call: Call, action: str) -> str:
     if action not in ("", "preview", "learn"):
         raise InputError("/vault backfill takes preview or learn, or nothing.")
     runtime = call.session.runtime
-    done = (
-        backfill.learn(runtime) if action == "learn" else backfill.record(runtime, only_preview=bool(action))
-    )
-    cost, recorded = (
-        f"about {done.tokens:,} tokens in {counted(done.calls, 'call')}",
-        counted(done.recorded, "earlier session"),
-    )
-    if action == "learn" and done.sessions:
-        return f"Learning from {counted(done.sessions, 'session')} in the background, at {cost}."
     if action == "learn":
+        if (done := backfill.learn(runtime)).sessions:
+            return f"Learning from {counted(done.sessions, 'session')} in the background, at {_cost(done)}."
         return "No recorded session is waiting. /vault backfill records the earlier ones, and shows the cost."
+    done = backfill.record(runtime, only_preview=action == "preview")
+    recorded = counted(done.recorded, "earlier session")
     lines = [f"/vault backfill would record {recorded}." if action else f"Recorded {recorded}."]
-    lines += [f"DSH could not read the logs of {done.unreadable} more."] if done.unreadable else []
-    lines += (
-        [f"Learning from {done.sessions} would take {cost}: /vault backfill learn"] if done.sessions else []
-    )
+    if done.unreadable:
+        lines.append(f"DSH could not read the logs of {done.unreadable} more.")
+    if done.sessions:
+        lines.append(f"Learning from {done.sessions} would take {_cost(done)}: /vault backfill learn")
     return "\n".join(lines)
+
+
+def _cost(done: backfill.Backfill) -> str:
+    return f"about {done.tokens:,} tokens in {counted(done.calls, 'call')}"
+
+
+def hand_over(call: Call, _rest: str) -> str:
+    return call.session.hand_over(and_stop=True)
 
 
 VERBS = (
@@ -59,10 +62,5 @@ VERBS = (
     Verb("on", "", "record again", switch),
     Verb("backfill", "[preview | learn]", "record DSH's earlier sessions; learn from them", fill_back),
     Verb("archive", "[ACTION ID]", _ACTIONS, archive),
-    Verb(
-        "new",
-        "",
-        "archive this session and continue in a new one",
-        lambda call, _rest: call.session.hand_over(and_stop=True),
-    ),
+    Verb("new", "", "archive this session and continue in a new one", hand_over),
 )

@@ -37,7 +37,7 @@ def use_archive(call: Call, given: ArchiveArguments, how_to_go_on: str = "repeat
         return find(call, SearchArguments(given.query, offset=given.offset), ARCHIVED)
     if action == "sync":
         return f"Wrote {counted(call.session.archive_missing(), 'missing batch', 'missing batches')}."
-    return render.page(archive.run(call.vault, call.caller, action, given.id), given.offset, how_to_go_on)
+    return render.page(archive.run(*call.asker, action, given.id), given.offset, how_to_go_on)
 
 
 ARCHIVE = Tool(

@@ -31,20 +31,18 @@ class ProfileArguments(Arguments):
 
 
 def profile(call: Call, given: ProfileArguments) -> str:
-    asker = call.vault, call.caller
     if given.action == "recompute":
-        return render.recomputed(call.session.recompute_portrait(), companion.read_portrait(*asker))
+        return render.recomputed(call.session.recompute_portrait(), companion.read_portrait(*call.asker))
     if given.action == "write" or (given.field and given.text not in (None, "")):
         if not given.field or given.text is None:
             raise InputError("Say which field to write, and its text. An empty text clears it.")
-        companion.write_profile(*asker, given.field, str(given.text), given.reason)
+        companion.write_profile(*call.asker, given.field, str(given.text), given.reason)
         return f"{given.field} is written."
-    chosen = settings.current(*asker)
+    chosen = settings.current(*call.asker)
     cadence = ", ".join(f"{name} {getattr(chosen, name):g}" for name in companion.CADENCES)
-    parts = [render.portrait(companion.read_portrait(*asker)), cadence] if chosen.portrait else []
-    return (
-        "\n".join(filter(None, [*parts, render.relation(*companion.read_relation(*asker))])) or "Nothing yet."
-    )
+    parts = [render.portrait(companion.read_portrait(*call.asker)), cadence] if chosen.portrait else []
+    parts.append(render.relation(*companion.read_relation(*call.asker)))
+    return "\n".join(filter(None, parts)) or "Nothing yet."
 
 
 class CheckArguments(Arguments):
@@ -56,7 +54,7 @@ class CheckArguments(Arguments):
 
 
 def check(call: Call, given: CheckArguments) -> str:
-    return str(companion.check(call.vault, call.caller, given.draft, given.intent, given.topic))
+    return str(companion.check(*call.asker, given.draft, given.intent, given.topic))
 
 
 class ProgressArguments(Arguments):
@@ -68,7 +66,7 @@ class ProgressArguments(Arguments):
 def progress(call: Call, given: ProgressArguments) -> str:
     text = f"{max(given.stage, 0)} {given.text}" if given.action == "rework" else given.text
     caveat = "Only the user's own words confirm a stage. " if given.action == "confirm" else ""
-    return caveat + render.progress(companion.progress(call.vault, call.caller, given.action, text))
+    return caveat + render.progress(companion.progress(*call.asker, given.action, text))
 
 
 PROFILE = Tool(

@@ -21,38 +21,37 @@ class RememberArguments(Arguments):
 
 
 def remember(call: Call, given: RememberArguments) -> str:
-    vault, caller = call.vault, call.caller
     if given.action == "dropped_topic":
-        return f"Noted as {call.show(memories.drop_topic(vault, caller, given.text)).id}."
+        return f"Noted as {call.show(memories.drop_topic(*call.asker, given.text)).id}."
     if given.id:
         action = given.action or "correct"
         revised = memories.revise(
-            vault, caller, given.id, action, given.text, kind=given.kind, reason=given.reason
+            *call.asker, given.id, action, given.text, kind=given.kind, reason=given.reason
         )
         for version in revised:
             call.show(version)
         return render.revision(action, revised)
     if given.action not in (None, "pin"):
         raise InputError(f"To {given.action} a memory, give its id.")
-    memory = memories.remember(
-        vault, caller, given.text, given.kind or "fact", given.scope, pin=bool(given.action)
-    )
-    return f"Remembered as {call.show(memory).id}. {render.pinning(memory) if given.action else ''}".strip()
+    is_pinned = given.action == "pin"
+    memory = memories.remember(*call.asker, given.text, given.kind or "fact", given.scope, pin=is_pinned)
+    return f"Remembered as {call.show(memory).id}. {render.pinning(memory) if is_pinned else ''}".strip()
+
+
+LedgerKind = Literal["task", "correction", "preference", "observation", "deviation", "dissent", "handoff"]
 
 
 class LedgerArguments(Arguments):
     text: str = ""
-    kind: (
-        Literal["task", "correction", "preference", "observation", "deviation", "dissent", "handoff"] | None
-    ) = None
+    kind: LedgerKind | None = None
     fields: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
     follows: str = ""
 
 
 def write_ledger(call: Call, given: LedgerArguments) -> str:
     if given == LedgerArguments():
-        return render.loose_ends(ledger.loose_ends(call.vault, call.caller))
-    return f"Recorded as {ledger.add(call.vault, call.caller, given.text, given.kind, given.fields, given.follows).id}."
+        return render.loose_ends(ledger.loose_ends(*call.asker))
+    return f"Recorded as {ledger.add(*call.asker, given.text, given.kind, given.fields, given.follows).id}."
 
 
 REMEMBER = Tool(

@@ -24,21 +24,18 @@ class SearchArguments(Arguments):
 
 
 def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> str:
-    vault, caller = call.vault, call.caller
+    vault, caller = call.asker
     types = {"observation": ("observation", "reflection"), None: ()}.get(given.type, (str(given.type),))
     filters = filters or search.filters_for(vault, types, given.role, days=given.days)
     if given.query.strip():
         found = search.recall(vault, caller, given.query, given.limit, filters, given.offset)
     else:
         found = search.newest(vault, caller, given.limit, filters, given.offset)
-    lines = []
+    lines: list[str] = []
     for hit in found.hits:
         before, after = reading.neighbours(vault, caller, hit, given.around)
-        lines += [
-            *map(render.neighbour_line, before),
-            render.hit_line(hit),
-            *map(render.neighbour_line, after),
-        ]
+        lines += map(render.neighbour_line, before)
+        lines += [render.hit_line(hit), *map(render.neighbour_line, after)]
     return render.results(found, lines, given.offset + given.limit)
 
 
@@ -49,11 +46,9 @@ class ReadArguments(Arguments):
 
 def read(call: Call, given: ReadArguments) -> str:
     if given.id.lower().endswith(".md"):
-        note = reading.read_note(call.vault, call.caller, given.id)
+        note = reading.read_note(*call.asker, given.id)
         return f"{render.page(note.text, given.offset, READ_ON.replace('{id}', note.id))}\nLink: {note.uri}"
-    return render.record_page(
-        call.show(reading.read(call.vault, call.caller, given.id)), given.offset, READ_ON
-    )
+    return render.record_page(call.show(reading.read(*call.asker, given.id)), given.offset, READ_ON)
 
 
 SEARCH = Tool(

@@ -31,10 +31,8 @@ class Tool(Generic[A]):
 
     def definition(self) -> dict[str, Any]:
         fields = msgspec.structs.fields(self.arguments)
-        parameters: dict[str, Any] = {
-            "type": "object",
-            "properties": {f.name: _schema(f.type) for f in fields},
-        }
+        properties = {field.name: _schema(field.type) for field in fields}
+        parameters: dict[str, Any] = {"type": "object", "properties": properties}
         if required := [field.name for field in fields if field.required]:
             parameters["required"] = required
         return {"name": self.name, "description": self.description, "parameters": parameters}
