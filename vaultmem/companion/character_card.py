@@ -33,9 +33,8 @@ def _fields_by_label() -> dict[str, str]:
     labels: dict[str, str] = {}
     for language in templates.LANGUAGES:
         for name, synonyms in templates.data(language, "cues")["persona_labels"].items():
-            labels |= dict.fromkeys(
-                map(fold, [name, templates.wording(language)["fields"][name], *synonyms]), name
-            )
+            label = templates.wording(language)["fields"][name]
+            labels |= {fold(each): name for each in (name, label, *synonyms)}
     return labels
 
 
@@ -48,9 +47,8 @@ def _opening(line: str) -> tuple[str, str] | None:
     if name := _fields_by_label().get(fold(found["label"]).strip()):
         return name, found["rest"]
     # A bullet, a sentence with a colon or a bare short line belongs to the section that it is in.
-    is_label = (
-        bool(found["rest"]) and not found.groupdict().get("bullet") and len(found["label"].encode()) <= 18
-    )
+    is_bullet = found.groupdict().get("bullet")
+    is_label = found["rest"] and not is_bullet and len(found["label"].encode()) <= 18
     return (UNPLACED, line) if heading or (is_label and not found["rest"].startswith("//")) else None
 
 

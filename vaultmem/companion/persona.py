@@ -79,7 +79,6 @@ def rename(
     with store.change("persona"):
         details = {"before": read(store)[name], "after": text, "reason": reason}
         write(store, {name: text})
-        logged = store.words["log"]["changed"].format(
-            note=store.words["names"]["persona"], field=store.words["fields"][name]
-        )
+        words = store.words
+        logged = words["log"]["changed"].format(note=words["names"]["persona"], field=words["fields"][name])
         ledger.write(store, logged, "persona", details, scope=scope, sources=sources)

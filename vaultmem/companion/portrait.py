@@ -90,11 +90,8 @@ def is_the_persons(store: NoteStore, name: str) -> bool:
 
 def may_rewrite(store: NoteStore, name: str) -> bool:
     last = _last_change(store, name)
-    is_too_soon = (
-        last
-        and name.endswith("who")
-        and store.now() - last.time < timedelta(minutes=store.settings.who_minutes)
-    )
+    pause = timedelta(minutes=store.settings.who_minutes)
+    is_too_soon = last and name.endswith("who") and store.now() - last.time < pause
     return not is_the_persons(store, name) and not (is_too_soon and read(store)[name])
 
 
@@ -116,9 +113,8 @@ def write(store: NoteStore, name: str, text: str, by: str, sources: Sequence[str
 
 
 def _log(store: NoteStore, name: str, before: str, after: str, by: str, sources: Sequence[str] = ()) -> None:
-    text = store.words["log"]["changed"].format(
-        note=store.words["names"][KIND], field=store.words["fields"][name]
-    )
+    words = store.words
+    text = words["log"]["changed"].format(note=words["names"][KIND], field=words["fields"][name])
     scope, details = COMPANION if name.startswith("private") else GLOBAL, {"before": before, "after": after}
     ledger.write(store, text, KIND, details, scope=scope, sources=sources, extra={"field": name, "by": by})
 
@@ -149,9 +145,7 @@ def is_due(store: NoteStore, scope: str) -> bool:
         return False
     reviewed = times.time_of(entry, _look_property(scope)) if entry else None
     talk = transcripts.recent_talk(store, lambda other: other == scope, 25 * settings.portrait_turns)
-    turns = [
-        message.time for message in talk if message.role == USER and (not reviewed or message.time > reviewed)
-    ]
+    turns = [m.time for m in talk if m.role == USER and (not reviewed or m.time > reviewed)]
     if len(turns) < settings.portrait_turns:
         return False
     return store.now() - (reviewed or turns[0]) >= timedelta(minutes=settings.portrait_minutes)

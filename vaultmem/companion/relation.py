@@ -46,43 +46,34 @@ class Relation:
 def manner_of(reply: str) -> str:
     if topics.drops_a_topic(reply) or cues.has("brushing_off", reply) or wants_to_stop(reply):
         return DISMISSED
-    is_taken_up = (
-        cues.is_question(reply)
-        or cues.has("asking_more", reply)
-        or estimate_tokens(reply) > _LONG_REPLY_TOKENS
-    )
-    return ENGAGED if is_taken_up else ACKNOWLEDGED
+    is_curious = cues.is_question(reply) or cues.has("asking_more", reply)
+    return ENGAGED if is_curious or estimate_tokens(reply) > _LONG_REPLY_TOKENS else ACKNOWLEDGED
 
 
 def wants_to_stop(text: str) -> bool:
     return bool(cues.sentence_with("stopping", text))
 
 
+def _last_turn(talk: Sequence[Message]) -> Sequence[Message]:
+    return talk[max((i for i, message in enumerate(talk) if message.role == USER), default=0) :]
+
+
 def notice_reply(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
     """Keep a stance or a weighty remark in the assistant's message."""
-    turn = before[max((i for i, earlier in enumerate(before) if earlier.role == USER), default=0) :]
-    was_checked = any(
-        m.role == CALL and m.name == "vault_check" and cues.has("weighty_intent", m.text) for m in turn[-2:]
-    )
+    checks = [m for m in _last_turn(before)[-2:] if m.role == CALL and m.name == "vault_check"]
+    was_checked = any(cues.has("weighty_intent", check.text) for check in checks)
     stance = cues.sentence_with("stance", message.text)
-    if (
-        said := stance
-        or cues.sentence_with("weighty", message.text)
-        or (message.text.strip() if was_checked else "")
-    ):
-        kind = STANCE if stance else REMARK
-        ledger.write(
-            store, shorten(said, 200), kind, scope=message.scope, sources=[message.link], time=message.time
-        )
+    remark = cues.sentence_with("weighty", message.text) or (message.text.strip() if was_checked else "")
+    if stance or remark:
+        said, kind = shorten(stance or remark, 200), STANCE if stance else REMARK
+        ledger.write(store, said, kind, scope=message.scope, sources=[message.link], time=message.time)
 
 
 def notice_answer(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
     """Keep the user's next message after such a remark. How it is classed is decided on reading."""
-    turn = before[max((i for i, earlier in enumerate(before) if earlier.role == USER), default=0) :]
-    replies = {earlier.link for earlier in turn if earlier.role == ASSISTANT}
-    answered = [
-        e for e in ledger.of_kind(store, STANCE, REMARK)[-20:] if replies & set(e.note.items("sources"))
-    ]
+    replies = {earlier.link for earlier in _last_turn(before) if earlier.role == ASSISTANT}
+    remarks = ledger.of_kind(store, STANCE, REMARK)[-20:]
+    answered = [entry for entry in remarks if replies & set(entry.note.items("sources"))]
     if answered and message.text.strip():
         ledger.write(
             store,
@@ -128,6 +119,5 @@ def as_seen_in(store: NoteStore, scope: str) -> Relation:
     ]
     dropped = topics.still_open(store, scope)
     stats = numbers(messages, len(days), reactions, [item.created for item in dropped], store.now())
-    return Relation(
-        *stats, reactions, dropped, [e for e in ledger.of_kind(store, STANCE) if counts(e.scope)][-5:]
-    )
+    stances = [entry for entry in ledger.of_kind(store, STANCE) if counts(entry.scope)]
+    return Relation(*stats, reactions, dropped, stances[-5:])

@@ -51,32 +51,27 @@ def judge(
         if each.manner == DISMISSED and now - each.time < DISMISSALS_LAST and _is_about(subject, each.remark)
     ]
     low = [message.id for message in latest if cues.has("distress", message.text)]
-    strain = [each.id for each in between.reactions[-5:] if each.manner == DISMISSED] + [
-        m.id for m in between.dropped
-    ]
+    strain = [each.id for each in between.reactions[-5:] if each.manner == DISMISSED]
+    strain += [item.id for item in between.dropped]
 
     if latest and relation.wants_to_stop(latest[-1].text) and not is_urgent:
-        return Verdict(
-            STOP, "They have asked to stop. Let the subject go, and leave the door open.", (latest[-1].id,)
-        )
+        reason = "They have asked to stop. Let the subject go, and leave the door open."
+        return Verdict(STOP, reason, (latest[-1].id,))
     if is_needed:
         reason = "It may sting, but they need to hear it. Say first that it is hard, then say it plainly."
         return Verdict(WARN_THEN_SAY, reason, (*dropped, *brushed_off, *low))
-    has_come_back = (
-        bool(latest) and _is_about(subject, latest[-1].text) and not cues.has("dropping", latest[-1].text)
-    )
+    last = latest[-1].text if latest else ""
+    has_come_back = _is_about(subject, last) and not cues.has("dropping", last)
     if (dropped or len(brushed_off) >= 2) and not has_come_back:
-        return Verdict(
-            HOLD, "They have put this subject down. Wait for them to pick it up.", (*dropped, *brushed_off)
-        )
+        reason = "They have put this subject down. Wait for them to pick it up."
+        return Verdict(HOLD, reason, (*dropped, *brushed_off))
     if is_weighty and between.tolerance < LOW_TOLERANCE:
         return Verdict(HOLD, f"Tolerance is {between.tolerance:.2f}, and this can wait.", tuple(strain))
     if low and not cues.has("comfort_intent", intent):
         return Verdict(SOFTEN, "They seem low. Acknowledge that first.", tuple(low))
     if is_weighty and between.tension >= TENSE:
-        return Verdict(
-            SOFTEN, f"Tension is {between.tension:.2f}. Acknowledge their side first.", tuple(strain)
-        )
+        reason = f"Tension is {between.tension:.2f}. Acknowledge their side first."
+        return Verdict(SOFTEN, reason, tuple(strain))
     return Verdict(SAY, "Nothing on record speaks against it.")
 
 

@@ -16,11 +16,8 @@ SHORT_TOKENS = estimate_tokens("字" * 20)  # about 45 letters of English
 
 
 def drops_a_topic(text: str) -> bool:
-    return (
-        estimate_tokens(text.strip()) <= SHORT_TOKENS
-        and cues.has("dropping", text)
-        and not cues.is_question(text)
-    )
+    is_short = estimate_tokens(text.strip()) <= SHORT_TOKENS
+    return is_short and cues.has("dropping", text) and not cues.is_question(text)
 
 
 def still_open(store: NoteStore, scope: str) -> list[Memory]:
@@ -59,6 +56,5 @@ def notice(store: NoteStore, message: Message, before: Sequence[Message]) -> Non
     about = " / ".join(shorten(earlier.text, 70) for earlier in exchange) or "…"
     text = store.words["dropped_topic"].format(said=shorten(message.text, 50), about=about)
     links = [message.link, *(earlier.link for earlier in exchange[:1])]
-    open_item(
-        store, shorten(text, store.settings.memory_characters), message.scope, links, AUTOMATIC, message.time
-    )
+    text = shorten(text, store.settings.memory_characters)
+    open_item(store, text, message.scope, links, AUTOMATIC, message.time)

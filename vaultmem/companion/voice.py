@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from vaultmem.memory import cues, scopes
 from vaultmem.notes import transcripts
@@ -31,9 +32,7 @@ def choose(talk: Sequence[Message]) -> list[str]:
     for index, message in enumerate(talk[:-2]):
         text = message.text.strip()
         if message.role == USER and any(len(text) in band for band in BANDS):
-            replies = [
-                earlier.text for earlier in talk[max(index - 4, 0) : index] if earlier.role == ASSISTANT
-            ]
+            replies = [m.text for m in talk[max(index - 4, 0) : index] if m.role == ASSISTANT]
             if not (_CODE.search(text) or cues.is_question(text) or _quotes_the_agent(text, replies)):
                 usable.append(text)
     banded = [[text for text in dict.fromkeys(reversed(usable)) if len(text) in band] for band in BANDS]
@@ -47,8 +46,5 @@ def samples(store: NoteStore, scope: str) -> list[str]:
     settings = store.settings
     if not settings.voice or not scopes.is_personal(settings, scope):
         return []
-    return choose(
-        transcripts.recent_talk(
-            store, lambda other: scopes.drawn_on(settings, scope, other), LOOKED_AT_MESSAGES
-        )
-    )
+    is_drawn_on = partial(scopes.drawn_on, settings, scope)
+    return choose(transcripts.recent_talk(store, is_drawn_on, LOOKED_AT_MESSAGES))

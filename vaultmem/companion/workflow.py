@@ -50,10 +50,8 @@ def current(store: NoteStore, session: NoteInfo, scope: str) -> Progress | None:
     stage = min(max(last.note.number("stage"), 1), STAGES)
     if event in (ABANDONED, DELIVERED):
         return Progress(task, stage, event, f"{task}: {words[event].format(stage=stage)}")
-    line = words["now"].format(
-        task=task, stage=stage, name=words["stages"][stage - 1], aim=words["aims"][stage - 1]
-    )
-    return Progress(task, stage, event, line)
+    name, aim = words["stages"][stage - 1], words["aims"][stage - 1]
+    return Progress(task, stage, event, words["now"].format(task=task, stage=stage, name=name, aim=aim))
 
 
 def advance(
@@ -68,11 +66,8 @@ def advance(
         elif not was or not was.is_running:
             raise InputError("No task is going through the stages here.")
         elif action == "confirm":
-            task, stage, event = (
-                was.task,
-                min(was.stage + 1, STAGES),
-                DELIVERED if was.stage == STAGES else CONFIRMED,
-            )
+            task, stage = was.task, min(was.stage + 1, STAGES)
+            event = DELIVERED if was.stage == STAGES else CONFIRMED
         elif action == "rework":
             number, _, rest = text.partition(" ")
             stage, reason = (int(number), rest) if number.isdecimal() else (0, text)

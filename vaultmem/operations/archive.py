@@ -30,9 +30,8 @@ def _batch(vault: OpenVault, note: NoteInfo) -> Batch:
 
 def batches(vault: OpenVault, caller: Caller) -> list[Batch]:
     """Newest first."""
-    return [
-        _batch(vault, note) for note in archive.batches(vault.store)[::-1] if caller.sees(note_scope(note))
-    ]
+    seen = [note for note in archive.batches(vault.store) if caller.sees(note_scope(note))]
+    return [_batch(vault, note) for note in reversed(seen)]
 
 
 def cards(vault: OpenVault, caller: Caller, record_id: str) -> list[Card]:

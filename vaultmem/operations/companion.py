@@ -5,13 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultmem.companion import character_card, persona, portrait, relation, tact, voice, workflow
-from vaultmem.companion.persona import LIMITS as PERSONA_LIMITS
-from vaultmem.companion.persona import field_named
-from vaultmem.companion.portrait import FIELDS as PORTRAIT_FIELDS
-from vaultmem.companion.relation import Relation
-from vaultmem.companion.tact import Verdict
-from vaultmem.companion.workflow import ACTIONS as WORKFLOW_ACTIONS
-from vaultmem.companion.workflow import Progress
+from vaultmem.companion.persona import field_named as field_named
+from vaultmem.companion.relation import Relation as Relation
+from vaultmem.companion.workflow import Progress as Progress
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.memory import scopes
@@ -22,16 +18,7 @@ from vaultmem.operations.reading import evidence_for_a_write
 from vaultmem.operations.vault import OpenVault
 from vaultmem.settings import Settings
 
-__all__ = [
-    "PERSONA_LIMITS",
-    "PORTRAIT_FIELDS",
-    "WORKFLOW_ACTIONS",
-    "Progress",
-    "Relation",
-    "Verdict",
-    "field_named",
-]
-
+PERSONA_LIMITS, PORTRAIT_FIELDS, WORKFLOW_ACTIONS = persona.LIMITS, portrait.FIELDS, workflow.ACTIONS
 CADENCES = ("portrait_turns", "portrait_minutes", "who_minutes")
 
 
@@ -95,9 +82,8 @@ def write_profile(vault: OpenVault, caller: Caller, field: str, text: str, reaso
 
 
 def mode_in(vault: OpenVault, _caller: Caller, directory: str) -> str:
-    return (
-        "companion" if scopes.directory_scope(vault.store.settings, directory) == COMPANION else "assistant"
-    )
+    scope = scopes.directory_scope(vault.store.settings, directory)
+    return "companion" if scope == COMPANION else "assistant"
 
 
 def set_mode(vault: OpenVault, caller: Caller, directory: str, *, is_companion: bool) -> str:
@@ -122,16 +108,15 @@ def _personal_scope(caller: Caller) -> str:
 def read_relation(vault: OpenVault, caller: Caller) -> tuple[Relation | None, list[str]]:
     """With samples of the user's voice."""
     store, scope = vault.store, _personal_scope(caller)
-    return relation.as_seen_in(store, scope) if has_tact(store.settings, scope) else None, voice.samples(
-        store, scope
-    )
+    between = relation.as_seen_in(store, scope) if has_tact(store.settings, scope) else None
+    return between, voice.samples(store, scope)
 
 
 def has_tact(settings: Settings, scope: str) -> bool:
     return settings.tact and scopes.is_personal(settings, scope)
 
 
-def check(vault: OpenVault, caller: Caller, draft: str, intent: str = "", topic: str = "") -> Verdict:
+def check(vault: OpenVault, caller: Caller, draft: str, intent: str = "", topic: str = "") -> tact.Verdict:
     store, scope = vault.store, _personal_scope(caller)
     if not has_tact(store.settings, scope):
         raise InputError("Tact is switched off here; it applies in companion sessions.")
@@ -149,12 +134,10 @@ def progress(
 ) -> Progress | None:
     """Steer a session's workflow, by default the caller's. For `rework`, the text may start with the stage."""
     store, links = vault.store, evidence_for_a_write(vault, caller)
-    if action not in WORKFLOW_ACTIONS or not store.settings.workflow:
-        raise InputError(
-            f"The workflow takes {', '.join(WORKFLOW_ACTIONS)}."
-            if store.settings.workflow
-            else "The workflow is off."
-        )
+    if not store.settings.workflow:
+        raise InputError("The workflow is off.")
+    if action not in WORKFLOW_ACTIONS:
+        raise InputError(f"The workflow takes {', '.join(WORKFLOW_ACTIONS)}.")
     if not (session_id or caller.session):
         raise InputError("Say something in this session first.")
     session = transcripts.get(store, session_id or caller.session)

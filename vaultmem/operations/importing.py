@@ -42,6 +42,5 @@ def import_whale_pal(
 ) -> WhalePalImport:
     caller.require_person()
     with vault.store.dry_run() if preview else nullcontext():
-        return whale_pal.import_whale_pal(
-            vault.store, data or whale_pal.find_data(dsh_home(), profile), notes
-        )
+        folder = data or whale_pal.find_data(dsh_home(), profile)
+        return whale_pal.import_whale_pal(vault.store, folder, notes)

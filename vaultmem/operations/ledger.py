@@ -34,15 +34,10 @@ def add(
         text = next(iter(given.values()), "")
     ordered = {name: given[name] for name in FIELDS[kind] if name in given}
     scope = earlier.scope if earlier and not caller.confides(earlier.scope) else caller.scope
-    return read(
-        vault,
-        caller,
-        ledger.write(store, text, kind, ordered, follows=earlier, scope=scope, sources=links).id,
-    )
+    entry = ledger.write(store, text, kind, ordered, follows=earlier, scope=scope, sources=links)
+    return read(vault, caller, entry.id)
 
 
 def loose_ends(vault: OpenVault, caller: Caller) -> list[LooseEnd]:
-    found = ledger.loose_ends(vault.store)
-    return [
-        LooseEnd(entry.id, entry.kind, entry.text, name) for entry, name in found if caller.sees(entry.scope)
-    ]
+    found = [(entry, name) for entry, name in ledger.loose_ends(vault.store) if caller.sees(entry.scope)]
+    return [LooseEnd(entry.id, entry.kind, entry.text, name) for entry, name in found]

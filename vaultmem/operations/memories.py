@@ -87,9 +87,8 @@ def browse(vault: OpenVault, caller: Caller, question: str, limit: int) -> list[
     if question:
         names = [hit.id for hit in search.recall(vault, caller, question, limit, Filters(("memory",))).hits]
     else:
-        names = [
-            m.id for m in memories.everything(vault.store)[::-1] if m.is_current and caller.sees(m.scope)
-        ]
+        newest_first = reversed(memories.everything(vault.store))
+        names = [m.id for m in newest_first if m.is_current and caller.sees(m.scope)]
     found = []
     for name in filter(None, names[:limit]):
         with suppress(VaultmemError):  # gone or in conflict since it was indexed

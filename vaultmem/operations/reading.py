@@ -53,12 +53,10 @@ def neighbours(vault: OpenVault, caller: Caller, hit: Hit, count: int) -> tuple[
         return [], []
     number, span = found.message, count + _TOOL_MESSAGES_SKIPPED
     nearby = transcripts.read(vault.store, found.note, max(number - span, 1), number + span)
-    spoken = [
-        (m.number, records.message_record(vault.store, m))
-        for m in nearby
-        if m.is_spoken and caller.sees(m.scope)
-    ]
-    return [m for n, m in spoken if n < number][-count:], [m for n, m in spoken if n > number][:count]
+    spoken = [message for message in nearby if message.is_spoken and caller.sees(message.scope)]
+    before = [records.message_record(vault.store, m) for m in spoken if m.number < number]
+    after = [records.message_record(vault.store, m) for m in spoken if m.number > number]
+    return before[-count:], after[:count]
 
 
 def evidence_for_a_write(vault: OpenVault, caller: Caller) -> list[str]:

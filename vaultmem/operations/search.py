@@ -63,9 +63,11 @@ def search(
     """Obsidian's syntax, with every term required."""
     parsed, allowed = query.parse(text), _visible_to(caller, filters)
     needles = [term.text for term in query.wanted_terms(parsed) if term.field not in ("path", "file")]
-    return _ask(
-        vault, lambda index: _first(matcher.Matcher(index, parsed).passages(allowed), limit), limit, needles
-    )
+
+    def page(snapshot: Snapshot) -> list[Passage]:
+        return _first(matcher.Matcher(snapshot, parsed).passages(allowed), limit)
+
+    return _ask(vault, page, limit, needles)
 
 
 def recall(
@@ -87,19 +89,16 @@ def recall(
         # Tool output moves to the end of any ranking, so a page is not a slice of a longer one.
         ranker = Ranker(snapshot)
         earlier = selection.best(ranker.passages(question, allowed), offset) if offset else []
-        return [
-            p for p in selection.best(ranker.passages(question, allowed), offset + limit) if p not in earlier
-        ]
+        best = selection.best(ranker.passages(question, allowed), offset + limit)
+        return [passage for passage in best if passage not in earlier]
 
     found = _ask(vault, page, limit, snippets.needles_in(question.wording))
     return found._replace(has_more=len(found.hits) == limit)
 
 
 def newest(vault: OpenVault, caller: Caller, limit: int, filters: Filters, offset: int = 0) -> Results:
-    allowed = _visible_to(caller, filters)
-    return _ask(
-        vault, lambda index: _first(matcher.newest_first(index, allowed), offset + limit + 1)[offset:], limit
-    )
+    allowed, end = _visible_to(caller, filters), offset + limit + 1
+    return _ask(vault, lambda index: _first(matcher.newest_first(index, allowed), end)[offset:], limit)
 
 
 def better_spelling(vault: OpenVault, caller: Caller, text: str, filters: Filters) -> str | None:
@@ -112,9 +111,8 @@ def better_spelling(vault: OpenVault, caller: Caller, text: str, filters: Filter
 
 
 def _visible_to(caller: Caller, filters: Filters) -> Filters:
-    return replace(
-        filters, scopes=caller.visible, is_shared=caller.sees_note if caller.shared_folders else None
-    )
+    is_shared = caller.sees_note if caller.shared_folders else None
+    return replace(filters, scopes=caller.visible, is_shared=is_shared)
 
 
 def _first(passages: Iterable[Passage], count: int) -> list[Passage]:

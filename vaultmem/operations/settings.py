@@ -10,13 +10,12 @@ from vaultmem.memory.caller import Caller
 from vaultmem.notes import setup
 from vaultmem.operations.vault import OpenVault
 from vaultmem.settings import Settings, Value, declared, setting_named
-from vaultmem.storage import home
+from vaultmem.storage import home, templates
 from vaultmem.storage.home import configured_vault as configured_vault
 from vaultmem.storage.obsidian import known_vaults as known_vaults
 from vaultmem.storage.templates import LANGUAGES as LANGUAGES
-from vaultmem.storage.templates import data as wording_in
 
-__all__ = ["wording_in"]
+wording_in = templates.data
 
 
 class Setup(NamedTuple):
@@ -38,9 +37,8 @@ def init(vault: OpenVault, caller: Caller, language: str) -> Setup:
     caller.require_person()
     home.choose_as_default(vault.path)
     store, is_new = vault.store, setup.set_up(vault.store, language)
-    return Setup(
-        vault.path / store.folder(), is_new, store.settings.language, (vault.path / ".obsidian").is_dir()
-    )
+    is_known = (vault.path / ".obsidian").is_dir()
+    return Setup(vault.path / store.folder(), is_new, store.settings.language, is_known)
 
 
 def require_writable(vault: OpenVault, _caller: Caller) -> None:

@@ -22,10 +22,8 @@ def status(vault: OpenVault, caller: Caller) -> Status:
     caps: dict[str, dict[str, tuple[int, int]]] = {}
     for (scope, group), members in strength.by_cap(found).items():
         caps.setdefault(scope, {})[group] = len(members), strength.caps(settings)[group]
-    dormant = sorted(
-        (m.status_changed or m.created, m.id, m.status_reason) for m in found if m.status == "dormant"
-    )
-    recent, catalog = dormant[::-1][:RECENT_DORMANCIES], store.catalog
+    dormant = [(m.status_changed or m.created, m.id, m.status_reason) for m in found if m.status == "dormant"]
+    recent, catalog = sorted(dormant, reverse=True)[:RECENT_DORMANCIES], store.catalog
     queued = [session for session in sessions if batches.is_learned_unasked(session)]
     return Status(
         version=__version__,

@@ -1,6 +1,7 @@
 """Recording the host's earlier sessions, and learning from them once the person has seen the cost."""
 
 from contextlib import nullcontext
+from itertools import filterfalse
 from typing import NamedTuple
 
 from vaultmem.learning import batches
@@ -26,12 +27,8 @@ class Backfill(NamedTuple):
 
 
 def _waiting(store: NoteStore, host_name: str) -> list[NoteInfo]:
-    sessions = transcripts.sessions(store, host_name)
-    return [
-        each
-        for each in sessions
-        if not batches.is_learned_unasked(each) and batches.unread_count(store, each)
-    ]
+    earlier = filterfalse(batches.is_learned_unasked, transcripts.sessions(store, host_name))
+    return [each for each in earlier if batches.unread_count(store, each)]
 
 
 def _cost(store: NoteStore, sessions: list[NoteInfo]) -> Backfill:
@@ -40,10 +37,8 @@ def _cost(store: NoteStore, sessions: list[NoteInfo]) -> Backfill:
         said = transcripts.read(store, session.id, batches.cursor_of(session).done + 1)
         unread = [message.text for message in said if batches.is_learnable(message)]
         tokens += sum(map(estimate_tokens, unread))
-        calls += (
-            1
-            + sum(len(text) + batches.FRAME_CHARACTERS for text in unread) // store.settings.piece_characters
-        )
+        characters = sum(len(text) + batches.FRAME_CHARACTERS for text in unread)
+        calls += 1 + characters // store.settings.piece_characters
     return Backfill(len(sessions), round(tokens * (1 + CONSOLIDATION_SHARE)) + calls * TOKENS_PER_CALL, calls)
 
 

@@ -32,10 +32,8 @@ def archive_span(
     recorded = {message.key: message for message in transcripts.read(store, session_id)}
     if store.single(forgotten.TYPE):
         span, summary = _without_the_forgotten(store, session_id, span, summary, recorded)
-    drafts = [
-        _draft(store, session_id, stretch, recorded)
-        for stretch in _stretches(span, store.settings.card_tokens)
-    ]
+    stretches = _stretches(span, store.settings.card_tokens)
+    drafts = [_draft(store, session_id, stretch, recorded) for stretch in stretches]
     # As recorded: a directory may have been bound or unbound since.
     scopes = [recorded[message.key].scope for message in span if message.key in recorded] or [span[-1].scope]
     if COMPANION not in scopes and any(message.scope == COMPANION for message in recorded.values()):
@@ -68,16 +66,11 @@ def _without_the_forgotten(
         elif message.key in recorded and store.words["forgotten"] in recorded[message.key].text:
             kept.append(replace(message, text=recorded[message.key].text))
         elif message.key in recorded or not (is_affected and message.role == CONTEXT):
-            kept.append(
-                replace(
-                    message,
-                    text=forgotten.scrub(store, message.text, message.time if message.is_spoken else began),
-                )
-            )
+            said_at = message.time if message.is_spoken else began
+            kept.append(replace(message, text=forgotten.scrub(store, message.text, said_at)))
     is_safe = not is_affected and not gone & {message.key for message in span}
-    return kept or [replace(span[0], role=FORGOTTEN, text=store.words["forgotten"])], forgotten.scrub(
-        store, summary, began
-    ) if is_safe else ""
+    kept = kept or [replace(span[0], role=FORGOTTEN, text=store.words["forgotten"])]
+    return kept, forgotten.scrub(store, summary, began) if is_safe else ""
 
 
 def _stretches(span: Sequence[Message], tokens: int) -> Iterator[list[Message]]:
@@ -87,9 +80,8 @@ def _stretches(span: Sequence[Message], tokens: int) -> Iterator[list[Message]]:
     stretch: list[Message] = []
     size = 0
     for message, cost in zip(span, sizes, strict=True):
-        if (message.role == USER and size >= tokens) or (
-            message.role in (ASSISTANT, CALL) and size >= 3 * tokens
-        ):
+        is_overlong = message.role in (ASSISTANT, CALL) and size >= 3 * tokens
+        if (message.role == USER and size >= tokens) or is_overlong:
             yield stretch
             stretch, size = [], 0
         stretch.append(message)
@@ -102,23 +94,19 @@ def _draft(
 ) -> CardDraft:
     in_transcript = [recorded[message.key] for message in stretch if message.key in recorded]
     cited = {message.id for message in in_transcript}
-    observed = [
-        each for each in observations.of_session(store, session_id) if first_source(store, each) in cited
-    ]
+    observed = [o for o in observations.of_session(store, session_id) if first_source(store, o) in cited]
     spoken = [replace(m, text=store.clean(m.text)) for m in stretch if m.is_spoken and m.text.strip()]
     pending = (memory for memory in memories.everything(store) if memory.is_pending)
     still_open = [memory.text for memory in pending if cited.intersection(records.source_ids(store, memory))]
     keywords = _keywords(spoken)
+    points = [each.text for each in observed] or _excerpts(store, spoken or stretch)
+    unfinished = [each.text for each in observed if each.kind == "unfinished"]
     return CardDraft(
         title=_title(observed, spoken, keywords) or f"{stretch[0].time:%Y-%m-%d %H:%M}",
-        summary="\n".join(
-            f"- {line}" for line in [each.text for each in observed] or _excerpts(store, spoken or stretch)
-        ),
+        summary="\n".join(f"- {point}" for point in points),
         original=stretch,
         keywords=keywords,
-        unfinished=list(
-            dict.fromkeys([*(each.text for each in observed if each.kind == "unfinished"), *still_open])
-        ),
+        unfinished=list(dict.fromkeys(unfinished + still_open)),
         sources=list(dict.fromkeys(message.link for message in in_transcript[:1] + in_transcript[-1:])),
     )
 
@@ -136,10 +124,7 @@ def _excerpts(store: NoteStore, messages: Sequence[Message]) -> list[str]:
     """With nothing observed: what was asked, and the last that was answered."""
     asked = [message for message in messages[:-1] if message.role == USER]
     chosen = [*asked[:: -(-len(asked) // _EXCERPTS) or 1], messages[-1]]
-    return [
-        f"{store.words['roles'][message.role]}: {shorten(store.clean(message.text), 200)}"
-        for message in chosen
-    ]
+    return [f"{store.words['roles'][m.role]}: {shorten(store.clean(m.text), 200)}" for m in chosen]
 
 
 def _keywords(spoken: Sequence[Message]) -> list[str]:
@@ -150,8 +135,7 @@ def _keywords(spoken: Sequence[Message]) -> list[str]:
         counts.update(dict.fromkeys((name for name in _IDENTIFIER.findall(text) if 5 < len(name) < 50), 2))
         topical = topic_words(_IDENTIFIER.sub(" ", text))
         words = [word for word in WORD.findall(topical) if 3 < len(word) < 30]
-        words += [
-            word for run in RUN.findall(topical) for word in ([run] if 1 < len(run) < 5 else pairs(run))
-        ]
+        for run in RUN.findall(topical):
+            words += [run] if 1 < len(run) < 5 else pairs(run)
         counts.update(dict.fromkeys(words, 1))
     return [word for word, _ in counts.most_common(KEYWORDS)]

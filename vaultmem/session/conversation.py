@@ -16,6 +16,8 @@ from vaultmem.session.recorder import Recorder
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import inline, shorten
 
+NOT_RECORDED = "This session is not being recorded, so nothing can be written from it."
+
 
 @dataclass(slots=True)
 class Runtime:
@@ -56,11 +58,7 @@ class Conversation:
         here = scopes.caller_in(self.store.settings, self.directory, MODEL)
         parts = (part for head in self.lineage for part in transcripts.parts_of(self.store, head.id))
         visible = frozenset({GLOBAL, here.scope} | (set(map(note_scope, parts)) - {COMPANION}))
-        refusal = (
-            ""
-            if self.is_recorded
-            else "This session is not being recorded, so nothing can be written from it."
-        )
+        refusal = "" if self.is_recorded else NOT_RECORDED
         return replace(here, visible=visible, session=self.recorder.session_id, write_refusal=refusal)
 
     @property
@@ -76,11 +74,8 @@ class Conversation:
         """This conversation's cards, newest first, and how many more there are."""
         caller = self.caller
         sessions = [caller.session] if caller.scope == COMPANION else [head.id for head in self.lineage]
-        found = [
-            card
-            for card in archive.cards_of(self.store, sessions)
-            if card.session and caller.sees(card.scope)
-        ]
+        held = archive.cards_of(self.store, sessions)
+        found = [card for card in held if card.session and caller.sees(card.scope)]
         listed = found[::-1][: self.store.settings.card_lines]
         return [f"{card.id} {shorten(inline(card.title), 60)}" for card in listed], len(found) - len(listed)
 
@@ -96,14 +91,12 @@ class Conversation:
     def why_no_persona(self) -> str:
         """Two personas in one prompt would contradict each other."""
         settings = self.store.settings
-        is_wanted = (
-            settings.persona and not settings.persona_beside_others and any(persona.read(self.store).values())
-        )
-        others = " and ".join(self._persona_plugins) if is_wanted else ""
-        return (
-            others
-            and f"Our persona is left out, since {others} is active; persona_beside_others overrides that."
-        )
+        if not settings.persona or settings.persona_beside_others:
+            return ""
+        if not any(persona.read(self.store).values()) or not self._persona_plugins:
+            return ""
+        others = " and ".join(self._persona_plugins)
+        return f"Our persona is left out, since {others} is active; persona_beside_others overrides that."
 
     def announce_once(self, topic: str, text: str) -> None:
         if topic not in self.announced:

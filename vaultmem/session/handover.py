@@ -30,11 +30,8 @@ def is_due(conversation: Conversation, compactor: AutoCompactor) -> bool:
 
 def hand_over(conversation: Conversation) -> str:
     """Returns what to tell the person. It raises only if no session was opened."""
-    store, host, recorder = (
-        conversation.store,
-        conversation.runtime.require_compactor(),
-        conversation.recorder,
-    )
+    store, recorder = conversation.store, conversation.recorder
+    host = conversation.runtime.require_compactor()
     recorder.catch_up()
     if earlier := successor_of(store, recorder.source):
         raise InputError(f"This session has been handed over already, to {earlier}.")
@@ -66,9 +63,8 @@ def _archive_remainder(conversation: Conversation, session_id: str) -> str | Non
     if all(message.is_own_output for message in remainder):
         return None
     source = f"handover:{digest(*(message.key for message in remainder))}"
-    return wikilink(
-        cards.archive_span(store, session_id, remainder, source=source, summary="", time=store.now()).path
-    )
+    batch = cards.archive_span(store, session_id, remainder, source=source, summary="", time=store.now())
+    return wikilink(batch.path)
 
 
 def _note(conversation: Conversation, session_id: str) -> str:

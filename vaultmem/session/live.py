@@ -73,9 +73,8 @@ class LiveSession(Conversation):
                 self.announce_once(notice, notice)
             if successor := handovers.successor_of(self.store, self.recorder.source):
                 self.announce_once("handed over", f"This session's work went on in {successor}.")
-        return Preparation(
-            delivery.section, delivery.tail, self.prompt.section_key, False, self.compactor.is_stuck
-        )
+        key, is_stuck = self.prompt.section_key, self.compactor.is_stuck
+        return Preparation(delivery.section, delivery.tail, key, needs_finishing=is_stuck)
 
     def note_arrival(self, *, arrived: bool) -> None:
         """`arrived`: the host has sent a request with our section in it."""
@@ -120,9 +119,7 @@ class LiveSession(Conversation):
             self.prompt.knows(memories.get(self.store, record.id))
         elif record.kind == "tool" and (found := ids.numbered(record.id)) and found.series == "S":
             key = records.read_message(self.store, found).key
-            whole = next(
-                (message.text for message in self.recorder.messages_in_context if message.key == key), ""
-            )
+            whole = next((m.text for m in self.recorder.messages_in_context if m.key == key), "")
             return replace(record, text=max(record.text, self.store.clean(whole), key=len))
         return record
 

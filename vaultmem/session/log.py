@@ -92,9 +92,8 @@ def read_page(before: LogState, page: host.LogPage, scope_of: Callable[[LogState
 def _hear(state: LogState, said: host.Said, scope: str) -> list[Message]:
     """Returns what of it belongs in the transcript."""
     messages = tuple(replace(message, scope=scope) for message in said.messages)
-    state.context[said.position] = Item(
-        said.key, messages, is_private=not scope, is_evidence=said.is_evidence
-    )
+    item = Item(said.key, messages, is_private=not scope, is_evidence=said.is_evidence)
+    state.context[said.position] = item
     state.is_mid_turn = True
     state.was_ever_private |= not scope
     state.opening_tokens = state.opening_tokens or said.request_tokens

@@ -77,9 +77,8 @@ class Recorder:
         """Read the whole log again, and write a batch for each compaction that has none."""
         with self._lock:
             self.catch_up()
-            whole = read_page(
-                LogState(self._session.directory), self._host.read_log(self._session, 0), self._scope_of
-            )
+            page = self._host.read_log(self._session, 0)
+            whole = read_page(LogState(self._session.directory), page, self._scope_of)
             for compaction, span in whole.compactions:
                 self._archive(compaction, span, even_if_deleted=True)
 
@@ -107,15 +106,12 @@ class Recorder:
     def _record(self, messages: list[Message], state: LogState) -> None:
         if not messages:
             return
-        properties: Values = {
-            "learn": True if self._learner else None,
-            **(asdict(state.route) if state.route else {}),
-        }
+        directory = self._session.directory
+        route = asdict(state.route) if state.route else {}
+        properties: Values = {"learn": True if self._learner else None, **route}
         with self._store.change("record"):
             for scope, run in itertools.groupby(self._unrecorded(messages), lambda message: message.scope):
-                origin = transcripts.Origin(
-                    self.source, scope, self._session.directory, state.title, properties
-                )
+                origin = transcripts.Origin(self.source, scope, directory, state.title, properties)
                 fresh = list(run)
                 session_id = transcripts.append(self._store, origin, fresh)
                 if self._learner:

@@ -47,9 +47,8 @@ class Bridge:
 
     def persona_plugins(self) -> list[str]:
         """Nothing marks such a plugin, so they are known by name."""
-        return [
-            name for name in self._peer.call("listPlugins") if any(known in name for known in PERSONA_PLUGINS)
-        ]
+        active = self._peer.call("listPlugins")
+        return [name for name in active if any(known in name for known in PERSONA_PLUGINS)]
 
     def ask_model(self, request: Request) -> Reply:
         try:
@@ -69,9 +68,8 @@ class Bridge:
         ending = _ENDINGS.get(reason["kind"], "stop")
         if answer["timedOut"] and ending != "stop":
             return Reply(ending="timeout", tokens=tokens, error=f"no reply in {timeout:g} s")
-        return Reply(
-            answer["text"], ending, answer["reasoned"], tokens, reason.get("failure", {}).get("message", "")
-        )
+        failure = reason.get("failure", {}).get("message", "")
+        return Reply(answer["text"], ending, answer["reasoned"], tokens, failure)
 
     def notify(self, session: Session, text: str) -> None:
         self._peer.notify("notify", id=session.id, text=text)
@@ -92,9 +90,9 @@ class Bridge:
             raise HostError(f"DSH refused to open a new session: {error}") from error
         if not created:
             raise HostError("This profile has no service that opens sessions.")
-        shortfalls = ["The old session is in no workspace, so the new one is not either."] * created[
-            "lacksWorkspace"
-        ]
+        shortfalls = []
+        if created["lacksWorkspace"]:
+            shortfalls.append("The old session is in no workspace, so the new one is not either.")
 
         def attempt(method: str, failure: str, **params: str) -> bool:
             try:
@@ -104,9 +102,8 @@ class Bridge:
                 return False
             return True
 
-        is_safe = attempt(
-            "setPermissions", "Its permissions could not be copied, so it is to be read-only"
-        ) or attempt("setPermissions", "It could not be made read-only", preset="read-only")
+        is_copied = attempt("setPermissions", "Its permissions could not be copied, so it is to be read-only")
+        is_safe = is_copied or attempt("setPermissions", "It could not be made read-only", preset="read-only")
         attempt("copyDirectory", "It could not be moved to the current directory")
         attempt("copyModel", "It has the default model")
         attempt("setTitle", "It has no title", title=title)

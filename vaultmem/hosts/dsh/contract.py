@@ -11,12 +11,8 @@ FILE = Path(__file__).parent / "plugin/contract.json"
 
 def contract() -> str:
     methods = {route: list(handlers) for route, handlers in routes.ROUTES.items()}
-    parts = {
-        "tools": tools.definitions(),
-        "events": events.WANTED,
-        "verbs": list(commands.VERBS),
-        "routes": methods,
-    }
+    verbs = list(commands.VERBS)
+    parts = {"tools": tools.definitions(), "events": events.WANTED, "verbs": verbs, "routes": methods}
     return json.dumps(parts) + "\n"
 
 

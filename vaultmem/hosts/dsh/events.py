@@ -91,58 +91,44 @@ class Translator:
                 name = self._tool_names.get(message["toolCallId"], "")
                 answers = _answers(text, time, key) if name == "ask_user_question" else ()
                 inner = self._inner_calls.get(message["toolCallId"], {}).values()
-                yield host.Said(
-                    seq, key, (*inner, _machine_message(RESULT, text, time, key, name), *answers), is_own
-                )
+                result = _machine_message(RESULT, text, time, key, name)
+                yield host.Said(seq, key, (*inner, result, *answers), is_own)
             case "tool/ptc-dispatch":
-                arguments, key = json.dumps(data.get("arguments"), ensure_ascii=False), data["subCallId"]
-                call = _machine_message(
-                    CALL, arguments, time, digest(key, str(event["time"]), CALL), data["name"]
-                )
-                result = _machine_message(
-                    RESULT, text, time, digest(key, str(event["time"]), RESULT), data["name"]
-                )
-                self._inner_calls.setdefault(data["rootCallId"], {}).update(
-                    {call.key: call, result.key: result}
-                )
+                arguments = json.dumps(data.get("arguments"), ensure_ascii=False)
+                calls = self._inner_calls.setdefault(data["rootCallId"], {})
+                for role, content in ((CALL, arguments), (RESULT, text)):
+                    inner_key = digest(data["subCallId"], str(event["time"]), role)
+                    calls[inner_key] = _machine_message(role, content, time, inner_key, data["name"])
             case "system/message":
-                yield host.Said(
-                    seq,
-                    key,
-                    (_machine_message(CONTEXT, text, time, key, "system"),) if text else (),
-                    is_evidence=False,
-                )
+                prompt = (_machine_message(CONTEXT, text, time, key, "system"),) if text else ()
+                yield host.Said(seq, key, prompt, is_evidence=False)
             case "compaction/summary":
                 identity = data.get("compactionId") or digest(self._session.id, str(event["time"]))
-                yield host.Compacted(
-                    identity, text_of(data["summary"]), tuple(data["shadowedSeqs"]), time, not is_own
-                )
+                positions = tuple(data["shadowedSeqs"])
+                yield host.Compacted(identity, text_of(data["summary"]), positions, time, not is_own)
             case "working-directory/change":
                 yield host.Moved(data["cwd"])
             case "session/title" if data["source"]["kind"] in ("user", "provider"):
                 yield host.Titled(data["title"])
             case "request/context":
                 yield host.Routed(data["provider"], data["model"])
-            case "command/run" if data["name"] == "vault" and (
-                verb := data.get("args", "").lower().split()[:1]
-            ) in (["on"], ["off"]):
-                yield host.Switched(is_on=verb == ["on"])
+            case "command/run" if data["name"] == "vault":
+                if (verb := data.get("args", "").lower().split()[:1]) in (["on"], ["off"]):
+                    yield host.Switched(is_on=verb == ["on"])
             case "turn/end":
                 yield host.TurnEnded()
 
     def _reply(self, message: Json, text: str, time: datetime, key: str) -> Iterator[Message]:
-        if reasoning := "\n".join(
-            block["text"] for block in message["content"] if block.get("type") == "reasoning"
-        ):
+        thoughts = [block["text"] for block in message["content"] if block.get("type") == "reasoning"]
+        if reasoning := "\n".join(thoughts):
             yield _machine_message(CONTEXT, reasoning, time, digest(key, "reasoning"), REASONING)
         if text:
             yield Message(ASSISTANT, text, time, key)
         for index, block in enumerate(message["content"]):
             if block.get("type") == "tool-call":
                 self._tool_names[block["id"]] = block["name"]
-                yield Message(
-                    CALL, _readable(block["arguments"]), time, digest(key, str(index)), block["name"]
-                )
+                arguments = _readable(block["arguments"])
+                yield Message(CALL, arguments, time, digest(key, str(index)), block["name"])
 
 
 def _readable(arguments: str) -> str:
@@ -157,9 +143,8 @@ def _answers(reply: str, time: datetime, key: str) -> tuple[Message, ...]:
     """Only what the person chose or typed. The rest of the reply repeats the model's own words."""
     try:
         answers = json.loads(reply)["answers"]
-        text = "\n".join(
-            said for each in answers for said in [*each.get("selected", ()), each.get("custom")] if said
-        )
+        given = [said for each in answers for said in [*each.get("selected", ()), each.get("custom")]]
+        text = "\n".join(filter(None, given))
     except (ValueError, KeyError, TypeError, AttributeError):
         return ()
     return (_machine_message(CONTEXT, text, time, digest(key, ANSWER), ANSWER),) if text else ()

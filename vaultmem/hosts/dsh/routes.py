@@ -28,10 +28,8 @@ def answer(
         given = _object_in(body) if method == "POST" else query
         result = ROUTES[route][method](SettingsPage(open_manager(), query.get("language", "")), given)
     except VaultmemError as error:
-        return {
-            "status": 400 if isinstance(error, InputError) else 503,
-            "body": {"ok": False, "error": str(error)},
-        }
+        status = 400 if isinstance(error, InputError) else 503
+        return {"status": status, "body": {"ok": False, "error": str(error)}}
     return {"status": 400 if "errors" in result else 200, "body": result}
 
 

@@ -18,6 +18,10 @@ MAX_FAILURES = 3
 log = logging.getLogger("vaultmem")
 
 
+def _tokens_freed(span: list[tuple[Item, int]]) -> int:
+    return sum(tokens for item, tokens in span if not item.summary)
+
+
 class AutoCompactor:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
@@ -40,14 +44,12 @@ class AutoCompactor:
 
     def threshold_tokens(self, window: int) -> float:
         ratio, is_chosen = self._store.settings.ratio, self._store.is_set("ratio")
-        return window * thresholds.share_for(
-            window, ratio, is_chosen=is_chosen, host_threshold=self._conversation.step.host_threshold
-        )
+        by_host = self._conversation.step.host_threshold
+        return window * thresholds.share_for(window, ratio, is_chosen=is_chosen, host_threshold=by_host)
 
     def _trigger(self, window: int) -> float:
-        return thresholds.trigger(
-            self.threshold_tokens(window), self._floor, self._store.settings.floor_margin, window
-        )
+        margin = self._store.settings.floor_margin
+        return thresholds.trigger(self.threshold_tokens(window), self._floor, margin, window)
 
     def is_due(self, step: Step) -> bool:
         """Called before every request, so it only compares numbers."""
@@ -57,9 +59,8 @@ class AutoCompactor:
         if step.compactions != self._compactions:
             self._compactions, self._floor = step.compactions, step.left_by_compaction or step.used
             self._was_left_over = self._floor >= self.threshold_tokens(step.window)
-        self.is_stuck = self._was_left_over and (
-            self.is_stuck or (step.opens_turn and not step.follows_relief)
-        )
+        is_new_turn = step.opens_turn and not step.follows_relief
+        self.is_stuck = self._was_left_over and (self.is_stuck or is_new_turn)
         if not self._store.settings.auto_compaction or self.has_given_up:
             return False
         if step.used >= OBSERVE_AHEAD_SHARE * self._trigger(step.window) and conversation.recorder.session_id:
@@ -87,10 +88,8 @@ class AutoCompactor:
             self._failures += 1
             self._advise(str(error))
             if self.has_given_up:
-                stopped = (
-                    f"Automatic compaction failed {MAX_FAILURES} times, and has stopped for this session."
-                )
-                conversation.announce_once("compaction stopped", stopped)
+                text = f"Automatic compaction failed {MAX_FAILURES} times, and has stopped for this session."
+                conversation.announce_once("compaction stopped", text)
 
     def _advise(self, reason: str) -> None:
         text = f"This session is long, and could not be compacted automatically ({reason.rstrip('.')}). Run /compact."
@@ -111,44 +110,31 @@ class AutoCompactor:
         return False
 
     def _compact_span(self, measure: Measure) -> None:
+        conversation = self._conversation
         if not measure.can_compact:
             self._failures = MAX_FAILURES
-            self._conversation.announce_once(
-                "compact", "This session is long, and this profile has no compactor."
-            )
+            conversation.announce_once("compact", "This session is long, and this profile has no compactor.")
             return
         items = self._items(measure)
         length = self._choose_span(items, measure.window)
-        if (
-            sum(tokens for item, tokens in items[:length] if not item.summary)
-            < thresholds.MIN_SHARE_FREED * measure.used
-        ):
+        if _tokens_freed(items[:length]) < thresholds.MIN_SHARE_FREED * measure.used:
             self._floor = measure.used
             self._advise("too little of it is old enough")
             return
-        self._host.compact(
-            self._conversation.session, measure.positions[0][0], measure.positions[length - 1][0]
-        )
+        self._host.compact(conversation.session, measure.positions[0][0], measure.positions[length - 1][0])
         self._failures = 0
 
     def _choose_span(self, items: list[tuple[Item, int]], window: int) -> int:
         """Up to the last observed message, unless that frees less than half of what could be freed."""
         conversation, deadline = self._conversation, time.monotonic() + OBSERVE_WAIT_SECONDS
-        session_id, settings = conversation.recorder.session_id, self._store.settings
+        session_id, learner = conversation.recorder.session_id, conversation.runtime.learner
+        keep_turns = self._store.settings.keep_turns
         while True:
             coverage = summaries.Coverage(self._store, session_id)
             keep_tokens = KEPT_SHARE * self.threshold_tokens(window)
-            recent, observed = thresholds.span_length(
-                items, settings.keep_turns, keep_tokens, coverage.covers
-            )
-            freed = [
-                sum(tokens for item, tokens in items[:length] if not item.summary)
-                for length in (recent, observed)
-            ]
-            if observed and 2 * freed[1] >= freed[0]:
+            recent, observed = thresholds.span_length(items, keep_turns, keep_tokens, coverage.covers)
+            if observed and 2 * _tokens_freed(items[:observed]) >= _tokens_freed(items[:recent]):
                 return observed
             # A few seconds for the observations are less than the host's summary would take.
-            if not settings.fast_compaction or not conversation.runtime.learner.wait_for(
-                session_id, deadline
-            ):
+            if not self._store.settings.fast_compaction or not learner.wait_for(session_id, deadline):
                 return recent

@@ -35,9 +35,8 @@ class Coverage:
 
     def _is_observed(self, message: Message) -> bool:
         if found := self.recorded.get(message.key):
-            return not batches.is_learnable(found) or bool(
-                self._session and batches.is_learned(self._session, found.number)
-            )
+            is_learned = self._session is not None and batches.is_learned(self._session, found.number)
+            return is_learned or not batches.is_learnable(found)
         return message.role == CONTEXT  # which is carried over as it is
 
 
@@ -64,19 +63,15 @@ def fast_summary(
     if not all(map(coverage.covers, span)):
         log.info("The host summarises %s: not all of the span has been observed.", session_id)
         return None
-    in_span = {
-        coverage.recorded[m.key].id for item in span for m in item.messages if m.key in coverage.recorded
-    }
+    recorded = coverage.recorded
+    in_span = {recorded[m.key].id for item in span for m in item.messages if m.key in recorded}
     found = observations.of_session(store, session_id)
     own = [each for each in found if first_source(store, each) in in_span]
     carried = "\n\n".join(_carried(span))
     budget = min(store.settings.summary_tokens, int(MAX_SHARE_OF_SPAN * span_tokens)) - FRAME_TOKENS
-    asked = [message for message in coverage.recorded.values() if message.role == USER and is_turn_cut][-1:]
-    room = (
-        budget
-        - estimate_tokens(carried + "".join(message.text for message in asked))
-        - sum(estimate_tokens(each.line) + 1 for each in own)
-    )
+    asked = [message for message in recorded.values() if message.role == USER and is_turn_cut][-1:]
+    verbatim = estimate_tokens(carried + "".join(message.text for message in asked))
+    room = budget - verbatim - sum(estimate_tokens(each.line) + 1 for each in own)
     if not own or room < 0:
         log.info(
             "The host summarises %s: %d observations, with %d tokens to spare.", session_id, len(own), room
@@ -85,10 +80,9 @@ def fast_summary(
     # What earlier fast summaries held goes on while there is room: reflections first, then the newest.
     earlier_text = "".join(item.summary for item in span if is_own_summary(item.summary))
     scopes = {each.scope for each in own}
-    optional = [each for each in reversed(found) if each.is_reflection and each.scope in scopes]
-    optional += [
-        each for each in reversed(found) if each.id in earlier_text and each not in (*own, *optional)
-    ]
+    newest_first = found[::-1]
+    optional = [each for each in newest_first if each.is_reflection and each.scope in scopes]
+    optional += [each for each in newest_first if each.id in earlier_text and each not in (*own, *optional)]
     kept = optional[: len(within_budget((f"- {each.line}" for each in optional), room))]
     chosen = {each.id for each in (*own, *kept)}
     return store.render(

@@ -45,11 +45,8 @@ def span_length(
     turn_starts = [length for length in ends if context[length][0].opens_turn]
     # Whole turns if they fit, else steps. The last step stays whatever its size.
     fitting = [length for length in turn_starts[-keep_turns:] if kept(length) <= keep_tokens]
-    fitting = fitting or [
-        length for length in ends if length >= max(turn_starts, default=0) and kept(length) <= keep_tokens
-    ]
+    last_turn = max(turn_starts, default=0)
+    fitting = fitting or [length for length in ends if length >= last_turn and kept(length) <= keep_tokens]
     recent = min(fitting, default=max(ends, default=0))
-    unobserved = next(
-        (index for index, (item, _) in enumerate(context) if not is_observed(item)), len(context)
-    )
+    unobserved = next((i for i, (item, _) in enumerate(context) if not is_observed(item)), len(context))
     return recent, max((length for length in ends if length <= min(recent, unobserved)), default=0)
