@@ -51,9 +51,8 @@ def _message_in(
     try:
         parsed = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            "it is not JSON; JSON Lines has one whole object to a line, with no commas between."
-        ) from error
+        advice = "JSON Lines has one whole object to a line, with no commas between."
+        raise InputError(f"it is not JSON; {advice}") from error
     if not isinstance(parsed, dict):
         raise InputError("it must be one JSON object, with session, role, text and time.")
     speaker = _field(parsed, names["role"]).strip().lower()
@@ -74,11 +73,8 @@ def _message_in(
 def _field(line: object, name: str, default: str | None = None) -> str:
     value = line
     for step in name.lower().split("."):
-        value = (
-            {key.strip().lower(): each for key, each in value.items()}.get(step)
-            if isinstance(value, dict)
-            else None
-        )
+        members = value.items() if isinstance(value, dict) else ()
+        value = {key.strip().lower(): each for key, each in members}.get(step)
     if value is None and default is None:
         raise InputError(f"it has no “{name}”; if that has another name, give it with --field.")
     value = default if value is None else value
@@ -108,9 +104,6 @@ def _not_yet_imported(store: NoteStore, source: str, messages: list[Message]) ->
     if not (session := transcripts.session_from(store, source)):
         return messages
     known = transcripts.recorded_keys(store, source)
-    has_gaps = len(transcripts.read(store, session.id)) < transcripts.last_number(store, session.id)
-    return (
-        transcripts.after_last_known(messages, known)
-        if has_gaps
-        else [m for m in messages if m.key not in known]
-    )
+    if len(transcripts.read(store, session.id)) < transcripts.last_number(store, session.id):  # it has gaps
+        return transcripts.after_last_known(messages, known)
+    return [message for message in messages if message.key not in known]

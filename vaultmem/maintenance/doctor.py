@@ -21,7 +21,7 @@ from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.root import EVERYTHING, within
 
-_MERGE_MARK = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
+_MERGE_MARK = re.compile(r"(?:<{7}|>{7}) ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +39,8 @@ def examine(store: NoteStore, index: Index) -> list[Finding]:
     if index.catch_up().rebuilt:
         findings.append(Finding("index", "The index was damaged, and has been rebuilt.", is_problem=False))
     theirs = {path: problem for path, problem in index.problems().items() if not store.catalog.at(path)}
-    return findings + [
-        Finding("index", f"{path}: {problem}.", is_problem=False) for path, problem in theirs.items()
-    ]
+    findings += [Finding("index", f"{path}: {why}.", is_problem=False) for path, why in theirs.items()]
+    return findings
 
 
 def fix(store: NoteStore) -> list[Finding]:
@@ -65,9 +64,8 @@ def _settings(store: NoteStore) -> Iterator[Finding]:
     except StorageError as error:
         yield Finding("settings", str(error))
         return
-    yield from (
-        Finding("settings", f"{note.path}: {problem}") for problem in read_settings(note.properties)[1]
-    )
+    for problem in read_settings(note.properties)[1]:
+        yield Finding("settings", f"{note.path}: {problem}")
 
 
 def _copies(store: NoteStore) -> Iterator[Finding]:
@@ -87,38 +85,26 @@ def _copies(store: NoteStore) -> Iterator[Finding]:
 def _about_copy(store: NoteStore, first: NoteInfo, other: NoteInfo) -> Finding:
     both = f"{first.path} and {other.path}"
     if first.type == "counters":
-        return Finding(
-            "copies", f"{both} both count ids.", repair=partial(repairs.merge_counters, store, other)
-        )
-    if (
-        not first.problem
-        and not other.problem
-        and store.writer.read(first.path) == store.writer.read(other.path)
-    ):
-        drop = (
-            None
-            if repairs.is_linked_by_the_person(store, other)
-            else partial(repairs.drop_copy, store, first, other)
-        )
+        merge = partial(repairs.merge_counters, store, other)
+        return Finding("copies", f"{both} both count ids.", repair=merge)
+    is_sound = not first.problem and not other.problem
+    if is_sound and store.writer.read(first.path) == store.writer.read(other.path):
+        is_linked = repairs.is_linked_by_the_person(store, other)
+        drop = None if is_linked else partial(repairs.drop_copy, store, first, other)
         return Finding("copies", f"{both} are the same note twice.", repair=drop)
     if _are_different_records(first, other):
         text = f"{first.id} was issued twice, on two machines: {both}."
         return Finding("copies", text, repair=partial(repairs.renumber, store, other))
-    return Finding(
-        "copies", f"{both} are two versions of {first.id or 'one note'}. Keep one, and delete the other."
-    )
+    text = f"{both} are two versions of {first.id or 'one note'}. Keep one, and delete the other."
+    return Finding("copies", text)
 
 
 def _are_different_records(one: NoteInfo, other: NoteInfo) -> bool:
     """By what is fixed when a record is made. Later edits make versions, not different records."""
     if not one.id or one.problem or other.problem:
         return False
-    if fixed := [
-        one.text(key) == other.text(key)
-        for key in ("checksum", "source")
-        if one.text(key) and other.text(key)
-    ]:
-        return not all(fixed)
+    if fixed := [key for key in ("checksum", "source") if one.text(key) and other.text(key)]:
+        return any(one.text(key) != other.text(key) for key in fixed)
     shorter, longer = sorted((fields.read_fields(note.body)[fields.LEAD] for note in (one, other)), key=len)
     return times.created(one) != times.created(other) and shorter not in longer
 
@@ -127,9 +113,7 @@ def _damage(store: NoteStore) -> Iterator[Finding]:
     for note in store.catalog.entries():
         if note.problem:
             yield Finding("damage", f"{note.path}: {note.problem}.")
-        elif _MERGE_MARK.search(
-            "\n".join(line for line, is_live in lines_outside_fences(note.body) if is_live)
-        ):
+        elif any(is_live and _MERGE_MARK.match(line) for line, is_live in lines_outside_fences(note.body)):
             yield Finding("damage", f"{note.path} has the marks of an unfinished merge.")
         elif note.type in ("memory", "ledger", "card") and not note.body.strip():
             yield Finding("damage", f"{note.path} has no text; it may have arrived half-written.")
@@ -148,9 +132,8 @@ def _evidence(store: NoteStore) -> Iterator[Finding]:
         present = {piece.number for piece in pieces}
         expected = range(part.number("first", 1), min(part.number("last"), part.number("first") + 1000) + 1)
         if missing := [f"{part.id or part.of}.{number}" for number in expected if number not in present]:
-            yield Finding(
-                "evidence", f"{_some(missing)} missing from {part.path}: deleted, or it arrived half-written."
-            )
+            text = f"{_some(missing)} missing from {part.path}: deleted, or it arrived half-written."
+            yield Finding("evidence", text)
 
 
 def _some(names: Sequence[str]) -> str:
@@ -162,13 +145,11 @@ def _citations(store: NoteStore) -> Iterator[tuple[str, str, str]]:
     for note in store.catalog.entries():
         if not note.problem and not archive.is_rolled_back(note):
             for key in ("sources", "supersedes", "superseded_by", "follows", "about"):
-                yield from (
-                    (note.id or note.path, note.path, link) for link in note.items(key) if "[[" in link
-                )
+                citer = note.id or note.path
+                yield from ((citer, note.path, link) for link in note.items(key) if "[[" in link)
     for note in store.readable("observations"):
-        yield from (
-            (o.id, o.path, link) for o in note.view(observations.observations_in) for link in o.sources
-        )
+        for observation in note.view(observations.observations_in):
+            yield from ((observation.id, observation.path, link) for link in observation.sources)
 
 
 def _sources(store: NoteStore) -> Iterator[Finding]:

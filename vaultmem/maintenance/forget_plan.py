@@ -26,6 +26,7 @@ MIN_TEXT_BYTES, MAX_TEXT_CHARACTERS = 3, 2000
 DISTINCTIVE_BYTES = 12  # a shorter text, such as "ok", is not hunted for in other places
 STRUCTURE = OUR_PROPERTIES - {"title", "keywords", "status_reason", "directory", "aliases"}
 """Properties that are never scrubbed, since the vault would stop making sense."""
+_ID = re.compile(r"[A-Z]-?\d+(?:\.\d+)?|[or]\w{11}")
 
 
 @dataclass
@@ -54,9 +55,8 @@ class Plan:
     def pattern(self) -> re.Pattern[str]:
         """In any case and spacing, and as notes, JSON and links spell it. Ask only once `phrases` is complete."""
         spellings = {form for text in self.phrases for form in _spellings(text)}
-        return re.compile(
-            "|".join(map(_pattern_for, sorted(spellings, key=len, reverse=True))) or "(?!)", re.IGNORECASE
-        )
+        patterns = map(_pattern_for, sorted(spellings, key=len, reverse=True))
+        return re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
 
     @property
     def ids(self) -> list[str]:
@@ -65,9 +65,8 @@ class Plan:
 
     @property
     def is_empty(self) -> bool:
-        return not (
-            self.notes or self.observations or self.messages or self.emptied or self.renamed or self.scrubbed
-        )
+        changed = (self.notes, self.observations, self.messages, self.emptied, self.renamed, self.scrubbed)
+        return not any(changed)
 
 
 def _spellings(text: str) -> tuple[str, ...]:
@@ -105,9 +104,8 @@ class _Planner:
     def __init__(self, store: NoteStore) -> None:
         self.plan = Plan()
         self._store = store
-        self._observations = [
-            o for e in store.readable("observations") for o in e.view(observations.observations_in)
-        ]
+        notes = store.readable("observations")
+        self._observations = [o for note in notes for o in note.view(observations.observations_in)]
         self._beliefs = [*store.readable("memory"), *store.readable("ledger")]
         self._gone: set[str] = set()
         """Ids of messages and records."""
@@ -149,18 +147,15 @@ class _Planner:
     def _take_archived(self, entry: NoteInfo) -> None:
         notes = archive.notes_of(self._store, entry)
         self.plan.notes |= {note.path: note for note in notes}
-        keys = {
-            piece.key for note in notes if note.type == "original" for piece in pieces_in(self._store, note)
-        }
+        originals = [note for note in notes if note.type == "original"]
+        keys = {piece.key for note in originals for piece in pieces_in(self._store, note)}
         self.plan.keys |= keys
         self._take_messages(m for m in transcripts.read(self._store, entry.text("session")) if m.key in keys)
 
     def _take_turn_of(self, message: Message) -> None:
         """From the user's message to just before their next."""
-        parts = transcripts.parts_of(self._store, message.owner) or self._store.catalog.belonging_to(
-            message.owner
-        )
-        run = messages_in(self._store, parts)
+        store, owner = self._store, message.owner
+        run = messages_in(store, transcripts.parts_of(store, owner) or store.catalog.belonging_to(owner))
         bounds = [m.number for m in run if m.role in (USER, FORGOTTEN)]
         first = max((number for number in bounds if number <= message.number), default=0)
         end = min((number for number in bounds if number > message.number), default=run[-1].number + 1)
@@ -177,13 +172,10 @@ class _Planner:
             self.plan.phrases.append(text)
 
     def _take_what_came_from_it(self) -> None:
-        count = -1
-        while count != len(self._gone):
-            count = len(self._gone)
-            self._gone |= {e.id for e in self._beliefs if self._gone.intersection(self._grounds_of(e))}
-            self._gone |= {
-                o.id for o in self._observations if self._gone.intersection(self._cited(o.sources, o.path))
-            }
+        grounds = [(note.id, self._grounds_of(note)) for note in self._beliefs]
+        grounds += [(o.id, self._cited(o.sources, o.path)) for o in self._observations]
+        while resting := {name for name, cited in grounds if self._gone.intersection(cited)} - self._gone:
+            self._gone |= resting
         for note in self._beliefs:
             if note.id in self._gone and note.type == "memory":
                 self._hunt(note.view(memories.memory_in).text)
@@ -206,11 +198,8 @@ class _Planner:
         plan.observations = {o.id: o.text for o in self._observations if o.id in gone or holds(o.text)}
         plan.messages = list(self._affected_messages(gone | set(plan.ids)))
         changed = {message.id for message in plan.messages}
-        plan.left = [
-            e.id
-            for e in self._beliefs
-            if e.path not in plan.notes and changed.intersection(self._grounds_of(e))
-        ]
+        staying = [note for note in self._beliefs if note.path not in plan.notes]
+        plan.left = [note.id for note in staying if changed.intersection(self._grounds_of(note))]
         self._find_summaries()
         self._find_the_rest()
 
@@ -222,16 +211,11 @@ class _Planner:
         for parts in runs.values():
             for message in messages_in(self._store, parts):
                 # Our own tools quote records in snippets, which no phrase would match whole.
-                quotes_it = message.is_own_output and not gone.isdisjoint(
-                    re.findall(r"[A-Z]-?\d+(?:\.\d+)?|[or]\w{11}", message.text)
-                )
+                quotes_it = message.is_own_output and not gone.isdisjoint(_ID.findall(message.text))
                 holds_it = bool(plan.pattern.search(message.text))
                 is_spelled_oddly = not holds_it and plan.pattern.search(fold(message.text))
-                if (
-                    quotes_it
-                    or is_spelled_oddly
-                    or (holds_it and (message.pieces > 1 or message.is_own_output))
-                ):
+                cannot_be_cut = holds_it and (message.pieces > 1 or message.is_own_output)
+                if quotes_it or is_spelled_oddly or cannot_be_cut:
                     plan.keys.add(message.key or message.id)
                 if message.role != FORGOTTEN and (holds_it or (message.key or message.id) in plan.keys):
                     yield message
@@ -243,14 +227,12 @@ class _Planner:
         since: dict[str, int] = {}
         for card in store.readable("card"):
             number = ids.number_of(card.text("batch"))
-            is_touched = card.id in touched or plan.pattern.search(
-                f"{card.text('title')}\n{fields.without_links(card.body)}"
-            )
+            summary = f"{card.text('title')}\n{fields.without_links(card.body)}"
+            is_touched = card.id in touched or plan.pattern.search(summary)
             if is_touched:
                 since.setdefault(card.text("session") or card.text("batch"), number)
-            if is_touched or (
-                card.text("by") == "host" and since.get(card.text("session"), number + 1) <= number
-            ):
+            carries_on = card.text("by") == "host" and since.get(card.text("session"), number + 1) <= number
+            if is_touched or carries_on:
                 plan.emptied[card.path] = card
         for batch in store.readable("batch"):
             if since.get(batch.text("session") or batch.id, float("inf")) <= ids.number_of(batch.id):
@@ -261,20 +243,16 @@ class _Planner:
         """A title is a cut and cleaned copy of some text, so it is matched in that form too."""
         plan = self.plan
         openings = {title_from(message.text) for message in plan.messages if message.is_spoken}
-        cleaned = [
-            title.casefold() for text in plan.phrases if len(title := title_from(text).rstrip("…")) > 5
-        ]
+        titles = [title_from(text).rstrip("…") for text in plan.phrases]
+        cleaned = [title.casefold() for title in titles if len(title) > 5]
         for note in self._store.catalog.entries():
             if note.path in plan.notes:
                 continue
             title = re.sub(rf"^{note.id} | \({note.of}\).*", "", stem(note.path))
             if plan.pattern.search(self._free_text(note)):
                 plan.scrubbed[note.path] = note
-            is_telling = (
-                title in openings
-                or plan.pattern.search(title)
-                or any(_overlaps(title.casefold(), each) for each in cleaned)
-            )
+            is_cut_from_it = any(_overlaps(title.casefold(), each) for each in cleaned)
+            is_telling = title in openings or plan.pattern.search(title) or is_cut_from_it
             is_summed_up = note.path in plan.emptied or (note.path in plan.scrubbed and note.type == "ledger")
             if (note.id or note.of) and stem(note.path) != note.id and (is_telling or is_summed_up):
                 plan.renamed[note.path] = note

@@ -50,9 +50,7 @@ def forget(store: NoteStore, index: Index, target: str, *, as_text: bool = False
             plan = plan_for(store, target, as_text=as_text)
             change.is_private = True
             _Forgetter(store, change, plan).run()
-            store.writer.journal.purge(
-                {*change.staged, *plan.ids}, lambda text: bool(plan.pattern.search(text))
-            )
+            store.writer.journal.purge({*change.staged, *plan.ids}, plan.pattern)
         _clear_state(store, index)
     return report(plan, (path for path in store.catalog.paths() if _holds(store, path, plan)))
 
@@ -110,12 +108,8 @@ class _Forgetter:
         elif note.type == "observations" and any(name in note.body for name in plan.observations):
             edit(note.path, self._properties(note), self._observations)
         elif note.path in plan.emptied:
-            blank: Values = {"title": None, "keywords": None, "by": None}
-            edit(
-                note.path,
-                {**self._properties(note), **blank},
-                lambda body: f"{self._marker}\n\n{fields.only_links(body)}",
-            )
+            blank: Values = {**self._properties(note), "title": None, "keywords": None, "by": None}
+            edit(note.path, blank, lambda body: f"{self._marker}\n\n{fields.only_links(body)}")
         elif note.path in plan.scrubbed:
             edit(note.path, self._properties(note), self._scrubbed)
 
@@ -132,10 +126,8 @@ class _Forgetter:
 
     def _scrubbed(self, markdown: str) -> str:
         """Not in headings or a callout's facts. Links are mended by renaming their targets instead."""
-        either = re.compile(
-            f"(?P<kept>{_STRUCTURE})|{self._plan.pattern.pattern}", re.IGNORECASE | re.MULTILINE
-        )
-        return either.sub(lambda found: found["kept"] or self._marker, markdown)
+        either = f"(?P<kept>{_STRUCTURE})|{self._plan.pattern.pattern}"
+        return re.sub(either, lambda found: found["kept"] or self._marker, markdown, flags=re.I | re.M)
 
     def _outside_blocks(self, body: str, blocks: list[tuple[str, slice]]) -> str:
         result, position = "", 0
@@ -144,7 +136,7 @@ class _Forgetter:
         return result + self._scrubbed(body[position:])
 
     def _messages(self, note: NoteInfo, body: str) -> str:
-        plan, blocks = self._plan, []
+        plan, roles, blocks = self._plan, self._store.words["roles"], []
         for piece, place in messages.find_blocks(body, times.created(note)):
             if (piece.key or f"{note.id or note.of}.{piece.number}") in plan.keys:
                 now = replace(piece, role=messages.FORGOTTEN, text=self._marker, name="")
@@ -152,25 +144,15 @@ class _Forgetter:
                 now = replace(piece, text=self._without(piece.text), name=self._without(piece.name))
             now = replace(now, key=now.key or "-")
             is_same = (now.role, now.text, now.name) == (piece.role, piece.text, piece.name)
-            blocks.append(
-                (
-                    body[place]
-                    if is_same
-                    else messages.render_block(now, self._store.words["roles"]).rstrip("\n"),
-                    place,
-                )
-            )
+            blocks.append((body[place] if is_same else messages.render_block(now, roles).rstrip("\n"), place))
         return self._outside_blocks(body, blocks)
 
     def _observations(self, body: str) -> str:
-        def without_dead_links(text: str) -> str:
-            return WIKILINK.sub(
-                lambda link: "" if (link["anchor"] or "")[1:] in self._plan.observations else link[0], text
-            )
+        gone = self._plan.observations
+
+        def unless_dead(link: re.Match[str]) -> str:
+            return "" if (link["anchor"] or "")[1:] in gone else link[0]
 
         found = find_callouts(body)
-        kept = [
-            ("" if each.block in self._plan.observations else without_dead_links(body[at]), at)
-            for each, at in found
-        ]
+        kept = [("" if each.block in gone else WIKILINK.sub(unless_dead, body[at]), at) for each, at in found]
         return re.sub(r"\n{3,}", "\n\n", self._outside_blocks(body, kept))

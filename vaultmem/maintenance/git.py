@@ -70,24 +70,18 @@ class Committer:
     def commit_if_due(self) -> None:
         store, state = self._store, home.read_state(self._state_file)
         folder = store.root.path / store.folder()
-        if not store.settings.git_commits or not any(
-            (above / ".git").exists() for above in (folder, *folder.parents)
-        ):
+        places = (folder, *folder.parents)
+        if not store.settings.git_commits or not any((place / ".git").exists() for place in places):
             return
         portraits = [entry.id for entry in ledger.of_kind(store, "portrait")]
         is_portrayed, now = portraits[-1:] != state.get("portrait", []), store.now().timestamp()
         if not is_portrayed and now - state.get("time", 0) < store.settings.git_minutes * 60:
             return
-        done = {
-            "time": now,
-            "portrait": portraits[-1:],
-            "change": max(store.writer.journal.numbers(), default=0),
-        }
+        latest = max(store.writer.journal.numbers(), default=0)
+        done = {"time": now, "portrait": portraits[-1:], "change": latest}
         try:
-            self._commit(
-                folder,
-                self._message(state.get("change", 0), portraits[-1] if is_portrayed and portraits else ""),
-            )
+            portrait = portraits[-1] if is_portrayed and portraits else ""
+            self._commit(folder, self._message(state.get("change", 0), portrait))
         except (GitError, OSError) as error:
             log.warning("%s", error)
             done |= {"change": state.get("change", 0), "error": str(error)}
@@ -97,17 +91,13 @@ class Committer:
         """Causes and ids, but no text: `forget` cannot reach a commit."""
         journal = self._store.writer.journal
         causes = Counter(record.cause for n in journal.numbers() if n > after and (record := journal.read(n)))
-        lines = [
-            f"- {cause}" + (f" ({count} times)" if count > 1 else "")
-            for cause, count in causes.most_common(30)
-        ]
+        lines = [f"- {cause}" + (f" ({n} times)" if n > 1 else "") for cause, n in causes.most_common(30)]
         subject = f"vaultmem: new portrait ({portrait})" if portrait else "vaultmem: save memory"
         return "\n".join([subject, "", *(lines or ["- edits in the vault"])])
 
     def _commit(self, folder: Path, message: str) -> None:
-        top, private = map(
-            Path, _git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir").splitlines()
-        )
+        places = _git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir")
+        top, private = map(Path, places.splitlines())
         if any((private / name).exists() for name in _IN_PROGRESS):
             raise GitError("a merge or rebase is under way")
         if _git(folder, "branch", "--show-current").strip() == "":
@@ -128,17 +118,15 @@ class Committer:
     def _our_changes(self, top: Path) -> tuple[list[str], list[str]]:
         """Untracked and changed paths. One that has anything staged is the person's work in hand."""
         store, new, changed = self._store, list[str](), list[str]()
-        for line in filter(
-            None, _git(top, "status", "--porcelain", "-z", "-uall", "--no-renames").split("\0")
-        ):
+        status = _git(top, "status", "--porcelain", "-z", "-uall", "--no-renames")
+        for line in filter(None, status.split("\0")):
             state, file = line[:2], (top / line[3:]).resolve()
             if state[0] not in " ?" or not file.is_relative_to(store.root.path):
                 continue
             path = file.relative_to(store.root.path).as_posix()
             is_in_folder = bool(store.folder()) and within(path, store.folder())
-            was_ours = (
-                state[1] == "D" and is_in_folder and "\nvaultmem:" in _git(top, "show", f"HEAD:{line[3:]}")
-            )
+            is_deleted = is_in_folder and state[1] == "D"
+            was_ours = is_deleted and "\nvaultmem:" in _git(top, "show", f"HEAD:{line[3:]}")
             if store.catalog.at(path) or was_ours or (is_in_folder and path.endswith(".base")):
                 (new if state == "??" else changed).append(line[3:])
         return new, changed

@@ -18,8 +18,9 @@ _LEARNING_CAUSES = ("learn from", "consolidate")
 _UNDO = re.compile(r"undo (\d+)(?: for (\S+))?")
 
 
-def _notes_in(edits: list[Edit]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(edit.id or edit.path for edit in edits if edit.type != "counters"))
+def _summary(record: ChangeRecord, edits: list[Edit]) -> Change:
+    notes = dict.fromkeys(edit.id or edit.path for edit in edits if edit.type != "counters")
+    return Change(record.number, record.time, record.cause, tuple(notes))
 
 
 def changes(store: NoteStore, record_id: str | None = None, *, with_recording: bool = False) -> list[Change]:
@@ -27,10 +28,7 @@ def changes(store: NoteStore, record_id: str | None = None, *, with_recording: b
     journal = store.writer.journal
     records = journal.changes_to(_note_id(store, record_id)) if record_id else journal.changes()
     shown = [record for record in records if with_recording or record_id or record.cause != RECORDING]
-    return [
-        Change(record.number, record.time, record.cause, _notes_in(record.edits))
-        for record in reversed(shown)
-    ]
+    return [_summary(record, record.edits) for record in reversed(shown)]
 
 
 def _note_id(store: NoteStore, record_id: str) -> str:
@@ -66,9 +64,8 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
     with store.writer.locked():
         record, note = find(store, target)
         if not record.edits or record.cause in _FINAL_CAUSES:
-            raise InputError(
-                f"Change {record.number} cannot be undone: it is {_FINAL_CAUSES.get(record.cause, 'forgotten')}."
-            )
+            what = _FINAL_CAUSES.get(record.cause, "forgotten")
+            raise InputError(f"Change {record.number} cannot be undone: it is {what}.")
         # How far a session was read stays, or the same would be learned again.
         spared = ("counters", "session") if record.cause.startswith(_LEARNING_CAUSES) else ("counters",)
         whole = [edit for edit in record.edits if edit.type not in spared]
@@ -78,7 +75,7 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
         with store.change(f"undo {record.number}" + (f" for {note}" if edits != whole else "")) as change:
             for edit in edits:
                 change.put(edit.path, _earlier(store, change, record, edit))
-    return Change(record.number, record.time, record.cause, _notes_in(edits))
+    return _summary(record, edits)
 
 
 def _inseparable(store: NoteStore, edits: list[Edit], record_id: str) -> list[Edit]:
@@ -93,14 +90,12 @@ def _inseparable(store: NoteStore, edits: list[Edit], record_id: str) -> list[Ed
 def undo_without_deleting(store: NoteStore, memory: Memory) -> None:
     """The last change to one memory, as the model may undo it. An anchor goes only with a reason."""
     with store.writer.locked():
-        edits = [
-            e for e in _inseparable(store, find(store, memory.id)[0].edits, memory.id) if e.type == "memory"
-        ]
+        record, _ = find(store, memory.id)
+        edits = [edit for edit in _inseparable(store, record.edits, memory.id) if edit.type == "memory"]
         created, changed = ([e.id for e in edits if bool(e.before) == existed] for existed in (False, True))
         if created and changed:
-            lifecycle.revert_correction(
-                store, memories.get(store, changed[0]), memories.get(store, created[0])
-            )
+            old, new = memories.get(store, changed[0]), memories.get(store, created[0])
+            lifecycle.revert_correction(store, old, new)
         elif created:
             raise InputError(
                 f"Undoing that would delete {memory.id}, which only the user can do. Close or correct it."
@@ -128,9 +123,7 @@ def _earlier(store: NoteStore, change: ChangeSet, record: ChangeRecord, edit: Ed
         raise StorageError(
             f"Nothing was undone: {edit.path} is as it was before change {record.number} already."
         )
-    since = (
-        f"change {later[-1]} came after it; undo that first"
-        if later
-        else "you have edited, moved or deleted it since"
-    )
+    since = "you have edited, moved or deleted it since"
+    if later:
+        since = f"change {later[-1]} came after it; undo that first"
     raise StorageError(f"Nothing was undone, because of {edit.path}: {since}.")

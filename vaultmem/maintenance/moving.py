@@ -58,17 +58,13 @@ def _check_target(store: NoteStore, target: Path, folder: str) -> None:
 def _copies(store: NoteStore) -> dict[str, str]:
     """Paths inside the new folder, by source. A stray note keeps its path as a suffix, so links resolve."""
     folder, root = store.folder(), store.root.path
-    inside = (
-        [file.relative_to(root).as_posix() for file in (root / folder).rglob("*") if file.is_file()]
-        if folder
-        else []
-    )
-    inside += [path for path in store.catalog.paths() if folder and within(path, folder)]  # also behind links
+    if not folder:
+        return {note.path: note.path for note in store.catalog.entries()}
+    inside = [file.relative_to(root).as_posix() for file in (root / folder).rglob("*") if file.is_file()]
+    inside += [path for path in store.catalog.paths() if within(path, folder)]  # also behind links
     copies = {path: path.removeprefix(f"{folder}/") for path in inside if not is_hidden(path)}
     return copies | {
-        note.path: note.path
-        for note in store.catalog.entries()
-        if not folder or not within(note.path, folder)
+        note.path: note.path for note in store.catalog.entries() if not within(note.path, folder)
     }
 
 
@@ -83,10 +79,9 @@ def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder:
         for path, name in copies.items():
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
             files.write_new(staging / name, files.retry_if_locked((source / path).read_bytes))
-        if differing := [
-            path for path, name in copies.items() if _sha256(source / path) != _sha256(staging / name)
-        ]:
-            raise StorageError(f"the copy of {differing[0]} differs from it")
+        for path, name in copies.items():
+            if _sha256(source / path) != _sha256(staging / name):
+                raise StorageError(f"the copy of {path} differs from it")
         for made in {(staging / name).parent for name in copies.values()}:
             files.flush_folder(made)
         (target / folder).parent.mkdir(parents=True, exist_ok=True)
@@ -96,11 +91,9 @@ def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder:
         if not was_there:
             with suppress(OSError):
                 target.rmdir()
-        left = (
-            f"A partial copy could not be removed from {staging}"
-            if staging.exists()
-            else "Nothing was changed"
-        )
+        left = "Nothing was changed"
+        if staging.exists():
+            left = f"A partial copy could not be removed from {staging}"
         raise StorageError(f"The move failed: {error}. {left}, and the old vault is still in use.") from error
     files.flush_folder(target)
 

@@ -100,16 +100,10 @@ def install(profile: str, root: VaultFolder) -> Path:
     if folder not in installations(root):
         # Sessions that it served for another vault are not ours to record.
         shutil.rmtree(state, ignore_errors=True)
-    (state / "served").mkdir(mode=0o700, parents=True, exist_ok=True)
-    files.remove(state / "loaded")
-    binding = Binding(
-        sys.executable,
-        str(root.path),
-        str(home.folder()),
-        profile,
-        str(state / "served"),
-        str(state / "loaded"),
-    )
+    served, loaded = state / "served", state / "loaded"
+    served.mkdir(mode=0o700, parents=True, exist_ok=True)
+    files.remove(loaded)
+    binding = Binding(sys.executable, str(root.path), str(home.folder()), profile, str(served), str(loaded))
     contents = _shim_files() | {"binding.json": _json(msgspec.to_builtins(binding))}
     with _editing_manifest(folder) as manifest:
         for copy in copies(folder):
@@ -132,9 +126,8 @@ def uninstall(profile: str) -> bool:
         bundles[:] = [bundle for bundle in bundles if bundle != PACKAGE]
     for copy in copies(folder):
         _remove_folder(copy)
-    home.update_config(
-        profiles=[known for known in home.read_config().get("profiles", ()) if known != str(folder)]
-    )
+    others = [known for known in home.read_config().get("profiles", ()) if known != str(folder)]
+    home.update_config(profiles=others)
     return was_there
 
 
@@ -156,10 +149,8 @@ def is_current(plugin: Path) -> bool:
 def problems_in(plugin: Path) -> list[str]:
     if is_current(plugin):
         return []
-    profile = read_binding(plugin).profile
-    return [
-        f"The plugin is not that of vaultmem {__version__}; run `vaultmem dsh install --profile {profile}`."
-    ]
+    command = f"vaultmem dsh install --profile {read_binding(plugin).profile}"
+    return [f"The plugin is not that of vaultmem {__version__}; run `{command}`."]
 
 
 def _create_profile(profile: str, folder: Path) -> None:
@@ -241,9 +232,8 @@ def _remove_folder(folder: Path) -> None:
 def examine(root: VaultFolder) -> Iterator[Finding]:
     bound = installations(root)
     if not bound:
-        yield Finding(
-            "plugin", "No DSH profile has the plugin for this vault: vaultmem dsh install", is_problem=False
-        )
+        text = "No DSH profile has the plugin for this vault: vaultmem dsh install"
+        yield Finding("plugin", text, is_problem=False)
     for folder, binding in bound.items():
         again = f"run `vaultmem dsh install --profile {folder.name}`."
         if not _is_listed(folder):

@@ -18,10 +18,8 @@ def is_linked_by_the_person(store: NoteStore, note: NoteInfo) -> bool:
     name = comparable(stem(note.path))
     for path in store.catalog.others_in(""):
         with suppress(StorageError):
-            if any(
-                comparable(stem(link["target"].strip())) == name
-                for link in WIKILINK.finditer(store.writer.read(path))
-            ):
+            targets = (link["target"].strip() for link in WIKILINK.finditer(store.writer.read(path)))
+            if any(comparable(stem(target)) == name for target in targets):
                 return True
     return False
 

@@ -111,15 +111,12 @@ def restore(store: NoteStore, batch_id: str) -> NoteInfo:
         return _refile(store, change, batch, "archive", None)
 
 
-def _refile(
-    store: NoteStore, change: ChangeSet, batch: NoteInfo, folder: str, status: str | None
-) -> NoteInfo:
+def _refile(store: NoteStore, change: ChangeSet, batch: NoteInfo, kind: str, status: str | None) -> NoteInfo:
     notes = notes_of(store, batch)
     for note in notes:
         change.edit(note.path, {"status": status})
-    moves = {
-        note.path: change.free_path(f"{store.folder(folder)}/{batch.id}", stem(note.path)) for note in notes
-    }
+    folder = _folder(store, batch.id, kind)
+    moves = {note.path: change.free_path(folder, stem(note.path)) for note in notes}
     move_notes(store.catalog, change, moves)
     return store.find(batch.id)
 
@@ -164,9 +161,8 @@ def write_batch(
         if written := [note for note in store.catalog.from_source(source) if note.type == "batch"]:
             return written[0]
         batch_id = store.issue(change, "B", ids.number_of(was))
-        folder = f"{store.folder('archive')}/{batch_id}"
         shared: Values = {"session": session or None, "scope": scope, **times.creation(time)}
-        paths = [_write_card(store, change, folder, draft, batch_id, scope, shared) for draft in drafts]
+        paths = [_write_card(store, change, draft, batch_id, scope, shared) for draft in drafts]
         body = store.render(
             "notes/batch.md",
             summary=_clipped(store, summary),
@@ -174,9 +170,8 @@ def write_batch(
             earlier=[wikilink(card.note.path, label=card.id) for card in earlier],
         )
         name = note_name(batch_id, store.clean(drafts[0].title) if drafts else "")
-        store.create(
-            change, folder, name, {**identity("batch", batch_id, was), "source": source, **shared}, body
-        )
+        properties = {**identity("batch", batch_id, was), "source": source, **shared}
+        store.create(change, _folder(store, batch_id), name, properties, body)
         return store.find(batch_id)
 
 
@@ -188,16 +183,14 @@ def _clipped(store: NoteStore, text: str) -> str:
     return f"{text[:MAX_SUMMARY_CHARACTERS]}\n{notice}"
 
 
+def _folder(store: NoteStore, batch_id: str, kind: str = "archive") -> str:
+    return f"{store.folder(kind)}/{batch_id}"
+
+
 def _write_card(
-    store: NoteStore,
-    change: ChangeSet,
-    folder: str,
-    draft: CardDraft,
-    batch_id: str,
-    scope: str,
-    shared: Values,
+    store: NoteStore, change: ChangeSet, draft: CardDraft, batch_id: str, scope: str, shared: Values
 ) -> str:
-    card_id = store.issue(change, "C", ids.number_of(draft.was))
+    card_id, folder = store.issue(change, "C", ids.number_of(draft.was)), _folder(store, batch_id)
     part_numbers = itertools.count(1)
 
     def describe(_first: Message) -> tuple[str, Values]:
@@ -218,13 +211,12 @@ def _write_card(
         "keywords": [label for word in draft.keywords if (label := to_label(store.clean(word)))],
         "sources": list(draft.sources),
     }
+    parts = store.catalog.belonging_to(card_id)
     body = store.render(
         "notes/card.md",
         summary=_clipped(store, draft.summary),
         unfinished=store.clean("\n".join(f"- {item}" for item in draft.unfinished))[:10_000],
-        original=[
-            wikilink(part.path, label=stem(part.path)) for part in store.catalog.belonging_to(card_id)[:1]
-        ],
+        original=[wikilink(part.path, label=stem(part.path)) for part in parts[:1]],
         sources=draft.sources,
     )
     return store.create(change, folder, note_name(card_id, title), properties, body)

@@ -38,10 +38,8 @@ def find_callouts(body: str) -> Iterator[tuple[Callout, slice]]:
             facts = comment.rpartition("%%")[0].replace("%%", " ") or comment
             markdown = _QUOTE_MARK.sub("", rest).removesuffix("\n")
             style, is_folded = header["style"].lower(), header["fold"] == "-"
-            yield (
-                Callout(style, title.strip(), facts.split(), markdown, found["block"] or "", is_folded),
-                slice(*found.span()),
-            )
+            callout = Callout(style, title.strip(), facts.split(), markdown, found["block"] or "", is_folded)
+            yield callout, slice(*found.span())
 
 
 def followed_by(body: str, blocks: str) -> str:

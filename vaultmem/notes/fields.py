@@ -25,14 +25,8 @@ def _keys_by_heading() -> dict[str, str]:
 
 @cache
 def _link_labels() -> set[str]:
-    return {
-        "",
-        *(
-            label
-            for language in templates.LANGUAGES
-            for label in templates.wording(language)["links"].values()
-        ),
-    }
+    labels = (templates.wording(language)["links"].values() for language in templates.LANGUAGES)
+    return {""}.union(*labels)
 
 
 def _is_our_link(line: str) -> bool:
@@ -48,12 +42,8 @@ def without_links(markdown: str) -> str:
 
 
 def only_links(markdown: str) -> str:
-    return (
-        "\n\n".join(
-            line for line, is_live in lines_outside_fences(markdown) if is_live and _is_our_link(line)
-        )
-        + "\n"
-    )
+    lines = lines_outside_fences(markdown)
+    return "\n\n".join(line for line, is_live in lines if is_live and _is_our_link(line)) + "\n"
 
 
 def read_text(body: str) -> str:

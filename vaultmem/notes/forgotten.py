@@ -30,11 +30,8 @@ def _comparable(text: str) -> bytes:
 
 def _fingerprints(store: NoteStore) -> list[list[int]]:
     """The time, length and checksum of each."""
-    return (
-        list(home.read_state(store.root.state / FINGERPRINTS).get("phrases", ()))
-        if store.single(TYPE)
-        else []
-    )
+    state = home.read_state(store.root.state / FINGERPRINTS) if store.single(TYPE) else {}
+    return list(state.get("phrases", ()))
 
 
 def note(
@@ -46,22 +43,16 @@ def note(
     keys: Sequence[str],
 ) -> None:
     entry, now = store.ensure(change, TYPE), store.now()
-    fresh = [
-        [int(now.timestamp()), len(text), zlib.crc32(_comparable(text))] for text in dict.fromkeys(phrases)
-    ]
-    home.write_state(
-        store.root.state / FINGERPRINTS, {"phrases": [*_fingerprints(store), *fresh][-MAX_FINGERPRINTS:]}
-    )
+    fresh = [[int(now.timestamp()), len(p), zlib.crc32(_comparable(p))] for p in dict.fromkeys(phrases)]
+    kept = [*_fingerprints(store), *fresh][-MAX_FINGERPRINTS:]
+    home.write_state(store.root.state / FINGERPRINTS, {"phrases": kept})
     properties = {
         "ids": [*entry.items("ids"), *ids],
         "imports": [*entry.items("imports"), *(f"i{digest(source)}" for source in sources)],
         "keys": [*entry.items("keys"), *(f"k{key}" for key in keys)][-MAX_KEYS:],
     }
-    change.edit(
-        entry.path,
-        properties,
-        lambda body: f"{body.rstrip()}\n\n{now:%Y-%m-%d %H:%M} {' '.join(ids)}".rstrip() + "\n",
-    )
+    line = f"{now:%Y-%m-%d %H:%M} {' '.join(ids)}".rstrip()
+    change.edit(entry.path, properties, lambda body: f"{body.rstrip()}\n\n{line}\n")
 
 
 def message_keys(store: NoteStore) -> set[str]:
@@ -81,11 +72,8 @@ def scrub(store: NoteStore, text: str, written: datetime) -> str:
             wanted[length].add(checksum)
     for length, checksums in sorted(wanted.items(), reverse=True):
         content = memoryview(_comparable(text))
-        starts = [
-            n
-            for n in range(len(text) - length + 1)
-            if zlib.crc32(content[4 * n : 4 * (n + length)]) in checksums
-        ]
+        places = range(len(text) - length + 1)
+        starts = [n for n in places if zlib.crc32(content[4 * n : 4 * (n + length)]) in checksums]
         free_from = len(text)
         for start in reversed(starts):
             if start + length <= free_from:

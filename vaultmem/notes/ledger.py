@@ -109,11 +109,9 @@ def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
         roots[entry.id] = root = roots.get(followed_id(store, entry), entry)
         filled.setdefault(root.id, set()).update(entry.fields)
     waiting = [(roots[name], _CLOSING_FIELD.get(roots[name].kind, "")) for name in filled]
+    lacking = [(entry, name) for entry, name in waiting if name and name not in filled[entry.id]]
     # A correction that vaultmem logged by itself is complete as it stands.
-    asked = [
-        (e, name) for e, name in waiting if name and not (e.kind == "correction" and e.note.text("about"))
-    ]
-    return [(entry, name) for entry, name in asked if name not in filled[entry.id]]
+    return [(e, name) for e, name in lacking if not (e.kind == "correction" and e.note.text("about"))]
 
 
 def write(

@@ -133,13 +133,8 @@ class NoteStore:
         """The note of a type that a vault has one of, made from its template if it is missing."""
         if not self.single(note_type):
             body = self.render(f"notes/{note_type}.md")
-            self.create(
-                change,
-                self.folder(),
-                templates.wording(self.folder_language)["names"][note_type],
-                {"vaultmem": note_type},
-                body,
-            )
+            name = templates.wording(self.folder_language)["names"][note_type]
+            self.create(change, self.folder(), name, {"vaultmem": note_type}, body)
         note = self.single(note_type)
         assert note
         return note
@@ -177,13 +172,10 @@ class NoteStore:
             return record_id
         alias = f"{ids.IMPORTED_PREFIX}:{old.note}"
         found = [e.id for e in self.catalog.of_type(ids.SERIES[old.series]) if e.text("imported_as") == alias]
-        if len(found) != 1:
-            problem = (
-                f"names more than one import: {', '.join(found)}"
-                if found
-                else "was never imported, or is gone"
-            )
-            raise NotFoundError(f"{alias} {problem}.")
+        if not found:
+            raise NotFoundError(f"{alias} was never imported, or is gone.")
+        if len(found) > 1:
+            raise NotFoundError(f"{alias} names more than one import: {', '.join(found)}.")
         return found[0] + (f".{old.message}" if old.message else "")
 
     def was_forgotten(self, record_id: str) -> bool:
@@ -210,16 +202,12 @@ class NoteStore:
     def _absence(self, wanted: ids.NumberedId) -> str:
         if self.was_forgotten(wanted.note):
             return f"{wanted} was forgotten."
-        return (
-            f"{wanted} was deleted from the vault."
-            if self.was_deleted(wanted)
-            else f"{wanted} was never issued."
-        )
+        if self.was_deleted(wanted):
+            return f"{wanted} was deleted from the vault."
+        return f"{wanted} was never issued."
 
     def was_deleted(self, wanted: ids.NumberedId) -> bool:
-        unused = " ".join(
-            gap for counters in self.catalog.of_type("counters") for gap in counters.items("unused")
-        )
+        unused = " ".join(gap for note in self.catalog.of_type("counters") for gap in note.items("unused"))
         gaps = re.findall(rf"{wanted.series} (\d+) (\d+)", unused)
         was_skipped = any(int(first) <= wanted.number <= int(last) for first, last in gaps)
         was_issued = 0 < wanted.number <= self.highest(wanted.series) and not was_skipped

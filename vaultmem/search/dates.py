@@ -75,10 +75,8 @@ def _calendar(today: datetime, match: re.Match[str]) -> Span:
     named = match.groupdict()
     month_text, day_text = named.get("month") or "", named.get("day")
     month = _MONTHS.index(month_text[:3]) + 1 if month_text[:3] in _MONTHS else _number(month_text or "1")
-    year = int(
-        named.get("year")
-        or today.year - {"去年": 1, "last year": 1, "前年": 2}.get(named.get("past") or "", 0)
-    )
+    years_back = {"去年": 1, "last year": 1, "前年": 2}.get(named.get("past") or "", 0)
+    year = int(named.get("year") or today.year - years_back)
     start = today.replace(year=year, month=month, day=_number(day_text) if day_text else 1)
     is_too_late = start > today or (named.get("last") and month == today.month)
     if is_too_late and not named.get("year"):

@@ -36,10 +36,8 @@ class Filters:
     """With `scopes`: which of the person's own notes pass too, by path."""
 
     def __post_init__(self) -> None:
-        for what, given, known in (
-            ("type", self.types, TYPES),
-            ("role", [self.role] if self.role else [], ROLES),
-        ):
+        roles = [self.role] if self.role else []
+        for what, given, known in (("type", self.types, TYPES), ("role", roles, ROLES)):
             if unknown := [value for value in given if value not in known]:
                 raise InputError(f"A {what} is one of {', '.join(known)}, not “{shorten(unknown[0], 40)}”.")
 

@@ -81,9 +81,8 @@ class Index:
                 self.erase()
                 return IndexReport(added=self._update().added, rebuilt=True)
             except OSError as error:
-                raise StorageError(
-                    f"The index in {self._folder} cannot be written: {error.strerror}."
-                ) from error
+                reason = error.strerror
+                raise StorageError(f"The index in {self._folder} cannot be written: {reason}.") from error
 
     def erase(self) -> None:
         with self._updating, self._reading:
@@ -98,9 +97,7 @@ class Index:
 
     def problems(self) -> dict[str, str]:
         """What is wrong with each note that could be indexed only in part."""
-        found = self.ask(
-            lambda snapshot: [snapshot.passage(document) for document in snapshot.having(PROBLEM)]
-        )
+        found = self.ask(lambda snapshot: list(map(snapshot.passage, snapshot.having(PROBLEM))))
         return {passage.path: passage.problem for passage in sorted(found)}
 
     def _rebuild_on_damage(self, action: Callable[[], T]) -> T:

@@ -67,9 +67,8 @@ class Matcher:
     @cached_property
     def _everything(self) -> set[int]:
         categories = self._snapshot.numbers("category")
-        return {
-            d for d, category in enumerate(categories) if category != Category.BLANK
-        } - self._snapshot.deleted
+        filled = {document for document, category in enumerate(categories) if category != Category.BLANK}
+        return filled - self._snapshot.deleted
 
     def _candidates(self, node: Node) -> Candidates:
         if id(node) not in self._candidates_by_node:
@@ -110,11 +109,8 @@ class Matcher:
 
     def _in_paths(self, term: Term) -> set[int]:
         wanted, paths = term.text.replace("\\", "/"), self._snapshot.paths
-        matching = {
-            path
-            for path in set(paths)
-            if wanted in fold(path if term.field == "path" else path.rpartition("/")[2])
-        }
+        names = {path: path if term.field == "path" else path.rpartition("/")[2] for path in set(paths)}
+        matching = {path for path, name in names.items() if wanted in fold(name)}
         return {document for document in self._everything if paths[document] in matching}
 
     def _confirm(self, node: Node, document: int, passage: Passage) -> bool:

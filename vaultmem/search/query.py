@@ -116,9 +116,8 @@ class _Parser:
             else:
                 groups[-1].append(self._operand(field, depth))
         if not all(groups):
-            raise InputError(
-                "OR needs something on both sides." if groups[1:] else "There is nothing to find."
-            )
+            problem = "OR needs something on both sides." if groups[1:] else "There is nothing to find."
+            raise InputError(problem)
         branches = tuple(group[0] if len(group) == 1 else All(tuple(group)) for group in groups)
         return branches[0] if len(branches) == 1 else AnyOf(branches)
 

@@ -140,12 +140,8 @@ class Ranker:
         return scores
 
     def _speaker(self, term: Sought) -> Documents:
-        is_name_like = len(term.forms[0]) > 1
-        return (
-            self._postings(FACETS, facet("speaker", term.forms[0]))[0]
-            if is_name_like
-            else np.empty(0, np.intp)
-        )
+        name = term.forms[0]
+        return self._postings(FACETS, facet("speaker", name))[0] if len(name) > 1 else np.empty(0, np.intp)
 
     def _mask(self, documents: Documents) -> NDArray[np.bool_]:
         mask = np.zeros(self._layout.size, dtype=bool)
@@ -153,13 +149,10 @@ class Ranker:
         return mask
 
     def _postings(self, field: str, term: str) -> tuple[Documents, Floats]:
-        found = [
-            (
-                start + np.fromiter(gaps, np.intp, len(gaps)).cumsum(),
-                np.fromiter(counts, float, len(gaps)) if counts else np.ones(len(gaps)),
-            )
-            for start, gaps, counts in self._snapshot.blocks(field, term)
-        ]
+        found = []
+        for start, gaps, counts in self._snapshot.blocks(field, term):
+            documents = start + np.fromiter(gaps, np.intp, len(gaps)).cumsum()
+            found.append((documents, np.fromiter(counts, float, len(gaps)) if counts else np.ones(len(gaps))))
         return _joined(found)
 
     def _occurrences(self, term: Sought) -> tuple[Documents, Floats]:
@@ -181,9 +174,8 @@ class Ranker:
 
     def _thread_scores(self, documents: Documents, counts: Floats) -> Floats:
         layout = self._layout
-        total = _sums(
-            layout.threads[documents], counts * layout.spoken[documents], len(layout.thread_damping)
-        )
+        spoken_counts = counts * layout.spoken[documents]
+        total = _sums(layout.threads[documents], spoken_counts, len(layout.thread_damping))
         weight = rarity(int(np.count_nonzero(total)), int(layout.thread_count))
         return weight * total / (total + layout.thread_damping)
 
@@ -192,6 +184,5 @@ def _joined(found: list[tuple[Documents, Floats]]) -> tuple[Documents, Floats]:
     found = [pair for pair in found if len(pair[0])]
     if len(found) <= 1:
         return found[0] if found else (np.empty(0, np.intp), np.empty(0))
-    return np.concatenate([documents for documents, _ in found]), np.concatenate(
-        [counts for _, counts in found]
-    )
+    documents, counts = zip(*found, strict=True)
+    return np.concatenate(documents), np.concatenate(counts)

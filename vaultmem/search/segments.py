@@ -130,9 +130,8 @@ class Segment:
     @_reading()
     def terms_starting(self, field: str, prefix: str) -> list[str]:
         start = _encoded(prefix)
-        found = takewhile(
-            lambda t: t[0] == field and t[1].startswith(start), self._terms.terms_from(field, start)
-        )
+        later = self._terms.terms_from(field, start)
+        found = takewhile(lambda t: t[0] == field and t[1].startswith(start), later)
         return [term.decode("utf-8", "surrogatepass") for _, term in found]
 
     def close(self) -> None:
@@ -187,9 +186,8 @@ class Snapshot:
         while True:
             self.version = latest_version(self.folder)
             try:
-                listed = (
-                    TOC.read(storage, INDEX_NAME, self.version[0]).segments if self.version[0] >= 0 else []
-                )
+                generation = self.version[0]
+                listed = TOC.read(storage, INDEX_NAME, generation).segments if generation >= 0 else []
                 for entry in listed:
                     if entry.segment_id() not in reusable:
                         reusable[entry.segment_id()] = Segment(storage, schema, entry)
@@ -217,11 +215,8 @@ class Snapshot:
 
     def stamps(self) -> dict[str, int]:
         """For each indexed note, the stamp that it had. Its first passage carries it."""
-        stamped = zip(self.paths, self.numbers("stamp"), strict=True)
-        deleted = self.deleted
-        return {
-            path: stamp for document, (path, stamp) in enumerate(stamped) if stamp and document not in deleted
-        }
+        stamped = enumerate(zip(self.paths, self.numbers("stamp"), strict=True))
+        return {path: stamp for document, (path, stamp) in stamped if stamp and document not in self.deleted}
 
     def blocks(self, field: str, term: str) -> Iterator[Block]:
         for start, segment in zip(self.starts, self.segments, strict=False):
@@ -274,9 +269,7 @@ class SegmentBuilder:
         self.passages: list[Passage] = []
         self._numbers: dict[str, array[Any]] = {name: array(code) for name, code in COLUMNS.items()}
         # For each term: document, count, document, count, ...
-        self._postings: dict[str, defaultdict[str, list[int]]] = {
-            field: defaultdict(list) for field in FIELDS
-        }
+        self._postings = {field: defaultdict[str, list[int]](list) for field in FIELDS}
         self._posting_count = 0
 
     @property

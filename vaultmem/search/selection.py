@@ -23,12 +23,10 @@ def best(passages: Iterable[Passage], count: int) -> list[Passage]:
     ranked = _without_copies(distinct(passages))
     drawn = list(itertools.islice(ranked, count))
     if any(passage.category == Category.OUTDATED for passage in drawn):  # its successor may be just below
-        drawn += [
-            passage for passage in itertools.islice(ranked, LOOK_AHEAD) if passage.category == Category.BELIEF
-        ][:1]
-    last_current = max(
-        (i for i, passage in enumerate(drawn) if passage.category == Category.BELIEF), default=0
-    )
+        below = itertools.islice(ranked, LOOK_AHEAD)
+        drawn += [passage for passage in below if passage.category == Category.BELIEF][:1]
+    current = [index for index, passage in enumerate(drawn) if passage.category == Category.BELIEF]
+    last_current = max(current, default=0)
 
     def place(index: int) -> float:
         return max(index, last_current + 0.5) if drawn[index].category == Category.OUTDATED else index

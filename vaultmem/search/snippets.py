@@ -41,9 +41,8 @@ def _spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
 def places(text: str, needles: Sequence[str]) -> list[tuple[int, int, str]]:
     """(start, end, needle) in order, a few for each needle. A word is found in any of its forms."""
     folded = _aligned_fold(text)
-    return sorted(
-        (*span, needle) for needle in needles for span in islice(_spans(folded, needle), _MAX_PLACES)
-    )
+    found = ((*span, needle) for needle in needles for span in islice(_spans(folded, needle), _MAX_PLACES))
+    return sorted(found)
 
 
 def snippet(text: str, needles: Sequence[str], width: int = SNIPPET_CHARACTERS) -> str:

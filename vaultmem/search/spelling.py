@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from itertools import islice
 
 from vaultmem.search.passage import TEXT
 from vaultmem.search.segments import Snapshot
@@ -17,19 +18,14 @@ def respelled(snapshot: Snapshot, query: str) -> str:
         if snapshot.counts(TEXT, stem(word)):
             return match[0]
         known = snapshot.words_starting(word[0])
-        for term in difflib.get_close_matches(stem(word), known, 3, 0.75) + difflib.get_close_matches(
-            word, known
-        ):
+        close = difflib.get_close_matches(stem(word), known, 3, 0.75) + difflib.get_close_matches(word, known)
+        for term in close:
             # A stem is no word, so take one that a note spells out.
-            for document in snapshot.counts(TEXT, term):
-                written = next(
-                    found
-                    for found in WORD.findall(fold(snapshot.passage(document).text))
-                    if stem(found) == term
-                )
+            for document in islice(snapshot.counts(TEXT, term), 1):
+                words = WORD.findall(fold(snapshot.passage(document).text))
+                written = next(found for found in words if stem(found) == term)
                 if difflib.SequenceMatcher(None, word, written).ratio() >= 0.75:
                     return str(written)
-                break
         return match[0]
 
     return re.sub(r"(?<![\w:#\[/])[A-Za-z]{4,30}(?![\w:])", closest, query, count=6)

@@ -104,9 +104,8 @@ class Writer:
         for problem in problems[:MAX_WARNINGS]:
             log.warning("%s", printable(problem))
         if len(problems) > MAX_WARNINGS:
-            log.warning(
-                "%d more notes have problems; `vaultmem index` lists them.", len(problems) - MAX_WARNINGS
-            )
+            unlisted = len(problems) - MAX_WARNINGS
+            log.warning("%d more notes have problems; `vaultmem index` lists them.", unlisted)
         return unread
 
     def _apply_batch(
@@ -180,9 +179,8 @@ def _worth_merging(candidates: Sequence[Segment], tolerated: int) -> list[Segmen
     chosen: list[Segment] = []
     if len(small) > tolerated:
         for segment in small:
-            if len(small) - len(chosen) < tolerated and _live_length(segment) > 2 * sum(
-                map(_live_length, chosen)
-            ):
+            dwarfs_them = _live_length(segment) > 2 * sum(map(_live_length, chosen))
+            if dwarfs_them and len(small) - len(chosen) < tolerated:
                 break
             chosen.append(segment)
     hollow = [s for s in candidates if s not in chosen and s.size > 500 and s.listed.doc_count() < s.size / 3]

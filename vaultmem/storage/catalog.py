@@ -136,10 +136,9 @@ class Catalog:
 
     def others_in(self, folder: str) -> list[str]:
         """The notes below a folder that are not ours."""
+        prefix = folder and folder + "/"
         with self.mutex:
-            self.catch_up()
-            prefix = folder and folder + "/"
-            return [path for path in self._stamps if path.startswith(prefix) and path not in self._entries]
+            return [path for path in self.paths() if path.startswith(prefix) and path not in self._entries]
 
     def highest(self, series: str) -> int:
         with self.mutex:
@@ -248,11 +247,5 @@ class Catalog:
 
 def _group_keys(note: NoteInfo) -> list[tuple[str, str]]:
     name = comparable(note.path.rpartition("/")[2]).removesuffix(".md")
-    values = {
-        "type": note.type,
-        "id": note.id,
-        "of": note.of,
-        "source": note.text("source"),
-        "name": name,
-    }
+    values = {"type": note.type, "id": note.id, "of": note.of, "source": note.text("source"), "name": name}
     return [(kind, value) for kind, value in values.items() if value]

@@ -48,9 +48,8 @@ class ChangeSet:
         self.staged[path] = content
         if is_note(path):
             old = self._catalog.at(path)
-            self._catalog.stage(
-                path, None if content is None else decode(content.decode(errors="replace").encode())
-            )
+            text = None if content is None else decode(content.decode(errors="replace").encode())
+            self._catalog.stage(path, text)
             if note := self._catalog.at(path) or old:
                 self._identities[path] = note.id or note.of, note.type
 

@@ -40,20 +40,19 @@ def update_config(**values: object) -> None:
     write_state(folder() / "config.json", read_config() | values)
 
 
+def _moves_except_from(vault: Path) -> dict[str, str]:
+    return {old: new for old, new in read_config().get("moved", {}).items() if old != str(vault)}
+
+
 def note_move(old: Path, new: Path) -> None:
     """The one write that switches the command line and every plugin from a vault to another."""
-    config = read_config()
-    moved = {source: target for source, target in config.get("moved", {}).items() if source != str(new)}
-    default = {"vault": str(new)} if config.get("vault", str(old)) == str(old) else {}
-    update_config(moved=moved | {str(old): str(new)}, **default)
+    default = {"vault": str(new)} if read_config().get("vault", str(old)) == str(old) else {}
+    update_config(moved=_moves_except_from(new) | {str(old): str(new)}, **default)
 
 
 def choose_as_default(vault: Path) -> None:
     """Also if its memory once moved away."""
-    moved = {
-        source: target for source, target in read_config().get("moved", {}).items() if source != str(vault)
-    }
-    update_config(vault=str(vault), moved=moved)
+    update_config(vault=str(vault), moved=_moves_except_from(vault))
 
 
 def present_place(vault: Path) -> Path:

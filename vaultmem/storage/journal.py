@@ -7,7 +7,7 @@ while holding the lock undoes what it describes.
 
 import hashlib
 import os
-from collections.abc import Callable
+import re
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -48,16 +48,8 @@ class Edit(msgspec.Struct, frozen=True):
         # Properties and body change independently, so each gets its own splice.
         old_cut, new_cut = old.find(b"\n---", 3) + 1, new.find(b"\n---", 3) + 1
         splices = [_splice(old[:old_cut], new[:new_cut], 0), _splice(old[old_cut:], new[new_cut:], new_cut)]
-        return cls(
-            path,
-            record_id,
-            note_type,
-            len(new),
-            checksum(before),
-            checksum(after),
-            files.temporary_name(),
-            splices,
-        )
+        checksums = checksum(before), checksum(after)
+        return cls(path, record_id, note_type, len(new), *checksums, files.temporary_name(), splices)
 
     def reverse(self, after: bytes | None) -> bytes | None:
         if not self.before:
@@ -87,10 +79,6 @@ class ChangeRecord(msgspec.Struct, frozen=True):
     cause: str
     edits: list[Edit]
     number: int = 0
-
-    def emptied(self) -> "ChangeRecord":
-        """What stays of a change that held something forgotten. It names no note, and cannot be undone."""
-        return msgspec.structs.replace(self, edits=[])
 
 
 class Journal:
@@ -133,29 +121,29 @@ class Journal:
             paths = [*(paths or ()), *(edit.path for edit in record.edits)] if is_known and record else None
         return paths
 
-    def purge(self, notes: set[str], holds_secret: Callable[[str], bool]) -> None:
+    def purge(self, notes: set[str], secret: re.Pattern[str]) -> None:
         """Empty the changes that touched these notes, by path or id, or could bring the secret back."""
         for record in self.changes():
-            texts = (
-                text
-                for e in record.edits
-                for text in (e.path, *(s[2].decode(errors="replace") for s in e.splices))
-            )
-            if any({edit.path, edit.id} & notes and edit.type != "counters" for edit in record.edits) or any(
-                map(holds_secret, texts)
-            ):
-                files.replace_file(self._file(record.number), msgspec.msgpack.encode(record.emptied()))
+            for edit in record.edits:
+                texts = [edit.path, *(text.decode(errors="replace") for _, _, text in edit.splices)]
+                is_touched = edit.type != "counters" and {edit.path, edit.id} & notes
+                if is_touched or any(map(secret.search, texts)):
+                    self._write_emptied(record)
+                    break
 
-    def commit(
-        self, change: ChangeRecord, contents: dict[str, bytes | None], *, is_private: bool = False
-    ) -> None:
+    def _write_emptied(self, record: ChangeRecord) -> None:
+        """What stays of a change that held something forgotten. It names no note, and cannot be undone."""
+        emptied = msgspec.structs.replace(record, edits=[])
+        files.replace_file(self._file(record.number), msgspec.msgpack.encode(emptied))
+
+    def commit(self, change: ChangeRecord, contents: dict[str, bytes | None], *, is_private: bool) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         record = msgspec.structs.replace(change, number=self._last + 1)
         try:
             files.replace_file(self._pending, msgspec.msgpack.encode(record))
             self._apply(record.edits, contents)
             if is_private:
-                files.replace_file(self._file(record.number), msgspec.msgpack.encode(record.emptied()))
+                self._write_emptied(record)
                 files.remove(self._pending)
             else:
                 files.rename(self._pending, self._file(record.number))

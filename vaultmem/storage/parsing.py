@@ -47,7 +47,6 @@ class _BrokenFrontmatterError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class _Property:
-    key: str
     value: str | list[str] | None
     lines: range
 
@@ -71,14 +70,14 @@ def _read_value(first: Any, events: Iterator[Any]) -> tuple[str | list[str] | No
     return scalars, last
 
 
-def _read_block(source: str) -> list[_Property]:
+def _read_block(source: str) -> dict[str, _Property]:
     """Read parser events, not a document: they carry line numbers and expand no alias."""
     found: dict[str, _Property] = {}
     try:
         events: Iterator[Any] = iter(yaml.parse(source, Loader=_LOADER))
         top = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
         if top is None:
-            return []
+            return {}
         if not isinstance(top, yaml.MappingStartEvent):
             raise _BrokenFrontmatterError("its frontmatter is not a list of `name: value` lines")
         while isinstance(key := next(events), yaml.ScalarEvent):
@@ -86,7 +85,7 @@ def _read_block(source: str) -> list[_Property]:
                 raise _BrokenFrontmatterError(f"it has the property `{key.value}` twice")
             value, last = _read_value(next(events), events)
             end = last.end_mark.line + bool(last.end_mark.column)
-            found[key.value] = _Property(key.value, value, range(cast(Any, key).start_mark.line, end))
+            found[key.value] = _Property(value, range(cast(Any, key).start_mark.line, end))
         if not isinstance(key, yaml.MappingEndEvent):
             raise _BrokenFrontmatterError("one of its property names is not text")
         list(events)
@@ -94,7 +93,7 @@ def _read_block(source: str) -> list[_Property]:
         mark = getattr(error, "problem_mark", None)
         place = f" near line {mark.line + 2}" if mark else ""
         raise _BrokenFrontmatterError(f"its frontmatter is not valid YAML{place}") from error
-    return list(found.values())
+    return found
 
 
 def _write_scalar(value: Scalar) -> str:
@@ -128,7 +127,7 @@ class ObsidianHandler(BaseHandler):
         return block["yaml"], text[block.end() :]
 
     def load(self, fm: str) -> dict[str, Any]:
-        return {found.key: found.value for found in _read_block(fm)}
+        return {key: found.value for key, found in _read_block(fm).items()}
 
     def export(self, metadata: dict[str, object], **kwargs: object) -> str:
         return "".join(_write_property(key, value) for key, value in cast(Values, metadata).items())
@@ -166,13 +165,12 @@ def edit_note(text: str, changes: Values, body: str | None = None) -> str:
         raise StorageError(f"A note cannot be changed while {error}.") from error
     body = old_body if body is None else body
     if source.lstrip().startswith("{"):  # JSON between the dashes has no line per property to replace
-        return render_note({**{found.key: found.value for found in present}, **changes}, body)
+        return render_note({**_HANDLER.load(source), **changes}, body)
     lines = re.findall("[^\n\x85\u2028\u2029]*[\n\x85\u2028\u2029]", source)  # YAML's own line breaks
     remaining = dict(changes)
-    for found in reversed(present):
-        if found.key in remaining:
-            replacement = _write_property(found.key, remaining.pop(found.key))
-            lines[found.lines.start : found.lines.stop] = [replacement]
+    for key, found in reversed(present.items()):
+        if key in remaining:
+            lines[found.lines.start : found.lines.stop] = [_write_property(key, remaining.pop(key))]
     return f"---\n{''.join(lines)}{_HANDLER.export(dict(remaining))}---\n{body}"
 
 

@@ -9,19 +9,10 @@ from vaultmem.storage.links import WIKILINK, stem
 from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.names import comparable
 
-
-def with_links_replaced(text: str, replace: Callable[[re.Match[str]], str]) -> str:
-    return "\n".join(
-        WIKILINK.sub(replace, line) if is_live else line for line, is_live in lines_outside_fences(text)
-    )
+Rewrite = Callable[[re.Match[str], str], str]
 
 
-def _rewrite_links(
-    catalog: Catalog,
-    change: ChangeSet,
-    places: Mapping[str, str],
-    rewritten: Callable[[re.Match[str], str], str],
-) -> None:
+def _rewrite_links(catalog: Catalog, change: ChangeSet, places: Mapping[str, str], rewrite: Rewrite) -> None:
     """Rewrite each link to one of the paths that `places` has, given that path's value."""
     targets = {comparable(old).removesuffix(".md"): new for old, new in places.items()}
     # Obsidian shortens a link to the bare name when it mends one.
@@ -30,7 +21,7 @@ def _rewrite_links(
 
     def replacement(link: re.Match[str]) -> str:
         new = targets.get(comparable(link["target"].strip()))
-        return link[0] if new is None else rewritten(link, new)
+        return link[0] if new is None else rewrite(link, new)
 
     def may_link(note: NoteInfo) -> bool:
         if note.type in BULKY_TYPES:  # these link only to their own other parts
@@ -39,7 +30,9 @@ def _rewrite_links(
 
     for note in catalog.entries():
         if not note.problem and may_link(note):
-            change.write(note.path, with_links_replaced(change.read(note.path), replacement))
+            lines = lines_outside_fences(change.read(note.path))
+            mended = (WIKILINK.sub(replacement, line) if is_live else line for line, is_live in lines)
+            change.write(note.path, "\n".join(mended))
 
 
 def _linked(note: NoteInfo) -> set[str]:
@@ -51,9 +44,8 @@ def redirect_links(catalog: Catalog, change: ChangeSet, moves: Mapping[str, str]
     """`moves` is new paths by old ones."""
 
     def redirected(link: re.Match[str], new: str) -> str:
-        rest = link[0][link.end("target") - link.start() :].replace(
-            f"|{stem(link['target'])}]]", f"|{stem(new)}]]"
-        )
+        rest = link[0][link.end("target") - link.start() :]
+        rest = rest.replace(f"|{stem(link['target'])}]]", f"|{stem(new)}]]")
         return f"[[{new.removesuffix('.md')}{rest}"
 
     _rewrite_links(catalog, change, moves, redirected)

@@ -133,11 +133,9 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def _is_link(entry: os.DirEntry[str]) -> bool:
-    if (
-        sys.platform == "win32"
-        and entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
-    ):
-        return True  # a junction
+    if sys.platform == "win32":
+        tag = entry.stat(follow_symlinks=False).st_reparse_tag
+        return tag == stat.IO_REPARSE_TAG_MOUNT_POINT or entry.is_symlink()  # the first is a junction
     return entry.is_symlink()
 
 

@@ -51,9 +51,8 @@ class Watcher(events.FileSystemEventHandler):
             self._announce([EVERYTHING])
             return
         touched = [Path(os.fsdecode(path)) for path in (event.src_path, event.dest_path) if path]
-        inside = [
-            p.relative_to(self._root.path).as_posix() for p in touched if p.is_relative_to(self._root.path)
-        ]
+        vault = self._root.path
+        inside = [path.relative_to(vault).as_posix() for path in touched if path.is_relative_to(vault)]
         # Where case is ignored, the old spelling of a renamed note still exists; only a listing shows the new.
         only_respelled = len(inside) == 2 and comparable(inside[0]) == comparable(inside[1])
         if APP_CONFIG in inside or "." in inside or only_respelled:
