@@ -19,6 +19,7 @@ from vaultmem.storage import ids, links
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.markdown import lines_outside_fences
+from vaultmem.storage.relinking import redirect_links
 from vaultmem.storage.root import EVERYTHING, within
 
 _MERGE_MARK = re.compile(r"(?:<{7}|>{7}) ")
@@ -76,10 +77,8 @@ def _copies(store: NoteStore) -> Iterator[Finding]:
     home = store.folder() if store.single("settings") else ""
     # Ids first: renumbering a session also tells its other parts from the first one's.
     for _, group in sorted(groups.items(), reverse=True):
-        first, *others = sorted(
-            group, key=lambda e: (times.created(e), not within(e.path, home), len(e.path), e.path)
-        )
-        yield from (_about_copy(store, first, other) for other in others)
+        group.sort(key=lambda e: (times.created(e), not within(e.path, home), len(e.path), e.path))
+        yield from (_about_copy(store, group[0], other) for other in group[1:])
 
 
 def _about_copy(store: NoteStore, first: NoteInfo, other: NoteInfo) -> Finding:
@@ -166,7 +165,7 @@ def _sources(store: NoteStore) -> Iterator[Finding]:
             stale[f"{target}.md"] = holder.path
     for old, new in stale.items():
         text = f"Links to {old} do not open in Obsidian, since it is now {new}."
-        yield Finding("sources", text, repair=partial(repairs.mend_links, store, old, new))
+        yield Finding("sources", text, repair=partial(redirect_links, store.catalog, moves={old: new}))
 
 
 def _new_notes(store: NoteStore) -> Iterator[Finding]:

@@ -63,9 +63,8 @@ def _copies(store: NoteStore) -> dict[str, str]:
     inside = [file.relative_to(root).as_posix() for file in (root / folder).rglob("*") if file.is_file()]
     inside += [path for path in store.catalog.paths() if within(path, folder)]  # also behind links
     copies = {path: path.removeprefix(f"{folder}/") for path in inside if not is_hidden(path)}
-    return copies | {
-        note.path: note.path for note in store.catalog.entries() if not within(note.path, folder)
-    }
+    strays = [note.path for note in store.catalog.entries() if not within(note.path, folder)]
+    return copies | {path: path for path in strays}
 
 
 def _sha256(file: Path) -> bytes:

@@ -35,10 +35,6 @@ def drop_copy(store: NoteStore, kept: NoteInfo, copy: NoteInfo, change: ChangeSe
     redirect_links(store.catalog, change, {copy.path: kept.path})
 
 
-def mend_links(store: NoteStore, old: str, new: str, change: ChangeSet) -> None:
-    redirect_links(store.catalog, change, {old: new})
-
-
 def _links_of(store: NoteStore, note: NoteInfo) -> list[NoteInfo]:
     found = (store.follow(link[0], note.path) for link in WIKILINK.finditer(store.writer.read(note.path)))
     return [other for other in found if other]

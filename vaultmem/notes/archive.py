@@ -9,6 +9,7 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes import fields, times
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import PartWriter, messages_in
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
@@ -149,10 +150,10 @@ def write_batch(
     drafts: Sequence[CardDraft],
     *,
     source: str,
-    summary: str,
-    session: str,
-    scope: str,
     time: datetime,
+    summary: str = "",
+    session: str = "",
+    scope: str = GLOBAL,
     earlier: Sequence[Card] = (),
     was: str = "",
 ) -> NoteInfo:

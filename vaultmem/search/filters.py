@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import InputError
-from vaultmem.search.facets import facet
+from vaultmem.search.passage import facet
 from vaultmem.search.segments import Snapshot
 from vaultmem.text import shorten
 

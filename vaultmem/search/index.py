@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultmem.errors import StorageError
-from vaultmem.search.facets import PROBLEM
+from vaultmem.search.passage import PROBLEM
 from vaultmem.search.segments import DamagedIndexError, Snapshot, latest_version
 from vaultmem.storage.obsidian import exclusion_test
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within

@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from vaultmem.search.facets import facet, property_facet
 from vaultmem.search.filters import Filters
-from vaultmem.search.passage import NAMES, TEXT, Category, Passage
+from vaultmem.search.passage import NAMES, TEXT, Category, Passage, facet, property_facet
 from vaultmem.search.query import All, HasProperty, Node, Not, Term, wanted_terms
 from vaultmem.search.segments import Snapshot
 from vaultmem.search.terms import RUN, WORD, is_letter, pattern_for, required_terms

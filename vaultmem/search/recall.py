@@ -10,10 +10,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from vaultmem.search.facets import facet
 from vaultmem.search.filters import Filters
 from vaultmem.search.matcher import rarity
-from vaultmem.search.passage import FACETS, NAMES, TEXT, Category, Passage
+from vaultmem.search.passage import FACETS, NAMES, TEXT, Category, Passage, facet
 from vaultmem.search.question import Question, Sought
 from vaultmem.search.segments import Snapshot
 

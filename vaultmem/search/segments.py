@@ -25,8 +25,7 @@ from whoosh.filedb.filetables import OrderedHashWriter
 from whoosh.index import TOC, clean_files
 from whoosh.reading import SegmentReader
 
-from vaultmem.search.facets import facet
-from vaultmem.search.passage import FACETS, FIELDS, TEXT, Passage
+from vaultmem.search.passage import FACETS, FIELDS, TEXT, Passage, facet
 
 INDEX_NAME = "MAIN"
 COLUMNS = {

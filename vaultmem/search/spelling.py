@@ -18,7 +18,8 @@ def respelled(snapshot: Snapshot, query: str) -> str:
         if snapshot.counts(TEXT, stem(word)):
             return match[0]
         known = snapshot.words_starting(word[0])
-        close = difflib.get_close_matches(stem(word), known, 3, 0.75) + difflib.get_close_matches(word, known)
+        close = difflib.get_close_matches(stem(word), known, 3, 0.75)
+        close += difflib.get_close_matches(word, known)
         for term in close:
             # A stem is no word, so take one that a note spells out.
             for document in islice(snapshot.counts(TEXT, term), 1):

@@ -12,8 +12,7 @@ from filelock import FileLock, Timeout
 from vaultmem.errors import StorageError
 from vaultmem.search import segments
 from vaultmem.search.extract import passages_of, unreadable
-from vaultmem.search.facets import facets_of
-from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage
+from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage, facets_of
 from vaultmem.search.segments import Segment, SegmentBuilder, Snapshot
 from vaultmem.search.terms import count_terms
 from vaultmem.text import digest, fold, printable

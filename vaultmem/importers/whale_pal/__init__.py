@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.importers.whale_pal import cards, configuration, state, tables
-from vaultmem.importers.whale_pal.common import Job, read_object
+from vaultmem.importers.whale_pal.common import Job, dig, read_object
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import WhalePalImport
 
@@ -29,8 +29,7 @@ def import_whale_pal(store: NoteStore, data: Path, notes: Path | None = None) ->
         )
     config, remembered = read_object(data / "config.json"), read_object(data / "state.json")
     job = Job(store, f"whale-pal:{remembered.get('createdAt', '')}")
-    knowledge = config.get("knowledge")
-    stated = knowledge.get("vaultPath") if isinstance(knowledge, dict) else None
+    stated = dig(config, "knowledge.vaultPath")
     vault = notes or (Path(str(stated).replace("\\", os.sep)) if stated else None)
     with store.change("import whale-pal"):
         configuration.bring(job, config, remembered)

@@ -12,7 +12,6 @@ from vaultmem.importers.whale_pal.common import Job
 from vaultmem.notes import archive, forgotten
 from vaultmem.notes.archive import CardDraft
 from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, RESULT, USER, Message
-from vaultmem.notes.schema import GLOBAL
 from vaultmem.storage import ids
 from vaultmem.text import digest
 
@@ -46,17 +45,8 @@ def bring(job: Job, vault: Path) -> None:
 
     for cards in sorted(batches.values(), key=order):
         drafts = sorted((card.draft for card in cards), key=lambda draft: ids.number_of(draft.was))
-        source = job.source("batch", *(card.source for card in cards))
-        archive.write_batch(
-            job.store,
-            drafts,
-            source=source,
-            summary="",
-            session="",
-            scope=GLOBAL,
-            time=cards[0].time,
-            was=cards[0].batch,
-        )
+        first, source = cards[0], job.source("batch", *(card.source for card in cards))
+        archive.write_batch(job.store, drafts, source=source, time=first.time, was=first.batch)
         job.count("cards", len(cards))
         for draft in drafts:
             if draft.was and (new_id := job.store.catalog.from_source(draft.source)[0].id) != draft.was:
@@ -70,9 +60,9 @@ def _read_card(job: Job, file: Path, originals: list[Path]) -> _Card:
     if not (mark := _MARK.search(text)):
         raise InputError("it has no whale-context mark.")
     facts = dict(re.findall(r"(\w+)=(\S+)", mark[1]))
-    text = forgotten.scrub(job.store, text, job.time(facts.get("at")))
-    fields = {name: re.sub(r"(?m)^  ", "", value).strip() for name, value in _FIELD.findall(text)}
     time = job.time(facts.get("at"))
+    text = forgotten.scrub(job.store, text, time)
+    fields = {name: re.sub(r"(?m)^  ", "", value).strip() for name, value in _FIELD.findall(text)}
     source = job.source("card", facts.get("block", file.stem), facts.get("gen", "1"))
     original = next((read_text(each) for each in originals if each.is_file()), "")
     unfinished = fields.get("没消化完的", "")
@@ -93,7 +83,6 @@ def _messages(job: Job, original: str, card_time: datetime, source: str) -> list
     messages = []
     for number, (speaker, time, body) in enumerate(zip(parts[::3], parts[1::3], parts[2::3], strict=True)):
         role = CALL if body.lstrip().startswith("**调用工具**") else _ROLES.get(speaker, CONTEXT)
-        messages.append(
-            Message(role, body.strip("\n"), job.time(time, card_time), digest(source, str(number)))
-        )
+        key = digest(source, str(number))
+        messages.append(Message(role, body.strip("\n"), job.time(time, card_time), key))
     return messages

@@ -28,33 +28,23 @@ _SETTINGS = {
 }
 _UNDERSTOOD = {
     *(path.partition(".")[0] for path in (*_PERSONA.values(), *_SETTINGS.values())),
-    *(
-        "configVersion",
-        "self_name_initial",
-        "assessor_model",
-        "personaCard",
-        "whaleWorkspaces",
-        "knowledge",
-        "obsidian",
-    ),
+    *("configVersion", "self_name_initial", "assessor_model", "personaCard"),
+    *("whaleWorkspaces", "knowledge", "obsidian"),
 }
 
 
 def bring(job: Job, config: Json, state: Json) -> None:
     _persona(job, config, state)
-    given = {name: dig(config, path) for name, path in _SETTINGS.items()} | _worker(
-        config.get("assessor_model")
-    )
+    given = {name: dig(config, path) for name, path in _SETTINGS.items()}
+    given |= _worker(config.get("assessor_model"))
     for name, value in given.items():
         if value not in (None, "", declared()[name].default) and not job.store.is_set(name):
             with job.attempt("config.json"):
                 job.store.configure({name: value})
                 job.count("settings")
     with job.attempt("config.json: whaleWorkspaces"):
-        bound = job.store.settings.bound_directories
-        if added := [
-            each for each in config.get("whaleWorkspaces") or () if not scopes.is_among(each, bound)
-        ]:
+        bound, theirs = job.store.settings.bound_directories, config.get("whaleWorkspaces") or ()
+        if added := [each for each in theirs if not scopes.is_among(each, bound)]:
             job.store.configure({"bound_directories": [*bound, *added]})
             job.count("bound directories", len(added))
     if unknown := sorted(config.keys() - _UNDERSTOOD):

@@ -14,7 +14,6 @@ from vaultmem.notes import forgotten, memories
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.storage import ids
-from vaultmem.storage.parsing import Values
 from vaultmem.text import shorten
 
 _KINDS = {
@@ -25,6 +24,7 @@ _KINDS = {
     "boundaries": "preference",
     "commitments": "promise",
 }
+_ENDINGS = {"done": DONE, "lapsed": DORMANT}
 # In this order, so that a promoted memory comes from the long list and a living one before its tombstone.
 _LISTS = {
     "longMemory": ("", LASTING),
@@ -46,11 +46,10 @@ def bring(job: Job, state: Json, data: Path) -> None:
     for item in _items(job, state):
         if item["status"] == DORMANT and len(item["text"]) >= 60:  # a tombstone keeps only the opening
             item["text"] = next((text for text in audited if text.startswith(item["text"])), item["text"])
-        twin = next(
-            (key for key, other in found.items() if item.get("promoted") and other["text"] == item["text"]),
-            None,
+        twins = (
+            key for key, other in found.items() if item.get("promoted") and other["text"] == item["text"]
         )
-        found.setdefault(twin or item["id"] or _identity(item), item)
+        found.setdefault(next(twins, None) or item["id"] or _identity(item), item)
     # Those that can keep their number come first, in order.
     for item in sorted(
         found.values(), key=lambda item: (ids.number_of(item["id"]) <= highest, ids.number_of(item["id"]))
@@ -69,24 +68,13 @@ def _items(job: Job, state: Json) -> Iterator[Json]:
     for path, (kind, status) in _LISTS.items():
         listed = dig(state, path) or []
         for written in listed if isinstance(listed, list) else [None]:
-            item = (
-                {"text": written}
-                if isinstance(written, str)
-                else written
-                if isinstance(written, dict)
-                else {}
-            )
+            item = written if isinstance(written, dict) else {"text": written}
             text = item.get("text") or item.get("topic")
             if not isinstance(text, str) or not text.strip() or "[object Object]" in text:
-                job.leave(
-                    f"state.json: no text in {path}: {shorten(json.dumps(written, ensure_ascii=False), 60)}"
-                )
+                shown = shorten(json.dumps(written, ensure_ascii=False), 60)
+                job.leave(f"state.json: no text in {path}: {shown}")
                 continue
-            ended = (
-                DONE
-                if item.get("resolved")
-                else {"done": DONE, "lapsed": DORMANT}.get(str(item.get("status")))
-            )
+            ended = DONE if item.get("resolved") else _ENDINGS.get(str(item.get("status")))
             old_id = ids.numbered(str(item.get("id")))
             yield item | {
                 "id": old_id.note if old_id and old_id.series == "M" else "",
@@ -112,15 +100,11 @@ def _scope(job: Job, state: Json, scene: str) -> str:
         return COMPANION
     projects: list[Any] = dig(state, "scenes.projects") or []
     for project in projects:
-        if scene in (
-            f"project:{project.get('name')}",
-            f"project:{project.get('id')}",
-            project.get("id"),
-        ) and project.get("dirs"):
+        names = (f"project:{project.get('name')}", f"project:{project.get('id')}", project.get("id"))
+        if scene in names and project.get("dirs"):
             return scopes.project_scope(project["dirs"][0])
-    if (
-        remark := f"the scene {scene} matches no directory; its memories are imported, but reach no session"
-    ) not in job.left_out:
+    remark = f"the scene {scene} matches no directory; its memories are imported, but reach no session"
+    if remark not in job.left_out:
         job.leave(remark)
     return scene
 
@@ -132,20 +116,13 @@ def _add(job: Job, state: Json, item: Json) -> None:
     if not job.is_new(source) or (old_id and not job.is_new(unnumbered)):
         return
     time = job.time(item.get("at"), item.get("idIssuedAt"), state.get("createdAt"))
-    extra: Values = {"source": source, "status": item["status"], "pinned": bool(item.get("pinned"))}
+    extra = {"source": source, "status": item["status"], "pinned": bool(item.get("pinned"))}
     if item["status"] in (DONE, DORMANT):
-        ended = job.time(item.get("doneAt"), item.get("at"), state.get("updatedAt"))
-        extra = {
-            **extra,
-            "status_changed": ended,
-            "status_reason": f"in whale-pal ({item.get('reason') or item['status']})",
-        }
+        extra["status_changed"] = job.time(item.get("doneAt"), item.get("at"), state.get("updatedAt"))
+        extra["status_reason"] = f"in whale-pal ({item.get('reason') or item['status']})"
     if item.get("hits") or item.get("lastSeenAt"):
-        extra = {
-            **extra,
-            "mentions": max(int(item.get("hits") or 1), 1),
-            "last_mentioned": job.time(item.get("lastSeenAt"), item.get("at")),
-        }
+        extra["mentions"] = max(int(item.get("hits") or 1), 1)
+        extra["last_mentioned"] = job.time(item.get("lastSeenAt"), item.get("at"))
     scope = _scope(job, state, str(item.get("scene") or "owner"))
     added = memories.add(
         job.store,

@@ -47,18 +47,14 @@ def _add(job: Job, kind: str, row: dict[str, str], source: str) -> None:
     row = {name: forgotten.scrub(job.store, cell, times.UNKNOWN) for name, cell in row.items()}
     kind = kind or _EVENT_KINDS[row["type"]]
     filled = {name: row[name] for name in ledger.FIELDS[kind] if row.get(name, "") not in _UNFILLED}
+    extra = {"source": source}
     if job.is_new(source):
-        ledger.write(
-            job.store, row["text"], kind, filled, time=job.time(row.get("time")), extra={"source": source}
-        )
+        ledger.write(job.store, row["text"], kind, filled, time=job.time(row.get("time")), extra=extra)
         job.count("ledger entries")
         return
     # Cells that were filled in since the last import become an entry that follows the first.
     known = [entry.view(ledger.ledger_entry_in) for entry in job.store.catalog.from_source(source)]
-    if known and (
-        later := {name: text for name, text in filled.items() if all(name not in e.fields for e in known)}
-    ):
-        ledger.write(
-            job.store, next(iter(later.values())), kind, later, follows=known[0], extra={"source": source}
-        )
+    later = {name: text for name, text in filled.items() if all(name not in e.fields for e in known)}
+    if known and later:
+        ledger.write(job.store, next(iter(later.values())), kind, later, follows=known[0], extra=extra)
         job.count("ledger entries")
