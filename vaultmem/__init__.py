@@ -51,4 +51,5 @@ def __getattr__(name: str) -> object:
     """The API is loaded on first use, since the command line imports this package on every run."""
     if name not in __all__:
         raise AttributeError(f"module 'vaultmem' has no attribute {name!r}")
-    return getattr(importlib.import_module("vaultmem.api"), name)
+    module = "api" if name in ("VaultMemory", "open") else "reports"
+    return getattr(importlib.import_module(f"vaultmem.{module}"), name)
