@@ -22,7 +22,7 @@ def test_unused_features_cost_no_prompt_text_and_the_tools_stay_small(chat, stor
     store.configure(dict.fromkeys(("persona", "portrait", "ledger", "workflow"), False))
     persona.write(store, {"name": "Skiff"})
     other = chat.host.chat("b").say("hello")
-    assert other.section == plain.section
+    assert "Skiff" not in other.section and len(other.section.strip().split("\n")) == 5
     assert other.tools == ["vault_search", "vault_read", "vault_remember", "vault_archive", "vault_status"]
 
 

@@ -1,7 +1,7 @@
 """The Python API."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Self, TypedDict, Unpack
@@ -12,6 +12,7 @@ from vaultmem.memory.caller import OWNER, Caller
 from vaultmem.operations import archive, importing, ledger, maintenance, memories, reading, search, status
 from vaultmem.operations.search import Filters
 from vaultmem.operations.vault import OpenVault
+from vaultmem.session.prompt import preview
 from vaultmem.values import Hit, Record
 
 StrPath = str | os.PathLike[str]
@@ -76,9 +77,18 @@ class VaultMemory:
     def why(self, id: str) -> reports.Explanation:
         return reading.explain(*self._owner, id)
 
-    def remember(self, text: str, kind: str = "fact", *, scope: str = "global") -> Record:
+    def context(self, message: str, directory: StrPath | None = None) -> reports.Context:
+        """What a new session in a directory, by default the current one, would be given with that first message."""
+        return preview.context(*self._owner, message, os.path.abspath(directory or "."))
+
+    def dropped(self) -> list[reports.Dropped]:
+        return status.dropped(*self._owner)
+
+    def remember(
+        self, text: str, kind: str = "fact", keywords: Sequence[str] = (), *, scope: str = "global"
+    ) -> Record:
         """A new memory, or the one that says just that."""
-        return memories.remember(*self._owner, text, kind, scope)
+        return memories.remember(*self._owner, text, kind, scope, keywords=keywords)
 
     def correct(self, id: str, text: str) -> Record:
         """The new memory that supersedes this one."""

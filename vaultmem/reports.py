@@ -111,3 +111,30 @@ class Status:
     """Damaged, or sharing an id."""
     git_error: str
     prompt: str
+    refused: tuple[str, ...]
+    """Memories and messages that the provider will not take."""
+    waiting_for: str
+    """What is wrong with the provider, if learning waits for it."""
+    without_keywords: int
+    last_dropped: tuple["Dropped", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    section: tuple[str, ...]
+    """The ids in the system prompt."""
+    tail: tuple[str, ...]
+    """The ids that the message brought up."""
+    text: str
+    reasons: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Dropped:
+    """Something that the model reported, and that was not kept."""
+
+    time: datetime
+    session: str
+    scope: str
+    text: str
+    reason: str

@@ -61,11 +61,18 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     who_minutes: Annotated[float, cadence("Least time between changes to who you are.", 0, 1_000_000)] = 360
     git_minutes: Annotated[float, cadence("Time between commits of the memory folder.", 1, 100_000)] = 20
 
-    prompt_tokens: Annotated[int, budgets("Memories in the system prompt, anchors aside.", 0, 50_000)] = 1200
-    remembered_lines: Annotated[int, budgets("Ordinary memories shown there in full.", 0, 500)] = 12
+    prompt_tokens: Annotated[
+        int,
+        budgets(
+            "Memories in the system prompt, anchors aside. Until you set it, small windows get less.",
+            0,
+            50_000,
+        ),
+    ] = 4000
+    remembered_lines: Annotated[int, budgets("Ordinary memories shown there in full.", 0, 500)] = 500
     catalogue_lines: Annotated[int, budgets("Further memories listed there in short.", 0, 200)] = 5
-    tail_tokens: Annotated[int, budgets("New and matching memories added in one turn.", 0, 10_000)] = 240
-    matches_per_message: Annotated[int, budgets("Matching memories shown for a message.", 0, 50)] = 3
+    tail_tokens: Annotated[int, budgets("New and matching memories added in one turn.", 0, 10_000)] = 600
+    matches_per_message: Annotated[int, budgets("Matching memories shown for a message.", 0, 50)] = 5
     max_observations: Annotated[int, budgets("Active observations of a session.", 0, 1000)] = 80
     max_reflections: Annotated[int, budgets("Active reflections of a session.", 0, 1000)] = 20
     observation_tokens: Annotated[
@@ -88,6 +95,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     max_events: Annotated[int, fading("Active events in each scope.", 0, 100_000)] = 60
     max_open: Annotated[int, fading("Unfinished things in each scope.", 0, 100_000)] = 30
     max_promises: Annotated[int, fading("Open promises in each scope.", 0, 100_000)] = 20
+    max_lessons: Annotated[int, fading("Active lessons in each scope.", 0, 100_000)] = 100
     max_lasting: Annotated[int, fading("Lasting memories in each scope.", 0, 100_000)] = 40
     max_model_anchors: Annotated[int, fading("Anchors that the model may add; more await you.", 0, 200)] = 12
 
@@ -98,10 +106,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         1_000_000
     )
     piece_characters: Annotated[int, worker("Conversation read in one call.", 500, 500_000)] = 36_000
-    output_tokens: Annotated[int, worker("Longest reply to one call.", 200, 100_000)] = 2500
+    output_tokens: Annotated[int, worker("Longest reply to one call, reasoning aside.", 200, 100_000)] = 5000
     earlier_messages: Annotated[int, worker("Messages shown again as context.", 0, 20)] = 2
     related_memories: Annotated[int, worker("Existing memories shown in one call.", 0, 500)] = 30
-    memories_per_kind: Annotated[int, worker("New memories of one kind from one call.", 1, 20)] = 2
+    memories_per_kind: Annotated[
+        int, worker("New memories of one kind from one call, besides what you state yourself.", 1, 20)
+    ] = 2
     portrait_messages: Annotated[int, worker("Messages that the portrait is drawn from.", 6, 500)] = 40
     timeout_seconds: Annotated[float, worker("Time allowed for one call.", 0.1, 1800)] = 90
     retry_seconds: Annotated[float, worker("Wait after a failure. It doubles with each.", 0, 3600)] = 30

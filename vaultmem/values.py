@@ -46,5 +46,6 @@ class Record:
     scope: str = "global"
     remark: str | None = None
     pinned: bool = False
+    keywords: tuple[str, ...] = ()
     speaker: str | None = None
     """For a message: its exact role, and the name of the speaker or tool."""

@@ -7,7 +7,7 @@ from vaultmem.errors import InputError
 from vaultmem.operations.companion import Persona, Portrait, Progress, Relation
 from vaultmem.operations.memories import Revision
 from vaultmem.operations.search import Results
-from vaultmem.reports import Explanation, LooseEnd
+from vaultmem.reports import Dropped, Explanation, LooseEnd
 from vaultmem.text import minute, one_line, shorten
 from vaultmem.values import Hit, Record
 
@@ -123,3 +123,8 @@ def relation(found: Relation | None, voice: Sequence[str]) -> str:
 
 def progress(found: Progress | None) -> str:
     return found.line if found else "No task is going through the stages here."
+
+
+def dropped(found: Sequence[Dropped]) -> str:
+    lines = (f"{minute(each.time)} {each.session} “{each.text}”: {each.reason}" for each in found)
+    return "\n".join(lines) or "Nothing was dropped lately."

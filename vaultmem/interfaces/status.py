@@ -5,7 +5,16 @@ from dataclasses import replace
 from vaultmem.interfaces.call import Call
 from vaultmem.operations.status import status as read_status
 from vaultmem.reports import Status
-from vaultmem.text import counted
+from vaultmem.text import counted, shorten
+
+_ADVICE = {
+    "empty balance": "the provider says that the balance is empty; top it up.",
+    "bad key": "the provider does not accept the API key; check it in DSH's settings.",
+    "rate limit": "the provider's rate limit was reached.",
+    "outage": "the provider cannot be reached, or has an outage.",
+    "no such model": "DSH cannot use that model; check worker_provider, worker_model and worker_effort.",
+}
+_REFUSAL_ADVICE = ". These are kept, but sent to no model. Reword a memory, or try again with /vault learn."
 
 
 def as_lines(status: Status) -> list[str]:
@@ -26,7 +35,7 @@ def as_lines(status: Status) -> list[str]:
     if status.pieces_set_aside:
         backlog.append(f"{counted(status.pieces_set_aside, 'piece')} set aside (/vault learn retries)")
     if status.items_dropped:
-        backlog.append(f"{counted(status.items_dropped, 'item')} dropped for want of evidence")
+        backlog.append(f"{counted(status.items_dropped, 'item')} dropped (/vault dropped says why)")
     cap = f" of {status.daily_tokens:,}" if status.daily_tokens else ""
     paused = " (paused until tomorrow)" if 0 < status.daily_tokens <= status.tokens_today else ""
     facts = {
@@ -34,6 +43,14 @@ def as_lines(status: Status) -> list[str]:
         "Holds": ", ".join(holds),
         "Learning": "; ".join(filter(None, [status.learning, *calls])),
         "Last failure": status.last_failure,
+        "Waiting": status.waiting_for
+        and f"{_ADVICE[status.waiting_for]} Nothing is lost; learning goes on by itself.",
+        "Refused by the provider": ", ".join(status.refused) + _REFUSAL_ADVICE * bool(status.refused),
+        "Dropped lately": "; ".join(
+            f"“{shorten(each.text, 40)}” ({each.reason})" for each in status.last_dropped
+        ),
+        "Still without keywords": counted(status.without_keywords, "memory", "memories")
+        * bool(status.without_keywords),
         "Backlog": "; ".join(backlog),
         "Tokens": f"{status.tokens_today:,}{cap} today{paused}, {status.tokens_ever:,} in all",
         **{

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from vaultmem.learning.model import Line
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import ASSISTANT, FORGOTTEN, USER, Message
 from vaultmem.notes.store import NoteStore
@@ -14,7 +15,7 @@ from vaultmem.storage.parsing import Values
 from vaultmem.text import estimate_tokens
 
 FRAME_CHARACTERS = 90  # what a message's id, role and time add to it
-EARLIER_CHARACTERS = 600
+EARLIER_CHARACTERS = 1200
 _BATCH = 200
 
 
@@ -57,9 +58,9 @@ def progress(cursor: Cursor) -> Values:
     return {"learned_to": cursor.done, "learned_offset": cursor.offset or None}
 
 
-def set_aside(session: NoteInfo) -> list[tuple[int, int]]:
-    """The first and last numbers of each piece that kept failing."""
-    spans = (re.fullmatch(r"(\d+)-(\d+)", span) for span in session.items("set_aside"))
+def set_aside(session: NoteInfo, key: str = "set_aside") -> list[tuple[int, int]]:
+    """The first and last numbers of each batch that kept failing, or (under `refused`) was refused."""
+    spans = (re.fullmatch(r"(\d+)-(\d+)", span) for span in session.items(key))
     return [(int(span[1]), int(span[2])) for span in spans if span]
 
 
@@ -69,9 +70,8 @@ def is_learned_unasked(session: NoteInfo) -> bool:
 
 
 def is_learned(session: NoteInfo, number: int) -> bool:
-    return number <= cursor_of(session).done and not any(
-        first <= number <= last for first, last in set_aside(session)
-    )
+    skipped = [*set_aside(session), *set_aside(session, "refused")]
+    return number <= cursor_of(session).done and not any(first <= number <= last for first, last in skipped)
 
 
 def unread_count(store: NoteStore, session: NoteInfo) -> int:
@@ -132,17 +132,16 @@ def still_there(store: NoteStore, shown: Sequence[Message]) -> list[Message]:
     ]
 
 
-def as_lines(messages: Sequence[Message]) -> list[str]:
+def as_lines(messages: Sequence[Message]) -> list[Line]:
     """One JSON object each, so that no text can pass itself off as another message."""
-    return [
-        json.dumps(
-            {
-                "id": message.id,
-                "from": message.role if message.is_spoken else f"tool {message.role} ({message.name})",
-                "time": f"{message.time:%Y-%m-%d %a %H:%M}",
-                "text": message.text,
-            },
-            ensure_ascii=False,
-        )
-        for message in messages
-    ]
+    lines = []
+    for message in messages:
+        speaker = message.role if message.is_spoken else f"tool {message.role} ({message.name})"
+        shown = {
+            "id": message.id,
+            "from": speaker,
+            "time": f"{message.time:%Y-%m-%d %a %H:%M}",
+            "text": message.text,
+        }
+        lines.append(Line(message.id, json.dumps(shown, ensure_ascii=False)))
+    return lines

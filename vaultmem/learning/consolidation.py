@@ -1,21 +1,19 @@
 """The consolidate job: observations become reflections, and the durable ones memories."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.errors import VaultmemError
-from vaultmem.learning import portrait_job
-from vaultmem.learning.evidence import Claim, claims_in
-from vaultmem.learning.extraction import evidence_roles, memory_lines, related_memories, scope_for_claim
-from vaultmem.learning.model import ModelClient
+from vaultmem.learning import batches, portrait_job
+from vaultmem.learning.admission import Admission, evidence_roles
+from vaultmem.learning.evidence import Claim, Evidence, RejectedError, Tally, require_text
+from vaultmem.learning.extraction import related_memories
+from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.portrait_job import PortraitInput
-from vaultmem.memory import lifecycle
-from vaultmem.notes import memories, observations, records
+from vaultmem.notes import observations, records
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
-from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
 from vaultmem.storage import ids
@@ -66,88 +64,66 @@ def ask(
     system = store.render(
         "prompts/consolidate.md", settings=store.settings, scope=scope, portrait_input=portrait_input
     )
-    text = store.render(
-        "prompts/consolidate-input.md",
-        portrait_input=portrait_input,
-        memories=memory_lines(shown),
-        reflections=[o.line for o in found if o.is_reflection],
-        observations=[o.line for o in found if not o.is_reflection],
-    )
-    return Consolidation(client.ask("consolidate", session, system, text, _KEYS), scope, portrait_input)
+    parts = {
+        "known_memories": list(map(memory_line, shown)),
+        "known_reflections": [Line(o.id, o.line) for o in found if o.is_reflection],
+        "observations": [Line(o.id, o.line) for o in found if not o.is_reflection],
+    }
+    if portrait_input:
+        parts |= {
+            "portrait": portrait_input.current,
+            "recent_messages": batches.as_lines(portrait_input.messages),
+        }
+    return Consolidation(client.ask("consolidate", session, system, parts, _KEYS), scope, portrait_input)
 
 
-def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation) -> Counter[str]:
+def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation, tally: Tally) -> None:
     """Write what cites real observations, inside the caller's change set."""
     found = [o for o in observations.of_session(store, session.id) if o.scope == result.scope]
     citable = {o.id: o for o in found if not o.is_reflection}
-    known = {o.text for o in found if o.is_reflection}
+    admission, drafts = Admission(store, result.scope), []
 
     def support(claim: Claim) -> list[Observation]:
-        return [
-            citable[name]
-            for name in dict.fromkeys(c.strip().lower() for c in claim.observations)
-            if name in citable
-        ]
+        names = dict.fromkeys(name.strip().lower() for name in claim.observations)
+        if cited := [citable[name] for name in names if name in citable]:
+            return cited
+        raise RejectedError("it cites no observation of this session")
 
-    counts = (
-        portrait_job.save_claims(store, result.portrait_input, result.answer)
-        if result.portrait_input
-        else Counter()
-    )
-    drafts = []
-    for claim in claims_in(result.answer, "reflections"):
-        if (
-            (cited := support(claim))
-            and 0 < len(claim.text) <= observations.MAX_CHARACTERS
-            and claim.text not in known
-        ):
-            links = [observation.link for observation in cited]
-            drafts.append(
-                observations.Draft(observations.REFLECTION, claim.text, max(o.time for o in cited), links)
-            )
-        else:
-            counts["dropped"] += 1
+    def reflect(claim: Claim) -> None:
+        require_text(claim, observations.MAX_CHARACTERS)
+        cited = support(claim)
+        if any(o.is_reflection and o.text == claim.text for o in found):
+            raise RejectedError("a reflection says it already")
+        time, links = max(o.time for o in cited), [o.link for o in cited]
+        drafts.append(observations.Draft(observations.REFLECTION, claim.text, time, links))
+
+    if result.portrait_input:
+        portrait_job.save_claims(store, result.portrait_input, result.answer, tally)
+    tally.take(result.answer, "reflections", reflect)
     observations.add(store, session, result.scope, drafts)
-    counts["reflections"] = len(drafts)
-    lifted: Counter[str] = Counter()
-    for claim in claims_in(result.answer, "memories"):
-        has_room = lifted[claim.kind] < store.settings.memories_per_kind
-        held = has_room and promote_to_memory(store, claim, support(claim), result.scope)
-        lifted[claim.kind] += held
-        counts["memories" if held else "dropped"] += 1
-    return counts
-
-
-def promote_to_memory(store: NoteStore, claim: Claim, cited: Sequence[Observation], scope: str) -> bool:
-    """A memory cites the messages themselves, by the same rules as if it had been extracted from them."""
-    roles = evidence_roles(claim.kind)
-    quoted = [
-        message for observation in cited if (message := _quoted(store, observation)) and message.role in roles
-    ]
-    if (
-        not quoted
-        or claim.kind not in memories.KINDS
-        or not 0 < len(claim.text) <= store.settings.memory_characters
-    ):
-        return False
-    is_known = lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, scope)))
-    if is_known or lifecycle.is_outdated(store, claim.text, claim.kind, quoted):
-        return False
-    memories.add(
-        store,
-        claim.text,
-        claim.kind,
-        scope=scope_for_claim(claim, scope, is_from_user=all(message.role == USER for message in quoted)),
-        sources=list(dict.fromkeys(message.link for message in quoted))[:5],
-        origin=memories.LEARNED,
-        time=max(message.time for message in quoted),
+    tally.take(
+        result.answer,
+        "memories",
+        lambda claim: admission.admit(claim, _evidence(store, claim, support(claim))),
     )
-    return True
 
 
-def _quoted(store: NoteStore, observation: Observation) -> Message | None:
-    wanted = ids.numbered(records.first_source(store, observation))
+def _evidence(store: NoteStore, claim: Claim, cited: Sequence[Observation]) -> Evidence:
+    """A memory cites the messages themselves, by the same rules as if it had been extracted from them."""
+    if claim.kind in ("open", "promise") and any(each.kind == observations.FINISHED for each in cited):
+        raise RejectedError("it has been finished since")
+    behind = [messages for each in cited if (messages := _messages_behind(store, each))]
+    if not (usable := [messages for messages in behind if messages[0].role in evidence_roles(claim.kind)]):
+        raise RejectedError(f"a {claim.kind} cannot rest on what those observations quote")
+    # The least trusted of them decides how far the memory may reach.
+    usable.sort(key=lambda messages: (messages[0].is_spoken, messages[0].role == USER, -messages[0].number))
+    return Evidence(usable[0][0], list({m.id: m for messages in usable for m in messages}.values())[:5])
+
+
+def _messages_behind(store: NoteStore, observation: Observation) -> list[Message]:
+    """The quoted one first; none if any is gone."""
+    wanted = (ids.numbered(records.cited_id(store, link, observation.path)) for link in observation.sources)
     try:
-        return records.read_message(store, wanted) if wanted else None
+        return [records.read_message(store, each) for each in wanted if each]
     except VaultmemError:
-        return None
+        return []

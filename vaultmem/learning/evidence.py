@@ -1,15 +1,20 @@
 """Checking what a model claims against the messages that it was shown."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import msgspec
 
-from vaultmem.notes.messages import Message
+from vaultmem.notes import memories
+from vaultmem.notes.messages import Message, public_role
+from vaultmem.notes.store import NoteStore
+from vaultmem.reports import Dropped
 from vaultmem.storage import ids
-from vaultmem.text import fold
+from vaultmem.text import fold, shorten
 
 T = TypeVar("T")
 
@@ -26,6 +31,7 @@ class Claim(msgspec.Struct, frozen=True):
     quote: str = ""
     messages: list[str] = []
     observations: list[str] = []
+    keywords: list[str] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,37 +45,88 @@ class Evidence:
         return [message.link for message in self.cited]
 
 
+class RejectedError(Exception):
+    """A claim does not hold. The message is the reason, as the person is shown it."""
+
+
+class Tally:
+    """What became of one answer's claims."""
+
+    def __init__(self, store: NoteStore, session_id: str, scope: str) -> None:
+        self.counts: Counter[str] = Counter()
+        self.dropped: list[Dropped] = []
+        self._store, self._where = store, (session_id, scope)
+
+    def take(self, answer: Mapping[str, Any], key: str, save: Callable[[Claim], str | None]) -> None:
+        """`save` may name another count than the key's."""
+        for claim in claims_in(answer, key):
+            try:
+                self.counts[save(claim) or key] += 1
+            except RejectedError as reason:
+                text = shorten(self._store.clean(f"{claim.id} {claim.text or claim.quote}"), 400)
+                self.dropped.append(Dropped(self._store.now(), *self._where, text, str(reason)))
+                self.counts["dropped"] += 1
+
+
+def require_text(claim: Claim, limit: int) -> None:
+    if not 0 < len(claim.text) <= limit:
+        raise RejectedError(f"it is longer than {limit} characters" if claim.text else "it has no text")
+
+
+def keywords_of(store: NoteStore, claim: Claim) -> list[str]:
+    """Too many, or one too long, are no reason to lose the memory."""
+    words = memories.split_keywords(map(store.clean, claim.keywords))
+    return [word for word in words if len(word) <= memories.MAX_KEYWORD_CHARACTERS][
+        : memories.MAX_KEYWORDS // 2
+    ]
+
+
+def _texts(given: object) -> list[str]:
+    return [
+        str(each)
+        for each in (given if isinstance(given, list) else [given])
+        if isinstance(each, str | int | float)
+    ]
+
+
 def claims_in(answer: Mapping[str, Any], key: str) -> Iterator[Claim]:
-    """A malformed item comes as an empty claim, which fails every check and so is counted as dropped."""
+    """A malformed item comes with no text, which fails every check and so is counted as dropped."""
     listed = answer.get(key) or []
     for item in listed if isinstance(listed, list) else [listed]:
         try:
             given = {name: value for name, value in item.items() if value is not None}
             lists = {
-                name: [given[name]]
-                for name in ("messages", "observations")
-                if isinstance(given.get(name), str)
+                name: _texts(given[name])
+                for name in ("messages", "observations", "keywords")
+                if name in given
             }
             claim = msgspec.convert(given | lists, Claim)
             yield msgspec.structs.replace(claim, kind=claim.kind.strip().lower(), text=claim.text.strip())
         except (AttributeError, ValueError):
-            yield Claim()
+            yield Claim(quote=shorten(json.dumps(item, ensure_ascii=False), 300))
 
 
 def _squeezed(text: str) -> str:
     return re.sub(r"[\s*`]+", "", fold(text))
 
 
-def evidence_for(claim: Claim, shown: Sequence[Message], roles: Sequence[str] = ()) -> Evidence | None:
-    """None unless the quotation really is in a message that the claim cites, from one of these roles."""
+def evidence_for(claim: Claim, shown: Sequence[Message], roles: Sequence[str] = ()) -> Evidence:
+    """The quotation must really be in a message that the claim cites, from one of these roles."""
     wanted = {str(ids.numbered(cited)) for cited in claim.messages}
     cited = [message for message in shown if message.id in wanted]
     quote = _squeezed(claim.quote.strip(_QUOTE_MARKS))
-    for message in cited:
-        text = _squeezed(message.text)
-        is_enough = len(quote.encode(errors="replace")) >= MIN_QUOTE_BYTES or quote == text.strip(
-            _QUOTE_MARKS
+    if not cited or not quote:
+        raise RejectedError(
+            "it has no quotation" if cited else "it cites none of the messages that were read"
         )
-        if quote and is_enough and quote in text and (not roles or message.role in roles):
-            return Evidence(message, [message, *(other for other in cited if other is not message)][:5])
-    return None
+    if not (holding := [message for message in cited if quote in _squeezed(message.text)]):
+        raise RejectedError("its quotation is not in the message that it cites")
+    if len(quote.encode(errors="replace")) < MIN_QUOTE_BYTES:
+        holding = [message for message in holding if quote == _squeezed(message.text).strip(_QUOTE_MARKS)]
+    if not holding:
+        raise RejectedError("its quotation is too short to show anything")
+    if not (quoted := next((message for message in holding if not roles or message.role in roles), None)):
+        raise RejectedError(
+            f"it quotes the {public_role(holding[0].role)}, and must quote the {' or the '.join(roles[:2])}"
+        )
+    return Evidence(quoted, [quoted, *(other for other in cited if other is not quoted)][:5])

@@ -1,23 +1,36 @@
 """The extract job: one call turns a piece of a conversation into memories and observations."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from vaultmem.errors import NotFoundError
 from vaultmem.learning import batches
+from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.batches import LearningBatch
-from vaultmem.learning.evidence import Claim, Evidence, claims_in, evidence_for
-from vaultmem.learning.model import ModelClient
-from vaultmem.memory import lifecycle, ranking, scopes, strength
-from vaultmem.notes import memories, observations
+from vaultmem.learning.evidence import (
+    Claim,
+    Evidence,
+    RejectedError,
+    Tally,
+    evidence_for,
+    keywords_of,
+    require_text,
+)
+from vaultmem.learning.model import Line, ModelClient, memory_line
+from vaultmem.memory import lifecycle, ranking, strength
+from vaultmem.notes import memories, observations, transcripts
 from vaultmem.notes.memories import LEARNED, Memory
-from vaultmem.notes.messages import ASSISTANT, USER
+from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
+from vaultmem.notes.observations import Observation
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import one_line
+from vaultmem.text import estimate_tokens
+
+UNFINISHED_SHOWN = 15
+ASSENT_TOKENS = 12
 
 _KEYS = ("memories", "repeated", "corrected", "finished", "observations")
 
@@ -27,10 +40,8 @@ class Findings:
     answer: Mapping[str, Any]
     batch: LearningBatch
     shown: Sequence[Memory]
-
-
-def memory_lines(shown: Sequence[Memory]) -> list[str]:
-    return [f"{memory.id} ({memory.kind}, {memory.status}): {one_line(memory.text)}" for memory in shown]
+    earlier: Sequence[Message]
+    unfinished: Sequence[Observation]
 
 
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
@@ -44,140 +55,118 @@ def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
 def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch) -> Findings:
     store, scope = client.store, batch.messages[0].scope
     spoken = "\n".join(message.text for message in batch.messages if message.is_spoken)
-    shown = related_memories(store, spoken, scope)
-    system = store.render("prompts/extract.md", settings=store.settings, scope=scope)
-    text = store.render(
-        "prompts/extract-input.md",
-        memories=memory_lines(shown),
-        earlier=batches.as_lines(batches.messages_before(store, batch)),
-        messages=batches.as_lines(batch.messages),
-    )
-    return Findings(client.ask("extract", session, system, text, _KEYS), batch, shown)
-
-
-def save_claims(store: NoteStore, session: NoteInfo, findings: Findings) -> Counter[str]:
-    """Write what has real evidence, inside the caller's change set. Returns counts, `dropped` among them."""
-    writer = ClaimWriter(store, session, findings)
-    steps: dict[str, Callable[[Claim], bool]] = {
-        "corrected": writer.correct,
-        "finished": writer.finish,
-        "repeated": writer.repeat,
-        "memories": writer.add,
-        "observations": writer.observe,
+    shown, earlier = related_memories(store, spoken, scope), batches.messages_before(store, batch)
+    unfinished = _unfinished(store, session, scope)
+    parts = {
+        "known_memories": list(map(memory_line, shown)),
+        "unfinished": [Line(each.id, each.line) for each in unfinished],
+        "earlier_messages": batches.as_lines(earlier),
+        "new_messages": batches.as_lines(batch.messages),
     }
-    counts = Counter(
-        key if step(claim) else "dropped"
-        for key, step in steps.items()
-        for claim in claims_in(findings.answer, key)
-    )
+    system = store.render("prompts/extract.md", settings=store.settings, scope=scope)
+    return Findings(client.ask("extract", session, system, parts, _KEYS), batch, shown, earlier, unfinished)
+
+
+def _unfinished(store: NoteStore, session: NoteInfo, scope: str) -> list[Observation]:
+    """Of this session and of the few before it, whose work it may be taking up."""
+    parts = transcripts.newest_parts(store, lambda other: other == scope, transcripts.host_of(session))
+    recent = dict.fromkeys([session.id, *(part.id or part.of for part in parts[:5])])
+    found = [o for name in recent for o in observations.of_session(store, name)[::-1] if o.scope == scope]
+    return [each for each in found if each.kind == "unfinished"][:UNFINISHED_SHOWN][::-1]
+
+
+def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: Tally) -> None:
+    """Write what has real evidence, inside the caller's change set."""
+    writer = ClaimWriter(store, findings)
+    tally.take(findings.answer, "corrected", writer.correct)
+    tally.take(findings.answer, "finished", writer.finish)
+    tally.take(findings.answer, "repeated", writer.repeat)
+    tally.take(findings.answer, "memories", writer.add)
+    tally.take(findings.answer, "observations", writer.observe)
     observations.add(store, session, findings.batch.messages[0].scope, writer.observed)
-    return counts
-
-
-def evidence_roles(kind: str) -> tuple[str, ...]:
-    """Whose words can be evidence for a memory. Tool output never is."""
-    return {"preference": (USER,), "promise": (ASSISTANT,)}.get(kind, (USER, ASSISTANT))
-
-
-def scope_for_claim(claim: Claim, session_scope: str, *, is_from_user: bool) -> str:
-    """Only the person's own words can reach beyond the session's scope."""
-    return scopes.scope_for_new_memory(
-        claim.text, session_scope, wants_global=claim.scope.strip().lower() == GLOBAL and is_from_user
-    )
 
 
 class ClaimWriter:
-    """Each method takes one claim, and returns whether it held."""
+    """Each method takes one claim, and raises `RejectedError` if it does not hold."""
 
-    def __init__(self, store: NoteStore, session: NoteInfo, findings: Findings) -> None:
+    def __init__(self, store: NoteStore, findings: Findings) -> None:
         self._store = store
-        self._session = session
         self._shown = {memory.id for memory in findings.shown}
+        self._unfinished = {each.id for each in findings.unfinished}
         self._messages = batches.still_there(store, findings.batch.messages)
+        self._earlier = batches.still_there(store, findings.earlier)
         self._scope = findings.batch.messages[0].scope
-        self._added: Counter[str] = Counter()
+        self._admission = Admission(store, self._scope)
         self.observed: list[observations.Draft] = []
 
-    def _believed(self) -> list[Memory]:
-        return memories.believed(self._store, (GLOBAL, self._scope))
-
-    def _target(self, claim: Claim) -> Memory | None:
+    def _target(self, claim: Claim) -> Memory:
         wanted = str(ids.numbered(claim.id))
-        return next(
-            (memory for memory in self._believed() if memory.id == wanted and wanted in self._shown), None
+        believed = memories.believed(self._store, (GLOBAL, self._scope))
+        if found := [memory for memory in believed if memory.id == wanted and wanted in self._shown]:
+            return found[0]
+        raise RejectedError("it names no current memory that was shown")
+
+    def _evidence_with_context(self, claim: Claim, roles: Sequence[str]) -> Evidence:
+        """A reason may be in an earlier message, and an outcome means little without its call."""
+        shown = [*self._earlier, *self._messages]
+        evidence = evidence_for(claim, shown, roles)
+        if claim.kind != "decision" and not any(message in self._messages for message in evidence.cited):
+            raise RejectedError("it cites only messages that were learned from before")
+        quoted, before = evidence.quoted, shown[: shown.index(evidence.quoted)]
+        is_assent = (
+            claim.kind == "decision" and quoted.role == USER and estimate_tokens(quoted.text) <= ASSENT_TOKENS
         )
+        role = ASSISTANT if is_assent else CALL if quoted.role == RESULT and claim.kind == "lesson" else ""
+        context = [message for message in before if message.role == role][-1:]
+        return Evidence(quoted, [*evidence.cited, *(each for each in context if each not in evidence.cited)])
 
-    def _fits(self, claim: Claim) -> bool:
-        return 0 < len(claim.text) <= self._store.settings.memory_characters
-
-    def _evidence(self, claim: Claim, roles: Sequence[str] = ()) -> Evidence | None:
-        return evidence_for(claim, self._messages, roles)
-
-    def correct(self, claim: Claim) -> bool:
+    def correct(self, claim: Claim) -> None:
         old = self._target(claim)
-        if not old or not self._fits(claim) or lifecycle.same_text(claim.text, [old]):
-            return False
+        require_text(claim, self._store.settings.memory_characters)
+        if lifecycle.same_text(claim.text, [old]):
+            raise RejectedError("it changes nothing")
         is_the_users = strength.is_kept(old) or old.scope == GLOBAL
-        evidence = self._evidence(claim, (USER,) if is_the_users else evidence_roles(old.kind))
-        # An old session does not correct a newer memory.
-        if not evidence or evidence.quoted.time < old.created:
-            return False
+        evidence = evidence_for(claim, self._messages, (USER,) if is_the_users else evidence_roles(old.kind))
+        if (time := evidence.quoted.time) < old.created:
+            raise RejectedError(f"it was said before {old.id} was written")
         lifecycle.correct(
             self._store,
             old,
             claim.text,
             evidence.links,
+            keywords=keywords_of(self._store, claim),
             origin=LEARNED,
             said_in=self._scope,
-            time=evidence.quoted.time,
+            time=time,
         )
-        return True
 
-    def finish(self, claim: Claim) -> bool:
-        memory, evidence = self._target(claim), self._evidence(claim)
-        if not memory or not evidence or memory.kind not in ("open", "promise") or memory.pinned:
-            return False
+    def finish(self, claim: Claim) -> None:
+        evidence = evidence_for(claim, self._messages)
+        if (name := claim.id.strip().lower()) in self._unfinished:
+            try:
+                return observations.finish(
+                    self._store, observations.get(self._store, name), evidence.links[0]
+                )
+            except NotFoundError as error:
+                raise RejectedError(str(error)) from error
+        memory = self._target(claim)
+        if memory.pinned or memory.kind not in ("open", "promise"):
+            raise RejectedError(
+                "only you close an anchor" if memory.pinned else f"a {memory.kind} is never finished"
+            )
         lifecycle.close(self._store, memory, links=evidence.links, time=evidence.quoted.time)
-        return True
+        return None
 
-    def repeat(self, claim: Claim, memory: Memory | None = None) -> bool:
+    def repeat(self, claim: Claim) -> None:
         """The assistant saying it again may only be reading it from its prompt."""
-        memory, evidence = memory or self._target(claim), self._evidence(claim, (USER,))
-        if not memory or not evidence:
-            return False
+        memory, evidence = self._target(claim), evidence_for(claim, self._messages, (USER,))
         lifecycle.mention(self._store, memory, evidence.links, evidence.quoted.time)
-        return True
 
-    def add(self, claim: Claim) -> bool:
-        evidence = self._evidence(claim, evidence_roles(claim.kind))
-        if not evidence or claim.kind not in memories.KINDS or not self._fits(claim):
-            return False
-        if known := lifecycle.same_text(claim.text, self._believed()):
-            return self.repeat(claim, known)
-        if lifecycle.is_outdated(self._store, claim.text, claim.kind, [evidence.quoted]):
-            return False
-        self._added[claim.kind] += 1
-        if self._added[claim.kind] > self._store.settings.memories_per_kind:
-            return False
-        scope = scope_for_claim(
-            claim, self._scope, is_from_user=evidence.quoted.role == USER or claim.kind == "promise"
-        )
-        when = evidence.quoted.time
-        memories.add(
-            self._store,
-            claim.text,
-            claim.kind,
-            scope=scope,
-            sources=evidence.links,
-            origin=LEARNED,
-            time=when,
-        )
-        return True
+    def add(self, claim: Claim) -> str:
+        return self._admission.admit(claim, self._evidence_with_context(claim, evidence_roles(claim.kind)))
 
-    def observe(self, claim: Claim) -> bool:
-        evidence = self._evidence(claim, (USER,) if claim.kind == "preference" else ())
-        if not evidence or not 0 < len(claim.text) <= observations.MAX_CHARACTERS:
-            return False
+    def observe(self, claim: Claim) -> None:
+        require_text(claim, observations.MAX_CHARACTERS)
+        evidence = self._evidence_with_context(claim, (USER,) if claim.kind == "preference" else ())
         kind = claim.kind if claim.kind in observations.KINDS else "result"
         self.observed.append(observations.Draft(kind, claim.text, evidence.quoted.time, evidence.links))
-        return True

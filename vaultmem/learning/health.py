@@ -1,17 +1,19 @@
 """How the background calls have been going. Kept per user, so that every process of a vault shares one budget."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
 import msgspec
 from filelock import FileLock
 
+from vaultmem.reports import Dropped
 from vaultmem.storage import files
 from vaultmem.storage.root import VaultFolder
 
 RECENT_CALLS = 50
+RECENT_DROPS = 200
 
 
 class UsageStats(msgspec.Struct):
@@ -23,6 +25,10 @@ class UsageStats(msgspec.Struct):
     tokens_that_day: int = 0
     tokens: int = 0
     dropped: int = 0
+    last_dropped: list[Dropped] = []
+    refused: dict[str, str] = {}
+    """The version of each line that the provider will not take, by id."""
+    waiting_for: str = ""
     attempts: dict[str, int] = {}
     """Failures in a row, by piece of work."""
     prompt: str = ""
@@ -52,17 +58,21 @@ class Health:
             yield stats
             files.replace_file(self._file, msgspec.json.encode(stats))
 
-    def note_call(self, now: datetime, tokens: int, failure: str = "", description: str = "") -> None:
+    def note_call(
+        self, now: datetime, tokens: int, failure: str = "", description: str = "", waiting_for: str = ""
+    ) -> None:
         with self.changing() as stats:
             stats.recent = [*stats.recent, failure][-RECENT_CALLS:]
             stats.day, stats.tokens_that_day = now.date().isoformat(), stats.spent_on(now) + tokens
             stats.tokens += tokens
+            stats.waiting_for = waiting_for
             if failure:
                 stats.last_failure = f"{now:%Y-%m-%d %H:%M} {description}"
             else:
                 stats.last_success = now
 
-    def note_dropped(self, count: int) -> None:
-        if count:
+    def note_dropped(self, dropped: Sequence[Dropped]) -> None:
+        if dropped:
             with self.changing() as stats:
-                stats.dropped += count
+                stats.dropped += len(dropped)
+                stats.last_dropped = [*stats.last_dropped, *dropped][-RECENT_DROPS:]

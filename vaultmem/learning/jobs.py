@@ -5,9 +5,16 @@ from collections import Counter
 from vaultmem.companion import portrait
 from vaultmem.learning import batches, consolidation, extraction, portrait_job
 from vaultmem.learning.batches import Cursor, LearningBatch
-from vaultmem.learning.model import INTERRUPTED, OVER_BUDGET, TOO_LITTLE, CallFailedError, ModelClient
+from vaultmem.learning.evidence import Tally
+from vaultmem.learning.model import (
+    NOT_THE_TEXTS_FAULT,
+    TOO_LITTLE,
+    CallFailedError,
+    ModelClient,
+)
 from vaultmem.memory import lifecycle
 from vaultmem.notes import transcripts
+from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 
@@ -41,17 +48,38 @@ class Jobs:
     def _advance(
         self, session: NoteInfo, batch: LearningBatch, findings: extraction.Findings | None, also: Values
     ) -> Counter[str]:
-        store = self._store
+        store, tally = (
+            self._store,
+            Tally(self._store, session.id, batch.messages[0].scope if findings else GLOBAL),
+        )
         with store.change(f"learn from {session.id}") as change:
             session = store.find(session.id)
             if batches.cursor_of(session) != batch.start:
                 return Counter()  # another process got there first
-            counts = extraction.save_claims(store, session, findings) if findings else Counter()
-            unreflected = session.number("unreflected_tokens") + batch.tokens
-            change.edit(
-                session.path, {**batches.progress(batch.end), "unreflected_tokens": unreflected, **also}
-            )
-        return self._after(counts)
+            if findings:
+                extraction.save_claims(store, session, findings, tally)
+            progress = {
+                **batches.progress(batch.end),
+                "unreflected_tokens": session.number("unreflected_tokens") + batch.tokens,
+            }
+            change.edit(session.path, {**progress, **self._refused(session, [batch]), **also})
+        return self._after(tally)
+
+    def _refused(self, session: NoteInfo, read: list[LearningBatch]) -> Values:
+        """Noted in the transcript, so that a compaction does not take them for observed."""
+        refused = self._client.health.read().refused
+        spans = [f"{m.number}-{m.number}" for batch in read for m in batch.messages if m.id in refused]
+        return {"refused": list(dict.fromkeys([*session.items("refused"), *spans]))} if spans else {}
+
+    def forget_refusals(self, session_id: str) -> None:
+        """The provider is sometimes wrong, so the person may have everything tried again."""
+        with self._client.health.changing() as stats:
+            stats.refused = {}
+        if spans := (session := self._store.find(session_id)).items("refused"):
+            with self._store.change(f"learn from {session.id}") as change:
+                change.edit(
+                    session.path, {"set_aside": [*session.items("set_aside"), *spans], "refused": None}
+                )
 
     def retry_set_aside(self, session_id: str) -> Counter[str]:
         """The first span that was set aside. If it fails again it goes last, so that the others get their turn."""
@@ -73,12 +101,18 @@ class Jobs:
             session = store.find(session.id)
             if (first, last) not in batches.set_aside(session):
                 return Counter()
-            counts = sum(
-                (extraction.save_claims(store, session, findings) for findings in found), Counter[str]()
+            private = any(findings.batch.messages[0].scope == COMPANION for findings in found)
+            tally = Tally(
+                store, session.id, COMPANION if private else transcripts.last_scope(store, session.id)
             )
+            for findings in found:
+                extraction.save_claims(store, session, findings, tally)
             others = [span for span in session.items("set_aside") if span != f"{first}-{last}"]
-            change.edit(session.path, {"set_aside": others or None})
-        return self._after(counts)
+            change.edit(
+                session.path,
+                {"set_aside": others or None, **self._refused(session, [each.batch for each in found])},
+            )
+        return self._after(tally)
 
     def consolidate(self, session_id: str, *, must_portray: bool = False) -> Counter[str]:
         store = self._store
@@ -103,23 +137,24 @@ class Jobs:
 
     def _finish_consolidating(
         self, session: NoteInfo, result: consolidation.Consolidation | None, portrayed: str
-    ) -> Counter[str]:
-        store = self._store
+    ) -> Tally:
+        store, tally = self._store, Tally(self._store, session.id, result.scope if result else GLOBAL)
         with store.change(f"consolidate {session.id}") as change:
             session = store.find(session.id)
-            counts = consolidation.save_claims(store, session, result) if result else Counter()
+            if result:
+                consolidation.save_claims(store, session, result, tally)
             change.edit(session.path, {"unreflected_tokens": None})
             if portrayed:
                 portrait.note_reviewed(store, portrayed)
-        return counts
+        return tally
 
-    def _after(self, counts: Counter[str]) -> Counter[str]:
-        self._client.health.note_dropped(counts["dropped"])
+    def _after(self, tally: Tally) -> Counter[str]:
+        self._client.health.note_dropped(tally.dropped)
         lifecycle.sweep(self._store)
-        return counts
+        return +tally.counts
 
     def _gives_up(self, work: str, error: CallFailedError) -> bool:
-        if error.failure in (INTERRUPTED, OVER_BUDGET):
+        if error.failure in NOT_THE_TEXTS_FAULT:
             return False
         with self._client.health.changing() as stats:
             failures = stats.attempts.pop(work, 0) + 1

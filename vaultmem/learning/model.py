@@ -1,17 +1,18 @@
 """Asking the host's model for JSON, within the daily budget, and naming each way in which that fails."""
 
-import json
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.health import Health
+from vaultmem.learning.replies import Answer, answer_in
+from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import estimate_tokens, shorten
+from vaultmem.text import digest, estimate_tokens, one_line, shorten
 
 log = logging.getLogger("vaultmem")
 
@@ -22,6 +23,22 @@ EMPTY = "empty reply"
 BAD_JSON = "bad JSON"
 MODEL_ERROR, INTERRUPTED, OVER_BUDGET = "model error", "interrupted", "daily token cap"
 TOO_LITTLE = "too little material"
+
+REFUSED = "refused for its content"
+NO_BALANCE, BAD_KEY, RATE_LIMIT, OUTAGE, NO_MODEL = (
+    "empty balance",
+    "bad key",
+    "rate limit",
+    "outage",
+    "no such model",
+)
+PROVIDER_FAILURES = (NO_BALANCE, BAD_KEY, RATE_LIMIT, OUTAGE, NO_MODEL)
+NOT_THE_TEXTS_FAULT = (*PROVIDER_FAILURES, INTERRUPTED, OVER_BUDGET)
+
+REASONING_TOKENS = 24_000
+REASONING_TIME_FACTOR = 4
+PROBE_TOKENS = 200
+MAX_PROBES = 60
 
 Ending = Literal["stop", "max-tokens", "timeout", "error", "interrupted"]
 
@@ -45,6 +62,9 @@ class Reply:
     reasoned: bool = False
     tokens: int = 0
     error: str = ""
+    failure: str = MODEL_ERROR
+    """With the ending `error`: what the host made of it."""
+    reasoning_characters: int = 0
 
 
 Model = Callable[[Request], Reply]
@@ -56,56 +76,147 @@ class CallFailedError(VaultmemError):
         self.failure = failure
 
 
+class Line(NamedTuple):
+    """One thing that a request shows."""
+
+    id: str
+    text: str
+    version: str = ""
+    """For what can be reworded, so that it is tried again then."""
+
+
+def memory_line(memory: Memory) -> Line:
+    return Line(
+        memory.id,
+        f"{memory.id} ({memory.kind}, {memory.status}): {one_line(memory.text)}",
+        digest(memory.text),
+    )
+
+
+def is_refused(memory: Memory, refused: Mapping[str, str]) -> bool:
+    return memory.id in refused and refused[memory.id] == digest(memory.text)
+
+
 class ModelClient:
     def __init__(self, store: NoteStore, model: Model) -> None:
         self.store = store
         self.health = Health(store.root)
         self._model = model
+        self._reasoning_models: set[tuple[str, str]] = set()
 
     @property
     def is_over_budget(self) -> bool:
         return 0 < self.store.settings.daily_tokens <= self.health.read().spent_on(self.store.now())
 
     def ask(
-        self, job: str, session: NoteInfo, system: str, text: str, keys: tuple[str, ...]
-    ) -> dict[str, Any]:
-        """The reply's JSON object. Unless it is empty, it has one of `keys`."""
-        if self.is_over_budget:
-            raise CallFailedError(OVER_BUDGET, f"{self.store.settings.daily_tokens:,} tokens are spent")
-        settings = self.store.settings
-        # By default a conversation goes only to the provider that has seen it already.
-        provider = settings.worker_provider or session.text("provider")
-        model = settings.worker_model or session.text("model")
-        limits = settings.output_tokens, settings.timeout_seconds
-        reply = self._model(Request(system, text, provider, model, settings.worker_effort, *limits))
-        if settings.debug_log:
-            log.info("%s of %s\n--- request\n%s\n--- reply\n%r", job, session.id, text, reply)
-        was_read = reply.ending not in ("error", "interrupted")
-        tokens = reply.tokens or (estimate_tokens(system + text + reply.text) if was_read else 0)
+        self,
+        job: str,
+        session: NoteInfo | None,
+        system: str,
+        parts: Mapping[str, Sequence[Line]],
+        keys: tuple[str, ...],
+    ) -> Answer:
+        """Each part is sent under its tag. Lines that the provider refuses are found, noted and left out."""
+        refused = self.health.read().refused
+        sent = {
+            tag: [line for line in lines if refused.get(line.id) != line.version]
+            for tag, lines in parts.items()
+        }
+        if not any(sent.values()) or sent.get("new_messages") == []:
+            return {}
+        text = self.store.render("prompts/input.md", parts=sent)
         try:
-            answer = _object_in(reply, keys)
+            return self._call(job, session, system, text, keys)
         except CallFailedError as error:
-            log.warning("%s of %s failed: %s", job, session.id, error)
-            self.health.note_call(self.store.now(), tokens, error.failure, str(error))
+            lines = [line for each in sent.values() for line in each]
+            if error.failure != REFUSED or not (found := self._refused_among(session, lines)):
+                raise
+        with self.health.changing() as stats:
+            stats.refused |= {line.id: line.version for line in found}
+        return self.ask(job, session, system, parts, keys)
+
+    def _refused_among(self, session: NoteInfo | None, lines: list[Line]) -> list[Line]:
+        """By halving. A line counts only if it is refused by itself, since a refusal may be a fluke."""
+
+        def is_refused_alone(group: list[Line]) -> bool:
+            try:
+                text = "\n".join(line.text for line in group) or "."
+                self._call("probe", session, self.store.words["prompt"]["probe"], text, ())
+            except CallFailedError as error:
+                if error.failure in NOT_THE_TEXTS_FAULT:
+                    raise
+                return error.failure == REFUSED
+            return False
+
+        found: list[Line] = []
+        groups = [] if is_refused_alone([]) else [lines]
+        for _ in range(MAX_PROBES):
+            if groups and is_refused_alone(group := groups.pop()):
+                half = len(group) // 2
+                groups += [group[half:], group[:half]] if half else []
+                found += [] if half else group
+        return found
+
+    def _call(
+        self, job: str, session: NoteInfo | None, system: str, text: str, keys: tuple[str, ...]
+    ) -> Answer:
+        """With no keys, all that matters is whether the request is taken."""
+        settings = self.store.settings
+        if self.is_over_budget:
+            raise CallFailedError(OVER_BUDGET, f"{settings.daily_tokens:,} tokens are spent")
+        # By default a conversation goes only to the provider that has seen it already.
+        provider, model = (session.text(name) if session else "" for name in ("provider", "model"))
+        route = settings.worker_provider or provider, settings.worker_model or model
+        tokens, seconds = settings.output_tokens if keys else PROBE_TOKENS, settings.timeout_seconds
+        # Reasoning counts against the reply's limit. Some models reason without being asked to.
+        if keys and (
+            settings.worker_effort.lower() not in ("", "off", "none") or route in self._reasoning_models
+        ):
+            tokens, seconds = tokens + REASONING_TOKENS, seconds * REASONING_TIME_FACTOR
+        request = Request(system, text, *route, settings.worker_effort, tokens, seconds)
+        reply = self._model(request)
+        self._reasoning_models |= {route} if reply.reasoned else set()
+        if settings.debug_log:
+            log.info("%s of %s\n--- request\n%s\n--- reply\n%r", job, session and session.id, text, reply)
+        try:
+            answer = _answer_of(reply, keys)
+        except CallFailedError as error:
+            log.warning("%s of %s failed: %s", job, session and session.id, error)
+            waiting_for = error.failure if error.failure in PROVIDER_FAILURES else ""
+            self.health.note_call(
+                self.store.now(), _cost(request, reply), error.failure, str(error), waiting_for
+            )
             raise
-        self.health.note_call(self.store.now(), tokens)
+        self.health.note_call(self.store.now(), _cost(request, reply))
         return answer
 
 
-def _object_in(reply: Reply, keys: tuple[str, ...]) -> dict[str, Any]:
-    if failure := {"timeout": TIMEOUT, "error": MODEL_ERROR, "interrupted": INTERRUPTED}.get(reply.ending):
+def _cost(request: Request, reply: Reply) -> int:
+    """Estimated if it was not reported, or only in part. A request that was turned away cost nothing."""
+    if reply.tokens and reply.ending in ("stop", "max-tokens"):
+        return reply.tokens
+    written = estimate_tokens(reply.text) + reply.reasoning_characters // 2
+    if reply.ending == "error" and reply.failure != MODEL_ERROR and not written:
+        return reply.tokens
+    written = request.max_tokens if reply.ending == "max-tokens" else written
+    return max(reply.tokens, estimate_tokens(request.system + request.text) + written)
+
+
+def _answer_of(reply: Reply, keys: tuple[str, ...]) -> Answer:
+    if failure := {"timeout": TIMEOUT, "error": reply.failure, "interrupted": INTERRUPTED}.get(reply.ending):
         raise CallFailedError(failure, reply.error)
-    text = re.sub(r"\A\s*<think>.*?(?:</think>|\Z)", "", reply.text, flags=re.DOTALL).strip()
+    if not keys:
+        return {}
+    # Some providers drop the opening tag. One inside the JSON is on a line with more.
+    text = re.sub(
+        r"\A\s*<think>.*?(?:</think>|\Z)|\A.*^</think>", "", reply.text, flags=re.DOTALL | re.MULTILINE
+    ).strip()
     if not text and (reply.reasoned or reply.text.strip()):
         raise CallFailedError(REASONING_ONLY)
     if reply.ending == "max-tokens":
         raise CallFailedError(CUT_OFF, "the reply reached output_tokens")
     if not text:
         raise CallFailedError(EMPTY)
-    try:  # whatever stands around the object, such as a fence, is passed over
-        answer: dict[str, Any] = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0]
-    except (ValueError, RecursionError) as error:
-        raise CallFailedError(BAD_JSON) from error
-    if answer and not any(key in answer for key in keys):
-        raise CallFailedError(BAD_JSON, "it has none of the keys asked for")
+    if (answer := answer_in(text, keys)) is None:
+        raise CallFailedError(BAD_JSON)
     return answer

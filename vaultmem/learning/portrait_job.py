@@ -1,21 +1,21 @@
 """The portrait's share of the consolidate job."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from vaultmem.companion import portrait
 from vaultmem.learning import batches
-from vaultmem.learning.evidence import claims_in, evidence_for
-from vaultmem.learning.extraction import scope_for_claim
+from vaultmem.learning.admission import scope_for_claim
+from vaultmem.learning.evidence import Claim, RejectedError, Tally, evidence_for, require_text
+from vaultmem.learning.model import Line
 from vaultmem.memory import lifecycle
 from vaultmem.memory.caller import MODEL
 from vaultmem.notes import memories, transcripts
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
-from vaultmem.text import one_line
+from vaultmem.text import digest, one_line
 
 MIN_USER_MESSAGES = 3
 MESSAGE_CHARACTERS = 600
@@ -28,11 +28,7 @@ class PortraitInput:
     messages: Sequence[Message]
     open_parts: list[str]
     """Those that may be rewritten now."""
-    current: list[str]
-
-    @property
-    def lines(self) -> list[str]:
-        return batches.as_lines(self.messages)
+    current: list[Line]
 
 
 def prepare(store: NoteStore, scope: str, host: str) -> PortraitInput | None:
@@ -48,33 +44,39 @@ def prepare(store: NoteStore, scope: str, host: str) -> PortraitInput | None:
         for part, name in portrait.parts_in(store.settings, scope).items()
         if portrait.may_rewrite(store, name)
     ]
-    current = [f"{part}: {one_line(text)}" for part, text in portrait.as_seen_in(store, scope).items()]
+    current = [
+        Line(f"portrait {part}", f"{part}: {one_line(text)}", digest(text))
+        for part, text in portrait.as_seen_in(store, scope).items()
+    ]
     return PortraitInput(scope, messages, open_parts, current)
 
 
-def save_claims(store: NoteStore, portrait_input: PortraitInput, answer: Mapping[str, Any]) -> Counter[str]:
+def save_claims(
+    store: NoteStore, portrait_input: PortraitInput, answer: Mapping[str, Any], tally: Tally
+) -> None:
     """Inside the caller's change set. It can add anchors, and has no way to remove one."""
-    counts: Counter[str] = Counter()
-    shown = batches.still_there(store, portrait_input.messages)
-    names = portrait.parts_in(store.settings, portrait_input.scope)
-    for claim in claims_in(answer, "portrait"):
-        evidence, name = evidence_for(claim, shown, (USER,)), names.get(claim.kind)
-        if (
-            evidence
-            and name
-            and len(claim.text) <= portrait.MAX_CHARACTERS
-            and portrait.may_rewrite(store, name)
-        ):
-            counts["portrait"] += portrait.write(store, name, claim.text, MODEL, evidence.links)
-        else:
-            counts["dropped"] += 1
-    for claim in list(claims_in(answer, "anchors"))[:MAX_NEW_ANCHORS]:
-        evidence = evidence_for(claim, shown, (USER,))
-        if not evidence or not 0 < len(claim.text) <= store.settings.memory_characters:
-            counts["dropped"] += 1
-            continue
-        scope = scope_for_claim(claim, portrait_input.scope, is_from_user=True)
-        anchor = lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, scope))) or memories.add(
+    shown, session_scope = batches.still_there(store, portrait_input.messages), portrait_input.scope
+
+    def rewrite(claim: Claim) -> str:
+        evidence, name = (
+            evidence_for(claim, shown, (USER,)),
+            portrait.parts_in(store.settings, session_scope).get(claim.kind),
+        )
+        if claim.text:
+            require_text(claim, portrait.MAX_CHARACTERS)
+        if not name or not portrait.may_rewrite(store, name):
+            raise RejectedError("that part of the portrait may not be rewritten now")
+        return "portrait" if portrait.write(store, name, claim.text, MODEL, evidence.links) else "unchanged"
+
+    def anchor(claim: Claim) -> None:
+        require_text(claim, store.settings.memory_characters)
+        evidence, scope = (
+            evidence_for(claim, shown, (USER,)),
+            scope_for_claim(claim, session_scope, is_from_user=True),
+        )
+        if tally.counts["anchors"] >= MAX_NEW_ANCHORS:
+            raise RejectedError(f"one call may add only {MAX_NEW_ANCHORS} anchors")
+        memory = lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, scope))) or memories.add(
             store,
             claim.text,
             scope=scope,
@@ -82,6 +84,10 @@ def save_claims(store: NoteStore, portrait_input: PortraitInput, answer: Mapping
             origin=memories.LEARNED,
             time=evidence.quoted.time,
         )
-        if not anchor.pinned and not lifecycle.was_unpinned(store, anchor):
-            lifecycle.pin(store, anchor, MODEL)
-    return counts
+        if memory.kind == "lesson":
+            raise RejectedError("a lesson may rest on what a tool printed, so only you can pin it")
+        if not memory.pinned and not lifecycle.was_unpinned(store, memory):
+            lifecycle.pin(store, memory, MODEL)
+
+    tally.take(answer, "portrait", rewrite)
+    tally.take(answer, "anchors", anchor)

@@ -5,22 +5,28 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from datetime import timedelta
 from functools import partial
 
 from vaultmem.companion import portrait
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
-from vaultmem.learning import batches, schedule
+from vaultmem.learning import batches, keywords, schedule
 from vaultmem.learning.jobs import Jobs
-from vaultmem.learning.model import TOO_LITTLE, CallFailedError, Model, ModelClient
+from vaultmem.learning.model import PROVIDER_FAILURES, TOO_LITTLE, CallFailedError, Model, ModelClient
 from vaultmem.learning.schedule import Activity, Backoff
-from vaultmem.memory import lifecycle
-from vaultmem.notes import transcripts
+from vaultmem.memory import adoption, lifecycle
+from vaultmem.notes import observations, transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 
 TICK_SECONDS = 0.1
 SWEEP_SECONDS = 30
+BETWEEN_SWEEPS_SECONDS = 0.3
 PAUSE_SECONDS = 3
+IDLE_TICK_SECONDS = 2
+PORTRAIT_LOOK_SECONDS = 20
+KEYWORDS_PAUSE_SECONDS = 30
+RECONSOLIDATED_WITHIN = timedelta(days=7)
 
 log = logging.getLogger("vaultmem")
 
@@ -38,6 +44,9 @@ class Learner:
         self._backlogs: dict[str, tuple[list[NoteInfo], batches.Backlog]] = {}
         self._retries: dict[str, Backoff] = {}
         self._outage = Backoff(tolerated=2)  # when the provider is down, not every session is tried on it
+        self._keywords = Backoff()
+        self._keywords_after = store.writer.clock()
+        self._is_waiting_for_provider = False
         self._pending_lock = threading.Lock()
         self._one_at_a_time = threading.RLock()
         self._woken = threading.Event()
@@ -54,7 +63,10 @@ class Learner:
     def heard(self, session_id: str, *, is_mid_turn: bool) -> None:
         with self._pending_lock:
             activity = self._activity(session_id)
-            activity.last_heard, activity.is_mid_turn = self._store.writer.clock(), is_mid_turn
+            activity.last_heard = activity.next_look = self._store.writer.clock()
+            activity.is_mid_turn = is_mid_turn
+            if self._is_waiting_for_provider and not is_mid_turn:  # a turn has ended, so it may be back
+                activity.extracting.until = self._outage.until = None
 
     def hurry(self, session_id: str) -> None:
         with self._pending_lock:
@@ -87,10 +99,13 @@ class Learner:
         """Queue what earlier runs left unlearned. Another host's sessions are for its own model."""
         if self._store.settings.extraction == "off":
             return
+        recently = self._store.now() - RECONSOLIDATED_WITHIN
         for session in transcripts.sessions(self._store, self._host_name):
             has_work = batches.unread_count(self._store, session) or batches.set_aside(session)
             if has_work and batches.is_learned_unasked(session):
                 self.hurry(session.id)
+            elif session.number("unreflected_tokens") and transcripts.last_written(session) > recently:
+                self.heard(session.id, is_mid_turn=False)
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="vaultmem learning", daemon=True).start()
@@ -104,13 +119,14 @@ class Learner:
         while not self._stopping.wait(TICK_SECONDS):
             try:
                 if time.monotonic() >= next_sweep:
-                    next_sweep = time.monotonic() + SWEEP_SECONDS
-                    lifecycle.sweep(self._store)
                     portrait.log_edits(self._store)
-                if not self._pending:
-                    self._woken.wait(SWEEP_SECONDS)
-                    self._woken.clear()
+                    adoption.adopt(self._store)
+                    has_more = lifecycle.sweep(self._store) or bool(adoption.waiting(self._store))
+                    next_sweep = time.monotonic() + (BETWEEN_SWEEPS_SECONDS if has_more else SWEEP_SECONDS)
                 self.run_due()
+                if not self._pending:
+                    self._woken.wait(min(next_sweep - time.monotonic(), IDLE_TICK_SECONDS))
+                    self._woken.clear()
             except Exception as error:
                 log.warning("Learning is held up: %s", error, exc_info=not isinstance(error, VaultmemError))
                 self._stopping.wait(PAUSE_SECONDS)
@@ -125,6 +141,34 @@ class Learner:
             with self._one_at_a_time:
                 if self._outage.allows(self._store.writer.clock()):
                     self._take_turn(session_id, activity)
+        if not any(each.is_mid_turn and not self._is_idle(each) for _, each in waiting):
+            self._add_keywords()
+
+    def _is_idle(self, activity: Activity) -> bool:
+        return self._store.writer.clock() - activity.last_heard >= timedelta(
+            minutes=self._store.settings.idle_minutes
+        )
+
+    def _add_keywords(self) -> None:
+        """One batch. After one that was not full, the next waits, so that a turn does not cost two calls."""
+        settings, now = self._store.settings, self._store.writer.clock()
+        if (
+            settings.extraction == "off"
+            or now < self._keywords_after
+            or not (self._keywords.allows(now) and self._outage.allows(now))
+        ):
+            return
+        self._keywords_after = now + timedelta(seconds=1)
+        if batch := keywords.next_batch(self.client, self._host_name):
+            pause = 0 if len(batch.memories) == keywords.BATCH else KEYWORDS_PAUSE_SECONDS
+            self._keywords_after = now + timedelta(seconds=pause)
+            try:
+                with self._one_at_a_time:
+                    self._store.require_writable()
+                    keywords.run(self.client, batch)
+                self._keywords.succeed()
+            except VaultmemError as error:
+                self._keywords.fail(now, settings, _longest_wait(error))
 
     def _take_turn(self, session_id: str, activity: Activity) -> None:
         backoff = activity.extracting
@@ -134,6 +178,7 @@ class Learner:
                 self._work(job, session_id)
                 backoff.succeed()
                 self._outage.succeed()
+                self._is_waiting_for_provider = False
         except NotFoundError:
             self._pending.pop(session_id, None)
         except Exception as error:
@@ -142,7 +187,8 @@ class Learner:
                     "Learning from %s: %s", session_id, error, exc_info=not isinstance(error, VaultmemError)
                 )
             for each in (backoff, self._outage) if isinstance(error, CallFailedError) else (backoff,):
-                each.fail(self._store.writer.clock(), self._store.settings)
+                each.fail(self._store.writer.clock(), self._store.settings, _longest_wait(error))
+            self._is_waiting_for_provider = _is_the_providers(error)
 
     def _due(self, session_id: str, activity: Activity) -> tuple[Job, Backoff] | None:
         store = self._store
@@ -154,21 +200,34 @@ class Learner:
         session = store.find(session_id)
         backlog = self._backlog(session)
         must_reflect = session.number("unreflected_tokens") >= settings.reflect_tokens
-        if not backlog.messages and not must_reflect and activity.consolidating.allows(now):
+        if (
+            not (backlog.messages or must_reflect)
+            and activity.consolidating.allows(now)
+            and now >= activity.next_look
+        ):
+            activity.next_look = now + timedelta(seconds=PORTRAIT_LOOK_SECONDS)
             must_reflect = portrait.is_due(store, transcripts.last_scope(store, session_id))
+        will_reflect = not backlog.messages and self._has_unreflected(session)
+        must_reflect |= will_reflect and self._is_idle(activity)
+        retrying = self._retries.setdefault(session_id, Backoff())
+        will_retry = bool(batches.set_aside(session)) and (
+            retrying.failures < settings.max_attempts or self._is_waiting_for_provider
+        )
         due: tuple[Job, Backoff] | None = None
         if schedule.extraction_is_due(backlog, activity, settings, now):
             due = self._jobs.extract, activity.extracting
         elif must_reflect and activity.consolidating.allows(now):
             due = self._jobs.consolidate, activity.consolidating
-        elif batches.set_aside(session) and not self._outage.failures:  # so the model is answering again
-            retrying = self._retries.setdefault(session_id, Backoff())
-            if retrying.allows(now) and retrying.failures < settings.max_attempts:
-                due = self._jobs.retry_set_aside, retrying
+        elif (
+            will_retry
+            and retrying.allows(now)
+            and (not self._outage.failures or self._is_waiting_for_provider)
+        ):
+            due = self._jobs.retry_set_aside, retrying  # once the model answers again
         with self._pending_lock:
             if (not backlog.messages or settings.extraction == "off") and activity.last_heard == heard:
                 activity.is_wanted = False
-                if not due and activity.consolidating.allows(now):
+                if not (due or will_reflect or will_retry) and activity.consolidating.allows(now):
                     self._pending.pop(session_id, None)
                     self._backlogs.pop(session_id, None)
         return None if due is None or self.client.is_over_budget else due
@@ -179,6 +238,12 @@ class Learner:
         if session.id not in self._backlogs or self._backlogs[session.id][0] != parts:
             self._backlogs[session.id] = parts, batches.backlog_of(self._store, session)
         return self._backlogs[session.id][1]
+
+    def _has_unreflected(self, session: NoteInfo) -> bool:
+        is_wanted = session.number("unreflected_tokens") and self._store.settings.extraction != "off"
+        return bool(is_wanted) and schedule.has_more_to_reflect_on(
+            observations.of_session(self._store, session.id)
+        )
 
     def _work(self, job: Job, session_id: str) -> Counter[str]:
         self._store.require_writable()  # no tokens are spent on what could not be written
@@ -192,6 +257,7 @@ class Learner:
         """All that is unread in one session, whatever the schedule says. A failure is raised."""
         store, counts = self._store, Counter[str]()
         with self._one_at_a_time:
+            self._jobs.forget_refusals(session_id)
             last = transcripts.last_number(store, session_id)
             while batches.cursor_of(store.find(session_id)).done < last:
                 counts += self._work(self._jobs.extract, session_id)
@@ -212,3 +278,11 @@ class Learner:
             raise CallFailedError(TOO_LITTLE, "nothing of this session is recorded")
         with self._one_at_a_time:
             return self._work(partial(self._jobs.consolidate, must_portray=True), session_id)
+
+
+def _is_the_providers(error: Exception) -> bool:
+    return isinstance(error, CallFailedError) and error.failure in PROVIDER_FAILURES
+
+
+def _longest_wait(error: Exception) -> timedelta:
+    return schedule.MAX_PROVIDER_BACKOFF if _is_the_providers(error) else schedule.MAX_BACKOFF

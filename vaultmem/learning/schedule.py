@@ -1,13 +1,18 @@
 """When a job is due."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from vaultmem.learning.batches import Backlog
+from vaultmem.notes import times
+from vaultmem.notes.observations import Observation
 from vaultmem.settings import Settings
 
 AHEAD_FACTOR = 4  # how much sooner messages are observed when a compaction is near
 MAX_BACKOFF = timedelta(hours=1)
+MAX_PROVIDER_BACKOFF = timedelta(minutes=5)  # a refused request costs nothing, and a top-up should show soon
+NEW_OBSERVATIONS_TO_REFLECT_AGAIN = 3
 
 
 @dataclass(slots=True)
@@ -20,11 +25,11 @@ class Backoff:
     def allows(self, now: datetime) -> bool:
         return self.until is None or now >= self.until
 
-    def fail(self, now: datetime, settings: Settings) -> None:
+    def fail(self, now: datetime, settings: Settings, longest: timedelta = MAX_BACKOFF) -> None:
         self.failures += 1
         if (doublings := self.failures - self.tolerated - 1) >= 0:
             self.until = now + min(
-                timedelta(seconds=settings.retry_seconds * 2 ** min(doublings, 20)), MAX_BACKOFF
+                timedelta(seconds=settings.retry_seconds * 2 ** min(doublings, 20)), longest
             )
 
     def succeed(self) -> None:
@@ -36,6 +41,8 @@ class Activity:
     """What the queue knows about one session."""
 
     last_heard: datetime
+    next_look: datetime = times.UNKNOWN
+    """At whether the portrait is due, which means reading transcripts."""
     is_mid_turn: bool = False
     is_wanted: bool = False
     """All of it is to be learned now: it was left from an earlier run, or a compaction is waiting."""
@@ -56,3 +63,9 @@ def extraction_is_due(backlog: Backlog, activity: Activity, settings: Settings, 
         return False
     is_important = backlog.has_both_sides and backlog.spoken_characters >= settings.min_characters
     return is_important or settings.extraction == "every-turn"
+
+
+def has_more_to_reflect_on(found: Sequence[Observation]) -> bool:
+    """So that not every pause in a session costs a call."""
+    last = max((index for index, each in enumerate(found) if each.is_reflection), default=-1)
+    return len(found) - 1 - last >= (NEW_OBSERVATIONS_TO_REFLECT_AGAIN if last >= 0 else 1)

@@ -53,7 +53,9 @@ def find(store: NoteStore, target: str | None) -> tuple[ChangeRecord, str]:
         match, touches_note = _UNDO.match(record.cause), any(edit.id == note for edit in record.edits)
         if match and (touches_note or not match[2]) and record.number not in undone:
             undone.add(int(match[1]))
-        is_candidate = not (match or record.number in undone or record.cause in _FINAL_CAUSES)
+        is_candidate = not (
+            match or record.number in undone or record.cause in (*_FINAL_CAUSES, memories.KEYWORDS_CAUSE)
+        )
         if is_candidate and (touches_note or not note):
             return record, note
     raise NotFoundError(f"The journal has nothing to undo{f' for {note}' if note else ''}.")
@@ -108,6 +110,11 @@ def undo_without_deleting(store: NoteStore, memory: Memory) -> None:
 
 def _earlier(store: NoteStore, change: ChangeSet, record: ChangeRecord, edit: Edit) -> bytes | None:
     content = change.content(edit.path)
+    if checksum(content) != edit.after and edit.type == "memory":
+        added = (
+            e for r in store.writer.journal.changes() if r.cause == memories.KEYWORDS_CAUSE for e in r.edits
+        )
+        content = next((each.reverse(content) for each in added if each.after == checksum(content)), content)
     if checksum(content) == edit.after:
         return edit.reverse(content)
     if content and edit.type == "observations" and checksum(then := content[: edit.size]) == edit.after:

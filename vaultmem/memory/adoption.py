@@ -6,6 +6,8 @@ from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, id_in_link, identity
 from vaultmem.storage.parsing import Note, Values, list_of, parse_note
 
+ADOPTED_AT_ONCE = 20  # this is on a turn's path
+
 
 def waiting(store: NoteStore) -> dict[str, Note]:
     """Not an empty one, which is still being typed, nor one named by an id, which a sync has yet to finish."""
@@ -29,7 +31,7 @@ def adopt(store: NoteStore) -> None:
     if not waiting(store):
         return
     with store.change("adopt") as change:
-        for path, note in waiting(store).items():
+        for path, note in list(waiting(store).items())[:ADOPTED_AT_ONCE]:
             memory_id = store.issue(change, "M")
             usual: Values = {"kind": "fact", "status": memories.ACTIVE, "scope": GLOBAL, "pinned": False}
             usual = {**usual, **times.creation(store.now()), "origin": memories.WRITTEN}

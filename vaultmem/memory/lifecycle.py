@@ -17,6 +17,7 @@ from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line
 
 MAX_SOURCES = 30
+SWEPT_AT_ONCE = 15  # a turn waits while a change set is open
 
 _NO_STATUS_NOTE: Values = {"status_changed": None, "status_reason": None}
 
@@ -59,15 +60,24 @@ def mention(store: NoteStore, memory: Memory, links: Sequence[str], time: dateti
     return memories.update(store, memory, {**changes, **_NO_STATUS_NOTE})
 
 
-def remember(store: NoteStore, text: str, kind: str, scope: str, links: Sequence[str]) -> Memory:
+def remember(
+    store: NoteStore, text: str, kind: str, scope: str, links: Sequence[str], keywords: Sequence[str] = ()
+) -> Memory:
     """On request. What is there already is not written twice, but stops fading."""
     kind = memories.parse_kind(kind)
     with store.change("remember"):
         # "fact" is what every door says when no kind was given.
         alike = [memory for memory in memories.believed(store, [scope]) if kind in (memory.kind, "fact")]
-        if known := same_text(store.clean(text), alike):
-            return memories.update(store, mention(store, known, links, store.now()), {"kept": True})
-        return memories.add(store, text, kind, scope=scope, sources=links)
+        if not (known := same_text(store.clean(text), alike)):
+            return memories.add(store, text, kind, scope=scope, keywords=keywords, sources=links)
+        added: Values = {"keywords": _with_keywords(store, known, keywords)} if keywords else {}
+        return memories.update(store, mention(store, known, links, store.now()), {"kept": True, **added})
+
+
+def _with_keywords(store: NoteStore, memory: Memory, added: Sequence[str]) -> tuple[str, ...]:
+    """The person may have typed any, so those that it has are cut to fit instead of refused."""
+    own = (word[: memories.MAX_KEYWORD_CHARACTERS] for word in memory.keywords)
+    return memories.split_keywords([*own, *memories.checked_keywords(store, added)])[-memories.MAX_KEYWORDS :]
 
 
 def _not_superseded(store: NoteStore, memory: Memory) -> Memory:
@@ -94,17 +104,20 @@ def correct(
     links: Sequence[str] = (),
     *,
     kind: str | None = None,
+    keywords: Sequence[str] = (),
     origin: str = memories.ASKED,
     said_in: str = GLOBAL,
     time: datetime | None = None,
 ) -> Memory:
-    """A new memory takes the old one's place, and its pin. The old one keeps its words."""
+    """A new memory takes the old one's place, its pin and its keywords. The old one keeps its words."""
     time, kind = time or store.now(), kind or old.kind
     with store.change(f"correct {old.id}"):
         old = _not_superseded(store, old)
         add = partial(memories.add, store, text, kind, sources=links, origin=origin, time=time)
         if scopes.scope_for_new_memory(text, said_in, wants_global=True) == COMPANION != old.scope:
-            return add(scope=COMPANION)  # a confidence: the old memory stands, and this one holds in private
+            # A confidence: the old memory stands, and this one holds in private.
+            return add(scope=COMPANION, keywords=_with_keywords(store, old, keywords))
+        carried = _with_keywords(store, old, scopes.keywords_for(old.scope, said_in, keywords))
         inherited: Values = {
             "status": LASTING if old.status == LASTING else ACTIVE,
             "pinned": old.pinned,
@@ -112,7 +125,7 @@ def correct(
             "kept": True if origin == memories.LEARNED and strength.is_kept(old) else None,
             "supersedes": old.link,
         }
-        new = add(scope=old.scope, extra=inherited)
+        new = add(scope=old.scope, keywords=carried, extra=inherited)
         _supersede(store, old, new, time, "corrected")
         _log(store, new, "correction", store.words["log"]["corrected"].format(old=old, new=new), links)
         return new
@@ -211,14 +224,19 @@ def make_dormant(store: NoteStore, memory: Memory, reason: str) -> None:
     )
 
 
-def sweep(store: NoteStore) -> None:
-    """Write what time has done to the memories. Usually that is nothing, and then no lock is taken."""
-    if not _reactivated(store) and not _due_to_fade(store):
-        return
+def sweep(store: NoteStore) -> bool:
+    """Write a part of what time has done to the memories. Returns whether more is left."""
+    reactivated, fading = _reactivated(store), _due_to_fade(store)
+    if not reactivated and not fading:  # as is usual, and then no lock is taken
+        return False
     with store.change("fading"):
-        for memory in _reactivated(store):
+        unchanged = {memory.note for memory in memories.everything(store)}
+        for memory in (each for each in reactivated[:SWEPT_AT_ONCE] if each.note in unchanged):
             memories.update(store, memory, {"kept": True, "last_mentioned": store.now(), **_NO_STATUS_NOTE})
-        for memory, reason in _due_to_fade(store):
-            make_dormant(store, memory, reason)
-            if reason.startswith(strength.LAPSED):
-                _log(store, memory, "handoff", store.words["log"]["lapsed"].format(memory=memory), ())
+        # Reactivating changes a memory's strength, so what fades is then worked out again.
+        for memory, reason in [] if reactivated else fading[:SWEPT_AT_ONCE]:
+            if memory.note in unchanged:
+                make_dormant(store, memory, reason)
+                if reason.startswith(strength.LAPSED):
+                    _log(store, memory, "handoff", store.words["log"]["lapsed"].format(memory=memory), ())
+    return bool(reactivated) or len(fading) > SWEPT_AT_ONCE

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
@@ -95,3 +95,8 @@ def scope_for_new_memory(text: str, session_scope: str, *, wants_global: bool) -
         return session_scope
     is_shareable = len(text) <= MAX_SHARED_CHARACTERS and cues.is_wholly("shareable", text)
     return GLOBAL if session_scope != COMPANION or is_shareable else session_scope
+
+
+def keywords_for(scope: str, session_scope: str, keywords: Sequence[str]) -> Sequence[str]:
+    """None leave a companion session. Such a memory gets its own later, from its text alone."""
+    return () if session_scope == COMPANION != scope else keywords

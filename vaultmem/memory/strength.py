@@ -13,7 +13,14 @@ from vaultmem.settings import Settings
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import counted
 
-STARTING_STRENGTH = {"promise": 0.8, "preference": 0.7, "fact": 0.6, "event": 0.5, "open": 0.45}
+STARTING_STRENGTH = {
+    "promise": 0.8,
+    "preference": 0.7,
+    "lesson": 0.7,
+    "fact": 0.6,
+    "event": 0.5,
+    "open": 0.45,
+}
 PER_REPEAT = 0.08
 LAPSED = "an unkept promise"
 
@@ -75,6 +82,7 @@ def caps(settings: Settings) -> dict[str, int]:
         "event": settings.max_events,
         "open": settings.max_open,
         "promise": settings.max_promises,
+        "lesson": settings.max_lessons,
         memories.LASTING: settings.max_lasting,
     }
 

@@ -1,6 +1,7 @@
 """Memories: one belief to a note."""
 
-from collections.abc import Container, Sequence
+import re
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, get_args
@@ -14,9 +15,9 @@ from vaultmem.storage.ids import number_of
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values
-from vaultmem.text import digest, inline, shorten
+from vaultmem.text import digest, inline, one_line, shorten
 
-Kind = Literal["fact", "preference", "event", "open", "promise"]
+Kind = Literal["fact", "preference", "event", "open", "promise", "lesson"]
 KINDS: tuple[str, ...] = get_args(Kind)
 
 ACTIVE = "active"
@@ -31,6 +32,9 @@ LEARNED = "learned"
 IMPORTED = "imported"
 WRITTEN = "written"
 MAX_IMPORTED_CHARACTERS = 10_000
+MAX_KEYWORDS, MAX_KEYWORD_CHARACTERS = 40, 80
+KEYWORDS_CAUSE = "keywords"
+"""Of the change sets that only add keywords. They are no edit, so undo looks past them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,8 @@ class Memory:
     last_mentioned: datetime
     reworded: bool
     """The person has changed its text."""
+    keywords: tuple[str, ...]
+    """Words of the situations in which it matters."""
     sources: tuple[str, ...]
     """Links to its evidence."""
     supersedes: tuple[str, ...]
@@ -81,6 +87,11 @@ class Memory:
         return f"{self.id}{dated} {inline(self.text)}"
 
     @property
+    def lacks_keywords(self) -> bool:
+        """An empty list is the person's choice."""
+        return "keywords" not in self.note.properties and not self.dropped_topic
+
+    @property
     def link(self) -> str:
         return wikilink(self.note.path)
 
@@ -101,6 +112,7 @@ def memory_in(note: NoteInfo) -> Memory:
         mentions=note.number("mentions", 1),
         last_mentioned=times.time_of(note, "last_mentioned") or times.created(note),
         reworded=note.text("checksum") != checksum(text),
+        keywords=split_keywords(note.items("keywords")),
         sources=tuple(note.items("sources")),
         supersedes=tuple(note.items("supersedes")),
         superseded_by=tuple(note.items("superseded_by")),
@@ -117,6 +129,23 @@ def memory_in(note: NoteInfo) -> Memory:
 
 def checksum(text: str) -> str:
     return "c" + digest(text, length=8)  # the letter keeps Obsidian from reading it as a number
+
+
+def split_keywords(given: Iterable[str]) -> tuple[str, ...]:
+    """People and models also write several in one, with commas. Brackets would make a link."""
+    words = (
+        one_line(re.sub(r"\[\[|\]\]", " ", word)) for item in given for word in re.split("[,，、;；\n]", item)
+    )
+    return tuple({word.casefold(): word for word in words if word}.values())
+
+
+def checked_keywords(store: NoteStore, given: Sequence[str]) -> tuple[str, ...]:
+    words = split_keywords(map(store.clean, [given] if isinstance(given, str) else given))
+    if len(words) > MAX_KEYWORDS or any(len(word) > MAX_KEYWORD_CHARACTERS for word in words):
+        raise InputError(
+            f"A memory can have {MAX_KEYWORDS} keywords of up to {MAX_KEYWORD_CHARACTERS} characters each."
+        )
+    return words
 
 
 def everything(store: NoteStore) -> list[Memory]:
@@ -151,6 +180,7 @@ def add(
     kind: str = "fact",
     *,
     scope: str = GLOBAL,
+    keywords: Sequence[str] = (),
     sources: Sequence[str] = (),
     origin: str = ASKED,
     time: datetime | None = None,
@@ -170,6 +200,7 @@ def add(
             "status": ACTIVE,
             "scope": scope,
             "pinned": False,
+            "keywords": checked_keywords(store, keywords) or None,
             **times.creation(time or store.now()),
             "origin": origin,
             "sources": list(sources),

@@ -21,6 +21,8 @@ from vaultmem.text import digest, inline, one_line
 
 KINDS = ("decision", "constraint", "preference", "result", "unfinished", "identifier")
 REFLECTION = "reflection"
+FINISHED = "finished"
+"""What an unfinished observation becomes."""
 MAX_CHARACTERS = 1000
 
 
@@ -113,16 +115,33 @@ def get(store: NoteStore, observation_id: str) -> Observation:
 
 def add(store: NoteStore, session: NoteInfo, scope: str, drafts: Sequence[Draft]) -> None:
     known = {observation.id for observation in of_session(store, session.id)}
-    callouts = {callout.block: callout for callout in (_callout(store, session, draft) for draft in drafts)}
+    callouts = {
+        callout.block: callout for callout in (_callout(store, session.id, draft) for draft in drafts)
+    }
     if blocks := "\n".join(callout.render() for name, callout in callouts.items() if name not in known):
         with store.change("observe") as change:
             path = _note_with_room(store, change, session, scope, drafts[0].time)
             change.edit(path, {}, lambda body: followed_by(body, blocks))
 
 
-def _callout(store: NoteStore, session: NoteInfo, draft: Draft) -> Callout:
+def finish(store: NoteStore, observation: Observation, link: str) -> None:
+    """It keeps its id and its words, and also cites the message that says it is done."""
+    draft = Draft(FINISHED, observation.text, observation.time, [*observation.sources, link])
+    block = _callout(store, "", draft)._replace(block=observation.id).render().rstrip("\n")
+
+    def replaced(body: str) -> str:
+        place = next(
+            (at for callout, at in find_callouts(body) if callout.block.lower() == observation.id), None
+        )
+        return body[: place.start] + block + body[place.stop :] if place else body
+
+    with store.change("observe") as change:
+        change.edit(observation.path, {}, replaced)
+
+
+def _callout(store: NoteStore, session_id: str, draft: Draft) -> Callout:
     text = one_line(store.clean(draft.text))
-    block = ("r" if draft.kind == REFLECTION else "o") + digest(session.id, text, *draft.sources, length=11)
+    block = ("r" if draft.kind == REFLECTION else "o") + digest(session_id, text, *draft.sources, length=11)
     links = " ".join(wikilink(link.target, link.block, link.block) for link in map(Link.parse, draft.sources))
     return Callout(
         style="tip" if draft.kind == REFLECTION else "info",

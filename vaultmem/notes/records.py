@@ -109,6 +109,7 @@ def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) 
         scope=note_scope(note),
         remark=remark,
         pinned=note.flag("pinned"),
+        keywords=memories.split_keywords(note.items("keywords")),
     )
 
 

@@ -50,21 +50,27 @@ def get(store: NoteStore, session_id: str) -> NoteInfo:
     return note
 
 
+def newest_parts(
+    store: NoteStore, wants_scope: Callable[[str], bool], host: str | None = None
+) -> list[NoteInfo]:
+    owners = {session.id for session in sessions(store, host)}
+    parts = [p for p in store.readable("session") if (p.id or p.of) in owners and wants_scope(note_scope(p))]
+    return sorted(parts, key=lambda part: part.view(last_written))[::-1]
+
+
 def recent_talk(
     store: NoteStore, wants_scope: Callable[[str], bool], count: int, host: str | None = None
 ) -> list[Message]:
     """The last spoken messages across sessions, oldest first."""
-    owners = {session.id for session in sessions(store, host)}
-    parts = [p for p in store.readable("session") if (p.id or p.of) in owners and wants_scope(note_scope(p))]
     found: list[Message] = []
-    for part in sorted(parts, key=lambda part: part.view(_last_written))[::-1]:
+    for part in newest_parts(store, wants_scope, host):
         if len(found) >= count:
             break
         found[:0] = [piece for piece in pieces_in(store, part) if piece.is_spoken and piece.piece == 1]
     return sorted(found, key=lambda message: message.time)[-count:]
 
 
-def _last_written(part: NoteInfo) -> datetime:
+def last_written(part: NoteInfo) -> datetime:
     return times.time_of(part, "updated") or times.created(part)
 
 

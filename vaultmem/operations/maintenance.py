@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from vaultmem.learning.health import Health
 from vaultmem.maintenance import doctor, forget_plan, forgetting, history, moving, plugin
 from vaultmem.maintenance.doctor import Finding as Finding
 from vaultmem.maintenance.git import Committer
@@ -37,7 +38,10 @@ def forget(
     caller.require_person()
     if preview:
         return forgetting.report(forget_plan.plan_for(vault.store, target, as_text=as_text))
-    return forgetting.forget(vault.store, vault.index, target, as_text=as_text)
+    done = forgetting.forget(vault.store, vault.index, target, as_text=as_text)
+    with Health(vault.root).changing() as stats:
+        stats.last_dropped = []  # any of them may say it in other words
+    return done
 
 
 def move(vault: OpenVault, caller: Caller, destination: Path) -> moving.Move:

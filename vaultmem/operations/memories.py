@@ -1,5 +1,6 @@
 """Writing and changing memories."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -28,7 +29,14 @@ class Revision(NamedTuple):
 
 
 def remember(
-    vault: OpenVault, caller: Caller, text: str, kind: str = "fact", scope: str = GLOBAL, *, pin: bool = False
+    vault: OpenVault,
+    caller: Caller,
+    text: str,
+    kind: str = "fact",
+    scope: str = GLOBAL,
+    *,
+    keywords: Sequence[str] = (),
+    pin: bool = False,
 ) -> Record:
     """A new memory, or the one that says just that. In a session, any scope but global is the session's."""
     store, links = vault.store, evidence_for_a_write(vault, caller)
@@ -37,7 +45,9 @@ def remember(
     else:
         scope = scopes.scope_for_new_memory(text, caller.scope, wants_global=scope == GLOBAL)
     with store.change("remember"):
-        memory = lifecycle.remember(store, text, kind, scope, links)
+        memory = lifecycle.remember(
+            store, text, kind, scope, links, scopes.keywords_for(scope, caller.scope, keywords)
+        )
         if pin:
             lifecycle.pin(store, memory, caller.role)
     return read(vault, caller, memory.id)
@@ -51,6 +61,7 @@ def revise(
     text: str = "",
     *,
     kind: str | None = None,
+    keywords: Sequence[str] = (),
     reason: str = "",
 ) -> Revision:
     """With any action, a new text corrects the memory first. Both happen, or neither."""
@@ -64,7 +75,9 @@ def revise(
         return Revision(before, read(vault, caller, memory.id))
     with store.change(f"{action} {memory.id}"):
         if action == "correct" or (text and not lifecycle.same_text(text, [memory])):
-            memory = lifecycle.correct(store, memory, text, links, kind=kind, said_in=caller.scope)
+            memory = lifecycle.correct(
+                store, memory, text, links, kind=kind, keywords=keywords, said_in=caller.scope
+            )
         if reason.strip() and caller.confides(memory.scope):  # other sessions can read a reason
             reason = "in a companion session"
         if action == "close":

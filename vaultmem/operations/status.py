@@ -3,15 +3,18 @@
 from vaultmem import __version__
 from vaultmem.learning import batches
 from vaultmem.learning.health import Health
+from vaultmem.learning.model import is_refused
 from vaultmem.maintenance import git
 from vaultmem.memory import strength
-from vaultmem.memory.caller import Caller
+from vaultmem.memory.caller import PERSON, Caller
 from vaultmem.notes import archive, memories, transcripts
+from vaultmem.notes.store import note_scope
 from vaultmem.operations.ledger import loose_ends
 from vaultmem.operations.vault import OpenVault
-from vaultmem.reports import Status
+from vaultmem.reports import Dropped, Status
 
 RECENT_DORMANCIES = 5
+RECENT_DROPS = 3
 
 
 def status(vault: OpenVault, caller: Caller) -> Status:
@@ -25,6 +28,10 @@ def status(vault: OpenVault, caller: Caller) -> Status:
     dormant = [(m.status_changed or m.created, m.id, m.status_reason) for m in found if m.status == "dormant"]
     recent, catalog = sorted(dormant, reverse=True)[:RECENT_DORMANCIES], store.catalog
     queued = [session for session in sessions if batches.is_learned_unasked(session)]
+    visible = (session for session in sessions if caller.sees(note_scope(session)))
+    refused_messages = [
+        f"{each.id}.{first}" for each in visible for first, _ in batches.set_aside(each, "refused")
+    ]
     return Status(
         version=__version__,
         vault=str(store.root.path),
@@ -53,4 +60,14 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         troubled_notes=sum(bool(n.problem) or len(catalog.holding(n.id)) > 1 for n in catalog.entries()),
         git_error=git.last_error(store),
         prompt=stats.prompt,
+        refused=(*(memory.id for memory in found if is_refused(memory, stats.refused)), *refused_messages),
+        waiting_for=stats.waiting_for,
+        without_keywords=sum(memory.is_believed and memory.lacks_keywords for memory in found),
+        last_dropped=tuple(dropped(vault, caller)[:RECENT_DROPS]) if caller.role == PERSON else (),
     )
+
+
+def dropped(vault: OpenVault, caller: Caller) -> list[Dropped]:
+    """Newest first. Not for the model: one reason to drop a text is that a tool planted it."""
+    caller.require_person()
+    return [each for each in Health(vault.root).read().last_dropped[::-1] if caller.sees(each.scope)]

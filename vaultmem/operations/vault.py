@@ -67,9 +67,9 @@ class OpenVault:
             self._follower = None
         self.index.close()
 
-    def wait_for_index(self) -> bool:
+    def wait_for_index(self, seconds: float | None = None) -> bool:
         """Returns whether it is current."""
-        if self._follower and self._index_seconds is not None:
-            return self._follower.wait_until_current(self._index_seconds)
+        if self._follower and (limit := seconds or self._index_seconds) is not None:
+            return self._follower.wait_until_current(limit)
         self.index.catch_up()
         return True

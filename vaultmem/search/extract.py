@@ -102,6 +102,7 @@ def _our_passages(bare: Passage, info: NoteInfo, note: Note) -> list[Passage]:
             category = Category.OUTDATED if memory.status == memories.SUPERSEDED else Category.BELIEF
             names = (*names, title_from(memory.text)) if memory.is_current else head.names
             head = head._replace(text=memory.text, status=memory.status, category=int(category))
+            head = head._replace(keywords="\n".join(memory.keywords))
         case "ledger":
             head = head._replace(text=info.view(ledger.ledger_entry_in).full_text)
         case "card":

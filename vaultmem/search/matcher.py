@@ -166,7 +166,7 @@ def _holds(folded: str, typed: str) -> bool:
 
 def _has_text(term: Term, passage: Passage) -> bool:
     if not term.field.startswith("["):
-        texts = (passage.text,) if term.field == "content" else (*passage.names, passage.text)
+        texts = (passage.text, passage.keywords, *(() if term.field == "content" else passage.names))
         return any(_holds(fold(text), term.text) for text in texts)
     values = [fold(value).strip() for value in dict(passage.properties)[term.field[1:]]]
     if term.quoted:

@@ -52,6 +52,8 @@ class Passage(NamedTuple):
     tags: tuple[str, ...] = ()
     properties: tuple[tuple[str, tuple[str, ...]], ...] = ()
     problem: str = ""
+    keywords: str = ""
+    """A memory is found by these too, but they are no part of its snippet."""
 
 
 def facet(name: str, value: str) -> str:

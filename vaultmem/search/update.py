@@ -31,7 +31,7 @@ def _number_for(text: str) -> int:
 def _add(builder: SegmentBuilder, passage: Passage, stamp: int) -> None:
     text = count_terms(fold(passage.text))
     terms = {
-        TEXT: text,
+        TEXT: text + count_terms(fold(passage.keywords)) if passage.keywords else text,
         NAMES: count_terms(fold("\n".join(passage.names))) if passage.names else {},
         FACETS: dict.fromkeys(facets_of(passage), 1),
     }

@@ -14,7 +14,7 @@ from vaultmem.notes.records import first_source
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.question import topic_words
-from vaultmem.search.terms import RUN, WORD, pairs
+from vaultmem.search.terms import RUN, WORD
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.names import title_from
 from vaultmem.text import estimate_tokens, shorten
@@ -99,7 +99,9 @@ def _draft(
     pending = (memory for memory in memories.everything(store) if memory.is_pending)
     still_open = [memory.text for memory in pending if cited.intersection(records.source_ids(store, memory))]
     keywords = _keywords(spoken)
-    points = [each.text for each in observed] or _excerpts(store, spoken or stretch)
+    points = [each.text for each in observed if each.kind != observations.FINISHED] or _excerpts(
+        store, spoken or stretch
+    )
     unfinished = [each.text for each in observed if each.kind == "unfinished"]
     return CardDraft(
         title=_title(observed, spoken, keywords) or f"{stretch[0].time:%Y-%m-%d %H:%M}",
@@ -135,7 +137,15 @@ def _keywords(spoken: Sequence[Message]) -> list[str]:
         counts.update(dict.fromkeys((name for name in _IDENTIFIER.findall(text) if 5 < len(name) < 50), 2))
         topical = topic_words(_IDENTIFIER.sub(" ", text))
         words = [word for word in WORD.findall(topical) if 3 < len(word) < 30]
-        for run in RUN.findall(topical):
-            words += [run] if 1 < len(run) < 5 else pairs(run)
+        words += _chinese_nouns(text) if RUN.search(text) else []
         counts.update(dict.fromkeys(words, 1))
     return [word for word, _ in counts.most_common(KEYWORDS)]
+
+
+def _chinese_nouns(text: str) -> list[str]:
+    import rjieba  # its dictionary takes 30 MB, which only a compaction in Chinese needs
+
+    tagged = rjieba.tag(" ".join(RUN.findall(text)))
+    return [
+        word for word, tag in tagged if tag.startswith(("n", "vn")) and len(topic_words(word).strip()) > 1
+    ]

@@ -101,12 +101,23 @@ class LogPage:
 
 
 @dataclass(frozen=True, slots=True)
+class Action:
+    """A call of a tool that is not ours, with its arguments as JSON, or the result of one."""
+
+    text: str
+    is_result: bool = False
+    failed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     """The host is about to send the model a request."""
 
     opens_turn: bool = False
     said: str = ""
     """What the person has typed since the last step."""
+    actions: tuple[Action, ...] = ()
+    """What the agent has done since the last step."""
     section: str | None = None
     """Our section in the previous request; None before the first."""
     section_key: str = ""
@@ -121,6 +132,8 @@ class Step:
     left_by_compaction: int = 0
     used: int = 0
     window: int = 0
+    model_window: int = 0
+    """Known before the first request, unlike `window`."""
     host_threshold: int = 0
     """Where the host would compact by itself, as far as is known."""
 

@@ -127,7 +127,7 @@ class LiveSession(Conversation):
         """What the model has been given, or else what the first request will have."""
         prompt = self.prompt
         if not prompt.section:
-            return [Prompt(self).advance(Step()).section]
+            return [Prompt(self, is_preview=True).advance(Step()).section]
         return [prompt.section, *(tail for tail in prompt.tails if tail != prompt.section)]
 
     def learn(self, session_id: str) -> tuple[str, Counter[str]]:

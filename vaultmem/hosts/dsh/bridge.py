@@ -1,11 +1,13 @@
 """DSH as the session layer's host: each method is one instruction to the shim."""
 
+import re
 from typing import Any
 
 import msgspec
 
 from vaultmem.hosts.dsh.events import Translator
 from vaultmem.hosts.dsh.rpc import Peer
+from vaultmem.learning import model
 from vaultmem.learning.model import Ending, Reply, Request
 from vaultmem.session.compaction.summaries import HANDOVER_NOTE
 from vaultmem.session.host import HostError, LogPage, Measure, Session, Successor
@@ -14,6 +16,25 @@ PERSONA_PLUGINS = ("whale-pal", "persona-framework")
 COMPACTION_SECONDS = 1800
 _EFFORTS = ("off", "none", "minimal", "low", "medium", "high")
 _ENDINGS: dict[str, Ending] = {"max-tokens": "max-tokens", "error": "error", "aborted": "interrupted"}
+_FAILURES = {
+    **dict.fromkeys(("QUOTA", "ACCOUNT_QUOTA"), model.NO_BALANCE),
+    **dict.fromkeys(("AUTH", "INVALID_CREDENTIAL", "MISSING_CREDENTIAL"), model.BAD_KEY),
+    **dict.fromkeys(("SERVER", "TRANSPORT", "TIMEOUT", "HTTP_408"), model.OUTAGE),
+    **dict.fromkeys(("NO_ADAPTER", "UNSUPPORTED_REASONING_EFFORT", "HTTP_404"), model.NO_MODEL),
+    "RATE_LIMIT": model.RATE_LIMIT,
+}
+# No code stands for this, so it is known by the words of DeepSeek and of other providers.
+_CONTENT_REFUSAL = re.compile(
+    r"content exists risk|content[ _](?:filter|policy|management)|inappropriate content"
+    r"|data_?inspection|high risk|敏感",
+    re.IGNORECASE,
+)
+
+
+def _failure_of(failure: dict[str, Any]) -> str:
+    if _CONTENT_REFUSAL.search(failure.get("message", "")):
+        return model.REFUSED
+    return _FAILURES.get(failure.get("code", ""), model.MODEL_ERROR)
 
 
 def session_from(described: dict[str, Any]) -> Session:
@@ -62,14 +83,22 @@ class Bridge:
                 "askModel", timeout + 10, text=request.text, timeoutMs=round(timeout * 1000), **options
             )
         except HostError as error:
-            return Reply(ending="interrupted" if self._peer.has_ended else "error", error=str(error))
+            return Reply(
+                ending="interrupted" if self._peer.has_ended else "error",
+                error=str(error),
+                failure=model.NO_MODEL,
+            )
         reason, usage = answer["reason"], answer["usage"]
         tokens = sum(usage.get(name, 0) for name in ("inputTokens", "cacheReadTokens", "outputTokens"))
         ending = _ENDINGS.get(reason["kind"], "stop")
+        failure = reason.get("failure", {})
+        message = failure.get("message", "")
         if answer["timedOut"] and ending != "stop":
-            return Reply(ending="timeout", tokens=tokens, error=f"no reply in {timeout:g} s")
-        failure = reason.get("failure", {}).get("message", "")
-        return Reply(answer["text"], ending, answer["reasoned"], tokens, failure)
+            ending, message = "timeout", f"no reply in {timeout:g} s"
+        reasoning = answer.get("reasoningCharacters", 0)  # shims of the first release do not count them
+        return Reply(
+            answer["text"], ending, answer["reasoned"], tokens, message, _failure_of(failure), reasoning
+        )
 
     def notify(self, session: Session, text: str) -> None:
         self._peer.notify("notify", id=session.id, text=text)

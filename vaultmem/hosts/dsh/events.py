@@ -27,6 +27,7 @@ WANTED = (
 )
 """The shim sends the data of these events only."""
 
+_EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*\Z")
 _OWN_CONTEXT = ("system", "vaultmem", HANDOVER_NOTE)
 
 Json = dict[str, Any]
@@ -42,10 +43,28 @@ def text_of(blocks: list[Json]) -> str:
     return " ".join(f"({block['type']})" for block in blocks if block.get("type") in ("image", "file"))
 
 
+def _is_own_tool(name: str) -> bool:
+    """Ours are also reached over MCP."""
+    return re.sub(r"^mcp__[\w-]*vaultmem[\w-]*__", "", name) in TOOLS
+
+
+def actions_in(reported: list[Json]) -> list[Json]:
+    """A shell's failure is no error to DSH, which appends the exit code instead."""
+    theirs = {each["id"] for each in reported if "name" in each and not _is_own_tool(each["name"])}
+    return [
+        {
+            "text": each["text"],
+            "is_result": "name" not in each,
+            "failed": bool(each.get("isError") or _EXIT_CODE.search(each["text"])),
+        }
+        for each in reported
+        if each["id"] in theirs
+    ]
+
+
 def _machine_message(role: str, text: str, time: datetime, key: str, name: str) -> Message:
-    """Our tools are also reached over MCP. The system prompt holds our section."""
-    tool = re.sub(r"^mcp__[\w-]*vaultmem[\w-]*__", "", name)
-    is_own = name in _OWN_CONTEXT if role == CONTEXT else tool in TOOLS
+    """The system prompt holds our section."""
+    is_own = name in _OWN_CONTEXT if role == CONTEXT else _is_own_tool(name)
     return Message(role, text, time, key, name, is_own)
 
 

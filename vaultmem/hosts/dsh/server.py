@@ -16,7 +16,7 @@ import msgspec
 from vaultmem.errors import InputError
 from vaultmem.hosts.dsh import routes
 from vaultmem.hosts.dsh.bridge import Bridge, session_from
-from vaultmem.hosts.dsh.events import key_of
+from vaultmem.hosts.dsh.events import actions_in, key_of
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.interfaces import commands, tools
 from vaultmem.interfaces.call import Call
@@ -96,6 +96,7 @@ class Server:
 
     def on_prepare(self, session: Json, step: Json, reserved: int = 0) -> Json:
         step["host_threshold"] = step["window"] - reserved - HOST_HEADROOM_TOKENS
+        step["actions"] = actions_in(step.get("actions", []))  # shims of the first release send none
         live = self._conversation(session)
         prepared = live.prepare(msgspec.convert(step | {"section_key": step["occasion"]}, Step))
         offered = tools.offered(live.runtime.vault, live.scope, live)

@@ -20,7 +20,7 @@ _COMMANDS = (
     ("plugin", ["dsh"]),
     ("searching", ["search", "recall"]),
     ("records", ["read", "list", "open"]),
-    ("memories", ["remember", "correct", "close", "pin", "unpin", "why"]),
+    ("memories", ["remember", "correct", "close", "pin", "unpin", "why", "context", "dropped"]),
     ("maintenance", ["status"]),
     ("ledger", ["ledger"]),
     ("archive", ["archive"]),

@@ -1,27 +1,35 @@
 """Commands that write memories."""
 
+import os
+
 import click
 
 from vaultmem.interfaces import render
-from vaultmem.interfaces.cli import output
+from vaultmem.interfaces.cli import NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
-from vaultmem.operations import memories, reading
+from vaultmem.operations import memories, reading, status
 
 
 @click.command("remember", context_settings=TAKES_TEXT)
 @click.argument("text")
 @click.option("--kind", type=one_of(memories.KINDS), default="fact", show_default=True)
+@click.option(
+    "--keyword", "keywords", multiple=True, metavar="WORD", help="A word that should bring it up. Repeatable."
+)
 @scope_option
 @json_option
-def remember_command(text: str, kind: str, scope: str, as_json: bool) -> None:
+def remember_command(text: str, kind: str, keywords: tuple[str, ...], scope: str, as_json: bool) -> None:
     """Write a new memory. A TEXT of - reads standard input.
 
     \b
     Examples:
       vaultmem remember "Keep replies short." --kind preference
+      vaultmem remember "I am allergic to peanuts." --keyword takeaway --keyword satay
       vaultmem remember "测试库的端口是 5433" --scope project
     """
-    output.print_record(memories.remember(*owner(), text_or_stdin(text), kind, scope), as_json)
+    output.print_record(
+        memories.remember(*owner(), text_or_stdin(text), kind, scope, keywords=keywords), as_json
+    )
 
 
 memory_argument = click.argument("memory_id", metavar="ID")
@@ -98,3 +106,37 @@ def why_command(memory_id: str, as_json: bool) -> None:
     else:
         output.print_record(explained.record, as_json=False)
         output.say("\n" + render.explanation(explained))
+
+
+@click.command("context", context_settings=TAKES_TEXT)
+@click.argument("message")
+@json_option
+def context_command(message: str, as_json: bool) -> None:
+    """Show what a new session in this directory would be given with that first message, and why.
+
+    \b
+    Example:
+      vaultmem context "晚上想点个宫保鸡丁"
+    """
+    from vaultmem.session.prompt.preview import (
+        context,  # the other commands here do without the session layer
+    )
+
+    found = context(*owner(), text_or_stdin(message), os.getcwd())
+    reasons = [f"  {name}: {reason}" for name, reason in found.reasons.items()]
+    output.report(found, as_json, "\n".join([found.text, *(["Why:", *reasons] if reasons else [])]).rstrip())
+
+
+@click.command("dropped")
+@json_option
+def dropped_command(as_json: bool) -> None:
+    """List what the model reported lately but was not kept, each with the reason.
+
+    \b
+    Example:
+      vaultmem dropped
+    """
+    found = status.dropped(*owner())
+    output.report(found, as_json, render.dropped(found))
+    if not found:
+        raise click.exceptions.Exit(NOTHING_FOUND)

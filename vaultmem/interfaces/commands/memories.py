@@ -6,6 +6,7 @@ from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
 from vaultmem.operations import memories, reading, search
+from vaultmem.operations.status import dropped
 from vaultmem.text import counted
 
 READ_ON = "/vault read {id} {}"
@@ -66,6 +67,12 @@ VERBS = (
     Verb("pin", "ID", "make it an anchor, always in the prompt", partial(revise, "pin")),
     Verb("unpin", "ID REASON", "remove an anchor", partial(revise, "unpin")),
     Verb("why", "ID", "its evidence, history and strength", why),
+    Verb(
+        "dropped",
+        "",
+        "what was not kept lately, and why",
+        lambda call, _rest: render.dropped(dropped(*call.asker)),
+    ),
     Verb("view", "", "what the model is given", view),
     Verb("learn", "[SESSION]", "learn now from this session, or from another", learn),
 )

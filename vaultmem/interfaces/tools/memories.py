@@ -14,6 +14,9 @@ from vaultmem.operations import ledger, memories
 class RememberArguments(Arguments):
     text: str = ""
     kind: memories.Kind | None = None
+    keywords: Annotated[
+        list[str] | str, Meta(description="12 to 16 words of later situations where it matters")
+    ] = ""
     scope: Literal["global", "project"] = "global"
     id: Annotated[str, Meta(description="With text: the memory that it corrects")] = ""
     action: Literal["correct", "close", "pin", "unpin", "undo", "dropped_topic"] | None = None
@@ -26,7 +29,13 @@ def remember(call: Call, given: RememberArguments) -> str:
     if given.id:
         action = given.action or "correct"
         revised = memories.revise(
-            *call.asker, given.id, action, given.text, kind=given.kind, reason=given.reason
+            *call.asker,
+            given.id,
+            action,
+            given.text,
+            kind=given.kind,
+            keywords=given.keywords,
+            reason=given.reason,
         )
         for version in revised:
             call.show(version)
@@ -34,7 +43,9 @@ def remember(call: Call, given: RememberArguments) -> str:
     if given.action not in (None, "pin"):
         raise InputError(f"To {given.action} a memory, give its id.")
     is_pinned = given.action == "pin"
-    memory = memories.remember(*call.asker, given.text, given.kind or "fact", given.scope, pin=is_pinned)
+    memory = memories.remember(
+        *call.asker, given.text, given.kind or "fact", given.scope, keywords=given.keywords, pin=is_pinned
+    )
     return f"Remembered as {call.show(memory).id}. {render.pinning(memory) if is_pinned else ''}".strip()
 
 

@@ -7,6 +7,8 @@ starts and after a compaction, and everything in between is told as a difference
 from dataclasses import dataclass
 
 from vaultmem.learning import consolidation
+from vaultmem.learning.health import Health
+from vaultmem.learning.model import is_refused
 from vaultmem.memory import ranking, scopes
 from vaultmem.notes import memories, observations, transcripts
 from vaultmem.notes.memories import Memory
@@ -15,13 +17,13 @@ from vaultmem.notes.records import first_source
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import Step
-from vaultmem.session.prompt import character, told
-from vaultmem.session.prompt.briefing import brief
+from vaultmem.session.prompt import character, cue, earlier, told
+from vaultmem.session.prompt.briefing import brief, budget
 from vaultmem.session.prompt.told import Told
 from vaultmem.text import digest, estimate_tokens, within_budget
 
 IN_SECTION, AT_TAIL, NOT_DELIVERED = "in the system prompt", "at the tail", "not delivered"
-MATCHED_CHARACTERS = 2000
+MATCHES_PER_ACTION = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +35,8 @@ class Delivery:
 class Prompt:
     """The caller takes one step at a time."""
 
-    def __init__(self, conversation: Conversation) -> None:
+    def __init__(self, conversation: Conversation, *, is_preview: bool = False) -> None:
+        self._is_preview = is_preview
         self._conversation = conversation
         self._store = conversation.store
         self.section = ""
@@ -44,6 +47,10 @@ class Prompt:
         """Stands for all that calls for a new section when it changes."""
         self._is_first_section = True
         self._told = Told()
+        self._withheld: dict[str, str] = {}
+        self.in_section: dict[str, str] = {}
+        self.at_tail: dict[str, str] = {}
+        """Why each id is there, in the section and in the latest step's tail."""
 
     def knows(self, memory: Memory) -> None:
         """The model has just written or read this, so it is no news."""
@@ -51,15 +58,29 @@ class Prompt:
         self._save()
 
     def _save(self) -> None:
-        told.save(self._store.root, self._conversation.recorder.source, self._told)
+        if not self._is_preview:
+            told.save(self._store.root, self._conversation.recorder.source, self._told)
 
     def _in_scope(self) -> list[Memory]:
         here = (GLOBAL, self._conversation.scope)
-        return [memory for memory in memories.everything(self._store) if memory.scope in here]
+        found = [memory for memory in memories.everything(self._store) if memory.scope in here]
+        return (
+            [memory for memory in found if not is_refused(memory, self._withheld)]
+            if self._withheld
+            else found
+        )
 
     def advance(self, step: Step) -> Delivery:
         identity = character.identity(self._conversation)
-        section_key = digest(str(step.compactions), self._store.settings.language, identity)
+        # What the provider refuses would fail every request of the conversation too.
+        self._withheld, self.at_tail = Health(self._store.root).read().refused, {}
+        here = (GLOBAL, self._conversation.scope)
+        refused = (
+            [m.id for m in memories.believed(self._store, here) if is_refused(m, self._withheld)]
+            if self._withheld
+            else []
+        )
+        section_key = digest(str(step.compactions), self._store.settings.language, identity, *refused)
         if self._store.settings.delivery == "system":
             if step.opens_turn or section_key != self.section_key:
                 self._write_section(step, identity, section_key)
@@ -75,7 +96,7 @@ class Prompt:
         tail = ""
         if (was_missed or step.arrived is False) and self.route != AT_TAIL:
             tail, self.route = self.section, AT_TAIL
-        tail += self._tail(step) if step.opens_turn else ""
+        tail += self._tail(step) if step.opens_turn else self._tail_for_actions(step)
         self.tails += [tail] if tail else []
         if tail or is_rewritten:
             self._save()
@@ -103,18 +124,22 @@ class Prompt:
             self.section = step.section
             self._told = told.restore(store.root, conversation.recorder.source, step.section, in_scope)
             return
-        briefing, profile = brief(store, in_scope), character.profile_lines(conversation)
-        known, lines = (
-            {m.id: m.version for m in in_scope},
-            {name: digest(line) for name, line in profile.items()},
+        tokens = budget(store, step.window or step.model_window)
+        briefing, profile = brief(store, in_scope, tokens), character.profile_lines(conversation)
+        stopped = earlier.where_we_stopped(conversation, tokens, self._withheld)
+        self.in_section = briefing.reasons | dict.fromkeys(
+            stopped.lines if stopped else (), "where we stopped"
         )
-        self._told = Told("", known, briefing.shown, briefing.mentioned, lines)
+        known = {memory.id: memory.version for memory in in_scope}
+        lines = {name: digest(line) for name, line in profile.items()}
+        self._told = Told("", known, set(self.in_section), briefing.mentioned, lines)
         cards, cards_left_out = conversation.card_lines()
         self.section = store.render(
             "prompts/section.md",
             identity=identity,
             profile=profile.values(),
             manner=character.manner(conversation),
+            stopped=stopped,
             briefing=briefing,
             observations=self._unshown(self._observations_out_of_context()),
             cards=cards,
@@ -153,17 +178,19 @@ class Prompt:
         ] + changes
         self._told.profile = {name: digest(line) for name, line in profile.items()}
         room = settings.tail_tokens - sum(map(estimate_tokens, changes))
-        related = self._related(step.said, in_scope, max(room, settings.tail_tokens // 2))
+        related, past = self._for_message(step, max(room, settings.tail_tokens // 2))
         joining = []
         if step.window and step.used >= settings.observation_pressure * step.window:
             summaries = self._conversation.recorder.summaries
             joining = self._unshown(
                 [each for each in self._active_observations() if each.id not in summaries]
             )
-        if not (changes or left_out or related or joining):
+        if not (changes or left_out or related or past or joining):
             return ""
-        parts = {"changes": changes, "left_out": left_out, "related": related, "observations": joining}
-        return self._store.render("prompts/tail.md", **parts)
+        parts = {"changes": changes, "left_out": left_out, "observations": joining}
+        return self._store.render(
+            "prompts/tail.md", related=related, earlier=past, is_mid_turn=False, **parts
+        )
 
     def _changes(self, in_scope: list[Memory]) -> tuple[list[str], int]:
         """What takes back something that the model was told is never left out."""
@@ -192,14 +219,59 @@ class Prompt:
             self._told.add(now[news[line]])
         return retractions + fitting, len(news) - len(fitting)
 
-    def _related(self, said: str, in_scope: list[Memory], tokens: int) -> list[str]:
-        believed, count = (
-            [memory for memory in in_scope if memory.is_believed],
+    def _for_message(self, step: Step, tokens: int) -> tuple[list[str], list[str]]:
+        if cue.is_small_talk(step.said):
+            return [], []
+        count, said, recorder = (
             self._store.settings.matches_per_message,
+            cue.shortened(step.said),
+            self._conversation.recorder,
         )
-        chosen = ranking.choose(
-            believed, said[:MATCHED_CHARACTERS], tokens=tokens, count=count, skip=self._told.shown
+        related = self._matching(said, tokens, count)
+        if cue.is_follow_up(said) and recorder.session_id:
+            recorder.catch_up_if_possible()
+            related += self._matching(
+                cue.last_turn(recorder.messages_in_context), _left(tokens, related), count - len(related)
+            )
+        return related, self._earlier(
+            said, _left(tokens, related), count - len(related), is_first=step.section is None
         )
+
+    def _tail_for_actions(self, step: Step) -> str:
+        """Each is a cue by itself, errors first, so that a long one does not drown the others."""
+        tokens, count = (
+            self._store.settings.tail_tokens,
+            min(self._store.settings.matches_per_message, MATCHES_PER_ACTION),
+        )
+        errors = [text for action in step.actions if action.is_result and (text := cue.of_result(action))]
+        related: list[str] = []
+        for text in (*errors, *(cue.of_call(action) for action in step.actions if not action.is_result)):
+            related += self._matching(text, _left(tokens, related), count - len(related))
+        past = (
+            self._earlier(errors[-1], _left(tokens, related), count - len(related), is_first=False)
+            if errors
+            else []
+        )
+        parts = {"changes": (), "left_out": 0, "observations": (), "related": related, "earlier": past}
+        return self._store.render("prompts/tail.md", is_mid_turn=True, **parts) if related or past else ""
+
+    def _matching(self, text: str, tokens: int, count: int) -> list[str]:
+        believed = [memory for memory in self._in_scope() if memory.is_believed]
+        chosen = ranking.choose(believed, text, tokens=tokens, count=count, skip=self._told.shown)
         for choice in chosen:
             self._told.add(choice.memory)
+            self.at_tail[choice.memory.id] = choice.reason
         return [choice.memory.line for choice in chosen]
+
+    def _earlier(self, text: str, tokens: int, count: int, *, is_first: bool) -> list[str]:
+        skip = self._told.shown | self._withheld.keys()
+        found = earlier.matching(self._conversation, text, skip, is_first=is_first) if count > 0 else {}
+        lines = within_budget(list(found.values())[:count], tokens)
+        for name in list(found)[: len(lines)]:
+            self._told.shown.add(name)
+            self.at_tail[name] = "an earlier session said much the same"
+        return lines
+
+
+def _left(tokens: int, lines: list[str]) -> int:
+    return tokens - sum(map(estimate_tokens, lines))

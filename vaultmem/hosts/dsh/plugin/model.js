@@ -13,17 +13,17 @@ export function serveModel(ctx, engine) {
   engine.instructions.askModel = async ({ text, timeoutMs, ...options }) => {
     const signal = AbortSignal.timeout(timeoutMs)
     const messages = [{ role: 'user', content: [{ type: 'text', text }] }]
-    const reply = { text: '', reasoned: false, usage: {}, reason: { kind: 'aborted' } }
+    const reply = { text: '', reasoningCharacters: 0, usage: {}, reason: { kind: 'aborted' } }
     try {
       for await (const chunk of ctx.llm.stream({ ...options, messages, signal, purpose: 'vaultmem' })) {
         if (chunk.type === 'text-delta') reply.text += chunk.text
-        else if (chunk.type === 'reasoning-delta') reply.reasoned = true
+        else if (chunk.type === 'reasoning-delta') reply.reasoningCharacters += chunk.text.length
         else if (chunk.type === 'usage') reply.usage = chunk.usage
         else if (chunk.type === 'finish') reply.reason = chunk.reason
       }
     } catch (error) {
       if (!signal.aborted) throw error
     }
-    return { ...reply, timedOut: signal.aborted }
+    return { ...reply, reasoned: reply.reasoningCharacters > 0, timedOut: signal.aborted }
   }
 }

@@ -10,6 +10,8 @@ const TRIAL = Symbol('trial assembly')
 const FIRST_WAIT_MS = 4_900
 const WAIT_MS = 450
 const FINISH_WAIT_MS = 30_000
+const ACTION_CHARACTERS = 4_000
+const ACTIONS_KEPT = 12
 
 /**
  * A message that the host logs and the model reads, but that no one takes for the person's.
@@ -23,6 +25,20 @@ export const ownMessage = (text, kind = 'vaultmem') => ({
   source: { kind },
 })
 
+/** An error is at the start of an output or at its end. @param {string} text */
+const ends = text =>
+  text.length <= ACTION_CHARACTERS ? text : `${text.slice(0, ACTION_CHARACTERS / 2)}\n${text.slice(-ACTION_CHARACTERS / 2)}`
+
+/** The session itself knows its window only after a request. @param {any} ctx @param {any} agent */
+async function windowOf(ctx, agent) {
+  try {
+    const { provider, model } = agent.session.requestHeader()?.config ?? agent.options
+    return (await within(ctx.llm.resolveModelInfo(provider, model), WAIT_MS)).context.contextWindow ?? 0
+  } catch {
+    return 0 // the section then has its full size
+  }
+}
+
 class PromptState {
   /** Null before the first request. @type {string | null} */
   section = null
@@ -32,6 +48,8 @@ class PromptState {
   said = []
   /** @type {string[]} */
   tail = []
+  /** Tool calls and results since the last request. @type {{id: string, name?: string, text: string, isError?: boolean}[]} */
+  actions = []
   /** Whether the system prompt really holds our section; null while unknown. @type {boolean | null} */
   arrived = null
   /** The section whose arrival the engine has been told of. @type {string | null} */
@@ -74,7 +92,9 @@ export function servePrompt(ctx, engine, notify) {
   /** @param {any} agent @param {PromptState} state @param {AbortSignal | undefined} signal */
   async function prepare(agent, state, signal) {
     const said = state.said.splice(0).join('\n')
-    const step = { opens_turn: state.opensTurn || !!said, said }
+    const actions = state.actions.splice(0).slice(-ACTIONS_KEPT)
+    const model_window = state.section === null ? await windowOf(ctx, agent) : 0
+    const step = { opens_turn: state.opensTurn || !!said, said, actions, model_window }
     state.opensTurn = false
     try {
       let answer = await ask(agent, state, { ...step, may_relieve: state.isInTurn && !!signal })
@@ -105,6 +125,11 @@ export function servePrompt(ctx, engine, notify) {
     const state = stateOf(session)
     if (type === 'turn/start') state.opensTurn = state.isInTurn = true
     if (type === 'turn/end') state.isInTurn = false
+    if (type === 'tool/call') state.actions.push({ id: data.callId, name: data.name, text: ends(data.arguments) })
+    if (type === 'tool/result') {
+      const { toolCallId: id, isError } = data.message
+      state.actions.push({ id, isError, text: ends(textOf(data.message)) })
+    }
     if (type === 'compaction/end' && !data.error) {
       state.compactions += 1
       state.leftByCompaction = pressureOf(ctx, session).used
