@@ -4,13 +4,16 @@ Two hosts run side by side on the scripted model, one with the plugin and one wi
 """
 
 import os
+import re
 import time
 from contextlib import ExitStack, closing
+from itertools import count
 from statistics import median, quantiles
 
 from benchmarks import common, speed
 from benchmarks.common import report
 from tests.support.dsh import Dsh
+from tests.support.helpers import talk
 from vaultmem.maintenance import plugin
 from vaultmem.notes import memories
 from vaultmem.notes.setup import set_up
@@ -24,6 +27,10 @@ THINKING_SECONDS = 0.15  # between turns; a person takes far longer
 def main() -> None:
     corpus = speed.corpus_from(common.arguments(__doc__).parse_args().data)
     sentences = [text for pair in zip(*corpus.sentences.values(), strict=False) for text in pair]
+    # Real words of both languages, 14 to a memory.
+    keywords = (
+        re.findall(r"[a-z]{4,}|[一-鿿]{2}", " ".join(sentences[n : n + 8]))[:14] for n in count(MEMORIES, 3)
+    )
     with common.scratch_vault() as vault, ExitStack() as stack:
         speed.write_notes(vault, corpus, 10_000 - MEMORIES)
         ours, bare = (
@@ -35,7 +42,8 @@ def main() -> None:
             engine.store.configure({"max_facts": MEMORIES})
             with engine.store.change("benchmark"):
                 for text in sentences[:MEMORIES]:
-                    memories.add(engine.store, text[:200])
+                    memories.add(engine.store, text[:200], keywords=next(keywords))
+            talk(engine.store, *sentences[MEMORIES : 2 * MEMORIES], source="earlier:session")
             plugin.install("sdk", engine.root)
         bare.start()
         ours.start()  # with no index yet, so the first turns run beside the first indexing

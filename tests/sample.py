@@ -108,7 +108,10 @@ def an_evening_chat(host):
     say(chat, "算了", "好，那不说这个。")
     say(chat, "门禁密码是 7741，帮我记一下", "好。")
     chat.learn(
-        memories=[memory("用户对花生过敏。", "我对花生过敏"), memory("门禁密码是 7741。", "门禁密码是 7741")]
+        memories=[
+            memory("用户对花生过敏。", "我对花生过敏", keywords=["外卖", "点菜", "零食", "宫保鸡丁"]),
+            memory("门禁密码是 7741。", "门禁密码是 7741"),
+        ]
     )
     chat.command("pin M-007")
 

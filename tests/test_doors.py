@@ -12,7 +12,7 @@ import vaultmem
 from tests.support.helpers import PROJECT, Clock, chat_file, chat_line, contents, talk
 from tests.support.local import LocalHost
 from vaultmem.api import VaultMemory
-from vaultmem.errors import InputError
+from vaultmem.errors import InputError, VaultmemError
 from vaultmem.hosts.dsh import contract
 from vaultmem.interfaces import tools
 from vaultmem.interfaces.call import Call
@@ -287,3 +287,9 @@ def test_the_api_returns_frozen_values_of_public_types(vm, chat, tmp_path):
         assert getattr(vaultmem, type(result).__name__) is type(result)
         with pytest.raises(dataclasses.FrozenInstanceError):
             setattr(result, dataclasses.fields(result)[0].name, None)
+
+
+def test_the_archive_opens_nothing_but_its_own_ids(chat, vm):
+    vm.remember("Keeps bees.")
+    with pytest.raises(VaultmemError):
+        chat.hear("hi").tool("vault_archive", action="read", id="M-001")

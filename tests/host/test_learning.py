@@ -7,10 +7,10 @@ import threading
 
 import pytest
 
-from tests.support.dsh import data_of
+from tests.support.dsh import data_of, emit
 from tests.support.helpers import wait_for
 from tests.support.local import citing, memory, messages_in
-from tests.support.model import Reply, text_of
+from tests.support.model import Reply, call, text_of
 from vaultmem.learning import batches
 from vaultmem.notes import memories, records
 from vaultmem.text import estimate_tokens
@@ -60,7 +60,7 @@ def test_thirty_turns_keep_the_prefix_and_cost_little(make_dsh, store, look_agai
     first = dsh.model.background_calls[0].body
     assert (first["model"], first["max_tokens"], first["thinking"]) == (
         "deepseek-v4-pro",
-        2500,
+        5000,
         {"type": "disabled"},
     )
     assert "Prompt: in the system prompt" in dsh.command("a", "/vault status")
@@ -72,7 +72,7 @@ def test_failures_are_named_and_the_next_start_learns_the_remainder(dsh, store, 
     for reply, named in [
         (Reply(thinking="hmm", stop="max_tokens"), "reasoning only"),
         (Reply("{}", wait_for=threading.Event()), "timeout"),
-        (Reply("overloaded", status=500), "model error"),
+        (Reply("overloaded", status=500), "outage"),
     ]:
         dsh.model.background = lambda request, reply=reply: reply
         assert dsh.command("a", "/vault learn").startswith(f"error: {named}")
@@ -98,3 +98,28 @@ def test_a_preset_that_drops_the_section_gets_it_at_the_tail(make_dsh, store):
     assert "Doubao" not in first.system and "Doubao" in first.last_user_text
     assert second.everything.count("Doubao") == 1
     assert "Prompt: at the tail" in dsh.command(session, "/vault status")
+
+
+def test_the_providers_refusals_are_told_apart(dsh):
+    dsh.say("a", "Fact one.")
+    for status, text, named in [
+        (402, "Insufficient Balance", "empty balance"),
+        (401, "Authentication Fails", "bad key"),
+        (429, "Rate Limit Reached", "rate limit"),
+        (400, "Content Exists Risk", "refused for its content"),
+    ]:
+        dsh.model.background = lambda request, text=text, status=status: Reply(text, status=status)
+        assert dsh.command("a", "/vault learn").startswith(f"error: {named}")
+
+
+def test_memories_arrive_with_a_tool_call_and_its_error(make_dsh, store):
+    store.configure({"prompt_tokens": 0, "catalogue_lines": 0})
+    memories.add(store, "Never connect to production.", keywords=["psql"])
+    memories.add(store, "Run make test-db first.", "lesson", keywords=["OperationalError"])
+    dsh = make_dsh(model_name="deepseek-v4-pro").start()
+    dsh.say("a", "go on", call("emit", text="psql", filler=0), emit("OperationalError: no server"))
+
+    first, second, third = dsh.model.turns
+    assert "Never connect" not in first.everything and "Never connect" in second.everything
+    assert "test-db" not in second.everything and "test-db" in third.everything
+    assert first.system == third.system

@@ -73,3 +73,7 @@ def chat_file(folder, *lines, name="chat.jsonl"):
 
 def chat_line(text, role="user", session="s", time="2026-03-09T14:05:00+08:00", **more):
     return {"session": session, "role": role, "text": text, "time": time, **more}
+
+
+def cases(name):
+    return json.loads((PROJECT / f"tests/cases/{name}.json").read_bytes())

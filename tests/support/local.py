@@ -12,7 +12,17 @@ from vaultmem.interfaces.call import Call
 from vaultmem.learning.model import Reply
 from vaultmem.memory.caller import MODEL, PERSON
 from vaultmem.notes.messages import Message
-from vaultmem.session.host import Checkpoint, Compacted, LogPage, Moved, Said, Session, Step, TurnEnded
+from vaultmem.session.host import (
+    Action,
+    Checkpoint,
+    Compacted,
+    LogPage,
+    Moved,
+    Said,
+    Session,
+    Step,
+    TurnEnded,
+)
 from vaultmem.session.manager import SessionManager
 from vaultmem.text import digest
 
@@ -38,8 +48,8 @@ def citing(answer, request_text):
     }
 
 
-def memory(text, quote, kind="fact", scope="global"):
-    return {"kind": kind, "scope": scope, "text": text, "quote": quote}
+def memory(text, quote, kind="fact", scope="global", **more):
+    return {"kind": kind, "scope": scope, "text": text, "quote": quote, **more}
 
 
 def observation(text, quote, kind="decision"):
@@ -123,6 +133,13 @@ class Chat:
         self.tools = tools.offered(self.host.engine, self.conversation.scope, self.conversation)
         self.add("user", text)
         return self
+
+    def run(self, command, output="", *, failed=False):
+        """The agent runs a shell command in mid-turn. Returns what it is then told."""
+        actions = (Action(json.dumps({"command": command})), Action(output, is_result=True, failed=failed))
+        self.add("call", actions[0].text, "bash")
+        self.add("result", output, "bash")
+        return self.conversation.prepare(Step(actions=actions, section=self.section, **self.step)).tail
 
     def answer(self, text="ok"):
         self.add("assistant", text)

@@ -4,9 +4,14 @@ from vaultmem.errors import StorageError
 from vaultmem.notes import memories, times
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, id_in_link, identity
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Note, Values, list_of, parse_note
 
 ADOPTED_AT_ONCE = 20  # this is on a turn's path
+
+
+def _without_id(notes: list[NoteInfo]) -> list[str]:
+    return [note.path for note in notes if not note.problem and not note.text("id")]
 
 
 def waiting(store: NoteStore) -> dict[str, Note]:
@@ -14,7 +19,7 @@ def waiting(store: NoteStore) -> dict[str, Note]:
     if not store.single("settings"):
         return {}
     unclaimed = store.catalog.others_in(store.folder("memories"))
-    unclaimed += [entry.path for entry in store.readable("memory") if not entry.text("id")]
+    unclaimed += store.catalog.derived("memory", _without_id)
     found = {}
     for path in (path for path in unclaimed if not id_in_link(path)):
         try:

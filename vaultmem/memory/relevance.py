@@ -17,7 +17,8 @@ from vaultmem.text import fold
 
 KEYWORD, TEXT, PART = 1.0, 0.6, 0.3
 PAIR_SHARE = 0.7  # in Chinese text, a pair of characters may straddle two words
-CHARACTER = 0.1
+CHARACTER = 0.06
+MOST_FOR_CHARACTERS = 0.2
 THRESHOLD = 0.3
 LONG_CUE_THRESHOLD = 0.9
 SHORT_CUE_TERMS, LONG_CUE_TERMS = 15, 100
@@ -32,8 +33,11 @@ class Match(NamedTuple):
 
 
 class _Profile(NamedTuple):
+    terms: frozenset[str]
     weights: dict[str, float]
     keywords: list[tuple[str, frozenset[str]]]
+    characters: frozenset[str]
+    """Of unspaced scripts, in its text and keywords."""
 
 
 def topic_terms(text: str) -> list[str]:
@@ -44,15 +48,14 @@ def _profile(note: NoteInfo) -> _Profile:
     memory = note.view(memory_in)
     # Not by `topic_terms`: filler words would cut a keyword such as 有氧 apart.
     keywords = [(word, frozenset(required_terms(fold(word)))) for word in memory.keywords]
-    characters = "".join(RUN.findall(fold(" ".join([memory.text, *memory.keywords]))))
-    weights = dict.fromkeys(characters, CHARACTER)
-    weights |= {term: PART for _, terms in keywords for term in terms}
+    weights = {term: PART for _, terms in keywords for term in terms}
     weights |= {
         term: TEXT * (PAIR_SHARE if is_pair(term) else 1)
         for term in topic_terms(memory.text)
         if not _is_character(term)
     }
-    return _Profile(weights, [(word, terms) for word, terms in keywords if terms])
+    characters = frozenset("".join(RUN.findall(fold(" ".join([memory.text, *memory.keywords])))))
+    return _Profile(frozenset(weights), weights, [each for each in keywords if each[1]], characters)
 
 
 def _is_character(term: str) -> bool:
@@ -65,43 +68,44 @@ def matches(cue: str, candidates: Sequence[Memory]) -> list[Match]:
     asked, everything = set(terms_of(topical)), set(terms_of(fold(cue)))
     if not asked:
         return []
-    sought = asked | set(filter(is_pair, everything))
-    profiles = ((memory, memory.note.view(_profile)) for memory in candidates)
+    sought, characters = asked | set(filter(is_pair, everything)), set(filter(_is_character, asked))
+    profiles = [(memory, memory.note.view(_profile)) for memory in candidates]
     sharing = [
-        (memory, profile, shared)
-        for memory, profile in profiles
-        if (shared := sought & profile.weights.keys())
+        (memory, each, sought & each.terms) for memory, each in profiles if not each.terms.isdisjoint(sought)
     ]
     population = max(len(candidates), MIN_POPULATION)
     spread = Counter(term for _, _, shared in sharing for term in shared)
     rarities = {term: rarity(count, population) / rarity(1, population) for term, count in spread.items()}
-    length = (len(required_terms(topical)) - SHORT_CUE_TERMS) / (LONG_CUE_TERMS - SHORT_CUE_TERMS)
-    threshold = THRESHOLD + (LONG_CUE_THRESHOLD - THRESHOLD) * math.sqrt(min(max(length, 0), 1))
-    found = [_match(memory, profile, shared, everything, rarities) for memory, profile, shared in sharing]
-    # Many Chinese words are one character. In 我的猫叫什么 they are all that there is to go by.
-    if 0 < len(characters := "".join(filter(str.isalnum, topical))) <= TINY_CUE_CHARACTERS:
-        found = [_match_characters(match, characters, rarities) for match in found]
-    return sorted((m for m in found if m.words and m.score >= threshold), key=lambda match: match.score)[::-1]
+    found = []
+    for memory, profile, shared in sharing:
+        gains = _gains(profile, shared, everything, rarities)
+        # Single characters only tip the balance: by themselves they match nearly anything.
+        loose = min(
+            CHARACTER * len((characters & profile.characters).difference(*gains)), MOST_FOR_CHARACTERS
+        )
+        found.append(
+            Match(memory, sum(gains.values()) + loose, sorted(gains, key=gains.__getitem__, reverse=True))
+        )
+    # But many Chinese words are one character, and in 我的猫叫什么 they are all that there is to go by.
+    if not found and 0 < len(characters) == sum(map(str.isalnum, topical)) <= TINY_CUE_CHARACTERS:
+        holding = [memory for memory in candidates if all(each in memory.text for each in characters)]
+        found = [Match(memory, TEXT / len(holding), sorted(characters)) for memory in holding]
+    threshold = _threshold(len(required_terms(topical)))
+    return sorted((each for each in found if each.score >= threshold), key=lambda match: match.score)[::-1]
 
 
-def _match(
-    memory: Memory, profile: _Profile, shared: set[str], everything: set[str], rarities: dict[str, float]
-) -> Match:
-    gains: dict[str, float] = {}
-    left, characters = set(shared), set(filter(_is_character, shared))
+def _threshold(term_count: int) -> float:
+    length = (term_count - SHORT_CUE_TERMS) / (LONG_CUE_TERMS - SHORT_CUE_TERMS)
+    return THRESHOLD + (LONG_CUE_THRESHOLD - THRESHOLD) * math.sqrt(min(max(length, 0), 1))
+
+
+def _gains(
+    profile: _Profile, shared: set[str], everything: set[str], rarities: dict[str, float]
+) -> dict[str, float]:
+    """What each shared word adds. A keyword that is there whole counts once, in place of its parts."""
+    gains, left = {}, set(shared)
     for word, terms in profile.keywords:
         if terms <= everything and (fresh := terms & left):
             gains[word] = KEYWORD * max(rarities[term] for term in fresh)
             left -= terms
-    gains |= {term: profile.weights[term] * rarities[term] for term in sorted(left - characters)}
-    # Single characters only tip the balance: by themselves they match nearly anything.
-    loose = sum(CHARACTER * rarities[term] for term in characters & left if term not in "".join(gains))
-    return Match(
-        memory, sum(gains.values()) + min(loose, 2 * CHARACTER), sorted(gains, key=lambda word: -gains[word])
-    )
-
-
-def _match_characters(match: Match, characters: str, rarities: dict[str, float]) -> Match:
-    if match.words or not all(each in rarities and each in match.memory.text for each in characters):
-        return match
-    return Match(match.memory, TEXT * max(rarities[each] for each in characters), list(characters))
+    return gains | {term: profile.weights[term] * rarities[term] for term in sorted(left)}

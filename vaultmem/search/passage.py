@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from vaultmem.search.terms import count_terms
-from vaultmem.text import fold
+from vaultmem.text import digest, fold
 
 TEXT, NAMES, FACETS = FIELDS = ("text", "names", "facets")
 PROBLEM = "problem"
@@ -79,3 +79,8 @@ def facets_of(passage: Passage) -> Iterator[str]:
         yield from (property_facet(key, term) for term in count_terms(fold("\n".join(values))))
     if passage.problem:
         yield PROBLEM
+
+
+def number_for(text: str) -> int:
+    """Stands for a text in a column of the index."""
+    return int(digest(text, length=15), 16)

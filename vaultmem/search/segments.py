@@ -11,7 +11,7 @@ import struct
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate, repeat, takewhile
@@ -108,6 +108,17 @@ class Segment:
     @cached_property
     def total_length(self) -> int:
         return int(sum(self.numbers("length")))
+
+    @cached_property
+    def kinds(self) -> set[tuple[int, int]]:
+        """Each pair of a category and a thread that it holds."""
+        return set(zip(self.numbers("category"), self.numbers("thread"), strict=True))
+
+    @_reading()
+    def frequency(self, term: str) -> int:
+        """In how many documents, deleted ones too. It reads no postings."""
+        info = self._terms._tindex.get(self._terms._keycoder(TEXT, _encoded(term)))
+        return int(_TERM_INFO.unpack(info)[2]) if info else 0
 
     @_reading()
     def block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
@@ -217,15 +228,15 @@ class Snapshot:
         stamped = enumerate(zip(self.paths, self.numbers("stamp"), strict=True))
         return {path: stamp for document, (path, stamp) in stamped if stamp and document not in self.deleted}
 
-    def blocks(self, field: str, term: str) -> Iterator[Block]:
+    def blocks(self, field: str, term: str, among: Container[Segment] | None = None) -> Iterator[Block]:
         for start, segment in zip(self.starts, self.segments, strict=False):
-            if found := segment.block(field, term):
+            if (among is None or segment in among) and (found := segment.block(field, term)):
                 yield start, *found
 
-    def counts(self, field: str, term: str) -> dict[int, float]:
+    def counts(self, field: str, term: str, among: Container[Segment] | None = None) -> dict[int, float]:
         """How often a term occurs in each live document that has it."""
         found: dict[int, float] = {}
-        for start, gaps, counts in self.blocks(field, term):
+        for start, gaps, counts in self.blocks(field, term, among):
             documents = accumulate(gaps, initial=start)
             next(documents)
             found.update(zip(documents, counts or repeat(1.0), strict=False))

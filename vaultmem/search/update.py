@@ -12,20 +12,16 @@ from filelock import FileLock, Timeout
 from vaultmem.errors import StorageError
 from vaultmem.search import segments
 from vaultmem.search.extract import passages_of, unreadable
-from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage, facets_of
+from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage, facets_of, number_for
 from vaultmem.search.segments import Segment, SegmentBuilder, Snapshot
 from vaultmem.search.terms import count_terms
-from vaultmem.text import digest, fold, printable
+from vaultmem.text import fold, printable
 
 LOCK_SECONDS = 1800  # another process may be indexing a huge vault for the first time
 MAX_WARNINGS = 10
 SMALL_SEGMENT_TERMS = 1_000_000
 
 log = logging.getLogger("vaultmem")
-
-
-def _number_for(text: str) -> int:
-    return int(digest(text, length=15), 16)
 
 
 def _add(builder: SegmentBuilder, passage: Passage, stamp: int) -> None:
@@ -37,9 +33,9 @@ def _add(builder: SegmentBuilder, passage: Passage, stamp: int) -> None:
     }
     numbers = {
         "stamp": stamp,
-        "digest": 0 if stamp else _number_for(repr(passage)),
+        "digest": 0 if stamp else number_for(repr(passage)),
         "time": datetime.fromisoformat(passage.time).timestamp(),
-        "thread": _number_for(passage.thread) if passage.thread else 0,
+        "thread": number_for(passage.thread) if passage.thread else 0,
         "position": min(passage.position, 2**31 - 1),
         "length": text.total(),
         "category": passage.category,
@@ -139,7 +135,7 @@ class Writer:
             # Messages that did not change stay where they are, so an append indexes only the new ones.
             indexed = {snapshot.numbers("digest")[document]: document for document in old} if rest else {}
             for passage in rest:
-                if indexed and (kept := indexed.pop(_number_for(repr(passage)), None)) is not None:
+                if indexed and (kept := indexed.pop(number_for(repr(passage)), None)) is not None:
                     deleted.remove(kept)
                 else:
                     _add(builder, passage, 0)

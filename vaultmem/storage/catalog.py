@@ -88,6 +88,7 @@ class Catalog:
         self._unsaved = 0
         self._stamps: Stamps = {}
         self._entries: dict[str, NoteInfo] = {}
+        self._others_in: dict[str, list[str]] = {}
         self._groups: defaultdict[tuple[str, str], dict[str, NoteInfo]] = defaultdict(dict)
         self._highest: dict[str, int] = {}
         self._derived: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
@@ -138,7 +139,12 @@ class Catalog:
         """The notes below a folder that are not ours."""
         prefix = folder and folder + "/"
         with self.mutex:
-            return [path for path in self.paths() if path.startswith(prefix) and path not in self._entries]
+            self.catch_up()
+            if prefix not in self._others_in:
+                self._others_in[prefix] = [
+                    p for p in self._stamps if p.startswith(prefix) and p not in self._entries
+                ]
+            return list(self._others_in[prefix])
 
     def highest(self, series: str) -> int:
         with self.mutex:
@@ -207,6 +213,9 @@ class Catalog:
                     self._count(note)
 
     def _put(self, path: str, stamp: int | None, note: NoteInfo | None) -> None:
+        self._others_in = {
+            prefix: found for prefix, found in self._others_in.items() if not path.startswith(prefix)
+        }
         if old := self._entries.pop(path, None):
             self._derived.pop(old.type, None)
             for key in _group_keys(old):

@@ -34,7 +34,8 @@ _CONTENT_REFUSAL = re.compile(
 def _failure_of(failure: dict[str, Any]) -> str:
     if _CONTENT_REFUSAL.search(failure.get("message", "")):
         return model.REFUSED
-    return _FAILURES.get(failure.get("code", ""), model.MODEL_ERROR)
+    unknown = model.OUTAGE if failure.get("status", 0) >= 500 else model.MODEL_ERROR
+    return _FAILURES.get(failure.get("code", ""), unknown)
 
 
 def session_from(described: dict[str, Any]) -> Session:

@@ -48,6 +48,11 @@ class Prompt:
         self._is_first_section = True
         self._told = Told()
         self._withheld: dict[str, str] = {}
+        self._in_scope: list[Memory] = []
+        self._believed: list[Memory] = []
+        self._refused: list[str] = []
+        self._in_scope_of: tuple[object, ...] = ()
+        self._compared: list[Memory] | None = None
         self.in_section: dict[str, str] = {}
         self.at_tail: dict[str, str] = {}
         """Why each id is there, in the section and in the latest step's tail."""
@@ -61,26 +66,22 @@ class Prompt:
         if not self._is_preview:
             told.save(self._store.root, self._conversation.recorder.source, self._told)
 
-    def _in_scope(self) -> list[Memory]:
-        here = (GLOBAL, self._conversation.scope)
-        found = [memory for memory in memories.everything(self._store) if memory.scope in here]
-        return (
-            [memory for memory in found if not is_refused(memory, self._withheld)]
-            if self._withheld
-            else found
-        )
+    def _look_at_memories(self) -> None:
+        """In most steps nothing has changed, and the lists stay the same objects."""
+        everything, here = memories.everything(self._store), (GLOBAL, self._conversation.scope)
+        if self._in_scope_of != (everything, here, self._withheld):
+            self._in_scope_of = (everything, here, self._withheld)
+            found = [memory for memory in everything if memory.scope in here]
+            self._refused = [memory.id for memory in found if is_refused(memory, self._withheld)]
+            self._in_scope = [memory for memory in found if memory.id not in self._refused]
+            self._believed = [memory for memory in self._in_scope if memory.is_believed]
 
     def advance(self, step: Step) -> Delivery:
         identity = character.identity(self._conversation)
         # What the provider refuses would fail every request of the conversation too.
         self._withheld, self.at_tail = Health(self._store.root).read().refused, {}
-        here = (GLOBAL, self._conversation.scope)
-        refused = (
-            [m.id for m in memories.believed(self._store, here) if is_refused(m, self._withheld)]
-            if self._withheld
-            else []
-        )
-        section_key = digest(str(step.compactions), self._store.settings.language, identity, *refused)
+        self._look_at_memories()
+        section_key = digest(str(step.compactions), self._store.settings.language, identity, *self._refused)
         if self._store.settings.delivery == "system":
             if step.opens_turn or section_key != self.section_key:
                 self._write_section(step, identity, section_key)
@@ -113,7 +114,7 @@ class Prompt:
         if not is_first or conversation.recorder.session_id:
             conversation.recorder.catch_up_if_possible()  # for what has left the context
         self.tails, self.route, self._is_first_section, self.section_key = [], "", is_first, section_key
-        in_scope = self._in_scope()
+        in_scope = self._in_scope
         if (
             is_first
             and step.section
@@ -170,8 +171,10 @@ class Prompt:
         return lines
 
     def _tail(self, step: Step, *, with_changes: bool = True) -> str:
-        settings, in_scope = self._store.settings, self._in_scope()
-        changes, left_out = self._changes(in_scope) if with_changes else ([], 0)
+        settings, in_scope = self._store.settings, self._in_scope
+        changes, left_out = (
+            self._changes(in_scope) if with_changes and in_scope is not self._compared else ([], 0)
+        )
         profile = character.profile_lines(self._conversation)
         changes = [
             line for name, line in profile.items() if digest(line) != self._told.profile.get(name)
@@ -195,6 +198,7 @@ class Prompt:
     def _changes(self, in_scope: list[Memory]) -> tuple[list[str], int]:
         """What takes back something that the model was told is never left out."""
         words, now = self._store.words["news"], {memory.id: memory for memory in in_scope}
+        self._compared = in_scope
         known, self._told.known = self._told.known, {name: memory.version for name, memory in now.items()}
         retractions = [
             words["gone"].format(id=name)
@@ -256,8 +260,7 @@ class Prompt:
         return self._store.render("prompts/tail.md", is_mid_turn=True, **parts) if related or past else ""
 
     def _matching(self, text: str, tokens: int, count: int) -> list[str]:
-        believed = [memory for memory in self._in_scope() if memory.is_believed]
-        chosen = ranking.choose(believed, text, tokens=tokens, count=count, skip=self._told.shown)
+        chosen = ranking.choose(self._believed, text, tokens=tokens, count=count, skip=self._told.shown)
         for choice in chosen:
             self._told.add(choice.memory)
             self.at_tail[choice.memory.id] = choice.reason

@@ -51,11 +51,14 @@ def where_we_stopped(conversation: Conversation, tokens: int, withheld: Containe
         return None
     sessions = list(dict.fromkeys(part.id or part.of for part in parts))[:SESSIONS_LOOKED_AT]
     last, time = sessions[0], transcripts.last_written(parts[0])
-    for session_id in sessions:
-        found = [
-            o for o in observations.of_session(store, session_id) if o.scope == scope and o.id not in withheld
-        ]
-        if chosen := _most_telling(found, min(tokens, STOPPED_TOKENS)):
+    noted = [
+        [o for o in observations.of_session(store, name) if o.scope == scope and o.id not in withheld]
+        for name in sessions
+    ]
+    for index, session_id in enumerate(sessions):
+        # What an older session left undone is still left.
+        left = [o for older in noted[:index:-1] for o in older if o.kind == "unfinished"]
+        if noted[index] and (chosen := _most_telling(left + noted[index], min(tokens, STOPPED_TOKENS))):
             return Stopped(last, time, {each.id: each.line for each in chosen}, session_id)
     return Stopped(last, time, {}, last)
 
@@ -67,7 +70,6 @@ def _most_telling(found: Sequence[Observation], tokens: int) -> list[Observation
         (observations.REFLECTION, 2),
         ("decision", 2),
         ("result", 3),
-        ("constraint", 1),
     ]
     wanted = [each for kind, count in groups for each in [o for o in found if o.kind == kind][::-1][:count]]
     wanted = wanted or [each for each in found[::-1][:3] if each.kind != observations.FINISHED]
@@ -90,7 +92,7 @@ def matching(conversation: Conversation, cue: str, skip: Container[str], *, is_f
     def search() -> list[Passage]:
         if is_first:
             vault.wait_for_index(FIRST_WAIT_SECONDS / 2)
-        return vault.index.ask(lambda snapshot: likeness.alike(snapshot, terms, is_wanted))
+        return vault.index.ask(lambda snapshot: likeness.alike(snapshot, terms, own, is_wanted))
 
     searching = _searcher.submit(search)
     try:
