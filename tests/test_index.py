@@ -124,7 +124,8 @@ def test_watching_follows_every_kind_of_change(vault, tmp_path):
         becomes("stork", "crate/a.md")
         (vault / "crate").rename(tmp_path / "outside")
         becomes("stork")
-        (tmp_path / "outside").rename(vault / "back")
+        # A copy: watchdog loses a folder that returns within half a second, until the next rescan.
+        shutil.copytree(tmp_path / "outside", tmp_path / "copy").rename(vault / "back")
         becomes("stork", "back/a.md")
         write(vault, "back/b.md", "stork")
         (vault / "back/a.md").unlink()

@@ -48,7 +48,7 @@ def test_the_portrait_is_due_after_eight_turns_and_thirty_minutes(host, friend, 
         "who": "who 1",
         "lately": "lately 2",
     }
-    assert "lately: lately 2" in friend.say("hi").tail
+    assert "lately (as of 2026-03-09): lately 2" in friend.say("hi").tail
     assert "private_lately: “lately 1” → “lately 2” (S-001.7)" in friend.tool("vault_profile")
 
 
@@ -98,16 +98,17 @@ def test_voice_samples_are_the_users_own_plain_sentences(host, friend, chat, den
     friend.say("the newest message is not a sample")
     section = host.chat("later", den).say("hi").section
     assert [
-        line[2:] for line in section.split("\n") if line.startswith("- ")
+        line[13:] for line in section.split("\n") if line.startswith("- ")
     ] == good and "not lines to repeat" in section
     assert good[0] not in chat.say("hi").section
 
 
 @given(st.lists(st.integers(1, 200), max_size=30))
 def test_voice_keeps_to_its_limits(lengths):
-    samples = voice.choose(
+    chosen = voice.choose(
         [Message("user", chr(0x4E50 + n) * length, START, "") for n, length in enumerate(lengths)]
     )
+    samples = [message.text for message in chosen]
     assert (
         len(samples) <= 5
         and sum(map(len, samples)) <= 260

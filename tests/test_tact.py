@@ -1,44 +1,6 @@
-"""Dropped topics, the relation and the verdicts on a draft, through whole conversations."""
+"""The relation and the verdicts on a draft, through whole conversations."""
 
-import pytest
-
-from vaultmem.companion import relation, topics
-from vaultmem.notes import memories
-
-
-@pytest.mark.parametrize(
-    ("text", "drops"),
-    [
-        ("算了", True),
-        ("唉，没事。", True),
-        ("Never mind, it's silly.", True),
-        ("你没事吧", False),
-        ("随便选一个可以吗？", False),
-        ("我算了一下是三百", False),
-        ("算了" + "还是继续说说这件事" * 3, False),
-        ("never mind the cost, we should build the whole second floor anyway", False),
-    ],
-)
-def test_what_drops_a_topic(text, drops):
-    assert topics.drops_a_topic(text) == drops
-
-
-def test_a_dropped_topic_is_shown_next_turn_once_and_five_at_most(host, friend, chat, store):
-    friend.say("我妈又催我回老家", "你怎么想？").say("算了").say("无所谓")
-    assert "我妈又催我回老家" in friend.tail and not host.requests
-    assert [item.origin for item in topics.still_open(store, "companion")] == ["automatic"]
-    for number in range(5):
-        friend.say(f"subject {number}").say("forget it")
-    friend.tool("vault_remember", id="M-006", action="close")
-    friend.tool("vault_remember", text="The user let the trip go.", action="dropped_topic")
-    chat.say("the bug").say("never mind")
-    assert [item.id for item in memories.everything(store) if item.is_current] == [
-        "M-002",
-        "M-003",
-        "M-004",
-        "M-005",
-        "M-007",
-    ]
+from vaultmem.companion import relation
 
 
 def verdict(chat, said, draft, intent, topic=""):

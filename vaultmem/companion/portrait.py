@@ -5,14 +5,15 @@ shown only there.
 """
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from vaultmem.errors import InputError
-from vaultmem.memory import scopes
+from vaultmem.memory import relevance, scopes
 from vaultmem.memory.caller import MODEL, PERSON
-from vaultmem.notes import fields, ledger, times, transcripts
+from vaultmem.notes import fields, ledger, memories, times, transcripts
 from vaultmem.notes.ledger import LedgerEntry
+from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
@@ -25,6 +26,9 @@ PARTS = ("who", "unresolved", "lately")
 FIELDS = ("who", "unresolved", "lately", "private_who", "private_unresolved", "private_lately")
 MAX_CHARACTERS = 600
 RECENT_CHANGES = 6
+LATELY_LASTS = timedelta(days=14)
+OLD_AFTER = timedelta(days=3)
+SHARED_TERMS = 2
 
 
 def parts_in(settings: Settings, scope: str) -> dict[str, str]:
@@ -82,16 +86,56 @@ def _as_logged(store: NoteStore, name: str) -> str:
     return last.after if last else ""
 
 
+def dated(store: NoteStore, scope: str) -> dict[str, tuple[str, date]]:
+    """Each part that still holds, with the day on which it was written."""
+    written, today, found = read(store), store.now().date(), {}
+    for part, own in parts_in(store.settings, scope).items():
+        if text := written[name := own if written[own] else part]:
+            last = _last_change(store, name)
+            day = last.time.date() if last and last.after == text else today
+            if part != "lately" or today - day <= LATELY_LASTS:
+                found[part] = text, day
+    return found
+
+
+def overtaken_by(store: NoteStore, scope: str) -> list[Memory]:
+    """The closed and corrected memories that it rests on, and that no review has seen."""
+    entry = store.single(KIND)
+    settled = entry.items("settled") if entry else []
+    return [memory for memory in _ended_grounds(store, scope) if memory.id not in settled]
+
+
+def _ended_grounds(store: NoteStore, scope: str) -> list[Memory]:
+    """It rests on a memory if it cites the same message, or says much the same."""
+    names = [name for name in parts_in(store.settings, scope).values() if not is_the_persons(store, name)]
+    latest = [change for name in names if (change := _last_change(store, name)) and change.after]
+    cited = {link for change in latest for link in change.sources}
+    terms = {term for change in latest for term in relevance.topic_terms(change.after)}
+    ended = [m for m in memories.everything(store) if latest and not m.is_believed and not m.dropped_topic]
+    return [
+        memory
+        for memory in ended
+        if memory.scope in (scope, GLOBAL)
+        and (
+            cited.intersection(memory.sources[:1]) or len(terms & memory.note.view(_terms_of)) >= SHARED_TERMS
+        )
+    ]
+
+
+def _terms_of(note: NoteInfo) -> set[str]:
+    return {term for term in relevance.topic_terms(note.view(memories.memory_in).text) if not term.isdigit()}
+
+
 def is_the_persons(store: NoteStore, name: str) -> bool:
     """Their words are never rewritten. Clearing the field gives it back to the agent."""
     text, last = read(store)[name], _last_change(store, name)
     return bool(text) and (not last or text != _as_logged(store, name) or last.by == PERSON)
 
 
-def may_rewrite(store: NoteStore, name: str) -> bool:
+def may_rewrite(store: NoteStore, name: str, *, is_overtaken: bool = False) -> bool:
     last = _last_change(store, name)
     pause = timedelta(minutes=store.settings.who_minutes)
-    is_too_soon = last and name.endswith("who") and store.now() - last.time < pause
+    is_too_soon = last and not is_overtaken and name.endswith("who") and store.now() - last.time < pause
     return not is_the_persons(store, name) and not (is_too_soon and read(store)[name])
 
 
@@ -136,16 +180,22 @@ def _look_property(scope: str) -> str:
 
 def note_reviewed(store: NoteStore, scope: str) -> None:
     with store.change("portrait") as change:
-        change.edit(store.ensure(change, KIND).path, {_look_property(scope): store.now().isoformat()})
+        entry = store.ensure(change, KIND)
+        settled = [*entry.items("settled"), *(memory.id for memory in overtaken_by(store, scope))]
+        change.edit(entry.path, {_look_property(scope): store.now().isoformat(), "settled": settled or None})
 
 
 def is_due(store: NoteStore, scope: str) -> bool:
     settings, entry = store.settings, store.single(KIND)
     if not settings.portrait:
         return False
+    if overtaken_by(store, scope):
+        return True
     reviewed = times.time_of(entry, _look_property(scope)) if entry else None
     talk = transcripts.recent_talk(store, lambda other: other == scope, 25 * settings.portrait_turns)
     turns = [m.time for m in talk if m.role == USER and (not reviewed or m.time > reviewed)]
+    if turns and reviewed and turns[-1] - reviewed >= OLD_AFTER:
+        return True
     if len(turns) < settings.portrait_turns:
         return False
     return store.now() - (reviewed or turns[0]) >= timedelta(minutes=settings.portrait_minutes)

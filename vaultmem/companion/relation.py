@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from vaultmem.companion import topics
+from vaultmem.companion import moods, signals, topics
 from vaultmem.memory import cues, scopes
 from vaultmem.notes import ledger, times
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, USER, Message
 from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import estimate_tokens, shorten
 
 STANCE, REMARK, REACTION = "stance", "remark", "reaction"
-ENGAGED, DISMISSED, ACKNOWLEDGED = "engaged", "dismissed", "acknowledged"
+ENGAGED, DISMISSED, ACKNOWLEDGED = MANNERS = "engaged", "dismissed", "acknowledged"
 
 TENSION_HALF_LIFE_DAYS = 3
 _TENSION = {DISMISSED: 0.35, ACKNOWLEDGED: 0.0, ENGAGED: -0.25}
@@ -44,14 +45,18 @@ class Relation:
 
 
 def manner_of(reply: str) -> str:
-    if topics.drops_a_topic(reply) or cues.has("brushing_off", reply) or wants_to_stop(reply):
+    """By the word lists, until the model has judged it."""
+    if signals.is_despair(reply):
+        return ACKNOWLEDGED
+    if signals.drops_a_topic(reply) or cues.has("brushing_off", reply):
         return DISMISSED
     is_curious = cues.is_question(reply) or cues.has("asking_more", reply)
     return ENGAGED if is_curious or estimate_tokens(reply) > _LONG_REPLY_TOKENS else ACKNOWLEDGED
 
 
-def wants_to_stop(text: str) -> bool:
-    return bool(cues.sentence_with("stopping", text))
+def _manner_in(note: NoteInfo) -> str:
+    judged = note.text("manner").lower()
+    return judged if judged in MANNERS else manner_of(note.view(ledger.ledger_entry_in).text)
 
 
 def _last_turn(talk: Sequence[Message]) -> Sequence[Message]:
@@ -70,11 +75,12 @@ def notice_reply(store: NoteStore, message: Message, before: Sequence[Message]) 
 
 
 def notice_answer(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
-    """Keep the user's next message after such a remark. How it is classed is decided on reading."""
+    """Keep the user's next message after such a remark."""
     replies = {earlier.link for earlier in _last_turn(before) if earlier.role == ASSISTANT}
     remarks = ledger.of_kind(store, STANCE, REMARK)[-20:]
     answered = [entry for entry in remarks if replies & set(entry.note.items("sources"))]
-    if answered and message.text.strip():
+    # Someone in despair who has few words is brushing nothing off.
+    if answered and message.text.strip() and not moods.last_despair(store, message.scope, message.time):
         ledger.write(
             store,
             shorten(message.text, 200),
@@ -113,11 +119,12 @@ def as_seen_in(store: NoteStore, scope: str) -> Relation:
         time.date() for part in parts for key in ("created", "updated") if (time := times.time_of(part, key))
     }
     reactions = [
-        Reaction(entry.fields.get("remark", ""), manner_of(entry.text), entry.created, entry.id)
+        Reaction(entry.fields.get("remark", ""), entry.note.view(_manner_in), entry.created, entry.id)
         for entry in ledger.of_kind(store, REACTION)[-200:]
         if counts(entry.scope)
     ]
     dropped = topics.still_open(store, scope)
-    stats = numbers(messages, len(days), reactions, [item.created for item in dropped], store.now())
+    strains = [item.created for item in dropped if not item.awaits_rewording]
+    stats = numbers(messages, len(days), reactions, strains, store.now())
     stances = [entry for entry in ledger.of_kind(store, STANCE) if counts(entry.scope)]
     return Relation(*stats, reactions, dropped, stances[-5:])

@@ -1,60 +1,134 @@
-"""Dropped topics: a "never mind" opens an item, with no model call."""
+"""Dropped topics: subjects that the person has put down. A cue opens one at once, and the model confirms it later."""
 
+import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from vaultmem.memory import cues, lifecycle
+from vaultmem.companion import moods, signals
+from vaultmem.memory import cues, lifecycle, strength
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
-from vaultmem.text import estimate_tokens, shorten
+from vaultmem.search.question import topic_words
+from vaultmem.search.terms import required_terms, terms_of
+from vaultmem.search.words import chinese_words, spaced_words
+from vaultmem.storage.parsing import Values
+from vaultmem.text import fold
 
-AUTOMATIC = "automatic"
 MAX_OPEN = 5
-SHORT_TOKENS = estimate_tokens("字" * 20)  # about 45 letters of English
+NAMED_WORDS = 3
+HINT_LASTS, LASTS = timedelta(days=3), timedelta(days=30)
+_OLD_WORDING = re.compile("→(.*?)(?: / .*)?←.*“(.*)”", re.DOTALL)
 
 
-def drops_a_topic(text: str) -> bool:
-    is_short = estimate_tokens(text.strip()) <= SHORT_TOKENS
-    return is_short and cues.has("dropping", text) and not cues.is_question(text)
+def subject_words(text: str) -> list[str]:
+    """Nouns first."""
+    text = cues.pattern("incidental").sub(" ", fold(text))
+    nouns, verbs = (
+        chinese_words(text, "n.*|vn|j"),
+        [word for word in chinese_words(text, "v") if len(word) > 1],
+    )
+    # 我妈 and 妈妈 are both 妈.
+    plain = (re.sub(r"^我(?=.)|^([爸妈哥姐弟妹爷奶])(?=\1$)", "", word) for word in [*nouns, *verbs])
+    return list(
+        dict.fromkeys([*(word for word in plain if topic_words(word).strip()), *spaced_words(text, 2)])
+    )
 
 
-def still_open(store: NoteStore, scope: str) -> list[Memory]:
+def mentions(text: str, words: Sequence[str]) -> bool:
+    """One of them, whole."""
+    present = set(terms_of(fold(text)))
+    return any((terms := required_terms(fold(word))) and present.issuperset(terms) for word in words)
+
+
+def is_about(item: Memory, text: str) -> bool:
+    if item.awaits_rewording and (old := _OLD_WORDING.search(item.text)):
+        return signals.drops_a_topic(old[2]) and mentions(text, subject_words(old[1]))
+    return mentions(text, item.keywords or subject_words(item.text))
+
+
+def _current(store: NoteStore, scope: str) -> list[Memory]:
     return [m for m in memories.believed(store, [scope]) if m.is_current and m.dropped_topic]
 
 
-def subject_of(item: Memory) -> str:
-    """Without the wording that we put around it."""
-    return item.text.partition("→")[2].rpartition("←")[0] or item.text
+def still_open(store: NoteStore, scope: str) -> list[Memory]:
+    return [item for item in _current(store, scope) if not item.has_expired(store.now())]
+
+
+def unjudged(store: NoteStore, scope: str) -> list[Memory]:
+    return [item for item in _current(store, scope) if item.is_provisional]
 
 
 def open_item(
-    store: NoteStore, text: str, scope: str, links: Sequence[str], origin: str, time: datetime
+    store: NoteStore,
+    subject: str,
+    keywords: Sequence[str],
+    scope: str,
+    links: Sequence[str],
+    time: datetime,
+    *,
+    origin: str = memories.LEARNED,
+    lasts: timedelta | None = LASTS,
 ) -> Memory:
+    text = store.words["dropped_topic"].format(subject=store.checked(subject, "A subject", 200).rstrip(".。"))
     with store.change("dropped topic"):
         items = still_open(store, scope)
-        if same := [item for item in items if item.text == store.clean(text)]:
+        if same := [item for item in items if item.text == text and item.origin == origin]:
             return same[0]
-        for oldest in items[: max(len(items) + 1 - MAX_OPEN, 0)]:
+        fading = [item for item in items if not strength.is_kept(item)]
+        for oldest in fading[: max(len(fading) + 1 - MAX_OPEN, 0)]:
             lifecycle.make_dormant(store, oldest, f"the oldest of more than {MAX_OPEN} dropped topics")
-        extra = {"dropped_topic": True}
+        extra: Values = {
+            "dropped_topic": True,
+            **({"expires": (time + lasts).date()} if lasts else {"kept": True}),
+        }
+        keywords = keywords or subject_words(subject)[: memories.MAX_KEYWORDS]
         return memories.add(
-            store, text, "open", scope=scope, sources=links, origin=origin, time=time, extra=extra
+            store,
+            text,
+            "open",
+            scope=scope,
+            keywords=keywords,
+            sources=links,
+            origin=origin,
+            time=time,
+            extra=extra,
         )
 
 
 def notice(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
-    """What was being talked about is the last exchange that was not itself a dropping."""
-    if not drops_a_topic(message.text):
+    if signals.is_despair(message.text):
         return
-    spoken = [earlier for earlier in before if earlier.is_spoken]
-    last = max((i for i, m in enumerate(spoken) if m.role == USER and not drops_a_topic(m.text)), default=0)
-    exchange = spoken[last : last + 2]
-    if exchange and any(exchange[0].link in item.sources for item in still_open(store, message.scope)):
+    if not signals.drops_a_topic(message.text):
+        _close_returned_to(store, message)
+    elif not moods.last_despair(store, message.scope, message.time):
+        _open_for(store, message, before)
+
+
+def _open_for(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
+    """The subject is the one that the message names, or else that of the last message to have one."""
+    named = signals.declined_subject(message.text)
+    spoken = [m for m in reversed(before) if m.is_spoken and not signals.drops_a_topic(m.text)]
+    own = [m for m in spoken if m.role == USER][:2]
+    if any(signals.is_despair(each.text) for each in own):
         return
-    about = " / ".join(shorten(earlier.text, 70) for earlier in exchange) or "…"
-    text = store.words["dropped_topic"].format(said=shorten(message.text, 50), about=about)
-    links = [message.link, *(earlier.link for earlier in exchange[:1])]
-    text = shorten(text, store.settings.memory_characters)
-    open_item(store, text, message.scope, links, AUTOMATIC, message.time)
+    about = next((each for each in [*own, *spoken[:1]] if subject_words(each.text[:300])), None)
+    words = subject_words(named) or subject_words(about.text[:300] if about else "")
+    links = [message.link, *([about.link] if about else [])]
+    if not words or (
+        not named and any(links[-1] in item.sources for item in still_open(store, message.scope))
+    ):
+        return
+    subject = store.words["comma"].join(words[:NAMED_WORDS])
+    lasts = LASTS if signals.asks_to_stop(message.text) else HINT_LASTS
+    open_item(
+        store, subject, words[:12], message.scope, links, message.time, origin=memories.AUTOMATIC, lasts=lasts
+    )
+
+
+def _close_returned_to(store: NoteStore, message: Message) -> None:
+    """One that was asked for good stays. Where the message may be another refusal, the model is left to judge."""
+    for item in [] if cues.has("refusing", message.text) else still_open(store, message.scope):
+        if not strength.is_kept(item) and is_about(item, message.text):
+            lifecycle.close(store, item, "the user came back to it", [message.link], message.time)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from vaultmem.learning.evidence import Claim, Evidence, RejectedError, keywords_of, require_text
+from vaultmem.learning.evidence import Claim, Evidence, RejectedError, claimed_day, keywords_of, require_text
 from vaultmem.memory import lifecycle, scopes
 from vaultmem.notes import memories
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER
@@ -62,5 +62,6 @@ class Admission:
             sources=evidence.links,
             origin=memories.LEARNED,
             time=quoted.time,
+            extra={"date": claimed_day(claim) if kind in ("event", "open", "promise") else None},
         )
         return "memories"

@@ -62,7 +62,11 @@ def ask(
     topics = "\n".join(observation.text for observation in found)
     shown = related_memories(store, topics, scope)
     system = store.render(
-        "prompts/consolidate.md", settings=store.settings, scope=scope, portrait_input=portrait_input
+        "prompts/consolidate.md",
+        settings=store.settings,
+        scope=scope,
+        portrait_input=portrait_input,
+        now=store.now(),
     )
     parts = {
         "known_memories": list(map(memory_line, shown)),
@@ -72,6 +76,7 @@ def ask(
     if portrait_input:
         parts |= {
             "portrait": portrait_input.current,
+            "ended_memories": portrait_input.changes,
             "recent_messages": batches.as_lines(portrait_input.messages),
         }
     return Consolidation(client.ask("consolidate", session, system, parts, _KEYS), scope, portrait_input)

@@ -5,11 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, TypeVar
 
 import msgspec
 
-from vaultmem.notes import memories
+from vaultmem.errors import InputError
+from vaultmem.notes import memories, times
 from vaultmem.notes.messages import Message, public_role
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import Dropped
@@ -32,6 +34,7 @@ class Claim(msgspec.Struct, frozen=True):
     messages: list[str] = []
     observations: list[str] = []
     keywords: list[str] = []
+    date: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,3 +133,11 @@ def evidence_for(claim: Claim, shown: Sequence[Message], roles: Sequence[str] = 
             f"it quotes the {public_role(holding[0].role)}, and must quote the {' or the '.join(roles[:2])}"
         )
     return Evidence(quoted, [quoted, *(other for other in cited if other is not quoted)][:5])
+
+
+def claimed_day(claim: Claim) -> date | None:
+    """A date that cannot be read is no reason to lose the memory."""
+    try:
+        return times.parse_time(claim.date).date() if claim.date else None
+    except InputError:
+        return None

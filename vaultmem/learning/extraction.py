@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.errors import NotFoundError
-from vaultmem.learning import batches
+from vaultmem.learning import batches, tact_job
 from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.batches import LearningBatch
 from vaultmem.learning.evidence import (
@@ -13,6 +13,7 @@ from vaultmem.learning.evidence import (
     Evidence,
     RejectedError,
     Tally,
+    claimed_day,
     evidence_for,
     keywords_of,
     require_text,
@@ -42,6 +43,7 @@ class Findings:
     shown: Sequence[Memory]
     earlier: Sequence[Message]
     unfinished: Sequence[Observation]
+    guesses: tact_job.Guesses | None
 
 
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
@@ -56,15 +58,20 @@ def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch) -> Finding
     store, scope = client.store, batch.messages[0].scope
     spoken = "\n".join(message.text for message in batch.messages if message.is_spoken)
     shown, earlier = related_memories(store, spoken, scope), batches.messages_before(store, batch)
-    unfinished = _unfinished(store, session, scope)
+    unfinished, guesses = _unfinished(store, session, scope), tact_job.guesses(store, batch.messages)
+    shown = [memory for memory in shown if not (memory.is_provisional or memory.awaits_rewording)]
     parts = {
         "known_memories": list(map(memory_line, shown)),
         "unfinished": [Line(each.id, each.line) for each in unfinished],
         "earlier_messages": batches.as_lines(earlier),
         "new_messages": batches.as_lines(batch.messages),
     }
-    system = store.render("prompts/extract.md", settings=store.settings, scope=scope)
-    return Findings(client.ask("extract", session, system, parts, _KEYS), batch, shown, earlier, unfinished)
+    parts |= {"guesses": guesses.lines} if guesses else {}
+    system = store.render(
+        "prompts/extract.md", settings=store.settings, scope=scope, is_personal=bool(guesses)
+    )
+    answer = client.ask("extract", session, system, parts, (*_KEYS, *tact_job.KEYS))
+    return Findings(answer, batch, shown, earlier, unfinished, guesses)
 
 
 def _unfinished(store: NoteStore, session: NoteInfo, scope: str) -> list[Observation]:
@@ -78,6 +85,12 @@ def _unfinished(store: NoteStore, session: NoteInfo, scope: str) -> list[Observa
 def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: Tally) -> None:
     """Write what has real evidence, inside the caller's change set."""
     writer = ClaimWriter(store, findings)
+    if findings.guesses:
+        messages, scope = (
+            batches.still_there(store, findings.batch.messages),
+            findings.batch.messages[0].scope,
+        )
+        tact_job.Judgement(store, findings.guesses, messages, scope).save(findings.answer, tally)
     tally.take(findings.answer, "corrected", writer.correct)
     tally.take(findings.answer, "finished", writer.finish)
     tally.take(findings.answer, "repeated", writer.repeat)
@@ -138,6 +151,7 @@ class ClaimWriter:
             origin=LEARNED,
             said_in=self._scope,
             time=time,
+            day=claimed_day(claim),
         )
 
     def finish(self, claim: Claim) -> None:

@@ -8,18 +8,21 @@ from vaultmem.companion import portrait
 from vaultmem.learning import batches
 from vaultmem.learning.admission import scope_for_claim
 from vaultmem.learning.evidence import Claim, RejectedError, Tally, evidence_for, require_text
-from vaultmem.learning.model import Line
+from vaultmem.learning.model import Line, memory_line
 from vaultmem.memory import lifecycle
 from vaultmem.memory.caller import MODEL
 from vaultmem.notes import memories, transcripts
+from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
+from vaultmem.storage import ids
 from vaultmem.text import digest, one_line
 
 MIN_USER_MESSAGES = 3
 MESSAGE_CHARACTERS = 600
 MAX_NEW_ANCHORS = 2
+MAX_ENDED = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +32,9 @@ class PortraitInput:
     open_parts: list[str]
     """Those that may be rewritten now."""
     current: list[Line]
+    ended: Sequence[Memory]
+    """What it rests on that has been closed or corrected."""
+    changes: list[Line]
 
 
 def prepare(store: NoteStore, scope: str, host: str) -> PortraitInput | None:
@@ -37,18 +43,23 @@ def prepare(store: NoteStore, scope: str, host: str) -> PortraitInput | None:
         store, lambda other: other == scope, store.settings.portrait_messages, host
     )
     messages = [replace(message, text=message.text[:MESSAGE_CHARACTERS]) for message in talk]
-    if sum(message.role == USER for message in messages) < MIN_USER_MESSAGES:
+    ended = portrait.overtaken_by(store, scope)[-MAX_ENDED:]
+    if not ended and sum(message.role == USER for message in messages) < MIN_USER_MESSAGES:
         return None
     open_parts = [
         part
         for part, name in portrait.parts_in(store.settings, scope).items()
-        if portrait.may_rewrite(store, name)
+        if portrait.may_rewrite(store, name, is_overtaken=bool(ended))
     ]
     current = [
-        Line(f"portrait {part}", f"{part}: {one_line(text)}", digest(text))
-        for part, text in portrait.as_seen_in(store, scope).items()
+        Line(f"portrait {part}", f"{part} ({day}): {one_line(text)}", digest(text))
+        for part, (text, day) in portrait.dated(store, scope).items()
     ]
-    return PortraitInput(scope, messages, open_parts, current)
+    versions = {name for memory in ended for name in lifecycle.versions(store, memory)}
+    changes = [
+        memory_line(m) for m in memories.everything(store) if m.id in versions and m.scope in (scope, GLOBAL)
+    ]
+    return PortraitInput(scope, messages, open_parts, current, ended, changes)
 
 
 def save_claims(
@@ -58,15 +69,14 @@ def save_claims(
     shown, session_scope = batches.still_there(store, portrait_input.messages), portrait_input.scope
 
     def rewrite(claim: Claim) -> str:
-        evidence, name = (
-            evidence_for(claim, shown, (USER,)),
-            portrait.parts_in(store.settings, session_scope).get(claim.kind),
-        )
+        name, ended = portrait.parts_in(store.settings, session_scope).get(claim.kind), portrait_input.ended
+        grounds = [memory.link for memory in ended if memory.id == str(ids.numbered(claim.id))]
+        links = grounds or evidence_for(claim, shown, (USER,)).links
         if claim.text:
             require_text(claim, portrait.MAX_CHARACTERS)
-        if not name or not portrait.may_rewrite(store, name):
+        if not name or not portrait.may_rewrite(store, name, is_overtaken=bool(ended)):
             raise RejectedError("that part of the portrait may not be rewritten now")
-        return "portrait" if portrait.write(store, name, claim.text, MODEL, evidence.links) else "unchanged"
+        return "portrait" if portrait.write(store, name, claim.text, MODEL, links) else "unchanged"
 
     def anchor(claim: Claim) -> None:
         require_text(claim, store.settings.memory_characters)

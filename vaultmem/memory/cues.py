@@ -8,7 +8,12 @@ from vaultmem.text import fold
 
 LOOKED_AT_CHARACTERS = 4000
 
+MAX_CLAUSE_CHARACTERS = 100
 _QUOTED = re.compile(r"```.*?(?:```|\Z)|^>.*?$", re.DOTALL | re.MULTILINE)
+_REPORTED = re.compile(
+    r'[“「"][^”」"\n]*[”」"]|[他她]们?(?:[跟对和]我)?[说讲][:,][^.。!?\n]*|\b(?:s?he|they) (?:said|says)[:,][^.!?\n]*'
+)
+_CLAUSE = re.compile(r"\w(?:[\w'-]|(?<=[a-z']) (?=\w)| (?=[a-z]))*")
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S))+[.!?。！？]?")
 
 
@@ -39,3 +44,19 @@ def sentence_with(name: str, text: str) -> str:
 
 def is_question(text: str) -> bool:
     return "?" in fold(text) or has("question", text)
+
+
+def clauses(text: str) -> list[str]:
+    """Folded, and without what it reports others as saying. In Chinese, a space also ends one."""
+    return _CLAUSE.findall(_REPORTED.sub(",", fold(_QUOTED.sub("", text[:LOOKED_AT_CHARACTERS]))))
+
+
+@cache
+def _clause_pattern(name: str) -> re.Pattern[str]:
+    openers, core, closers = (pattern(each).pattern for each in ("openers", name, "closers"))
+    return re.compile(f"(?:(?:{openers}) ?){{0,6}}(?:{core})(?: ?(?:{closers})){{0,4}}")
+
+
+def clause_is(name: str, clause: str) -> re.Match[str] | None:
+    """Whether a phrase is what the clause says, and not merely in it."""
+    return _clause_pattern(name).fullmatch(clause) if len(clause) <= MAX_CLAUSE_CHARACTERS else None

@@ -1,7 +1,7 @@
 """What can happen to a memory: repeated, corrected, closed, pinned, dormant, woken."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from functools import partial
 
 from vaultmem.errors import InputError
@@ -13,6 +13,7 @@ from vaultmem.notes.messages import Message
 from vaultmem.notes.records import cited_id, source_ids
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
+from vaultmem.search.dates import period_in
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line
 
@@ -108,6 +109,7 @@ def correct(
     origin: str = memories.ASKED,
     said_in: str = GLOBAL,
     time: datetime | None = None,
+    day: date | None = None,
 ) -> Memory:
     """A new memory takes the old one's place, its pin and its keywords. The old one keeps its words."""
     time, kind = time or store.now(), kind or old.kind
@@ -124,14 +126,17 @@ def correct(
             "pinned_by": old.pinned_by or None,
             "kept": True if origin == memories.LEARNED and strength.is_kept(old) else None,
             "supersedes": old.link,
+            # Words of time in the new text mean that the old date may no longer hold.
+            "date": day or (None if period_in(fold(text), time) else old.day),
+            "dropped_topic": old.dropped_topic or None,
         }
         new = add(scope=old.scope, keywords=carried, extra=inherited)
-        _supersede(store, old, new, time, "corrected")
+        supersede(store, old, new, time, "corrected")
         _log(store, new, "correction", store.words["log"]["corrected"].format(old=old, new=new), links)
         return new
 
 
-def _supersede(store: NoteStore, old: Memory, new: Memory, time: datetime, reason: str) -> None:
+def supersede(store: NoteStore, old: Memory, new: Memory, time: datetime, reason: str) -> None:
     replaced: Values = {"status": SUPERSEDED, "pinned": False, "superseded_by": new.link}
     memories.update(store, old, {**replaced, "status_changed": time, "status_reason": reason})
 
@@ -142,7 +147,7 @@ def revert_correction(store: NoteStore, old: Memory, new: Memory) -> None:
         new = _not_superseded(store, new)
         restored: Values = {"status": new.status, "pinned": new.pinned, "superseded_by": None}
         memories.update(store, old, {**restored, **_NO_STATUS_NOTE})
-        _supersede(store, new, old, store.now(), "the correction was undone")
+        supersede(store, new, old, store.now(), "the correction was undone")
 
 
 def versions(store: NoteStore, memory: Memory) -> set[str]:

@@ -9,7 +9,7 @@ from vaultmem.memory import relevance
 from vaultmem.notes.memories import LASTING, Memory
 from vaultmem.text import estimate_tokens
 
-GROUPS = ("anchors", "lasting", "promised", "unfinished", "lessons", "remembered")
+GROUPS = ("anchors", "lasting", "promised", "unfinished", "avoided", "lessons", "remembered")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +45,8 @@ def choose(
 def group_of(memory: Memory) -> str:
     if memory.pinned or memory.status == LASTING:
         return "anchors" if memory.pinned else "lasting"
+    if memory.dropped_topic:
+        return "avoided"
     return {"promise": "promised", "open": "unfinished", "lesson": "lessons"}.get(memory.kind, "remembered")
 
 

@@ -3,7 +3,7 @@
 import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from vaultmem.notes import memories, times, transcripts
 from vaultmem.notes.memories import Memory
@@ -105,9 +105,12 @@ def due_to_fade(
     for (_, group), members in by_cap(found).items():
         room = caps(settings)[group]
         for memory in strongest_first(members, days, settings):
-            if memory.kind == "promise" and now - memory.last_mentioned >= timedelta(
-                days=settings.promise_days
-            ):
+            since = max(memory.last_mentioned.date(), memory.day or date.min)
+            if memory.day and memory.day >= now.date():
+                continue  # still to come
+            if memory.has_expired(now) and not (memory.awaits_rewording and memory.is_provisional):
+                yield memory, "a dropped topic that has not come up again"
+            elif memory.kind == "promise" and (now.date() - since).days >= settings.promise_days:
                 yield memory, f"{LAPSED} after {settings.promise_days} days"
             elif strength(memory, days, settings) < settings.dormant_below:
                 yield memory, f"faded over {quiet_sessions(memory, days)} sessions without a mention"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
@@ -31,6 +31,7 @@ ASKED = "asked"
 LEARNED = "learned"
 IMPORTED = "imported"
 WRITTEN = "written"
+AUTOMATIC = "automatic"  # by a word list
 MAX_IMPORTED_CHARACTERS = 10_000
 MAX_KEYWORDS, MAX_KEYWORD_CHARACTERS = 40, 80
 KEYWORDS_CAUSE = "keywords"
@@ -63,6 +64,9 @@ class Memory:
     pin_proposed: bool
     kept: bool
     dropped_topic: bool
+    day: date | None
+    """When an event happens, or a promise is due."""
+    expires: date | None
     version: str
     """Changes with anything that a model is told about it."""
     note: NoteInfo
@@ -83,8 +87,26 @@ class Memory:
     @property
     def line(self) -> str:
         """As a model is shown it."""
-        dated = f" ({self.created:%Y-%m-%d})" if self.kind in ("event", "open", "promise") else ""
+        said, day = self.created.date(), self.day
+        when = (day or said) if self.kind == "event" else f"{said} → {day}" if day else said
+        dated = f" ({when})" if self.kind in ("event", "open", "promise") else ""
         return f"{self.id}{dated} {inline(self.text)}"
+
+    @property
+    def is_provisional(self) -> bool:
+        """A dropped topic that no model has judged, and that the person has not made their own."""
+        is_theirs = self.reworded or self.pinned or self.kept
+        return self.dropped_topic and self.origin == AUTOMATIC and not (is_theirs or self.note.flag("judged"))
+
+    @property
+    def awaits_rewording(self) -> bool:
+        """The first release quoted the painful message in a dropped topic, and opened many by mistake."""
+        return self.origin == AUTOMATIC and not (self.expires or self.reworded or self.pinned or self.kept)
+
+    def has_expired(self, now: datetime) -> bool:
+        if self.reworded or self.pinned or self.kept or not self.dropped_topic:
+            return False
+        return now.date() > (self.expires or self.created.date() + timedelta(days=30))
 
     @property
     def lacks_keywords(self) -> bool:
@@ -122,7 +144,9 @@ def memory_in(note: NoteInfo) -> Memory:
         pin_proposed=note.flag("pin_proposed"),
         kept=note.flag("kept"),
         dropped_topic=note.flag("dropped_topic"),
-        version=digest(text, kind, status, str(note.flag("pinned")), length=8),
+        day=times.day_of(note, "date"),
+        expires=times.day_of(note, "expires"),
+        version=digest(text, kind, status, str(note.flag("pinned")), note.text("date"), length=8),
         note=note,
     )
 

@@ -102,3 +102,7 @@ def in_zone_of(note: NoteInfo, time: datetime) -> datetime:
     """A note has one offset, so later times in it are given in that one."""
     began = time_of(note)
     return time.astimezone(began.tzinfo if began else None)
+
+
+def day_of(note: NoteInfo, key: str) -> date | None:
+    return time.date() if (time := time_of(note, key)) else None

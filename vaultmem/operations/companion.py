@@ -109,7 +109,7 @@ def read_relation(vault: OpenVault, caller: Caller) -> tuple[Relation | None, li
     """With samples of the user's voice."""
     store, scope = vault.store, _personal_scope(caller)
     between = relation.as_seen_in(store, scope) if has_tact(store.settings, scope) else None
-    return between, voice.samples(store, scope)
+    return between, [sample.text.strip() for sample in voice.samples(store, scope)]
 
 
 def has_tact(settings: Settings, scope: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from vaultmem.companion import topics
+from vaultmem.companion import moods, topics
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.maintenance import history
 from vaultmem.memory import lifecycle, scopes
@@ -89,9 +89,11 @@ def revise(
     return Revision(before, read(vault, caller, memory.id))
 
 
-def drop_topic(vault: OpenVault, caller: Caller, text: str) -> Record:
+def drop_topic(vault: OpenVault, caller: Caller, text: str, keywords: Sequence[str] = ()) -> Record:
     links = evidence_for_a_write(vault, caller)
-    item = topics.open_item(vault.store, text, caller.scope, links, memories.LEARNED, vault.store.now())
+    if moods.last_despair(vault.store, caller.scope, vault.store.now()):
+        raise InputError("The user sounded in despair just now. That is no subject to drop: stay with them.")
+    item = topics.open_item(vault.store, text, keywords, caller.scope, links, vault.store.now())
     return read(vault, caller, item.id)
 
 

@@ -14,7 +14,7 @@ from vaultmem.notes.records import first_source
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.question import topic_words
-from vaultmem.search.terms import RUN, WORD
+from vaultmem.search.words import chinese_words, spaced_words
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.names import title_from
 from vaultmem.text import estimate_tokens, shorten
@@ -135,17 +135,9 @@ def _keywords(spoken: Sequence[Message]) -> list[str]:
     for message in spoken:
         text = message.text[:5000]
         counts.update(dict.fromkeys((name for name in _IDENTIFIER.findall(text) if 5 < len(name) < 50), 2))
-        topical = topic_words(_IDENTIFIER.sub(" ", text))
-        words = [word for word in WORD.findall(topical) if 3 < len(word) < 30]
-        words += _chinese_nouns(text) if RUN.search(text) else []
+        words = spaced_words(_IDENTIFIER.sub(" ", text), 4)
+        words += [
+            word for word in chinese_words(text, "n.*|vn") if len(word) > 1 and topic_words(word) == word
+        ]
         counts.update(dict.fromkeys(words, 1))
     return [word for word, _ in counts.most_common(KEYWORDS)]
-
-
-def _chinese_nouns(text: str) -> list[str]:
-    import rjieba  # its dictionary takes 30 MB, which only a compaction in Chinese needs
-
-    tagged = rjieba.tag(" ".join(RUN.findall(text)))
-    return [
-        word for word, tag in tagged if tag.startswith(("n", "vn")) and len(topic_words(word).strip()) > 1
-    ]

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, cast
 
 import frontmatter
@@ -17,7 +17,7 @@ from vaultmem.errors import StorageError
 Properties = dict[str, str | list[str] | None]
 """As read. Every scalar is a string, since YAML 1.1 would make `no` false and `12:30` a number."""
 
-Scalar = str | bool | int | float | datetime
+Scalar = str | bool | int | float | date
 Values = Mapping[str, Scalar | Sequence[str] | None]
 """As written. None removes a property."""
 
@@ -97,6 +97,8 @@ def _read_block(source: str) -> dict[str, _Property]:
 
 
 def _write_scalar(value: Scalar) -> str:
+    if type(value) is date:
+        return value.isoformat()
     if isinstance(value, datetime):
         return value.strftime("%Y-%m-%dT%H:%M:%S")
     if not isinstance(value, str):

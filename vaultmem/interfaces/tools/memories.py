@@ -25,7 +25,7 @@ class RememberArguments(Arguments):
 
 def remember(call: Call, given: RememberArguments) -> str:
     if given.action == "dropped_topic":
-        return f"Noted as {call.show(memories.drop_topic(*call.asker, given.text)).id}."
+        return f"Noted as {call.show(memories.drop_topic(*call.asker, given.text, given.keywords)).id}."
     if given.id:
         action = given.action or "correct"
         revised = memories.revise(

@@ -5,7 +5,9 @@ starts and after a compaction, and everything in between is told as a difference
 """
 
 from dataclasses import dataclass
+from datetime import date
 
+from vaultmem.companion import signals
 from vaultmem.learning import consolidation
 from vaultmem.learning.health import Health
 from vaultmem.learning.model import is_refused
@@ -17,7 +19,7 @@ from vaultmem.notes.records import first_source
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import Step
-from vaultmem.session.prompt import character, cue, earlier, told
+from vaultmem.session.prompt import agenda, character, cue, earlier, told
 from vaultmem.session.prompt.briefing import brief, budget
 from vaultmem.session.prompt.told import Told
 from vaultmem.text import digest, estimate_tokens, within_budget
@@ -52,6 +54,8 @@ class Prompt:
         self._believed: list[Memory] = []
         self._refused: list[str] = []
         self._in_scope_of: tuple[object, ...] = ()
+        self._day: date | None = None
+        """The last for which the agenda was given."""
         self._compared: list[Memory] | None = None
         self.in_section: dict[str, str] = {}
         self.at_tail: dict[str, str] = {}
@@ -69,9 +73,12 @@ class Prompt:
     def _look_at_memories(self) -> None:
         """In most steps nothing has changed, and the lists stay the same objects."""
         everything, here = memories.everything(self._store), (GLOBAL, self._conversation.scope)
-        if self._in_scope_of != (everything, here, self._withheld):
-            self._in_scope_of = (everything, here, self._withheld)
-            found = [memory for memory in everything if memory.scope in here]
+        now = self._store.now()
+        if self._in_scope_of != (everything, here, self._withheld, now.date()):
+            self._in_scope_of = (everything, here, self._withheld, now.date())
+            found = [
+                m for m in everything if m.scope in here and not (m.awaits_rewording or m.has_expired(now))
+            ]
             self._refused = [memory.id for memory in found if is_refused(memory, self._withheld)]
             self._in_scope = [memory for memory in found if memory.id not in self._refused]
             self._believed = [memory for memory in self._in_scope if memory.is_believed]
@@ -141,12 +148,20 @@ class Prompt:
             profile=profile.values(),
             manner=character.manner(conversation),
             stopped=stopped,
+            agenda=self._agenda(is_new_session=not step.compactions),
             briefing=briefing,
             observations=self._unshown(self._observations_out_of_context()),
             cards=cards,
             cards_left_out=cards_left_out,
         )
         self._told.section = digest(self.section)
+
+    def _agenda(self, *, is_new_session: bool) -> list[str]:
+        self._day = self._store.now().date()
+        lines, named = agenda.lines(self._conversation, self._believed, is_new_session=is_new_session)
+        for memory in named:
+            self._told.add(memory)
+        return lines
 
     def _active_observations(self) -> list[Observation]:
         found = observations.of_session(self._store, self._conversation.recorder.session_id)
@@ -180,6 +195,11 @@ class Prompt:
             line for name, line in profile.items() if digest(line) != self._told.profile.get(name)
         ] + changes
         self._told.profile = {name: digest(line) for name, line in profile.items()}
+        changes += self._agenda(is_new_session=False) if self._day != self._store.now().date() else []
+        is_personal = settings.tact and scopes.is_personal(settings, self._conversation.scope)
+        changes += (
+            [self._store.words["agenda"]["despair"]] if is_personal and signals.is_despair(step.said) else []
+        )
         room = settings.tail_tokens - sum(map(estimate_tokens, changes))
         related, past = self._for_message(step, max(room, settings.tail_tokens // 2))
         joining = []

@@ -27,7 +27,7 @@ def manner(conversation: Conversation) -> str:
     )
     return store.render(
         "prompts/manner.md",
-        voice=list(map(inline, voice.samples(store, scope))),
+        voice=[f"{sample.time:%Y-%m-%d} {inline(sample.text)}" for sample in voice.samples(store, scope)],
         relation=found if found and (found.reactions or found.stances or found.dropped) else None,
         stances=[f"{entry.id} {inline(entry.text)}" for entry in found.stances] if found else [],
     ).lstrip("\n")
@@ -36,11 +36,12 @@ def manner(conversation: Conversation) -> str:
 def profile_lines(conversation: Conversation) -> dict[str, str]:
     """By name: lines that are told again at the tail whenever they change."""
     store = conversation.store
-    seen = portrait.as_seen_in(store, conversation.scope) if store.settings.portrait else {}
-    lines = {
-        part: f"{store.words['portrait'][part]} {inline(text)[: 2 * portrait.MAX_CHARACTERS]}"
-        for part, text in seen.items()
-    }
+    lines = {}
+    for part, (text, day) in (
+        portrait.dated(store, conversation.scope).items() if store.settings.portrait else ()
+    ):
+        heading = store.words["portrait"][part].format(dated=store.words["portrait"]["dated"].format(day=day))
+        lines[part] = f"{heading} {inline(text)[: 2 * portrait.MAX_CHARACTERS]}"
     if (heads := conversation.lineage) and (
         progress := workflow.current(store, heads[0], conversation.scope)
     ):
