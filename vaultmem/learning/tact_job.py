@@ -120,7 +120,8 @@ class Judgement:
             is_despair = guessed[0].awaits_rewording and signals.is_despair(guessed[0].text)
         else:
             said = evidence_for(claim, self._messages, (USER,)).quoted
-            links, time, is_despair = [said.link], said.time, False
+            before = [m.link for m in self._messages if m.role == USER and m.number < said.number]
+            links, time, is_despair = [said.link, *before[-1:]], said.time, False
             opened = [m for m in memories.everything(store) if m.dropped_topic and said.link in m.sources[:1]]
             if opened and not any(item.is_current for item in opened):
                 raise RejectedError("the user has come back to it since")

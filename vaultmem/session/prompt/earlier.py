@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from vaultmem.text import inline, shorten, within_budget
 
 STOPPED_TOKENS = 450
 SESSIONS_LOOKED_AT = 5
+LEFT_LASTS = timedelta(days=14)
 EXCERPT_CHARACTERS = 200
 ROUTINE_REPEATS = 3
 WAIT_SECONDS, FIRST_WAIT_SECONDS = 0.05, 1.0
@@ -55,9 +56,12 @@ def where_we_stopped(conversation: Conversation, tokens: int, withheld: Containe
         [o for o in observations.of_session(store, name) if o.scope == scope and o.id not in withheld]
         for name in sessions
     ]
+    recently = time - LEFT_LASTS
     for index, session_id in enumerate(sessions):
         # What an older session left undone is still left.
-        left = [o for older in noted[:index:-1] for o in older if o.kind == "unfinished"]
+        left = [
+            o for older in noted[:index:-1] for o in older if o.kind == "unfinished" and o.time > recently
+        ]
         if noted[index] and (chosen := _most_telling(left + noted[index], min(tokens, STOPPED_TOKENS))):
             return Stopped(last, time, {each.id: each.line for each in chosen}, session_id)
     return Stopped(last, time, {}, last)
