@@ -1,6 +1,11 @@
-"""Replacing credentials in well-known formats with a marker."""
+"""Replacing credentials with a marker: those in well-known formats, and those that `passwords` finds."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from vaultmem.storage import passwords
+from vaultmem.storage.passwords import Found
 
 # Not inside a word; but after a JSON escape, a terminal colour or a percent escape.
 _TOKEN_START = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=[0-9;\[][0-9]m)|(?<=%[0-9A-F]{2}))"
@@ -46,7 +51,6 @@ _PATTERNS = [
             rf"(?P<kept>://(?:{_URL_TEXT}|@){{0,200}}:)(?!\d{{1,5}}[/?#,;)]|\$\{{|\$[A-Z_]+@)"
             rf"(?:{_URL_TEXT}|[@:#?,;]){{1,200}}(?=@[\w\[])",
         ),
-        ("password", rf"(?P<kept>[?&;](?i:password|passwd|pwd)=)(?![$])(?:(?!&){_URL_TEXT}|[@#]){{1,200}}"),
         ("token", r"(?P<kept>https://)\w{32,}(?=@\w)"),
         ("api key", f"{_TOKEN_START}(?:{'|'.join(_API_KEYS)})"),
         ("token", f"{_TOKEN_START}(?:{'|'.join(_TOKENS)})"),
@@ -60,9 +64,54 @@ _PATTERNS = [
     )
 ]
 
+_JSON_ESCAPE = re.compile(r'\\(?:["\\/nrt]|u[0-9a-fA-F]{4})')
+_ESCAPED_CHARACTERS = {"n": "\n", "r": "\r", "t": "\t"}
+_JSON_DEPTH = 2  # a tool call that writes a JSON file, which holds a command
+_PASSES = 5
+
 
 def redact(text: str) -> str:
+    # A marker changes what its neighbours look like, so go on until another call would change nothing.
+    for _ in range(_PASSES):
+        before, text = text, _hide_passwords(_hide_formats(text))
+        if text == before:
+            break
+    return text
+
+
+def _hide_formats(text: str) -> str:
     for label, pattern in _PATTERNS:
         kept = r"\g<kept>" if "kept" in pattern.groupindex else ""
         text = pattern.sub(f"{kept}(redacted {label})", text)
     return text
+
+
+def _hide_passwords(text: str) -> str:
+    pieces, done = [], 0
+    for start, end, label in sorted(_find(text, _JSON_DEPTH)):
+        if start >= done:
+            pieces += [text[done:start], f"(redacted {label})"]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def _find(text: str, depth: int) -> Iterator[Found]:
+    """Look at the text as it is, and as it reads without JSON's escapes, since tool calls are JSON."""
+    yield from passwords.find(text)
+    if not depth or "\\" not in text:
+        return
+    places: list[int] = []  # of each escaped character, in the plain text
+    removed = [0]  # how much shorter the text has become, after each
+
+    def unescape(match: re.Match[str]) -> str:
+        places.append(match.start() - removed[-1])
+        removed.append(removed[-1] + len(match[0]) - 1)
+        letter = match[0][1]
+        return chr(int(match[0][2:], 16)) if letter == "u" else _ESCAPED_CHARACTERS.get(letter, letter)
+
+    plain = _JSON_ESCAPE.sub(unescape, text)
+    if places:
+        for start, end, label in _find(plain, depth - 1):
+            yield Found(
+                start + removed[bisect_left(places, start)], end + removed[bisect_left(places, end)], label
+            )
