@@ -131,6 +131,9 @@ def generate(vault):
         lifecycle.sweep(store)
         an_evening_chat(host)
         forgetting.forget(store, engine.index, "M-008")
+        with store.change("unclaim") as change:  # so that whoever tries it is its first machine
+            change.edit(store.single("counters").path, {"machine": None})
+            change.edit(store.single("forgotten").path, {"changes": None})
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ def test_the_shim_is_given_todays_tools():
 
 def test_a_tool_runs_with_a_caller_and_no_conversation(engine, vm, den):
     vm.remember("The hearing is in May.", scope="companion")
-    call = Call(engine, scopes.caller_in(engine.store.settings, "/code/app", MODEL))
+    call = Call(engine, scopes.caller_in(engine.store, "/code/app", MODEL))
 
     assert (
         tools.run(call, "vault_remember", {"text": "The build is in May.", "scope": "project"})
@@ -113,7 +113,7 @@ def test_a_tool_runs_with_a_caller_and_no_conversation(engine, vm, den):
 def test_the_model_cannot_do_what_is_the_persons(engine, vm):
     vm.remember("Has a cat.")
     with pytest.raises(InputError, match="Only the user"):
-        maintenance.forget(engine, scopes.caller_in(engine.store.settings, "/code/app", MODEL), "M-001")
+        maintenance.forget(engine, scopes.caller_in(engine.store, "/code/app", MODEL), "M-001")
 
 
 def test_the_tool_does_not_write_a_sentence_twice(chat, store):

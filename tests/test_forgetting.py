@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support.helpers import chat_file, chat_line, contents, write
+from tests.support.helpers import chat_file, chat_line, contents, talk, write
 from tests.support.links import broken_links
 from tests.support.local import memory, observation
 from vaultmem.api import VaultMemory
@@ -156,3 +156,82 @@ def test_a_common_word_spoils_neither_structure_nor_longer_words(chat, run, stor
     assert run("persona", "boundaries").stdout == "No (forgotten) crossed.\n"
     assert run("read", "M-001", "--json")["text"] == "Planning the annual trip"
     assert run("read", run("list", "observation", "--json")[0]["id"], "--json")["kind"] == "decision"
+
+
+ADDRESS = "The user lives at 14 Quokka Street."
+
+
+@pytest.fixture
+def three_things(chat, vm):
+    said = "I live at 14 Quokka Street, I am allergic to peanuts, and I like short replies"
+    found = [
+        memory(ADDRESS, "I live at"),
+        memory("Allergic to peanuts.", "allergic"),
+        memory("Likes it short.", "short replies"),
+    ]
+    chat.say(said).learn(memories=found)
+    chat.say("no peanuts, remember").learn(repeated=[{"id": "M-002", "quote": "no peanuts"}])
+    chat.hear("where is the parcel").run("track", "Delivered to 14 Quokka St, front door")
+    vm.ledger_add("Booked a cleaner for Quokka Street")
+    chat.answer()
+
+
+def test_a_record_with_other_evidence_loses_only_that_source(three_things, vm, run):
+    done = vm.forget("M-001")
+    assert done.thinned == ("M-002",) and [source.id for source in vm.read("M-002").sources] == ["S-001.3"]
+    run("doctor")
+
+
+def test_the_preview_sets_apart_what_was_not_named(three_things, vm):
+    assert vm.forget("M-001", preview=True).besides == (
+        ("M-003", "Likes it short.", "it rests only on S-001.1"),
+    )
+
+
+def test_it_shows_where_the_words_remain_and_can_take_those_too(three_things, vm, run, vault):
+    assert {"S-001.7", "L-001"} <= {each.place for each in vm.forget("M-001", preview=True).leftovers}
+    run("forget", "M-001", "--with-words", "--yes")
+    assert "quokka" not in str(contents(vault)).lower() and vm.read("M-002")
+
+
+@pytest.mark.parametrize(
+    ("target", "text", "left"),
+    [
+        ("Martin", "Martin's dry martini", "(forgotten)'s dry martini"),
+        ("4821", "PIN 4821, Order 1948213", "PIN (forgotten), Order 1948213"),
+        ("14 Quokka Street", "at **14 Quokka** Street.", "at **(forgotten)."),
+        ("14 Quokka Street", r'{"a": "x\n14 Quokka\nStreet"}', r'{"a": "x\n(forgotten)"}'),
+        ("张三", r"to \u5f20\u4e09 and 张三", "to (forgotten) and (forgotten)"),
+        ("Zoe Muller", "ask Zoë Müller now", "ask (forgotten) now"),
+        ("Martin", "word " * 8000 + "Martin left", "word " * 8000 + "(forgotten) left"),
+        ("Martin Lee", "word " * 5998 + "a Martin Lee left", "word " * 5998 + "a (forgotten) left"),
+    ],
+    ids=range(8),
+)
+def test_a_text_goes_as_a_whole_word_however_it_is_spelled(store, vm, target, text, left):
+    talk(store, text)
+    assert "«" in vm.forget(target, preview=True).messages_cut[0][1]
+    vm.forget(target)
+    assert vm.read("S-001.1").text == left
+
+
+def test_the_index_is_cleared_only_where_it_held_the_text(store, vm, engine):
+    talk(store, "an unrelated heron", source="test:one")
+    vm.search("heron")
+    untouched = set(engine.root.state.glob("index-*/*.seg"))
+    talk(store, "the code is zebra9417", source="test:two")
+    vm.search("zebra9417")
+    vm.forget("zebra9417")
+    assert untouched <= set(engine.root.state.glob("index-*/*.seg")) and "zebra9417" not in str(
+        contents(engine.root.state)
+    )
+
+
+def test_doctor_finds_and_removes_a_password_that_was_stored(store, vm, run, vault):
+    store.configure({"redact_credentials": False})
+    talk(store, "DB_PASSWORD=Xk39fLq02z", "I used Xk39fLq02z")
+    vm.remember("The database password is Xk39fLq02z")
+    store.configure({"redact_credentials": None})
+    assert "--redact" in run("doctor", status=2).stdout
+    run("doctor", "--fix", "--redact")
+    assert "Xk39fLq02z" not in str(contents(vault)) and "database password" in run("read", "M-001").stdout

@@ -9,7 +9,7 @@ from tests.support.local import observation
 from vaultmem.api import VaultMemory
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.memory import lifecycle
-from vaultmem.memory.scopes import project_scope
+from vaultmem.memory.scopes import project_path
 from vaultmem.notes import ledger, memories, records
 
 
@@ -196,7 +196,7 @@ def test_worktrees_share_a_scope_and_other_projects_do_not(host, tmp_path):
     (main / "src").mkdir(parents=True)
     for arguments in (["init"], ["commit", "--allow-empty", "-m", "x"], ["worktree", "add", tree]):
         subprocess.run([*git, *arguments], check=True, capture_output=True)
-    assert project_scope(str(tree)) == project_scope(str(main / "src"))
+    assert project_path(str(tree)) == project_path(str(main / "src"))
 
     host.chat("a", str(tree)).hear("note it").tool("vault_remember", text="Uses pnpm.", scope="project")
     other = host.chat("c", str(tmp_path)).say("pnpm?")

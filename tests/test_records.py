@@ -230,15 +230,6 @@ def test_credentials_in_their_usual_surroundings(text):
     assert "0123" not in redact(text.format("0123456789abcdef" * 2))
 
 
-def test_ids_issued_on_another_machine_are_not_issued_again(store, vault, monkeypatch, tmp_path):
-    memories.add(store, "here")
-    monkeypatch.setenv("VAULTMEM_HOME", str(tmp_path / "other machine"))
-    with vaultmem.open(vault) as other:
-        other.remember("there")
-    (vault / "Memory/Counters.md").rename(vault / "Memory/Numbers.md")
-    assert memories.add(store, "here again").id == "M-003"
-
-
 def test_a_message_survives_small_edits_around_it(store, vault):
     file = vault / talk(store, "one", "two")[0].path
     replace_in(file, "\n^m1", "my comment\n\n^m1")

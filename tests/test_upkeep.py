@@ -51,10 +51,6 @@ def test_two_machines_issuing_the_same_ids_are_renumbered_with_links_intact(
     ("damage", "reported"),
     [
         (
-            lambda memory, _: write(memory.parent, "M-001 tea 2.md", memory.read_bytes() + b"or coffee"),
-            "two versions",
-        ),
-        (
             lambda memory, _: replace_in(memory, "status: active", "status: active\nstatus: done"),
             "`status` twice",
         ),
@@ -210,3 +206,21 @@ def test_git_commits_our_notes_and_nothing_of_the_persons(store, vault, clock):
     clock.advance(minutes=20)
     committer.commit_if_due()
     assert "refused" in git.last_error(store) and in_git("diff", "--cached", "--name-only").count("\n") == 2
+
+
+def test_git_follows_a_renamed_folder_and_passes_over_a_vanished_note(store, vault, engine, clock):
+    def in_git(*arguments):
+        return subprocess.run(
+            ["git", "-C", vault, *arguments], check=True, capture_output=True, text=True
+        ).stdout
+
+    for arguments in (["init"], ["config", "user.name", "t"], ["config", "user.email", "t@example.invalid"]):
+        in_git(*arguments)
+    git.Committer(store).commit_if_due()
+    (vault / "Memory").rename(vault / "Agent")
+    in_git("add", "-N", vanished := write(vault, "Agent/draft.md", "mine"))
+    vanished.unlink()
+    engine.root.announce([""])
+    clock.advance(minutes=20)
+    git.Committer(store).commit_if_due()
+    assert not git.last_error(store) and in_git("ls-tree", "--name-only", "HEAD") == "Agent\n"

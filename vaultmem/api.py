@@ -159,9 +159,11 @@ class VaultMemory:
         """The last change, the change with a number, or the last change to one id."""
         return maintenance.undo(*self._owner, None if target is None else str(target))
 
-    def forget(self, target: str, *, as_text: bool = False, preview: bool = False) -> reports.Forgetting:
+    def forget(
+        self, target: str, *, as_text: bool = False, words: Sequence[str] = (), preview: bool = False
+    ) -> reports.Forgetting:
         """Remove an id or a text for good. With `preview`, only say what would go."""
-        return maintenance.forget(*self._owner, target, as_text=as_text, preview=preview)
+        return maintenance.forget(*self._owner, target, as_text=as_text, words=words, preview=preview)
 
     def status(self) -> reports.Status:
         return status.status(*self._owner)

@@ -83,6 +83,21 @@ class Forgetting:
     """Records that cite those messages, and may say it in other words."""
     remaining: tuple[str, ...]
     """Notes that still hold the text: the person's own, and ours where it is part of the structure."""
+    besides: tuple[tuple[str, str, str], ...] = ()
+    """The id, text and reason of each record that goes without having been named."""
+    thinned: tuple[str, ...] = ()
+    """Records that have other evidence, and lose only a source."""
+    leftovers: tuple["Leftover", ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Leftover:
+    """A distinctive word of what was forgotten, where it still stands."""
+
+    word: str
+    place: str
+    """An id, or else a path."""
+    excerpt: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -93,3 +93,9 @@ def within_budget(lines: Iterable[str], tokens: int) -> list[str]:
             break
         kept.append(line)
     return kept
+
+
+def tidied(text: str) -> str:
+    """Without the spacing that editors and linters add or trim."""
+    spaced = "\n".join(filter(None, map(one_line, text.splitlines())))
+    return spaced if spaced.isascii() else re.sub(r"(?<=[\u2e80-\uffef]) | (?=[\u2e80-\uffef])", "", spaced)

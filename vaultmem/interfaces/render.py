@@ -128,3 +128,7 @@ def progress(found: Progress | None) -> str:
 def dropped(found: Sequence[Dropped]) -> str:
     lines = (f"{minute(each.time)} {each.session} “{each.text}”: {each.reason}" for each in found)
     return "\n".join(lines) or "Nothing was dropped lately."
+
+
+def joined(scope: str) -> str:
+    return f"This directory now shares the memory of {scope}."

@@ -17,6 +17,7 @@ from vaultmem.text import digest
 
 BATCH = 20
 MAX_ATTEMPTS = 2
+HEAD_START = timedelta(days=14)
 
 
 class KeywordBatch(NamedTuple):
@@ -38,7 +39,12 @@ def next_batch(client: ModelClient, host_name: str) -> KeywordBatch | None:
         is_given_up = stats.attempts.get(_work(memory), 0) >= MAX_ATTEMPTS or is_refused(
             memory, stats.refused
         )
-        if not is_given_up and (memory.origin != memories.LEARNED or memory.created <= settled):
+        is_left_to_its_machine = (
+            not store.issued_here(memory.id) and store.now() - memory.created < HEAD_START
+        )
+        if not (is_given_up or is_left_to_its_machine) and (
+            memory.origin != memories.LEARNED or memory.created <= settled
+        ):
             by_scope[memory.scope].append(memory)
     sessions = transcripts.sessions(store, host_name)[::-1] if by_scope else []
     for scope, found in by_scope.items():

@@ -101,6 +101,8 @@ class Learner:
             return
         recently = self._store.now() - RECONSOLIDATED_WITHIN
         for session in transcripts.sessions(self._store, self._host_name):
+            if not self._store.issued_here(session.id):
+                continue  # the machine that recorded it learns from it, or both would
             has_work = batches.unread_count(self._store, session) or batches.set_aside(session)
             if has_work and batches.is_learned_unasked(session):
                 self.hurry(session.id)

@@ -1,28 +1,28 @@
-"""Checking a vault. What sync tools and editors leave behind is reported, and never settled by a guess."""
+"""Checking a vault. What cannot be repaired without a guess is left to the person."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from vaultmem.errors import StorageError
-from vaultmem.maintenance import repairs
+from vaultmem.maintenance import collisions, credentials, forgetting, merging
 from vaultmem.memory import adoption
-from vaultmem.notes import archive, fields, observations, records, times
+from vaultmem.notes import archive, observations, projects, records, times
+from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import pieces_in
-from vaultmem.notes.schema import SINGLE_TYPES
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.index import Index
 from vaultmem.settings import read_settings
 from vaultmem.storage import ids, links
-from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.catalog import LINK_PROPERTIES, UNFINISHED_MERGE, NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.relinking import redirect_links
 from vaultmem.storage.root import EVERYTHING, within
 
-_MERGE_MARK = re.compile(r"(?:<{7}|>{7}) ")
+_MERGE_MARKS = ("<<<<<<< ", ">>>>>>> ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,13 @@ class Finding:
 
 def examine(store: NoteStore, index: Index) -> list[Finding]:
     store.catalog.refresh([EVERYTHING])
-    findings = [finding for check in _CHECKS for finding in check(store)]
+    evidence = _Evidence(store)
+    checks = (_settings(store), _new_notes(store), _copies(store), _damage(store), evidence.findings)
+    findings = [
+        *itertools.chain(*checks),
+        *_sources(store, evidence.present),
+        *_credentials(store, evidence.with_credentials),
+    ]
     if index.catch_up().rebuilt:
         findings.append(Finding("index", "The index was damaged, and has been rebuilt.", is_problem=False))
     theirs = {path: problem for path, problem in index.problems().items() if not store.catalog.at(path)}
@@ -44,18 +50,21 @@ def examine(store: NoteStore, index: Index) -> list[Finding]:
     return findings
 
 
-def fix(store: NoteStore) -> list[Finding]:
+def fix(store: NoteStore, index: Index) -> list[Finding]:
     """Make the safe repairs, as one change set that can be undone. Each may change what the next one sees."""
     done: list[Finding] = []
-    with store.change("repair") as change:
+    tried: set[str] = set()
+    with store.writer.change("repair") as change:
         store.catalog.refresh([EVERYTHING])
-        for check in _CHECKS:
-            while finding := next(
-                (f for f in check(store) if f.repair and f.text not in [d.text for d in done]), None
-            ):
+        for check in (_copies, _new_notes, lambda store: _sources(store, None)):
+            while finding := next((f for f in check(store) if f.repair and f.text not in tried), None):
                 assert finding.repair
-                finding.repair(change)
-                done.append(finding)
+                tried.add(finding.text)
+                with suppress(collisions.UnsureError):
+                    finding.repair(change)
+                    done.append(finding)
+        store.require_writable()
+    forgetting.follow_other_machines(store, index)
     return done
 
 
@@ -70,49 +79,55 @@ def _settings(store: NoteStore) -> Iterator[Finding]:
 
 
 def _copies(store: NoteStore) -> Iterator[Finding]:
-    groups: defaultdict[tuple[str, str, str], list[NoteInfo]] = defaultdict(list)
-    for note in store.catalog.entries():
-        if note.id or note.of or note.type in SINGLE_TYPES:
-            groups[note.id, "" if note.id else note.type, note.of + note.text("part")].append(note)
-    home = store.folder() if store.single("settings") else ""
-    # Ids first: renumbering a session also tells its other parts from the first one's.
-    for _, group in sorted(groups.items(), reverse=True):
-        group.sort(key=lambda e: (times.created(e), not within(e.path, home), len(e.path), e.path))
-        yield from (_about_copy(store, group[0], other) for other in group[1:])
+    def merge(_change: ChangeSet) -> None:
+        merging.merge(store)
 
-
-def _about_copy(store: NoteStore, first: NoteInfo, other: NoteInfo) -> Finding:
-    both = f"{first.path} and {other.path}"
-    if first.type == "counters":
-        merge = partial(repairs.merge_counters, store, other)
-        return Finding("copies", f"{both} both count ids.", repair=merge)
-    is_sound = not first.problem and not other.problem
-    if is_sound and store.writer.read(first.path) == store.writer.read(other.path):
-        is_linked = repairs.is_linked_by_the_person(store, other)
-        drop = None if is_linked else partial(repairs.drop_copy, store, first, other)
-        return Finding("copies", f"{both} are the same note twice.", repair=drop)
-    if _are_different_records(first, other):
-        text = f"{first.id} was issued twice, on two machines: {both}."
-        return Finding("copies", text, repair=partial(repairs.renumber, store, other))
-    text = f"{both} are two versions of {first.id or 'one note'}. Keep one, and delete the other."
-    return Finding("copies", text)
-
-
-def _are_different_records(one: NoteInfo, other: NoteInfo) -> bool:
-    """By what is fixed when a record is made. Later edits make versions, not different records."""
-    if not one.id or one.problem or other.problem:
-        return False
-    if fixed := [key for key in ("checksum", "source") if one.text(key) and other.text(key)]:
-        return any(one.text(key) != other.text(key) for key in fixed)
-    shorter, longer = sorted((fields.read_fields(note.body)[fields.LEAD] for note in (one, other)), key=len)
-    return times.created(one) != times.created(other) and shorter not in longer
+    for note in store.catalog.half_merged():
+        yield Finding("damage", f"{note.path} has the marks of an unfinished merge.", repair=merge)
+    for kept, joined in projects.unjoined(store):
+        yield Finding("copies", f"{kept} and {joined} are one project.", repair=merge)
+    for note in store.catalog.of_type(merging.WORDING):
+        yield Finding("copies", merging.about_wording(note))
+    for note in filter(store.has_come_back, store.catalog.entries()):
+        yield Finding(
+            "copies", f"{note.id} was forgotten, and a sync has brought {note.path} back.", repair=merge
+        )
+    # Cards before batches before sessions: each is told apart by those before it.
+    order = ["memory", "ledger", "card", "batch", "session"]
+    for group in sorted(
+        store.catalog.doubled(),
+        key=lambda group: [*order, group[0].type].index(group[0].type) if group[0].id else 9,
+    ):
+        first, *others = sorted(group, key=lambda note: (times.created(note), len(note.path), note.path))
+        for other in others:
+            both, is_sound = f"{first.path} and {other.path}", not first.problem and not other.problem
+            if is_sound and merging.is_one_record(store, first, other):
+                is_same = store.writer.read(first.path) == store.writer.read(other.path)
+                what = "the same note twice" if is_same else f"two versions of {first.id or 'one note'}"
+                yield Finding(
+                    "copies",
+                    f"{both} are {what}.",
+                    repair=partial(merging.settle_by_request, store, first, other),
+                )
+            elif is_sound and first.id:
+                text = f"{first.id} was issued twice, on two machines: {both}."
+                yield Finding("copies", text, repair=partial(collisions.renumber, store, other))
+            else:
+                yield Finding(
+                    "copies",
+                    f"{both} are two versions of {first.id or 'one note'}. Keep one, and delete the other.",
+                )
 
 
 def _damage(store: NoteStore) -> Iterator[Finding]:
     for note in store.catalog.entries():
+        if note.problem == UNFINISHED_MERGE:
+            continue
         if note.problem:
             yield Finding("damage", f"{note.path}: {note.problem}.")
-        elif any(is_live and _MERGE_MARK.match(line) for line, is_live in lines_outside_fences(note.body)):
+        elif any(
+            is_live and line.startswith(_MERGE_MARKS) for line, is_live in lines_outside_fences(note.body)
+        ):
             yield Finding("damage", f"{note.path} has the marks of an unfinished merge.")
         elif note.type in ("memory", "ledger", "card") and not note.body.strip():
             yield Finding("damage", f"{note.path} has no text; it may have arrived half-written.")
@@ -123,16 +138,39 @@ def _damage(store: NoteStore) -> Iterator[Finding]:
             yield Finding("damage", f"{path} has lost its properties; it may have arrived half-written.")
 
 
-def _evidence(store: NoteStore) -> Iterator[Finding]:
-    for part in (*store.readable("session"), *store.readable("original")):
-        pieces = pieces_in(store, part)
-        if edited := [piece.id for piece in pieces if piece.is_edited]:
+class _Evidence:
+    """All that is asked of the transcripts and originals, from one reading of each."""
+
+    def __init__(self, store: NoteStore) -> None:
+        self.findings: list[Finding] = []
+        self.present: set[str] = set()
+        self.with_credentials: list[str] = []
+        for part in (*store.readable("session"), *store.readable("original")):
+            pieces = pieces_in(store, part)
+            self.present.update(piece.id for piece in pieces)
+            self.findings += self._check(part, pieces)
+            if (text := "\n\0\n".join(piece.text for piece in pieces)) != store.clean(text):
+                self.with_credentials.append(part.path)
+
+    def _check(self, part: NoteInfo, pieces: Sequence[Message]) -> Iterator[Finding]:
+        # The first release kept no checksum that could tell trimmed spaces from an edit.
+        unsure = [p.id for p in pieces if p.is_edited and not p.tidy_checksum and p.is_fenced]
+        if unsure:
+            text = f"{_some(unsure)} in {part.path}: trimmed or edited after being recorded."
+            yield Finding("evidence", text, is_problem=False)
+        if edited := [piece.id for piece in pieces if piece.is_edited and piece.id not in unsure]:
             yield Finding("evidence", f"{_some(edited)} in {part.path}: edited after being recorded.")
         present = {piece.number for piece in pieces}
         expected = range(part.number("first", 1), min(part.number("last"), part.number("first") + 1000) + 1)
         if missing := [f"{part.id or part.of}.{number}" for number in expected if number not in present]:
             text = f"{_some(missing)} missing from {part.path}: deleted, or it arrived half-written."
             yield Finding("evidence", text)
+
+
+def _credentials(store: NoteStore, in_evidence: Sequence[str]) -> Iterator[Finding]:
+    if paths := [*in_evidence, *credentials.in_other_notes(store)]:
+        advice = "`vaultmem doctor --fix --redact` removes it for good. Change it too: backups and git history keep it."
+        yield Finding("credentials", f"A password or key seems to be in {_some(paths)}. {advice}")
 
 
 def _some(names: Sequence[str]) -> str:
@@ -143,7 +181,7 @@ def _citations(store: NoteStore) -> Iterator[tuple[str, str, str]]:
     """Who cites, from which note, with what link."""
     for note in store.catalog.entries():
         if not note.problem and not archive.is_rolled_back(note):
-            for key in ("sources", "supersedes", "superseded_by", "follows", "about"):
+            for key in LINK_PROPERTIES:
                 citer = note.id or note.path
                 yield from ((citer, note.path, link) for link in note.items(key) if "[[" in link)
     for note in store.readable("observations"):
@@ -151,14 +189,18 @@ def _citations(store: NoteStore) -> Iterator[tuple[str, str, str]]:
             yield from ((observation.id, observation.path, link) for link in observation.sources)
 
 
-def _sources(store: NoteStore) -> Iterator[Finding]:
+def _sources(store: NoteStore, messages: Container[str] | None) -> Iterator[Finding]:
+    """Without the ids of all messages, it looks only for what can be repaired."""
     stale: dict[str, str] = {}
     for citer, path, link in _citations(store):
         target, holder = links.Link.parse(link).target, store.follow(link, path)
         if holder is None and links.resolve(target, path, store.catalog.paths()):
             continue  # one of the person's own notes
         cited = records.cited_id(store, link, path) or target
-        found = records.source(store, cited) if holder is None or "#^" in link else None
+        is_there = holder and (
+            "#^" not in link or messages is None or cited in messages or f"^{cited}" in holder.body
+        )
+        found = None if is_there else records.source(store, cited)
         if found and not found.uri and "forgotten" not in found.text and "more than one" not in found.text:
             yield Finding("sources", f"{citer} cites {cited}, which is gone: {found.text.strip('()')}")
         elif holder and not links.resolve(target, path, [holder.path]):
@@ -172,6 +214,3 @@ def _new_notes(store: NoteStore) -> Iterator[Finding]:
     if paths := list(adoption.waiting(store)):
         text = f"{_some(paths)} will be given an id at the agent's next turn."
         yield Finding("new", text, is_problem=False, repair=lambda _change: adoption.adopt(store))
-
-
-_CHECKS = (_settings, _new_notes, _copies, _damage, _evidence, _sources)

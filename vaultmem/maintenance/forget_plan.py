@@ -1,37 +1,35 @@
 """Working out all that goes when an id or a piece of text is forgotten. Nothing is written here."""
 
-import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from urllib.parse import quote
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.notes import archive, fields, ledger, memories, observations, records, transcripts
+from vaultmem.maintenance import credentials
+from vaultmem.maintenance.phrases import Phrases, Span
+from vaultmem.notes import archive, fields, forgotten, ledger, memories, observations, records, transcripts
 from vaultmem.notes.messages import FORGOTTEN, USER, Message
 from vaultmem.notes.parts import messages_in, pieces_in
 from vaultmem.notes.schema import OUR_PROPERTIES, SINGLE_TYPES
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.storage.inert import escaped
 from vaultmem.storage.links import stem
-from vaultmem.storage.names import title_from
+from vaultmem.storage.names import MAX_TITLE_WIDTH, title_from
 from vaultmem.storage.root import EVERYTHING
-from vaultmem.text import fold
 
 MIN_TEXT_BYTES, MAX_TEXT_CHARACTERS = 3, 2000
 DISTINCTIVE_BYTES = 12  # a shorter text, such as "ok", is not hunted for in other places
 STRUCTURE = OUR_PROPERTIES - {"title", "keywords", "status_reason", "directory", "aliases"}
 """Properties that are never scrubbed, since the vault would stop making sense."""
+_KEY = re.compile(r"%%m\S+ \S+ \S+ (\S+)")
 _ID = re.compile(r"[A-Z]-?\d+(?:\.\d+)?|[or]\w{11}")
 
 
 @dataclass
 class Plan:
-    phrases: list[str] = field(default_factory=list)
+    phrases: Phrases = field(default_factory=Phrases)
     """Replaced by a marker wherever they stand."""
     keys: set[str] = field(default_factory=set)
     """Messages that go whole, from transcripts and originals alike."""
@@ -41,22 +39,25 @@ class Plan:
     """Their texts, by id."""
     messages: list[Message] = field(default_factory=list)
     """Every stored message that loses all or part of its text."""
+    cuts: dict[tuple[str, str], list[Span]] = field(default_factory=dict)
+    """What goes from each piece of a message, by its note's path and its block."""
     emptied: dict[str, NoteInfo] = field(default_factory=dict)
     """Cards and batches that lose their summary, by path."""
     renamed: dict[str, NoteInfo] = field(default_factory=dict)
     scrubbed: dict[str, NoteInfo] = field(default_factory=dict)
     """Other notes that hold a phrase."""
+    gone: set[str] = field(default_factory=set)
+    """The ids of all that goes whole."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why each record goes that was not named, by id."""
+    thinned: dict[str, NoteInfo] = field(default_factory=dict)
+    """Records that have other evidence, and lose only a source."""
     deleted_before: str = ""
     """The id asked for, if its note was deleted already. The journal and the index may still have it."""
     left: list[str] = field(default_factory=list)
     """Records that cite a changed message without holding the text."""
-
-    @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        """In any case and spacing, and as notes, JSON and links spell it. Ask only once `phrases` is complete."""
-        spellings = {form for text in self.phrases for form in _spellings(text)}
-        patterns = map(_pattern_for, sorted(spellings, key=len, reverse=True))
-        return re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
+    named_text: str = ""
+    """The text of the record that was named."""
 
     @property
     def ids(self) -> list[str]:
@@ -65,29 +66,38 @@ class Plan:
 
     @property
     def is_empty(self) -> bool:
-        changed = (self.notes, self.observations, self.messages, self.emptied, self.renamed, self.scrubbed)
+        changed = (
+            self.notes,
+            self.observations,
+            self.messages,
+            self.emptied,
+            self.renamed,
+            self.scrubbed,
+            self.thinned,
+        )
         return not any(changed)
 
 
-def _spellings(text: str) -> tuple[str, ...]:
-    return text, escaped(text), json.dumps(text, ensure_ascii=False)[1:-1], quote(text, "", errors="replace")
-
-
-def _pattern_for(text: str) -> str:
-    """A line break may be followed by a callout's mark. A short word is not sought inside longer ones."""
-    pattern = r"\s[\s>]*".join(map(re.escape, text.split()))
-    return rf"(?<![a-z]){pattern}(?![a-z])" if re.fullmatch("[A-Za-z]{1,5}", text) else pattern
-
-
-def plan_for(store: NoteStore, target: str, *, as_text: bool = False) -> Plan:
+def plan_for(store: NoteStore, target: str, *, as_text: bool = False, words: Sequence[str] = ()) -> Plan:
+    """`words` are texts that go too."""
     store.catalog.refresh([EVERYTHING])
     planner, record_id = _Planner(store), "" if as_text else _as_id(store, target)
     if record_id:
         planner.start_from_id(record_id)
-    else:
-        planner.start_from_text(target.strip())
-    planner.finish()
-    return planner.plan
+    for text in [*words] if record_id else [target, *words]:
+        planner.start_from_text(text.strip())
+    return planner.finish(Phrases(planner.texts))
+
+
+def plan_for_credentials(store: NoteStore) -> Plan:
+    return _Planner(store).finish(credentials.Credentials(store), only_cuts=True)
+
+
+def plan_for_following(store: NoteStore) -> Plan:
+    """For what this machine made of things, offline, that another has forgotten."""
+    planner = _Planner(store)
+    planner.start_from_the_forgotten()
+    return planner.finish(Phrases(planner.texts))
 
 
 def _as_id(store: NoteStore, target: str) -> str:
@@ -107,21 +117,23 @@ class _Planner:
         notes = store.readable("observations")
         self._observations = [o for note in notes for o in note.view(observations.observations_in)]
         self._beliefs = [*store.readable("memory"), *store.readable("ledger")]
-        self._gone: set[str] = set()
-        """Ids of messages and records."""
+        self._gone = self.plan.gone
+        self.texts: list[str] = []
+        self._parsed: set[str] = set()
+        self._only_cuts = False
 
     def _cited(self, links: Iterable[str], origin: str) -> list[str]:
         return [records.cited_id(self._store, link, origin) for link in links]
 
     def _grounds_of(self, note: NoteInfo) -> list[str]:
-        return self._cited([*note.items("sources"), *note.items("about"), *note.items("follows")], note.path)
+        return self._cited([*note.items("sources"), *note.items("follows")], note.path)
 
     def start_from_text(self, text: str) -> None:
         if len(text.encode(errors="replace")) < MIN_TEXT_BYTES or len(text) > MAX_TEXT_CHARACTERS:
             raise InputError(
                 f"The text to forget must be from three letters to {MAX_TEXT_CHARACTERS:,} characters long."
             )
-        self.plan.phrases += [text, fold(text)]
+        self.texts.append(text)
 
     def start_from_id(self, record_id: str) -> None:
         wanted = ids.numbered(record_id)
@@ -136,12 +148,34 @@ class _Planner:
             self._take_messages(transcripts.read(self._store, note.id))
         elif wanted and wanted.message is not None:
             self._take_turn_of(message := records.read_message(self._store, wanted))
+            self.plan.named_text = message.text[:MAX_TEXT_CHARACTERS]
             self._hunt(message.text, 2 * DISTINCTIVE_BYTES)  # people repeat their own short phrases
         else:
             self._gone.add(record_id)
-            for source in records.read(self._store, record_id).sources:
+            record = records.read(self._store, record_id)
+            self.plan.named_text = (
+                note.view(ledger.ledger_entry_in).text if note and note.type == "ledger" else record.text
+            )
+            self._hunt(self.plan.named_text)
+            for source in record.sources:
                 if source.uri and (cited := ids.numbered(source.id)) and cited.message is not None:
                     self._take_turn_of(records.read_message(self._store, cited))
+        self._take_what_came_from_it()
+
+    def start_from_the_forgotten(self) -> None:
+        store = self._store
+        names = {name for note in store.catalog.of_type(forgotten.TYPE) for name in note.items("ids")}
+        self._gone |= {name for name in names if all(map(store.has_come_back, store.catalog.holding(name)))}
+        self.plan.keys |= forgotten.message_keys(store)
+        for session in transcripts.sessions(store):
+            if session.flag("has_forgotten"):
+                self._gone |= {m.id for m in transcripts.read(store, session.id) if m.key in self.plan.keys}
+        for note in filter(store.has_come_back, store.catalog.entries()):
+            self.plan.notes |= {each.path: each for each in (note, *store.catalog.belonging_to(note.id))}
+            self._hunt(fields.read_text(note.body) if note.type == "memory" else "")
+        self._gone |= {
+            e.id for e in ledger.of_kind(store, "correction") if self._gone.intersection(_ID.findall(e.text))
+        }
         self._take_what_came_from_it()
 
     def _take_archived(self, entry: NoteInfo) -> None:
@@ -169,66 +203,108 @@ class _Planner:
     def _hunt(self, text: str, least_bytes: int = DISTINCTIVE_BYTES) -> None:
         text = text.strip().rstrip(".。!！")
         if len(text.encode(errors="replace")) >= least_bytes and len(text) <= MAX_TEXT_CHARACTERS:
-            self.plan.phrases.append(text)
+            self.texts.append(text)
 
     def _take_what_came_from_it(self) -> None:
-        grounds = [(note.id, self._grounds_of(note)) for note in self._beliefs]
-        grounds += [(o.id, self._cited(o.sources, o.path)) for o in self._observations]
-        while resting := {name for name, cited in grounds if self._gone.intersection(cited)} - self._gone:
-            self._gone |= resting
-        for note in self._beliefs:
-            if note.id in self._gone and note.type == "memory":
-                self._hunt(note.view(memories.memory_in).text)
-            elif note.id in self._gone:
-                written = note.view(ledger.ledger_entry_in)
-                self._hunt(written.text if written.kind in ledger.FIELDS else written.fields.get("after", ""))
-        for observation in self._observations:
-            if observation.id in self._gone:
-                self._hunt(observation.text)
+        """A record goes if it rests on nothing else, or is a ledger entry about one that goes."""
+        grounds = {note.id: self._grounds_of(note) for note in self._beliefs}
+        grounds |= {o.id: self._cited(o.sources, o.path) for o in self._observations}
+        subjects = {note.id: self._cited(note.items("about"), note.path) for note in self._beliefs}
+        for entry in ledger.of_kind(self._store, memories.MENTION):
+            grounds.get(ledger.subject_id(self._store, entry), []).extend(grounds[entry.id])
+        while found := {
+            name: f"it is about {about[0]}" if about else f"it rests only on {', '.join(cited[:3])}"
+            for name, cited in grounds.items()
+            if name not in self._gone
+            and (
+                (about := list(self._gone.intersection(subjects.get(name, ()))))
+                or (cited and self._gone.issuperset(cited))
+            )
+        }:
+            self._gone.update(found)
+            self.plan.reasons |= found
+        for entry in ledger.of_kind(self._store, "portrait"):
+            if entry.id in self._gone:
+                self._hunt(entry.fields.get("after", ""))
 
-    def finish(self) -> None:
-        plan, holds = self.plan, self.plan.pattern.search
-        for note in self._store.readable("memory"):
-            if note.id in self._gone or holds(fields.read_text(note.body)):
-                plan.notes[note.path] = note
-        gone = self._gone | set(plan.ids)
-        for note in self._store.readable("ledger"):
-            if note.id in gone or gone.intersection(self._cited(note.items("about"), note.path)):
-                plan.notes[note.path] = note
-        plan.observations = {o.id: o.text for o in self._observations if o.id in gone or holds(o.text)}
-        plan.messages = list(self._affected_messages(gone | set(plan.ids)))
+    def finish(self, phrases: Phrases, *, only_cuts: bool = False) -> Plan:
+        """With `only_cuts`, a memory or an observation that holds a phrase stays, without it."""
+        plan = self.plan
+        plan.phrases, self._only_cuts = phrases, only_cuts
+        texts = {note.id: fields.read_text(note.body) for note in self._beliefs if note.type == "memory"}
+        for name, text in (texts | {each.id: each.text for each in self._observations}).items():
+            if name not in self._gone and not only_cuts and (excerpts := phrases.excerpts(text)):
+                self._gone.add(name)
+                plan.reasons[name] = f"it holds the text: {excerpts[0]}"
+        for note in self._beliefs:
+            if about := self._gone.intersection(self._cited(note.items("about"), note.path)):
+                self._gone.add(note.id)
+                plan.reasons.setdefault(note.id, f"it is about {min(about)}")
+        plan.notes |= {note.path: note for note in self._beliefs if note.id in self._gone}
+        plan.observations = {each.id: each.text for each in self._observations if each.id in self._gone}
+        self._gone.update(plan.ids)
+        self._find_messages()
         changed = {message.id for message in plan.messages}
-        staying = [note for note in self._beliefs if note.path not in plan.notes]
-        plan.left = [note.id for note in staying if changed.intersection(self._grounds_of(note))]
+        for note in (note for note in self._beliefs if note.path not in plan.notes):
+            if self._gone.intersection(self._cited(note.items("sources"), note.path)):
+                plan.thinned[note.path] = note
+            elif changed.intersection(self._grounds_of(note)):
+                plan.left.append(note.id)
+        for each in (each for each in self._observations if each.id not in self._gone):
+            holder = self._store.catalog.at(each.path)
+            if holder and self._gone.intersection(self._cited(each.sources, each.path)):
+                plan.thinned[each.path] = holder
         self._find_summaries()
         self._find_the_rest()
+        return plan
 
-    def _affected_messages(self, gone: set[str]) -> Iterator[Message]:
-        plan = self.plan
+    def _find_messages(self) -> None:
+        """Parsing is slow, so only the runs whose files may hold something are parsed."""
+        plan, store = self.plan, self._store
         runs: defaultdict[str, list[NoteInfo]] = defaultdict(list)
-        for part in (*self._store.readable("session"), *self._store.readable("original")):
+        for part in (*store.readable("session"), *store.readable("original")):
             runs[part.id or part.of].append(part)
-        for parts in runs.values():
-            for message in messages_in(self._store, parts):
-                # Our own tools quote records in snippets, which no phrase would match whole.
-                quotes_it = message.is_own_output and not gone.isdisjoint(_ID.findall(message.text))
-                holds_it = bool(plan.pattern.search(message.text))
-                is_spelled_oddly = not holds_it and plan.pattern.search(fold(message.text))
-                cannot_be_cut = holds_it and (message.pieces > 1 or message.is_own_output)
-                if quotes_it or is_spelled_oddly or cannot_be_cut:
-                    plan.keys.add(message.key or message.id)
-                if message.role != FORGOTTEN and (holds_it or (message.key or message.id) in plan.keys):
-                    yield message
+        owners = {name.partition(".")[0] for name in self._gone}
+        for owner, parts in runs.items():
+            content = "\n".join(store.writer.peek(part.path) for part in parts)
+            has_key = parts[0].type == "original" and not plan.keys.isdisjoint(_KEY.findall(content))
+            may_quote = (
+                "%%own" in content or "vault" in content[content.find("\n---") :]
+            ) and not self._gone.isdisjoint(_ID.findall(content))
+            if owner in owners or has_key or may_quote or plan.phrases.may_be_in(content):
+                self._parsed.add(owner)
+                for message in messages_in(store, parts):
+                    self._look_at(message, parts)
+
+    def _look_at(self, message: Message, parts: list[NoteInfo]) -> None:
+        plan, name = self.plan, message.key or message.id
+        spans = plan.phrases.spans(message.text)
+        # Our own tools quote records in snippets, which no phrase would match whole.
+        if message.is_own_output and (spans or not self._gone.isdisjoint(_ID.findall(message.text))):
+            plan.keys.add(name)
+        if message.role != FORGOTTEN and (spans or name in plan.keys):
+            plan.messages.append(message)
+            offset = 0
+            for piece in (
+                p
+                for part in parts
+                for p in pieces_in(self._store, part)
+                if spans and p.number == message.number
+            ):
+                plan.cuts[piece.path, piece.block] = [(start - offset, end - offset) for start, end in spans]
+                offset += len(piece.text)
 
     def _find_summaries(self) -> None:
         """A summary may paraphrase. The host's also carry on what the earlier ones of their session held."""
         plan, store = self.plan, self._store
+        if self._only_cuts:
+            return
         touched = {message.owner for message in plan.messages if not message.is_own_output} | set(plan.ids)
         since: dict[str, int] = {}
         for card in store.readable("card"):
             number = ids.number_of(card.text("batch"))
             summary = f"{card.text('title')}\n{fields.without_links(card.body)}"
-            is_touched = card.id in touched or plan.pattern.search(summary)
+            is_touched = card.id in touched or plan.phrases.are_in(summary)
             if is_touched:
                 since.setdefault(card.text("session") or card.text("batch"), number)
             carries_on = card.text("by") == "host" and since.get(card.text("session"), number + 1) <= number
@@ -242,17 +318,21 @@ class _Planner:
     def _find_the_rest(self) -> None:
         """A title is a cut and cleaned copy of some text, so it is matched in that form too."""
         plan = self.plan
-        openings = {title_from(message.text) for message in plan.messages if message.is_spoken}
-        titles = [title_from(text).rstrip("…") for text in plan.phrases]
+        openings = {title_from(m.text) for m in plan.messages if m.is_spoken and _loses_its_opening(plan, m)}
+        titles = [title_from(text).rstrip("…") for text in plan.phrases.texts]
         cleaned = [title.casefold() for title in titles if len(title) > 5]
         for note in self._store.catalog.entries():
             if note.path in plan.notes:
                 continue
             title = re.sub(rf"^{note.id} | \({note.of}\).*", "", stem(note.path))
-            if plan.pattern.search(self._free_text(note)):
+            if note.type == "wording" and (
+                self._gone.intersection(self._cited(note.items("about"), note.path))
+            ):
+                plan.notes[note.path] = note
+            elif plan.phrases.are_in(self._free_text(note)):
                 plan.scrubbed[note.path] = note
             is_cut_from_it = any(_overlaps(title.casefold(), each) for each in cleaned)
-            is_telling = title in openings or plan.pattern.search(title) or is_cut_from_it
+            is_telling = title in openings or plan.phrases.are_in(title) or is_cut_from_it
             is_summed_up = note.path in plan.emptied or (note.path in plan.scrubbed and note.type == "ledger")
             if (note.id or note.of) and stem(note.path) != note.id and (is_telling or is_summed_up):
                 plan.renamed[note.path] = note
@@ -264,8 +344,11 @@ class _Planner:
         values = [value for key in note.properties if key not in STRUCTURE for value in note.items(key)]
         texts = fields.read_fields(note.body)
         if note.type in ("session", "original"):
-            texts = {fields.LEAD: transcripts.annotations_in(self._store, note)}
-        elif note.type in (*SINGLE_TYPES, "observations"):
+            is_parsed = (note.id or note.of) in self._parsed
+            texts = {fields.LEAD: transcripts.annotations_in(self._store, note) if is_parsed else ""}
+        elif note.type == "observations" and self._only_cuts:
+            texts = {each.id: each.text for each in note.view(observations.observations_in)}
+        elif note.type in (*SINGLE_TYPES, "observations", "project"):
             del texts[fields.LEAD]
         return "\n".join([*texts.values(), *(value for value in values if value != note.id)])
 
@@ -275,3 +358,8 @@ def _overlaps(title: str, phrase: str) -> bool:
     words = phrase.split()
     openings = [" ".join(words[:count]) for count in range(1, len(words))]
     return phrase in title or any(len(opening) > 5 and title.endswith(f"{opening}…") for opening in openings)
+
+
+def _loses_its_opening(plan: Plan, message: Message) -> bool:
+    spans = plan.cuts.get((message.path, message.block), [])
+    return (message.key or message.id) in plan.keys or any(start <= 2 * MAX_TITLE_WIDTH for start, _ in spans)

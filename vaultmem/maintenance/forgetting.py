@@ -1,158 +1,148 @@
 """Forgetting: the one thing that rewrites evidence, and the one change that cannot be undone."""
 
-import posixpath
-import re
 import shutil
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
-from vaultmem.errors import StorageError
-from vaultmem.maintenance.forget_plan import STRUCTURE, Plan, plan_for
-from vaultmem.notes import fields, forgotten, messages, times
-from vaultmem.notes.callouts import find_callouts
-from vaultmem.notes.store import NoteStore
-from vaultmem.reports import Forgetting
+from vaultmem.maintenance import credentials
+from vaultmem.maintenance.erasing import Eraser
+from vaultmem.maintenance.forget_plan import Plan, plan_for, plan_for_credentials, plan_for_following
+from vaultmem.maintenance.leftovers import leftovers_of
+from vaultmem.notes import fields, forgotten
+from vaultmem.notes.store import NoteStore, id_in_link, record_mark
+from vaultmem.reports import Forgetting, Leftover
 from vaultmem.search.index import Index
+from vaultmem.search.passage import Passage
 from vaultmem.storage import files, home
-from vaultmem.storage.catalog import CACHE_NAME, NoteInfo
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
-from vaultmem.storage.links import WIKILINK
-from vaultmem.storage.parsing import Values
-from vaultmem.storage.relinking import move_notes, unlink_notes
+from vaultmem.storage.links import stem
+from vaultmem.storage.relinking import linked_from, redirect_links, unlink_notes
 from vaultmem.storage.root import state_folder
-from vaultmem.text import shorten
+from vaultmem.text import digest, shorten
 
-_STRUCTURE = r"^## .*|^> \[!.*%%$|^\^[a-z0-9-]+$|\[\[[^\[\]\n]*/[^\[\]\n]*\]\]"
+_FOLLOWED = "followed.json"
 
 
-def report(plan: Plan, remaining: Iterable[str] = ()) -> Forgetting:
-    def excerpts(*, whole: bool) -> tuple[tuple[str, str], ...]:
-        found = (m for m in plan.messages if ((m.key or m.id) in plan.keys) == whole)
-        return tuple((m.id, f"{m.role}: {shorten(m.text, 60)}") for m in found)
-
+def report(plan: Plan, remaining: Iterable[str] = (), leftovers: Iterable[Leftover] = ()) -> Forgetting:
+    removed = [message for message in plan.messages if (message.key or message.id) in plan.keys]
+    cut = [message for message in plan.messages if message not in removed]
+    texts = {note.id: fields.read_text(note.body) for note in plan.notes.values()} | plan.observations
     return Forgetting(
         found=not plan.is_empty or bool(plan.deleted_before),
         deleted=tuple(plan.notes),
         observations=tuple((name, shorten(text, 60)) for name, text in plan.observations.items()),
-        messages_removed=excerpts(whole=True),
-        messages_cut=excerpts(whole=False),
+        messages_removed=tuple((m.id, f"{m.role}: {shorten(m.text, 60)}") for m in removed),
+        messages_cut=tuple((m.id, f"{m.role}: {' … '.join(plan.phrases.excerpts(m.text))}") for m in cut),
         summaries=tuple(note.id for note in plan.emptied.values()),
         scrubbed=tuple(path for path in plan.scrubbed if path not in plan.emptied),
         renamed=tuple(plan.renamed),
         kept=tuple(plan.left),
         remaining=tuple(remaining),
+        besides=tuple((name, shorten(texts.get(name, ""), 60), why) for name, why in plan.reasons.items()),
+        thinned=tuple(note.id for note in plan.thinned.values() if note.id),
+        leftovers=tuple(leftovers),
     )
 
 
-def forget(store: NoteStore, index: Index, target: str, *, as_text: bool = False) -> Forgetting:
+def preview(store: NoteStore, target: str, *, as_text: bool = False, words: Sequence[str] = ()) -> Forgetting:
+    plan = plan_for(store, target, as_text=as_text, words=words)
+    return report(plan, leftovers=leftovers_of(store, plan))
+
+
+def forget(
+    store: NoteStore, index: Index, target: str, *, as_text: bool = False, words: Sequence[str] = ()
+) -> Forgetting:
     with store.writer.locked():
         with store.change("forget") as change:
-            plan = plan_for(store, target, as_text=as_text)
-            change.is_private = True
-            _Forgetter(store, change, plan).run()
-            store.writer.journal.purge({*change.staged, *plan.ids}, plan.pattern)
-        _clear_state(store, index)
-    return report(plan, (path for path in store.catalog.paths() if _holds(store, path, plan)))
+            plan = plan_for(store, target, as_text=as_text, words=words)
+            leftovers = leftovers_of(store, plan)
+            _carry_out(store, change, plan, store.words["forgotten"])
+            _note(store, change, plan)
+        _clear_state(store, index, plan, set(change.staged))
+        home.write_state(
+            store.root.state / _FOLLOWED, {"digest": store.catalog.derived(forgotten.TYPE, _digest_of)}
+        )
+    holding = (
+        path for path in store.catalog.paths() if plan.phrases.are_in(f"{path}\n{store.writer.peek(path)}")
+    )
+    return report(plan, holding if plan.phrases.texts else (), leftovers)
 
 
-def _holds(store: NoteStore, path: str, plan: Plan) -> bool:
-    try:
-        return bool(plan.pattern.search(f"{path}\n{store.writer.read(path)}"))
-    except StorageError:
-        return False
+def redact_stored(store: NoteStore, index: Index) -> int:
+    """Returns the number of notes that were changed."""
+    with store.writer.locked():
+        with store.change("redact") as change:
+            plan = plan_for_credentials(store)
+            _carry_out(store, change, plan, credentials.MARKER)
+        _clear_state(store, index, plan, set(change.staged))
+    return sum(content is not None for content in change.staged.values())
 
 
-def _clear_state(store: NoteStore, index: Index) -> None:
-    """A deleted passage stays in the index's files, so the whole index goes. The next search rebuilds it."""
+def follow_other_machines(store: NoteStore, index: Index) -> None:
+    """Forgetting wins: take out what a sync has brought back, and what was made of it here meanwhile."""
+    names = (mark.partition(" ")[0] for mark in store.forgotten_marks)
+    has_come_back = any(store.has_come_back(note) for name in names for note in store.catalog.holding(name))
+    if not has_come_back and (
+        len(store.catalog.of_type("counters")) < 2 or not store.catalog.of_type(forgotten.TYPE)
+    ):
+        return
+    state, latest = store.root.state / _FOLLOWED, store.catalog.derived(forgotten.TYPE, _digest_of)
+    if not has_come_back and home.read_state(state).get("digest") == latest:
+        return
+    with store.writer.locked():
+        with store.writer.change("forget") as change:
+            store.require_writable()
+            plan = plan_for_following(store)
+            _carry_out(store, change, plan, store.words["forgotten"])
+            _mend_old_names(store, change)
+            if any(not store.was_forgotten(name) for name in plan.ids):
+                _note(store, change, plan)
+        _clear_state(store, index, plan, set(change.staged))
+    home.write_state(state, {"digest": store.catalog.derived(forgotten.TYPE, _digest_of)})
+
+
+def _digest_of(notes: list[NoteInfo]) -> str:
+    return digest(
+        *sorted({item for note in notes for key in ("ids", "keys", "changes") for item in note.items(key)})
+    )
+
+
+def _mend_old_names(store: NoteStore, change: ChangeSet) -> None:
+    """A link that was made offline has the name, and so the words, that the other machine has since taken away."""
+    gone, moved = {}, {}
+    for note in store.catalog.entries():
+        for target in linked_from(note):
+            name, holder = id_in_link(target), store.follow(target, note.path)
+            if not holder and store.was_forgotten(name):
+                gone[f"{target}.md"] = name
+            elif holder and stem(holder.path) == name and not store.catalog.named(target):
+                moved[f"{target}.md"] = holder.path
+    unlink_notes(store.catalog, change, gone)
+    redirect_links(store.catalog, change, moved)
+
+
+def _carry_out(store: NoteStore, change: ChangeSet, plan: Plan, marker: str) -> None:
+    change.is_private = True
+    Eraser(store, change, plan, marker).run()
+    store.writer.journal.purge({*change.staged, *plan.ids, *plan.gone}, plan.phrases.are_in)
+
+
+def _note(store: NoteStore, change: ChangeSet, plan: Plan) -> None:
+    sources = [source for note in plan.notes.values() if (source := note.text("source"))]
+    marks = [record_mark(note) for note in plan.notes.values() if note.id]
+    forgotten.note(store, change, plan.ids, plan.phrases.texts, sources, sorted(plan.keys), marks)
+
+
+def _clear_state(store: NoteStore, index: Index, plan: Plan, paths: set[str]) -> None:
+    def holds_it(passage: Passage) -> bool:
+        is_named = passage.path in paths or passage.id in plan.gone or passage.key in plan.keys
+        return is_named or plan.phrases.are_in(f"{passage.path}\n{passage.text}\n{passage.keywords}")
+
     state = store.root.state
-    index.erase()
-    for folder in state.glob("index-*/"):
-        shutil.rmtree(folder, ignore_errors=True)
+    index.purge(holds_it)
     for earlier in home.earlier_places(store.root.path):
         shutil.rmtree(state_folder(earlier), ignore_errors=True)
     for log in (state / "logs").glob("*"):
         log.write_bytes(b"")  # a running engine has it open
-    for leftover in (state / CACHE_NAME, *state.glob(files.TEMPORARY_PATTERN)):
+    for leftover in (*state.glob("catalog-*.bin"), *state.glob(files.TEMPORARY_PATTERN)):
         files.remove(leftover)
-
-
-class _Forgetter:
-    def __init__(self, store: NoteStore, change: ChangeSet, plan: Plan) -> None:
-        self._store = store
-        self._change = change
-        self._plan = plan
-        self._marker: str = store.words["forgotten"]
-
-    def run(self) -> None:
-        plan, store, change = self._plan, self._store, self._change
-        owners = {message.owner for message in plan.messages}
-        for note in store.catalog.entries():
-            if note.path in plan.notes:
-                change.put(note.path, None)
-            elif note.problem and note.path in plan.scrubbed:
-                change.write(note.path, self._without(change.read(note.path)))
-            elif not note.problem:
-                self._rewrite(note, is_owner=(note.id or note.of) in owners)
-        unlink_notes(store.catalog, change, {path: note.id or note.of for path, note in plan.notes.items()})
-        for path, note in plan.renamed.items():
-            bare = note.id or f"{note.of} {note.type} {note.number('part')}"
-            move_notes(store.catalog, change, {path: change.free_path(posixpath.dirname(path), bare)})
-        sources = [source for note in plan.notes.values() if (source := note.text("source"))]
-        forgotten.note(store, change, plan.ids, plan.phrases, sources, sorted(plan.keys))
-
-    def _rewrite(self, note: NoteInfo, *, is_owner: bool) -> None:
-        plan, edit = self._plan, self._change.edit
-        if note.type in ("session", "original") and (is_owner or note.path in plan.scrubbed):
-            flag: Values = {"has_forgotten": True} if note.id and is_owner else {}
-            edit(note.path, {**self._properties(note), **flag}, lambda body: self._messages(note, body))
-        elif note.type == "observations" and any(name in note.body for name in plan.observations):
-            edit(note.path, self._properties(note), self._observations)
-        elif note.path in plan.emptied:
-            blank: Values = {**self._properties(note), "title": None, "keywords": None, "by": None}
-            edit(note.path, blank, lambda body: f"{self._marker}\n\n{fields.only_links(body)}")
-        elif note.path in plan.scrubbed:
-            edit(note.path, self._properties(note), self._scrubbed)
-
-    def _without(self, text: str) -> str:
-        return self._plan.pattern.sub(self._marker, text)
-
-    def _properties(self, note: NoteInfo) -> Values:
-        changes: dict[str, str | list[str]] = {}
-        for key, value in note.properties.items():
-            if key not in STRUCTURE and any(map(self._plan.pattern.search, note.items(key))):
-                scrubbed = [item if item == note.id else self._without(item) for item in note.items(key)]
-                changes[key] = scrubbed if isinstance(value, list) else scrubbed[0]
-        return changes
-
-    def _scrubbed(self, markdown: str) -> str:
-        """Not in headings or a callout's facts. Links are mended by renaming their targets instead."""
-        either = f"(?P<kept>{_STRUCTURE})|{self._plan.pattern.pattern}"
-        return re.sub(either, lambda found: found["kept"] or self._marker, markdown, flags=re.I | re.M)
-
-    def _outside_blocks(self, body: str, blocks: list[tuple[str, slice]]) -> str:
-        result, position = "", 0
-        for text, place in blocks:
-            result, position = result + self._scrubbed(body[position : place.start]) + text, place.stop
-        return result + self._scrubbed(body[position:])
-
-    def _messages(self, note: NoteInfo, body: str) -> str:
-        plan, roles, blocks = self._plan, self._store.words["roles"], []
-        for piece, place in messages.find_blocks(body, times.created(note)):
-            if (piece.key or f"{note.id or note.of}.{piece.number}") in plan.keys:
-                now = replace(piece, role=messages.FORGOTTEN, text=self._marker, name="")
-            else:
-                now = replace(piece, text=self._without(piece.text), name=self._without(piece.name))
-            now = replace(now, key=now.key or "-")
-            is_same = (now.role, now.text, now.name) == (piece.role, piece.text, piece.name)
-            blocks.append((body[place] if is_same else messages.render_block(now, roles).rstrip("\n"), place))
-        return self._outside_blocks(body, blocks)
-
-    def _observations(self, body: str) -> str:
-        gone = self._plan.observations
-
-        def unless_dead(link: re.Match[str]) -> str:
-            return "" if (link["anchor"] or "")[1:] in gone else link[0]
-
-        found = find_callouts(body)
-        kept = [("" if each.block in gone else WIKILINK.sub(unless_dead, body[at]), at) for each, at in found]
-        return re.sub(r"\n{3,}", "\n\n", self._outside_blocks(body, kept))

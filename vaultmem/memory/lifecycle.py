@@ -15,7 +15,7 @@ from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.dates import period_in
 from vaultmem.storage.parsing import Values
-from vaultmem.text import fold, one_line
+from vaultmem.text import fold, one_line, tidied
 
 MAX_SOURCES = 30
 SWEPT_AT_ONCE = 15  # a turn waits while a change set is open
@@ -25,8 +25,12 @@ _NO_STATUS_NOTE: Values = {"status_changed": None, "status_reason": None}
 
 def same_text(text: str, among: Sequence[Memory]) -> Memory | None:
     """Only equal text is the same memory. "Likes" and "doesn't like" are nearly equal, and so are two ports."""
-    wanted = one_line(fold(text)).rstrip(".。")
-    return next((memory for memory in among if one_line(fold(memory.text)).rstrip(".。") == wanted), None)
+    wanted = _comparable(text)
+    return next((memory for memory in among if _comparable(memory.text) == wanted), None)
+
+
+def _comparable(text: str) -> str:
+    return tidied(one_line(fold(text))).rstrip(".。")
 
 
 def is_outdated(store: NoteStore, text: str, kind: str, evidence: Sequence[Message]) -> bool:
@@ -42,23 +46,32 @@ def is_outdated(store: NoteStore, text: str, kind: str, evidence: Sequence[Messa
 
 def _with_sources(memory: Memory, links: Sequence[str]) -> list[str]:
     """The first and the latest, if there are too many."""
-    sources = list(dict.fromkeys([*memory.sources, *links]))
+    sources = list(dict.fromkeys([*memory.note.items("sources"), *links]))
     return sources if len(sources) <= MAX_SOURCES else sources[:5] + sources[5 - MAX_SOURCES :]
 
 
-def mention(store: NoteStore, memory: Memory, links: Sequence[str], time: datetime) -> Memory:
+def mention(
+    store: NoteStore, memory: Memory, links: Sequence[str], time: datetime, *, keep: bool = False
+) -> Memory:
     """It was said again. A message that it cites already is no new mention."""
+    kept: Values = {"kept": True} if keep else {}
     if links and cited_id(store, links[0], memory.note.path) in source_ids(store, memory):
-        return memory
-    mentions = memory.mentions + 1
-    lasts = mentions >= store.settings.mentions_to_last and memory.kind not in ("open", "promise")
+        return memories.update(store, memory, kept) if keep else memory
+    lasts = memory.mentions + 1 >= store.settings.mentions_to_last and memory.kind not in ("open", "promise")
+    if memory.is_current and not store.issued_here(memory.id):
+        facts: Values = {"about": memory.link, "lasts": lasts or None, **kept}
+        text = store.words["log"]["mentioned"].format(memory=memory)
+        ledger.write(
+            store, text, memories.MENTION, scope=memory.scope, sources=links[:1], time=time, extra=facts
+        )
+        return memories.get(store, memory.id)
     changes: Values = {
         "status": LASTING if lasts or memory.status == LASTING else ACTIVE,
-        "mentions": mentions,
+        "mentions": memory.note.number("mentions", 1) + 1,
         "last_mentioned": max(time, memory.last_mentioned),
         "sources": _with_sources(memory, links[:1]),
     }
-    return memories.update(store, memory, {**changes, **_NO_STATUS_NOTE})
+    return memories.update(store, memory, {**changes, **_NO_STATUS_NOTE, **kept})
 
 
 def remember(
@@ -71,8 +84,12 @@ def remember(
         alike = [memory for memory in memories.believed(store, [scope]) if kind in (memory.kind, "fact")]
         if not (known := same_text(store.clean(text), alike)):
             return memories.add(store, text, kind, scope=scope, keywords=keywords, sources=links)
-        added: Values = {"keywords": _with_keywords(store, known, keywords)} if keywords else {}
-        return memories.update(store, mention(store, known, links, store.now()), {"kept": True, **added})
+        known = mention(store, known, links, store.now(), keep=True)
+        return (
+            memories.update(store, known, {"keywords": _with_keywords(store, known, keywords)})
+            if keywords
+            else known
+        )
 
 
 def _with_keywords(store: NoteStore, memory: Memory, added: Sequence[str]) -> tuple[str, ...]:

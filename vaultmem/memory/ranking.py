@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from vaultmem.memory import relevance
 from vaultmem.notes.memories import LASTING, Memory
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import estimate_tokens
 
 GROUPS = ("anchors", "lasting", "promised", "unfinished", "avoided", "lessons", "remembered")
@@ -31,13 +32,13 @@ def choose(
 
     Anchors in `fill` are outside the budget of tokens.
     """
-    chosen: dict[str, Choice] = {}
+    chosen: dict[NoteInfo, Choice] = {}
     matches = [Choice(m.memory, "matches " + ", ".join(m.words)) for m in relevance.matches(cue, candidates)]
     for choice in [*matches, *(Choice(memory, group_of(memory)) for memory in fill)]:
         memory = choice.memory
         cost = 0 if choice.reason == "anchors" else estimate_tokens(memory.line)
-        if memory.id not in skip and memory.id not in chosen and cost <= tokens and len(chosen) < count:
-            chosen[memory.id] = choice
+        if memory.id not in skip and memory.note not in chosen and cost <= tokens and len(chosen) < count:
+            chosen[memory.note] = choice
             tokens -= cost
     return list(chosen.values())
 

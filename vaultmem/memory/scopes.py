@@ -4,30 +4,26 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from vaultmem.errors import InputError
 from vaultmem.memory import cues
 from vaultmem.memory.caller import Caller
+from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
 
 MAX_SHARED_CHARACTERS = 120
 
-_PROJECT = "project:"
 
-
-@lru_cache(maxsize=256)  # asked many times in each turn
-def project_scope(directory: str) -> str:
+def project_path(directory: str) -> str:
     """The git repository that holds a directory, so that its worktrees share; else the directory."""
-    if not directory:
-        return GLOBAL
     if isinstance(foreign := _comparable(directory), PureWindowsPath) and sys.platform != "win32":
-        return _PROJECT + foreign.as_posix()
+        return foreign.as_posix()
     start = Path(os.path.realpath(directory))
     checkout = next((folder for folder in (start, *start.parents) if os.path.exists(folder / ".git")), None)
-    return _PROJECT + (_main_checkout(checkout) if checkout else start).as_posix()
+    return (_main_checkout(checkout) if checkout else start).as_posix()
 
 
 def _main_checkout(checkout: Path) -> Path:
@@ -40,12 +36,16 @@ def _main_checkout(checkout: Path) -> Path:
     return shared.parent if shared.name == ".git" else shared
 
 
-def parse_scope(text: str) -> str:
-    """`global`, `companion`, or `project` for the current directory's."""
+def parse_scope(store: NoteStore, text: str) -> str:
+    """`global`, `companion`, or `project` for the current directory's. For a write: a new project gets its note."""
     if text.lower() in (GLOBAL, COMPANION):
         return text.lower()
-    if text.lower() == "project" or text.startswith(_PROJECT):
-        return project_scope(text[len(_PROJECT) :] or os.getcwd())
+    if text.lower() == "project" or text.startswith(projects.PREFIX):
+        if note := projects.with_scope(store, text):
+            return note.text("scope")
+        path = project_path(text[len(projects.PREFIX) :] or os.getcwd())
+        projects.register(store, path, scope := projects.scope_at(store, path))
+        return scope
     raise InputError(f"A scope is global, project or companion, not “{text}”.")
 
 
@@ -69,14 +69,33 @@ def is_below(directory: str, listed: Iterable[str]) -> bool:
     )
 
 
-def directory_scope(settings: Settings, directory: str) -> str:
-    return COMPANION if is_among(directory, settings.bound_directories) else project_scope(directory)
+def project_scope(store: NoteStore, directory: str) -> str:
+    return projects.scope_at(store, project_path(directory)) if directory else GLOBAL
 
 
-def caller_in(settings: Settings, directory: str, role: str) -> Caller:
+def directory_scope(store: NoteStore, directory: str) -> str:
+    return (
+        COMPANION
+        if is_among(directory, store.settings.bound_directories)
+        else project_scope(store, directory)
+    )
+
+
+def likely_origin(store: NoteStore, directory: str) -> str:
+    """The path of a project that seems to have moved to this directory."""
+    scope = directory_scope(store, directory)
+    origin = (
+        projects.likely_origin(store, project_path(directory), scope)
+        if scope.startswith(projects.PREFIX)
+        else ""
+    )
+    return origin.removeprefix(projects.PREFIX)
+
+
+def caller_in(store: NoteStore, directory: str, role: str) -> Caller:
     """It sees what is global or of the directory's scope, and the folders that the person shares."""
-    scope = directory_scope(settings, directory)
-    return Caller(role, scope, frozenset({GLOBAL, scope}), settings.shared_folders)
+    scope = directory_scope(store, directory)
+    return Caller(role, scope, frozenset({GLOBAL, scope}), store.settings.shared_folders)
 
 
 def is_personal(settings: Settings, scope: str) -> bool:

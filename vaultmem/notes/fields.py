@@ -6,12 +6,16 @@ from functools import cache
 
 from vaultmem.storage import templates
 from vaultmem.storage.inert import from_markdown, to_markdown
-from vaultmem.storage.links import WIKILINK
+from vaultmem.storage.links import WIKILINK, as_wikilinks
 from vaultmem.storage.markdown import lines_outside_fences, split_sections
 
 LEAD = ""
 
-_EMBED = re.compile(r"!\[\[[^\[\]]*#\^[\w-]+\]\]")
+_EMBED = re.compile(r"!\[\[[^\[\]]*#\^[\w-]+(?:\|[^\[\]]*)?\]\]")
+_TAG = r"#(?![0-9]+(?!\S))[\w/-]++"
+# We put any text with a tag or a heading in a fence, so these are the person's or a linter's.
+_ADDED_TAGS = re.compile(rf"(?:^|(?<=[.!?。！？])) *+{_TAG}(?: ++{_TAG})*+ *$|^ *{_TAG}(?: ++{_TAG})*+ +")
+_ADDED_TITLE = re.compile(r"# +[MLCB]-?[0-9]+\b.*")
 
 
 @cache
@@ -30,6 +34,7 @@ def _link_labels() -> set[str]:
 
 
 def _is_our_link(line: str) -> bool:
+    line = as_wikilinks(line)
     if line.startswith(("← ", "→ ")) and line.endswith("]]"):
         return WIKILINK.sub("", line[2:]).strip(" …·") in _link_labels()
     return bool(_EMBED.fullmatch(line))
@@ -47,7 +52,17 @@ def only_links(markdown: str) -> str:
 
 
 def read_text(body: str) -> str:
-    return from_markdown(without_links(body))
+    """Tags around it and a title above it are for Obsidian, and no part of the text."""
+    markdown = without_links(body)
+    if "#" in markdown:
+        lines = lines_outside_fences(markdown)
+        kept = (
+            _ADDED_TAGS.sub("", line) if is_live else line
+            for line, is_live in lines
+            if not (is_live and _ADDED_TITLE.fullmatch(line))
+        )
+        markdown = "\n".join(kept)
+    return from_markdown(markdown)
 
 
 def read_fields(body: str) -> dict[str, str]:

@@ -30,7 +30,7 @@ def _comparable(text: str) -> bytes:
 
 def _fingerprints(store: NoteStore) -> list[list[int]]:
     """The time, length and checksum of each."""
-    state = home.read_state(store.root.state / FINGERPRINTS) if store.single(TYPE) else {}
+    state = home.read_state(store.root.state / FINGERPRINTS) if store.catalog.of_type(TYPE) else {}
     return list(state.get("phrases", ()))
 
 
@@ -41,13 +41,16 @@ def note(
     phrases: Sequence[str],
     sources: Sequence[str],
     keys: Sequence[str],
+    marks: Sequence[str],
 ) -> None:
-    entry, now = store.ensure(change, TYPE), store.now()
+    entry, now = store.own_note(change, TYPE), store.now()
     fresh = [[int(now.timestamp()), len(p), zlib.crc32(_comparable(p))] for p in dict.fromkeys(phrases)]
     kept = [*_fingerprints(store), *fresh][-MAX_FINGERPRINTS:]
     home.write_state(store.root.state / FINGERPRINTS, {"phrases": kept})
     properties = {
         "ids": [*entry.items("ids"), *ids],
+        "records": [*entry.items("records"), *marks],
+        "changes": [f"{store.machine} {store.writer.clock().isoformat()}"],  # tells other machines to look
         "imports": [*entry.items("imports"), *(f"i{digest(source)}" for source in sources)],
         "keys": [*entry.items("keys"), *(f"k{key}" for key in keys)][-MAX_KEYS:],
     }

@@ -9,7 +9,6 @@ from vaultmem.notes import fields, times
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.storage.ids import number_of
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values
@@ -72,8 +71,8 @@ def _entries_in(entries: list[NoteInfo]) -> list[LedgerEntry]:
 def of_kind(store: NoteStore, *kinds: str) -> list[LedgerEntry]:
     """Only these are parsed, which matters on a turn's path."""
     grouped = store.catalog.derived("ledger", _by_kind)
-    found = [entry.view(ledger_entry_in) for kind in kinds for entry in grouped.get(kind, ())]
-    return sorted(found, key=lambda entry: number_of(entry.id)) if len(kinds) > 1 else found
+    found = [entry for kind in kinds for entry in grouped.get(kind, ())]
+    return [entry.view(ledger_entry_in) for entry in (unambiguous(found) if len(kinds) > 1 else found)]
 
 
 def _by_kind(entries: list[NoteInfo]) -> dict[str, list[NoteInfo]]:

@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
+from functools import reduce
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
-from vaultmem.notes import fields, times
+from vaultmem.notes import fields, ledger, times
+from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import number_of
+from vaultmem.storage.inert import from_markdown
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values
-from vaultmem.text import digest, inline, one_line, shorten
+from vaultmem.text import digest, inline, one_line, shorten, tidied
 
 Kind = Literal["fact", "preference", "event", "open", "promise", "lesson"]
 KINDS: tuple[str, ...] = get_args(Kind)
@@ -34,6 +37,7 @@ WRITTEN = "written"
 AUTOMATIC = "automatic"  # by a word list
 MAX_IMPORTED_CHARACTERS = 10_000
 MAX_KEYWORDS, MAX_KEYWORD_CHARACTERS = 40, 80
+MENTION = "mention"
 KEYWORDS_CAUSE = "keywords"
 """Of the change sets that only add keywords. They are no edit, so undo looks past them."""
 
@@ -118,9 +122,19 @@ class Memory:
         return wikilink(self.note.path)
 
 
+def _text_in(note: NoteInfo) -> tuple[str, bool]:
+    """With whether it is as it was written. The checksum tells tidying from an edit."""
+    text = fields.read_text(note.body)
+    untitled = from_markdown(re.sub(r"\A\s*#+ .*\n", "", text))
+    readings = (text, untitled, re.sub(r" ?#[\w/-]+", "", untitled).strip(), untitled.replace("#", ""))
+    written = note.text("checksum")
+    original = next((each for each in readings if written in (checksum(each), checksum(tidied(each)))), None)
+    return original or text, original is not None
+
+
 def memory_in(note: NoteInfo) -> Memory:
     """Properties are the person's to edit, so an unknown kind or status reads as the plainest one."""
-    text = fields.read_text(note.body)
+    text, is_as_written = _text_in(note)
     kind, status = note.text("kind").lower(), note.text("status").lower()
     return Memory(
         id=note.id,
@@ -133,7 +147,7 @@ def memory_in(note: NoteInfo) -> Memory:
         created=times.created(note),
         mentions=note.number("mentions", 1),
         last_mentioned=times.time_of(note, "last_mentioned") or times.created(note),
-        reworded=note.text("checksum") != checksum(text),
+        reworded=not is_as_written,
         keywords=split_keywords(note.items("keywords")),
         sources=tuple(note.items("sources")),
         supersedes=tuple(note.items("supersedes")),
@@ -146,7 +160,7 @@ def memory_in(note: NoteInfo) -> Memory:
         dropped_topic=note.flag("dropped_topic"),
         day=times.day_of(note, "date"),
         expires=times.day_of(note, "expires"),
-        version=digest(text, kind, status, str(note.flag("pinned")), note.text("date"), length=8),
+        version=digest(tidied(text), kind, status, str(note.flag("pinned")), note.text("date"), length=8),
         note=note,
     )
 
@@ -174,7 +188,50 @@ def checked_keywords(store: NoteStore, given: Sequence[str]) -> tuple[str, ...]:
 
 def everything(store: NoteStore) -> list[Memory]:
     """Oldest id first. The list is shared: do not change it."""
-    return store.catalog.derived("memory", _memories_in)
+    written, mentions = store.catalog.derived("memory", _memories_in), ledger.of_kind(store, MENTION)
+    return store.catalog.derived("memory", _Mentioned).current(store, mentions) if mentions else written
+
+
+def contested(store: NoteStore) -> list[Memory]:
+    """Those that share an id. Nothing is written to them until that is settled, but they are still believed."""
+    doubled = (note for group in store.catalog.doubled() for note in group)
+    found = [note.view(memory_in) for note in doubled if note.type == "memory" and not note.problem]
+    return list({(memory.id, memory.text): memory for memory in found}.values())
+
+
+class _Mentioned:
+    """The memories with what other machines have added to them, which is kept in the ledger."""
+
+    def __init__(self, notes: list[NoteInfo]) -> None:
+        self._written = self._current = _memories_in(notes)
+        self._mentions: list[LedgerEntry] = []
+
+    def current(self, store: NoteStore, mentions: list[LedgerEntry]) -> list[Memory]:
+        if mentions != self._mentions:
+            by_id = {memory.id: memory for memory in self._written}
+            for entry in mentions:
+                if memory := by_id.get(ledger.subject_id(store, entry)):
+                    by_id[memory.id] = _with_mention(memory, entry)
+            self._current, self._mentions = list(by_id.values()), mentions
+        return self._current
+
+
+def _with_mention(memory: Memory, entry: LedgerEntry) -> Memory:
+    return replace(
+        memory,
+        mentions=memory.mentions + 1,
+        last_mentioned=max(memory.last_mentioned, entry.created),
+        sources=(*memory.sources, *entry.note.items("sources")),
+        kept=memory.kept or entry.note.flag("kept"),
+        status=LASTING if memory.status == ACTIVE and entry.note.flag("lasts") else memory.status,
+    )
+
+
+def in_full(store: NoteStore, note: NoteInfo) -> Memory:
+    mentions = (
+        entry for entry in ledger.of_kind(store, MENTION) if ledger.subject_id(store, entry) == note.id
+    )
+    return reduce(_with_mention, mentions, note.view(memory_in))
 
 
 def _memories_in(entries: list[NoteInfo]) -> list[Memory]:
@@ -189,7 +246,7 @@ def get(store: NoteStore, memory_id: str) -> Memory:
     note = store.find(memory_id)
     if note.type != "memory":
         raise InputError(f"{note.id} is not a memory.")
-    return note.view(memory_in)
+    return in_full(store, note)
 
 
 def parse_kind(kind: str) -> str:
@@ -228,7 +285,7 @@ def add(
             **times.creation(time or store.now()),
             "origin": origin,
             "sources": list(sources),
-            "checksum": checksum(text),
+            "checksum": checksum(tidied(text)),
             **(extra or {}),
         }
         body = store.render("notes/memory.md", text=text, sources=sources)

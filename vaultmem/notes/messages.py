@@ -6,7 +6,8 @@
     ^m12
 
 The last fact is the number of pieces: a long message is cut into several (`^m12`, `^m12-2`).
-Our own output has `%%own%%` after the facts, in a comment of its own so that older versions pass over it.
+Our own output has `%%own%%` after the facts, and a text that could be trimmed has a second checksum. Each is in a
+comment of its own, so that older versions pass over it.
 """
 
 import itertools
@@ -20,7 +21,7 @@ from vaultmem.notes.callouts import Callout, find_callouts
 from vaultmem.notes.times import parse_time
 from vaultmem.storage.inert import from_markdown, to_label, to_markdown
 from vaultmem.storage.links import wikilink
-from vaultmem.text import digest
+from vaultmem.text import digest, tidied
 
 USER = "user"
 ASSISTANT = "assistant"
@@ -68,6 +69,9 @@ class Message:
     piece: int = 1
     pieces: int = 1
     checksum: str = ""
+    tidy_checksum: str = ""
+    """Of the text without its spacing. A message has one if an editor might trim it."""
+    is_fenced: bool = False
     owner: str = ""
     """The id of the session or card. This and the rest are known once the message is stored."""
     path: str = ""
@@ -91,7 +95,9 @@ class Message:
 
     @property
     def is_edited(self) -> bool:
-        return bool(self.checksum) and self.checksum != _checksum(self.text)
+        if not self.checksum or self.checksum == _checksum(self.text):
+            return False
+        return _checksum(tidied(self.text)) not in (self.checksum, self.tidy_checksum)
 
 
 def _checksum(text: str) -> str:
@@ -131,6 +137,8 @@ def render_block(message: Message, role_labels: dict[str, str]) -> str:
     facts = [message.block, message.role, message.time.isoformat(), message.key, _checksum(message.text)]
     facts += [str(message.pieces), *([f"%% %%{_OWN_MARK}"] if message.is_own_output else [])]
     markdown = to_markdown(message.text)
+    if markdown != (tidy := tidied(message.text)):
+        facts.append(f"%% %%t{_checksum(tidy)}")
     return Callout(
         _STYLES[message.role], title, facts, markdown, message.block, not message.is_spoken
     ).render()
@@ -155,4 +163,21 @@ def find_blocks(body: str, default_time: datetime) -> Iterator[tuple[Message, sl
             role not in (USER, ASSISTANT) and bool(_OWN_NAMES.fullmatch(name))
         )
         number, piece = int(block[1]), int(block[2] or 1)
-        yield Message(role, text, time, key, name, is_own, number, piece, pieces, checksum), place
+        tidy = next((fact[1:] for fact in callout.facts[6:] if fact.startswith("t")), "")
+        yield (
+            Message(
+                role,
+                text,
+                time,
+                key,
+                name,
+                is_own,
+                number,
+                piece,
+                pieces,
+                checksum,
+                tidy,
+                text != callout.markdown.strip(),
+            ),
+            place,
+        )

@@ -13,7 +13,7 @@ from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.inert import to_markdown
-from vaultmem.storage.links import WIKILINK, Link, stem, wikilink
+from vaultmem.storage.links import WIKILINK, Link, as_wikilinks, stem, wikilink
 from vaultmem.storage.names import title_from
 from vaultmem.storage.parsing import Values
 from vaultmem.storage.root import EVERYTHING
@@ -72,7 +72,7 @@ def observations_in(note: NoteInfo) -> list[Observation]:
         with suppress(ValueError):  # a person may have deleted or mangled the comment
             kind, stated = callout.facts
             time = times.parse_time(stated)
-        last_line = callout.markdown.rpartition("\n")[2]
+        last_line = as_wikilinks(callout.markdown.rstrip().rpartition("\n")[2])
         cited = (
             [Link.parse(link[0]) for link in WIKILINK.finditer(last_line)]
             if last_line.startswith("←")

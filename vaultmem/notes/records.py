@@ -75,10 +75,11 @@ def _observation_record(store: NoteStore, found: observations.Observation, with_
 
 
 def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) -> Record:
-    status, kind, remark = RECORDED, None, None
+    status, kind, remark, links = RECORDED, None, None, note.items("sources")
     match note.type:
         case "memory":
-            memory = note.view(memories.memory_in)
+            memory = memories.in_full(store, note)
+            links = list(memory.sources)
             text, status, kind, remark = memory.text, memory.status, memory.kind, _fate(store, memory)
         case "ledger":
             written = note.view(ledger.ledger_entry_in)
@@ -103,7 +104,7 @@ def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) 
         text=text,
         path=note.path,
         uri=store.root.uri(note.path),
-        sources=sources_behind(store, note.items("sources"), note.path) if with_sources else (),
+        sources=sources_behind(store, links, note.path) if with_sources else (),
         time=times.created(note),
         kind=kind,
         scope=note_scope(note),

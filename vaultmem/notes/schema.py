@@ -8,11 +8,22 @@ GLOBAL, COMPANION = "global", "companion"
 SINGLE_TYPES = ("settings", "counters", "home", "persona", "portrait", "forgotten")
 """A vault has one note of each."""
 
-NOTE_TYPES = ("memory", "ledger", "session", "observations", "batch", "card", "original", *SINGLE_TYPES)
+NOTE_TYPES = (
+    "memory",
+    "ledger",
+    "session",
+    "observations",
+    "batch",
+    "card",
+    "original",
+    "project",
+    "wording",
+    *SINGLE_TYPES,
+)
 
 _PROPERTIES = """
     about aliases archived batch by checksum created date directory dropped_topic event expires field first
-    judged manner mood settled
+    block changes former_scopes lasts machine paths records remotes roots judged manner mood settled
     folder_language follows format from has_forgotten id ids imported_as imports kept keys keywords kind last
     last_key last_mentioned learn learned_offset learned_to mentions model newest_part_starts of origin part
     parts pin_proposed pinned pinned_by private_reviewed provider refused reviewed scope session set_aside source

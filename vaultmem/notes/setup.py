@@ -26,8 +26,10 @@ def set_up(store: NoteStore, language: str = "en") -> bool:
             body = templates.render(language, "notes/settings.md")
             store.create(change, folder, words["names"]["settings"], properties, body)
         store.require_writable()
-        for note_type in ("counters", "persona", "portrait"):
+        for note_type in ("persona", "portrait"):
             store.ensure(change, note_type)
+        if (counters := store.ensure(change, "counters")) and is_new and not counters.text("machine"):
+            change.edit(counters.path, {"machine": store.machine})
         _add_home(store, change)
     return is_new
 

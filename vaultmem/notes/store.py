@@ -1,16 +1,20 @@
 """The memory folder: its settings, its ids, and what every kind of record needs in order to be written."""
 
+import heapq
+import itertools
 import logging
 import posixpath
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
+from vaultmem.notes import times
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
 from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
 from vaultmem.storage import home, ids, links, templates
@@ -19,7 +23,9 @@ from vaultmem.storage.changes import ChangeSet, VaultWriter
 from vaultmem.storage.parsing import Values, render_note
 from vaultmem.storage.redaction import redact
 from vaultmem.storage.root import EVERYTHING
+from vaultmem.text import digest
 
+MAX_SETTING_STAMPS = 30
 log = logging.getLogger("vaultmem")
 
 
@@ -28,13 +34,16 @@ class NoteStore:
         self.writer = writer
         self.root = writer.root
         self.catalog = writer.catalog
+        self.merge_arrivals: Callable[[], None] = lambda: None
+        """Settles what a sync has left. It runs before each change, and whoever opens the vault supplies it."""
 
     def now(self) -> datetime:
         return self.writer.clock().replace(microsecond=0)
 
     def single(self, note_type: str) -> NoteInfo | None:
         """The note of a type that a vault has one of. Copies made by sync tools have longer names."""
-        return min(self.catalog.of_type(note_type), key=lambda e: (len(e.path), e.path), default=None)
+        shared = (note for note in self.catalog.of_type(note_type) if not note.text("block"))
+        return min(shared, key=lambda e: (len(e.path), e.path), default=None)
 
     @property
     def settings(self) -> Settings:
@@ -82,6 +91,7 @@ class NoteStore:
 
     @contextmanager
     def change(self, cause: str) -> Iterator[ChangeSet]:
+        self.merge_arrivals()
         with self.writer.change(cause) as change:
             if not change.staged:
                 self.require_writable()
@@ -90,8 +100,9 @@ class NoteStore:
     @contextmanager
     def dry_run(self) -> Iterator[None]:
         """Whatever is written inside is seen there, and then dropped."""
-        with self.change("dry run") as change:
+        with self.writer.change("dry run") as change:
             change.is_dry_run = True
+            self.require_writable()
             yield
 
     def configure(self, given: Mapping[str, object]) -> dict[str, Value]:
@@ -104,7 +115,12 @@ class NoteStore:
                 stored_name(note.properties, s.name): None if value is None else values[s.name]
                 for s, value in chosen
             }
-            change.edit(note.path, stored)
+            # So that two machines' settings can be merged by which of them changed what.
+            stamps = [
+                *note.items("changes"),
+                *(f"{name} {self.writer.clock().isoformat()}" for name in values),
+            ]
+            change.edit(note.path, {**stored, "changes": stamps[-MAX_SETTING_STAMPS:]})
         return values
 
     def is_set(self, name: str) -> bool:
@@ -139,31 +155,81 @@ class NoteStore:
         assert note
         return note
 
-    def highest(self, series: str) -> int:
+    @cached_property
+    def machine(self) -> str:
+        return home.machine()
+
+    def _counters(self, block: int) -> list[NoteInfo]:
+        return [note for note in self.catalog.of_type("counters") if note.number("block") == block]
+
+    def highest(self, series: str, block: int = 0) -> int:
         """Counted in a note as well, so that an id outlives the note that held it."""
-        counted = [note.number(ids.SERIES[series]) for note in self.catalog.of_type("counters")]
-        return max([self.catalog.highest(series), *counted])
+        counted = [note.number(ids.SERIES[series]) for note in self._counters(block)]
+        return max([block, self.catalog.highest(series, block), *counted])
+
+    @property
+    def own_blocks(self) -> list[int]:
+        """The blocks of numbers that this machine issues from. The first block is for whoever comes first."""
+        owners: dict[int, list[str]] = {0: []}
+        for note in self.catalog.of_type("counters"):
+            owners.setdefault(note.number("block"), []).extend(note.items("machine"))
+        return sorted(
+            block for block, names in owners.items() if min(names, default=self.machine) == self.machine
+        )
+
+    def issued_here(self, record_id: str) -> bool:
+        """Only that machine writes a record's bookkeeping, so that a sync has no conflict to report."""
+        return ids.block_of(ids.number_of(record_id)) in self.own_blocks
+
+    def _block_with_room(self, series: str) -> int:
+        """A further machine picks by its own name, so that two which are offline pick differently."""
+        taken = {note.number("block") for note in self.catalog.of_type("counters")}
+        picks = (int(digest(self.machine, str(attempt)), 16) % ids.BLOCKS for attempt in itertools.count())
+        fresh = (block for pick in picks if (block := ids.FIRST_BLOCK + pick * ids.BLOCK) not in taken)
+        candidates = itertools.chain(self.own_blocks, fresh)
+        return next(block for block in candidates if self.highest(series, block) + 1 < ids.block_end(block))
 
     def issue(self, change: ChangeSet, series: str, preferred: int = 0) -> str:
-        """A new id: the next one, or the preferred number if nothing as high was ever issued."""
+        """A new id: the next one, or the preferred number if it is this machine's and nothing as high was issued."""
         counted = self.catalog.of_type("counters")
         self.catalog.refresh([note.path for note in counted])
         if not counted or counted != self.catalog.of_type("counters"):
             self.catalog.refresh([EVERYTHING])  # a sync tool or the person has been here
-        following = self.highest(series) + 1
-        number = max(following, preferred)
-        counts = {name: self.highest(other) for other, name in ids.SERIES.items()}
-        skipped = [f"{series} {following} {number - 1}"] if number > following else []
-        self.write_counts(change, counts | {ids.SERIES[series]: number}, skipped)
+        block = self._block_with_room(series)
+        following = self.highest(series, block) + 1
+        number = max(following, preferred if ids.block_of(preferred) == block else 0)
+        counts = {name: self.highest(other, block) for other, name in ids.SERIES.items()}
+        counters = self.own_note(change, "counters", block)
+        skipped = [
+            *counters.items("unused"),
+            *([f"{series} {following} {number - 1}"] * (number > following)),
+        ]
+        properties: Values = {
+            **counts,
+            ids.SERIES[series]: number,
+            "machine": self.machine,
+            "unused": skipped or None,
+        }
+        if counters.problem:  # the highest counts were salvaged
+            whole = {"vaultmem": "counters", "block": block or None, **properties}
+            change.write(counters.path, render_note(whole, self.render("notes/counters.md")))
+        else:
+            change.edit(counters.path, properties)
         return ids.NumberedId(series, number).note
 
-    def write_counts(self, change: ChangeSet, counts: Mapping[str, int], skipped: Sequence[str] = ()) -> None:
-        counters = self.ensure(change, "counters")
-        if counters.problem:  # a sync tool merged two versions; the highest counts were salvaged
-            body = self.render("notes/counters.md")
-            change.write(counters.path, render_note({"vaultmem": "counters", **counts}, body))
-        else:
-            change.edit(counters.path, {**counts, "unused": [*counters.items("unused"), *skipped] or None})
+    def own_note(self, change: ChangeSet, note_type: str, block: int | None = None) -> NoteInfo:
+        """The note of a type that each machine has one of."""
+        block = self._block_with_room("M") if block is None else block
+        if not block:
+            return self.ensure(change, note_type)
+        if not (found := [note for note in self.catalog.of_type(note_type) if note.number("block") == block]):
+            name = f"{templates.wording(self.folder_language)['names'][note_type]} {block}"
+            properties: Values = {"vaultmem": note_type, "block": block, "machine": self.machine}
+            self.create(
+                change, self.folder("machines"), name, properties, self.render(f"notes/{note_type}.md")
+            )
+            return self.own_note(change, note_type, block)
+        return found[0]
 
     def local_id(self, record_id: str) -> str:
         """An id from whale-pal, such as `wp:M-003`, as the id that it has here. Any other as it is."""
@@ -181,6 +247,14 @@ class NoteStore:
     def was_forgotten(self, record_id: str) -> bool:
         return any(record_id in note.items("ids") for note in self.catalog.of_type("forgotten"))
 
+    def has_come_back(self, note: NoteInfo) -> bool:
+        """It was forgotten, and a sync has brought another machine's copy."""
+        return record_mark(note) in self.forgotten_marks
+
+    @property
+    def forgotten_marks(self) -> set[str]:
+        return self.catalog.derived("forgotten", _marks_in)
+
     def find(self, record_id: str) -> NoteInfo:
         """The one note that holds an id, checked against the disk; else an error that says why not."""
         wanted = ids.numbered(self.local_id(record_id))
@@ -189,7 +263,7 @@ class NoteStore:
         self.catalog.refresh([note.path for note in self.catalog.holding(wanted.note)])
         if len(self.catalog.holding(wanted.note)) != 1:
             self.catalog.refresh([EVERYTHING])
-        holders = self.catalog.holding(wanted.note)
+        holders = [note for note in self.catalog.holding(wanted.note) if not self.has_come_back(note)]
         if len(holders) > 1:
             paths = " and ".join(sorted(note.path for note in holders))
             raise StorageError(f"{wanted} is held by more than one note: {paths}. Run `vaultmem doctor`.")
@@ -210,7 +284,8 @@ class NoteStore:
         unused = " ".join(gap for note in self.catalog.of_type("counters") for gap in note.items("unused"))
         gaps = re.findall(rf"{wanted.series} (\d+) (\d+)", unused)
         was_skipped = any(int(first) <= wanted.number <= int(last) for first, last in gaps)
-        was_issued = 0 < wanted.number <= self.highest(wanted.series) and not was_skipped
+        block = ids.block_of(wanted.number)
+        was_issued = block < wanted.number <= self.highest(wanted.series, block) and not was_skipped
         return was_issued and not self.catalog.holding(wanted.note) and not self.was_forgotten(wanted.note)
 
     def readable(self, note_type: str) -> list[NoteInfo]:
@@ -250,8 +325,22 @@ def identity(note_type: str, record_id: str, was: str = "") -> Values:
     return {"vaultmem": note_type, "id": record_id, "aliases": aliases, "imported_as": imported}
 
 
+def record_mark(note: NoteInfo) -> str:
+    """With its time, since machines of the first release may have given one id to two records."""
+    return f"{note.id} {times.created(note).timestamp():.0f}"
+
+
+def _marks_in(notes: list[NoteInfo]) -> set[str]:
+    return {mark for note in notes for mark in note.items("records")}
+
+
 def _in_order(entries: list[NoteInfo]) -> list[NoteInfo]:
-    return sorted((note for note in entries if not note.problem), key=lambda note: note.view(_order))
+    """Each machine's by id, and the machines' among each other by time."""
+    by_id = sorted((note for note in entries if not note.problem), key=lambda note: note.view(_order))
+    blocks = [
+        list(run) for _, run in itertools.groupby(by_id, lambda note: ids.block_of(note.view(_order)[0]))
+    ]
+    return list(heapq.merge(*blocks, key=lambda note: note.view(times.created))) if len(blocks) > 1 else by_id
 
 
 def unambiguous(entries: list[NoteInfo]) -> list[NoteInfo]:

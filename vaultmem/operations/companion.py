@@ -82,7 +82,7 @@ def write_profile(vault: OpenVault, caller: Caller, field: str, text: str, reaso
 
 
 def mode_in(vault: OpenVault, _caller: Caller, directory: str) -> str:
-    scope = scopes.directory_scope(vault.store.settings, directory)
+    scope = scopes.directory_scope(vault.store, directory)
     return "companion" if scope == COMPANION else "assistant"
 
 

@@ -28,7 +28,7 @@ def import_chat(
     caller.require_person()
     store, found = vault.store, chat.read_chat(file, fields, by_day=by_day)
     with store.dry_run() if preview else nullcontext(), progress(len(found)) as advance:
-        return chat.import_chat(store, found, advance, scopes.parse_scope(scope))
+        return chat.import_chat(store, found, advance, scopes.parse_scope(store, scope))
 
 
 def import_whale_pal(

@@ -1,22 +1,33 @@
 """Looking after the vault as a whole. All of it is for the person alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from vaultmem.errors import InputError, NotFoundError
 from vaultmem.learning.health import Health
-from vaultmem.maintenance import doctor, forget_plan, forgetting, history, moving, plugin
+from vaultmem.maintenance import doctor, forgetting, history, moving, plugin
 from vaultmem.maintenance.doctor import Finding as Finding
 from vaultmem.maintenance.git import Committer
+from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
+from vaultmem.notes import projects
+from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Change, Forgetting
 from vaultmem.search.index import IndexReport as IndexReport
+from vaultmem.text import counted
 
 
-def examine(vault: OpenVault, caller: Caller, *, fix: bool) -> tuple[list[Finding], list[Finding]]:
+def examine(
+    vault: OpenVault, caller: Caller, *, fix: bool, redact: bool = False
+) -> tuple[list[Finding], list[Finding]]:
     """What was repaired, and what is found then."""
     caller.require_person()
-    repaired = doctor.fix(vault.store) if fix else []
+    repaired = doctor.fix(vault.store, vault.index) if fix else []
+    if redact and (changed := forgetting.redact_stored(vault.store, vault.index)):
+        repaired.append(
+            Finding("credentials", f"Passwords and keys were taken out of {counted(changed, 'note')}.")
+        )
     return repaired, [*doctor.examine(vault.store, vault.index), *plugin.examine(vault.root)]
 
 
@@ -33,12 +44,18 @@ def undo(vault: OpenVault, caller: Caller, target: str | None) -> Change:
 
 
 def forget(
-    vault: OpenVault, caller: Caller, target: str, *, as_text: bool = False, preview: bool = False
+    vault: OpenVault,
+    caller: Caller,
+    target: str,
+    *,
+    as_text: bool = False,
+    words: Sequence[str] = (),
+    preview: bool = False,
 ) -> Forgetting:
     caller.require_person()
     if preview:
-        return forgetting.report(forget_plan.plan_for(vault.store, target, as_text=as_text))
-    done = forgetting.forget(vault.store, vault.index, target, as_text=as_text)
+        return forgetting.preview(vault.store, target, as_text=as_text, words=words)
+    done = forgetting.forget(vault.store, vault.index, target, as_text=as_text, words=words)
     with Health(vault.root).changing() as stats:
         stats.last_dropped = []  # any of them may say it in other words
     return done
@@ -78,3 +95,18 @@ def uninstall_plugin(caller: Caller, profile: str) -> bool:
 def ask_for_catch_up(vault: OpenVault, caller: Caller) -> int:
     caller.require_person()
     return plugin.ask_for_catch_up(vault.store)
+
+
+def join_projects(vault: OpenVault, caller: Caller, old: str, directory: str) -> str:
+    """Give a directory the memory of the project that was at another path. Returns their scope."""
+    caller.require_person()
+    store, old = vault.store, old.strip().strip('"').removeprefix(projects.PREFIX)
+    with store.change("join"):
+        known = projects.with_scope(store, projects.PREFIX + old)
+        kept = known.text("scope") if known else scopes.project_scope(store, old)
+        if not store.catalog.in_scope(kept) or kept == GLOBAL:
+            raise NotFoundError(f"No project is known at {old}.")
+        if scopes.directory_scope(store, directory) == COMPANION:
+            raise InputError("This is a companion directory, which belongs to no project.")
+        projects.join(store, kept, scopes.parse_scope(store, projects.PREFIX + directory))
+    return kept

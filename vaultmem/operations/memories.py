@@ -40,11 +40,11 @@ def remember(
 ) -> Record:
     """A new memory, or the one that says just that. In a session, any scope but global is the session's."""
     store, links = vault.store, evidence_for_a_write(vault, caller)
-    if caller.visible is None:
-        scope = scopes.parse_scope(scope)
-    else:
-        scope = scopes.scope_for_new_memory(text, caller.scope, wants_global=scope == GLOBAL)
     with store.change("remember"):
+        if caller.visible is None:
+            scope = scopes.parse_scope(store, scope)
+        else:
+            scope = scopes.scope_for_new_memory(text, caller.scope, wants_global=scope == GLOBAL)
         memory = lifecycle.remember(
             store, text, kind, scope, links, scopes.keywords_for(scope, caller.scope, keywords)
         )

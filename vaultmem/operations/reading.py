@@ -62,6 +62,7 @@ def neighbours(vault: OpenVault, caller: Caller, hit: Hit, count: int) -> tuple[
 def evidence_for_a_write(vault: OpenVault, caller: Caller) -> list[str]:
     """Checks that the caller may write. What the model writes cites the message that prompted it."""
     caller.require_writing()
+    vault.store.merge_arrivals()  # before anything is read that a conflict copy would hide
     recent = transcripts.latest(vault.store, caller.session, _LOOK_BACK) if caller.role == MODEL else []
     return [message.link for message in recent if message.role == USER][-1:]
 

@@ -35,7 +35,7 @@ def create_folder(caller: Caller, path: Path) -> None:
 
 def init(vault: OpenVault, caller: Caller, language: str) -> Setup:
     caller.require_person()
-    home.choose_as_default(vault.path)
+    home.choose_as_default(vault.path, vault.root.name)
     store, is_new = vault.store, setup.set_up(vault.store, language)
     is_known = (vault.path / ".obsidian").is_dir()
     return Setup(vault.path / store.folder(), is_new, store.settings.language, is_known)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 from vaultmem.search.index import Index, IndexReport, Progress, no_progress
@@ -45,7 +45,14 @@ class OpenVault:
         from vaultmem.notes.store import NoteStore
         from vaultmem.storage.changes import VaultWriter
 
-        return NoteStore(VaultWriter(self.root, self.clock))
+        store = NoteStore(VaultWriter(self.root, self.clock))
+        store.merge_arrivals = partial(self._merge_arrivals, store)
+        return store
+
+    def _merge_arrivals(self, store: "NoteStore") -> None:
+        from vaultmem.maintenance import merging
+
+        merging.merge_arrivals(store, self.index)
 
     def __enter__(self) -> Self:
         return self

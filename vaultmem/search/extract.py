@@ -82,9 +82,11 @@ def _our_passages(bare: Passage, info: NoteInfo, note: Note) -> list[Passage]:
     created = times.time_of(info)
     base = bare._replace(type=info.type, names=(), time=created.isoformat() if created else bare.time)
     hidden = base._replace(type="hidden", category=int(Category.BLANK))
-    if info.type in ("counters", "forgotten") or archive.is_rolled_back(info):
+    if info.type in ("counters", "forgotten", "wording") or archive.is_rolled_back(info):
         return [hidden]
-    base = base._replace(id=info.id or info.of, scope=note_scope(info) if info.id or info.of else "")
+    base = base._replace(
+        id=info.id or info.of, scope=note_scope(info) if info.text("scope") or info.id or info.of else ""
+    )
     if info.type in ("session", "original"):
         head, *messages_in_it = _message_passages(base, info, note)
         return [hidden if info.of and head.category == Category.BLANK else head, *messages_in_it]

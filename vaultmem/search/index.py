@@ -1,5 +1,6 @@
 """Keeping the index current, and rebuilding it when it is damaged."""
 
+import shutil
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -8,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultmem.errors import StorageError
-from vaultmem.search.passage import PROBLEM
+from vaultmem.search.passage import PROBLEM, Passage
 from vaultmem.search.segments import DamagedIndexError, Snapshot, latest_version
 from vaultmem.storage.obsidian import exclusion_test
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-INDEX_VERSION = 3
+INDEX_VERSION = 4
 """Raise it whenever passages, terms or columns change. The new folder is then filled from the notes."""
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
@@ -90,6 +91,23 @@ class Index:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._writer.erase()
             self._hints.add([EVERYTHING])
+
+    def purge(self, holds_it: Callable[[Passage], bool]) -> None:
+        """A deleted passage stays in its segment's file, so write those segments again that have such a one."""
+        with self._updating:
+            for folder in self._root.state.glob("index-*/"):
+                if folder != self._folder:
+                    shutil.rmtree(folder, ignore_errors=True)
+            if not self._folder.exists() or latest_version(self._folder)[0] < 0:
+                return
+            try:
+                self._hints.add([EVERYTHING])
+                self._update()
+                with self._reading:
+                    self.close()
+                    self._writer.purge(holds_it)
+            except (DamagedIndexError, OSError):
+                self.erase()
 
     def tidy(self) -> None:
         with self._updating:

@@ -150,16 +150,30 @@ class Writer:
         with self._locked():
             self._merge(tolerated=3)
 
+    def purge(self, holds_it: Callable[[Passage], bool]) -> None:
+        with self._locked(), _without_collection():
+            tainted = {
+                segment.listed.segment_id()
+                for segment in self._latest().segments
+                if any(holds_it(segment.passage(document)) for document in segment.listed.deleted_docs())
+            }
+            while chosen := [each for each in self._latest().segments if each.listed.segment_id() in tainted]:
+                self._rewrite(chosen)
+
     def _merge(self, tolerated: int) -> None:
+        self._rewrite(_worth_merging(self._latest().segments, tolerated))
+
+    def _rewrite(self, chosen: Sequence[Segment]) -> None:
+        """Move their passages into one new segment, as far as it has room."""
         snapshot, builder = self._latest(), SegmentBuilder()
         moved: set[int] = set()
-        for segment in _worth_merging(snapshot.segments, tolerated):
+        for segment in chosen:
             start = snapshot.starts[snapshot.segments.index(segment)]
             for document in range(start, start + segment.size):
                 if document not in snapshot.deleted and not builder.is_full:
                     _add(builder, snapshot.passage(document), snapshot.stamp(document))
                     moved.add(document)
-        if moved:
+        if chosen:
             segments.commit(snapshot, moved, builder)
             self._latest()
 

@@ -30,7 +30,7 @@ def archive_span(
 ) -> NoteInfo:
     """`summary` is the host's, if it wrote one."""
     recorded = {message.key: message for message in transcripts.read(store, session_id)}
-    if store.single(forgotten.TYPE):
+    if store.catalog.of_type(forgotten.TYPE):
         span, summary = _without_the_forgotten(store, session_id, span, summary, recorded)
     stretches = _stretches(span, store.settings.card_tokens)
     drafts = [_draft(store, session_id, stretch, recorded) for stretch in stretches]

@@ -50,12 +50,12 @@ class Conversation:
 
     @property
     def scope(self) -> str:
-        return scopes.directory_scope(self.store.settings, self.directory)
+        return scopes.directory_scope(self.store, self.directory)
 
     @property
     def caller(self) -> Caller:
         """The model. It also sees the projects that it has worked in before, or it would lose its own past."""
-        here = scopes.caller_in(self.store.settings, self.directory, MODEL)
+        here = scopes.caller_in(self.store, self.directory, MODEL)
         parts = (part for head in self.lineage for part in transcripts.parts_of(self.store, head.id))
         visible = frozenset({GLOBAL, here.scope} | (set(map(note_scope, parts)) - {COMPANION}))
         refusal = "" if self.is_recorded else NOT_RECORDED

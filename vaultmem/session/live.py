@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from vaultmem.errors import VaultmemError
-from vaultmem.memory import adoption
+from vaultmem.maintenance import merging
+from vaultmem.memory import adoption, scopes
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import archive, handovers, memories, records, transcripts
 from vaultmem.notes.schema import COMPANION
@@ -61,6 +62,7 @@ class LiveSession(Conversation):
             return Preparation()
         if step.opens_turn:
             with suppress(VaultmemError):  # a vault that cannot be written can still be told
+                self.store.merge_arrivals()
                 adoption.adopt(self.store)
         with self._stepping:
             self.step = step
@@ -69,12 +71,25 @@ class LiveSession(Conversation):
             delivery = self.prompt.advance(step)
         self.note_arrival(arrived=False)
         if step.said:
-            for notice in filter(None, [self.why_no_persona, *self.runtime.warnings]):
+            for notice in filter(None, [self.why_no_persona, *self.runtime.warnings, *self._notices()]):
                 self.announce_once(notice, notice)
             if successor := handovers.successor_of(self.store, self.recorder.source):
                 self.announce_once("handed over", f"This session's work went on in {successor}.")
         key, is_stuck = self.prompt.section_key, self.compactor.is_stuck
         return Preparation(delivery.section, delivery.tail, key, needs_finishing=is_stuck)
+
+    def _notices(self) -> list[str]:
+        notices = (
+            merging.left_to_the_person(self.store, self.caller.sees)
+            if merging.has_leftovers(self.store)
+            else []
+        )
+        if "moved" not in self.announced and (old := scopes.likely_origin(self.store, self.directory)):
+            notices.append(
+                f"This folder has no memory yet. If it used to be {old}, join the two: /vault join {old}"
+            )
+        self.announced.add("moved")
+        return notices
 
     def note_arrival(self, *, arrived: bool) -> None:
         """`arrived`: the host has sent a request with our section in it."""

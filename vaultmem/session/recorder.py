@@ -10,7 +10,7 @@ from vaultmem.companion import listening
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.queue import Learner
 from vaultmem.memory import scopes
-from vaultmem.notes import transcripts
+from vaultmem.notes import projects, transcripts
 from vaultmem.notes.messages import Message
 from vaultmem.notes.store import NoteStore
 from vaultmem.session import cards
@@ -101,7 +101,7 @@ class Recorder:
     def _scope_of(self, state: LogState) -> str:
         """Empty where nothing is recorded."""
         is_recorded = not state.is_off_record and self.is_recorded_in(state.directory)
-        return scopes.directory_scope(self._store.settings, state.directory) if is_recorded else ""
+        return scopes.directory_scope(self._store, state.directory) if is_recorded else ""
 
     def _record(self, messages: list[Message], state: LogState) -> None:
         if not messages:
@@ -113,10 +113,16 @@ class Recorder:
             for scope, run in itertools.groupby(self._unrecorded(messages), lambda message: message.scope):
                 origin = transcripts.Origin(self.source, scope, directory, state.title, properties)
                 fresh = list(run)
+                self._register_project(scope, state)
                 session_id = transcripts.append(self._store, origin, fresh)
                 if self._learner:
                     listening.hear(self._store, session_id, len(fresh), scope)
         self._last_key = messages[-1].key
+
+    def _register_project(self, scope: str, state: LogState) -> None:
+        for directory in dict.fromkeys([state.directory, self._session.directory]):
+            if scope.startswith(projects.PREFIX) and scopes.directory_scope(self._store, directory) == scope:
+                projects.register(self._store, scopes.project_path(directory), scope)
 
     def _remember_position(self, key: str) -> None:
         """Also past what was not recorded, so that lifting an exclusion does not record it after all."""

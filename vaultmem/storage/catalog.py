@@ -13,13 +13,17 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from vaultmem.storage import files, ids
+from vaultmem.storage.links import as_wikilinks
+from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.names import comparable
 from vaultmem.storage.parsing import Note, Properties, decode, list_of, parse_note, text_of
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
 
 T = TypeVar("T")
 
-CACHE_NAME = "catalog-1.bin"
+CACHE_NAME = "catalog-2.bin"
+UNFINISHED_MERGE = "it has the marks of an unfinished merge"
+LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
 
 BULKY_TYPES = ("session", "original")  # their bodies are read on demand
@@ -48,6 +52,17 @@ class NoteInfo:
     def text(self, key: str) -> str:
         return text_of(self.properties.get(key)).strip()
 
+    @property
+    def identity(self) -> str:
+        """What no other note should also be. Empty if it has none yet."""
+        if self.id or self.of:
+            return self.id or f"{self.type} {self.of} {self.number('part')}"
+        return (
+            ""
+            if self.type in ("memory", "wording")
+            else f"{self.type} {self.text('scope')} {self.text('block')}"
+        )
+
     def items(self, key: str) -> list[str]:
         return list_of(self.properties.get(key))
 
@@ -65,17 +80,27 @@ class NoteInfo:
         return cast(T, self._views[build])
 
 
+def _with_wikilinks(properties: Properties) -> Properties:
+    linking = {key: properties[key] for key in LINK_PROPERTIES if properties.get(key)}
+    return properties | {
+        key: list(map(as_wikilinks, value)) if isinstance(value, list) else as_wikilinks(value or "")
+        for key, value in linking.items()
+    }
+
+
 def note_info(path: str, note: Note) -> NoteInfo | None:
     """A note is ours by its `vaultmem` property, even when the block around that is damaged."""
     if "vaultmem" in note.properties:
-        return NoteInfo(path, note.properties, note.body, "")
+        problem = UNFINISHED_MERGE if conflict_sides(note.body) else ""
+        return NoteInfo(path, _with_wikilinks(note.properties), note.body, problem)
     opening = re.match(r"\s*---[ \t]*\n((?:(?!---).+\n?|\n(?=[\w-]+:))*)", note.body[:_HEAD_BYTES])
     if note.properties or not opening:
         return None
     lines = re.findall(r"""^(\w+): *["']?([^"'\n]*)""", opening[1], re.MULTILINE)
     # Where a merge doubled a line, the higher number comes last and wins: counters must never go back.
     salvaged: Properties = dict(sorted(lines, key=lambda line: (len(line[1]), line[1])))
-    problem = note.problem or "its frontmatter is not closed, or does not start on the first line"
+    problem = UNFINISHED_MERGE if conflict_sides(note.body) else note.problem
+    problem = problem or "its frontmatter is not closed, or does not start on the first line"
     return NoteInfo(path, salvaged, "", problem) if "vaultmem" in salvaged else None
 
 
@@ -90,7 +115,8 @@ class Catalog:
         self._entries: dict[str, NoteInfo] = {}
         self._others_in: dict[str, list[str]] = {}
         self._groups: defaultdict[tuple[str, str], dict[str, NoteInfo]] = defaultdict(dict)
-        self._highest: dict[str, int] = {}
+        self._highest: dict[tuple[str, int], int] = {}
+        self._doubled: set[str] = set()
         self._derived: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         self._load()
 
@@ -146,10 +172,22 @@ class Catalog:
                 ]
             return list(self._others_in[prefix])
 
-    def highest(self, series: str) -> int:
+    def doubled(self) -> list[list[NoteInfo]]:
+        """Each group of notes that stand for the same thing, as sync conflicts and copies do."""
         with self.mutex:
             self.catch_up()
-            return self._highest.get(series, 0)
+            return [self._group("identity", name) for name in sorted(self._doubled)]
+
+    def half_merged(self) -> list[NoteInfo]:
+        return self._group("problem", UNFINISHED_MERGE)
+
+    def in_scope(self, scope: str) -> list[NoteInfo]:
+        return self._group("scope", scope)
+
+    def highest(self, series: str, block: int = 0) -> int:
+        with self.mutex:
+            self.catch_up()
+            return self._highest.get((series, block), 0)
 
     def _group(self, kind: str, value: str) -> list[NoteInfo]:
         with self.mutex:
@@ -220,6 +258,8 @@ class Catalog:
             self._derived.pop(old.type, None)
             for key in _group_keys(old):
                 del self._groups[key][path]
+            if len(self._groups["identity", old.identity]) < 2:
+                self._doubled.discard(old.identity)
         if stamp is None:
             self._stamps.pop(path, None)
             return
@@ -231,11 +271,14 @@ class Catalog:
             self._derived.pop(note.type, None)
             for key in _group_keys(note):
                 self._groups[key][path] = note
+            if len(self._groups["identity", note.identity]) > 1:
+                self._doubled.add(note.identity)
             self._count(note)
 
     def _count(self, note: NoteInfo) -> None:
         if held := ids.numbered(note.id or note.of):
-            self._highest[held.series] = max(self._highest.get(held.series, 0), held.number)
+            key = held.series, ids.block_of(held.number)
+            self._highest[key] = max(self._highest.get(key, 0), held.number)
 
     def _load(self) -> None:
         with suppress(OSError, EOFError, ValueError, TypeError, KeyError, AttributeError):
@@ -257,4 +300,5 @@ class Catalog:
 def _group_keys(note: NoteInfo) -> list[tuple[str, str]]:
     name = comparable(note.path.rpartition("/")[2]).removesuffix(".md")
     values = {"type": note.type, "id": note.id, "of": note.of, "source": note.text("source"), "name": name}
+    values |= {"identity": note.identity, "problem": note.problem, "scope": note.text("scope")}
     return [(kind, value) for kind, value in values.items() if value]

@@ -108,6 +108,12 @@ class VaultWriter:
             with self.locked():
                 pass
 
+    @property
+    def is_changing(self) -> bool:
+        """Whether this thread has a change set open. Another's holds the mutex until it is done."""
+        with self.catalog.mutex:
+            return self._open is not None
+
     def read(self, path: str) -> str:
         with self.catalog.mutex:
             if self._open:
@@ -116,6 +122,13 @@ class VaultWriter:
             return _decoded(path, files.read_if_present(self.root.path / path))
         except OSError as error:
             raise StorageError(f"{path} cannot be read: {error.strerror}.") from error
+
+    def peek(self, path: str) -> str:
+        """As it is on disk, or else empty. An open change set does not hold on to it."""
+        try:
+            return (files.read_if_present(self.root.path / path) or b"").decode(errors="replace")
+        except OSError:
+            return ""
 
     @contextmanager
     def locked(self) -> Iterator[None]:

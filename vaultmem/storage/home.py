@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.errors import InputError
+from vaultmem.text import digest
 
 
 def folder() -> Path:
@@ -50,9 +51,20 @@ def note_move(old: Path, new: Path) -> None:
     update_config(moved=_moves_except_from(new) | {str(old): str(new)}, **default)
 
 
-def choose_as_default(vault: Path) -> None:
+def choose_as_default(vault: Path, name: str) -> None:
     """Also if its memory once moved away."""
-    update_config(vault=str(vault), moved=_moves_except_from(vault))
+    names = read_config().get("names", {}) | {str(vault): name}
+    update_config(vault=str(vault), moved=_moves_except_from(vault), names=names)
+
+
+def machine() -> str:
+    """Stands for this per-user folder. It is derived, so that it survives the loss of that folder."""
+    if not (known := read_config().get("machine")):
+        import platform
+        import uuid
+
+        update_config(machine=(known := "m" + digest(platform.node(), str(uuid.getnode()), str(folder()))))
+    return str(known)
 
 
 def present_place(vault: Path) -> Path:

@@ -8,6 +8,7 @@ from vaultmem.errors import InputError
 from vaultmem.text import shorten
 
 IMPORTED_PREFIX = "wp"
+FIRST_BLOCK, BLOCK, BLOCKS = 100_000, 10_000, 990
 SERIES = {"M": "memory", "L": "ledger", "C": "card", "B": "batch", "S": "session"}
 
 _NUMBERED = re.compile(r"([MLCBS])[-_ \u2010-\u2015]?0*([0-9]{1,9})(?:[.。]0*([0-9]{1,9}))?", re.IGNORECASE)
@@ -49,3 +50,12 @@ def number_of(record_id: str) -> int:
     """For sorting: M-1000 comes after M-999."""
     parsed = numbered(record_id)
     return parsed.number if parsed else 0
+
+
+def block_of(number: int) -> int:
+    """Where the numbers of the machine that issued this one start. The first machine's start at 0."""
+    return 0 if number < FIRST_BLOCK else number - number % BLOCK
+
+
+def block_end(block: int) -> int:
+    return block + BLOCK if block else FIRST_BLOCK

@@ -7,7 +7,7 @@ while holding the lock undoes what it describes.
 
 import hashlib
 import os
-import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -121,13 +121,13 @@ class Journal:
             paths = [*(paths or ()), *(edit.path for edit in record.edits)] if is_known and record else None
         return paths
 
-    def purge(self, notes: set[str], secret: re.Pattern[str]) -> None:
+    def purge(self, notes: set[str], holds_secret: Callable[[str], bool]) -> None:
         """Empty the changes that touched these notes, by path or id, or could bring the secret back."""
         for record in self.changes():
             for edit in record.edits:
                 texts = [edit.path, *(text.decode(errors="replace") for _, _, text in edit.splices)]
                 is_touched = edit.type != "counters" and {edit.path, edit.id} & notes
-                if is_touched or any(map(secret.search, texts)):
+                if is_touched or any(map(holds_secret, texts)):
                     self._write_emptied(record)
                     break
 

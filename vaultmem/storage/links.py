@@ -4,10 +4,15 @@ import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from vaultmem.storage.names import comparable
 
 WIKILINK = re.compile(r"\[\[(?P<target>[^\[\]|#\n]*)(?:#(?P<anchor>[^\[\]|\n]*))?(?:\|[^\[\]\n]*)?\]\]")
+
+_MARKDOWN_LINK = re.compile(
+    r"\[(?P<label>[^\[\]\n]{0,300})\]\((?P<address><[^<>\n]{1,999}>|(?:[^()\n]|\([^()\n]*+\)){1,999}+)\)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +23,7 @@ class Link:
     @classmethod
     def parse(cls, text: str) -> "Link":
         """Brackets are optional: unquoted in YAML, they are read as a list and lost."""
+        text = as_wikilinks(text)
         match = WIKILINK.search(text if "[[" in text else f"[[{text}]]")
         if not match:
             return cls(text)
@@ -44,3 +50,16 @@ def resolve(target: str, origin: str, paths: Iterable[str]) -> str | None:
         if (name := comparable(path)) in (wanted, beside) or name.endswith("/" + wanted)
     ]
     return min(ranked)[-1] if ranked else None
+
+
+def as_wikilinks(text: str) -> str:
+    """Obsidian and its plugins can turn our links into Markdown links. This turns them back."""
+
+    def converted(link: re.Match[str]) -> str:
+        target, _, anchor = unquote(link["address"].strip("<>")).partition("#")
+        if ":" in target or not (target.lower().endswith(".md") or anchor.startswith("^")):
+            return link[0]
+        label = f"|{link['label']}" if link["label"] and "|" not in link["label"] else ""
+        return f"[[{target.removesuffix('.md').lstrip('/')}{'#' * bool(anchor)}{anchor}{label}]]"
+
+    return _MARKDOWN_LINK.sub(converted, text) if "](" in text else text

@@ -78,3 +78,24 @@ def lines_outside_fences(text: str) -> Iterator[tuple[str, bool]]:
         yield line, not fence
         if mark and mark[1] == fence and not mark[2]:
             fence = ""
+
+
+def conflict_sides(text: str) -> tuple[str, str] | None:
+    """The two versions of a file that has git's conflict markers."""
+    if "<<<<<<< " not in text:
+        return None
+    sides: tuple[list[str], list[str]] = [], []
+    place, found = "both", False
+    for line, is_live in lines_outside_fences(text):
+        if place == "both" and is_live and line.startswith("<<<<<<< "):
+            place = "ours"
+        elif place == "ours" and line.startswith("||||||| "):
+            place = "base"
+        elif place in ("ours", "base") and line == "=======":
+            place = "theirs"
+        elif place == "theirs" and line.startswith(">>>>>>> "):
+            place, found = "both", True
+        else:
+            sides[0].extend([line] * (place in ("both", "ours")))
+            sides[1].extend([line] * (place in ("both", "theirs")))
+    return ("\n".join(sides[0]), "\n".join(sides[1])) if found and place == "both" else None

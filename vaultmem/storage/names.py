@@ -47,3 +47,8 @@ def _is_vowel_sign(character: str) -> bool:
 def note_name(record_id: str, text: str) -> str:
     """The id comes first, so the name is never a dot name or one of Windows' device names."""
     return f"{record_id} {title_from(text)}".strip()
+
+
+def is_device_name(name: str) -> bool:
+    """Windows has no file of such a name, whatever its extension."""
+    return bool(re.fullmatch(r"con|prn|aux|nul|(?:com|lpt)[0-9]", name, re.IGNORECASE))

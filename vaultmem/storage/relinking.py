@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from vaultmem.storage.catalog import BULKY_TYPES, Catalog, NoteInfo
 from vaultmem.storage.changes import ChangeSet
-from vaultmem.storage.links import WIKILINK, stem
+from vaultmem.storage.links import WIKILINK, as_wikilinks, stem
 from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.names import comparable
 
@@ -14,6 +14,8 @@ Rewrite = Callable[[re.Match[str], str], str]
 
 def _rewrite_links(catalog: Catalog, change: ChangeSet, places: Mapping[str, str], rewrite: Rewrite) -> None:
     """Rewrite each link to one of the paths that `places` has, given that path's value."""
+    if not places:
+        return
     targets = {comparable(old).removesuffix(".md"): new for old, new in places.items()}
     # Obsidian shortens a link to the bare name when it mends one.
     targets |= {comparable(stem(old)): new for old, new in places.items() if not catalog.named(stem(old))}
@@ -23,21 +25,29 @@ def _rewrite_links(catalog: Catalog, change: ChangeSet, places: Mapping[str, str
         new = targets.get(comparable(link["target"].strip()))
         return link[0] if new is None else rewrite(link, new)
 
+    def mend(line: str) -> str:
+        plain = as_wikilinks(line)
+        return line if (mended := WIKILINK.sub(replacement, plain)) == plain else mended
+
     def may_link(note: NoteInfo) -> bool:
         if note.type in BULKY_TYPES:  # these link only to their own other parts
             return (note.id or note.of) in owners
-        return not targets.keys().isdisjoint(note.view(_linked))
+        return any(comparable(target) in targets for target in linked_from(note))
 
     for note in catalog.entries():
         if not note.problem and may_link(note):
             lines = lines_outside_fences(change.read(note.path))
-            mended = (WIKILINK.sub(replacement, line) if is_live else line for line, is_live in lines)
+            mended = (mend(line) if is_live else line for line, is_live in lines)
             change.write(note.path, "\n".join(mended))
+
+
+def linked_from(note: NoteInfo) -> set[str]:
+    return note.view(_linked)
 
 
 def _linked(note: NoteInfo) -> set[str]:
     written = "\n".join([*(value for key in note.properties for value in note.items(key)), note.body])
-    return {comparable(link["target"].strip()) for link in WIKILINK.finditer(written)}
+    return {link["target"].strip() for link in WIKILINK.finditer(as_wikilinks(written))}
 
 
 def redirect_links(catalog: Catalog, change: ChangeSet, moves: Mapping[str, str]) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from vaultmem.errors import StorageError
-from vaultmem.storage import home
+from vaultmem.storage import home, obsidian
 from vaultmem.text import digest
 
 Stamps = dict[str, int]
@@ -62,6 +62,7 @@ class Hints:
 class VaultFolder:
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.expanduser(path)).resolve()
+        self._given_name = os.path.basename(os.path.abspath(os.path.expanduser(path)))
         self._subscribers: list[Hints] = []
         self.check_present()
 
@@ -78,6 +79,17 @@ class VaultFolder:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 
+    @cached_property
+    def name(self) -> str:
+        """As Obsidian knows it: a vault that was opened through a link has the link's name."""
+        known = (place.name for place in obsidian.known_vaults() if place.resolve() == self.path)
+        given = self._given_name if self._given_name != self.path.name else ""
+        return (
+            next(known, "")
+            or given
+            or str(home.read_config().get("names", {}).get(str(self.path), self.path.name))
+        )
+
     def subscribe(self) -> Hints:
         self._subscribers.append(hints := Hints())
         return hints
@@ -88,7 +100,7 @@ class VaultFolder:
 
     def uri(self, path: str, block: str = "") -> str:
         target = path.removesuffix(".md") + (f"#^{block}" if block else "")
-        vault, file = (quote(part, safe="", errors="replace") for part in (self.path.name, target))
+        vault, file = (quote(part, safe="", errors="replace") for part in (self.name, target))
         return f"obsidian://open?vault={vault}&file={file}"
 
     def scan(self, under: str = EVERYTHING) -> Stamps:

@@ -102,7 +102,7 @@ def _scope(job: Job, state: Json, scene: str) -> str:
     for project in projects:
         names = (f"project:{project.get('name')}", f"project:{project.get('id')}", project.get("id"))
         if scene in names and project.get("dirs"):
-            return scopes.project_scope(project["dirs"][0])
+            return scopes.project_scope(job.store, project["dirs"][0])
     remark = f"the scene {scene} matches no directory; its memories are imported, but reach no session"
     if remark not in job.left_out:
         job.leave(remark)

@@ -26,7 +26,7 @@ _COMMANDS = (
     ("archive", ["archive"]),
     ("companion", ["persona", "portrait", "bind", "unbind", "mode", "relation", "check", "progress"]),
     ("importing", ["import"]),
-    ("maintenance", ["doctor", "history", "undo", "forget", "move"]),
+    ("maintenance", ["doctor", "history", "undo", "forget", "join", "move"]),
     ("setup", ["config"]),
     ("maintenance", ["index", "watch"]),
     ("completion", ["completion"]),

@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from vaultmem.errors import InputError
+from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import ERROR, NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
 from vaultmem.interfaces.status import as_lines
@@ -43,15 +44,16 @@ def status_command(as_json: bool) -> None:
 @click.option(
     "--fix", is_flag=True, help="Make the repairs that lose nothing. `vaultmem undo` takes them back."
 )
+@click.option("--redact", is_flag=True, help="Also take out stored passwords. This cannot be undone.")
 @json_option
-def doctor_command(fix: bool, as_json: bool) -> None:
+def doctor_command(fix: bool, redact: bool, as_json: bool) -> None:
     """Check the vault, the index and the plugin. Exits with 0 when the vault is sound.
 
     \b
     Example:
       vaultmem doctor --fix
     """
-    repaired, found = maintenance.examine(*owner(), fix=fix)
+    repaired, found = maintenance.examine(*owner(), fix=fix, redact=redact)
     rows = [("repaired", each) for each in repaired]
     rows += [("fixable" if each.repair else "problem" if each.is_problem else "note", each) for each in found]
     problems = [each for each in found if each.is_problem]
@@ -115,8 +117,9 @@ def undo_command(target: str | None) -> None:
 @click.command("forget", context_settings=TAKES_TEXT)
 @click.argument("target", metavar="ID | TEXT")
 @click.option("--text", "as_text", is_flag=True, help="Take it as text even if it looks like an id.")
+@click.option("--with-words", is_flag=True, help="Also take its distinctive words, wherever they remain.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
-def forget_command(target: str, as_text: bool, yes: bool) -> None:
+def forget_command(target: str, as_text: bool, with_words: bool, yes: bool) -> None:
     """Remove something for good. It shows what would go, and then asks.
 
     An id goes with the turns that it cites and all else that came from them. A text is taken out wherever
@@ -128,11 +131,19 @@ def forget_command(target: str, as_text: bool, yes: bool) -> None:
       vaultmem forget "14 Elm Street" --yes
     """
     forget = partial(maintenance.forget, *owner(), text_or_stdin(target), as_text=as_text)
-    output.say(_preview(forget(preview=True)))
-    if not yes and not (sys.stdin.isatty() and click.confirm("Forget this? It cannot be undone.", err=True)):
+    plan, can_ask = forget(preview=True), not yes and sys.stdin.isatty()
+    output.say(_preview(plan))
+    words = list(dict.fromkeys(each.word for each in plan.leftovers))
+    if words and (with_words or (can_ask and click.confirm("Take those words too?", err=True))):
+        forget = partial(forget, words=words)
+        output.say("With those words:\n" + _preview(forget(preview=True)))
+    if not yes and not (can_ask and click.confirm("Forget this? It cannot be undone.", err=True)):
         raise InputError("Nothing was forgotten. Add --yes to do it without being asked.")
     done = forget()
     output.say("Forgotten.")
+    if words := list(dict.fromkeys(each.word for each in done.leftovers)):
+        output.say("Its words remain in the places listed above. To take them too:")
+        output.say("\n".join(f'  vaultmem forget --text "{word}"' for word in words))
     if remaining := ", ".join(done.remaining[:20]):
         output.say(f"Still in these, which are your own notes or need it to work: {remaining}")
     output.say(_OUT_OF_REACH)
@@ -143,6 +154,10 @@ def forget_command(target: str, as_text: bool, yes: bool) -> None:
 def _preview(plan: Forgetting) -> str:
     groups = {
         "Deleted": plan.deleted,
+        "Of all that goes, you did not name these": [
+            f"{name} “{text}”: {why}" for name, text, why in plan.besides
+        ],
+        "Kept, with one source less": plan.thinned,
         "Observations removed": list(map(" ".join, plan.observations)),
         "Messages replaced by a marker": list(map(" ".join, plan.messages_removed)),
         "Messages that lose the text": list(map(" ".join, plan.messages_cut)),
@@ -150,6 +165,7 @@ def _preview(plan: Forgetting) -> str:
         "Other notes that lose the text": plan.scrubbed,
         "Renamed": plan.renamed,
         "Kept, though they cite those messages and may say it in other words": plan.kept,
+        "Its distinctive words would remain in": [f"{each.place}: {each.excerpt}" for each in plan.leftovers],
     }
     lines = []
     for heading, items in groups.items():
@@ -157,6 +173,20 @@ def _preview(plan: Forgetting) -> str:
         lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED]), *more] if items else []
     nowhere = "No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it."
     return "\n".join(lines) or nowhere
+
+
+@click.command("join")
+@click.argument("old", metavar="OLD_PATH")
+def join_command(old: str) -> None:
+    """Give this directory the memory of a project that was at another path.
+
+    A git repository needs none of this: it is recognised wherever it is.
+
+    \b
+    Example:
+      vaultmem join D:/code/billing
+    """
+    output.say(render.joined(maintenance.join_projects(*owner(), old, os.getcwd())))
 
 
 @click.command("move")

@@ -3,9 +3,11 @@
 import msgspec
 
 from vaultmem.errors import InputError
+from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
 from vaultmem.interfaces.tools.archive import ArchiveArguments, use_archive
+from vaultmem.operations import maintenance
 from vaultmem.session import backfill
 from vaultmem.text import counted
 
@@ -53,6 +55,10 @@ def _cost(done: backfill.Backfill) -> str:
     return f"about {done.tokens:,} tokens in {counted(done.calls, 'call')}"
 
 
+def join(call: Call, old: str) -> str:
+    return render.joined(maintenance.join_projects(*call.asker, old, call.session.directory))
+
+
 def hand_over(call: Call, _rest: str) -> str:
     return call.session.hand_over(and_stop=True)
 
@@ -61,6 +67,7 @@ VERBS = (
     Verb("off", "", "take what follows off the record", switch),
     Verb("on", "", "record again", switch),
     Verb("backfill", "[preview | learn]", "record DSH's earlier sessions; learn from them", fill_back),
+    Verb("join", "OLD_PATH", "take over the memory of a project that has moved here", join),
     Verb("archive", "[ACTION ID]", _ACTIONS, archive),
     Verb("new", "", "archive this session and continue in a new one", hand_over),
 )

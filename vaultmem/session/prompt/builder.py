@@ -73,7 +73,8 @@ class Prompt:
     def _look_at_memories(self) -> None:
         """In most steps nothing has changed, and the lists stay the same objects."""
         everything, here = memories.everything(self._store), (GLOBAL, self._conversation.scope)
-        now = self._store.now()
+        now, contested = self._store.now(), memories.contested(self._store)
+        everything = [*everything, *contested] if contested else everything
         if self._in_scope_of != (everything, here, self._withheld, now.date()):
             self._in_scope_of = (everything, here, self._withheld, now.date())
             found = [

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from vaultmem.errors import InputError
 from vaultmem.learning.model import Reply
 from vaultmem.learning.queue import Learner
+from vaultmem.maintenance import merging
 from vaultmem.memory import adoption, scopes
 from vaultmem.memory.caller import Caller
 from vaultmem.operations.vault import OpenVault
@@ -32,15 +33,16 @@ class _NoHost:
 
 def context(vault: OpenVault, caller: Caller, message: str, directory: str) -> Context:
     store = vault.store
-    if not caller.sees(scopes.directory_scope(store.settings, directory)):
+    if not caller.sees(scopes.directory_scope(store, directory)):
         raise InputError(f"{directory} belongs to another scope.")
     vault.wait_for_index()
     runtime = Runtime(
         vault, _NoHost(), None, Learner(store, lambda _request: Reply(ending="interrupted"), _NoHost.name)
     )
     prompt = Prompt(Conversation(runtime, Session("preview", directory)), is_preview=True)
-    # A session would first give the person's new notes their ids.
-    with store.dry_run() if adoption.waiting(store) else nullcontext():
+    # A session would first merge what a sync has left, and give the person's new notes their ids.
+    with store.dry_run() if adoption.waiting(store) or merging.is_needed(store) else nullcontext():
+        merging.merge(store)
         adoption.adopt(store)
         given = prompt.advance(Step(opens_turn=True, said=message))
     reasons = prompt.at_tail | prompt.in_section

@@ -1,0 +1,153 @@
+"""A project's note: what identifies it, so that its memory follows it to another folder or machine.
+
+Its scope is `project:` and the path at which it was first seen, and stays so wherever the project goes.
+"""
+
+import os
+import posixpath
+
+from vaultmem.notes import fields, times
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.names import comparable, is_device_name, title_from
+from vaultmem.storage.parsing import Values
+from vaultmem.storage.relinking import redirect_links
+from vaultmem.storage.repository import Repository, repository_at
+
+TYPE = "project"
+PREFIX = "project:"
+
+
+def everything(store: NoteStore) -> list[NoteInfo]:
+    """Oldest first, in the same order on every machine."""
+    return store.catalog.derived(TYPE, _oldest_first)
+
+
+def _oldest_first(notes: list[NoteInfo]) -> list[NoteInfo]:
+    sound = (note for note in notes if not note.problem and note.text("scope"))
+    return sorted(sound, key=lambda note: (times.created(note), note.text("scope"), len(note.path)))
+
+
+def with_scope(store: NoteStore, scope: str) -> NoteInfo | None:
+    return next(
+        (note for note in everything(store) if scope in (note.text("scope"), *note.items("former_scopes"))),
+        None,
+    )
+
+
+def name_of(scope: str) -> str:
+    return posixpath.basename(scope.removeprefix(PREFIX).partition("#")[0].rstrip("/")) or scope
+
+
+def _same_path(one: str, other: str) -> bool:
+    is_windows = one[1:2] == ":" or one.startswith("//")
+    return one == other or (is_windows and comparable(one) == comparable(other))
+
+
+def _note_for(store: NoteStore, path: str, repository: Repository) -> NoteInfo | None:
+    notes = everything(store)
+    for key, own in (("roots", repository.roots), ("remotes", repository.remotes)):
+        if note := next((note for note in notes if own and set(own) & set(note.items(key))), None):
+            return note
+    # Another repository may stand where this project once did.
+    possible = (note for note in notes[::-1] if not (repository.is_known and note.items("roots")))
+    return next(
+        (note for note in possible if any(_same_path(path, each) for each in note.items("paths"))), None
+    )
+
+
+def scope_at(store: NoteStore, path: str) -> str:
+    """`path` is a repository's top folder, or a plain folder."""
+    repository = repository_at(path)
+    if note := _note_for(store, path, repository):
+        return note.text("scope")
+    scopes = (
+        PREFIX + path + suffix for suffix in ("", *(f"#{each[:8]}" for each in repository.roots), "#new")
+    )
+    return next(
+        (scope for scope in scopes if not with_scope(store, scope)),
+        f"{PREFIX}{path}#{len(everything(store))}",
+    )
+
+
+def register(store: NoteStore, path: str, scope: str) -> None:
+    """Make the project's note, or add to it what is new."""
+    repository = repository_at(path)
+    facts = {"paths": (path,), "roots": repository.roots, "remotes": repository.remotes}
+    with store.change("project") as change:
+        note = ensure(store, change, scope)
+        added = {key: list(dict.fromkeys([*note.items(key), *values])) for key, values in facts.items()}
+        if changes := {key: values for key, values in added.items() if values != note.items(key)}:
+            change.edit(note.path, changes)
+
+
+def ensure(store: NoteStore, change: ChangeSet, scope: str) -> NoteInfo:
+    if note := with_scope(store, scope):
+        return note
+    # The suffix keeps two machines from writing one file, and a project called `con` from being a device.
+    name = title_from(store.clean(name_of(scope))) or store.words["folders"]["projects"]
+    name += "" if 0 in store.own_blocks and not is_device_name(name) else f" ({store.machine[1:5]})"
+    properties: Values = {
+        "vaultmem": TYPE,
+        "scope": scope,
+        "paths": [scope.removeprefix(PREFIX).partition("#")[0]],
+    }
+    body = store.render("notes/project.md")
+    store.create(change, store.folder("projects"), name, {**properties, **times.creation(store.now())}, body)
+    return ensure(store, change, scope)
+
+
+def join(store: NoteStore, kept: str, joined: str) -> None:
+    """Make two projects one. All of `joined` takes the scope `kept`."""
+    with store.change("join") as change:
+        note, other = ensure(store, change, kept), ensure(store, change, joined)
+        if other.path != note.path:
+            lists = {
+                key: [*note.items(key), *other.items(key)]
+                for key in ("paths", "roots", "remotes", "former_scopes")
+            }
+            lists["former_scopes"].append(joined)
+            added = fields.read_text(other.body)
+            is_written_in = (
+                added and added not in note.body and added != store.render("notes/project.md").strip()
+            )
+            united = {key: list(dict.fromkeys(values)) or None for key, values in lists.items()}
+            change.edit(
+                note.path, united, lambda body: f"{body.rstrip()}\n\n{other.body}" if is_written_in else body
+            )
+            change.put(other.path, None)
+            redirect_links(store.catalog, change, {other.path: note.path})
+        for each in store.catalog.in_scope(joined):
+            if not each.problem:
+                change.edit(each.path, {"scope": kept})
+
+
+def unjoined(store: NoteStore) -> list[tuple[str, str]]:
+    """Pairs of scopes that are one project: two machines each began it, or one wrote to it before a join arrived."""
+    pairs, first = [], dict[str, str]()
+    for note in everything(store):
+        scope = note.text("scope")
+        pairs += [(scope, former) for former in note.items("former_scopes") if store.catalog.in_scope(former)]
+        pairs += [
+            (kept, scope) for root in note.items("roots") if (kept := first.setdefault(root, scope)) != scope
+        ]
+    return pairs
+
+
+def likely_origin(store: NoteStore, path: str, scope: str) -> str:
+    """The scope of a project whose folder is gone, if this new one has its name or stands beside where it was."""
+    if len([note for note in store.catalog.in_scope(scope) if note.type == "session" and note.id]) > 1:
+        return ""
+    used = {note.text("scope") for note in store.catalog.of_type("session", "memory", TYPE)} - {scope}
+    likely = []
+    for other in sorted(each for each in used if each.startswith(PREFIX)):
+        note = with_scope(store, other)
+        places = note.items("paths") if note else [other.removeprefix(PREFIX)]
+        is_namesake = any(
+            comparable(posixpath.basename(each)) == comparable(posixpath.basename(path)) for each in places
+        )
+        is_near = is_namesake or any(posixpath.dirname(each) == posixpath.dirname(path) for each in places)
+        if is_near and not (note and note.items("roots")) and not any(map(os.path.exists, places)):
+            likely.append((is_namesake, other))
+    return max(likely)[1] if likely and os.path.exists(path) else ""

@@ -1,0 +1,33 @@
+"""Running git, without a console window and within a time limit."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from vaultmem.errors import VaultmemError
+
+
+class GitError(VaultmemError):
+    pass
+
+
+def run_git(folder: Path, *arguments: str, paths: Sequence[str] | None = None, seconds: float = 60) -> str:
+    from_input = () if paths is None else ("--pathspec-from-file=-", "--pathspec-file-nul")
+    command = ["git", "--literal-pathspecs", "--no-optional-locks", *arguments, *from_input]
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, creationflags=flags
+    ) as process:
+        try:
+            output, complaint = process.communicate(b"\0".join(map(os.fsencode, paths or ())), seconds)
+        except subprocess.TimeoutExpired as error:
+            process.terminate()  # not killed, so that git removes its lock
+            raise GitError(f"git {arguments[0]} took over {seconds} s") from error
+    if process.returncode:
+        raise GitError(f"git {arguments[0]} failed: {(complaint or output).decode(errors='replace').strip()}")
+    return output.decode("utf-8", "surrogateescape")

@@ -1,0 +1,68 @@
+"""What identifies a git repository, wherever it is checked out."""
+
+import os
+import re
+import time
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultmem.storage.git import GitError, run_git
+
+GIT_SECONDS = 3  # a session's first turn waits for this
+EMPTY_ASKED_EVERY = 5
+
+
+class Repository(NamedTuple):
+    roots: tuple[str, ...] = ()
+    """Its first commits."""
+    remotes: tuple[str, ...] = ()
+    is_known: bool = False
+    """Whether git could say. It cannot for a plain folder, or a shallow clone's roots."""
+
+
+def repository_at(checkout: str) -> Repository:
+    try:
+        marker = Path(checkout, ".git")
+        status = os.stat(marker / "config" if marker.is_dir() else marker)
+    except (OSError, ValueError):
+        return Repository()
+    found = _ask_git(checkout, (status.st_ino, status.st_mtime_ns))
+    if found.is_known and not found.roots:  # its first commit may come at any time
+        return _ask_git(checkout, (status.st_ino, _commit_stamp(marker)))
+    return found
+
+
+def _commit_stamp(marker: Path) -> int:
+    try:
+        return os.stat(marker / "logs").st_mtime_ns
+    except OSError:
+        return int(time.monotonic() / EMPTY_ASKED_EVERY)
+
+
+@lru_cache(maxsize=256)
+def _ask_git(checkout: str, _stamp: object) -> Repository:
+    def ask(*arguments: str) -> list[str]:
+        return run_git(Path(checkout), *arguments, seconds=GIT_SECONDS).splitlines()
+
+    try:
+        remotes = tuple(
+            dict.fromkeys(
+                plain_remote(line.split("\t")[1].rpartition(" (")[0]) for line in ask("remote", "-v")
+            )
+        )
+        if ask("rev-parse", "--is-shallow-repository") == ["true"]:
+            return Repository((), remotes)
+        # Not by second parents, which may be the history of a library that several projects have merged in.
+        roots = ask("rev-list", "--first-parent", "--max-parents=0", "--ignore-missing", "--branches", "HEAD")
+    except (GitError, OSError):
+        return Repository()
+    return Repository(tuple(root[:16] for root in roots), tuple(filter(None, remotes)), is_known=True)
+
+
+def plain_remote(url: str) -> str:
+    """The host and path, without credentials. A local path means nothing on another machine."""
+    found = re.fullmatch(
+        r"(?:\w[\w+]*://)?(?:.*@)?([\w.-]{2,})(?::\d+(?=/))?[:/](?!//)/*([^?#]+?)(?:\.git)?/*(?:[?#].*)?", url
+    )
+    return f"{found[1]}/{found[2]}".lower() if found and not url.startswith((".", "file:")) else ""
