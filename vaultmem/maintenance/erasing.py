@@ -36,9 +36,9 @@ class Eraser:
             elif not note.problem:
                 self._rewrite(note, is_owner=(note.id or note.of) in owners)
         unlink_notes(store.catalog, change, {path: note.id or note.of for path, note in plan.notes.items()})
-        for path, note in plan.renamed.items():
-            bare = note.id or f"{note.of} {note.type} {note.number('part')}"
-            move_notes(store.catalog, change, {path: change.free_path(posixpath.dirname(path), bare)})
+        bare = {path: n.id or f"{n.of} {n.type} {n.number('part')}" for path, n in plan.renamed.items()}
+        moves = {path: change.free_path(posixpath.dirname(path), name) for path, name in bare.items()}
+        move_notes(store.catalog, change, moves)
 
     def _rewrite(self, note: NoteInfo, *, is_owner: bool) -> None:
         plan, edit = self._plan, self._change.edit

@@ -318,7 +318,11 @@ class _Planner:
     def _find_the_rest(self) -> None:
         """A title is a cut and cleaned copy of some text, so it is matched in that form too."""
         plan = self.plan
-        openings = {title_from(m.text) for m in plan.messages if m.is_spoken and _loses_its_opening(plan, m)}
+        openings = {
+            (m.owner, title_from(m.text))
+            for m in plan.messages
+            if m.is_spoken and _loses_its_opening(plan, m)
+        }
         titles = [title_from(text).rstrip("…") for text in plan.phrases.texts]
         cleaned = [title.casefold() for title in titles if len(title) > 5]
         for note in self._store.catalog.entries():
@@ -332,7 +336,9 @@ class _Planner:
             elif plan.phrases.are_in(self._free_text(note)):
                 plan.scrubbed[note.path] = note
             is_cut_from_it = any(_overlaps(title.casefold(), each) for each in cleaned)
-            is_telling = title in openings or plan.phrases.are_in(title) or is_cut_from_it
+            is_telling = (
+                (note.id or note.of, title) in openings or plan.phrases.are_in(title) or is_cut_from_it
+            )
             is_summed_up = note.path in plan.emptied or (note.path in plan.scrubbed and note.type == "ledger")
             if (note.id or note.of) and stem(note.path) != note.id and (is_telling or is_summed_up):
                 plan.renamed[note.path] = note

@@ -16,6 +16,9 @@ EXCERPT_MARGIN = 30
 _GAP = r"(?:[\s>*_~`]|\\{1,2}[nrt]|%20){1,40}"
 _EMPHASIS = r"[*~`]*+"
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9A-F]{4}))"
+_FOLDS_TO_LATIN = re.compile(
+    "[\u00a0-\u04ff\u1e00-\u1fff\u200b\u2070-\u218f\u2460-\u24ff\uf900-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"
+)
 _NAME = re.compile(r"[\w.+-]+@[\w.-]+\w|(?<![A-Za-z])[A-Z][a-z]+[A-Za-z]|[A-Za-z0-9-]*[0-9]{4}[A-Za-z0-9-]*")
 
 
@@ -61,7 +64,9 @@ class Phrases:
 
     def may_be_in(self, content: str) -> bool:
         """Far quicker than a search, and never wrong when it says no."""
-        folded = fold(content) if self._anchors else ""
+        if not self._anchors:
+            return False
+        folded = fold(content) if _FOLDS_TO_LATIN.search(content) else content.lower()
         return any(anchor in folded for anchor in self._anchors)
 
     def _spans(self, text: str) -> Iterator[Span]:

@@ -271,7 +271,7 @@ class Snapshot:
 class SegmentBuilder:
     """Inverts passages in memory, up to a size that bounds the memory of a first index."""
 
-    MAX_DOCUMENTS = 30_000
+    MAX_DOCUMENTS = 12_000  # also how much forgetting one message may have to write again
     MAX_POSTINGS = 4_000_000
     MAX_TERMS = 400_000
 

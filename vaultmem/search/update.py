@@ -184,7 +184,8 @@ def _live_length(segment: Segment) -> float:
 
 def _worth_merging(candidates: Sequence[Segment], tolerated: int) -> list[Segment]:
     """The smallest, up to the first that dwarfs them: each passage is then rewritten only a few times."""
-    small = sorted((s for s in candidates if _live_length(s) < SMALL_SEGMENT_TERMS), key=_live_length)
+    roomy = (s for s in candidates if s.listed.doc_count() < SegmentBuilder.MAX_DOCUMENTS / 2)
+    small = sorted((s for s in roomy if _live_length(s) < SMALL_SEGMENT_TERMS), key=_live_length)
     chosen: list[Segment] = []
     if len(small) > tolerated:
         for segment in small:
