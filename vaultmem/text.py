@@ -67,10 +67,6 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def estimate_tokens(text: str) -> int:
     """About 0.3 tokens for an ASCII character and 0.7 for any other, a little above DeepSeek's guide."""
     ascii_characters = len(text.encode("ascii", "ignore"))

@@ -8,6 +8,7 @@ from functools import cache
 from vaultmem.companion import persona
 from vaultmem.companion.persona import LIMITS, MAX_CARD_CHARACTERS, UNPLACED
 from vaultmem.errors import InputError
+from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
 from vaultmem.text import fold
@@ -31,7 +32,7 @@ _LABELLED_LINE = re.compile(
 @cache
 def _fields_by_label() -> dict[str, str]:
     labels: dict[str, str] = {}
-    for language in templates.LANGUAGES:
+    for language in LANGUAGES:
         for name, synonyms in templates.data(language, "cues")["persona_labels"].items():
             label = templates.wording(language)["fields"][name]
             labels |= {fold(each): name for each in (name, label, *synonyms)}

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from vaultmem.interfaces.call import Call
+from vaultmem.messages import counted, tr
 from vaultmem.operations.status import status as read_status
 from vaultmem.reports import Status
-from vaultmem.text import counted, shorten
+from vaultmem.text import shorten
 
 _ADVICE = {
     "empty balance": "the provider says that the balance is empty; top it up.",
@@ -15,6 +16,11 @@ _ADVICE = {
     "no such model": "DSH cannot use that model; check worker_provider, worker_model and worker_effort.",
 }
 _REFUSAL_ADVICE = ". These are kept, but sent to no model. Reword a memory, or try again with /vault learn."
+
+
+def verdict(status: Status) -> tuple[bool, str]:
+    """Whether memory works, and a sentence that says so or says what to do."""
+    return not status.waiting_for, tr("Memory is working.")
 
 
 def as_lines(status: Status) -> list[str]:

@@ -146,3 +146,5 @@ def _clear_state(store: NoteStore, index: Index, plan: Plan, paths: set[str]) ->
         log.write_bytes(b"")  # a running engine has it open
     for leftover in (*state.glob("catalog-*.bin"), *state.glob(files.TEMPORARY_PATTERN)):
         files.remove(leftover)
+    store.catalog.catch_up()
+    store.catalog.save()

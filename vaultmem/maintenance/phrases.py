@@ -17,8 +17,10 @@ _GAP = r"(?:[\s>*_~`]|\\{1,2}[nrt]|%20){1,40}"
 _EMPHASIS = r"[*~`]*+"
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9A-F]{4}))"
 _FOLDS_TO_LATIN = re.compile(
-    "[\u00a0-\u04ff\u1e00-\u1fff\u200b\u2070-\u218f\u2460-\u24ff\uf900-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"
+    "[\u00a0-\u00b6\u00b8-\u04ff\u1e00-\u1fff\u200b\u2070-\u218f\u2460-\u24ff\uf900-\ufb06"
+    "\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"
 )
+"""Without the middle dot, which every message's title has."""
 _NAME = re.compile(r"[\w.+-]+@[\w.-]+\w|(?<![A-Za-z])[A-Z][a-z]+[A-Za-z]|[A-Za-z0-9-]*[0-9]{4}[A-Za-z0-9-]*")
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from vaultmem.companion import portrait
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import MODEL
+from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.notes import fields, memories, messages, observations, times
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.schema import COMPANION
@@ -59,7 +60,7 @@ def merged(store: NoteStore, newer: NoteInfo, older: NoteInfo) -> Merged | None:
 
 
 def _has_marker(text: str) -> bool:
-    return any(templates.wording(language)["forgotten"] in text for language in templates.LANGUAGES)
+    return any(templates.wording(language)["forgotten"] in text for language in LANGUAGES)
 
 
 def _united(*lists: Iterable[str]) -> list[str]:
@@ -175,7 +176,5 @@ def _callouts(store: NoteStore, newer: NoteInfo, older: NoteInfo) -> str | None:
 
 
 def _precedence(callout: Callout) -> tuple[bool, int, bool]:
-    markers = sum(
-        callout.markdown.count(templates.wording(each)["forgotten"]) for each in templates.LANGUAGES
-    )
+    markers = sum(callout.markdown.count(templates.wording(each)["forgotten"]) for each in LANGUAGES)
     return messages.FORGOTTEN in callout.facts, markers, observations.FINISHED in callout.facts

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.storage import templates
 from vaultmem.text import fold
 
@@ -19,7 +20,7 @@ _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S))+[.!?。！？]?")
 
 @cache
 def pattern(name: str) -> re.Pattern[str]:
-    listed = [cue for language in templates.LANGUAGES for cue in templates.data(language, "cues")[name]]
+    listed = [cue for language in LANGUAGES for cue in templates.data(language, "cues")[name]]
     return re.compile(
         "|".join(rf"(?<![a-z])(?:{cue})(?![a-z])" if cue.isascii() else f"(?:{cue})" for cue in listed)
     )

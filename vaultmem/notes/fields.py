@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.storage import templates
 from vaultmem.storage.inert import from_markdown, to_markdown
 from vaultmem.storage.links import WIKILINK, as_wikilinks
@@ -22,14 +23,14 @@ _ADDED_TITLE = re.compile(r"# +[MLCB]-?[0-9]+\b.*")
 def _keys_by_heading() -> dict[str, str]:
     return {
         heading.casefold(): key
-        for language in templates.LANGUAGES
+        for language in LANGUAGES
         for key, heading in templates.wording(language)["fields"].items()
     }
 
 
 @cache
 def _link_labels() -> set[str]:
-    labels = (templates.wording(language)["links"].values() for language in templates.LANGUAGES)
+    labels = (templates.wording(language)["links"].values() for language in LANGUAGES)
     return {""}.union(*labels)
 
 

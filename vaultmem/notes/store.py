@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import Any
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
+from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.notes import times
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
 from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
@@ -82,7 +83,7 @@ class NoteStore:
     def folder_language(self) -> str:
         """Chosen at `init` for good, so that changing the language does not split the folders."""
         language = (self.single("settings") or self.require_writable()).text("folder_language")
-        return language if language in templates.LANGUAGES else "en"
+        return language if language in LANGUAGES else "en"
 
     def folder(self, name: str = "") -> str:
         """The memory folder, or the folder in it for one kind of note."""

@@ -10,12 +10,12 @@ from vaultmem.maintenance.doctor import Finding as Finding
 from vaultmem.maintenance.git import Committer
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import counted
 from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Change, Forgetting
 from vaultmem.search.index import IndexReport as IndexReport
-from vaultmem.text import counted
 
 
 def examine(

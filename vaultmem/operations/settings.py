@@ -7,13 +7,13 @@ from typing import NamedTuple
 from vaultmem.companion import persona
 from vaultmem.errors import StorageError
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.notes import setup
 from vaultmem.operations.vault import OpenVault
 from vaultmem.settings import Settings, Value, declared, setting_named
 from vaultmem.storage import home, templates
 from vaultmem.storage.home import configured_vault as configured_vault
 from vaultmem.storage.obsidian import known_vaults as known_vaults
-from vaultmem.storage.templates import LANGUAGES as LANGUAGES
 
 wording_in = templates.data
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 
+from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.search.dates import Period, period_in
 from vaultmem.search.terms import is_pair, stem, terms_of
 from vaultmem.storage import templates
@@ -31,9 +32,7 @@ class Question:
 
 @cache
 def _pattern(name: str) -> re.Pattern[str]:
-    listed = [
-        entry for language in templates.LANGUAGES for entry in templates.data(language, "questions")[name]
-    ]
+    listed = [entry for language in LANGUAGES for entry in templates.data(language, "questions")[name]]
     words = "|".join(sorted((entry for entry in listed if entry.isascii()), key=len, reverse=True))
     runs = "|".join(entry for entry in listed if not entry.isascii())
     return re.compile(rf"(?<![a-z0-9_])(?:{words})(?![a-z0-9_]|\+\+|#|-\d)|{runs}")

@@ -2,24 +2,18 @@
 
 import tomllib
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vaultmem.messages import TEMPLATES
 from vaultmem.storage.inert import to_label, to_markdown
 
 if TYPE_CHECKING:
     import jinja2
 
-LANGUAGES = ("en", "zh")
-
-_PACKAGE = Path(__file__).parent.parent
-# Inside the package once installed from a wheel; beside it in a checkout.
-FOLDER = next(folder for folder in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if folder.is_dir())
-
 
 @cache
 def data(language: str, name: str) -> dict[str, Any]:
-    return tomllib.loads((FOLDER / language / f"{name}.toml").read_text(encoding="utf-8"))
+    return tomllib.loads((TEMPLATES / language / f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def wording(language: str) -> dict[str, Any]:
@@ -31,7 +25,7 @@ def _environment(language: str) -> "jinja2.Environment":
     import jinja2  # only writers need it
 
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([FOLDER / language, FOLDER]),
+        loader=jinja2.FileSystemLoader([TEMPLATES / language, TEMPLATES]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

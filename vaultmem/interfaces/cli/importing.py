@@ -7,8 +7,8 @@ import click
 
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress, scope_option
+from vaultmem.messages import counted
 from vaultmem.operations import importing
-from vaultmem.text import counted
 
 preview_option = click.option(
     "--preview", "--dry-run", is_flag=True, help="Say what would be imported, and write nothing."

@@ -15,9 +15,10 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import ERROR, NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
 from vaultmem.interfaces.status import as_lines
+from vaultmem.messages import counted
 from vaultmem.operations import maintenance, status
 from vaultmem.reports import Change, Forgetting
-from vaultmem.text import counted, minute
+from vaultmem.text import minute
 
 _NOTES_SHOWN = 6
 _LISTED = 30

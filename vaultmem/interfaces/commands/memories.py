@@ -5,9 +5,9 @@ from functools import partial
 from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
+from vaultmem.messages import counted
 from vaultmem.operations import memories, reading, search
 from vaultmem.operations.status import dropped
-from vaultmem.text import counted
 
 READ_ON = "/vault read {id} {}"
 

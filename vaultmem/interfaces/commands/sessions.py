@@ -7,9 +7,9 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
 from vaultmem.interfaces.tools.archive import ArchiveArguments, use_archive
+from vaultmem.messages import counted
 from vaultmem.operations import maintenance
 from vaultmem.session import backfill
-from vaultmem.text import counted
 
 _ACTIONS = "search, batches, cards, files, entries, read, original, open, sync, rollback or restore"
 

@@ -6,8 +6,8 @@ from vaultmem.interfaces import archive, render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.search import SearchArguments, find
 from vaultmem.interfaces.tools.tool import Arguments, Offset, Tool
+from vaultmem.messages import counted
 from vaultmem.operations.search import ARCHIVED
-from vaultmem.text import counted
 
 Action = Literal[
     "search",

@@ -1,0 +1,111 @@
+"""What we tell a person, in their language.
+
+A message is written in English where it is used, and `templates/zh/messages.toml` has its Chinese. A door
+chooses the language for as long as it serves a person. Programs, models, logs and stored values get English.
+"""
+
+import locale
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+ENGLISH, CHINESE = LANGUAGES = ("en", "zh")
+
+_PACKAGE = Path(__file__).parent
+# Inside the package once installed from a wheel; beside it in a checkout.
+TEMPLATES = next(each for each in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if each.is_dir())
+
+Choice = str | Callable[[], str]
+"""A language, or a way to find it that is used only once there is something to say."""
+
+_chosen: ContextVar[Choice] = ContextVar("language", default=ENGLISH)
+
+
+def system_language() -> str:
+    named = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    name = next(filter(None, named), None) or locale.setlocale(locale.LC_CTYPE)
+    return CHINESE if name.lower().startswith(("zh", "chinese")) else ENGLISH
+
+
+def choose(choice: Choice) -> None:
+    """Until the enclosing `speaking` ends."""
+    _chosen.set(choice)
+
+
+@contextmanager
+def speaking(choice: Choice) -> Iterator[None]:
+    before = _chosen.set(choice)
+    try:
+        yield
+    finally:
+        _chosen.reset(before)
+
+
+def language() -> str:
+    if isinstance(choice := _chosen.get(), str):
+        return choice
+    with speaking(ENGLISH):  # finding it may itself have something to say
+        return choice()
+
+
+@cache
+def catalog(name: str = "messages") -> dict[str, Any]:
+    import tomllib
+
+    return tomllib.loads((TEMPLATES / CHINESE / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def tr(message: str, /, **values: object) -> str:
+    """The message in the chosen language, with `values` in its braces."""
+    wording = catalog().get(message, message) if language() == CHINESE else message
+    return wording.format(**values) if values else wording
+
+
+def marked(message: str, /, **values: object) -> str:
+    """A message that stays English for now, because it is a constant or is stored. `tr_stored` shows it."""
+    return message.format(**values) if values else message
+
+
+def tr_stored(text: str) -> str:
+    """What `marked` gave, in the chosen language. Never for a person's own text."""
+    if language() != CHINESE or text in catalog():
+        return tr(text)
+    for pattern, wording in _patterns():
+        if match := pattern.fullmatch(text):
+            return wording.format(**{name: term(value) for name, value in match.groupdict().items()})
+    return text
+
+
+@cache
+def _patterns() -> list[tuple[re.Pattern[str], str]]:
+    """The most exact first."""
+    messages = sorted(catalog(), key=lambda message: -len(re.sub(r"\{.*?\}", "", message)))
+    return [
+        (
+            re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(message)), re.DOTALL),
+            catalog()[message],
+        )
+        for message in messages
+        if (names := re.findall(r"\{(\w+)\}", message))
+        and len(set(names)) == len(names) == message.count("{")
+    ]
+
+
+def term(value: str) -> str:
+    """One of our fixed values, such as a kind, a status or a role."""
+    return str(catalog("terms").get(value, value)) if language() == CHINESE else value
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    if language() == CHINESE:
+        return str(catalog("terms")["counted"][noun].format(f"{number:,}"))
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[str], separator: str = ", ") -> str:
+    return term(separator).join(items)
