@@ -27,6 +27,7 @@ def scratch_home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / "config"))
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "user"))
+    monkeypatch.setenv("LANGUAGE", "en")
     monkeypatch.delenv("VAULTMEM_VAULT", raising=False)
     logging.getLogger("vaultmem").setLevel(logging.NOTSET)
 

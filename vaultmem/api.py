@@ -9,6 +9,7 @@ from typing import Self, TypedDict, Unpack
 from vaultmem import reports
 from vaultmem.errors import StorageError
 from vaultmem.memory.caller import OWNER, Caller
+from vaultmem.messages import tr
 from vaultmem.operations import archive, importing, ledger, maintenance, memories, reading, search, status
 from vaultmem.operations.search import Filters
 from vaultmem.operations.vault import OpenVault
@@ -36,7 +37,7 @@ class VaultMemory:
     @property
     def _owner(self) -> tuple[OpenVault, Caller]:
         if not self._is_open:
-            raise StorageError("This vault has been closed.")
+            raise StorageError(tr("This vault has been closed."))
         return self._vault, OWNER
 
     def __enter__(self) -> Self:

@@ -62,7 +62,7 @@ def catalog(name: str = "messages") -> dict[str, Any]:
 
 def tr(message: str, /, **values: object) -> str:
     """The message in the chosen language, with `values` in its braces."""
-    wording = catalog().get(message, message) if language() == CHINESE else message
+    wording = catalog()["shown"].get(message, message) if language() == CHINESE else message
     return wording.format(**values) if values else wording
 
 
@@ -72,27 +72,28 @@ def marked(message: str, /, **values: object) -> str:
 
 
 def tr_stored(text: str) -> str:
-    """What `marked` gave, in the chosen language. Never for a person's own text."""
-    if language() != CHINESE or text in catalog():
-        return tr(text)
+    """What `marked` gave, in the chosen language. Any other text comes back as it is."""
+    if language() != CHINESE:
+        return text
     for pattern, wording in _patterns():
         if match := pattern.fullmatch(text):
-            return wording.format(**{name: term(value) for name, value in match.groupdict().items()})
-    return text
+            parts = match.groupdict().items()
+            return wording.format(**{n: tr_stored(v) if n == "problem" else term(v) for n, v in parts})
+    return term(text)
 
 
 @cache
 def _patterns() -> list[tuple[re.Pattern[str], str]]:
     """The most exact first."""
-    messages = sorted(catalog(), key=lambda message: -len(re.sub(r"\{.*?\}", "", message)))
+
+    def as_group(placeholder: re.Match[str]) -> str:
+        # "close {id}" must not match a reason that the person gave, such as "close enough".
+        return r"(?P<id>[A-Z]-?\d[\w.]*)" if placeholder[1] == "id" else f"(?P<{placeholder[1]}>.+?)"
+
+    stored = catalog()["stored"]
     return [
-        (
-            re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(message)), re.DOTALL),
-            catalog()[message],
-        )
-        for message in messages
-        if (names := re.findall(r"\{(\w+)\}", message))
-        and len(set(names)) == len(names) == message.count("{")
+        (re.compile(re.sub(r"\\\{(\w+)\\\}", as_group, re.escape(message)), re.DOTALL), stored[message])
+        for message in sorted(stored, key=lambda message: -len(re.sub(r"\{.*?\}", "", message)))
     ]
 
 
@@ -105,6 +106,14 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     if language() == CHINESE:
         return str(catalog("terms")["counted"][noun].format(f"{number:,}"))
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def labelled(label: str, text: object) -> str:
+    return f"{label}{term(': ')}{text}"
+
+
+def about_note(path: str, problem: str) -> str:
+    return labelled(path, tr_stored(problem)) + term(".")
 
 
 def listed(items: Iterable[str], separator: str = ", ") -> str:

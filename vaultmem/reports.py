@@ -132,6 +132,8 @@ class Status:
     """What is wrong with the provider, if learning waits for it."""
     without_keywords: int
     last_dropped: tuple["Dropped", ...]
+    is_failing: bool = False
+    """The latest background call failed."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from vaultmem.companion import persona
 from vaultmem.companion.persona import LIMITS, MAX_CARD_CHARACTERS, UNPLACED
 from vaultmem.errors import InputError
 from vaultmem.messages import LANGUAGES as LANGUAGES
+from vaultmem.messages import tr
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
 from vaultmem.text import fold
@@ -56,7 +57,12 @@ def _opening(line: str) -> tuple[str, str] | None:
 def split(card: str) -> dict[str, str]:
     """Text by field. What has no field, or is too long for its field, is under `unplaced`."""
     if len(card) > MAX_CARD_CHARACTERS:
-        raise InputError(f"A character card can have at most {MAX_CARD_CHARACTERS:,} characters.")
+        raise InputError(
+            tr(
+                "A character card can have at most {limit:,} characters.",
+                limit=MAX_CARD_CHARACTERS,
+            )
+        )
     sections: dict[str, list[str]] = {}
     name = UNPLACED
     for line in _as_text(card.lstrip("\ufeff")).splitlines():
@@ -86,7 +92,7 @@ def adopt(store: NoteStore, card: str) -> dict[str, str]:
     """Write a card's fields. Those that it does not have stay as they are."""
     found = split(card)
     if not found:
-        raise InputError("The character card is empty.")
+        raise InputError(tr("The character card is empty."))
     earlier = persona.unplaced(store)
     if earlier and UNPLACED in found:
         found[UNPLACED] = earlier if found[UNPLACED] in earlier else f"{earlier}\n\n{found[UNPLACED]}"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from vaultmem.errors import InputError
+from vaultmem.messages import listed, tr
 from vaultmem.notes import fields, ledger
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
@@ -50,7 +51,13 @@ def unplaced(store: NoteStore) -> str:
 def field_named(name: str) -> str:
     key = name.strip().lower().replace("-", "_").replace(" ", "_")
     if key not in LIMITS:
-        raise InputError(f"The persona's fields are {', '.join(LIMITS)}; not “{shorten(name, 40)}”.")
+        raise InputError(
+            tr(
+                "The persona's fields are {limits}; not “{name}”.",
+                limits=listed(LIMITS),
+                name=shorten(name, 40),
+            )
+        )
     return key
 
 
@@ -58,7 +65,7 @@ def write(store: NoteStore, changes: Mapping[str, str]) -> None:
     """Empty text blanks a field."""
     limits = LIMITS | {UNPLACED: 5 * MAX_CARD_CHARACTERS}
     checked = {
-        name: store.checked(text, f"The field {name}", limits[name]) if text.strip() else ""
+        name: store.checked(text, tr("The field {name}", name=name), limits[name]) if text.strip() else ""
         for name, text in changes.items()
     }
     with store.change("persona") as change:
@@ -72,10 +79,13 @@ def rename(
     """A change by the model."""
     if name not in NAMES:
         raise InputError(
-            f"You may change only {', '.join(NAMES)}; the rest of the persona is the user's to write."
+            tr(
+                "You may change only {names}; the rest of the persona is the user's to write.",
+                names=listed(NAMES),
+            )
         )
     if not reason.strip() or not text.strip():
-        raise InputError("Changing a name takes the new text and a reason.")
+        raise InputError(tr("Changing a name takes the new text and a reason."))
     with store.change("persona"):
         details = {"before": read(store)[name], "after": text, "reason": reason}
         write(store, {name: text})

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from vaultmem.errors import InputError
 from vaultmem.memory import relevance, scopes
 from vaultmem.memory.caller import MODEL, PERSON
+from vaultmem.messages import listed, tr
 from vaultmem.notes import fields, ledger, memories, times, transcripts
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
@@ -142,14 +143,20 @@ def may_rewrite(store: NoteStore, name: str, *, is_overtaken: bool = False) -> b
 def write(store: NoteStore, name: str, text: str, by: str, sources: Sequence[str] = ()) -> bool:
     """Returns whether anything changed. Each change is logged from-and-to."""
     if name not in FIELDS:
-        raise InputError(f"The portrait's fields are {', '.join(FIELDS)}; not “{shorten(name, 40)}”.")
-    text = store.checked(text, f"The field {name}", MAX_CHARACTERS) if text.strip() else ""
+        raise InputError(
+            tr(
+                "The portrait's fields are {fields}; not “{name}”.",
+                fields=listed(FIELDS),
+                name=shorten(name, 40),
+            )
+        )
+    text = store.checked(text, tr("The field {name}", name=name), MAX_CHARACTERS) if text.strip() else ""
     with store.change("portrait") as change:
         log_edits(store)
         if (before := read(store)[name]) == text:
             return False
         if by == MODEL and is_the_persons(store, name):
-            raise InputError("The user wrote that part themselves, so only they can change it.")
+            raise InputError(tr("The user wrote that part themselves, so only they can change it."))
         path = store.ensure(change, KIND).path
         change.edit(path, {}, lambda body: fields.replace_fields(body, {name: text}, store.words["fields"]))
         _log(store, name, before, text, by, sources)

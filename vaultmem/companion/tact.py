@@ -8,6 +8,7 @@ from vaultmem.companion import moods, relation, signals, topics
 from vaultmem.companion.moods import Mood
 from vaultmem.companion.relation import DISMISSED, Relation
 from vaultmem.memory import cues
+from vaultmem.messages import labelled, term, tr
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
 
@@ -28,7 +29,7 @@ class Verdict:
     ids: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.verdict}: {self.reason}" + (f" ({', '.join(self.ids)})" if self.ids else "")
+        return labelled(term(self.verdict), self.reason) + (f" ({', '.join(self.ids)})" if self.ids else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,7 @@ def judge(draft: str, intent: str, topic: str, between: Relation, moment: Moment
     )
 
     if despair and moment.now - despair.time < moods.LASTS:
-        reason = (
+        reason = tr(
             "They sound in despair. Stay with them and listen. Ask directly whether they are thinking of ending "
             "their life, and point to real help: someone they trust, a crisis line (12356 in mainland China), or "
             "emergency services. Leave advice and criticism for another day."
@@ -84,26 +85,34 @@ def judge(draft: str, intent: str, topic: str, between: Relation, moment: Moment
         return Verdict(SAY, reason, (despair.message,))
     if last and signals.asks_to_stop(last.text) and not is_urgent:
         return Verdict(
-            STOP, "They have asked to stop. Let the subject go, and leave the door open.", (last.id,)
+            STOP, tr("They have asked to stop. Let the subject go, and leave the door open."), (last.id,)
         )
     if despair and not (dropped and not is_urgent) and (is_urgent or not is_weighty):
-        reason = "They sounded in despair a short while ago. Asking how they are is welcome; ask directly."
+        reason = tr(
+            "They sounded in despair a short while ago. Asking how they are is welcome; ask directly."
+        )
         return Verdict(SAY, reason, (despair.message,))
     if is_needed:
-        reason = "It may sting, but they need to hear it. Say first that it is hard, then say it plainly."
+        reason = tr("It may sting, but they need to hear it. Say first that it is hard, then say it plainly.")
         return Verdict(WARN_THEN_SAY, reason, (*dropped, *brushed_off, *moment.low))
     said = "" if not last or signals.drops_a_topic(last.text) else last.text
     is_still_dropped = any(item.id in dropped and not topics.is_about(item, said) for item in between.dropped)
     if is_still_dropped or (len(brushed_off) >= 2 and not _shares_subject(subject, said)):
-        reason = "They have put this subject down. Wait for them to pick it up."
+        reason = tr("They have put this subject down. Wait for them to pick it up.")
         return Verdict(HOLD, reason, (*dropped, *brushed_off))
     if is_weighty and between.tolerance < LOW_TOLERANCE and not despair:
-        return Verdict(HOLD, f"Tolerance is {between.tolerance:.2f}, and this can wait.", strain)
+        return Verdict(
+            HOLD, tr("Tolerance is {tolerance:.2f}, and this can wait.", tolerance=between.tolerance), strain
+        )
     if (moment.low or despair) and not cues.has("comfort_intent", intent):
-        return Verdict(SOFTEN, "They seem low. Acknowledge that first.", moment.low)
+        return Verdict(SOFTEN, tr("They seem low. Acknowledge that first."), moment.low)
     if is_weighty and between.tension >= TENSE:
-        return Verdict(SOFTEN, f"Tension is {between.tension:.2f}. Acknowledge their side first.", strain)
-    return Verdict(SAY, "Nothing on record speaks against it.")
+        return Verdict(
+            SOFTEN,
+            tr("Tension is {tension:.2f}. Acknowledge their side first.", tension=between.tension),
+            strain,
+        )
+    return Verdict(SAY, tr("Nothing on record speaks against it."))
 
 
 def check(

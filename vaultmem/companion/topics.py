@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from vaultmem.companion import moods, signals
 from vaultmem.memory import cues, lifecycle, strength
+from vaultmem.messages import marked, tr
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
@@ -71,14 +72,18 @@ def open_item(
     origin: str = memories.LEARNED,
     lasts: timedelta | None = LASTS,
 ) -> Memory:
-    text = store.words["dropped_topic"].format(subject=store.checked(subject, "A subject", 200).rstrip(".。"))
+    text = store.words["dropped_topic"].format(
+        subject=store.checked(subject, tr("A subject"), 200).rstrip(".。")
+    )
     with store.change("dropped topic"):
         items = still_open(store, scope)
         if same := [item for item in items if item.text == text and item.origin == origin]:
             return same[0]
         fading = [item for item in items if not strength.is_kept(item)]
         for oldest in fading[: max(len(fading) + 1 - MAX_OPEN, 0)]:
-            lifecycle.make_dormant(store, oldest, f"the oldest of more than {MAX_OPEN} dropped topics")
+            lifecycle.make_dormant(
+                store, oldest, marked("the oldest of more than {limit} dropped topics", limit=MAX_OPEN)
+            )
         extra: Values = {
             "dropped_topic": True,
             **({"expires": (time + lasts).date()} if lasts else {"kept": True}),
@@ -131,4 +136,4 @@ def _close_returned_to(store: NoteStore, message: Message) -> None:
     """One that was asked for good stays. Where the message may be another refusal, the model is left to judge."""
     for item in [] if cues.has("refusing", message.text) else still_open(store, message.scope):
         if not strength.is_kept(item) and is_about(item, message.text):
-            lifecycle.close(store, item, "the user came back to it", [message.link], message.time)
+            lifecycle.close(store, item, marked("the user came back to it"), [message.link], message.time)

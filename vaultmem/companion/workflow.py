@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from vaultmem.errors import InputError
 from vaultmem.memory import cues
+from vaultmem.messages import tr
 from vaultmem.notes import handovers, ledger
 from vaultmem.notes.messages import Message
 from vaultmem.notes.schema import COMPANION
@@ -61,10 +62,12 @@ def advance(
         was, reason = current(store, session, scope), text
         if action == "begin":
             if was and was.is_running:
-                raise InputError("Another task is going through the stages here; finish or abandon it first.")
-            task, stage, event, reason = store.checked(text, "The task", 300), 1, BEGUN, ""
+                raise InputError(
+                    tr("Another task is going through the stages here; finish or abandon it first.")
+                )
+            task, stage, event, reason = store.checked(text, tr("The task"), 300), 1, BEGUN, ""
         elif not was or not was.is_running:
-            raise InputError("No task is going through the stages here.")
+            raise InputError(tr("No task is going through the stages here."))
         elif action == "confirm":
             task, stage = was.task, min(was.stage + 1, STAGES)
             event = DELIVERED if was.stage == STAGES else CONFIRMED
@@ -72,7 +75,9 @@ def advance(
             number, _, rest = text.partition(" ")
             stage, reason = (int(number), rest) if number.isdecimal() else (0, text)
             if stage > was.stage:
-                raise InputError(f"Only stages 1 to {was.stage} can be reworked; none can be skipped.")
+                raise InputError(
+                    tr("Only stages 1 to {stage} can be reworked; none can be skipped.", stage=was.stage)
+                )
             task, stage, event = was.task, stage or was.stage, REWORKED
         else:
             task, stage, event = was.task, was.stage, ABANDONED

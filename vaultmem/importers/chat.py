@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
+from vaultmem.messages import listed, marked, tr
 from vaultmem.notes import forgotten, transcripts
 from vaultmem.notes.messages import ASSISTANT, USER, Message
 from vaultmem.notes.schema import GLOBAL
@@ -30,7 +31,13 @@ Chat = dict[str, list[Message]]
 def read_chat(file: Path, names: Mapping[str, str] | None = None, *, by_day: bool = False) -> Chat:
     """`names` has the file's own name for any of our fields. A dot reaches into an object."""
     if unknown := [name for name in names or () if name not in FIELDS]:
-        raise InputError(f"The fields are {', '.join(FIELDS)}; not “{shorten(unknown[0], 40)}”.")
+        raise InputError(
+            tr(
+                "The fields are {fields}; not “{unknown}”.",
+                fields=listed(FIELDS),
+                unknown=shorten(unknown[0], 40),
+            )
+        )
     names = {name: (names or {}).get(name, name) for name in FIELDS}
     chat: Chat = defaultdict(list)
     repeats: Counter[tuple[str, ...]] = Counter()
@@ -40,7 +47,14 @@ def read_chat(file: Path, names: Mapping[str, str] | None = None, *, by_day: boo
         try:
             session, message = _message_in(line, names, file.stem if by_day else "", repeats)
         except InputError as error:
-            raise InputError(f"Nothing was imported: line {number} of {file.name}: {error}") from error
+            raise InputError(
+                tr(
+                    "Nothing was imported: line {number} of {name}: {error}",
+                    number=number,
+                    name=file.name,
+                    error=error,
+                )
+            ) from error
         chat[session].append(message)
     return chat
 
@@ -51,18 +65,18 @@ def _message_in(
     try:
         parsed = json.loads(line)
     except (ValueError, RecursionError) as error:
-        advice = "JSON Lines has one whole object to a line, with no commas between."
-        raise InputError(f"it is not JSON; {advice}") from error
+        advice = tr("JSON Lines has one whole object to a line, with no commas between.")
+        raise InputError(tr("it is not JSON; {advice}", advice=advice)) from error
     if not isinstance(parsed, dict):
-        raise InputError("it must be one JSON object, with session, role, text and time.")
+        raise InputError(tr("it must be one JSON object, with session, role, text and time."))
     speaker = _field(parsed, names["role"]).strip().lower()
     if not (role := _ROLES.get(speaker)):
-        raise InputError(f"role must be user or assistant, not “{shorten(speaker, 40)}”.")
+        raise InputError(tr("role must be user or assistant, not “{speaker}”.", speaker=shorten(speaker, 40)))
     text, time = _field(parsed, names["text"]), parse_time(_field(parsed, names["time"]))
     session = f"{daily} {time:%Y-%m-%d}" if daily else _field(parsed, names["session"]).strip()
     session = unicodedata.normalize("NFKC", session).casefold()
     if not 0 < len(session) <= MAX_SESSION_NAME:
-        raise InputError(f"session must have 1 to {MAX_SESSION_NAME} characters.")
+        raise InputError(tr("session must have 1 to {limit} characters.", limit=MAX_SESSION_NAME))
     name = _field(parsed, names["name"], default="")
     # The same words at the same time can be two messages, so repeats within a file are counted.
     identity = (session, role, str(time.timestamp()), digest(text))
@@ -76,10 +90,10 @@ def _field(line: object, name: str, default: str | None = None) -> str:
         members = value.items() if isinstance(value, dict) else ()
         value = {key.strip().lower(): each for key, each in members}.get(step)
     if value is None and default is None:
-        raise InputError(f"it has no “{name}”; if that has another name, give it with --field.")
+        raise InputError(tr("it has no “{name}”; if that has another name, give it with --field.", name=name))
     value = default if value is None else value
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise InputError(f"“{name}” must be text.")
+        raise InputError(tr("“{name}” must be text.", name=name))
     return str(value)
 
 
@@ -88,7 +102,7 @@ def import_chat(
 ) -> ChatImport:
     """One change set. Messages that an earlier import brought are left out."""
     added = 0
-    with store.change("import chat"):
+    with store.change(marked("import chat")):
         for session, messages in chat.items():
             source = f"chat:{session}" if store.clean(session) == session else f"chat:{digest(session)}"
             if fresh := _not_yet_imported(store, source, messages):

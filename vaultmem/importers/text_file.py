@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vaultmem.errors import InputError
+from vaultmem.messages import tr
 
 MAX_FILE_BYTES = 200_000_000
 
@@ -10,9 +11,17 @@ MAX_FILE_BYTES = 200_000_000
 def read_text(file: Path) -> str:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{file} is over {MAX_FILE_BYTES // 10**6} MB; split it and import the parts.")
+            raise InputError(
+                tr(
+                    "{file} is over {limit} MB; split it and import the parts.",
+                    file=file,
+                    limit=MAX_FILE_BYTES // 10**6,
+                )
+            )
         return file.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}.") from error
+        raise InputError(tr("{file} cannot be read: {reason}.", file=file, reason=error.strerror)) from error
     except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text; save it as UTF-8 and try again.") from error
+        raise InputError(
+            tr("{file} is not UTF-8 text; save it as UTF-8 and try again.", file=file)
+        ) from error

@@ -1,7 +1,7 @@
 """The actions on the archive, which `vault_archive`, `/vault archive` and `vaultmem archive` share."""
 
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import counted
+from vaultmem.messages import counted, marked, tr
 from vaultmem.operations import archive
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Batch
@@ -9,15 +9,15 @@ from vaultmem.text import minute, shorten
 from vaultmem.values import Record
 
 ACTIONS = {
-    "batches": "List the batches, newest first.",
-    "cards": "List a batch's cards.",
-    "files": "List the notes of a batch or a card.",
-    "entries": "List the messages in the originals of a batch or a card.",
-    "read": "Read a card, a batch's summary or one entry.",
-    "original": "Read the original of a card, or of a whole batch.",
-    "open": "Give the deep link.",
-    "rollback": "Move a batch to the trash folder.",
-    "restore": "Bring a rolled-back batch back.",
+    "batches": marked("List the batches, newest first."),
+    "cards": marked("List a batch's cards."),
+    "files": marked("List the notes of a batch or a card."),
+    "entries": marked("List the messages in the originals of a batch or a card."),
+    "read": marked("Read a card, a batch's summary or one entry."),
+    "original": marked("Read the original of a card, or of a whole batch."),
+    "open": marked("Give the deep link."),
+    "rollback": marked("Move a batch to the trash folder."),
+    "restore": marked("Bring a rolled-back batch back."),
 }
 
 
@@ -25,7 +25,7 @@ def run(vault: OpenVault, caller: Caller, action: str, record_id: str) -> str:
     asked = vault, caller, record_id
     match action:
         case "batches":
-            return "\n".join(map(_batch_line, archive.batches(vault, caller))) or "The archive is empty."
+            return "\n".join(map(_batch_line, archive.batches(vault, caller))) or tr("The archive is empty.")
         case "cards":
             cards = archive.cards(*asked)
             return "\n".join(f"{card.id} {card.title} [{', '.join(card.keywords)}]" for card in cards)
@@ -37,15 +37,15 @@ def run(vault: OpenVault, caller: Caller, action: str, record_id: str) -> str:
             said = archive.original(*asked)
             return "\n\n".join(f"[{m.id} {m.speaker} {minute(m.time)}]\n{m.text}" for m in said)
         case "rollback":
-            return f"{archive.roll_back(*asked).id} is in the trash folder; restore brings it back."
+            return tr("{id} is in the trash folder; restore brings it back.", id=archive.roll_back(*asked).id)
         case "restore":
-            return f"{archive.restore(*asked).id} is restored."
+            return tr("{id} is restored.", id=archive.restore(*asked).id)
     record = archive.read(*asked)
     return record.uri if action == "open" else "\n".join(filter(None, [record.text, record.remark]))
 
 
 def _batch_line(batch: Batch) -> str:
-    contents = "rolled back" if batch.rolled_back else ", ".join(batch.cards)
+    contents = tr("rolled back") if batch.rolled_back else ", ".join(batch.cards)
     return f"{batch.id} {minute(batch.time)} {batch.session}: {contents}"
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session.live import LiveSession
 from vaultmem.values import Record
@@ -27,7 +28,7 @@ class Call:
     @property
     def session(self) -> LiveSession:
         if not self.live:
-            raise InputError("That works only inside a running session.")
+            raise InputError(tr("That works only inside a running session."))
         return self.live
 
     def show(self, record: Record) -> Record:

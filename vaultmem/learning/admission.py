@@ -4,6 +4,7 @@ from collections import Counter
 
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError, claimed_day, keywords_of, require_text
 from vaultmem.memory import lifecycle, scopes
+from vaultmem.messages import marked
 from vaultmem.notes import memories
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER
 from vaultmem.notes.schema import GLOBAL
@@ -39,18 +40,21 @@ class Admission:
         is_stated = quoted.role == USER
         if known := lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, self._scope))):
             if not is_stated:
-                raise RejectedError(f"{known.id} says it already")
+                raise RejectedError(marked("{id} says it already", id=known.id))
             lifecycle.mention(store, known, evidence.links, quoted.time)
             return "repeated"
         if lifecycle.is_outdated(store, claim.text, kind, [quoted]):
-            raise RejectedError("it has been corrected or closed since it was said")
+            raise RejectedError(marked("it has been corrected or closed since it was said"))
         scope = scope_for_claim(claim, self._scope, is_from_user=is_stated or kind == "promise")
         if scope == GLOBAL and not quoted.is_spoken:
-            raise RejectedError("it rests on a tool, and the session has no project to keep it in")
+            raise RejectedError(marked("it rests on a tool, and the session has no project to keep it in"))
         self._unstated[kind] += not is_stated
         if not is_stated and self._unstated[kind] > store.settings.memories_per_kind:
             raise RejectedError(
-                f"you did not state it, and memories_per_kind is {store.settings.memories_per_kind}"
+                marked(
+                    "you did not state it, and memories_per_kind is {memories_per_kind}",
+                    memories_per_kind=store.settings.memories_per_kind,
+                )
             )
         keywords = scopes.keywords_for(scope, self._scope, keywords_of(store, claim))
         memories.add(

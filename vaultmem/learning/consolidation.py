@@ -11,6 +11,7 @@ from vaultmem.learning.evidence import Claim, Evidence, RejectedError, Tally, re
 from vaultmem.learning.extraction import related_memories
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.portrait_job import PortraitInput
+from vaultmem.messages import marked
 from vaultmem.notes import observations, records
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
@@ -92,13 +93,13 @@ def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation, tall
         names = dict.fromkeys(name.strip().lower() for name in claim.observations)
         if cited := [citable[name] for name in names if name in citable]:
             return cited
-        raise RejectedError("it cites no observation of this session")
+        raise RejectedError(marked("it cites no observation of this session"))
 
     def reflect(claim: Claim) -> None:
         require_text(claim, observations.MAX_CHARACTERS)
         cited = support(claim)
         if any(o.is_reflection and o.text == claim.text for o in found):
-            raise RejectedError("a reflection says it already")
+            raise RejectedError(marked("a reflection says it already"))
         time, links = max(o.time for o in cited), [o.link for o in cited]
         drafts.append(observations.Draft(observations.REFLECTION, claim.text, time, links))
 
@@ -116,10 +117,10 @@ def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation, tall
 def _evidence(store: NoteStore, claim: Claim, cited: Sequence[Observation]) -> Evidence:
     """A memory cites the messages themselves, by the same rules as if it had been extracted from them."""
     if claim.kind in ("open", "promise") and any(each.kind == observations.FINISHED for each in cited):
-        raise RejectedError("it has been finished since")
+        raise RejectedError(marked("it has been finished since"))
     behind = [messages for each in cited if (messages := _messages_behind(store, each))]
     if not (usable := [messages for messages in behind if messages[0].role in evidence_roles(claim.kind)]):
-        raise RejectedError(f"a {claim.kind} cannot rest on what those observations quote")
+        raise RejectedError(marked("a {kind} cannot rest on what those observations quote", kind=claim.kind))
     # The least trusted of them decides how far the memory may reach.
     usable.sort(key=lambda messages: (messages[0].is_spoken, messages[0].role == USER, -messages[0].number))
     return Evidence(usable[0][0], list({m.id: m for messages in usable for m in messages}.values())[:5])

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from vaultmem.errors import InputError
+from vaultmem.messages import marked
 from vaultmem.notes import memories, times
 from vaultmem.notes.messages import Message, public_role
 from vaultmem.notes.store import NoteStore
@@ -73,7 +74,11 @@ class Tally:
 
 def require_text(claim: Claim, limit: int) -> None:
     if not 0 < len(claim.text) <= limit:
-        raise RejectedError(f"it is longer than {limit} characters" if claim.text else "it has no text")
+        raise RejectedError(
+            marked("it is longer than {limit} characters", limit=limit)
+            if claim.text
+            else marked("it has no text")
+        )
 
 
 def keywords_of(store: NoteStore, claim: Claim) -> list[str]:
@@ -120,17 +125,21 @@ def evidence_for(claim: Claim, shown: Sequence[Message], roles: Sequence[str] = 
     quote = _squeezed(claim.quote.strip(_QUOTE_MARKS))
     if not cited or not quote:
         raise RejectedError(
-            "it has no quotation" if cited else "it cites none of the messages that were read"
+            marked("it has no quotation") if cited else marked("it cites none of the messages that were read")
         )
     if not (holding := [message for message in cited if quote in _squeezed(message.text)]):
-        raise RejectedError("its quotation is not in the message that it cites")
+        raise RejectedError(marked("its quotation is not in the message that it cites"))
     if len(quote.encode(errors="replace")) < MIN_QUOTE_BYTES:
         holding = [message for message in holding if quote == _squeezed(message.text).strip(_QUOTE_MARKS)]
     if not holding:
-        raise RejectedError("its quotation is too short to show anything")
+        raise RejectedError(marked("its quotation is too short to show anything"))
     if not (quoted := next((message for message in holding if not roles or message.role in roles), None)):
         raise RejectedError(
-            f"it quotes the {public_role(holding[0].role)}, and must quote the {' or the '.join(roles[:2])}"
+            marked(
+                "it quotes the {role}, and must quote the {roles}",
+                role=public_role(holding[0].role),
+                roles=" or the ".join(roles[:2]),
+            )
         )
     return Evidence(quoted, [quoted, *(other for other in cited if other is not quoted)][:5])
 

@@ -20,6 +20,7 @@ from vaultmem.learning.evidence import (
 )
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.memory import lifecycle, ranking, strength
+from vaultmem.messages import marked
 from vaultmem.notes import memories, observations, transcripts
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
@@ -117,14 +118,14 @@ class ClaimWriter:
         believed = memories.believed(self._store, (GLOBAL, self._scope))
         if found := [memory for memory in believed if memory.id == wanted and wanted in self._shown]:
             return found[0]
-        raise RejectedError("it names no current memory that was shown")
+        raise RejectedError(marked("it names no current memory that was shown"))
 
     def _evidence_with_context(self, claim: Claim, roles: Sequence[str]) -> Evidence:
         """A reason may be in an earlier message, and an outcome means little without its call."""
         shown = [*self._earlier, *self._messages]
         evidence = evidence_for(claim, shown, roles)
         if claim.kind != "decision" and not any(message in self._messages for message in evidence.cited):
-            raise RejectedError("it cites only messages that were learned from before")
+            raise RejectedError(marked("it cites only messages that were learned from before"))
         quoted, before = evidence.quoted, shown[: shown.index(evidence.quoted)]
         is_assent = (
             claim.kind == "decision" and quoted.role == USER and estimate_tokens(quoted.text) <= ASSENT_TOKENS
@@ -137,11 +138,11 @@ class ClaimWriter:
         old = self._target(claim)
         require_text(claim, self._store.settings.memory_characters)
         if lifecycle.same_text(claim.text, [old]):
-            raise RejectedError("it changes nothing")
+            raise RejectedError(marked("it changes nothing"))
         is_the_users = strength.is_kept(old) or old.scope == GLOBAL
         evidence = evidence_for(claim, self._messages, (USER,) if is_the_users else evidence_roles(old.kind))
         if (time := evidence.quoted.time) < old.created:
-            raise RejectedError(f"it was said before {old.id} was written")
+            raise RejectedError(marked("it was said before {id} was written", id=old.id))
         lifecycle.correct(
             self._store,
             old,
@@ -166,7 +167,9 @@ class ClaimWriter:
         memory = self._target(claim)
         if memory.pinned or memory.kind not in ("open", "promise"):
             raise RejectedError(
-                "only you close an anchor" if memory.pinned else f"a {memory.kind} is never finished"
+                marked("only you close an anchor")
+                if memory.pinned
+                else marked("a {kind} is never finished", kind=memory.kind)
             )
         lifecycle.close(self._store, memory, links=evidence.links, time=evidence.quoted.time)
         return None

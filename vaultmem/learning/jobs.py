@@ -13,6 +13,7 @@ from vaultmem.learning.model import (
     ModelClient,
 )
 from vaultmem.memory import lifecycle
+from vaultmem.messages import marked
 from vaultmem.notes import transcripts
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.storage.catalog import NoteInfo
@@ -52,7 +53,7 @@ class Jobs:
             self._store,
             Tally(self._store, session.id, batch.messages[0].scope if findings else GLOBAL),
         )
-        with store.change(f"learn from {session.id}") as change:
+        with store.change(marked("learn from {id}", id=session.id)) as change:
             session = store.find(session.id)
             if batches.cursor_of(session) != batch.start:
                 return Counter()  # another process got there first
@@ -76,7 +77,7 @@ class Jobs:
         with self._client.health.changing() as stats:
             stats.refused = {}
         if spans := (session := self._store.find(session_id)).items("refused"):
-            with self._store.change(f"learn from {session.id}") as change:
+            with self._store.change(marked("learn from {id}", id=session.id)) as change:
                 change.edit(
                     session.path, {"set_aside": [*session.items("set_aside"), *spans], "refused": None}
                 )
@@ -93,11 +94,11 @@ class Jobs:
                 found += [extraction.ask(self._client, session, batch)] if batch.messages else []
                 cursor = batch.end
         except CallFailedError:
-            with store.change(f"learn from {session.id}") as change:
+            with store.change(marked("learn from {id}", id=session.id)) as change:
                 spans = (session := store.find(session.id)).items("set_aside")
                 change.edit(session.path, {"set_aside": spans[1:] + spans[:1]})
             raise
-        with store.change(f"learn from {session.id}") as change:
+        with store.change(marked("learn from {id}", id=session.id)) as change:
             session = store.find(session.id)
             if (first, last) not in batches.set_aside(session):
                 return Counter()
@@ -124,7 +125,11 @@ class Jobs:
         )
         if must_portray and not portrait_input:
             raise CallFailedError(
-                TOO_LITTLE, f"it takes {portrait_job.MIN_USER_MESSAGES} messages from the user"
+                TOO_LITTLE,
+                marked(
+                    "it takes {min_user_messages} messages from the user",
+                    min_user_messages=portrait_job.MIN_USER_MESSAGES,
+                ),
             )
         try:
             result = consolidation.ask(self._client, session, scope, portrait_input)
@@ -139,7 +144,7 @@ class Jobs:
         self, session: NoteInfo, result: consolidation.Consolidation | None, portrayed: str
     ) -> Tally:
         store, tally = self._store, Tally(self._store, session.id, result.scope if result else GLOBAL)
-        with store.change(f"consolidate {session.id}") as change:
+        with store.change(marked("consolidate {id}", id=session.id)) as change:
             session = store.find(session.id)
             if result:
                 consolidation.save_claims(store, session, result, tally)

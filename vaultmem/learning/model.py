@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.health import Health
 from vaultmem.learning.replies import Answer, answer_in
+from vaultmem.messages import labelled, marked, tr_stored
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
@@ -16,21 +17,25 @@ from vaultmem.text import digest, estimate_tokens, one_line, shorten
 
 log = logging.getLogger("vaultmem")
 
-TIMEOUT = "timeout"
-CUT_OFF = "cut off"
-REASONING_ONLY = "reasoning only"
-EMPTY = "empty reply"
-BAD_JSON = "bad JSON"
-MODEL_ERROR, INTERRUPTED, OVER_BUDGET = "model error", "interrupted", "daily token cap"
-TOO_LITTLE = "too little material"
+TIMEOUT = marked("timeout")
+CUT_OFF = marked("cut off")
+REASONING_ONLY = marked("reasoning only")
+EMPTY = marked("empty reply")
+BAD_JSON = marked("bad JSON")
+MODEL_ERROR, INTERRUPTED, OVER_BUDGET = (
+    marked("model error"),
+    marked("interrupted"),
+    marked("daily token cap"),
+)
+TOO_LITTLE = marked("too little material")
 
-REFUSED = "refused for its content"
+REFUSED = marked("refused for its content")
 NO_BALANCE, BAD_KEY, RATE_LIMIT, OUTAGE, NO_MODEL = (
-    "empty balance",
-    "bad key",
-    "rate limit",
-    "outage",
-    "no such model",
+    marked("empty balance"),
+    marked("bad key"),
+    marked("rate limit"),
+    marked("outage"),
+    marked("no such model"),
 )
 PROVIDER_FAILURES = (NO_BALANCE, BAD_KEY, RATE_LIMIT, OUTAGE, NO_MODEL)
 NOT_THE_TEXTS_FAULT = (*PROVIDER_FAILURES, INTERRUPTED, OVER_BUDGET)
@@ -72,7 +77,10 @@ Model = Callable[[Request], Reply]
 
 class CallFailedError(VaultmemError):
     def __init__(self, failure: str, detail: str = "") -> None:
-        super().__init__(f"{failure}: {shorten(detail, 200)}" if detail else failure)
+        super().__init__(
+            labelled(tr_stored(failure), tr_stored(shorten(detail, 200))) if detail else tr_stored(failure)
+        )
+        self.stored = f"{failure}: {shorten(detail, 200)}" if detail else failure
         self.failure = failure
 
 
@@ -163,7 +171,9 @@ class ModelClient:
         """With no keys, all that matters is whether the request is taken."""
         settings = self.store.settings
         if self.is_over_budget:
-            raise CallFailedError(OVER_BUDGET, f"{settings.daily_tokens:,} tokens are spent")
+            raise CallFailedError(
+                OVER_BUDGET, marked("{tokens} tokens are spent", tokens=f"{settings.daily_tokens:,}")
+            )
         # By default a conversation goes only to the provider that has seen it already.
         provider, model = (session.text(name) if session else "" for name in ("provider", "model"))
         route = settings.worker_provider or provider, settings.worker_model or model
@@ -184,7 +194,7 @@ class ModelClient:
             log.warning("%s of %s failed: %s", job, session and session.id, error)
             waiting_for = error.failure if error.failure in PROVIDER_FAILURES else ""
             self.health.note_call(
-                self.store.now(), _cost(request, reply), error.failure, str(error), waiting_for
+                self.store.now(), _cost(request, reply), error.failure, error.stored, waiting_for
             )
             raise
         self.health.note_call(self.store.now(), _cost(request, reply))
@@ -214,7 +224,7 @@ def _answer_of(reply: Reply, keys: tuple[str, ...]) -> Answer:
     if not text and (reply.reasoned or reply.text.strip()):
         raise CallFailedError(REASONING_ONLY)
     if reply.ending == "max-tokens":
-        raise CallFailedError(CUT_OFF, "the reply reached output_tokens")
+        raise CallFailedError(CUT_OFF, marked("the reply reached output_tokens"))
     if not text:
         raise CallFailedError(EMPTY)
     if (answer := answer_in(text, keys)) is None:

@@ -11,6 +11,7 @@ from vaultmem.learning.evidence import Claim, RejectedError, Tally, evidence_for
 from vaultmem.learning.model import Line, memory_line
 from vaultmem.memory import lifecycle
 from vaultmem.memory.caller import MODEL
+from vaultmem.messages import marked
 from vaultmem.notes import memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
@@ -75,7 +76,7 @@ def save_claims(
         if claim.text:
             require_text(claim, portrait.MAX_CHARACTERS)
         if not name or not portrait.may_rewrite(store, name, is_overtaken=bool(ended)):
-            raise RejectedError("that part of the portrait may not be rewritten now")
+            raise RejectedError(marked("that part of the portrait may not be rewritten now"))
         return "portrait" if portrait.write(store, name, claim.text, MODEL, links) else "unchanged"
 
     def anchor(claim: Claim) -> None:
@@ -85,7 +86,7 @@ def save_claims(
             scope_for_claim(claim, session_scope, is_from_user=True),
         )
         if tally.counts["anchors"] >= MAX_NEW_ANCHORS:
-            raise RejectedError(f"one call may add only {MAX_NEW_ANCHORS} anchors")
+            raise RejectedError(marked("one call may add only {limit} anchors", limit=MAX_NEW_ANCHORS))
         memory = lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, scope))) or memories.add(
             store,
             claim.text,
@@ -95,7 +96,7 @@ def save_claims(
             time=evidence.quoted.time,
         )
         if memory.kind == "lesson":
-            raise RejectedError("a lesson may rest on what a tool printed, so only you can pin it")
+            raise RejectedError(marked("a lesson may rest on what a tool printed, so only you can pin it"))
         if not memory.pinned and not lifecycle.was_unpinned(store, memory):
             lifecycle.pin(store, memory, MODEL)
 

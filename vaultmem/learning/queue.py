@@ -15,6 +15,7 @@ from vaultmem.learning.jobs import Jobs
 from vaultmem.learning.model import PROVIDER_FAILURES, TOO_LITTLE, CallFailedError, Model, ModelClient
 from vaultmem.learning.schedule import Activity, Backoff
 from vaultmem.memory import adoption, lifecycle
+from vaultmem.messages import marked, tr
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
@@ -275,9 +276,9 @@ class Learner:
     def portray_now(self, session_id: str) -> Counter[str]:
         """Look at the portrait again, whether or not that is due. A failure is raised, and names where it stopped."""
         if not self._store.settings.portrait:
-            raise InputError("The portrait is switched off.")
+            raise InputError(tr("The portrait is switched off."))
         if not session_id:
-            raise CallFailedError(TOO_LITTLE, "nothing of this session is recorded")
+            raise CallFailedError(TOO_LITTLE, marked("nothing of this session is recorded"))
         with self._one_at_a_time:
             return self._work(partial(self._jobs.consolidate, must_portray=True), session_id)
 

@@ -9,6 +9,7 @@ from vaultmem.companion import moods, relation, signals, topics
 from vaultmem.learning.evidence import Claim, RejectedError, Tally, evidence_for, keywords_of, require_text
 from vaultmem.learning.model import Line
 from vaultmem.memory import lifecycle, scopes
+from vaultmem.messages import listed, marked
 from vaultmem.notes import ledger, memories
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
@@ -81,13 +82,13 @@ class Judgement:
     def _mood(self, claim: Claim) -> str:
         store, message = self._store, evidence_for(claim, self._messages, (USER,)).quoted
         if claim.kind not in moods.MOODS:
-            raise RejectedError(f"a mood is one of {', '.join(moods.MOODS)}")
+            raise RejectedError(marked("a mood is one of {moods}", moods=listed(moods.MOODS)))
         if claim.kind != moods.of(message, moods.noted(store, self._scope)):
             moods.note(store, message, claim.kind)
         if claim.kind == moods.DESPAIR:
             for item in self._unjudged():
                 if timedelta() <= item.created - message.time < moods.LASTS:
-                    lifecycle.close(store, item, "it was despair, and no dropped topic")
+                    lifecycle.close(store, item, marked("it was despair, and no dropped topic"))
         return "judgements"
 
     def _reaction(self, claim: Claim) -> str:
@@ -98,7 +99,7 @@ class Judgement:
             if e.id == str(ids.numbered(claim.id)) and e.id in current
         ]
         if not named or claim.kind not in relation.MANNERS:
-            raise RejectedError("it names no reaction that was shown, or no manner")
+            raise RejectedError(marked("it names no reaction that was shown, or no manner"))
         is_excused = claim.kind == relation.DISMISSED and moods.last_despair(
             self._store, self._scope, named[0].created
         )
@@ -109,7 +110,7 @@ class Judgement:
     def _withdraw(self, claim: Claim) -> str:
         for item in self._unjudged():
             if item.id == str(ids.numbered(claim.id)):
-                lifecycle.close(self._store, item, "it was no dropped topic")
+                lifecycle.close(self._store, item, marked("it was no dropped topic"))
         return "judgements"
 
     def _confirm(self, claim: Claim) -> str:
@@ -124,16 +125,16 @@ class Judgement:
             links, time, is_despair = [said.link, *before[-1:]], said.time, False
             opened = [m for m in memories.everything(store) if m.dropped_topic and said.link in m.sources[:1]]
             if opened and not any(item.is_current for item in opened):
-                raise RejectedError("the user has come back to it since")
+                raise RejectedError(marked("the user has come back to it since"))
             guessed = [item for item in opened if item.is_current]
         despair = moods.last_despair(store, self._scope, time)
         if is_despair or (despair and despair.time <= time):
-            raise RejectedError("despair is never a dropped topic")
+            raise RejectedError(marked("despair is never a dropped topic"))
         lasts = None if claim.kind == "lasting" else topics.LASTS
         item = topics.open_item(
             store, claim.text, keywords_of(store, claim), self._scope, links, time, lasts=lasts
         )
         for old in guessed:
             if old.id != item.id:
-                lifecycle.supersede(store, old, item, store.now(), "the model named the subject")
+                lifecycle.supersede(store, old, item, store.now(), marked("the model named the subject"))
         return "judgements"

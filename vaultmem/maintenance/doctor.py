@@ -9,6 +9,7 @@ from functools import partial
 from vaultmem.errors import StorageError
 from vaultmem.maintenance import collisions, credentials, forgetting, merging
 from vaultmem.memory import adoption
+from vaultmem.messages import ENGLISH, about_note, listed, speaking, tr
 from vaultmem.notes import archive, observations, projects, records, times
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import pieces_in
@@ -44,9 +45,11 @@ def examine(store: NoteStore, index: Index) -> list[Finding]:
         *_credentials(store, evidence.with_credentials),
     ]
     if index.catch_up().rebuilt:
-        findings.append(Finding("index", "The index was damaged, and has been rebuilt.", is_problem=False))
+        findings.append(
+            Finding("index", tr("The index was damaged, and has been rebuilt."), is_problem=False)
+        )
     theirs = {path: problem for path, problem in index.problems().items() if not store.catalog.at(path)}
-    findings += [Finding("index", f"{path}: {why}.", is_problem=False) for path, why in theirs.items()]
+    findings += [Finding("index", about_note(path, why), is_problem=False) for path, why in theirs.items()]
     return findings
 
 
@@ -83,14 +86,20 @@ def _copies(store: NoteStore) -> Iterator[Finding]:
         merging.merge(store)
 
     for note in store.catalog.half_merged():
-        yield Finding("damage", f"{note.path} has the marks of an unfinished merge.", repair=merge)
+        yield Finding(
+            "damage", tr("{path} has the marks of an unfinished merge.", path=note.path), repair=merge
+        )
     for kept, joined in projects.unjoined(store):
-        yield Finding("copies", f"{kept} and {joined} are one project.", repair=merge)
+        yield Finding(
+            "copies", tr("{kept} and {joined} are one project.", kept=kept, joined=joined), repair=merge
+        )
     for note in store.catalog.of_type(merging.WORDING):
         yield Finding("copies", merging.about_wording(note))
     for note in filter(store.has_come_back, store.catalog.entries()):
         yield Finding(
-            "copies", f"{note.id} was forgotten, and a sync has brought {note.path} back.", repair=merge
+            "copies",
+            tr("{id} was forgotten, and a sync has brought {path} back.", id=note.id, path=note.path),
+            repair=merge,
         )
     # Cards before batches before sessions: each is told apart by those before it.
     order = ["memory", "ledger", "card", "batch", "session"]
@@ -100,22 +109,33 @@ def _copies(store: NoteStore) -> Iterator[Finding]:
     ):
         first, *others = sorted(group, key=lambda note: (times.created(note), len(note.path), note.path))
         for other in others:
-            both, is_sound = f"{first.path} and {other.path}", not first.problem and not other.problem
+            both, is_sound = (
+                tr("{path} and {other_path}", path=first.path, other_path=other.path),
+                not first.problem and not other.problem,
+            )
             if is_sound and merging.is_one_record(store, first, other):
                 is_same = store.writer.read(first.path) == store.writer.read(other.path)
-                what = "the same note twice" if is_same else f"two versions of {first.id or 'one note'}"
+                what = (
+                    tr("the same note twice")
+                    if is_same
+                    else tr("two versions of {id}", id=first.id or tr("one note"))
+                )
                 yield Finding(
                     "copies",
-                    f"{both} are {what}.",
+                    tr("{both} are {what}.", both=both, what=what),
                     repair=partial(merging.settle_by_request, store, first, other),
                 )
             elif is_sound and first.id:
-                text = f"{first.id} was issued twice, on two machines: {both}."
+                text = tr("{id} was issued twice, on two machines: {both}.", id=first.id, both=both)
                 yield Finding("copies", text, repair=partial(collisions.renumber, store, other))
             else:
                 yield Finding(
                     "copies",
-                    f"{both} are two versions of {first.id or 'one note'}. Keep one, and delete the other.",
+                    tr(
+                        "{both} are two versions of {id}. Keep one, and delete the other.",
+                        both=both,
+                        id=first.id or tr("one note"),
+                    ),
                 )
 
 
@@ -124,18 +144,22 @@ def _damage(store: NoteStore) -> Iterator[Finding]:
         if note.problem == UNFINISHED_MERGE:
             continue
         if note.problem:
-            yield Finding("damage", f"{note.path}: {note.problem}.")
+            yield Finding("damage", about_note(note.path, note.problem))
         elif any(
             is_live and line.startswith(_MERGE_MARKS) for line, is_live in lines_outside_fences(note.body)
         ):
-            yield Finding("damage", f"{note.path} has the marks of an unfinished merge.")
+            yield Finding("damage", tr("{path} has the marks of an unfinished merge.", path=note.path))
         elif note.type in ("memory", "ledger", "card") and not note.body.strip():
-            yield Finding("damage", f"{note.path} has no text; it may have arrived half-written.")
+            yield Finding(
+                "damage", tr("{path} has no text; it may have arrived half-written.", path=note.path)
+            )
     for path in store.catalog.paths() if store.single("settings") else ():
         first_word = links.stem(path).partition(" ")[0]
         is_named_by_us = str(named := ids.numbered(first_word)) == first_word
         if named and is_named_by_us and within(path, store.folder()) and not store.catalog.at(path):
-            yield Finding("damage", f"{path} has lost its properties; it may have arrived half-written.")
+            yield Finding(
+                "damage", tr("{path} has lost its properties; it may have arrived half-written.", path=path)
+            )
 
 
 class _Evidence:
@@ -156,25 +180,41 @@ class _Evidence:
         # The first release kept no checksum that could tell trimmed spaces from an edit.
         unsure = [p.id for p in pieces if p.is_edited and not p.tidy_checksum and p.is_fenced]
         if unsure:
-            text = f"{_some(unsure)} in {part.path}: trimmed or edited after being recorded."
+            text = tr(
+                "{unsure} in {path}: trimmed or edited after being recorded.",
+                unsure=_some(unsure),
+                path=part.path,
+            )
             yield Finding("evidence", text, is_problem=False)
         if edited := [piece.id for piece in pieces if piece.is_edited and piece.id not in unsure]:
-            yield Finding("evidence", f"{_some(edited)} in {part.path}: edited after being recorded.")
+            yield Finding(
+                "evidence",
+                tr("{edited} in {path}: edited after being recorded.", edited=_some(edited), path=part.path),
+            )
         present = {piece.number for piece in pieces}
         expected = range(part.number("first", 1), min(part.number("last"), part.number("first") + 1000) + 1)
         if missing := [f"{part.id or part.of}.{number}" for number in expected if number not in present]:
-            text = f"{_some(missing)} missing from {part.path}: deleted, or it arrived half-written."
+            text = tr(
+                "{missing} missing from {path}: deleted, or it arrived half-written.",
+                missing=_some(missing),
+                path=part.path,
+            )
             yield Finding("evidence", text)
 
 
 def _credentials(store: NoteStore, in_evidence: Sequence[str]) -> Iterator[Finding]:
     if paths := [*in_evidence, *credentials.in_other_notes(store)]:
-        advice = "`vaultmem doctor --fix --redact` removes it for good. Change it too: backups and git history keep it."
-        yield Finding("credentials", f"A password or key seems to be in {_some(paths)}. {advice}")
+        advice = tr(
+            "`vaultmem doctor --fix --redact` removes it for good. Change it too: backups and git history keep it."
+        )
+        yield Finding(
+            "credentials",
+            tr("A password or key seems to be in {paths}. {advice}", paths=_some(paths), advice=advice),
+        )
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+    return listed(names[:5]) + (tr(" and {count} more", count=len(names) - 5) if len(names) > 5 else "")
 
 
 def _citations(store: NoteStore) -> Iterator[tuple[str, str, str]]:
@@ -201,16 +241,31 @@ def _sources(store: NoteStore, messages: Container[str] | None) -> Iterator[Find
             "#^" not in link or messages is None or cited in messages or f"^{cited}" in holder.body
         )
         found = None if is_there else records.source(store, cited)
-        if found and not found.uri and "forgotten" not in found.text and "more than one" not in found.text:
-            yield Finding("sources", f"{citer} cites {cited}, which is gone: {found.text.strip('()')}")
+        if found and not found.uri and not _is_accounted_for(store, cited):
+            yield Finding(
+                "sources",
+                tr(
+                    "{citer} cites {cited}, which is gone: {text}",
+                    citer=citer,
+                    cited=cited,
+                    text=found.text.strip("()"),
+                ),
+            )
         elif holder and not links.resolve(target, path, [holder.path]):
             stale[f"{target}.md"] = holder.path
     for old, new in stale.items():
-        text = f"Links to {old} do not open in Obsidian, since it is now {new}."
+        text = tr("Links to {old} do not open in Obsidian, since it is now {new}.", old=old, new=new)
         yield Finding("sources", text, repair=partial(redirect_links, store.catalog, moves={old: new}))
+
+
+def _is_accounted_for(store: NoteStore, cited: str) -> bool:
+    """It was forgotten on purpose, or another finding is about it."""
+    with speaking(ENGLISH):
+        text = records.source(store, cited).text
+    return "forgotten" in text or "more than one" in text
 
 
 def _new_notes(store: NoteStore) -> Iterator[Finding]:
     if paths := list(adoption.waiting(store)):
-        text = f"{_some(paths)} will be given an id at the agent's next turn."
+        text = tr("{paths} will be given an id at the agent's next turn.", paths=_some(paths))
         yield Finding("new", text, is_problem=False, repair=lambda _change: adoption.adopt(store))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.maintenance import credentials
 from vaultmem.maintenance.phrases import Phrases, Span
+from vaultmem.messages import listed, tr
 from vaultmem.notes import archive, fields, forgotten, ledger, memories, observations, records, transcripts
 from vaultmem.notes.messages import FORGOTTEN, USER, Message
 from vaultmem.notes.parts import messages_in, pieces_in
@@ -131,7 +132,10 @@ class _Planner:
     def start_from_text(self, text: str) -> None:
         if len(text.encode(errors="replace")) < MIN_TEXT_BYTES or len(text) > MAX_TEXT_CHARACTERS:
             raise InputError(
-                f"The text to forget must be from three letters to {MAX_TEXT_CHARACTERS:,} characters long."
+                tr(
+                    "The text to forget must be from three letters to {limit:,} characters long.",
+                    limit=MAX_TEXT_CHARACTERS,
+                )
             )
         self.texts.append(text)
 
@@ -213,7 +217,9 @@ class _Planner:
         for entry in ledger.of_kind(self._store, memories.MENTION):
             grounds.get(ledger.subject_id(self._store, entry), []).extend(grounds[entry.id])
         while found := {
-            name: f"it is about {about[0]}" if about else f"it rests only on {', '.join(cited[:3])}"
+            name: tr("it is about {about}", about=about[0])
+            if about
+            else tr("it rests only on {cited}", cited=listed(cited[:3]))
             for name, cited in grounds.items()
             if name not in self._gone
             and (
@@ -235,11 +241,11 @@ class _Planner:
         for name, text in (texts | {each.id: each.text for each in self._observations}).items():
             if name not in self._gone and not only_cuts and (excerpts := phrases.excerpts(text)):
                 self._gone.add(name)
-                plan.reasons[name] = f"it holds the text: {excerpts[0]}"
+                plan.reasons[name] = tr("it holds the text: {excerpts}", excerpts=excerpts[0])
         for note in self._beliefs:
             if about := self._gone.intersection(self._cited(note.items("about"), note.path)):
                 self._gone.add(note.id)
-                plan.reasons.setdefault(note.id, f"it is about {min(about)}")
+                plan.reasons.setdefault(note.id, tr("it is about {about}", about=min(about)))
         plan.notes |= {note.path: note for note in self._beliefs if note.id in self._gone}
         plan.observations = {each.id: each.text for each in self._observations if each.id in self._gone}
         self._gone.update(plan.ids)

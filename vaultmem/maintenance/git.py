@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from vaultmem.errors import VaultmemError
+from vaultmem.messages import marked
 from vaultmem.notes import ledger
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import home
@@ -71,9 +72,9 @@ class Committer:
         places = run_git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir")
         top, private = map(Path, places.splitlines())
         if any((private / name).exists() for name in _IN_PROGRESS):
-            raise GitError("a merge or rebase is under way")
+            raise GitError(marked("a merge or rebase is under way"))
         if run_git(folder, "branch", "--show-current").strip() == "":
-            raise GitError("no branch is checked out")
+            raise GitError(marked("no branch is checked out"))
         new, changed = self._our_changes(top)
         if not new and not changed:
             return

@@ -4,6 +4,7 @@ import re
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.memory import lifecycle
+from vaultmem.messages import marked, tr, tr_stored
 from vaultmem.notes import ledger, memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
@@ -13,7 +14,10 @@ from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.journal import ChangeRecord, Edit, checksum
 
 RECORDING = "record"
-_FINAL_CAUSES = {"init": "setting the vault up", RECORDING: "recording (only `forget` removes evidence)"}
+_FINAL_CAUSES = {
+    "init": marked("setting the vault up"),
+    RECORDING: marked("recording (only `forget` removes evidence)"),
+}
 _LEARNING_CAUSES = ("learn from", "consolidate")
 _UNDO = re.compile(r"undo (\d+)(?: for (\S+))?")
 
@@ -34,7 +38,12 @@ def changes(store: NoteStore, record_id: str | None = None, *, with_recording: b
 def _note_id(store: NoteStore, record_id: str) -> str:
     wanted = ids.numbered(store.local_id(record_id))
     if not wanted:
-        raise InputError(f"{ids.canonical(record_id)} has no note of its own; give its session's id.")
+        raise InputError(
+            tr(
+                "{record_id} has no note of its own; give its session's id.",
+                record_id=ids.canonical(record_id),
+            )
+        )
     return wanted.note
 
 
@@ -45,7 +54,10 @@ def find(store: NoteStore, target: str | None) -> tuple[ChangeRecord, str]:
         if found := [record for record in records if record.number == int(target.lstrip("#"))]:
             return found[0], ""
         raise NotFoundError(
-            f"The journal has no change {target}; it keeps only the latest, and only this machine's."
+            tr(
+                "The journal has no change {target}; it keeps only the latest, and only this machine's.",
+                target=target,
+            )
         )
     note = _note_id(store, target) if target else ""
     undone: set[int] = set()
@@ -58,7 +70,11 @@ def find(store: NoteStore, target: str | None) -> tuple[ChangeRecord, str]:
         )
         if is_candidate and (touches_note or not note):
             return record, note
-    raise NotFoundError(f"The journal has nothing to undo{f' for {note}' if note else ''}.")
+    raise NotFoundError(
+        tr("The journal has nothing to undo for {id}.", id=note)
+        if note
+        else tr("The journal has nothing to undo.")
+    )
 
 
 def undo(store: NoteStore, target: str | None = None) -> Change:
@@ -67,14 +83,24 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
         record, note = find(store, target)
         if not record.edits or record.cause in _FINAL_CAUSES:
             what = _FINAL_CAUSES.get(record.cause, "forgotten")
-            raise InputError(f"Change {record.number} cannot be undone: it is {what}.")
+            raise InputError(
+                tr(
+                    "Change {number} cannot be undone: it is {what}.",
+                    number=record.number,
+                    what=tr_stored(what),
+                )
+            )
         # How far a session was read stays, or the same would be learned again.
         spared = ("counters", "session") if record.cause.startswith(_LEARNING_CAUSES) else ("counters",)
         whole = [edit for edit in record.edits if edit.type not in spared]
         edits = _inseparable(store, whole, note) if note else whole
         if not edits:
-            raise InputError(f"Change {record.number} wrote nothing that can be undone.")
-        with store.change(f"undo {record.number}" + (f" for {note}" if edits != whole else "")) as change:
+            raise InputError(tr("Change {number} wrote nothing that can be undone.", number=record.number))
+        with store.change(
+            marked("undo {number}", number=record.number)
+            if edits == whole
+            else marked("undo {number} for {id}", number=record.number, id=note)
+        ) as change:
             for edit in edits:
                 change.put(edit.path, _earlier(store, change, record, edit))
     return _summary(record, edits)
@@ -100,10 +126,13 @@ def undo_without_deleting(store: NoteStore, memory: Memory) -> None:
             lifecycle.revert_correction(store, old, new)
         elif created:
             raise InputError(
-                f"Undoing that would delete {memory.id}, which only the user can do. Close or correct it."
+                tr(
+                    "Undoing that would delete {id}, which only the user can do. Close or correct it.",
+                    id=memory.id,
+                )
             )
         elif memory.pinned:
-            raise InputError(f"{memory.id} is an anchor; unpin it, with a reason.")
+            raise InputError(tr("{id} is an anchor; unpin it, with a reason.", id=memory.id))
         else:
             undo(store, memory.id)
 
@@ -128,9 +157,13 @@ def _earlier(store: NoteStore, change: ChangeSet, record: ChangeRecord, edit: Ed
     ]
     if checksum(content) == edit.before:
         raise StorageError(
-            f"Nothing was undone: {edit.path} is as it was before change {record.number} already."
+            tr(
+                "Nothing was undone: {path} is as it was before change {number} already.",
+                path=edit.path,
+                number=record.number,
+            )
         )
-    since = "you have edited, moved or deleted it since"
+    since = tr("you have edited, moved or deleted it since")
     if later:
-        since = f"change {later[-1]} came after it; undo that first"
-    raise StorageError(f"Nothing was undone, because of {edit.path}: {since}.")
+        since = tr("change {later} came after it; undo that first", later=later[-1])
+    raise StorageError(tr("Nothing was undone, because of {path}: {since}.", path=edit.path, since=since))

@@ -11,6 +11,7 @@ from datetime import datetime
 
 from vaultmem.errors import VaultmemError
 from vaultmem.maintenance import forgetting, repairs, versions
+from vaultmem.messages import listed, tr
 from vaultmem.notes import fields, memories, projects, times
 from vaultmem.notes.parts import pieces_in
 from vaultmem.notes.schema import COMPANION, NOTE_TYPES
@@ -175,14 +176,21 @@ def has_leftovers(store: NoteStore) -> bool:
 
 
 def about_wording(note: NoteInfo) -> str:
-    return (
-        f"“{stem(Link.parse(note.text('about')).target)}” was worded differently on two machines. The newer wording is "
-        f"in use. Take what you want from {note.path}, and delete that note."
+    return tr(
+        "“{target}” was worded differently on two machines. The newer wording is in use. Take what you "
+        "want from {path}, and delete that note.",
+        target=stem(Link.parse(note.text("about")).target),
+        path=note.path,
     )
 
 
 def left_to_the_person(store: NoteStore, sees: Callable[[str], bool]) -> list[str]:
     told = [about_wording(note) for note in store.catalog.of_type(WORDING) if sees(note_scope(note))]
     if doubled := [group[0].id for group in store.catalog.doubled() if group[0].id]:
-        told.append(f"More than one note has the id {', '.join(doubled[:5])}. Run `vaultmem doctor --fix`.")
+        told.append(
+            tr(
+                "More than one note has the id {doubled}. Run `vaultmem doctor --fix`.",
+                doubled=listed(doubled[:5]),
+            )
+        )
     return told

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultmem.errors import InputError, StorageError
+from vaultmem.messages import tr
 from vaultmem.notes import forgotten
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
@@ -37,22 +38,43 @@ def move(store: NoteStore, destination: Path) -> Move:
             home.note_move(store.root.path, target)
         except OSError as error:
             raise StorageError(
-                f"The notes were copied to {target / folder} and verified, but switching to them failed "
-                f"({error.strerror}). The old vault is still the one in use; delete the copy before trying again."
+                tr(
+                    "The notes were copied to {target} and verified, but switching to them failed ({reason}). The "
+                    "old vault is still the one in use; delete the copy before trying again.",
+                    target=target / folder,
+                    reason=error.strerror,
+                )
             ) from error
     return Move(len(copies), target / folder)
 
 
 def _check_target(store: NoteStore, target: Path, folder: str) -> None:
-    unchanged = "Nothing was changed."
+    unchanged = tr("Nothing was changed.")
     if target.is_relative_to(store.root.path) or store.root.path.is_relative_to(target):
-        raise InputError(f"{target} overlaps the present vault. {unchanged}")
+        raise InputError(
+            tr("{target} overlaps the present vault. {unchanged}", target=target, unchanged=unchanged)
+        )
     if not target.is_dir() and (target.exists() or not target.parent.is_dir()):
-        raise InputError(f"{target} is not a folder, and cannot be made one. {unchanged}")
+        raise InputError(
+            tr(
+                "{target} is not a folder, and cannot be made one. {unchanged}",
+                target=target,
+                unchanged=unchanged,
+            )
+        )
     if (target / folder).exists():
-        raise InputError(f"{target / folder} exists already. {unchanged}")
+        raise InputError(
+            tr("{target} exists already. {unchanged}", target=target / folder, unchanged=unchanged)
+        )
     if target.is_dir() and (ours := Catalog(VaultFolder(target)).entries()):
-        raise InputError(f"{target} has vaultmem's notes already, such as {ours[0].path}. {unchanged}")
+        raise InputError(
+            tr(
+                "{target} has vaultmem's notes already, such as {path}. {unchanged}",
+                target=target,
+                path=ours[0].path,
+                unchanged=unchanged,
+            )
+        )
 
 
 def _copies(store: NoteStore) -> dict[str, str]:
@@ -80,7 +102,7 @@ def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder:
             files.write_new(staging / name, files.retry_if_locked((source / path).read_bytes))
         for path, name in copies.items():
             if _sha256(source / path) != _sha256(staging / name):
-                raise StorageError(f"the copy of {path} differs from it")
+                raise StorageError(tr("the copy of {path} differs from it", path=path))
         for made in {(staging / name).parent for name in copies.values()}:
             files.flush_folder(made)
         (target / folder).parent.mkdir(parents=True, exist_ok=True)
@@ -90,10 +112,12 @@ def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder:
         if not was_there:
             with suppress(OSError):
                 target.rmdir()
-        left = "Nothing was changed"
+        left = tr("Nothing was changed")
         if staging.exists():
-            left = f"A partial copy could not be removed from {staging}"
-        raise StorageError(f"The move failed: {error}. {left}, and the old vault is still in use.") from error
+            left = tr("A partial copy could not be removed from {staging}", staging=staging)
+        raise StorageError(
+            tr("The move failed: {error}. {left}, and the old vault is still in use.", error=error, left=left)
+        ) from error
     files.flush_folder(target)
 
 

@@ -16,6 +16,7 @@ import msgspec
 from vaultmem import __version__
 from vaultmem.errors import InputError, StorageError
 from vaultmem.maintenance.doctor import Finding
+from vaultmem.messages import ENGLISH, tr
 from vaultmem.notes import transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
@@ -47,6 +48,8 @@ class Binding(msgspec.Struct, frozen=True):
     """A folder in which the shim marks each session that it serves, for catching up after a crash."""
     loaded: str
     """A file that the shim writes when the host loads it."""
+    language: str = ENGLISH
+    """For what is said while the vault or the engine cannot be reached."""
 
     def present_vault(self) -> Path:
         return home.present_place(Path(self.vault))
@@ -73,7 +76,7 @@ def installations(root: VaultFolder) -> dict[Path, Binding]:
 
 def profile_folder(profile: str) -> Path:
     if profile in ("", ".", "..", "node_modules") or "/" in profile or "\\" in profile:
-        raise InputError(f"“{profile}” is not a profile's name.")
+        raise InputError(tr("“{profile}” is not a profile's name.", profile=profile))
     return dsh_home() / "profiles" / profile
 
 
@@ -92,7 +95,7 @@ def copies(folder: Path) -> tuple[Path, Path]:
     return folder / "node_modules" / PACKAGE, folder / "vendor" / PACKAGE
 
 
-def install(profile: str, root: VaultFolder) -> Path:
+def install(profile: str, root: VaultFolder, language: str) -> Path:
     folder = profile_folder(profile)
     if not (folder / "package.json").exists():
         _create_profile(profile, folder)
@@ -103,7 +106,9 @@ def install(profile: str, root: VaultFolder) -> Path:
     served, loaded = state / "served", state / "loaded"
     served.mkdir(mode=0o700, parents=True, exist_ok=True)
     files.remove(loaded)
-    binding = Binding(sys.executable, str(root.path), str(home.folder()), profile, str(served), str(loaded))
+    binding = Binding(
+        sys.executable, str(root.path), str(home.folder()), profile, str(served), str(loaded), language
+    )
     contents = _shim_files() | {"binding.json": _json(msgspec.to_builtins(binding))}
     with _editing_manifest(folder) as manifest:
         for copy in copies(folder):
@@ -150,17 +155,33 @@ def problems_in(plugin: Path) -> list[str]:
     if is_current(plugin):
         return []
     command = f"vaultmem dsh install --profile {read_binding(plugin).profile}"
-    return [f"The plugin is not that of vaultmem {__version__}; run `{command}`."]
+    return [
+        tr(
+            "The plugin is not that of vaultmem {version}; run `{command}`.",
+            version=__version__,
+            command=command,
+        )
+    ]
 
 
 def _create_profile(profile: str, folder: Path) -> None:
     if profile == DESKTOP:
         raise InputError(
-            f"There is no desktop profile in {folder.parent}; start the DSH app once, then quit it."
+            tr(
+                "There is no desktop profile in {parent}; start the DSH app once, then quit it.",
+                parent=folder.parent,
+            )
         )
     if profile not in _STANDARD_PROFILES:
         known = ", ".join(sorted({*_STANDARD_PROFILES, *(found.name for found in folder.parent.glob("*/"))}))
-        raise InputError(f"DSH has no profile called “{profile}” in {folder.parent}; it has {known}.")
+        raise InputError(
+            tr(
+                "DSH has no profile called “{profile}” in {parent}; it has {known}.",
+                profile=profile,
+                parent=folder.parent,
+                known=known,
+            )
+        )
     manifest = {"name": f"dsh-profile-{profile}", "private": True, "dependencies": {}}
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in {
@@ -182,7 +203,7 @@ def _editing_manifest(folder: Path) -> Iterator[dict[str, Any]]:
                 raise TypeError("bundles is not a list")
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(
-                f"{file} is not JSON with a list at dsh.profile.bundles; nothing was changed."
+                tr("{file} is not JSON with a list at dsh.profile.bundles; nothing was changed.", file=file)
             ) from error
         before = _json(manifest)
         yield manifest
@@ -201,7 +222,7 @@ def _holding(lock: Path) -> Iterator[None]:
         except FileExistsError as error:
             if time.monotonic() > deadline:
                 raise StorageError(
-                    f"DSH is changing this profile; if it is not running, delete {lock}."
+                    tr("DSH is changing this profile; if it is not running, delete {lock}.", lock=lock)
                 ) from error
             time.sleep(0.1)
     try:
@@ -232,18 +253,43 @@ def _remove_folder(folder: Path) -> None:
 def examine(root: VaultFolder) -> Iterator[Finding]:
     bound = installations(root)
     if not bound:
-        text = "No DSH profile has the plugin for this vault: vaultmem dsh install"
+        text = tr("No DSH profile has the plugin for this vault: vaultmem dsh install")
         yield Finding("plugin", text, is_problem=False)
     for folder, binding in bound.items():
-        again = f"run `vaultmem dsh install --profile {folder.name}`."
+        again = tr("run `vaultmem dsh install --profile {name}`.", name=folder.name)
         if not _is_listed(folder):
-            yield Finding("plugin", f"{folder / 'package.json'} no longer lists the plugin; {again}")
+            yield Finding(
+                "plugin",
+                tr(
+                    "{folder} no longer lists the plugin; {again}",
+                    folder=folder / "package.json",
+                    again=again,
+                ),
+            )
         elif not Path(binding.python).exists():
-            yield Finding("plugin", f"The plugin in {folder} needs {binding.python}, which is gone; {again}")
+            yield Finding(
+                "plugin",
+                tr(
+                    "The plugin in {folder} needs {python}, which is gone; {again}",
+                    folder=folder,
+                    python=binding.python,
+                    again=again,
+                ),
+            )
         elif not all(map(is_current, copies(folder))):
-            yield Finding("plugin", f"The plugin in {folder} is incomplete or from another version; {again}")
+            yield Finding(
+                "plugin",
+                tr(
+                    "The plugin in {folder} is incomplete or from another version; {again}",
+                    folder=folder,
+                    again=again,
+                ),
+            )
         elif not Path(binding.loaded).exists():
-            never = f"DSH has not loaded the plugin in {folder} yet. It needs DSH 0.2.1-rc.2 or later."
+            never = tr(
+                "DSH has not loaded the plugin in {folder} yet. It needs DSH 0.2.1-rc.2 or later.",
+                folder=folder,
+            )
             yield Finding("plugin", never, is_problem=False)
 
 

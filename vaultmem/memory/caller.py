@@ -4,6 +4,7 @@ import posixpath
 from dataclasses import dataclass
 
 from vaultmem.errors import InputError, NotFoundError
+from vaultmem.messages import tr, tr_stored
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.storage.names import comparable
 from vaultmem.storage.root import within
@@ -41,15 +42,20 @@ class Caller:
     def require_access(self, record_id: str, scope: str) -> None:
         """The person may name any id, wherever they type it."""
         if self.role != PERSON and not self.sees(scope):
-            raise NotFoundError(f"{record_id} belongs to another scope, so this session cannot read it.")
+            raise NotFoundError(
+                tr(
+                    "{record_id} belongs to another scope, so this session cannot read it.",
+                    record_id=record_id,
+                )
+            )
 
     def require_writing(self) -> None:
         if self.write_refusal:
-            raise InputError(self.write_refusal)
+            raise InputError(tr_stored(self.write_refusal))
 
     def require_person(self) -> None:
         if self.role != PERSON:
-            raise InputError("Only the user can do that.")
+            raise InputError(tr("Only the user can do that."))
 
 
 OWNER = Caller(PERSON, GLOBAL, visible=None)

@@ -7,6 +7,7 @@ from functools import partial
 from vaultmem.errors import InputError
 from vaultmem.memory import scopes, strength
 from vaultmem.memory.caller import MODEL
+from vaultmem.messages import listed, marked, tr
 from vaultmem.notes import ledger, memories
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.notes.messages import Message
@@ -102,9 +103,9 @@ def _not_superseded(store: NoteStore, memory: Memory) -> Memory:
     memory = memories.get(store, memory.id)
     if memory.status == SUPERSEDED:
         successors = [store.id_behind(link, memory.note.path) for link in memory.superseded_by]
-        raise InputError(
-            f"{memory.id} has been superseded" + "".join(f" by {found}" for found in successors) + "."
-        )
+        if not successors:
+            raise InputError(tr("{id} has been superseded.", id=memory.id))
+        raise InputError(tr("{id} has been superseded by {newer}.", id=memory.id, newer=listed(successors)))
     return memory
 
 
@@ -130,7 +131,7 @@ def correct(
 ) -> Memory:
     """A new memory takes the old one's place, its pin and its keywords. The old one keeps its words."""
     time, kind = time or store.now(), kind or old.kind
-    with store.change(f"correct {old.id}"):
+    with store.change(marked("correct {id}", id=old.id)):
         old = _not_superseded(store, old)
         add = partial(memories.add, store, text, kind, sources=links, origin=origin, time=time)
         if scopes.scope_for_new_memory(text, said_in, wants_global=True) == COMPANION != old.scope:
@@ -160,11 +161,11 @@ def supersede(store: NoteStore, old: Memory, new: Memory, time: datetime, reason
 
 def revert_correction(store: NoteStore, old: Memory, new: Memory) -> None:
     """The old version stands again, and nothing is deleted."""
-    with store.change(f"revert {new.id}"):
+    with store.change(marked("revert {id}", id=new.id)):
         new = _not_superseded(store, new)
         restored: Values = {"status": new.status, "pinned": new.pinned, "superseded_by": None}
         memories.update(store, old, {**restored, **_NO_STATUS_NOTE})
-        supersede(store, new, old, store.now(), "the correction was undone")
+        supersede(store, new, old, store.now(), marked("the correction was undone"))
 
 
 def versions(store: NoteStore, memory: Memory) -> set[str]:
@@ -180,18 +181,18 @@ def close(
     links: Sequence[str] = (),
     time: datetime | None = None,
 ) -> Memory:
-    with store.change(f"close {memory.id}"):
+    with store.change(marked("close {id}", id=memory.id)):
         memory = _not_superseded(store, memory)
         if memory.pinned:
             memory = unpin(store, memory, reason, links)
-        stated = one_line(store.checked(reason or "finished", "The reason", 300))
+        stated = one_line(store.checked(reason or "finished", tr("The reason"), 300))
         changes: Values = {"status": DONE, "status_changed": time or store.now(), "status_reason": stated}
         return memories.update(store, memory, {**changes, "sources": _with_sources(memory, links[:1])})
 
 
 def pin(store: NoteStore, memory: Memory, by: str) -> Memory:
     """Past the model's allowance of anchors, it is only proposed, and awaits the person."""
-    with store.change(f"pin {memory.id}"):
+    with store.change(marked("pin {id}", id=memory.id)):
         memory = _not_superseded(store, memory)
         if memory.pinned:
             return memory
@@ -205,12 +206,12 @@ def pin(store: NoteStore, memory: Memory, by: str) -> Memory:
 
 
 def unpin(store: NoteStore, memory: Memory, reason: str, links: Sequence[str] = ()) -> Memory:
-    with store.change(f"unpin {memory.id}"):
+    with store.change(marked("unpin {id}", id=memory.id)):
         memory = memories.get(store, memory.id)
         if not memory.pinned and not memory.pin_proposed:
-            raise InputError(f"{memory.id} is not pinned.")
+            raise InputError(tr("{id} is not pinned.", id=memory.id))
         if not reason.strip():
-            raise InputError(f"{memory.id} is an anchor, and removing one takes a reason.")
+            raise InputError(tr("{id} is an anchor, and removing one takes a reason.", id=memory.id))
         _log(
             store,
             memory,

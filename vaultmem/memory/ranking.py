@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from vaultmem.memory import relevance
+from vaultmem.messages import marked
 from vaultmem.notes.memories import LASTING, Memory
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import estimate_tokens
@@ -33,7 +34,10 @@ def choose(
     Anchors in `fill` are outside the budget of tokens.
     """
     chosen: dict[NoteInfo, Choice] = {}
-    matches = [Choice(m.memory, "matches " + ", ".join(m.words)) for m in relevance.matches(cue, candidates)]
+    matches = [
+        Choice(m.memory, marked("matches {words}", words=", ".join(m.words)))
+        for m in relevance.matches(cue, candidates)
+    ]
     for choice in [*matches, *(Choice(memory, group_of(memory)) for memory in fill)]:
         memory = choice.memory
         cost = 0 if choice.reason == "anchors" else estimate_tokens(memory.line)

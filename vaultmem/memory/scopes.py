@@ -9,6 +9,7 @@ from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from vaultmem.errors import InputError
 from vaultmem.memory import cues
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import tr
 from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
@@ -46,7 +47,7 @@ def parse_scope(store: NoteStore, text: str) -> str:
         path = project_path(text[len(projects.PREFIX) :] or os.getcwd())
         projects.register(store, path, scope := projects.scope_at(store, path))
         return scope
-    raise InputError(f"A scope is global, project or companion, not “{text}”.")
+    raise InputError(tr("A scope is global, project or companion, not “{text}”.", text=text))
 
 
 def _comparable(directory: str) -> PurePath:

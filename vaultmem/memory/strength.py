@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 
-from vaultmem.messages import counted
+from vaultmem.messages import counted, marked, term, tr
 from vaultmem.notes import memories, times, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import GLOBAL
@@ -22,7 +22,7 @@ STARTING_STRENGTH = {
     "open": 0.45,
 }
 PER_REPEAT = 0.08
-LAPSED = "an unkept promise"
+LAPSED = "an unkept promise"  # how the reason below starts
 
 SessionDays = Mapping[str, Sequence[date]]
 """For each scope, the days on which a session began, in order. Every session counts as a global one."""
@@ -63,11 +63,20 @@ def strength(memory: Memory, days: SessionDays, settings: Settings) -> float:
 
 def grounds(memory: Memory, days: SessionDays) -> str:
     if is_kept(memory):
-        return "it does not fade, since it was asked for, edited or pinned"
-    fresh = f"{memory.kind} starts at {STARTING_STRENGTH[memory.kind]}; {counted(memory.mentions, 'mention')}"
+        return tr("it does not fade, since it was asked for, edited or pinned")
+    fresh = tr(
+        "{kind} starts at {starting_strength}; {mentions}",
+        kind=term(memory.kind),
+        starting_strength=STARTING_STRENGTH[memory.kind],
+        mentions=counted(memory.mentions, "mention"),
+    )
     if memory.status == memories.LASTING:
-        return f"{fresh}; lasting, so it does not fade"
-    return f"{fresh}; {counted(quiet_sessions(memory, days), 'session')} since the last"
+        return tr("{fresh}; lasting, so it does not fade", fresh=fresh)
+    return tr(
+        "{fresh}; {sessions} since the last",
+        fresh=fresh,
+        sessions=counted(quiet_sessions(memory, days), "session"),
+    )
 
 
 def strongest_first(found: Sequence[Memory], days: SessionDays, settings: Settings) -> list[Memory]:
@@ -109,12 +118,24 @@ def due_to_fade(
             if memory.day and memory.day >= now.date():
                 continue  # still to come
             if memory.has_expired(now) and not (memory.awaits_rewording and memory.is_provisional):
-                yield memory, "a dropped topic that has not come up again"
+                yield memory, marked("a dropped topic that has not come up again")
             elif memory.kind == "promise" and (now.date() - since).days >= settings.promise_days:
-                yield memory, f"{LAPSED} after {settings.promise_days} days"
+                yield memory, marked("an unkept promise after {days} days", days=settings.promise_days)
             elif strength(memory, days, settings) < settings.dormant_below:
-                yield memory, f"faded over {quiet_sessions(memory, days)} sessions without a mention"
+                yield (
+                    memory,
+                    marked(
+                        "faded over {count} sessions without a mention", count=quiet_sessions(memory, days)
+                    ),
+                )
             elif room:
                 room -= 1
             else:
-                yield memory, f"the weakest past the cap of {caps(settings)[group]} ({group})"
+                yield (
+                    memory,
+                    marked(
+                        "the weakest past the cap of {cap} ({group})",
+                        cap=caps(settings)[group],
+                        group=group,
+                    ),
+                )

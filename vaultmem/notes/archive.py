@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
+from vaultmem.messages import marked, term, tr
 from vaultmem.notes import fields, times
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import PartWriter, messages_in
@@ -100,15 +101,15 @@ def notes_of(store: NoteStore, entry: NoteInfo) -> list[NoteInfo]:
 
 
 def roll_back(store: NoteStore, batch_id: str) -> NoteInfo:
-    with store.change(f"roll back {batch_id}") as change:
+    with store.change(marked("roll back {id}", id=batch_id)) as change:
         return _refile(store, change, get(store, batch_id, "batch"), "trash", ROLLED_BACK)
 
 
 def restore(store: NoteStore, batch_id: str) -> NoteInfo:
-    with store.change(f"restore {batch_id}") as change:
+    with store.change(marked("restore {id}", id=batch_id)) as change:
         batch = store.find(batch_id)
         if batch.type != "batch" or not is_rolled_back(batch):
-            raise InputError(f"{batch.id} is not a batch that was rolled back.")
+            raise InputError(tr("{id} is not a batch that was rolled back.", id=batch.id))
         return _refile(store, change, batch, "archive", None)
 
 
@@ -125,10 +126,16 @@ def _refile(store: NoteStore, change: ChangeSet, batch: NoteInfo, kind: str, sta
 def get(store: NoteStore, record_id: str, note_type: str) -> NoteInfo:
     note = store.find(record_id)
     if note.type != note_type:
-        raise InputError(f"{note.id} is not a {note_type}.")
+        raise InputError(tr("{id} is not a {note_type}.", id=note.id, note_type=term(note_type)))
     if is_rolled_back(note):
         batch = note.text("batch") or note.id
-        raise NotFoundError(f"{note.id} was rolled back; `vaultmem archive restore {batch}` brings it back.")
+        raise NotFoundError(
+            tr(
+                "{id} was rolled back; `vaultmem archive restore {batch}` brings it back.",
+                id=note.id,
+                batch=batch,
+            )
+        )
     return note
 
 
@@ -142,7 +149,9 @@ def original_message(store: NoteStore, message_id: ids.NumberedId) -> Message:
     number = message_id.message or 0
     if found := original(store, message_id.note, number, number):
         return found[0]
-    raise NotFoundError(f"The original of {message_id.note} has no entry {number}.")
+    raise NotFoundError(
+        tr("The original of {note} has no entry {number}.", note=message_id.note, number=number)
+    )
 
 
 def write_batch(

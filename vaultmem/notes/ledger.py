@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import InputError
+from vaultmem.messages import tr
 from vaultmem.notes import fields, times
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
@@ -85,7 +86,7 @@ def _by_kind(entries: list[NoteInfo]) -> dict[str, list[NoteInfo]]:
 def get(store: NoteStore, entry_id: str) -> LedgerEntry:
     entry = store.find(entry_id)
     if entry.type != "ledger":
-        raise InputError(f"{entry.id} is not a ledger entry.")
+        raise InputError(tr("{id} is not a ledger entry.", id=entry.id))
     return entry.view(ledger_entry_in)
 
 
@@ -126,9 +127,9 @@ def write(
     extra: Values | None = None,
 ) -> LedgerEntry:
     """An entry of any kind, those that vaultmem keeps for itself included."""
-    text = store.checked(text, "A ledger entry", MAX_FIELD_CHARACTERS)
+    text = store.checked(text, tr("A ledger entry"), MAX_FIELD_CHARACTERS)
     filled = {
-        name: store.checked(value, f"The field {name}", MAX_FIELD_CHARACTERS)
+        name: store.checked(value, tr("The field {name}", name=name), MAX_FIELD_CHARACTERS)
         for name, value in (details or {}).items()
         if value.strip()
     }

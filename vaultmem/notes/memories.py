@@ -8,6 +8,7 @@ from functools import reduce
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
+from vaultmem.messages import listed, marked, tr
 from vaultmem.notes import fields, ledger, times
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.schema import GLOBAL
@@ -181,7 +182,11 @@ def checked_keywords(store: NoteStore, given: Sequence[str]) -> tuple[str, ...]:
     words = split_keywords(map(store.clean, [given] if isinstance(given, str) else given))
     if len(words) > MAX_KEYWORDS or any(len(word) > MAX_KEYWORD_CHARACTERS for word in words):
         raise InputError(
-            f"A memory can have {MAX_KEYWORDS} keywords of up to {MAX_KEYWORD_CHARACTERS} characters each."
+            tr(
+                "A memory can have {max_keywords} keywords of up to {max_keyword_characters} characters each.",
+                max_keywords=MAX_KEYWORDS,
+                max_keyword_characters=MAX_KEYWORD_CHARACTERS,
+            )
         )
     return words
 
@@ -245,13 +250,19 @@ def believed(store: NoteStore, scopes: Container[str]) -> list[Memory]:
 def get(store: NoteStore, memory_id: str) -> Memory:
     note = store.find(memory_id)
     if note.type != "memory":
-        raise InputError(f"{note.id} is not a memory.")
+        raise InputError(tr("{id} is not a memory.", id=note.id))
     return in_full(store, note)
 
 
 def parse_kind(kind: str) -> str:
     if kind.strip().lower() not in KINDS:
-        raise InputError(f"A memory's kind is one of {', '.join(KINDS)}, not “{shorten(kind, 40)}”.")
+        raise InputError(
+            tr(
+                "A memory's kind is one of {kinds}, not “{kind}”.",
+                kinds=listed(KINDS),
+                kind=shorten(kind, 40),
+            )
+        )
     return kind.strip().lower()
 
 
@@ -271,7 +282,9 @@ def add(
     """`sources` are links to the evidence. `was` is an imported id, whose number is kept if it is free."""
     kind = parse_kind(kind)
     text = store.checked(
-        text, "A memory", MAX_IMPORTED_CHARACTERS if origin == IMPORTED else store.settings.memory_characters
+        text,
+        tr("A memory"),
+        MAX_IMPORTED_CHARACTERS if origin == IMPORTED else store.settings.memory_characters,
     )
     with store.change("remember") as change:
         memory_id = store.issue(change, "M", number_of(was))
@@ -295,7 +308,7 @@ def add(
 
 def update(store: NoteStore, memory: Memory, properties: Values) -> Memory:
     """Change properties. A memory's text is never rewritten: a correction is a new memory."""
-    with store.change(f"update {memory.id}") as change:
+    with store.change(marked("update {id}", id=memory.id)) as change:
         local = {
             key: times.in_zone_of(memory.note, value) if isinstance(value, datetime) else value
             for key, value in properties.items()

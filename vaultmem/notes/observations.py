@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import NotFoundError, StorageError
+from vaultmem.messages import tr
 from vaultmem.notes import fields, times
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.parts import PART_BYTES
@@ -105,11 +106,22 @@ def get(store: NoteStore, observation_id: str) -> Observation:
     found = [each for note in holders() for each in note.view(observations_in) if each.id == observation_id]
     if len(found) > 1:
         paths = " and ".join(each.path for each in found)
-        raise StorageError(f"{observation_id} is held by more than one note: {paths}. Run `vaultmem doctor`.")
+        raise StorageError(
+            tr(
+                "{observation_id} is held by more than one note: {paths}. Run `vaultmem doctor`.",
+                observation_id=observation_id,
+                paths=paths,
+            )
+        )
     if not found and store.was_forgotten(observation_id):
-        raise NotFoundError(f"{observation_id} was forgotten.")
+        raise NotFoundError(tr("{observation_id} was forgotten.", observation_id=observation_id))
     if not found:
-        raise NotFoundError(f"{observation_id} is not in the vault: it was deleted, or never issued.")
+        raise NotFoundError(
+            tr(
+                "{observation_id} is not in the vault: it was deleted, or never issued.",
+                observation_id=observation_id,
+            )
+        )
     return found[0]
 
 

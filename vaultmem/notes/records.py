@@ -1,8 +1,10 @@
 """Reading any id as a `Record`: that record exactly, or the reason why not."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
+from vaultmem.messages import listed, term, tr, tr_stored
 from vaultmem.notes import archive, fields, ledger, memories, observations, times, transcripts
 from vaultmem.notes.messages import FORGOTTEN, Message, number_in, public_role
 from vaultmem.notes.store import NoteStore, note_scope
@@ -29,7 +31,7 @@ def read_message(store: NoteStore, message_id: ids.NumberedId) -> Message:
     find = transcripts.message if message_id.series == "S" else archive.original_message
     message = find(store, message_id)
     if message.role == FORGOTTEN:
-        raise NotFoundError(f"{message_id} was forgotten.")
+        raise NotFoundError(tr("{message_id} was forgotten.", message_id=message_id))
     return message
 
 
@@ -45,7 +47,7 @@ def message_record(store: NoteStore, message: Message) -> Record:
         kind=public_role(message.role),
         scope=message.scope,
         speaker=_speaker(message),
-        remark="Edited in the vault after it was recorded." if message.is_edited else None,
+        remark=tr("Edited in the vault after it was recorded.") if message.is_edited else None,
     )
 
 
@@ -70,7 +72,7 @@ def _observation_record(store: NoteStore, found: observations.Observation, with_
         time=found.time,
         kind=None if found.is_reflection else found.kind,
         scope=found.scope,
-        remark=f"Drawn from {', '.join(cited)}." if found.is_reflection and cited else None,
+        remark=tr("Drawn from {cited}.", cited=listed(cited)) if found.is_reflection and cited else None,
     )
 
 
@@ -86,17 +88,26 @@ def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) 
             text, kind, remark = written.full_text, written.kind, _thread(store, written)
         case "card":
             card = archive.get(store, note.id, "card").view(archive.card_in)
-            text, remark = card.full_text, f"{card.title}. In batch {card.batch}."
+            text, remark = (
+                card.full_text,
+                tr("{title}. In batch {batch}.", title=card.title, batch=card.batch),
+            )
         case "batch":
             text = fields.read_text(archive.get(store, note.id, "batch").body)
             remark = "Cards: " + ", ".join(c.id for c in archive.cards(store) if c.batch == note.id)
         case "session":
             said = transcripts.read(store, note.id)
             if said and all(message.role == FORGOTTEN for message in said):
-                raise NotFoundError(f"{note.id} was forgotten.")
+                raise NotFoundError(tr("{id} was forgotten.", id=note.id))
             text = as_text(said)
         case _:
-            raise InputError(f"{note.path} holds {note.id}, but its `vaultmem` property names no record.")
+            raise InputError(
+                tr(
+                    "{path} holds {id}, but its `vaultmem` property names no record.",
+                    path=note.path,
+                    id=note.id,
+                )
+            )
     return Record(
         id=note.id,
         type=note.type,
@@ -134,7 +145,7 @@ def source(store: NoteStore, source_id: str) -> Source:
     try:
         record = read(store, source_id, with_sources=False)
     except InputError:
-        return Source(id=source_id, text="(Not one of vaultmem's notes.)", uri="")
+        return Source(id=source_id, text=tr("(Not one of vaultmem's notes.)"), uri="")
     except VaultmemError as error:
         return Source(id=source_id, text=f"({error})", uri="")
     return Source(id=record.id, text=record.text, uri=record.uri)
@@ -153,16 +164,23 @@ def source_ids(store: NoteStore, memory: memories.Memory) -> list[str]:
 
 
 def _fate(store: NoteStore, memory: memories.Memory) -> str | None:
-    remarks = ["Pinned."] if memory.pinned else []
+    remarks = [tr("Pinned.")] if memory.pinned else []
     if not memory.is_current and (changed := memory.status_changed):
-        remarks.append(f"{memory.status.capitalize()} since {changed:%Y-%m-%d}: {memory.status_reason}.")
-    for phrase, links in (("Replaced by", memory.superseded_by), ("Replaces", memory.supersedes)):
-        remarks += [f"{phrase} {store.id_behind(link, memory.note.path)}." for link in links]
+        status, reason = term(memory.status).capitalize(), tr_stored(memory.status_reason)
+        remarks.append(
+            tr("{status} since {day:%Y-%m-%d}: {reason}.", status=status, day=changed, reason=reason)
+        )
+    id_behind = partial(store.id_behind, origin=memory.note.path)
+    remarks += [tr("Replaced by {id}.", id=id_behind(link)) for link in memory.superseded_by]
+    remarks += [tr("Replaces {id}.", id=id_behind(link)) for link in memory.supersedes]
     return " ".join(remarks) or None
 
 
 def _thread(store: NoteStore, written: ledger.LedgerEntry) -> str | None:
     earlier = ledger.followed_id(store, written)
     later = [other.id for other in ledger.everything(store) if ledger.followed_id(store, other) == written.id]
-    remarks = [f"Follows {earlier}." if earlier else "", f"Followed by {', '.join(later)}." if later else ""]
+    remarks = [
+        tr("Follows {earlier}.", earlier=earlier) if earlier else "",
+        tr("Followed by {later}.", later=listed(later)) if later else "",
+    ]
     return " ".join(filter(None, remarks)) or None

@@ -15,6 +15,7 @@ from typing import Any
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.messages import LANGUAGES as LANGUAGES
+from vaultmem.messages import listed, term, tr, tr_stored
 from vaultmem.notes import times
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
 from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
@@ -65,17 +66,32 @@ class NoteStore:
         if not (note := self.single("settings")):
             self.catalog.refresh([EVERYTHING])
         if not (note := self.single("settings")):
-            raise StorageError(f"{self.root.path} has no memory folder; run `vaultmem init` to make one.")
+            raise StorageError(
+                tr("{path} has no memory folder; run `vaultmem init` to make one.", path=self.root.path)
+            )
         if (moved := home.present_place(self.root.path)) != self.root.path:
             raise StorageError(
-                f"This memory has moved to {moved}. To write here again, run `vaultmem init` on it."
+                tr(
+                    "This memory has moved to {moved}. To write here again, run `vaultmem init` on it.",
+                    moved=moved,
+                )
             )
         if note.problem:
-            raise StorageError(f"Nothing is written until {note.path} is mended: {note.problem}.")
+            raise StorageError(
+                tr(
+                    "Nothing is written until {path} is mended: {problem}.",
+                    path=note.path,
+                    problem=tr_stored(note.problem),
+                )
+            )
         if note.number("format", FORMAT_VERSION + bool(note.text("format"))) > FORMAT_VERSION:
             raise StorageError(
-                f"This vault has format {note.text('format')}, from a newer vaultmem; "
-                f"this one writes format {FORMAT_VERSION}, so upgrade it before writing here."
+                tr(
+                    "This vault has format {found}, from a newer vaultmem; this one writes format {format_version}, "
+                    "so upgrade it before writing here.",
+                    found=note.text("format"),
+                    format_version=FORMAT_VERSION,
+                )
             )
         return note
 
@@ -136,9 +152,16 @@ class NoteStore:
         """Text that a person or a model gave for a field: trimmed, of a fit length, and cleaned."""
         text = text.replace("\r\n", "\n").strip()
         if not text:
-            raise InputError(f"{what} cannot be empty.")
+            raise InputError(tr("{what} cannot be empty.", what=what))
         if len(text) > limit:
-            raise InputError(f"{what} can have at most {limit:,} characters, and this has {len(text):,}.")
+            raise InputError(
+                tr(
+                    "{what} can have at most {limit:,} characters, and this has {count:,}.",
+                    what=what,
+                    limit=limit,
+                    count=len(text),
+                )
+            )
         return self.clean(text)
 
     def create(self, change: ChangeSet, folder: str, name: str, properties: Values, body: str) -> str:
@@ -240,9 +263,11 @@ class NoteStore:
         alias = f"{ids.IMPORTED_PREFIX}:{old.note}"
         found = [e.id for e in self.catalog.of_type(ids.SERIES[old.series]) if e.text("imported_as") == alias]
         if not found:
-            raise NotFoundError(f"{alias} was never imported, or is gone.")
+            raise NotFoundError(tr("{alias} was never imported, or is gone.", alias=alias))
         if len(found) > 1:
-            raise NotFoundError(f"{alias} names more than one import: {', '.join(found)}.")
+            raise NotFoundError(
+                tr("{alias} names more than one import: {found}.", alias=alias, found=listed(found))
+            )
         return found[0] + (f".{old.message}" if old.message else "")
 
     def was_forgotten(self, record_id: str) -> bool:
@@ -260,26 +285,39 @@ class NoteStore:
         """The one note that holds an id, checked against the disk; else an error that says why not."""
         wanted = ids.numbered(self.local_id(record_id))
         if not wanted or wanted.message is not None:
-            raise InputError(f"{ids.canonical(record_id)} is not the id of a note.")
+            raise InputError(tr("{record_id} is not the id of a note.", record_id=ids.canonical(record_id)))
         self.catalog.refresh([note.path for note in self.catalog.holding(wanted.note)])
         if len(self.catalog.holding(wanted.note)) != 1:
             self.catalog.refresh([EVERYTHING])
         holders = [note for note in self.catalog.holding(wanted.note) if not self.has_come_back(note)]
         if len(holders) > 1:
-            paths = " and ".join(sorted(note.path for note in holders))
-            raise StorageError(f"{wanted} is held by more than one note: {paths}. Run `vaultmem doctor`.")
+            paths = listed(sorted(note.path for note in holders), " and ")
+            raise StorageError(
+                tr(
+                    "{wanted} is held by more than one note: {paths}. Run `vaultmem doctor`.",
+                    wanted=wanted,
+                    paths=paths,
+                )
+            )
         if not holders:
             raise NotFoundError(self._absence(wanted))
         if holders[0].problem:
-            raise StorageError(f"{wanted} is in {holders[0].path}, but {holders[0].problem}.")
+            raise StorageError(
+                tr(
+                    "{wanted} is in {path}, but {problem}.",
+                    wanted=wanted,
+                    path=holders[0].path,
+                    problem=tr_stored(holders[0].problem),
+                )
+            )
         return holders[0]
 
     def _absence(self, wanted: ids.NumberedId) -> str:
         if self.was_forgotten(wanted.note):
-            return f"{wanted} was forgotten."
+            return tr("{wanted} was forgotten.", wanted=wanted)
         if self.was_deleted(wanted):
-            return f"{wanted} was deleted from the vault."
-        return f"{wanted} was never issued."
+            return tr("{wanted} was deleted from the vault.", wanted=wanted)
+        return tr("{wanted} was never issued.", wanted=wanted)
 
     def was_deleted(self, wanted: ids.NumberedId) -> bool:
         unused = " ".join(gap for note in self.catalog.of_type("counters") for gap in note.items("unused"))
@@ -356,6 +394,6 @@ def _order(note: NoteInfo) -> tuple[int, int, str]:
 
 def _settings_in(note: NoteInfo) -> Settings:
     settings, problems = read_settings(note.properties)
-    for problem in [f"{note.problem}."] if note.problem else problems:
+    for problem in [tr_stored(note.problem) + term(".")] if note.problem else problems:
         log.warning("%s: %s The default is used.", note.path, problem)
     return settings

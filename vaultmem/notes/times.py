@@ -5,6 +5,7 @@ import unicodedata
 from datetime import UTC, date, datetime
 
 from vaultmem.errors import InputError
+from vaultmem.messages import tr
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 from vaultmem.text import shorten
@@ -27,7 +28,9 @@ def parse_time(text: str) -> datetime:
         time.utcoffset()
         return time if time.tzinfo else time.astimezone()
     except (ValueError, OverflowError, OSError) as error:
-        raise InputError(f"“{shorten(text, 40)}” is not a time between 1971 and 2999.") from error
+        raise InputError(
+            tr("“{text}” is not a time between 1971 and 2999.", text=shorten(text, 40))
+        ) from error
 
 
 def parse_day_or_time(text: str) -> date:
@@ -54,7 +57,9 @@ def _parse_spelling(text: str) -> datetime:
     shown = shorten(text, 40)
     numbers = _YEAR_LAST.match(text)
     if numbers and int(numbers[1]) != int(numbers[2]) and max(map(int, numbers.groups())) <= 12:
-        raise InputError(f"“{shown}” could have the day or the month first; write it as YYYY-MM-DD.")
+        raise InputError(
+            tr("“{shown}” could have the day or the month first; write it as YYYY-MM-DD.", shown=shown)
+        )
     western = re.sub("[年月]", "-", _UTC_OFFSET.sub("", text)).replace("日", " ")
     try:
         if len(text) > 60 or not re.search(r"\d{4}", text):
@@ -67,7 +72,9 @@ def _parse_spelling(text: str) -> datetime:
         if one != other:
             raise ValueError("incomplete")
     except (ValueError, ArithmeticError) as error:
-        raise InputError(f"“{shown}” is not a time; write it like 2026-03-09T14:05:00+08:00.") from error
+        raise InputError(
+            tr("“{shown}” is not a time; write it like 2026-03-09T14:05:00+08:00.", shown=shown)
+        ) from error
     return one
 
 

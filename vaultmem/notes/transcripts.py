@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
+from vaultmem.messages import tr
 from vaultmem.notes import fields, forgotten, times
 from vaultmem.notes.messages import USER, Message, find_blocks
 from vaultmem.notes.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
@@ -46,7 +47,7 @@ def sessions(store: NoteStore, host: str | None = None) -> list[NoteInfo]:
 def get(store: NoteStore, session_id: str) -> NoteInfo:
     note = store.find(session_id)
     if note.type != "session":
-        raise InputError(f"{note.id} is not a session.")
+        raise InputError(tr("{id} is not a session.", id=note.id))
     return note
 
 
@@ -105,8 +106,15 @@ def message(store: NoteStore, message_id: ids.NumberedId) -> Message:
     if found := read(store, head.id, number, number):
         return found[0]
     if 0 < number <= _highest_issued(head, parts_of(store, head.id)):
-        raise NotFoundError(f"{message_id} was deleted from its transcript.")
-    raise NotFoundError(f"{message_id} was never issued: {head.id} ends at {last_number(store, head.id)}.")
+        raise NotFoundError(tr("{message_id} was deleted from its transcript.", message_id=message_id))
+    raise NotFoundError(
+        tr(
+            "{message_id} was never issued: {id} ends at {last}.",
+            message_id=message_id,
+            id=head.id,
+            last=last_number(store, head.id),
+        )
+    )
 
 
 def annotations_in(store: NoteStore, part: NoteInfo) -> str:

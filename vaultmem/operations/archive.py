@@ -2,6 +2,7 @@
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import tr
 from vaultmem.notes import archive, records, times
 from vaultmem.notes.store import note_scope
 from vaultmem.operations import reading
@@ -14,11 +15,11 @@ from vaultmem.values import Record
 
 def _note(vault: OpenVault, caller: Caller, record_id: str) -> NoteInfo:
     if not record_id:
-        raise InputError("That needs the id of a batch (B003) or a card (C032).")
+        raise InputError(tr("That needs the id of a batch (B003) or a card (C032)."))
     wanted = ids.numbered(vault.store.local_id(record_id))
     note = vault.store.find(wanted.note if wanted else record_id)
     if note.type not in ("batch", "card"):
-        raise InputError(f"{note.id} is neither a batch nor a card.")
+        raise InputError(tr("{id} is neither a batch nor a card.", id=note.id))
     caller.require_access(note.id, note_scope(note))
     return note
 

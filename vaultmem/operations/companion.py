@@ -12,6 +12,7 @@ from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, PERSON, Caller
+from vaultmem.messages import listed, tr
 from vaultmem.notes import records, transcripts
 from vaultmem.notes.schema import COMPANION
 from vaultmem.operations.reading import evidence_for_a_write
@@ -65,7 +66,7 @@ def write_portrait(vault: OpenVault, caller: Caller, part: str, text: str) -> Po
     store, links = vault.store, evidence_for_a_write(vault, caller)
     field = portrait.parts_in(store.settings, caller.scope).get(part)
     if caller.role == MODEL and not (field and store.settings.portrait):
-        raise InputError(f"{part} cannot be written in this session.")
+        raise InputError(tr("{part} cannot be written in this session.", part=part))
     portrait.write(store, field or part, text, caller.role, links)
     return read_portrait(vault, caller)
 
@@ -94,9 +95,9 @@ def set_mode(vault: OpenVault, caller: Caller, directory: str, *, is_companion: 
         bound = list(store.settings.bound_directories)
         others = [each for each in bound if not scopes.is_among(directory, [each])]
         if is_companion and not os.path.isdir(directory):
-            raise InputError(f"{directory} is not a directory.")
+            raise InputError(tr("{directory} is not a directory.", directory=directory))
         if not is_companion and others == bound:
-            raise InputError(f"{directory} is not bound.")
+            raise InputError(tr("{directory} is not bound.", directory=directory))
         store.configure({"bound_directories": [*others, directory] if is_companion else others or None})
     return directory
 
@@ -119,9 +120,9 @@ def has_tact(settings: Settings, scope: str) -> bool:
 def check(vault: OpenVault, caller: Caller, draft: str, intent: str = "", topic: str = "") -> tact.Verdict:
     store, scope = vault.store, _personal_scope(caller)
     if not has_tact(store.settings, scope):
-        raise InputError("Tact is switched off here; it applies in companion sessions.")
+        raise InputError(tr("Tact is switched off here; it applies in companion sessions."))
     if not draft.strip():
-        raise InputError("Give the draft of what is to be said.")
+        raise InputError(tr("Give the draft of what is to be said."))
     if caller.visible is None:
         talk = transcripts.recent_talk(store, lambda other: other == scope, 12)
     else:
@@ -135,11 +136,13 @@ def progress(
     """Steer a session's workflow, by default the caller's. For `rework`, the text may start with the stage."""
     store, links = vault.store, evidence_for_a_write(vault, caller)
     if not store.settings.workflow:
-        raise InputError("The workflow is off.")
+        raise InputError(tr("The workflow is off."))
     if action not in WORKFLOW_ACTIONS:
-        raise InputError(f"The workflow takes {', '.join(WORKFLOW_ACTIONS)}.")
+        raise InputError(
+            tr("The workflow takes {workflow_actions}.", workflow_actions=listed(WORKFLOW_ACTIONS))
+        )
     if not (session_id or caller.session):
-        raise InputError("Say something in this session first.")
+        raise InputError(tr("Say something in this session first."))
     session = transcripts.get(store, session_id or caller.session)
     scope = transcripts.last_scope(store, session.id) if caller.visible is None else caller.scope
     # The model's word confirms nothing. The user's own message does, when it is recorded.

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import listed, term, tr
 from vaultmem.notes import ledger
 from vaultmem.notes.ledger import FIELDS as FIELDS
 from vaultmem.operations.reading import evidence_for_a_write, read
@@ -26,10 +27,23 @@ def add(
     earlier = ledger.get(store, read(vault, caller, follows).id) if follows else None
     kind = (kind or (earlier.kind if earlier and earlier.kind in FIELDS else "observation")).strip().lower()
     if kind not in FIELDS:
-        raise InputError(f"A ledger entry's kind is one of {', '.join(FIELDS)}, not “{shorten(kind, 40)}”.")
+        raise InputError(
+            tr(
+                "A ledger entry's kind is one of {fields}, not “{kind}”.",
+                fields=listed(FIELDS),
+                kind=shorten(kind, 40),
+            )
+        )
     given = {name: value for name, value in (fields or {}).items() if value.strip()}
     if unknown := [name for name in given if name not in FIELDS[kind]]:
-        raise InputError(f"A {kind} entry has the fields {', '.join(FIELDS[kind])}, but no “{unknown[0]}”.")
+        raise InputError(
+            tr(
+                "A {kind} entry has the fields {fields}, but no “{unknown}”.",
+                kind=term(kind),
+                fields=listed(FIELDS[kind]),
+                unknown=unknown[0],
+            )
+        )
     if earlier and not text.strip():
         text = next(iter(given.values()), "")
     ordered = {name: given[name] for name in FIELDS[kind] if name in given}

@@ -10,7 +10,7 @@ from vaultmem.maintenance.doctor import Finding as Finding
 from vaultmem.maintenance.git import Committer
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import counted
+from vaultmem.messages import counted, tr
 from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.operations.vault import OpenVault
@@ -26,7 +26,10 @@ def examine(
     repaired = doctor.fix(vault.store, vault.index) if fix else []
     if redact and (changed := forgetting.redact_stored(vault.store, vault.index)):
         repaired.append(
-            Finding("credentials", f"Passwords and keys were taken out of {counted(changed, 'note')}.")
+            Finding(
+                "credentials",
+                tr("Passwords and keys were taken out of {notes}.", notes=counted(changed, "note")),
+            )
         )
     return repaired, [*doctor.examine(vault.store, vault.index), *plugin.examine(vault.root)]
 
@@ -84,7 +87,7 @@ def watch(vault: OpenVault, caller: Caller, report: Callable[[IndexReport], None
 def install_plugin(vault: OpenVault, caller: Caller, profile: str) -> Path:
     caller.require_person()
     vault.store.require_writable()
-    return plugin.install(profile, vault.root)
+    return plugin.install(profile, vault.root, vault.language)
 
 
 def uninstall_plugin(caller: Caller, profile: str) -> bool:
@@ -105,8 +108,8 @@ def join_projects(vault: OpenVault, caller: Caller, old: str, directory: str) ->
         known = projects.with_scope(store, projects.PREFIX + old)
         kept = known.text("scope") if known else scopes.project_scope(store, old)
         if not store.catalog.in_scope(kept) or kept == GLOBAL:
-            raise NotFoundError(f"No project is known at {old}.")
+            raise NotFoundError(tr("No project is known at {old}.", old=old))
         if scopes.directory_scope(store, directory) == COMPANION:
-            raise InputError("This is a companion directory, which belongs to no project.")
+            raise InputError(tr("This is a companion directory, which belongs to no project."))
         projects.join(store, kept, scopes.parse_scope(store, projects.PREFIX + directory))
     return kept

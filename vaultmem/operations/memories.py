@@ -9,6 +9,7 @@ from vaultmem.errors import InputError, VaultmemError
 from vaultmem.maintenance import history
 from vaultmem.memory import lifecycle, scopes
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import tr
 from vaultmem.notes import memories
 from vaultmem.notes.memories import KINDS as KINDS
 from vaultmem.notes.memories import Kind as Kind
@@ -70,7 +71,7 @@ def revise(
     memory = memories.get(store, before.id)
     if action == "undo":
         if text:
-            raise InputError("Undoing takes no text. To change the text, correct the memory.")
+            raise InputError(tr("Undoing takes no text. To change the text, correct the memory."))
         history.undo_without_deleting(store, memory)
         return Revision(before, read(vault, caller, memory.id))
     with store.change(f"{action} {memory.id}"):
@@ -92,7 +93,9 @@ def revise(
 def drop_topic(vault: OpenVault, caller: Caller, text: str, keywords: Sequence[str] = ()) -> Record:
     links = evidence_for_a_write(vault, caller)
     if moods.last_despair(vault.store, caller.scope, vault.store.now()):
-        raise InputError("The user sounded in despair just now. That is no subject to drop: stay with them.")
+        raise InputError(
+            tr("The user sounded in despair just now. That is no subject to drop: stay with them.")
+        )
     item = topics.open_item(vault.store, text, keywords, caller.scope, links, vault.store.now())
     return read(vault, caller, item.id)
 

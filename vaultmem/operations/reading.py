@@ -5,6 +5,7 @@ from dataclasses import replace
 from vaultmem.errors import InputError
 from vaultmem.memory import strength
 from vaultmem.memory.caller import MODEL, PERSON, Caller
+from vaultmem.messages import tr, tr_stored
 from vaultmem.notes import ledger, memories, records, transcripts
 from vaultmem.notes.messages import USER
 from vaultmem.notes.schema import COMPANION
@@ -35,14 +36,14 @@ def _unless_confided(store: NoteStore, caller: Caller, source: Source) -> Source
     """A name can go global, but not the message that it was told in, nor a link with that session's title."""
     is_confided = source.uri and records.read(store, source.id, with_sources=False).scope == COMPANION
     is_hidden = is_confided and not caller.sees(COMPANION)
-    return Source(id=source.id, text="(Said in a companion session.)", uri="") if is_hidden else source
+    return Source(id=source.id, text=tr("(Said in a companion session.)"), uri="") if is_hidden else source
 
 
 def read_note(vault: OpenVault, caller: Caller, path: str) -> Source:
     """One of the person's own notes. They have no id, so a hit names them by path."""
     store = vault.store
     if not caller.sees_note(path) or store.catalog.at(path) or path not in store.catalog.paths():
-        raise InputError(f"{path} is not a note in one of the shared folders.")
+        raise InputError(tr("{path} is not a note in one of the shared folders.", path=path))
     return Source(id=path, text=store.writer.read(path), uri=store.root.uri(path))
 
 
@@ -71,7 +72,7 @@ def explain(vault: OpenVault, caller: Caller, record_id: str) -> Explanation:
     """Why a record is there: its evidence, its history and, for a memory, its strength."""
     caller.require_person()
     store, record = vault.store, read(vault, caller, record_id)
-    events = [(change.time, change.cause) for change in store.writer.journal.changes_to(record.id)]
+    events = [(change.time, tr_stored(change.cause)) for change in store.writer.journal.changes_to(record.id)]
     logged = (entry for entry in ledger.everything(store) if ledger.subject_id(store, entry) == record.id)
     events += [(entry.created, f"{entry.id} {shorten(entry.text, 160)}") for entry in logged]
     history = tuple(sorted(events, key=lambda event: event[0]))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.search import matcher, query, selection, snippets
 from vaultmem.search.filters import ROLES as ROLES
@@ -51,7 +52,7 @@ def _moment(given: date | str | None, days_later: int) -> datetime | None:
 
         given = parse_day_or_time(given)
     if not isinstance(given, date):
-        raise InputError(f"A search is limited by a date or a time, not by {given!r}.")
+        raise InputError(tr("A search is limited by a date or a time, not by {given}.", given=repr(given)))
     if not isinstance(given, datetime):
         given = datetime.combine(min(given, date(2999, 1, 1)) + timedelta(days=days_later), time())
     return given if given.tzinfo else max(given, datetime(1971, 1, 1)).astimezone()  # noqa: DTZ001
@@ -123,7 +124,7 @@ def _ask(
     vault: OpenVault, question: Callable[[Snapshot], list[Passage]], limit: int, needles: Sequence[str] = ()
 ) -> Results:
     if not 1 <= limit <= 10**9:
-        raise InputError(f"The limit must be from 1 to a billion, not {limit}.")
+        raise InputError(tr("The limit must be from 1 to a billion, not {limit}.", limit=limit))
     is_complete = vault.wait_for_index()
     found = vault.index.ask(question)
     hits = [

@@ -7,6 +7,7 @@ from vaultmem.learning.model import is_refused
 from vaultmem.maintenance import git
 from vaultmem.memory import strength
 from vaultmem.memory.caller import PERSON, Caller
+from vaultmem.messages import term, tr, tr_stored
 from vaultmem.notes import archive, memories, transcripts
 from vaultmem.notes.store import note_scope
 from vaultmem.operations.ledger import loose_ends
@@ -54,14 +55,23 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         daily_tokens=settings.daily_tokens,
         tokens_ever=stats.tokens,
         caps=caps,
-        dormancies=tuple(f"{name} on {time:%Y-%m-%d}: {why or 'set by you'}" for time, name, why in recent),
+        dormancies=tuple(
+            tr(
+                "{id} on {day:%Y-%m-%d}: {reason}",
+                id=name,
+                day=time,
+                reason=tr_stored(why) or tr("set by you"),
+            )
+            for time, name, why in recent
+        ),
         proposed_anchors=tuple(memory.id for memory in found if memory.pin_proposed and not memory.pinned),
-        loose_ends=tuple(f"{each.id} ({each.missing})" for each in loose_ends(vault, caller)),
+        loose_ends=tuple(f"{each.id} ({term(each.missing)})" for each in loose_ends(vault, caller)),
         troubled_notes=sum(bool(n.problem) or len(catalog.holding(n.id)) > 1 for n in catalog.entries()),
         git_error=git.last_error(store),
         prompt=stats.prompt,
         refused=(*(memory.id for memory in found if is_refused(memory, stats.refused)), *refused_messages),
         waiting_for=stats.waiting_for,
+        is_failing=any(stats.recent[-1:]),
         without_keywords=sum(memory.is_believed and memory.lacks_keywords for memory in found),
         last_dropped=tuple(dropped(vault, caller)[:RECENT_DROPS]) if caller.role == PERSON else (),
     )

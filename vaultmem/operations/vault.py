@@ -2,11 +2,15 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
+from vaultmem.errors import VaultmemError
+from vaultmem.messages import system_language
 from vaultmem.search.index import Index, IndexReport, Progress, no_progress
+from vaultmem.storage import home
 from vaultmem.storage.home import choose_vault
 from vaultmem.storage.root import VaultFolder
 
@@ -49,6 +53,27 @@ class OpenVault:
         store.merge_arrivals = partial(self._merge_arrivals, store)
         return store
 
+    @property
+    def language(self) -> str:
+        if "store" in vars(self) and self.store.single("settings"):
+            return self.store.settings.language
+        return self._remembered_language()
+
+    def _remembered_language(self) -> str:
+        """The settings note is parsed only if it has changed, so that a search does without the store."""
+        memo_file = self.root.state / "language.json"
+        memo = home.read_state(memo_file)
+        if memo and self.root.scan(memo["path"]) == memo["stamps"]:
+            return str(memo["language"])
+        if not (note := self.store.single("settings")):
+            return system_language()
+        language = self.store.settings.language
+        with suppress(OSError):
+            home.write_state(
+                memo_file, {"path": note.path, "stamps": self.root.scan(note.path), "language": language}
+            )
+        return language
+
     def _merge_arrivals(self, store: "NoteStore") -> None:
         from vaultmem.maintenance import merging
 
@@ -80,3 +105,12 @@ class OpenVault:
             return self._follower.wait_until_current(limit)
         self.index.catch_up()
         return True
+
+
+def language_of(path: str | os.PathLike[str] | None) -> str:
+    """The vault's language, or the system's if there is no vault to ask."""
+    try:
+        with OpenVault(path) as vault:
+            return vault.language
+    except (VaultmemError, OSError):
+        return system_language()

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from vaultmem.errors import InputError
+from vaultmem.messages import marked
 from vaultmem.notes import archive, fields, ledger, memories, messages, observations, times
 from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES
 from vaultmem.notes.store import note_scope
@@ -29,12 +30,17 @@ def passages_of(vault: Path, path: str) -> list[Passage]:
     bare = Passage(path, links.stem(path), modified.isoformat(), names=(links.stem(path),))
     if status.st_size > MAX_READ_BYTES:
         return [
-            bare._replace(problem=f"it is over {MAX_READ_BYTES // 10**6} MB, so only its name is searched")
+            bare._replace(
+                problem=marked(
+                    "it is over {limit} MB, so only its name is searched",
+                    limit=MAX_READ_BYTES // 10**6,
+                )
+            )
         ]
     try:
         note = parse_note(decode(files.retry_if_locked(file.read_bytes)))
     except UnicodeDecodeError:
-        return [bare._replace(problem="it is not saved as UTF-8, so only its name is searched")]
+        return [bare._replace(problem=marked("it is not saved as UTF-8, so only its name is searched"))]
     info = note_info(path, note)
     if info and not info.problem and info.type in NOTE_TYPES:
         return _our_passages(bare, info, note)
@@ -46,7 +52,9 @@ def passages_of(vault: Path, path: str) -> list[Passage]:
             text=f"{note.body}\n\n{values}" if values else note.body,
             names=(bare.title, *described.names),
             time=_date_of(note, bare.title) or bare.time,
-            problem=f"{problem}, so its properties are searched as plain text" if problem else "",
+            problem=marked("{problem}, so its properties are searched as plain text", problem=problem)
+            if problem
+            else "",
         )
     ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import InputError
+from vaultmem.messages import listed, tr
 from vaultmem.search.passage import facet
 from vaultmem.search.segments import Snapshot
 from vaultmem.text import shorten
@@ -37,9 +38,16 @@ class Filters:
 
     def __post_init__(self) -> None:
         roles = [self.role] if self.role else []
-        for what, given, known in (("type", self.types, TYPES), ("role", roles, ROLES)):
+        for what, given, known in ((tr("type"), self.types, TYPES), (tr("role"), roles, ROLES)):
             if unknown := [value for value in given if value not in known]:
-                raise InputError(f"A {what} is one of {', '.join(known)}, not “{shorten(unknown[0], 40)}”.")
+                raise InputError(
+                    tr(
+                        "A {what} is one of {known}, not “{unknown}”.",
+                        what=what,
+                        known=listed(known),
+                        unknown=shorten(unknown[0], 40),
+                    )
+                )
 
     def allowed(self, snapshot: Snapshot) -> set[int] | None:
         """The documents that pass, or None if all do."""

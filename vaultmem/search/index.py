@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultmem.errors import StorageError
+from vaultmem.messages import tr
 from vaultmem.search.passage import PROBLEM, Passage
 from vaultmem.search.segments import DamagedIndexError, Snapshot, latest_version
 from vaultmem.storage.obsidian import exclusion_test
@@ -83,7 +84,13 @@ class Index:
                 return IndexReport(added=self._update().added, rebuilt=True)
             except OSError as error:
                 reason = error.strerror
-                raise StorageError(f"The index in {self._folder} cannot be written: {reason}.") from error
+                raise StorageError(
+                    tr(
+                        "The index in {folder} cannot be written: {reason}.",
+                        folder=self._folder,
+                        reason=reason,
+                    )
+                ) from error
 
     def erase(self) -> None:
         with self._updating, self._reading:

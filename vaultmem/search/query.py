@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vaultmem.errors import InputError
+from vaultmem.messages import marked, tr, tr_stored
 from vaultmem.text import fold
 
 MAX_QUERY_CHARACTERS = 2000
@@ -15,10 +16,10 @@ _OPERATORS = ("tag", "path", "file", "content")
 _REFUSED = {
     **dict.fromkeys(
         ("line", "block", "section", "task", "task-todo", "task-done", "match-case", "ignore-case"),
-        "it knows tag:, path:, file:, content: and [property:value]",
+        marked("it knows tag:, path:, file:, content: and [property:value]"),
     ),
-    "tags": "write tag:",
-    "title": "write file:",
+    "tags": marked("write tag:"),
+    "title": marked("write file:"),
     "type": "use --type",
     "role": "use --role",
     "before": "use --until",
@@ -65,10 +66,14 @@ Node = Term | HasProperty | Not | All | AnyOf
 def check_length(text: str) -> None:
     if len(text) > MAX_QUERY_CHARACTERS:
         raise InputError(
-            f"A query can have at most {MAX_QUERY_CHARACTERS:,} characters; this has {len(text):,}."
+            tr(
+                "A query can have at most {limit:,} characters; this has {count:,}.",
+                limit=MAX_QUERY_CHARACTERS,
+                count=len(text),
+            )
         )
     if not text.strip():
-        raise InputError("The query is empty.")
+        raise InputError(tr("The query is empty."))
 
 
 def parse(query: str) -> Node:
@@ -104,7 +109,7 @@ class _Parser:
     def whole(self, field: str, depth: int) -> Node:
         node = self._alternatives(field, depth)
         if self._next():
-            raise InputError("The query has a “)” with no “(” before it; quote it to search for it.")
+            raise InputError(tr("The query has a “)” with no “(” before it; quote it to search for it."))
         return node
 
     def _alternatives(self, field: str, depth: int) -> Node:
@@ -116,14 +121,16 @@ class _Parser:
             else:
                 groups[-1].append(self._operand(field, depth))
         if not all(groups):
-            problem = "OR needs something on both sides." if groups[1:] else "There is nothing to find."
+            problem = (
+                tr("OR needs something on both sides.") if groups[1:] else tr("There is nothing to find.")
+            )
             raise InputError(problem)
         branches = tuple(group[0] if len(group) == 1 else All(tuple(group)) for group in groups)
         return branches[0] if len(branches) == 1 else AnyOf(branches)
 
     def _operand(self, field: str, depth: int) -> Node:
         if depth > MAX_NESTING:
-            raise InputError(f"A query can be nested at most {MAX_NESTING} deep.")
+            raise InputError(tr("A query can be nested at most {limit} deep.", limit=MAX_NESTING))
         here = self._text[self._at : self._at + 2]
         if here[0] == "-" and here[1:].strip() not in ("", "-", ">", ")"):
             self._at += 1
@@ -132,22 +139,22 @@ class _Parser:
             self._at += 1
             group = self._alternatives(field, depth + 1)
             if self._next() != ")":
-                raise InputError("The query has a “(” that is never closed; quote it to search for it.")
+                raise InputError(tr("The query has a “(” that is never closed; quote it to search for it."))
             self._at += 1
             return group
         if here[0] in '"“':
             return self._phrase(field)
         if _PATTERN.match(self._text, self._at) and field != "path":
-            raise InputError("A /regex/ is not supported; put it in quotes to search for that text.")
+            raise InputError(tr("A /regex/ is not supported; put it in quotes to search for that text."))
         return (None if field else self._property(depth) or self._operator(depth)) or self._word(field)
 
     def _phrase(self, field: str) -> Term:
         phrase = self._take(_PHRASE)
         if not phrase:
-            raise InputError("The query has a quotation mark that is never closed.")
+            raise InputError(tr("The query has a quotation mark that is never closed."))
         text = fold(phrase[2] or re.sub(r'\\(["\\])', r"\1", phrase[1] or "")).strip()
         if not text:
-            raise InputError("The query has an empty phrase.")
+            raise InputError(tr("The query has an empty phrase."))
         return Term(text, field, quoted=True)
 
     def _property(self, depth: int) -> Node | None:
@@ -164,12 +171,18 @@ class _Parser:
         match = _OPERATOR.match(self._text, self._at)
         name = match[1].lower() if match else ""
         if name in _REFUSED:
-            raise InputError(f"The operator {name}: is not supported; {_REFUSED[name]}, or quote the text.")
+            raise InputError(
+                tr(
+                    "The operator {name}: is not supported; {refused}, or quote the text.",
+                    name=name,
+                    refused=tr_stored(_REFUSED[name]),
+                )
+            )
         if not match or name not in _OPERATORS:
             return None
         self._at = match.end()
         if self._next() in ("", ")"):
-            raise InputError(f"{name}: needs something after it.")
+            raise InputError(tr("{name}: needs something after it.", name=name))
         return self._operand(name, depth + 1)
 
     def _word(self, field: str) -> Node:
@@ -182,7 +195,7 @@ class _Parser:
             self._at += 1
         text = fold(self._text[start : self._at]).strip()
         if not text:
-            raise InputError("The query has a word made only of invisible characters or accents.")
+            raise InputError(tr("The query has a word made only of invisible characters or accents."))
         is_prose = field in ("", "content")
         words = [word for word in _SENTENCE_PUNCTUATION.split(text) if word] if is_prose else [text]
         return Term(words[0], field) if len(words) == 1 else All(tuple(Term(word, field) for word in words))

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from vaultmem.errors import StorageError
+from vaultmem.messages import about_note, marked, tr
 from vaultmem.search import segments
 from vaultmem.search.extract import passages_of, unreadable
 from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage, facets_of, number_for
@@ -70,7 +71,9 @@ class Writer:
             with self._lock.acquire(poll_interval=0.01):
                 yield
         except Timeout as error:
-            raise StorageError("Another process has been indexing this vault for half an hour.") from error
+            raise StorageError(
+                tr("Another process has been indexing this vault for half an hour.")
+            ) from error
 
     def _latest(self) -> Snapshot:
         previous, self._snapshot = self._snapshot, None
@@ -125,12 +128,15 @@ class Writer:
             except OSError as error:
                 unread.append(path)
                 if not isinstance(error, FileNotFoundError):
-                    problems.append(f"{path} cannot be read: {error.strerror}.")
+                    problems.append(tr("{path} cannot be read: {reason}.", path=path, reason=error.strerror))
                 continue
             except Exception as error:  # one note must never cost the whole index
-                head, rest = unreadable(path, f"it could not be parsed ({type(error).__name__})"), []
+                head, rest = (
+                    unreadable(path, marked("it could not be parsed ({name})", name=type(error).__name__)),
+                    [],
+                )
             if head.problem:
-                problems.append(f"{path}: {head.problem}.")
+                problems.append(about_note(path, head.problem))
             _add(builder, head, stamp)
             # Messages that did not change stay where they are, so an append indexes only the new ones.
             indexed = {snapshot.numbers("digest")[document]: document for document in old} if rest else {}

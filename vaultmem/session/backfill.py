@@ -5,6 +5,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from vaultmem.learning import batches
+from vaultmem.messages import marked
 from vaultmem.notes import transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.session.conversation import Runtime
@@ -62,7 +63,7 @@ def record(runtime: Runtime, *, only_preview: bool) -> Backfill:
 
 def learn(runtime: Runtime) -> Backfill:
     store = runtime.vault.store
-    with store.change("learn the backfill") as change:
+    with store.change(marked("learn the backfill")) as change:
         for session in (waiting := _waiting(store, runtime.host.name)):
             change.edit(session.path, {"learn": True})
     runtime.learner.resume()

@@ -7,6 +7,7 @@ from vaultmem.companion import persona
 from vaultmem.learning.queue import Learner
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, Caller
+from vaultmem.messages import marked, tr
 from vaultmem.notes import archive, handovers, transcripts
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import note_scope
@@ -16,7 +17,7 @@ from vaultmem.session.recorder import Recorder
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import inline, shorten
 
-NOT_RECORDED = "This session is not being recorded, so nothing can be written from it."
+NOT_RECORDED = marked("This session is not being recorded, so nothing can be written from it.")
 
 
 @dataclass(slots=True)
@@ -33,7 +34,7 @@ class Runtime:
 
     def require_compactor(self) -> Compactor:
         if not self.compactor:
-            raise HostError("This host cannot compact or open sessions.")
+            raise HostError(tr("This host cannot compact or open sessions."))
         return self.compactor
 
 
@@ -96,7 +97,10 @@ class Conversation:
         if not any(persona.read(self.store).values()) or not self._persona_plugins:
             return ""
         others = " and ".join(self._persona_plugins)
-        return f"Our persona is left out, since {others} is active; persona_beside_others overrides that."
+        return tr(
+            "Our persona is left out, since {others} is active; persona_beside_others overrides that.",
+            others=others,
+        )
 
     def announce_once(self, topic: str, text: str) -> None:
         if topic not in self.announced:

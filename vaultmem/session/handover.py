@@ -2,6 +2,7 @@
 
 from vaultmem.errors import InputError
 from vaultmem.memory import ranking
+from vaultmem.messages import tr
 from vaultmem.notes import ledger, memories, observations
 from vaultmem.notes.handovers import KIND, lineage, successor_of
 from vaultmem.notes.schema import COMPANION
@@ -34,9 +35,9 @@ def hand_over(conversation: Conversation) -> str:
     host = conversation.runtime.require_compactor()
     recorder.catch_up()
     if earlier := successor_of(store, recorder.source):
-        raise InputError(f"This session has been handed over already, to {earlier}.")
+        raise InputError(tr("This session has been handed over already, to {earlier}.", earlier=earlier))
     if not conversation.is_recorded or not recorder.session_id:
-        raise InputError("Nothing of this session is recorded, so there is nothing to hand over.")
+        raise InputError(tr("Nothing of this session is recorded, so there is nothing to hand over."))
     head = store.find(recorder.session_id)
     batch = _archive_remainder(conversation, head.id)
     name = recorder.state.title or stem(head.path).removeprefix(head.id).strip()
@@ -48,13 +49,23 @@ def hand_over(conversation: Conversation) -> str:
     conversation.runtime.learner.hurry(head.id)
     problems = list(successor.shortfalls)
     if not successor.is_safe_to_wake:
-        problems.append("It was given no note, so that it does not start work with wider permissions.")
+        problems.append(tr("It was given no note, so that it does not start work with wider permissions."))
     elif conversation.scope != COMPANION:  # a companion session starts clean
         try:
             host.deliver(successor.id, _note(conversation, head.id))
         except HostError as error:
-            problems.append(f"The handover note was not delivered ({error}); its archive is in its prompt.")
-    return " ".join([f"The work continues in a new session, “{title}” ({successor.id}).", *problems])
+            problems.append(
+                tr(
+                    "The handover note was not delivered ({error}); its archive is in its prompt.",
+                    error=error,
+                )
+            )
+    return " ".join(
+        [
+            tr("The work continues in a new session, “{title}” ({id}).", title=title, id=successor.id),
+            *problems,
+        ]
+    )
 
 
 def _archive_remainder(conversation: Conversation, session_id: str) -> str | None:

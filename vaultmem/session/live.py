@@ -10,6 +10,7 @@ from vaultmem.errors import VaultmemError
 from vaultmem.maintenance import merging
 from vaultmem.memory import adoption, scopes
 from vaultmem.memory.caller import MODEL, Caller
+from vaultmem.messages import tr
 from vaultmem.notes import archive, handovers, memories, records, transcripts
 from vaultmem.notes.schema import COMPANION
 from vaultmem.session import handover
@@ -74,7 +75,9 @@ class LiveSession(Conversation):
             for notice in filter(None, [self.why_no_persona, *self.runtime.warnings, *self._notices()]):
                 self.announce_once(notice, notice)
             if successor := handovers.successor_of(self.store, self.recorder.source):
-                self.announce_once("handed over", f"This session's work went on in {successor}.")
+                self.announce_once(
+                    "handed over", tr("This session's work went on in {successor}.", successor=successor)
+                )
         key, is_stuck = self.prompt.section_key, self.compactor.is_stuck
         return Preparation(delivery.section, delivery.tail, key, needs_finishing=is_stuck)
 
@@ -86,7 +89,10 @@ class LiveSession(Conversation):
         )
         if "moved" not in self.announced and (old := scopes.likely_origin(self.store, self.directory)):
             notices.append(
-                f"This folder has no memory yet. If it used to be {old}, join the two: /vault join {old}"
+                tr(
+                    "This folder has no memory yet. If it used to be {old}, join the two: /vault join {old}",
+                    old=old,
+                )
             )
         self.announced.add("moved")
         return notices
@@ -118,8 +124,10 @@ class LiveSession(Conversation):
         try:
             self.announce_once("handed over", self.hand_over())
         except VaultmemError as error:
-            advice = "Compaction no longer helps here, but no new session was opened."
-            self.announce_once("handover failed", f"{advice} {error} /vault new tries again.")
+            advice = tr("Compaction no longer helps here, but no new session was opened.")
+            self.announce_once(
+                "handover failed", tr("{advice} {error} /vault new tries again.", advice=advice, error=error)
+            )
 
     def hand_over(self, *, and_stop: bool = False) -> str:
         with self._handing_over:

@@ -7,6 +7,7 @@ from vaultmem.errors import VaultmemError
 from vaultmem.learning.model import Model
 from vaultmem.learning.queue import Learner
 from vaultmem.maintenance.git import Committer
+from vaultmem.messages import tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session.conversation import Conversation, Runtime
 from vaultmem.session.host import Compactor, Host, HostError, Session
@@ -63,7 +64,9 @@ class SessionManager:
             return False
         except VaultmemError as error:
             self.runtime.last_error = str(error)
-            conversation.announce_once("recording", f"This session is not being recorded for now. {error}")
+            conversation.announce_once(
+                "recording", tr("This session is not being recorded for now. {error}", error=error)
+            )
             return False
         self.runtime.last_error = ""
         return True

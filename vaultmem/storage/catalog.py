@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
+from vaultmem.messages import marked
 from vaultmem.storage import files, ids
 from vaultmem.storage.links import as_wikilinks
 from vaultmem.storage.markdown import conflict_sides
@@ -22,7 +23,7 @@ from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, with
 T = TypeVar("T")
 
 CACHE_NAME = "catalog-2.bin"
-UNFINISHED_MERGE = "it has the marks of an unfinished merge"
+UNFINISHED_MERGE = marked("it has the marks of an unfinished merge")
 LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
 
@@ -100,7 +101,7 @@ def note_info(path: str, note: Note) -> NoteInfo | None:
     # Where a merge doubled a line, the higher number comes last and wins: counters must never go back.
     salvaged: Properties = dict(sorted(lines, key=lambda line: (len(line[1]), line[1])))
     problem = UNFINISHED_MERGE if conflict_sides(note.body) else note.problem
-    problem = problem or "its frontmatter is not closed, or does not start on the first line"
+    problem = problem or marked("its frontmatter is not closed, or does not start on the first line")
     return NoteInfo(path, salvaged, "", problem) if "vaultmem" in salvaged else None
 
 
@@ -233,7 +234,7 @@ class Catalog:
         except UnicodeDecodeError:
             note = note_info(path, Note(body=decode(content.decode(errors="replace").encode())))
             if note:
-                note.problem = "it is not saved as UTF-8"
+                note.problem = marked("it is not saved as UTF-8")
         self._put(path, stamp, note)
 
     def stage(self, path: str, text: str | None) -> None:

@@ -10,6 +10,7 @@ from datetime import datetime
 from filelock import FileLock, Timeout
 
 from vaultmem.errors import InputError, StorageError
+from vaultmem.messages import tr, tr_stored
 from vaultmem.storage import files
 from vaultmem.storage.catalog import Catalog
 from vaultmem.storage.journal import ChangeRecord, Edit, Journal
@@ -60,7 +61,13 @@ class ChangeSet:
             text = text.replace("\n", "\r\n")
         content = (codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b"") + text.encode()
         if len(content) > MAX_NOTE_BYTES >= len(old):
-            raise InputError(f"That would make {path} larger than {MAX_NOTE_BYTES // 1000} KB.")
+            raise InputError(
+                tr(
+                    "That would make {path} larger than {limit} KB.",
+                    path=path,
+                    limit=MAX_NOTE_BYTES // 1000,
+                )
+            )
         self.put(path, content)
 
     def free_path(self, folder: str, name: str) -> str:
@@ -73,7 +80,13 @@ class ChangeSet:
         note = parse_note(text)
         entry = self._catalog.at(path)
         if problem := note.problem or (entry and entry.problem):
-            raise StorageError(f"{path} cannot be changed while {problem}; mend it in Obsidian.")
+            raise StorageError(
+                tr(
+                    "{path} cannot be changed while {problem}; mend it in Obsidian.",
+                    path=path,
+                    problem=tr_stored(problem),
+                )
+            )
         self.write(path, edit_note(text, properties, body(note.body) if body else None))
 
     def edits(self) -> list[Edit]:
@@ -86,11 +99,11 @@ class ChangeSet:
 
 def _decoded(path: str, content: bytes | None) -> str:
     if content is None:
-        raise StorageError(f"{path} was moved or deleted just now; try again.")
+        raise StorageError(tr("{path} was moved or deleted just now; try again.", path=path))
     try:
         return decode(content)
     except UnicodeDecodeError as error:
-        raise StorageError(f"{path} is not saved as UTF-8.") from error
+        raise StorageError(tr("{path} is not saved as UTF-8.", path=path)) from error
 
 
 class VaultWriter:
@@ -121,7 +134,9 @@ class VaultWriter:
         try:
             return _decoded(path, files.read_if_present(self.root.path / path))
         except OSError as error:
-            raise StorageError(f"{path} cannot be read: {error.strerror}.") from error
+            raise StorageError(
+                tr("{path} cannot be read: {reason}.", path=path, reason=error.strerror)
+            ) from error
 
     def peek(self, path: str) -> str:
         """As it is on disk, or else empty. An open change set does not hold on to it."""
@@ -143,13 +158,20 @@ class VaultWriter:
                 yield
         except Timeout as error:
             raise StorageError(
-                f"Another process has been writing to the vault for {LOCK_SECONDS} s."
+                tr(
+                    "Another process has been writing to the vault for {lock_seconds} s.",
+                    lock_seconds=LOCK_SECONDS,
+                )
             ) from error
         except UnicodeEncodeError as error:
-            raise StorageError("This locale cannot spell the note's file name; set PYTHONUTF8=1.") from error
+            raise StorageError(
+                tr("This locale cannot spell the note's file name; set PYTHONUTF8=1.")
+            ) from error
         except OSError as error:
             reason = error.strerror or str(error)
-            raise StorageError(f"The vault cannot be written ({reason}), so nothing was changed.") from error
+            raise StorageError(
+                tr("The vault cannot be written ({reason}), so nothing was changed.", reason=reason)
+            ) from error
 
     @contextmanager
     def change(self, cause: str) -> Iterator[ChangeSet]:

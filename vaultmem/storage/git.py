@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vaultmem.errors import VaultmemError
+from vaultmem.messages import tr
 
 
 class GitError(VaultmemError):
@@ -27,7 +28,15 @@ def run_git(folder: Path, *arguments: str, paths: Sequence[str] | None = None, s
             output, complaint = process.communicate(b"\0".join(map(os.fsencode, paths or ())), seconds)
         except subprocess.TimeoutExpired as error:
             process.terminate()  # not killed, so that git removes its lock
-            raise GitError(f"git {arguments[0]} took over {seconds} s") from error
+            raise GitError(
+                tr("git {command} took over {seconds} s", command=arguments[0], seconds=seconds)
+            ) from error
     if process.returncode:
-        raise GitError(f"git {arguments[0]} failed: {(complaint or output).decode(errors='replace').strip()}")
+        raise GitError(
+            tr(
+                "git {command} failed: {reason}",
+                command=arguments[0],
+                reason=(complaint or output).decode(errors="replace").strip(),
+            )
+        )
     return output.decode("utf-8", "surrogateescape")

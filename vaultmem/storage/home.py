@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.errors import InputError
+from vaultmem.messages import tr
 from vaultmem.text import digest
 
 
@@ -87,4 +88,4 @@ def configured_vault(given: str | os.PathLike[str] | None = None) -> Path | None
 def choose_vault(given: str | os.PathLike[str] | None = None) -> Path:
     if vault := configured_vault(given):
         return vault
-    raise InputError("No vault is set up yet; run `vaultmem init`, or name one with --vault.")
+    raise InputError(tr("No vault is set up yet; run `vaultmem init`, or name one with --vault."))

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from vaultmem.errors import InputError
+from vaultmem.messages import tr
 from vaultmem.text import shorten
 
 IMPORTED_PREFIX = "wp"
@@ -43,7 +44,9 @@ def canonical(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text).strip()
     if _OBSERVATION.fullmatch(plain):
         return plain.lower()
-    raise InputError(f"“{shorten(text, 40)}” is not an id; ids look like M-003, L-012, C032 or S-014.12.")
+    raise InputError(
+        tr("“{text}” is not an id; ids look like M-003, L-012, C032 or S-014.12.", text=shorten(text, 40))
+    )
 
 
 def number_of(record_id: str) -> int:

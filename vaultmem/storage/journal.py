@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from vaultmem.errors import StorageError
+from vaultmem.messages import tr
 from vaultmem.storage import files
 from vaultmem.storage.root import VaultFolder
 
@@ -167,7 +168,9 @@ class Journal:
         for edit in edits:
             file = self._root.path / edit.path
             if checksum(files.read_if_present(file)) != edit.before:
-                raise StorageError(f"{edit.path} was edited meanwhile, so nothing was changed; try again.")
+                raise StorageError(
+                    tr("{path} was edited meanwhile, so nothing was changed; try again.", path=edit.path)
+                )
             if edit.after:
                 files.rename(file.with_name(edit.temporary), file)
             else:

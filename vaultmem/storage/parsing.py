@@ -13,6 +13,7 @@ import yaml
 from frontmatter.default_handlers import BaseHandler
 
 from vaultmem.errors import StorageError
+from vaultmem.messages import marked, tr, tr_stored
 
 Properties = dict[str, str | list[str] | None]
 """As read. Every scalar is a string, since YAML 1.1 would make `no` false and `12:30` a number."""
@@ -62,7 +63,7 @@ def _read_value(first: Any, events: Iterator[Any]) -> tuple[str | list[str] | No
         event = next(events)
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_PROPERTY_DEPTH:
-            raise _BrokenFrontmatterError("its properties are nested too deeply")
+            raise _BrokenFrontmatterError(marked("its properties are nested too deeply"))
         if isinstance(event, yaml.ScalarEvent) and event.value:
             scalars.append(event.value)
         if event.end_mark.index > event.start_mark.index:
@@ -79,20 +80,24 @@ def _read_block(source: str) -> dict[str, _Property]:
         if top is None:
             return {}
         if not isinstance(top, yaml.MappingStartEvent):
-            raise _BrokenFrontmatterError("its frontmatter is not a list of `name: value` lines")
+            raise _BrokenFrontmatterError(marked("its frontmatter is not a list of `name: value` lines"))
         while isinstance(key := next(events), yaml.ScalarEvent):
             if key.value in found:
-                raise _BrokenFrontmatterError(f"it has the property `{key.value}` twice")
+                raise _BrokenFrontmatterError(marked("it has the property `{value}` twice", value=key.value))
             value, last = _read_value(next(events), events)
             end = last.end_mark.line + bool(last.end_mark.column)
             found[key.value] = _Property(value, range(cast(Any, key).start_mark.line, end))
         if not isinstance(key, yaml.MappingEndEvent):
-            raise _BrokenFrontmatterError("one of its property names is not text")
+            raise _BrokenFrontmatterError(marked("one of its property names is not text"))
         list(events)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        place = f" near line {mark.line + 2}" if mark else ""
-        raise _BrokenFrontmatterError(f"its frontmatter is not valid YAML{place}") from error
+        problem = (
+            marked("its frontmatter is not valid YAML near line {line}", line=mark.line + 2)
+            if mark
+            else marked("its frontmatter is not valid YAML")
+        )
+        raise _BrokenFrontmatterError(problem) from error
     return found
 
 
@@ -164,7 +169,9 @@ def edit_note(text: str, changes: Values, body: str | None = None) -> str:
     try:
         present = _read_block(source)
     except _BrokenFrontmatterError as error:
-        raise StorageError(f"A note cannot be changed while {error}.") from error
+        raise StorageError(
+            tr("A note cannot be changed while {error}.", error=tr_stored(str(error)))
+        ) from error
     body = old_body if body is None else body
     if source.lstrip().startswith("{"):  # JSON between the dashes has no line per property to replace
         return render_note({**_HANDLER.load(source), **changes}, body)

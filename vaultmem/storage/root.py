@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from vaultmem.errors import StorageError
+from vaultmem.messages import tr
 from vaultmem.storage import home, obsidian
 from vaultmem.text import digest
 
@@ -68,9 +69,11 @@ class VaultFolder:
 
     def check_present(self) -> None:
         if self.path.is_file():
-            raise StorageError(f"{self.path} is a file, but a vault is a folder.")
+            raise StorageError(tr("{path} is a file, but a vault is a folder.", path=self.path))
         if not self.path.is_dir():
-            raise StorageError(f"There is no vault at {self.path}; check the path, or plug its drive in.")
+            raise StorageError(
+                tr("There is no vault at {path}; check the path, or plug its drive in.", path=self.path)
+            )
 
     @cached_property
     def state(self) -> Path:

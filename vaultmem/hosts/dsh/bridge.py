@@ -9,6 +9,7 @@ from vaultmem.hosts.dsh.events import Translator
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.learning import model
 from vaultmem.learning.model import Ending, Reply, Request
+from vaultmem.messages import tr
 from vaultmem.session.compaction.summaries import HANDOVER_NOTE
 from vaultmem.session.host import HostError, LogPage, Measure, Session, Successor
 
@@ -117,12 +118,12 @@ class Bridge:
         try:
             created = self._peer.call("createSession", like=session.id)
         except HostError as error:
-            raise HostError(f"DSH refused to open a new session: {error}") from error
+            raise HostError(tr("DSH refused to open a new session: {error}", error=error)) from error
         if not created:
-            raise HostError("This profile has no service that opens sessions.")
+            raise HostError(tr("This profile has no service that opens sessions."))
         shortfalls = []
         if created["lacksWorkspace"]:
-            shortfalls.append("The old session is in no workspace, so the new one is not either.")
+            shortfalls.append(tr("The old session is in no workspace, so the new one is not either."))
 
         def attempt(method: str, failure: str, **params: str) -> bool:
             try:
@@ -132,11 +133,15 @@ class Bridge:
                 return False
             return True
 
-        is_copied = attempt("setPermissions", "Its permissions could not be copied, so it is to be read-only")
-        is_safe = is_copied or attempt("setPermissions", "It could not be made read-only", preset="read-only")
-        attempt("copyDirectory", "It could not be moved to the current directory")
-        attempt("copyModel", "It has the default model")
-        attempt("setTitle", "It has no title", title=title)
+        is_copied = attempt(
+            "setPermissions", tr("Its permissions could not be copied, so it is to be read-only")
+        )
+        is_safe = is_copied or attempt(
+            "setPermissions", tr("It could not be made read-only"), preset="read-only"
+        )
+        attempt("copyDirectory", tr("It could not be moved to the current directory"))
+        attempt("copyModel", tr("It has the default model"))
+        attempt("setTitle", tr("It has no title"), title=title)
         return Successor(created["id"], tuple(shortfalls), is_safe)
 
     def deliver(self, session_id: str, note: str) -> None:

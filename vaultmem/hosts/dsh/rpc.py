@@ -11,12 +11,13 @@ from contextlib import suppress
 from typing import IO, Any
 
 from vaultmem.errors import VaultmemError
+from vaultmem.messages import marked, tr, tr_stored
 from vaultmem.session.host import HostError
 
 log = logging.getLogger("vaultmem")
 
 _REFUSED, _INTERNAL = -32000, -32603
-_GONE = "DSH has stopped."
+_GONE = marked("DSH has stopped.")
 
 
 class Peer:
@@ -44,11 +45,11 @@ class Peer:
         self._waiting[number] = answer
         try:
             if self.has_ended:
-                raise HostError(_GONE)
+                raise HostError(tr_stored(_GONE))
             self._send(id=number, method=method, params=params)
             return answer.result(timeout)
         except TimeoutError as error:
-            raise HostError(f"DSH did not answer in {timeout:g} s.") from error
+            raise HostError(tr("DSH did not answer in {timeout:g} s.", timeout=timeout)) from error
         finally:
             self._waiting.pop(number, None)
 
@@ -70,7 +71,7 @@ class Peer:
                     answer.set_result(message.get("result"))
         self.has_ended = True
         for answer in list(self._waiting.values()):
-            answer.set_exception(HostError(_GONE))
+            answer.set_exception(HostError(tr_stored(_GONE)))
         deadline = time.monotonic() + grace_seconds
         for thread in list(self._handlers):
             thread.join(max(deadline - time.monotonic(), 0))
@@ -83,7 +84,12 @@ class Peer:
             reply = {"error": {"code": _REFUSED, "message": str(error)}}
         except Exception as error:
             log.exception("%s failed", request["method"])
-            reply = {"error": {"code": _INTERNAL, "message": f"vaultmem failed unexpectedly: {error!r}"}}
+            reply = {
+                "error": {
+                    "code": _INTERNAL,
+                    "message": tr("vaultmem failed unexpectedly: {error}", error=repr(error)),
+                }
+            }
         if "id" in request:
             self._send(id=request["id"], **reply)
         self._handlers.discard(threading.current_thread())

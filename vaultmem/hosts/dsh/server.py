@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from vaultmem.errors import InputError
+from vaultmem.errors import InputError, VaultmemError
 from vaultmem.hosts.dsh import routes
 from vaultmem.hosts.dsh.bridge import Bridge, session_from
 from vaultmem.hosts.dsh.events import actions_in, key_of
@@ -22,6 +22,7 @@ from vaultmem.interfaces import commands, tools
 from vaultmem.interfaces.call import Call
 from vaultmem.maintenance import plugin
 from vaultmem.memory.caller import MODEL, PERSON
+from vaultmem.messages import ENGLISH, speaking, tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session.host import Step
 from vaultmem.session.live import LiveSession
@@ -62,8 +63,18 @@ class Server:
 
     def handle(self, method: str, params: Json) -> object:
         if not (handler := getattr(self, f"on_{method}", None)):
-            raise InputError(f"This engine has no “{method}”; run `vaultmem dsh install` again.")
-        return handler(**params)
+            raise InputError(
+                tr("This engine has no “{method}”; run `vaultmem dsh install` again.", method=method)
+            )
+        # A model is answered in English, and the settings page chooses for itself.
+        with speaking(ENGLISH if method in ("tool", "route") else self._language):
+            return handler(**params)
+
+    def _language(self) -> str:
+        with suppress(VaultmemError, OSError):
+            if self._opened:
+                return self._opened.runtime.vault.language
+        return self._binding.language
 
     def close(self) -> None:
         if self._opened:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job
+from vaultmem.messages import tr
 from vaultmem.notes import archive, forgotten
 from vaultmem.notes.archive import CardDraft
 from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, RESULT, USER, Message
@@ -52,13 +53,13 @@ def bring(job: Job, vault: Path) -> None:
             if draft.was and (new_id := job.store.catalog.from_source(draft.source)[0].id) != draft.was:
                 job.renumbered[draft.was] = new_id
     if any((context / "回收站").glob("*")):
-        job.leave("_上下文/回收站: batches that were rolled back")
+        job.leave(tr("_上下文/回收站: batches that were rolled back"))
 
 
 def _read_card(job: Job, file: Path, originals: list[Path]) -> _Card:
     text = read_text(file)
     if not (mark := _MARK.search(text)):
-        raise InputError("it has no whale-context mark.")
+        raise InputError(tr("it has no whale-context mark."))
     facts = dict(re.findall(r"(\w+)=(\S+)", mark[1]))
     time = job.time(facts.get("at"))
     text = forgotten.scrub(job.store, text, time)

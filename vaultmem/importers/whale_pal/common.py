@@ -10,6 +10,7 @@ from typing import Any
 
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
+from vaultmem.messages import tr
 from vaultmem.notes import forgotten, times
 from vaultmem.notes.store import NoteStore
 from vaultmem.text import digest
@@ -48,7 +49,7 @@ class Job:
         except InputError as error:
             self.leave(f"{what}: {error}")
         except (AttributeError, KeyError, TypeError, ValueError):
-            self.leave(f"{what}: not in a form that is known")
+            self.leave(tr("{what}: not in a form that is known", what=what))
 
     def time(self, *candidates: object) -> datetime:
         """The first that is a time: epoch milliseconds, or text that at least starts with a date."""
@@ -66,10 +67,14 @@ def read_object(file: Path) -> Json:
         found = json.loads(read_text(file))
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{file} is not valid JSON at line {error.lineno}, so nothing was imported."
+            tr(
+                "{file} is not valid JSON at line {lineno}, so nothing was imported.",
+                file=file,
+                lineno=error.lineno,
+            )
         ) from error
     if not isinstance(found, dict):
-        raise InputError(f"{file} is not a JSON object, so nothing was imported.")
+        raise InputError(tr("{file} is not a JSON object, so nothing was imported.", file=file))
     return found
 
 

@@ -5,6 +5,7 @@ import re
 from vaultmem.companion import persona
 from vaultmem.importers.whale_pal.common import Job, Json, dig
 from vaultmem.memory import scopes
+from vaultmem.messages import listed, tr
 from vaultmem.settings import declared
 
 _PERSONA = {
@@ -48,7 +49,7 @@ def bring(job: Job, config: Json, state: Json) -> None:
             job.store.configure({"bound_directories": [*bound, *added]})
             job.count("bound directories", len(added))
     if unknown := sorted(config.keys() - _UNDERSTOOD):
-        job.leave(f"config.json: nothing here corresponds to {', '.join(unknown)}")
+        job.leave(tr("config.json: nothing here corresponds to {unknown}", unknown=listed(unknown)))
 
 
 def _worker(model: object) -> Json:
@@ -71,4 +72,4 @@ def _persona(job: Job, config: Json, state: Json) -> None:
                 persona.write(job.store, {name: text})
                 job.count("persona fields")
         elif text.strip() and present[name] != job.store.clean(text.replace("\r\n", "\n").strip()):
-            job.leave(f"persona: {name} is filled in here already")
+            job.leave(tr("persona: {name} is filled in here already", name=name))

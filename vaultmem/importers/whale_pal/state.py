@@ -10,6 +10,7 @@ from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job, Json, dig
 from vaultmem.memory import scopes
+from vaultmem.messages import listed, tr
 from vaultmem.notes import forgotten, memories
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING
 from vaultmem.notes.schema import COMPANION, GLOBAL
@@ -57,7 +58,7 @@ def bring(job: Job, state: Json, data: Path) -> None:
         with job.attempt(f"state.json: {item['id']} {shorten(item['text'], 40)}"):
             _add(job, state, item)
     if unknown := sorted(state.keys() - _UNDERSTOOD):
-        job.leave(f"state.json: nothing here corresponds to {', '.join(unknown)}")
+        job.leave(tr("state.json: nothing here corresponds to {unknown}", unknown=listed(unknown)))
 
 
 def _identity(item: Json) -> str:
@@ -72,7 +73,7 @@ def _items(job: Job, state: Json) -> Iterator[Json]:
             text = item.get("text") or item.get("topic")
             if not isinstance(text, str) or not text.strip() or "[object Object]" in text:
                 shown = shorten(json.dumps(written, ensure_ascii=False), 60)
-                job.leave(f"state.json: no text in {path}: {shown}")
+                job.leave(tr("state.json: no text in {path}: {shown}", path=path, shown=shown))
                 continue
             ended = DONE if item.get("resolved") else _ENDINGS.get(str(item.get("status")))
             old_id = ids.numbered(str(item.get("id")))
@@ -103,7 +104,9 @@ def _scope(job: Job, state: Json, scene: str) -> str:
         names = (f"project:{project.get('name')}", f"project:{project.get('id')}", project.get("id"))
         if scene in names and project.get("dirs"):
             return scopes.project_scope(job.store, project["dirs"][0])
-    remark = f"the scene {scene} matches no directory; its memories are imported, but reach no session"
+    remark = tr(
+        "the scene {scene} matches no directory; its memories are imported, but reach no session", scene=scene
+    )
     if remark not in job.left_out:
         job.leave(remark)
     return scene

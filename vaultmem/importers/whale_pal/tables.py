@@ -7,6 +7,7 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job
+from vaultmem.messages import tr
 from vaultmem.notes import forgotten, ledger, times
 
 # For each file: its kind, what its columns become, and those that identify a row.
@@ -35,7 +36,7 @@ def bring(job: Job, vault: Path) -> None:
             continue
         with job.attempt(file.name):
             for number, cells in enumerate(_rows(read_text(file)), 1):
-                with job.attempt(f"{file.name}, row {number}"):
+                with job.attempt(tr("{name}, row {number}", name=file.name, number=number)):
                     row = dict(zip(columns, [*cells, *[""] * len(columns)], strict=False))
                     identity = cells[identifying] if any(cells[identifying]) else cells
                     _add(job, kind, row, job.source(name, *identity))
@@ -43,7 +44,7 @@ def bring(job: Job, vault: Path) -> None:
 
 def _add(job: Job, kind: str, row: dict[str, str], source: str) -> None:
     if not kind and row["type"] not in _EVENT_KINDS:
-        raise InputError(f"“{row['type']}” is not a known type of event.")
+        raise InputError(tr("“{type}” is not a known type of event.", type=row["type"]))
     row = {name: forgotten.scrub(job.store, cell, times.UNKNOWN) for name, cell in row.items()}
     kind = kind or _EVENT_KINDS[row["type"]]
     filled = {name: row[name] for name in ledger.FIELDS[kind] if row.get(name, "") not in _UNFILLED}

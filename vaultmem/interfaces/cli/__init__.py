@@ -3,6 +3,7 @@
 import importlib
 import io
 import sys
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ import click
 
 from vaultmem import __version__
 from vaultmem.errors import NotFoundError, VaultmemError
+from vaultmem.interfaces.cli import language
+from vaultmem.messages import choose, speaking
+from vaultmem.operations.vault import language_of
 from vaultmem.text import printable
 
 NOTHING_FOUND, ERROR = 1, 2
@@ -47,6 +51,10 @@ class Commands(click.Group):
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with speaking(cache(partial(language_of, None))):
+            return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -57,11 +65,22 @@ class Commands(click.Group):
             ctx.exit(NOTHING_FOUND if isinstance(error, NotFoundError) else ERROR)
 
 
+language.install()
+
+
+def _follow_language(_context: click.Context, _option: click.Parameter, vault: Path | None) -> Path | None:
+    if vault:
+        choose(cache(partial(language_of, vault)))
+    return vault
+
+
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.option(
     "--vault",
     type=click.Path(path_type=Path),
     metavar="DIR",
+    is_eager=True,
+    callback=_follow_language,
     help="The vault. Default: $VAULTMEM_VAULT, else the one that init last set up.",
 )
 @click.version_option(__version__, prog_name="vaultmem")

@@ -6,7 +6,7 @@ from vaultmem.interfaces import archive, render
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner
 from vaultmem.interfaces.cli.searching import joined, show
-from vaultmem.messages import counted
+from vaultmem.messages import counted, tr
 from vaultmem.operations import maintenance
 from vaultmem.operations.search import ARCHIVED, recall
 
@@ -29,15 +29,20 @@ def archive_command() -> None:
 @json_option
 def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Search cards and originals, in plain language."""
-    show(recall(*owner(), joined(words), limit, ARCHIVED), as_json, lambda: "Nothing found.")
+    show(recall(*owner(), joined(words), limit, ARCHIVED), as_json, lambda: tr("Nothing found."))
 
 
 @archive_command.command("sync")
 def sync() -> None:
     """Have DSH write the batches of any compactions that were missed."""
     count = maintenance.ask_for_catch_up(*owner())
-    output.say(f"Only DSH can read its logs, so its next start will check {counted(count, 'session')}.")
-    output.say("To do that now for one session, type /vault archive sync in it.")
+    output.say(
+        tr(
+            "Only DSH can read its logs, so its next start will check {sessions}.",
+            sessions=counted(count, "session"),
+        )
+    )
+    output.say(tr("To do that now for one session, type /vault archive sync in it."))
 
 
 def _add_action(name: str) -> None:
@@ -47,7 +52,7 @@ def _add_action(name: str) -> None:
     @click.option("--characters", type=click.IntRange(min=1), metavar="N", help="Show only so many.")
     def command(offset: int, characters: int | None, record_id: str = "") -> None:
         text = archive.run(*owner(), name, record_id)
-        output.say(render.page(text, offset, "add --offset {}", characters or len(text)))
+        output.say(render.page(text, offset, tr("add --offset {}"), characters or len(text)))
 
     takes_id = command if name == "batches" else click.argument("record_id", metavar="ID")(command)
     archive_command.command(name, help=archive.ACTIONS[name])(takes_id)

@@ -10,6 +10,7 @@ import click
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import OWNER, Caller
+from vaultmem.messages import ENGLISH, choose, marked, tr, tr_stored
 from vaultmem.operations.vault import OpenVault
 
 STEPS_WORTH_A_BAR = 300
@@ -18,7 +19,15 @@ MAX_STDIN_BYTES = 1_000_000
 # Text may start with a minus, which must not be taken for an option.
 TAKES_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+def _english_for_json(_context: click.Context, _option: click.Parameter, as_json: bool) -> bool:
+    """A program gets the same values from every vault."""
+    if as_json:
+        choose(ENGLISH)
+    return as_json
+
+
+json_option = click.option("--json", "as_json", is_flag=True, callback=_english_for_json, help="Print JSON.")
 scope_option = click.option(
     "--scope", default="global", show_default=True, help="global, project (this directory's) or companion."
 )
@@ -35,7 +44,7 @@ def given_vault() -> Path | None:
 
 def owner(path: Path | None = None) -> tuple[OpenVault, Caller]:
     """The first two arguments of an operation. The vault is closed when the command ends."""
-    vault = OpenVault(path or given_vault(), progress=partial(progress, "Indexing"))
+    vault = OpenVault(path or given_vault(), progress=partial(progress, marked("Indexing")))
     return click.get_current_context().with_resource(vault), OWNER
 
 
@@ -44,7 +53,9 @@ def progress(label: str, steps: int) -> Iterator[Callable[[int], None]]:
     if steps < STEPS_WORTH_A_BAR or not sys.stderr.isatty():
         yield lambda _done: None
         return
-    with click.progressbar(length=steps, label=label, file=sys.stderr, width=0, update_min_steps=25) as bar:
+    with click.progressbar(
+        length=steps, label=tr_stored(label), file=sys.stderr, width=0, update_min_steps=25
+    ) as bar:
         yield bar.update
 
 
@@ -53,14 +64,16 @@ def text_or_stdin(text: str) -> str:
         return text
     content = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1)
     if len(content) > MAX_STDIN_BYTES:
-        raise InputError("Standard input is over 1 MB, far more than a note's text can be.")
+        raise InputError(tr("Standard input is over 1 MB, far more than a note's text can be."))
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError("Standard input is not UTF-8 text.") from error
+        raise InputError(tr("Standard input is not UTF-8 text.")) from error
 
 
 def assignments(option: str, given: Sequence[str]) -> dict[str, str]:
     if malformed := [each for each in given if "=" not in each]:
-        raise InputError(f"{option} takes NAME=VALUE, not “{malformed[0]}”.")
+        raise InputError(
+            tr("{option} takes NAME=VALUE, not “{malformed}”.", option=option, malformed=malformed[0])
+        )
     return dict(each.split("=", 1) for each in given)

@@ -7,6 +7,7 @@ import click
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
+from vaultmem.messages import term, tr
 from vaultmem.operations import companion
 
 directory_argument = click.argument("directory", default=".", metavar="[DIR]")
@@ -32,7 +33,7 @@ def persona_command(field: str | None, text: str | None, card: Path | None, as_j
     if card:
         before, found = found, companion.import_card(*asker, text_or_stdin("-") if str(card) == "-" else card)
         if found.unplaced != before.unplaced:
-            output.tell("What had no field is kept at the end of the persona note.")
+            output.tell(tr("What had no field is kept at the end of the persona note."))
     if field and text is None:
         output.say(found.fields[companion.field_named(field)])
         return
@@ -70,7 +71,7 @@ def bind_command(directory: str) -> None:
       vaultmem bind ~/chat
     """
     bound = companion.set_mode(*owner(), directory, is_companion=True)
-    output.say(f"Sessions in {bound} are in companion mode.")
+    output.say(tr("Sessions in {directory} are in companion mode.", directory=bound))
 
 
 @click.command("unbind")
@@ -83,7 +84,7 @@ def unbind_command(directory: str) -> None:
       vaultmem unbind ~/chat
     """
     unbound = companion.set_mode(*owner(), directory, is_companion=False)
-    output.say(f"Sessions in {unbound} are in assistant mode.")
+    output.say(tr("Sessions in {directory} are in assistant mode.", directory=unbound))
 
 
 @click.command("mode")
@@ -95,7 +96,7 @@ def mode_command(directory: str) -> None:
     Example:
       vaultmem mode
     """
-    output.say(companion.mode_in(*owner(), directory))
+    output.say(term(companion.mode_in(*owner(), directory)))
 
 
 @click.command("relation")
@@ -106,7 +107,7 @@ def relation_command() -> None:
     Example:
       vaultmem relation
     """
-    output.say(render.relation(*companion.read_relation(*owner())) or "Tact is switched off.")
+    output.say(render.relation(*companion.read_relation(*owner())) or tr("Tact is switched off."))
 
 
 @click.command("check", context_settings=TAKES_TEXT)

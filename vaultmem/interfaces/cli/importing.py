@@ -7,7 +7,7 @@ import click
 
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress, scope_option
-from vaultmem.messages import counted
+from vaultmem.messages import counted, listed, marked, term, tr
 from vaultmem.operations import importing
 
 preview_option = click.option(
@@ -43,13 +43,22 @@ def chat_command(
       vaultmem import chat history.jsonl
       vaultmem import chat episodes.jsonl --field time=ts --field text=content --by-day --scope companion
     """
-    names, bar = assignments("--field", fields), partial(progress, "Importing")
+    names, bar = assignments("--field", fields), partial(progress, marked("Importing"))
     done = importing.import_chat(
         *owner(), file, names, by_day=by_day, scope=scope, preview=preview, progress=bar
     )
-    there = f"; {done.already_there:,} were already there" if done.already_there else ""
-    what = f"{counted(done.added, 'message')} from {counted(done.sessions, 'session')}{there}"
-    output.report(done, as_json, f"{'Would import' if preview else 'Imported'} {what}.")
+    what = tr(
+        "{messages} from {sessions}",
+        messages=counted(done.added, "message"),
+        sessions=counted(done.sessions, "session"),
+    )
+    output.report(done, as_json, _outcome(what, done.already_there, preview))
+
+
+def _outcome(what: str, already_there: int, preview: bool) -> str:
+    if already_there:
+        what = tr("{what}; {count:,} were already there", what=what, count=already_there)
+    return tr("Would import {what}.", what=what) if preview else tr("Imported {what}.", what=what)
 
 
 @import_command.command("whale-pal")
@@ -75,8 +84,11 @@ def whale_pal_command(
       vaultmem import whale-pal --preview
     """
     done = importing.import_whale_pal(*owner(), data, profile, notes, preview=preview)
-    what = ", ".join(f"{name} {count}" for name, count in done.imported.items()) or "nothing new"
-    there = f"; {done.already_there} were already there" if done.already_there else ""
-    lines = [f"{'Would import' if preview else 'Imported'}: {what}{there}."]
-    lines += [f"  wp:{old} is {new} here" for old, new in done.renumbered.items()]
-    output.report(done, as_json, "\n".join([*lines, *(f"  Left out: {remark}" for remark in done.left_out)]))
+    what = listed(f"{term(name)} {count}" for name, count in done.imported.items()) or tr("nothing new")
+    lines = [_outcome(what, done.already_there, preview)]
+    lines += [tr("  wp:{old} is {new} here", old=old, new=new) for old, new in done.renumbered.items()]
+    output.report(
+        done,
+        as_json,
+        "\n".join([*lines, *(tr("  Left out: {remark}", remark=remark) for remark in done.left_out)]),
+    )

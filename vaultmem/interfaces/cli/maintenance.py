@@ -15,14 +15,14 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import ERROR, NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
 from vaultmem.interfaces.status import as_lines
-from vaultmem.messages import counted
+from vaultmem.messages import about_note, counted, labelled, listed, marked, term, tr, tr_stored
 from vaultmem.operations import maintenance, status
 from vaultmem.reports import Change, Forgetting
 from vaultmem.text import minute
 
 _NOTES_SHOWN = 6
 _LISTED = 30
-_OUT_OF_REACH = (
+_OUT_OF_REACH = marked(
     "Out of vaultmem's reach: git history, sync services and backups, Obsidian's trash and file recovery, "
     "a vault that you moved from, DSH's own session log, and the context of a session that is still open."
 )
@@ -62,19 +62,27 @@ def doctor_command(fix: bool, redact: bool, as_json: bool) -> None:
         output.print_json([{"state": state, "check": each.check, "text": each.text} for state, each in rows])
     else:
         colours = {"repaired": "green", "fixable": "yellow", "problem": "red", "note": None}
+        names = {state: term(state) for state in colours} | {"note": tr("note")}
         for state, each in rows:
-            label = output.styled(f"{state}:", fg=colours[state], bold=True)
+            label = output.styled(names[state] + term(":"), fg=colours[state], bold=True)
             click.echo(f"{label} {output.styled(each.text)}")
         fixable = sum(bool(each.repair) for each in problems)
-        advice = f" `vaultmem doctor --fix` repairs {fixable}." if fixable else ""
-        output.say(f"{counted(len(problems), 'problem')}.{advice}" if problems else "The vault is sound.")
+        advice = tr(" `vaultmem doctor --fix` repairs {fixable}.", fixable=fixable) if fixable else ""
+        output.say(
+            counted(len(problems), "problem") + term(".") + advice if problems else tr("The vault is sound.")
+        )
     if problems:
         raise click.exceptions.Exit(ERROR)
 
 
 def _described(change: Change) -> str:
-    more = f" and {len(change.notes) - _NOTES_SHOWN} more" if len(change.notes) > _NOTES_SHOWN else ""
-    return f"{change.number:>5}  {minute(change.time)}  {change.cause}  {', '.join(change.notes[:_NOTES_SHOWN])}{more}"
+    more = (
+        tr(" and {count} more", count=len(change.notes) - _NOTES_SHOWN)
+        if len(change.notes) > _NOTES_SHOWN
+        else ""
+    )
+    notes = listed(change.notes[:_NOTES_SHOWN])
+    return f"{change.number:>5}  {minute(change.time)}  {tr_stored(change.cause)}  {notes}{more}"
 
 
 @click.command("history")
@@ -95,7 +103,7 @@ def history_command(record_id: str | None, limit: int, with_recording: bool, as_
     elif changes:
         output.say("\n".join(map(_described, changes)))
     if not changes:
-        output.tell("The journal has none.")
+        output.tell(tr("The journal has none."))
         raise click.exceptions.Exit(NOTHING_FOUND)
 
 
@@ -112,7 +120,7 @@ def undo_command(target: str | None) -> None:
       vaultmem undo 412
       vaultmem undo M-003
     """
-    output.say(f"Undone: {_described(maintenance.undo(*owner(), target)).strip()}")
+    output.say(tr("Undone: {change}", change=_described(maintenance.undo(*owner(), target)).strip()))
 
 
 @click.command("forget", context_settings=TAKES_TEXT)
@@ -135,44 +143,55 @@ def forget_command(target: str, as_text: bool, with_words: bool, yes: bool) -> N
     plan, can_ask = forget(preview=True), not yes and sys.stdin.isatty()
     output.say(_preview(plan))
     words = list(dict.fromkeys(each.word for each in plan.leftovers))
-    if words and (with_words or (can_ask and click.confirm("Take those words too?", err=True))):
+    if words and (with_words or (can_ask and click.confirm(tr("Take those words too?"), err=True))):
         forget = partial(forget, words=words)
-        output.say("With those words:\n" + _preview(forget(preview=True)))
-    if not yes and not (can_ask and click.confirm("Forget this? It cannot be undone.", err=True)):
-        raise InputError("Nothing was forgotten. Add --yes to do it without being asked.")
+        output.say(tr("With those words:") + "\n" + _preview(forget(preview=True)))
+    if not yes and not (can_ask and click.confirm(tr("Forget this? It cannot be undone."), err=True)):
+        raise InputError(tr("Nothing was forgotten. Add --yes to do it without being asked."))
     done = forget()
-    output.say("Forgotten.")
+    output.say(tr("Forgotten."))
     if words := list(dict.fromkeys(each.word for each in done.leftovers)):
-        output.say("Its words remain in the places listed above. To take them too:")
+        output.say(tr("Its words remain in the places listed above. To take them too:"))
         output.say("\n".join(f'  vaultmem forget --text "{word}"' for word in words))
     if remaining := ", ".join(done.remaining[:20]):
-        output.say(f"Still in these, which are your own notes or need it to work: {remaining}")
-    output.say(_OUT_OF_REACH)
+        output.say(
+            tr(
+                "Still in these, which are your own notes or need it to work: {remaining}",
+                remaining=remaining,
+            )
+        )
+    output.say(tr_stored(_OUT_OF_REACH))
     if not done.found:
         raise click.exceptions.Exit(NOTHING_FOUND)
 
 
 def _preview(plan: Forgetting) -> str:
     groups = {
-        "Deleted": plan.deleted,
-        "Of all that goes, you did not name these": [
-            f"{name} “{text}”: {why}" for name, text, why in plan.besides
+        tr("Deleted"): plan.deleted,
+        tr("Of all that goes, you did not name these"): [
+            labelled(f"{name} “{text}”", why) for name, text, why in plan.besides
         ],
-        "Kept, with one source less": plan.thinned,
-        "Observations removed": list(map(" ".join, plan.observations)),
-        "Messages replaced by a marker": list(map(" ".join, plan.messages_removed)),
-        "Messages that lose the text": list(map(" ".join, plan.messages_cut)),
-        "Summaries removed": plan.summaries,
-        "Other notes that lose the text": plan.scrubbed,
-        "Renamed": plan.renamed,
-        "Kept, though they cite those messages and may say it in other words": plan.kept,
-        "Its distinctive words would remain in": [f"{each.place}: {each.excerpt}" for each in plan.leftovers],
+        tr("Kept, with one source less"): plan.thinned,
+        tr("Observations removed"): list(map(" ".join, plan.observations)),
+        tr("Messages replaced by a marker"): list(map(" ".join, plan.messages_removed)),
+        tr("Messages that lose the text"): list(map(" ".join, plan.messages_cut)),
+        tr("Summaries removed"): plan.summaries,
+        tr("Other notes that lose the text"): plan.scrubbed,
+        tr("Renamed"): plan.renamed,
+        tr("Kept, though they cite those messages and may say it in other words"): plan.kept,
+        tr("Its distinctive words would remain in"): [
+            f"{each.place}: {each.excerpt}" for each in plan.leftovers
+        ],
     }
     lines = []
     for heading, items in groups.items():
-        more = [f"  and {counted(len(items) - _LISTED, 'other')}"] if len(items) > _LISTED else []
-        lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED]), *more] if items else []
-    nowhere = "No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it."
+        more = (
+            [tr("  and {others}", others=counted(len(items) - _LISTED, "other"))]
+            if len(items) > _LISTED
+            else []
+        )
+        lines += [heading + term(":"), *(f"  {item}" for item in items[:_LISTED]), *more] if items else []
+    nowhere = tr("No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it.")
     return "\n".join(lines) or nowhere
 
 
@@ -202,18 +221,29 @@ def move_command(directory: Path) -> None:
     vault, caller = owner()
     moved = maintenance.move(vault, caller, directory)
     files = counted(moved.files, "file")
-    output.say(f"Copied and verified {files} in {moved.folder}. That vault is now in use, by DSH too.")
-    output.say(f"The old notes are still in {vault.path}; delete them when you like.")
+    output.say(
+        tr(
+            "Copied and verified {files} in {folder}. That vault is now in use, by DSH too.",
+            files=files,
+            folder=moved.folder,
+        )
+    )
+    output.say(tr("The old notes are still in {path}; delete them when you like.", path=vault.path))
     if os.environ.get("VAULTMEM_VAULT"):
-        output.say("Change $VAULTMEM_VAULT yourself.")
+        output.say(tr("Change $VAULTMEM_VAULT yourself."))
 
 
 def _indexed(report: maintenance.IndexReport) -> str:
     if report.rebuilt:
-        return f"Rebuilt the index from {counted(report.added, 'note')}."
+        return tr("Rebuilt the index from {notes}.", notes=counted(report.added, "note"))
     if report == maintenance.IndexReport():
-        return "The index is current."
-    return f"{report.added:,} added, {report.changed:,} changed, {report.removed:,} removed."
+        return tr("The index is current.")
+    return tr(
+        "{added:,} added, {changed:,} changed, {removed:,} removed.",
+        added=report.added,
+        changed=report.changed,
+        removed=report.removed,
+    )
 
 
 @click.command("index")
@@ -227,7 +257,7 @@ def index_command(rebuild: bool, as_json: bool) -> None:
       vaultmem index --rebuild
     """
     done, problems = maintenance.update_index(*owner(), rebuild=rebuild)
-    lines = [_indexed(done), *(f"  {path}: {problem}." for path, problem in problems.items())]
+    lines = [_indexed(done), *(f"  {about_note(path, problem)}" for path, problem in problems.items())]
     output.report(dataclasses.asdict(done) | {"problems": problems}, as_json, "\n".join(lines))
 
 
@@ -243,7 +273,7 @@ def watch_command() -> None:
     """
     vault, caller = owner()
     maintenance.watch(vault, caller, lambda done: output.say(f"{vault.clock():%H:%M:%S} {_indexed(done)}"))
-    output.tell(f"Watching {vault.path}")
+    output.tell(tr("Watching {path}", path=vault.path))
     with suppress(KeyboardInterrupt):
         while True:
             time.sleep(3600)

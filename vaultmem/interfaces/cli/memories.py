@@ -7,6 +7,7 @@ import click
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
+from vaultmem.messages import labelled, tr, tr_stored
 from vaultmem.operations import memories, reading, status
 
 
@@ -123,8 +124,10 @@ def context_command(message: str, as_json: bool) -> None:
     )
 
     found = context(*owner(), text_or_stdin(message), os.getcwd())
-    reasons = [f"  {name}: {reason}" for name, reason in found.reasons.items()]
-    output.report(found, as_json, "\n".join([found.text, *(["Why:", *reasons] if reasons else [])]).rstrip())
+    reasons = ["  " + labelled(name, tr_stored(reason)) for name, reason in found.reasons.items()]
+    output.report(
+        found, as_json, "\n".join([found.text, *([tr("Why:"), *reasons] if reasons else [])]).rstrip()
+    )
 
 
 @click.command("dropped")

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from vaultmem.messages import term, tr
 from vaultmem.operations.search import places
 from vaultmem.text import printable
 from vaultmem.values import Hit, Record
@@ -31,7 +32,7 @@ def link(uri: str) -> str:
     follows_links = is_known_program or env.keys() & {"WT_SESSION", "VTE_VERSION", "KITTY_WINDOW_ID"}
     if not _is_terminal() or env.get("NO_COLOR"):
         return uri
-    label = styled("Open in Obsidian" if follows_links else uri, dim=True)
+    label = styled(tr("Open in Obsidian") if follows_links else uri, dim=True)
     return f"\x1b]8;;{uri}\x1b\\{label}\x1b]8;;\x1b\\"
 
 
@@ -82,7 +83,7 @@ def print_hits(hits: Sequence[Hit], needles: Sequence[str] = ()) -> None:
         name = styled(hit.id or hit.path, fg="cyan", bold=True)
         status = None if hit.status == "active" else hit.status
         whence = hit.title.removeprefix((hit.id or "").partition(".")[0]).strip() if hit.role else None
-        facts = _facts(hit.role or hit.type, status, _when(hit.time), whence)
+        facts = _facts(term(hit.role or hit.type), status and term(status), _when(hit.time), whence)
         click.echo(("\n" if index else "") + f"{name}  {facts}")
         if hit.snippet:
             click.echo(f"  {_highlighted(hit.snippet, needles)}")
@@ -98,14 +99,17 @@ def print_record(record: Record, as_json: bool) -> None:
         print_json(record)
         return
     scope = None if record.scope == "global" else record.scope
-    facts = _facts(record.type, record.kind, record.status, scope, _when(record.time))
+    facts = _facts(
+        *(each and term(each) for each in (record.type, record.kind, record.status, scope)),
+        _when(record.time),
+    )
     click.echo(f"{styled(record.id, fg='cyan', bold=True)}  {facts}")
     say(record.text)
     if record.remark:
         click.echo(styled(record.remark, italic=True))
     click.echo(link(record.uri))
     for source in record.sources:
-        click.echo(f"\nSource {styled(source.id, fg='cyan')}")
+        click.echo("\n" + tr("Source {id}", id=styled(source.id, fg="cyan")))
         say("\n".join(f"  {line}" for line in source.text.split("\n")))
         if source.uri:
             click.echo(f"  {link(source.uri)}")

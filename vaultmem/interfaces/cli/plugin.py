@@ -7,6 +7,7 @@ import click
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import owner
 from vaultmem.memory.caller import OWNER
+from vaultmem.messages import tr
 from vaultmem.operations import maintenance
 
 profile_option = click.option(
@@ -28,9 +29,9 @@ def dsh_command() -> None:
 
 def _ask_to_quit_desktop(profile: str, yes: bool) -> None:
     if profile == "desktop" and not yes:
-        output.tell("Quit the DSH desktop app first: it must not be running while its profile changes.")
+        output.tell(tr("Quit the DSH desktop app first: it must not be running while its profile changes."))
         if sys.stdin.isatty():
-            click.confirm("Has it been quit?", abort=True, err=True)
+            click.confirm(tr("Has it been quit?"), abort=True, err=True)
 
 
 @dsh_command.command("install")
@@ -41,8 +42,8 @@ def install_command(profile: str, yes: bool) -> None:
     vault, caller = owner()
     _ask_to_quit_desktop(profile, yes)
     folder = maintenance.install_plugin(vault, caller, profile)
-    output.say(f"Installed in {folder}, for the vault {vault.path}")
-    output.say("Next: start DSH (restart it if it is running) and type /vault status")
+    output.say(tr("Installed in {folder}, for the vault {path}", folder=folder, path=vault.path))
+    output.say(tr("Next: start DSH (restart it if it is running) and type /vault status"))
 
 
 @dsh_command.command("uninstall")
@@ -52,6 +53,6 @@ def uninstall_command(profile: str, yes: bool) -> None:
     """Remove the plugin. Your notes stay."""
     _ask_to_quit_desktop(profile, yes)
     if maintenance.uninstall_plugin(OWNER, profile):
-        output.say("Removed the plugin; your notes are untouched.")
+        output.say(tr("Removed the plugin; your notes are untouched."))
     else:
-        output.say("The plugin was not installed there.")
+        output.say(tr("The plugin was not installed there."))

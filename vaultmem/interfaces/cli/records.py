@@ -10,6 +10,7 @@ from vaultmem.errors import StorageError
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import json_option, one_of, owner
 from vaultmem.interfaces.cli.searching import filter_options, show
+from vaultmem.messages import tr
 from vaultmem.operations import reading, search
 
 
@@ -44,9 +45,9 @@ def list_command(what: str | None, offset: int, limit: int, as_json: bool, **fil
     filters["types"] = filters["types"] or (() if filters["role"] else ("memory",))
     vault, caller = owner()
     found = search.newest(vault, caller, limit, search.filters_for(vault, **filters), offset)
-    show(found, as_json, lambda: "There are none.")
+    show(found, as_json, lambda: tr("There are none."))
     if found.has_more:
-        output.tell(f"There are more: add --offset {offset + limit}.")
+        output.tell(tr("There are more: add --offset {offset}.", offset=offset + limit))
 
 
 @click.command("open")
@@ -72,4 +73,4 @@ def _launch(uri: str) -> None:
     if sys.platform == "win32":
         os.startfile(uri)  # `start` would read & and % as shell syntax
     elif click.launch(uri):
-        raise StorageError("No program here opens obsidian:// links; paste the link into a browser.")
+        raise StorageError(tr("No program here opens obsidian:// links; paste the link into a browser."))

@@ -7,6 +7,7 @@ import click
 
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner
+from vaultmem.messages import tr
 from vaultmem.operations import search
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -29,8 +30,8 @@ def filter_options(command: F) -> F:
 def joined(words: Sequence[str]) -> str:
     options = [word for word in words if word.startswith("--") and word[2:3].isalpha()]
     if options and len(words) > 1:
-        advice = "To search for it, put the whole query in quotes."
-        raise click.UsageError(f"No such option: {options[0]}. {advice}")
+        advice = tr("To search for it, put the whole query in quotes.")
+        raise click.UsageError(tr("No such option: {option}. {advice}", option=options[0], advice=advice))
     return " ".join(words)
 
 
@@ -64,8 +65,8 @@ def search_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
 
     def advice() -> str:
         if spelling := search.better_spelling(vault, caller, query, chosen):
-            return f"Nothing found. Did you mean: {spelling}"
-        return "Nothing found. `search` needs every term; `vaultmem recall` ranks by whichever are there."
+            return tr("Nothing found. Did you mean: {spelling}", spelling=spelling)
+        return tr("Nothing found. `search` needs every term; `vaultmem recall` ranks by whichever are there.")
 
     show(search.search(vault, caller, query, limit, chosen), as_json, advice)
 
@@ -83,4 +84,4 @@ def recall_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
     """
     question, (vault, caller) = joined(words), owner()
     found = search.recall(vault, caller, question, limit, search.filters_for(vault, **filters))
-    show(found, as_json, lambda: "Nothing found.")
+    show(found, as_json, lambda: tr("Nothing found."))

@@ -12,12 +12,15 @@ from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import given_vault, json_option, one_of, owner
 from vaultmem.interfaces.cli.completion import setting_names
 from vaultmem.memory.caller import OWNER
+from vaultmem.messages import choose, language, system_language, tr
 from vaultmem.operations import settings
-from vaultmem.settings import Value, declared, setting_named
+from vaultmem.settings import Setting, Value, declared, setting_named
 
 
 @click.command("init")
-@click.option("--lang", type=one_of(settings.LANGUAGES), help="Folder names and wording. Default: en.")
+@click.option(
+    "--lang", type=one_of(settings.LANGUAGES), help="Folder names and wording. Default: the system's."
+)
 def init_command(lang: str | None) -> None:
     """Create the memory folder in a new or existing vault. Safe to repeat.
 
@@ -34,30 +37,45 @@ def init_command(lang: str | None) -> None:
     if not path.exists() and (named or not settings.configured_vault()):
         settings.create_folder(OWNER, path)
     vault, caller = owner(path)
-    done = settings.init(vault, caller, lang or "en")
-    output.say(f"{'Created' if done.is_new else 'Already set up:'} {done.folder}")
+    done = settings.init(vault, caller, lang or system_language())
+    choose(done.language)
+    output.say(
+        tr("Created {folder}", folder=done.folder)
+        if done.is_new
+        else tr("Already set up: {folder}", folder=done.folder)
+    )
     if lang and lang != done.language:
         output.say(
-            f"It keeps its language. For new notes and the prompt: vaultmem config set language {lang}"
+            tr(
+                "It keeps its language. For new notes and the prompt: vaultmem config set language {lang}",
+                lang=lang,
+            )
         )
     if not done.is_known_to_obsidian:
-        output.say(f"In Obsidian, choose “Open folder as vault” and pick {vault.path}, so that links open.")
-    output.say("Next: vaultmem dsh install --profile web   (or the DSH profile that you use)")
+        output.say(
+            tr(
+                "In Obsidian, choose “Open folder as vault” and pick {path}, so that links open.",
+                path=vault.path,
+            )
+        )
+    output.say(tr("Next: vaultmem dsh install --profile web   (or the DSH profile that you use)"))
 
 
 def _offer_vaults() -> Path:
     known = settings.known_vaults()
     if known:
-        output.tell("Obsidian knows these vaults:")
+        output.tell(tr("Obsidian knows these vaults:"))
         output.tell("\n".join(f"  {number}. {path}" for number, path in enumerate(known, 1)))
-    question = "Which one? Type its number, or any folder" if known else "Folder of the vault"
+    question = tr("Which one? Type its number, or any folder") if known else tr("Folder of the vault")
     try:
         suggestion = ("1" if known else str(Path.home() / "Vault")) if sys.stdin.isatty() else None
         answer = str(click.prompt(question, default=suggestion, err=True)).strip().strip('"')
     except click.Abort as error:
-        raise InputError("\nNo vault was chosen; name one with `vaultmem --vault DIR init`.") from error
+        raise InputError(
+            "\n" + tr("No vault was chosen; name one with `vaultmem --vault DIR init`.")
+        ) from error
     if answer.isdecimal() and not 0 < int(answer) <= len(known):
-        raise InputError(f"There is no vault number {answer}.")
+        raise InputError(tr("There is no vault number {answer}.", answer=answer))
     return known[int(answer) - 1] if answer.isdecimal() else Path(answer)
 
 
@@ -77,6 +95,11 @@ def _shown(value: Value) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def _description(setting: Setting) -> str:
+    translated = settings.wording_in(language(), "page").get("settings", {})
+    return str(translated[setting.name][1] if setting.name in translated else setting.schema["description"])
+
+
 @config_command.command("list")
 @json_option
 def list_settings(as_json: bool) -> None:
@@ -87,9 +110,11 @@ def list_settings(as_json: bool) -> None:
         return
     for name, setting in declared().items():
         value = getattr(chosen, name)
-        default = "" if value == setting.default else f"  (default {_shown(setting.default)})"
+        default = (
+            "" if value == setting.default else tr("  (default {default})", default=_shown(setting.default))
+        )
         click.echo(output.styled(name, bold=True) + output.styled(f" = {_shown(value)}{default}"))
-        click.echo(output.styled(f"  {setting.schema['description']}", dim=True))
+        click.echo(output.styled(f"  {_description(setting)}", dim=True))
 
 
 @config_command.command("get")

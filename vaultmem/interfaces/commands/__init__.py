@@ -4,22 +4,32 @@ from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands import companion, memories, sessions
 from vaultmem.interfaces.commands.verb import Verb
+from vaultmem.messages import labelled, marked, speaking, tr, tr_stored
 from vaultmem.text import shorten
 
 
 def _help(_call: Call, _rest: str) -> str:
-    return "\n".join(f"{verb.usage}: {verb.description}" for verb in VERBS.values())
+    lines = (labelled(verb.usage, tr_stored(verb.description)) for verb in VERBS.values())
+    return "\n".join(
+        [tr("Try /vault status, /vault search or /vault remember. All that /vault can do:"), *lines]
+    )
 
 
-HELP = Verb("help", "", "this list", _help)
+HELP = Verb("help", "", marked("this list"), _help)
 VERBS = {verb.name: verb for verb in (*memories.VERBS, *sessions.VERBS, *companion.VERBS, HELP)}
 
 
 def run(call: Call, line: str) -> str:
+    """DSH folds a reply to one line of plain text, so each starts with its answer and has no links."""
+    with speaking(call.vault.language):
+        return _run(call, line)
+
+
+def _run(call: Call, line: str) -> str:
     name, rest = [*line.split(maxsplit=1), "", ""][:2]
     verb = VERBS.get(name.lower() or "help")
     if not verb:
-        raise InputError(f"There is no “/vault {shorten(name, 30)}”; try /vault help.")
+        raise InputError(tr("There is no “/vault {name}”; try /vault help.", name=shorten(name, 30)))
     if not rest and verb.arguments[:1] not in ("", "["):
-        raise InputError(f"Usage: {verb.usage}")
+        raise InputError(tr("Usage: {usage}", usage=verb.usage))
     return verb.run(call, rest.strip())

@@ -7,6 +7,7 @@ from vaultmem.errors import InputError
 from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id
+from vaultmem.messages import marked, term, tr
 from vaultmem.operations import companion, ledger, settings
 
 CLEARING = ('""', "“”")
@@ -16,14 +17,22 @@ def set_mode(call: Call, given: str, *, is_companion: bool) -> str:
     directory = os.path.join(call.session.directory, os.path.expanduser(given))
     directory = companion.set_mode(*call.asker, directory, is_companion=is_companion)
     if is_companion:
-        return f"Sessions in {directory} are in companion mode."
-    return f"Sessions in {directory} are in assistant mode. What was said in companion mode stays there."
+        return tr("Sessions in {directory} are in companion mode.", directory=directory)
+    return tr(
+        "Sessions in {directory} are in assistant mode. What was said in companion mode stays there.",
+        directory=directory,
+    )
 
 
 def mode(call: Call, _rest: str) -> str:
     directory = call.session.directory
-    bound = ", ".join(settings.current(*call.asker).bound_directories) or "none"
-    return f"{companion.mode_in(*call.asker, directory)} mode in {directory}. Bound: {bound}"
+    bound = ", ".join(settings.current(*call.asker).bound_directories) or tr("none")
+    return tr(
+        "{mode} mode in {directory}. Bound: {bound}",
+        mode=term(companion.mode_in(*call.asker, directory)),
+        directory=directory,
+        bound=bound,
+    )
 
 
 def persona(call: Call, rest: str) -> str:
@@ -35,7 +44,7 @@ def persona(call: Call, rest: str) -> str:
     found = companion.read_persona(*call.asker)
     if name == "show":
         return render.persona(found)
-    return found.fields[companion.field_named(name)] or "It is blank."
+    return found.fields[companion.field_named(name)] or tr("It is blank.")
 
 
 def portrait(call: Call, rest: str) -> str:
@@ -49,7 +58,7 @@ def portrait(call: Call, rest: str) -> str:
 
 def relation(call: Call, _rest: str) -> str:
     found = companion.read_relation(*call.asker)
-    return render.relation(*found) or "These apply in companion sessions; see /vault mode."
+    return render.relation(*found) or tr("These apply in companion sessions; see /vault mode.")
 
 
 def check(call: Call, draft: str) -> str:
@@ -61,13 +70,13 @@ def keep_ledger(call: Call, rest: str) -> str:
     if action == "status":
         return render.loose_ends(ledger.loose_ends(*call.asker))
     if action == "add":
-        return f"Recorded as {ledger.add(*call.asker, others).id}."
+        return tr("Recorded as {id}.", id=ledger.add(*call.asker, others).id)
     if not others:
         raise InputError(
-            "/vault ledger takes add TEXT, or a field such as outcome or resolution, then ID TEXT."
+            tr("/vault ledger takes add TEXT, or a field such as outcome or resolution, then ID TEXT.")
         )
     earlier, text = split_id(others)
-    return f"Recorded as {ledger.add(*call.asker, '', fields={action: text}, follows=earlier).id}."
+    return tr("Recorded as {id}.", id=ledger.add(*call.asker, "", fields={action: text}, follows=earlier).id)
 
 
 def progress(call: Call, rest: str) -> str:
@@ -75,18 +84,37 @@ def progress(call: Call, rest: str) -> str:
 
 
 VERBS = (
-    Verb("mode", "", "companion or assistant, and the bound directories", mode),
-    Verb("bind", "[DIR]", "put this directory in companion mode", partial(set_mode, is_companion=True)),
-    Verb("unbind", "[DIR]", "put it back in assistant mode", partial(set_mode, is_companion=False)),
-    Verb("persona", "[FIELD TEXT | card TEXT]", "show it, write a field, or split a pasted card", persona),
-    Verb("portrait", "[PART TEXT | recompute]", "how the agent sees you, and its last changes", portrait),
-    Verb("relation", "", "familiarity, tension, tolerance, dropped topics, stances and voice", relation),
-    Verb("check", "DRAFT", "the verdict that the agent would get", check),
+    Verb("mode", "", marked("companion or assistant, and the bound directories"), mode),
+    Verb(
+        "bind", "[DIR]", marked("put this directory in companion mode"), partial(set_mode, is_companion=True)
+    ),
+    Verb("unbind", "[DIR]", marked("put it back in assistant mode"), partial(set_mode, is_companion=False)),
+    Verb(
+        "persona",
+        "[FIELD TEXT | card TEXT]",
+        marked("show it, write a field, or split a pasted card"),
+        persona,
+    ),
+    Verb(
+        "portrait",
+        "[PART TEXT | recompute]",
+        marked("how the agent sees you, and its last changes"),
+        portrait,
+    ),
+    Verb(
+        "relation", "", marked("familiarity, tension, tolerance, dropped topics, stances and voice"), relation
+    ),
+    Verb("check", "DRAFT", marked("the verdict that the agent would get"), check),
     Verb(
         "ledger",
         "[add TEXT | FIELD ID TEXT]",
-        "what is unfilled; add an entry; fill in or settle one",
+        marked("what is unfilled; add an entry; fill in or settle one"),
         keep_ledger,
     ),
-    Verb("progress", "[begin TASK | confirm | rework N | abandon]", "the six-stage workflow", progress),
+    Verb(
+        "progress",
+        "[begin TASK | confirm | rework N | abandon]",
+        marked("the six-stage workflow"),
+        progress,
+    ),
 )

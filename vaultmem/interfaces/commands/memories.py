@@ -5,21 +5,22 @@ from functools import partial
 from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
-from vaultmem.messages import counted
+from vaultmem.messages import counted, listed, marked, tr
 from vaultmem.operations import memories, reading, search
 from vaultmem.operations.status import dropped
+from vaultmem.search.filters import Filters
 
 READ_ON = "/vault read {id} {}"
 
 
-def find(call: Call, question: str) -> str:
-    found = search.recall(*call.asker, question)
-    return render.results(found, [f"{render.hit_line(hit)}\n  {hit.uri}" for hit in found.hits])
+def find(call: Call, question: str, filters: Filters) -> str:
+    found = search.recall(*call.asker, question, 10, filters)
+    return render.results(found, list(map(render.hit_reply, found.hits)))
 
 
 def read(call: Call, rest: str) -> str:
     record_id, offset = split_offset(rest)
-    return render.record_page(reading.read(*call.asker, record_id), offset, READ_ON)
+    return render.record_reply(reading.read(*call.asker, record_id), offset, READ_ON)
 
 
 def link(call: Call, record_id: str) -> str:
@@ -27,7 +28,7 @@ def link(call: Call, record_id: str) -> str:
 
 
 def remember(call: Call, text: str) -> str:
-    return f"Remembered as {memories.remember(*call.asker, text).id}."
+    return tr("Remembered as {id}.", id=memories.remember(*call.asker, text).id)
 
 
 def revise(action: memories.Action, call: Call, rest: str) -> str:
@@ -38,41 +39,58 @@ def revise(action: memories.Action, call: Call, rest: str) -> str:
 
 def why(call: Call, record_id: str) -> str:
     found = reading.explain(*call.asker, record_id)
-    return f"{render.record_page(found.record, 0, READ_ON)}\n{render.explanation(found)}"
+    return f"{render.record_reply(found.record, 0, READ_ON)}\n{render.explanation(found)}"
 
 
 def view(call: Call, _rest: str) -> str:
-    heading = [] if call.session.prompt.section else ["The first request will have this:"]
-    return "\n".join([*heading, *call.session.view()])
+    heading = (
+        tr("The model has been given this:")
+        if call.session.prompt.section
+        else tr("The first request will have this:")
+    )
+    return "\n".join([heading, *call.session.view()])
 
 
 def learn(call: Call, session_id: str) -> str:
     chosen, counts = call.session.learn(session_id)
     if not chosen:
-        return "Nothing of this session has been recorded."
+        return tr("Nothing of this session has been recorded.")
     new = [counted(counts["memories"], "memory", "memories"), counted(counts["observations"], "observation")]
-    names = ("repeated", "corrected", "finished", "dropped", "still set aside")
-    others = [f"{counts[name]} {name}" for name in names if counts[name]]
-    return f"Learned from {chosen}: {', '.join(new + others)}."
+    wordings = {
+        "repeated": tr("{} repeated"),
+        "corrected": tr("{} corrected"),
+        "finished": tr("{} finished"),
+        "dropped": tr("{} dropped"),
+        "still set aside": tr("{} still set aside"),
+    }
+    others = [wording.format(counts[name]) for name, wording in wordings.items() if counts[name]]
+    return tr("Learned from {chosen}: {new}.", chosen=chosen, new=listed(new + others))
 
 
 VERBS = (
-    Verb("status", "", "how memory is working", lambda call, _rest: status.describe(call)),
-    Verb("search", "QUERY", "search memories and past conversations", find),
-    Verb("read", "ID [OFFSET]", "show a record and its sources", read),
-    Verb("open", "ID", "give its Obsidian link", link),
-    Verb("remember", "TEXT", "write a memory", remember),
-    Verb("correct", "ID TEXT", "replace a memory with a corrected one", partial(revise, "correct")),
-    Verb("close", "ID [REASON]", "mark it as done", partial(revise, "close")),
-    Verb("pin", "ID", "make it an anchor, always in the prompt", partial(revise, "pin")),
-    Verb("unpin", "ID REASON", "remove an anchor", partial(revise, "unpin")),
-    Verb("why", "ID", "its evidence, history and strength", why),
+    Verb("status", "", marked("how memory is working"), lambda call, _rest: status.describe(call)),
+    Verb(
+        "search", "QUERY", marked("search memories and past conversations"), partial(find, filters=Filters())
+    ),
+    Verb("read", "ID [OFFSET]", marked("show a record and its sources"), read),
+    Verb("open", "ID", marked("give its Obsidian link"), link),
+    Verb("remember", "TEXT", marked("write a memory"), remember),
+    Verb(
+        "correct",
+        "ID TEXT",
+        marked("replace a memory with a corrected one"),
+        partial(revise, "correct"),
+    ),
+    Verb("close", "ID [REASON]", marked("mark it as done"), partial(revise, "close")),
+    Verb("pin", "ID", marked("make it an anchor, always in the prompt"), partial(revise, "pin")),
+    Verb("unpin", "ID REASON", marked("remove an anchor"), partial(revise, "unpin")),
+    Verb("why", "ID", marked("its evidence, history and strength"), why),
     Verb(
         "dropped",
         "",
-        "what was not kept lately, and why",
+        marked("what was not kept lately, and why"),
         lambda call, _rest: render.dropped(dropped(*call.asker)),
     ),
-    Verb("view", "", "what the model is given", view),
-    Verb("learn", "[SESSION]", "learn now from this session, or from another", learn),
+    Verb("view", "", marked("what the model is given"), view),
+    Verb("learn", "[SESSION]", marked("learn now from this session, or from another"), learn),
 )

@@ -5,13 +5,15 @@ import msgspec
 from vaultmem.errors import InputError
 from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
+from vaultmem.interfaces.commands.memories import find
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
 from vaultmem.interfaces.tools.archive import ArchiveArguments, use_archive
-from vaultmem.messages import counted
+from vaultmem.messages import counted, marked, tr, tr_stored
 from vaultmem.operations import maintenance
+from vaultmem.operations.search import ARCHIVED
 from vaultmem.session import backfill
 
-_ACTIONS = "search, batches, cards, files, entries, read, original, open, sync, rollback or restore"
+_ACTIONS = marked("search, batches, cards, files, entries, read, original, open, sync, rollback or restore")
 
 
 def archive(call: Call, rest: str) -> str:
@@ -21,7 +23,9 @@ def archive(call: Call, rest: str) -> str:
     try:
         arguments = msgspec.convert({"action": action.lower(), **given}, ArchiveArguments)
     except msgspec.ValidationError as error:
-        raise InputError(f"/vault archive takes {_ACTIONS}.") from error
+        raise InputError(tr("/vault archive takes {actions}.", actions=tr_stored(_ACTIONS))) from error
+    if arguments.action == "search":
+        return find(call, others, ARCHIVED)
     return use_archive(call, arguments, f"/vault archive {action} {record_id} {{}}")
 
 
@@ -29,30 +33,46 @@ def switch(call: Call, _rest: str) -> str:
     """The command is in the host's log, where the recorder finds it, now and in any later catching up."""
     call.session.recorder.catch_up()
     if call.session.is_recorded:
-        return "This session is on the record again."
-    return "Nothing is recorded or learned from here on, until /vault on. DSH's own log still has it."
+        return tr("This session is on the record again.")
+    return tr("Nothing is recorded or learned from here on, until /vault on. DSH's own log still has it.")
 
 
 def fill_back(call: Call, action: str) -> str:
     if action not in ("", "preview", "learn"):
-        raise InputError("/vault backfill takes preview or learn, or nothing.")
+        raise InputError(tr("/vault backfill takes preview or learn, or nothing."))
     runtime = call.session.runtime
     if action == "learn":
         if (done := backfill.learn(runtime)).sessions:
-            return f"Learning from {counted(done.sessions, 'session')} in the background, at {_cost(done)}."
-        return "No recorded session is waiting. /vault backfill records the earlier ones, and shows the cost."
+            return tr(
+                "Learning from {sessions} in the background, at {cost}.",
+                sessions=counted(done.sessions, "session"),
+                cost=_cost(done),
+            )
+        return tr(
+            "No recorded session is waiting. /vault backfill records the earlier ones, and shows the cost."
+        )
     done = backfill.record(runtime, only_preview=action == "preview")
     recorded = counted(done.recorded, "earlier session")
-    lines = [f"/vault backfill would record {recorded}." if action else f"Recorded {recorded}."]
+    lines = [
+        tr("/vault backfill would record {recorded}.", recorded=recorded)
+        if action
+        else tr("Recorded {recorded}.", recorded=recorded)
+    ]
     if done.unreadable:
-        lines.append(f"DSH could not read the logs of {done.unreadable} more.")
+        lines.append(tr("DSH could not read the logs of {unreadable} more.", unreadable=done.unreadable))
     if done.sessions:
-        lines.append(f"Learning from {done.sessions} would take {_cost(done)}: /vault backfill learn")
+        lines.append(
+            tr(
+                "Learning from {sessions} would take {cost}: /vault backfill learn",
+                sessions=done.sessions,
+                cost=_cost(done),
+            )
+        )
     return "\n".join(lines)
 
 
 def _cost(done: backfill.Backfill) -> str:
-    return f"about {done.tokens:,} tokens in {counted(done.calls, 'call')}"
+    return tr("about {tokens:,} tokens in {calls}", tokens=done.tokens, calls=counted(done.calls, "call"))
 
 
 def join(call: Call, old: str) -> str:
@@ -64,10 +84,12 @@ def hand_over(call: Call, _rest: str) -> str:
 
 
 VERBS = (
-    Verb("off", "", "take what follows off the record", switch),
-    Verb("on", "", "record again", switch),
-    Verb("backfill", "[preview | learn]", "record DSH's earlier sessions; learn from them", fill_back),
-    Verb("join", "OLD_PATH", "take over the memory of a project that has moved here", join),
+    Verb("off", "", marked("take what follows off the record"), switch),
+    Verb("on", "", marked("record again"), switch),
+    Verb(
+        "backfill", "[preview | learn]", marked("record DSH's earlier sessions; learn from them"), fill_back
+    ),
+    Verb("join", "OLD_PATH", marked("take over the memory of a project that has moved here"), join),
     Verb("archive", "[ACTION ID]", _ACTIONS, archive),
-    Verb("new", "", "archive this session and continue in a new one", hand_over),
+    Verb("new", "", marked("archive this session and continue in a new one"), hand_over),
 )

@@ -6,7 +6,7 @@ from vaultmem.interfaces import archive, render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.search import SearchArguments, find
 from vaultmem.interfaces.tools.tool import Arguments, Offset, Tool
-from vaultmem.messages import counted
+from vaultmem.messages import counted, tr
 from vaultmem.operations.search import ARCHIVED
 
 Action = Literal[
@@ -36,7 +36,10 @@ def use_archive(call: Call, given: ArchiveArguments, how_to_go_on: str = "repeat
     if action == "search":
         return find(call, SearchArguments(given.query, offset=given.offset), ARCHIVED)
     if action == "sync":
-        return f"Wrote {counted(call.session.archive_missing(), 'missing batch', 'missing batches')}."
+        return tr(
+            "Wrote {batches}.",
+            batches=counted(call.session.archive_missing(), "missing batch", "missing batches"),
+        )
     return render.page(archive.run(*call.asker, action, given.id), given.offset, how_to_go_on)
 
 

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from vaultmem.messages import tr
 from vaultmem.notes.messages import RESULT
 from vaultmem.session.compaction import summaries, thresholds
 from vaultmem.session.conversation import Conversation
@@ -88,11 +89,17 @@ class AutoCompactor:
             self._failures += 1
             self._advise(str(error))
             if self.has_given_up:
-                text = f"Automatic compaction failed {MAX_FAILURES} times, and has stopped for this session."
+                text = tr(
+                    "Automatic compaction failed {limit} times, and has stopped for this session.",
+                    limit=MAX_FAILURES,
+                )
                 conversation.announce_once("compaction stopped", text)
 
     def _advise(self, reason: str) -> None:
-        text = f"This session is long, and could not be compacted automatically ({reason.rstrip('.')}). Run /compact."
+        text = tr(
+            "This session is long, and could not be compacted automatically ({value}). Run /compact.",
+            value=reason.rstrip("."),
+        )
         self._conversation.announce_once("compact", text)
 
     def _items(self, measure: Measure) -> list[tuple[Item, int]]:
@@ -113,13 +120,15 @@ class AutoCompactor:
         conversation = self._conversation
         if not measure.can_compact:
             self._failures = MAX_FAILURES
-            conversation.announce_once("compact", "This session is long, and this profile has no compactor.")
+            conversation.announce_once(
+                "compact", tr("This session is long, and this profile has no compactor.")
+            )
             return
         items = self._items(measure)
         length = self._choose_span(items, measure.window)
         if _tokens_freed(items[:length]) < thresholds.MIN_SHARE_FREED * measure.used:
             self._floor = measure.used
-            self._advise("too little of it is old enough")
+            self._advise(tr("too little of it is old enough"))
             return
         self._host.compact(conversation.session, measure.positions[0][0], measure.positions[length - 1][0])
         self._failures = 0

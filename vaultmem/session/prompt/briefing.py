@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from vaultmem.memory import ranking, strength
 from vaultmem.memory.ranking import GROUPS
+from vaultmem.messages import marked
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
@@ -33,13 +34,13 @@ def brief(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Briefing
     for choice in ranking.choose((), fill=ranking.by_turns(ranked, settings.remembered_lines), tokens=tokens):
         briefing.groups[choice.reason].append(choice.memory.line)
         briefing.shown.add(choice.memory.id)
-        briefing.reasons[choice.memory.id] = f"in the section ({choice.reason})"
+        briefing.reasons[choice.memory.id] = marked("in the section ({reason})", reason=choice.reason)
     others = [memory for memory in ranked if memory.id not in briefing.shown]
     listed = others[: settings.catalogue_lines]
     briefing.groups["catalogue"] = [f"{m.id} {shorten(inline(m.text), CATALOGUE_CHARACTERS)}" for m in listed]
     briefing.shown |= {memory.id for memory in listed if len(memory.text) <= CATALOGUE_CHARACTERS}
     briefing.reasons |= {
-        memory.id: "in the section (catalogue)" for memory in listed if memory.id in briefing.shown
+        memory.id: marked("in the section (catalogue)") for memory in listed if memory.id in briefing.shown
     }
     briefing.mentioned = briefing.shown | {memory.id for memory in listed}
     briefing.left_out = len(others) - len(listed)

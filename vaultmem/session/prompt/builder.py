@@ -12,6 +12,7 @@ from vaultmem.learning import consolidation
 from vaultmem.learning.health import Health
 from vaultmem.learning.model import is_refused
 from vaultmem.memory import ranking, scopes
+from vaultmem.messages import marked
 from vaultmem.notes import memories, observations, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.observations import Observation
@@ -24,7 +25,11 @@ from vaultmem.session.prompt.briefing import brief, budget
 from vaultmem.session.prompt.told import Told
 from vaultmem.text import digest, estimate_tokens, within_budget
 
-IN_SECTION, AT_TAIL, NOT_DELIVERED = "in the system prompt", "at the tail", "not delivered"
+IN_SECTION, AT_TAIL, NOT_DELIVERED = (
+    marked("in the system prompt"),
+    marked("at the tail"),
+    marked("not delivered"),
+)
 MATCHES_PER_ACTION = 3
 
 
@@ -137,7 +142,7 @@ class Prompt:
         briefing, profile = brief(store, in_scope, tokens), character.profile_lines(conversation)
         stopped = earlier.where_we_stopped(conversation, tokens, self._withheld)
         self.in_section = briefing.reasons | dict.fromkeys(
-            stopped.lines if stopped else (), "where we stopped"
+            stopped.lines if stopped else (), marked("where we stopped")
         )
         known = {memory.id: memory.version for memory in in_scope}
         lines = {name: digest(line) for name, line in profile.items()}
@@ -293,7 +298,7 @@ class Prompt:
         lines = within_budget(list(found.values())[:count], tokens)
         for name in list(found)[: len(lines)]:
             self._told.shown.add(name)
-            self.at_tail[name] = "an earlier session said much the same"
+            self.at_tail[name] = marked("an earlier session said much the same")
         return lines
 
 

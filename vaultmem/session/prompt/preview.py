@@ -8,6 +8,7 @@ from vaultmem.learning.queue import Learner
 from vaultmem.maintenance import merging
 from vaultmem.memory import adoption, scopes
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Context
 from vaultmem.session.conversation import Conversation, Runtime
@@ -34,7 +35,7 @@ class _NoHost:
 def context(vault: OpenVault, caller: Caller, message: str, directory: str) -> Context:
     store = vault.store
     if not caller.sees(scopes.directory_scope(store, directory)):
-        raise InputError(f"{directory} belongs to another scope.")
+        raise InputError(tr("{directory} belongs to another scope.", directory=directory))
     vault.wait_for_index()
     runtime = Runtime(
         vault, _NoHost(), None, Learner(store, lambda _request: Reply(ending="interrupted"), _NoHost.name)

@@ -2,6 +2,7 @@
 import { unlessAborted, within } from './engine.js'
 import { contract } from './installed.js'
 import { describe } from './sessions.js'
+import { say } from './wording.js'
 
 const TOOL_WAIT_MS = 180_000
 const NOTICE = 'notice'
@@ -31,7 +32,7 @@ export function serveCommand(ctx, engine) {
 
   ctx.commands.register({
     name: 'vault',
-    description: 'Memory in your Obsidian vault',
+    description: say('command'),
     input: { hint: contract.verbs.join(' | ') },
     async handler({ agent, rawInput, signal }) {
       const notice = rawInput.trim() === NOTICE && notices.get(agent)?.shift()

@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process'
 import { tmpdir } from 'node:os'
 import { binding, folder } from './installed.js'
+import { say } from './wording.js'
 
 const FAILURES_BEFORE_PAUSING = 3
 const PAUSE_MS = 15_000
@@ -28,7 +29,7 @@ export function within(promise, milliseconds) {
   /** @type {NodeJS.Timeout} */
   let timer
   const expiry = new Promise((_, reject) => {
-    timer = setTimeout(() => reject(new Timeout(`vaultmem did not answer in ${milliseconds} ms.`)), milliseconds)
+    timer = setTimeout(() => reject(new Timeout(say('tooSlow', milliseconds))), milliseconds)
   })
   return Promise.race([promise, expiry]).finally(() => clearTimeout(timer))
 }
@@ -41,7 +42,7 @@ export function within(promise, milliseconds) {
  */
 export function unlessAborted(promise, signal) {
   return new Promise((resolve, reject) => {
-    const abort = () => reject(new Error('Cancelled.'))
+    const abort = () => reject(new Error(say('cancelled')))
     signal?.addEventListener('abort', abort, { once: true })
     promise.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort))
   })
@@ -128,9 +129,7 @@ export class Engine {
     this.#child = undefined
     this.#failures += 1
     this.#failedAt = Date.now()
-    this.#reason =
-      `The vaultmem engine is not running (${cause}). ` +
-      `If this lasts, run: vaultmem dsh install --profile ${binding.profile}`
+    this.#reason = say('notRunning', cause, `vaultmem dsh install --profile ${binding.profile}`)
     for (const { reject } of this.#waiting.values()) reject(new Error(this.#reason))
     this.#waiting.clear()
   }

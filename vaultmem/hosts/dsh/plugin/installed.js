@@ -7,7 +7,10 @@ const readJson = name => JSON.parse(readFileSync(new URL(name, import.meta.url),
 
 export const folder = fileURLToPath(new URL('.', import.meta.url))
 
-/** @type {{python: string, vault: string, home: string, profile: string, marks: string, loaded: string}} */
+/**
+ * @type {{python: string, vault: string, home: string, profile: string, marks: string, loaded: string,
+ *   language: 'en' | 'zh'}}
+ */
 export const binding = readJson('binding.json')
 
 /**

@@ -4,6 +4,7 @@ import { relieve } from './compaction.js'
 import { Timeout, unlessAborted, within } from './engine.js'
 import { contract } from './installed.js'
 import { describe, pressureOf, textOf } from './sessions.js'
+import { say } from './wording.js'
 
 const SECTION = 'vaultmem'
 const TRIAL = Symbol('trial assembly')
@@ -114,7 +115,7 @@ export function servePrompt(ctx, engine, notify) {
       state.missed += 1
       if (error instanceof Timeout || state.warned || signal?.aborted) return
       state.warned = true
-      notify(agent, `This turn has no memory. ${error.message}`)
+      notify(agent, say('noMemory', error.message))
     }
   }
 
