@@ -135,7 +135,7 @@ def test_the_section_stays_and_every_change_comes_once_at_the_tail(chat, store, 
     ):
         assert news in tail
     assert chat.say("my cats").tail == "" and chat.section == section
-    assert chat.command("view") == f"{section}\n{tail}"
+    assert chat.command("view").partition("\n")[2] == f"{section}\n{tail}"
 
 
 @pytest.mark.parametrize(

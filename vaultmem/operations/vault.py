@@ -12,7 +12,7 @@ from vaultmem.messages import system_language
 from vaultmem.search.index import Index, IndexReport, Progress, no_progress
 from vaultmem.storage import home
 from vaultmem.storage.home import choose_vault
-from vaultmem.storage.root import VaultFolder
+from vaultmem.storage.root import VaultFolder, stamp_of
 
 if TYPE_CHECKING:
     from vaultmem.notes.store import NoteStore
@@ -63,16 +63,22 @@ class OpenVault:
         """The settings note is parsed only if it has changed, so that a search does without the store."""
         memo_file = self.root.state / "language.json"
         memo = home.read_state(memo_file)
-        if memo and self.root.scan(memo["path"]) == memo["stamps"]:
-            return str(memo["language"])
-        if not (note := self.store.single("settings")):
-            return system_language()
-        language = self.store.settings.language
+        if not memo or self._stamp(memo["path"]) != memo["stamp"]:
+            note = self.store.single("settings")
+            path = note.path if note else ""  # a new memory folder changes the stamp of the vault's own
+            memo = {
+                "path": path,
+                "stamp": self._stamp(path),
+                "language": note and self.store.settings.language,
+            }
+            with suppress(OSError):
+                home.write_state(memo_file, memo)
+        return str(memo["language"] or system_language())
+
+    def _stamp(self, path: str) -> int:
         with suppress(OSError):
-            home.write_state(
-                memo_file, {"path": note.path, "stamps": self.root.scan(note.path), "language": language}
-            )
-        return language
+            return stamp_of(os.stat(self.path / path))
+        return 0
 
     def _merge_arrivals(self, store: "NoteStore") -> None:
         from vaultmem.maintenance import merging

@@ -8,12 +8,11 @@ from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
 from vaultmem.messages import counted, listed, marked, tr
 from vaultmem.operations import memories, reading, search
 from vaultmem.operations.status import dropped
-from vaultmem.search.filters import Filters
 
 READ_ON = "/vault read {id} {}"
 
 
-def find(call: Call, question: str, filters: Filters) -> str:
+def find(call: Call, question: str, filters: search.Filters) -> str:
     found = search.recall(*call.asker, question, 10, filters)
     return render.results(found, list(map(render.hit_reply, found.hits)))
 
@@ -70,7 +69,10 @@ def learn(call: Call, session_id: str) -> str:
 VERBS = (
     Verb("status", "", marked("how memory is working"), lambda call, _rest: status.describe(call)),
     Verb(
-        "search", "QUERY", marked("search memories and past conversations"), partial(find, filters=Filters())
+        "search",
+        "QUERY",
+        marked("search memories and past conversations"),
+        partial(find, filters=search.Filters()),
     ),
     Verb("read", "ID [OFFSET]", marked("show a record and its sources"), read),
     Verb("open", "ID", marked("give its Obsidian link"), link),
