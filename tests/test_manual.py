@@ -15,6 +15,8 @@ from vaultmem.settings import declared
 from vaultmem.storage import templates
 
 PAGES = {file.name: file for file in (*PROJECT.glob("README*.md"), *PROJECT.glob("docs/*.md"))}
+# The walk-throughs start from nothing and need DSH, so tests/host/test_walkthrough.py runs them.
+ON_THE_SAMPLE_VAULT = [page for page in PAGES if not page.startswith("walkthrough")]
 
 
 def text_of(page):
@@ -31,7 +33,7 @@ def vault(tmp_path, monkeypatch):
     return shutil.copytree(PROJECT / "sample_vault", tmp_path / "sample_vault")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
+@pytest.mark.parametrize("page", [page for page in ON_THE_SAMPLE_VAULT if blocks(page, "console")])
 def test_each_transcript_shows_what_the_command_prints(run, page):
     for example in "".join(blocks(page, "console")).split("$ vaultmem ")[1:]:
         command, *shown = example.strip().split("\n")
@@ -57,7 +59,15 @@ def test_the_lists_are_whole():
     assert templates.data("zh", "page")["settings"].keys() == declared().keys()
     assert [name for name in cli.list_commands(None) if f"`{name}" not in text_of("commands.md")] == []
     assert [name for name in (*commands.VERBS, *tools.TOOLS) if f"`{name}`" not in text_of("plugin.md")] == []
-    assert [route for route in ROUTES if f"T {route}" not in text_of("plugin.md")] == []
+
+
+def test_the_settings_page_lists_every_route():
+    assert [route for route in ROUTES if f"T {route}" not in text_of("settings-page.md")] == []
+
+
+def test_the_readme_links_to_every_page():
+    unlinked = [page for page in PAGES if f"{page})" not in text_of("README.md") + text_of("README.zh.md")]
+    assert unlinked == []
 
 
 @pytest.mark.parametrize("name", ["wording", "cues", "questions", "page"])
