@@ -38,6 +38,9 @@ class Story:
     fact: str
     """How the model words the memory of a street."""
 
+    def text(self):
+        return (PROJECT / "docs" / self.page).read_text(encoding="utf-8")
+
 
 STORIES = {
     "en": Story(
@@ -125,6 +128,7 @@ class Reader:
     def markdown(self, block):
         """The first memory's note, with only the properties that the page shows."""
         note = wait_for(lambda: next(self.vault.rglob("M-001*.md"), None))
+        assert f"`{note.parent.relative_to(self.vault).as_posix()}`" in self.story.text(), "the note's folder"
         _, properties, body = note.read_text(encoding="utf-8").split("---\n", 2)
         wanted = tuple(re.findall(r"^\w+:", block, re.MULTILINE))
         kept = [line for line in properties.splitlines() if line.startswith(wanted)]
@@ -147,8 +151,7 @@ def dsh(tmp_path, runtime_home):
 def test_the_walkthrough_goes_as_the_page_says(language, dsh, monkeypatch):
     story = STORIES[language]
     monkeypatch.setenv("LANGUAGE", language)
-    page, reader = PROJECT / "docs" / story.page, Reader(story, dsh)
-    written = page.read_text(encoding="utf-8")
+    reader, written = Reader(story, dsh), story.text()
 
     happened = BLOCK.sub(reader.follow, written)
 
@@ -160,6 +163,6 @@ def test_the_walkthrough_goes_as_the_page_says(language, dsh, monkeypatch):
         assert street not in forgotten
         assert reader.notes_with(street) == []
     if os.environ.get("REFRESH_DOCS"):
-        page.write_text(happened, encoding="utf-8", newline="\n")
+        (PROJECT / "docs" / story.page).write_text(happened, encoding="utf-8", newline="\n")
     else:
         assert happened == written, "if the new output is right, run this test with REFRESH_DOCS=1"
