@@ -92,8 +92,6 @@ def test_links_between_pages_resolve():
     for page, file in PAGES.items():
         for target, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", text_of(page)):
             assert (file.parent / target).exists(), (page, target)
-            assert (
-                not anchor
-                or f"# {anchor.replace('-', ' ')}\n"
-                in (file.parent / target).read_text(encoding="utf-8").lower()
-            )
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.+)", (file.parent / target).read_text(encoding="utf-8"))
+                assert anchor in [each.lower().replace(" ", "-") for each in headings], (page, target)
