@@ -1,7 +1,6 @@
 """Every setting, declared once. Validation, `config`, the settings page and the manual derive from this."""
 
 import difflib
-import json
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Annotated, Any, Literal, get_args
 import msgspec
 from msgspec import Meta
 
+from vaultmem import folder_lists
 from vaultmem.errors import InputError
 from vaultmem.text import shorten
 
@@ -202,9 +202,7 @@ class Setting:
             return given
         typed = given.strip()
         if self.schema.get("type") == "array":
-            if typed.startswith(('["', "[]")):
-                return json.loads(typed)
-            return [item.strip() for item in typed.replace("\n", ",").split(",") if item.strip()]
+            return folder_lists.split(typed)
         if self.schema.get("type") == "string":
             return typed
         word = unicodedata.normalize("NFKC", typed).lower()

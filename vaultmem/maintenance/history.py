@@ -14,7 +14,7 @@ from vaultmem.storage.journal import ChangeRecord, Edit, checksum
 
 RECORDING = "record"
 _FINAL_CAUSES = {"init": "setting the vault up", RECORDING: "recording (only `forget` removes evidence)"}
-_LEARNING_CAUSES = ("learn from", "consolidate")
+LEARNING_CAUSES = ("learn from", "consolidate")
 _UNDO = re.compile(r"undo (\d+)(?: for (\S+))?")
 
 
@@ -69,7 +69,7 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
             what = _FINAL_CAUSES.get(record.cause, "forgotten")
             raise InputError(f"Change {record.number} cannot be undone: it is {what}.")
         # How far a session was read stays, or the same would be learned again.
-        spared = ("counters", "session") if record.cause.startswith(_LEARNING_CAUSES) else ("counters",)
+        spared = ("counters", "session") if record.cause.startswith(LEARNING_CAUSES) else ("counters",)
         whole = [edit for edit in record.edits if edit.type not in spared]
         edits = _inseparable(store, whole, note) if note else whole
         if not edits:

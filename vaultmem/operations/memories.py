@@ -1,11 +1,10 @@
 """Writing and changing memories."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from vaultmem.companion import moods, topics
-from vaultmem.errors import InputError, VaultmemError
+from vaultmem.errors import InputError
 from vaultmem.maintenance import history
 from vaultmem.memory import lifecycle, scopes
 from vaultmem.memory.caller import Caller
@@ -13,10 +12,8 @@ from vaultmem.notes import memories
 from vaultmem.notes.memories import KINDS as KINDS
 from vaultmem.notes.memories import Kind as Kind
 from vaultmem.notes.schema import GLOBAL
-from vaultmem.operations import search
 from vaultmem.operations.reading import evidence_for_a_write, read
 from vaultmem.operations.vault import OpenVault
-from vaultmem.search.filters import Filters
 from vaultmem.values import Record
 
 Action = Literal["correct", "close", "pin", "unpin", "undo"]
@@ -97,15 +94,11 @@ def drop_topic(vault: OpenVault, caller: Caller, text: str, keywords: Sequence[s
     return read(vault, caller, item.id)
 
 
-def browse(vault: OpenVault, caller: Caller, question: str, limit: int) -> list[Record]:
-    """The memories that best match a question; with none, the newest current ones."""
-    if question:
-        names = [hit.id for hit in search.recall(vault, caller, question, limit, Filters(("memory",))).hits]
-    else:
-        newest_first = reversed(memories.everything(vault.store))
-        names = [m.id for m in newest_first if m.is_current and caller.sees(m.scope)]
-    found = []
-    for name in filter(None, names[:limit]):
-        with suppress(VaultmemError):  # gone or in conflict since it was indexed
-            found.append(read(vault, caller, name))
-    return found
+def set_keywords(vault: OpenVault, caller: Caller, memory_id: str, keywords: Sequence[str]) -> Record:
+    """In place of those that it has. With none, the background model adds none either."""
+    caller.require_person()
+    store = vault.store
+    memory = memories.get(store, memory_id)
+    with store.change(f"edit keywords of {memory.id}"):
+        memories.update(store, memory, {"keywords": memories.checked_keywords(store, keywords)})
+    return read(vault, caller, memory.id)

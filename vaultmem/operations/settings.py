@@ -1,14 +1,18 @@
 """Setting a vault up, and changing its settings."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultmem import folder_lists
 from vaultmem.companion import persona
 from vaultmem.errors import StorageError
-from vaultmem.memory.caller import Caller
+from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.messages import LANGUAGES as LANGUAGES
+from vaultmem.messages import tr
 from vaultmem.notes import setup
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.operations.vault import OpenVault
 from vaultmem.settings import Settings, Value, declared, setting_named
 from vaultmem.storage import home, templates
@@ -52,6 +56,50 @@ def current(vault: OpenVault, _caller: Caller) -> Settings:
 def changed(vault: OpenVault, _caller: Caller) -> set[str]:
     """The names of the settings that the person has set."""
     return set(filter(vault.store.is_set, declared()))
+
+
+def entry_warnings(vault: OpenVault, caller: Caller, name: str) -> list[str]:
+    """A sentence for each entry of a list of folders that matches nothing.
+
+    Such an entry is kept, since settings are shared between machines and a folder may be made later.
+    """
+    caller.require_person()
+    setting = setting_named(name)
+    if setting.schema.get("type") != "array":
+        return []
+    entries = getattr(vault.store.settings, setting.name)
+    if setting.name == "shared_folders":
+        return [warning for entry in entries if (warning := _shared_folder_warning(vault, entry))]
+    return [warning for entry in entries if (warning := _directory_warning(entry))]
+
+
+def _directory_warning(entry: str) -> str:
+    path = os.path.expanduser(entry.strip().strip('"'))
+    if not folder_lists.is_full_path(path):
+        return tr(
+            "“{entry}” is not a full path, so it will not match. Write it as {example}.",
+            entry=entry,
+            example=Path.home() / "work",
+        )
+    if os.path.isdir(path):
+        return ""
+    if "*" in path:
+        return tr("“{entry}” matches nothing: * is not understood. Name the folder itself.", entry=entry)
+    if os.path.exists(path):
+        return tr("“{entry}” is a file, so it matches nothing. Name the folder that holds it.", entry=entry)
+    return tr("“{entry}” does not exist on this computer, so it matches nothing here.", entry=entry)
+
+
+def _shared_folder_warning(vault: OpenVault, entry: str) -> str:
+    reader, catalog = Caller(MODEL, GLOBAL, frozenset(), (entry,)), vault.store.catalog
+    if any(reader.sees_note(path) and not catalog.at(path) for path in catalog.paths()):
+        return ""
+    if folder_lists.is_full_path(entry):
+        return tr(
+            "“{entry}” shares nothing. Name the folder from the top of the vault, such as Work/Plans.",
+            entry=entry,
+        )
+    return tr("“{entry}” shares nothing: the vault has no notes of yours in such a folder.", entry=entry)
 
 
 def configure(

@@ -1,6 +1,7 @@
 """Where one session stands: its scope, its transcript, and what it may see."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 
 from vaultmem.companion import persona
@@ -19,6 +20,17 @@ from vaultmem.text import inline, shorten
 NOT_RECORDED = "This session is not being recorded, so nothing can be written from it."
 
 
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What the model had before it in one turn, by id."""
+
+    time: datetime
+    scope: str
+    given: frozenset[str]
+    matched: tuple[str, ...]
+    """Those that this turn's message or tool calls brought up."""
+
+
 @dataclass(slots=True)
 class Runtime:
     """What the conversations of one host share."""
@@ -30,6 +42,7 @@ class Runtime:
     last_error: str = ""
     warnings: list[str] = field(default_factory=list)
     """Lasting problems with the installation."""
+    last_turn: Turn | None = None
 
     def require_compactor(self) -> Compactor:
         if not self.compactor:

@@ -15,7 +15,7 @@ from vaultmem.notes.schema import COMPANION
 from vaultmem.session import handover
 from vaultmem.session.compaction import summaries
 from vaultmem.session.compaction.auto import AutoCompactor
-from vaultmem.session.conversation import Conversation, Runtime
+from vaultmem.session.conversation import Conversation, Runtime, Turn
 from vaultmem.session.host import Session, Step
 from vaultmem.session.prompt.builder import IN_SECTION, Prompt
 from vaultmem.storage import ids
@@ -47,6 +47,7 @@ class LiveSession(Conversation):
         self.compactor = AutoCompactor(self)
         self._stepping, self._handing_over = threading.Lock(), threading.Lock()
         self._noted_route = ""
+        self._matched: tuple[str, ...] = ()
 
     def caller_as(self, role: str) -> Caller:
         """For a tool or a command, once all that was said before it is recorded."""
@@ -69,6 +70,9 @@ class LiveSession(Conversation):
             if self.compactor.is_due(step) and step.may_relieve:
                 return Preparation(step.section or "", needs_relief=True)
             delivery = self.prompt.advance(step)
+            self._matched = (*(() if step.opens_turn else self._matched), *self.prompt.at_tail)
+            if not self.session.is_subagent:
+                self.runtime.last_turn = Turn(self.store.now(), self.scope, self.prompt.given, self._matched)
         self.note_arrival(arrived=False)
         if step.said:
             for notice in filter(None, [self.why_no_persona, *self.runtime.warnings, *self._notices()]):

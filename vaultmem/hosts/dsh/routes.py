@@ -2,34 +2,39 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
 
-from vaultmem.errors import InputError, VaultmemError
-from vaultmem.interfaces.settings_page import SettingsPage
+from vaultmem.errors import InputError, NotFoundError, VaultmemError
+from vaultmem.interfaces.settings_page import form, memories, recent, status
+from vaultmem.interfaces.settings_page.page import Json, Page
+from vaultmem.messages import ENGLISH, LANGUAGES, speaking, tr
 from vaultmem.session.manager import SessionManager
 
-Json = dict[str, Any]
-
 MAX_BODY_CHARACTERS = 200_000
-ROUTES: dict[str, dict[str, Callable[[SettingsPage, Json], Json]]] = {
-    "health": {"GET": SettingsPage.health},
-    "status": {"GET": SettingsPage.status},
-    "settings": {"GET": SettingsPage.form, "POST": SettingsPage.save},
-    "card": {"POST": SettingsPage.split_card},
-    "move": {"POST": SettingsPage.move},
-    "memories": {"GET": SettingsPage.memories},
+ROUTES: dict[str, dict[str, Callable[[Page, Json], Json]]] = {
+    "health": {"GET": status.health},
+    "status": {"GET": status.describe},
+    "settings": {"GET": form.describe, "POST": form.save},
+    "card": {"POST": form.split_card},
+    "move": {"POST": form.move},
+    "memories": {"GET": memories.browse},
+    "revise": {"POST": memories.revise},
+    "undo": {"POST": memories.undo},
+    "forget": {"POST": memories.forget},
+    "recent": {"GET": recent.describe},
 }
 
 
 def answer(
     open_manager: Callable[[], SessionManager], route: str, method: str, query: Json, body: str
 ) -> Json:
-    try:
-        given = _object_in(body) if method == "POST" else query
-        result = ROUTES[route][method](SettingsPage(open_manager(), query.get("language", "")), given)
-    except VaultmemError as error:
-        status = 400 if isinstance(error, InputError) else 503
-        return {"status": status, "body": {"ok": False, "error": str(error)}}
+    language = query["language"] if query.get("language") in LANGUAGES else ENGLISH
+    with speaking(language):
+        try:
+            given = _object_in(body) if method == "POST" else query
+            result = ROUTES[route][method](Page(open_manager(), language), given)
+        except VaultmemError as error:
+            code = 400 if isinstance(error, InputError) else 404 if isinstance(error, NotFoundError) else 503
+            return {"status": code, "body": {"ok": False, "error": str(error)}}
     return {"status": 400 if "errors" in result else 200, "body": result}
 
 
@@ -39,5 +44,7 @@ def _object_in(body: str) -> Json:
     except (ValueError, RecursionError):
         given = None
     if not isinstance(given, dict):
-        raise InputError(f"The request must be a JSON object of at most {MAX_BODY_CHARACTERS:,} characters.")
+        raise InputError(
+            tr("The request must be a JSON object of at most {most:,} characters.", most=MAX_BODY_CHARACTERS)
+        )
     return given

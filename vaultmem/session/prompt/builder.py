@@ -61,6 +61,11 @@ class Prompt:
         self.at_tail: dict[str, str] = {}
         """Why each id is there, in the section and in the latest step's tail."""
 
+    @property
+    def given(self) -> frozenset[str]:
+        """The ids of all that the model has in full, from the section or from any tail since."""
+        return frozenset(self._told.shown)
+
     def knows(self, memory: Memory) -> None:
         """The model has just written or read this, so it is no news."""
         self._told.add(memory)

@@ -1,0 +1,35 @@
+"""A list of folders as a person types or pastes it, in a form, on a command line or in a note."""
+
+import json
+import re
+from collections.abc import Sequence
+
+_FULL_PATH = r"[A-Za-z]:[\\/]|\\\\|/|~(?:[\\/]|$)"
+_QUOTED = r""" "([^"\n]*)" | “([^”\n]*)” | '([^'\n]*)' """
+# Chinese punctuation and semicolons also stand in folders' names, so they end a full path only before another.
+_ENTRY = re.compile(
+    rf"""(?: {_QUOTED} ) (?= [\s,，、;；] | $ )
+    | ( (?:{_FULL_PATH}) .*? ) (?= [,\n] | $ | [，、;；] [^\S\n]* (?: {_FULL_PATH} | ["“'\n] | $ ) )
+    | ( [^\s,，、;；] [^\n,，、;；]* )""",
+    re.VERBOSE,
+)
+_DIRECTION_MARKS = re.compile("[\u202a\u202c]")  # Windows puts them around a path copied from Properties
+
+
+def is_full_path(entry: str) -> bool:
+    """On any system, since a vault's settings travel between them."""
+    return bool(re.match(_FULL_PATH, entry))
+
+
+def split(typed: str) -> list[str]:
+    """A JSON array, or entries between line breaks, commas or semicolons. Quotes keep an entry whole."""
+    if typed.startswith(('["', "[]")):
+        return list(json.loads(typed))
+    entries = ("".join(groups).strip() for groups in _ENTRY.findall(_DIRECTION_MARKS.sub("", typed)))
+    return list(dict.fromkeys(filter(None, entries)))
+
+
+def as_typed(entries: Sequence[str]) -> str:
+    """Text that `split` turns into these entries again."""
+    lines = "\n".join(f'"{each}"' if re.search(r"[,，、;；]|^\[", each) else each for each in entries)
+    return lines if split(lines) == list(entries) else json.dumps(list(entries), ensure_ascii=False)

@@ -1,0 +1,156 @@
+// One memory in a list, with all that can be done to it.
+window.__ModuleLoader__.load({
+  id: 'dsh-vaultmem',
+  chunk: 'client.memory.js',
+  async factory(require) {
+    const { createElement: h, useEffect, useId, useRef, useState } = require('react')
+    const { drafts, fill, Hint, isKey, Problem, Tick, useDraft, usePage } = await require.async('./client.parts.js')
+
+    const EDITORS = ['correct', 'keywords']
+    const draftKey = (memory, action) => `${action} ${memory.id}`
+
+    /**
+     * For a memory's text or its keywords.
+     * @param {{memory: any, action: string, revise: (action: string, text: string) => Promise<boolean>,
+     *   close: () => void}} props
+     */
+    function Editor({ memory, action, revise, close }) {
+      const { words } = usePage()
+      const id = useId()
+      const [draft, setDraft] = useDraft(draftKey(memory, action))
+      const stored = action === 'correct' ? memory.text : memory.keywords.join(', ')
+      const text = draft ?? stored
+      const isChanged = text.trim() !== stored
+      const finish = () => (setDraft(null), close())
+      const save = async () => isChanged && await revise(action, text) && finish()
+      function onKeyDown(event) {
+        if (!isKey(event, 'Enter') || event.shiftKey) return
+        event.preventDefault()
+        save()
+      }
+      const onFocus = ({ target }) => target.setSelectionRange(text.length, text.length)
+      const onChange = event => setDraft(event.target.value)
+      return h('div', { className: 'vm-inset vm-tight' },
+        h('label', { htmlFor: id }, words[action].label),
+        h('textarea', { id, value: text, autoFocus: true, onFocus, onChange, onKeyDown }),
+        h(Hint, null, words[action].hint),
+        h('div', { className: 'vm-line' },
+          h('button', { onClick: save, disabled: !isChanged }, words.save),
+          h('button', { onClick: finish }, words.cancel)))
+    }
+
+    /** Shows what would go, and only then offers to do it. @param {{memory: any, close: () => void}} props */
+    function Forgetting({ memory, close }) {
+      const { api, words, report } = usePage()
+      const [taken, setTaken] = useState([])
+      const [preview, setPreview] = useState(null)
+      const [isBusy, setBusy] = useState(false)
+      const body = { id: memory.id, words: taken }
+      useEffect(() => {
+        let isLatest = true
+        api('forget', { body }).then(answer => isLatest && setPreview({ ...answer, taken }))
+        return () => void (isLatest = false)
+      }, [taken])
+      const isReady = preview?.groups && preview.taken === taken && !isBusy
+      async function forget() {
+        if (!isReady) return
+        setBusy(true)
+        const { error, remaining } = await api('forget', { body: { ...body, confirmed: true } })
+        setBusy(false)
+        if (error) return setPreview({ ...preview, error })
+        EDITORS.forEach(action => drafts.delete(draftKey(memory, action)))
+        const rest = remaining.length ? fill(words.forget_remaining, { notes: remaining.join(', ') }) : ''
+        report({ text: words.outcomes.forget + rest })
+      }
+      const offered = taken.length ? taken : preview?.words ?? []
+      const group = ([heading, items]) => h('div', { key: heading },
+        h('p', null, heading),
+        h('ul', { className: 'vm-hint vm-source' }, items.map((item, key) => h('li', { key }, item))))
+      return h('div', { className: 'vm-inset vm-tight', role: 'group', 'aria-label': words.actions.forget },
+        h('p', { 'aria-live': 'polite' }, h('b', null, preview ? words.forget_warning : words.working)),
+        h('div', { className: 'vm-preview vm-tight' }, preview?.groups?.map(group)),
+        offered.length > 0 && h(Tick, {
+          label: fill(words.forget_words, { words: offered.join(', ') }),
+          checked: taken.length > 0,
+          onChange: isTicked => setTaken(isTicked ? offered : []),
+        }),
+        h(Hint, null, words.forget_reach),
+        h(Problem, { text: preview?.error }),
+        h('div', { className: 'vm-line' },
+          h('button', { className: 'vm-danger', onClick: forget, 'aria-disabled': !isReady }, words.forget_confirm),
+          h('button', { onClick: close, autoFocus: true }, words.cancel)))
+    }
+
+    /** @param {{memory: any, when?: string}} props */
+    function Facts({ memory: { id, time, status, pinned, labels, sources: [source] }, when = time.slice(0, 10) }) {
+      const { words } = usePage()
+      const facts = [pinned && words.pinned, status !== 'active' && labels.status, labels.kind, labels.scope, when, id]
+      return [
+        h(Hint, { key: 'facts' }, facts.filter(Boolean).join(' · ')),
+        source && h('p', { key: 'source', className: 'vm-hint vm-source' }, `“${source.text}”`),
+      ]
+    }
+
+    /** @param {{memory: any, when?: string, change?: number, children?: any}} props `change` can be undone. */
+    function Memory({ memory, when, change, children }) {
+      const { api, words, report } = usePage()
+      const textId = useId()
+      const opener = useRef(null)
+      const isBusy = useRef(false)
+      const [opened, setOpened] = useState(() => EDITORS.find(action => drafts.has(draftKey(memory, action))))
+      const [problem, setProblem] = useState('')
+
+      /** Returns whether it was done. A second press while the first is under way does nothing. */
+      async function post(route, body, outcomeOf) {
+        if (isBusy.current) return false
+        isBusy.current = true
+        const answer = await api(route, { body: { id: memory.id, ...body } })
+        isBusy.current = false
+        setProblem(answer.error)
+        if (!answer.error) report(outcomeOf(answer))
+        return !answer.error
+      }
+      const revise = (action, text) => post('revise', { action, text }, undo =>
+        ({ text: fill(words.outcomes[action], { text: action === 'correct' ? text : memory.text }), undo }))
+      const undo = () => post('undo', { change }, () => ({ text: words.outcomes.undo }))
+
+      function close() {
+        setOpened(undefined)
+        setProblem('')
+        opener.current?.focus()
+      }
+      function onKeyDown(event) {
+        if (!opened || !isKey(event, 'Escape')) return
+        event.stopPropagation() // or DSH would close the whole dialog
+        event.preventDefault()
+        close()
+      }
+      const button = (name, onClick, more) =>
+        h('button', { className: 'vm-quiet', 'aria-describedby': textId, onClick, ...more }, words.actions[name])
+      const toggle = name => button(name, event => {
+        opener.current = event.currentTarget
+        setOpened(opened === name ? undefined : name)
+      }, { 'aria-expanded': opened === name })
+
+      const pinning = memory.pinned ? 'unpin' : 'pin'
+      const isBelieved = !['superseded', 'done'].includes(memory.status)
+      return h('li', { className: 'vm-row vm-tight vm-memory', onKeyDown },
+        h('p', { id: textId, className: 'vm-text' }, memory.text),
+        children,
+        h(Facts, { memory, when }),
+        h('div', { className: 'vm-line vm-actions' },
+          change && button('undo', undo),
+          memory.status !== 'superseded' && toggle('correct'),
+          memory.status !== 'superseded' && button(pinning, () => revise(pinning)),
+          isBelieved && button(['open', 'promise'].includes(memory.kind) ? 'close' : 'retire', () => revise('close')),
+          isBelieved && toggle('keywords'),
+          toggle('forget'),
+          h('a', { className: 'vm-quiet', href: memory.uri, 'aria-describedby': textId }, words.open)),
+        EDITORS.includes(opened) && h(Editor, { key: opened, memory, action: opened, revise, close }),
+        opened === 'forget' && h(Forgetting, { memory, close }),
+        h(Problem, { text: problem }))
+    }
+
+    return { Memory }
+  },
+})

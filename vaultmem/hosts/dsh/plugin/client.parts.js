@@ -1,0 +1,94 @@
+// What every part of the page uses: asking the engine, keeping drafts, and a few small components.
+window.__ModuleLoader__.load({
+  id: 'dsh-vaultmem',
+  chunk: 'client.parts.js',
+  factory(require) {
+    const { createContext, createElement: h, useContext, useEffect, useState } = require('react')
+
+    /**
+     * @typedef {(route: string, options?: {query?: Record<string, unknown>, body?: object}) => Promise<any>} Api
+     * Never rejects: a failure is an answer with `error`.
+     */
+
+    /** Reading waits for this, so that a page reopened at once shows what was saved as it closed. */
+    let lastWrite = Promise.resolve()
+
+    /** @param {string} language @returns {Api} */
+    function apiFor(language) {
+      async function ask(route, query, init) {
+        try {
+          const response = await fetch(`api/vaultmem/${route}?${new URLSearchParams({ language, ...query })}`, init)
+          const answer = await response.json()
+          return answer.errors ? { error: Object.values(answer.errors)[0] } : answer
+        } catch (error) {
+          return { error: error.message }
+        }
+      }
+      return (route, { query, body } = {}) => {
+        const asked = lastWrite.then(() => ask(route, query, body && { method: 'POST', body: JSON.stringify(body) }))
+        if (body) lastWrite = asked
+        return asked
+      }
+    }
+
+    /** Holds `api`, `words`, `version`, which rises when memories change, and `report`, which says that they did. */
+    const Shared = createContext(null)
+    const usePage = () => useContext(Shared)
+
+    /**
+     * The latest answer to a GET, or null before the first. It is asked again when memories change.
+     * @param {string} route @param {Record<string, unknown>} query @param {number} [pauseMs]
+     */
+    function useAnswer(route, query, pauseMs = 0) {
+      const { api, version } = usePage()
+      const [answer, setAnswer] = useState(null)
+      useEffect(() => {
+        let isLatest = true
+        const timer = setTimeout(() => api(route, { query }).then(found => isLatest && setAnswer(found)), pauseMs)
+        return () => {
+          isLatest = false
+          clearTimeout(timer)
+        }
+      }, [route, JSON.stringify(query), version])
+      return answer
+    }
+
+    /** Text that was typed and is not saved, by field. It outlives the dialog, but not the window. */
+    const drafts = new Map()
+
+    /** @param {string} key @returns {[string | null, (text: string | null) => void]} */
+    function useDraft(key) {
+      const [draft, setDraft] = useState(drafts.get(key) ?? null)
+      function keep(text) {
+        if (text === null) drafts.delete(key)
+        else drafts.set(key, text)
+        setDraft(text)
+      }
+      return [draft, keep]
+    }
+
+    /** Enter and Escape also work a Chinese input method's candidates, which must not act on the page. */
+    const isKey = (event, key) => event.key === key && !event.nativeEvent.isComposing
+
+    /** @param {string} text @param {Record<string, unknown>} values */
+    const fill = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString())
+    /** @param {string} time */
+    const minuteOf = time => time.slice(0, 16).replace('T', ' ')
+    const Hint = ({ children }) => h('p', { className: 'vm-hint' }, children)
+    const Problem = ({ text }) => (text ? h('p', { className: 'vm-error', role: 'alert' }, text) : null)
+
+    /** @param {{label: string, checked: boolean, onChange: (checked: boolean) => void}} props */
+    const Tick = ({ label, checked, onChange }) =>
+      h('label', { className: 'vm-tick vm-hint' },
+        h('input', { type: 'checkbox', checked, onChange: event => onChange(event.target.checked) }), label)
+
+    /** @param {{choices: [string, string][], onChange: (value: string) => void}} props */
+    const Select = ({ choices, onChange, ...rest }) =>
+      h('select', { ...rest, onChange: event => onChange(event.target.value) },
+        choices.map(([value, label]) => h('option', { key: value, value }, label)))
+
+    return {
+      apiFor, drafts, fill, Hint, isKey, minuteOf, Problem, Select, Shared, Tick, useAnswer, useDraft, usePage,
+    }
+  },
+})

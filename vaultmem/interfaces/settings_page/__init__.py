@@ -1,0 +1,1 @@
+"""What the settings page shows and saves, as plain data. Each public function answers one request."""

@@ -1,0 +1,107 @@
+"""Listing memories, and changing them where they are listed."""
+
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Annotated, Literal
+
+import msgspec
+
+from vaultmem.interfaces.settings_page.page import Json, Page, parsed
+from vaultmem.messages import term, tr_stored
+from vaultmem.operations import maintenance, memories, overview, reading
+from vaultmem.reports import Forgetting
+from vaultmem.text import shorten
+from vaultmem.values import Record
+
+SOURCE_CHARACTERS = 240
+
+
+class _Length(msgspec.Struct):
+    limit: Annotated[int, msgspec.Meta(ge=1)] = 8
+
+
+class _Revision(msgspec.Struct):
+    id: str
+    action: Literal["correct", "pin", "unpin", "close", "keywords"]
+    text: str = ""
+
+
+class _Undoing(msgspec.Struct):
+    id: str
+    change: int
+
+
+class _Forgetting(msgspec.Struct):
+    id: str
+    words: tuple[str, ...] = ()
+    confirmed: bool = False
+
+
+def row(record: Record) -> Json:
+    sources = tuple(replace(each, text=shorten(each.text, SOURCE_CHARACTERS)) for each in record.sources)
+    found: Json = msgspec.to_builtins(replace(record, sources=sources))
+    labels = {"kind": term(record.kind or ""), "status": term(record.status)}
+    return found | {"labels": labels | {"scope": overview.scope_name(record.scope)}}
+
+
+def browse(page: Page, given: Json) -> Json:
+    selection = parsed(given, overview.Selection)
+    selection = replace(selection, query=selection.query.strip())
+    records, total = overview.browse(*page.asker, selection, parsed(given, _Length).limit)
+    return {
+        "memories": list(map(row, records)),
+        "total": total,
+        "scopes": list(overview.scopes(*page.asker, companion=selection.companion).items()),
+        "kinds": [(kind, term(kind)) for kind in memories.KINDS],
+    }
+
+
+def revise(page: Page, given: Json) -> Json:
+    """Answers with what `undo` needs to take it back. A correction has a new id."""
+    asked = parsed(given, _Revision)
+    if asked.action == "keywords":
+        after = memories.set_keywords(*page.asker, asked.id, [asked.text])
+    else:
+        reason = page.words["page"]["by_you"]
+        after = memories.revise(*page.asker, asked.id, asked.action, asked.text, reason=reason).after
+    return {"id": after.id, "change": overview.last_change(*page.asker, after.id)}
+
+
+def undo(page: Page, given: Json) -> Json:
+    asked = parsed(given, _Undoing)
+    overview.undo(*page.asker, asked.id, asked.change)
+    return {"ok": True}
+
+
+def forget(page: Page, given: Json) -> Json:
+    """Only a preview, unless it is `confirmed`."""
+    asked = parsed(given, _Forgetting)
+    name = reading.read(*page.asker, asked.id, with_sources=False).id  # anything else would be taken as text
+    report = maintenance.forget(*page.asker, name, words=asked.words, preview=not asked.confirmed)
+    headings = page.words["forgetting"]
+    return {
+        "forgotten": asked.confirmed,
+        "groups": [(headings[key], items) for key, items in _groups(report).items() if items],
+        "words": list(dict.fromkeys(each.word for each in report.leftovers)),
+        "remaining": report.remaining,
+    }
+
+
+def _groups(report: Forgetting) -> dict[str, list[str]]:
+    def said(name: str, excerpt: str) -> str:
+        role, _, text = excerpt.partition(": ")
+        return f"{name} · {term(role)} · {text}"
+
+    return {
+        "deleted": [PurePosixPath(path).stem for path in report.deleted],
+        "besides": [f"{name} “{text}” · {tr_stored(why)}" for name, text, why in report.besides],
+        "observations": [text for _, text in report.observations],
+        "messages_removed": [said(*each) for each in report.messages_removed],
+        "messages_cut": [said(*each) for each in report.messages_cut],
+        "summaries": list(report.summaries),
+        "scrubbed": list(report.scrubbed),
+        "renamed": list(report.renamed),
+        "thinned": list(report.thinned),
+        "kept": list(report.kept),
+        "leftovers": [f"{each.place} · {each.excerpt}" for each in report.leftovers],
+    }

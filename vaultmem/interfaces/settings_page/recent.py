@@ -1,0 +1,41 @@
+"""What was learned and dropped lately, and what the last turn was given."""
+
+import msgspec
+
+from vaultmem.interfaces.settings_page.memories import row
+from vaultmem.interfaces.settings_page.page import Json, Page, parsed
+from vaultmem.messages import tr_stored
+from vaultmem.operations import overview
+
+LISTED = 10
+
+
+class _Asked(msgspec.Struct):
+    companion: bool = False
+
+
+def describe(page: Page, given: Json) -> Json:
+    companion = parsed(given, _Asked).companion
+    learned = [
+        each._asdict() | {"memory": row(each.memory), "time": each.time.isoformat()}
+        for each in overview.learned_lately(*page.asker, LISTED, companion=companion)
+    ]
+    dropped = [
+        msgspec.to_builtins(each) | {"why": tr_stored(each.reason), "place": overview.scope_name(each.scope)}
+        for each in overview.dropped_lately(*page.asker, LISTED, companion=companion)
+    ]
+    return {"learned": learned, "dropped": dropped, "turn": _last_turn(page, companion=companion)}
+
+
+def _last_turn(page: Page, *, companion: bool) -> Json | None:
+    if not (turn := page.manager.runtime.last_turn):
+        return None
+    if not overview.is_shown(turn.scope, companion=companion):
+        return {"hidden": True}
+    given = overview.among(*page.asker, turn.given, companion=companion)
+    return {
+        "time": turn.time.isoformat(),
+        "place": overview.scope_name(turn.scope),
+        "matched": [row(each) for each in given if each.id in turn.matched],
+        "standing": [row(each) for each in given if each.id not in turn.matched],
+    }

@@ -1,0 +1,32 @@
+"""Whether memory works."""
+
+import msgspec
+
+from vaultmem.interfaces.settings_page.page import Json, Page
+from vaultmem.interfaces.status import verdict
+from vaultmem.messages import tr_stored
+from vaultmem.operations import settings, status
+
+
+def health(page: Page, _given: Json) -> Json:
+    settings.require_writable(*page.asker)
+    return {"ok": True, "warnings": page.manager.runtime.warnings}
+
+
+def describe(page: Page, _given: Json) -> Json:
+    """`sentence`, `notices` and `failure` are in the page's language. The rest is for programs too."""
+    runtime, report = page.manager.runtime, status.status(*page.asker)
+    works, sentence = verdict(report)
+    if runtime.last_error:  # only the running engine knows of it
+        works, sentence = False, page.words["page"]["not_recording"]
+    found: Json = msgspec.to_builtins(report)
+    return found | {
+        "open_sessions": page.manager.open_sessions,
+        "worker": runtime.learner.state,
+        "last_error": runtime.last_error or report.last_failure,
+        "warnings": runtime.warnings,
+        "works": works,
+        "sentence": sentence,
+        "notices": [tr_stored(each) for each in (runtime.last_error, *runtime.warnings) if each],
+        "failure": tr_stored(report.last_failure),
+    }
