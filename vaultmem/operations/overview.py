@@ -114,7 +114,7 @@ def learned_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: b
         for memory in visible
         if memory.id in closed or (memory.is_believed and _was_written_by_a_model(memory))
     }
-    newest, found = sorted(reversed(times), key=times.__getitem__, reverse=True)[:limit], []
+    newest, found = sorted(times, key=times.__getitem__)[::-1][:limit], []
     for record in _records(vault, caller, newest, companion=companion):
         memory, change = memories.get(store, record.id), last_changes.get(record.id)
         number = change.number if change and (record.id in closed or _creates(change, record.id)) else None

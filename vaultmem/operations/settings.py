@@ -77,7 +77,7 @@ def _directory_warning(entry: str) -> str:
     path = os.path.expanduser(entry.strip().strip('"'))
     if not folder_lists.is_full_path(path):
         return tr(
-            "“{entry}” is not a full path, so it will not match. Write it as {example}.",
+            "“{entry}” is not a full path, so it will not match. A full path looks like {example}.",
             entry=entry,
             example=Path.home() / "work",
         )

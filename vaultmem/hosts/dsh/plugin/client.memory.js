@@ -28,11 +28,11 @@ window.__ModuleLoader__.load({
         event.preventDefault()
         save()
       }
-      const onFocus = ({ target }) => target.setSelectionRange(text.length, text.length)
+      useEffect(() => document.getElementById(id).setSelectionRange(text.length, text.length), [])
       const onChange = event => setDraft(event.target.value)
       return h('div', { className: 'vm-inset vm-tight' },
         h('label', { htmlFor: id }, words[action].label),
-        h('textarea', { id, value: text, autoFocus: true, onFocus, onChange, onKeyDown }),
+        h('textarea', { id, value: text, autoFocus: true, onChange, onKeyDown }),
         h(Hint, null, words[action].hint),
         h('div', { className: 'vm-line' },
           h('button', { onClick: save, disabled: !isChanged }, words.save),
@@ -110,8 +110,8 @@ window.__ModuleLoader__.load({
         if (!answer.error) report(outcomeOf(answer))
         return !answer.error
       }
-      const revise = (action, text) => post('revise', { action, text }, undo =>
-        ({ text: fill(words.outcomes[action], { text: action === 'correct' ? text : memory.text }), undo }))
+      const revise = (action, text, outcome = action) => post('revise', { action, text }, undo =>
+        ({ text: fill(words.outcomes[outcome], { text: action === 'correct' ? text : memory.text }), undo }))
       const undo = () => post('undo', { change }, () => ({ text: words.outcomes.undo }))
 
       function close() {
@@ -133,6 +133,7 @@ window.__ModuleLoader__.load({
       }, { 'aria-expanded': opened === name })
 
       const pinning = memory.pinned ? 'unpin' : 'pin'
+      const closing = ['open', 'promise'].includes(memory.kind) ? 'close' : 'retire'
       const isBelieved = !['superseded', 'done'].includes(memory.status)
       return h('li', { className: 'vm-row vm-tight vm-memory', onKeyDown },
         h('p', { id: textId, className: 'vm-text' }, memory.text),
@@ -142,7 +143,7 @@ window.__ModuleLoader__.load({
           change && button('undo', undo),
           memory.status !== 'superseded' && toggle('correct'),
           memory.status !== 'superseded' && button(pinning, () => revise(pinning)),
-          isBelieved && button(['open', 'promise'].includes(memory.kind) ? 'close' : 'retire', () => revise('close')),
+          isBelieved && button(closing, () => revise('close', '', closing)),
           isBelieved && toggle('keywords'),
           toggle('forget'),
           h('a', { className: 'vm-quiet', href: memory.uri, 'aria-describedby': textId }, words.open)),

@@ -39,8 +39,8 @@ window.__ModuleLoader__.load({
         h('div', { role: 'tabpanel', 'aria-labelledby': id + tab, className: 'vm-stack' }, children))
     }
 
-    /** @param {{outcome: {text: string, undo?: {id: string, change: number}}}} props */
-    function Outcome({ outcome }) {
+    /** @param {{outcome: {text: string, undo?: {id: string, change: number}}, dismiss: () => void}} props */
+    function Outcome({ outcome, dismiss }) {
       const { api, words, report, version } = usePage()
       const bar = useRef(null)
       // The button that was pressed may go with its memory, and the keyboard would be left with no place.
@@ -55,9 +55,10 @@ window.__ModuleLoader__.load({
         const { error } = await api('undo', { body: outcome.undo })
         report({ text: error ?? words.outcomes.undo })
       }
-      return h('div', { className: 'vm-outcome vm-line vm-apart', role: 'status', tabIndex: -1, ref: bar },
+      return h('div', { className: 'vm-outcome vm-line', role: 'status', tabIndex: -1, ref: bar },
         h('p', null, outcome.text),
-        outcome.undo && h('button', { onClick: undo }, words.actions.undo))
+        outcome.undo && h('button', { onClick: undo }, words.actions.undo),
+        h('button', { className: 'vm-quiet', 'aria-label': words.dismiss, onClick: dismiss }, '✕'))
     }
 
     /** @param {{api: Function, form: any, setForm: (form: any) => void}} props */
@@ -73,7 +74,7 @@ window.__ModuleLoader__.load({
       return h(Shared.Provider, { value: { api, words: form.words, version, report } },
         h(Status, { vault: form.vault, onNews: refresh }),
         h(Tabs, { tab, choose }, h(TABS[tab], { form, setForm, companion, showCompanion })),
-        outcome && h(Outcome, { outcome }))
+        outcome && h(Outcome, { outcome, dismiss: () => setOutcome(null) }))
     }
 
     /** @param {{language: string, title: string}} props */

@@ -67,13 +67,14 @@ window.__ModuleLoader__.load({
       .vm-row input[type=text][inputmode] { width: 100px; text-align: right }
       .vm-filters > select { flex: 1 1 100px; min-width: 0 }
       .vm-text { white-space: pre-line }
-      .vm-source { border-left: 2px solid var(--dsw-alias-border-l3); padding-left: 8px }
+      .vm .vm-source { border-left: 2px solid var(--dsw-alias-border-l3); padding-left: 8px }
       .vm-actions { gap: 0 2px; margin-left: -6px }
       .vm-inset { border-radius: 8px; padding: 10px 12px; background: var(--dsw-alias-interactive-bg-hover) }
       .vm-preview { max-height: 240px; overflow-y: auto }
       .vm-outcome { position: sticky; bottom: 8px; flex-wrap: nowrap; border-radius: 8px; padding: 8px 12px;
         border: 1px solid var(--dsw-alias-border-l3); background: var(--dsw-alias-bg-layer-2);
         box-shadow: var(--dsw-elevation-prominent) }
+      .vm-outcome p { flex: 1 }
       .vm-outcome button { flex: none }
       .vm :is(button, a, input, select, textarea) { scroll-margin-bottom: 72px }
 
