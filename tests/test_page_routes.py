@@ -203,8 +203,8 @@ def test_the_last_turn_tells_what_it_brought_up_from_what_was_there(store, chat,
 
 
 def test_words_that_would_remain_can_be_forgotten_too(store, vault, ask):
-    memories.add(store, "The staging host is db7.acme.internal.")
-    talk(store, "ping db7.acme.internal again")
+    memories.add(store, "The user lives on Quokka Street.")
+    talk(store, "Is the bakery on Quokka open?")
     words = ask("forget", {"id": "M-001"})["words"]
     ask("forget", {"id": "M-001", "words": words, "confirmed": True})
-    assert not any(b"db7.acme" in content for content in contents(vault).values())
+    assert not any(b"Quokka" in content for content in contents(vault).values())

@@ -200,8 +200,8 @@ def test_recent_shows_what_was_learned_dropped_and_given(web, open_page, look_ag
     expect(page.get_by_role("region", name="Dropped lately")).to_contain_text("prefers MySQL.Why: ")
     page.get_by_text("Given earlier in that session").click()
     expect(row(page.get_by_role("region", name="Given to the last turn"), "short replies")).to_be_visible()
-    page.get_by_role("region", name="Learned lately").get_by_role("button", name="Undo").click()
-    expect(page.get_by_text("Nothing has been learned yet.")).to_be_visible()
+    row(page, "port 6543").get_by_role("button", name="Undo").click()
+    expect(row(page, "port 6543")).to_have_count(0)
     assert not any("6543" in each.text for each in memories.everything(look_again()))
 
 
