@@ -4,6 +4,7 @@ A message is written in English where it is used, and `templates/zh/messages.tom
 chooses the language for as long as it serves a person. Programs, models, logs and stored values get English.
 """
 
+import errno
 import locale
 import os
 import re
@@ -118,3 +119,23 @@ def about_note(path: str, problem: str) -> str:
 
 def listed(items: Iterable[str], separator: str = ", ") -> str:
     return term(separator).join(items)
+
+
+def sentences(parts: Iterable[str]) -> str:
+    return listed(filter(None, parts), " ")
+
+
+def with_aside(text: str, aside: str) -> str:
+    return f"{text}{term(' (')}{aside}{term(')')}" if aside else text
+
+
+def reason_for(error: OSError) -> str:
+    """Python gives these in English on every system."""
+    wordings = {
+        errno.ENOENT: tr("it does not exist"),
+        errno.EACCES: tr("access is denied, or another program is using it"),
+        errno.ENOSPC: tr("the disk is full"),
+        errno.EISDIR: tr("it is a folder"),
+        errno.EROFS: tr("the disk is read-only"),
+    }
+    return wordings.get(error.errno or 0, error.strerror or str(error))

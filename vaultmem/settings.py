@@ -1,7 +1,6 @@
 """Every setting, declared once. Validation, `config`, the settings page and the manual derive from this."""
 
 import difflib
-import json
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +10,9 @@ from typing import Annotated, Any, Literal, get_args
 import msgspec
 from msgspec import Meta
 
+from vaultmem import folder_lists
 from vaultmem.errors import InputError
+from vaultmem.messages import listed, tr
 from vaultmem.text import shorten
 
 Value = str | bool | int | float | tuple[str, ...]
@@ -181,12 +182,22 @@ class Setting:
     def expected(self) -> str:
         """What a good value looks like, to follow "must be"."""
         if "enum" in self.schema:
-            return "one of " + ", ".join(self.choices)
-        kinds = {"boolean": "true or false", "integer": "a whole number", "number": "a number"}
-        wanted = (kinds | {"array": "a list of text", "string": "text"})[self.schema["type"]]
-        if "minimum" in self.schema:
-            wanted += f" from {self.schema['minimum']:,} to {self.schema['maximum']:,}"
-        return wanted
+            return tr("one of {choices}", choices=listed(self.choices))
+        kind = {
+            "boolean": tr("true or false"),
+            "integer": tr("a whole number"),
+            "number": tr("a number"),
+            "array": tr("a list of text"),
+            "string": tr("text"),
+        }[self.schema["type"]]
+        if "minimum" not in self.schema:
+            return kind
+        return tr(
+            "{kind} from {least:,} to {most:,}",
+            kind=kind,
+            least=self.schema["minimum"],
+            most=self.schema["maximum"],
+        )
 
     def parse(self, given: object) -> Value:
         """A value as it is typed on a command line, in a form or in a note."""
@@ -194,7 +205,14 @@ class Setting:
             value: Value = msgspec.convert(self._tidied(given), self.annotation, strict=False)
         except ValueError as error:
             typed = shorten(str(given), 40)
-            raise InputError(f"{self.name} must be {self.expected}, not “{typed}”.") from error
+            raise InputError(
+                tr(
+                    "{name} must be {expected}, not “{typed}”.",
+                    name=self.name,
+                    expected=self.expected,
+                    typed=typed,
+                )
+            ) from error
         return value
 
     def _tidied(self, given: object) -> object:
@@ -202,9 +220,7 @@ class Setting:
             return given
         typed = given.strip()
         if self.schema.get("type") == "array":
-            if typed.startswith(('["', "[]")):
-                return json.loads(typed)
-            return [item.strip() for item in typed.replace("\n", ",").split(",") if item.strip()]
+            return folder_lists.split(typed)
         if self.schema.get("type") == "string":
             return typed
         word = unicodedata.normalize("NFKC", typed).lower()
@@ -229,8 +245,10 @@ def setting_named(name: str) -> Setting:
     if found := declared().get(_spelled(name)):
         return found
     close = difflib.get_close_matches(_spelled(name), declared(), n=1)
-    hint = f"did you mean {close[0]}?" if close else "`vaultmem config list` shows them all."
-    raise InputError(f"There is no setting called “{shorten(name, 40)}”; {hint}")
+    hint = (
+        tr("did you mean {name}?", name=close[0]) if close else tr("`vaultmem config list` shows them all.")
+    )
+    raise InputError(tr("There is no setting called “{name}”; {hint}", name=shorten(name, 40), hint=hint))
 
 
 def stored_name(properties: Mapping[str, object], name: str) -> str:

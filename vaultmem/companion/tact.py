@@ -8,7 +8,7 @@ from vaultmem.companion import moods, relation, signals, topics
 from vaultmem.companion.moods import Mood
 from vaultmem.companion.relation import DISMISSED, Relation
 from vaultmem.memory import cues
-from vaultmem.messages import labelled, term, tr
+from vaultmem.messages import labelled, listed, term, tr, with_aside
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
 
@@ -29,7 +29,7 @@ class Verdict:
     ids: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return labelled(term(self.verdict), self.reason) + (f" ({', '.join(self.ids)})" if self.ids else "")
+        return with_aside(labelled(term(self.verdict), self.reason), listed(self.ids))
 
 
 @dataclass(frozen=True, slots=True)

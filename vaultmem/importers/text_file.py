@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vaultmem.errors import InputError
-from vaultmem.messages import tr
+from vaultmem.messages import reason_for, tr
 
 MAX_FILE_BYTES = 200_000_000
 
@@ -20,7 +20,9 @@ def read_text(file: Path) -> str:
             )
         return file.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise InputError(tr("{file} cannot be read: {reason}.", file=file, reason=error.strerror)) from error
+        raise InputError(
+            tr("{file} cannot be read: {reason}.", file=file, reason=reason_for(error))
+        ) from error
     except UnicodeDecodeError as error:
         raise InputError(
             tr("{file} is not UTF-8 text; save it as UTF-8 and try again.", file=file)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from vaultmem.errors import InputError
-from vaultmem.messages import labelled, listed, term, tr, tr_stored
+from vaultmem.messages import labelled, listed, sentences, term, tr, tr_stored, with_aside
 from vaultmem.operations.companion import Persona, Portrait, Progress, Relation
 from vaultmem.operations.memories import Revision
 from vaultmem.operations.search import Results
@@ -29,7 +29,7 @@ def hit_line(hit: Hit) -> str:
 
 
 def hit_reply(hit: Hit) -> str:
-    return f"{hit.snippet or hit.title} ({listed([hit.id or hit.path, *_hit_facts(hit)])})"
+    return with_aside(hit.snippet or hit.title, listed([hit.id or hit.path, *_hit_facts(hit)]))
 
 
 def neighbour_line(message: Record) -> str:
@@ -94,7 +94,7 @@ def record_reply(record: Record, offset: int, reader: str) -> str:
     """For the chat."""
     text = page(record.text, offset, reader.replace("{id}", record.id))
     details = () if offset else _details(record, reader, with_links=False)
-    return "\n".join([text, f"{record.id} ({_facts(record)})", *details])
+    return "\n".join([text, with_aside(record.id, _facts(record)), *details])
 
 
 def revision(action: str, revised: Revision) -> str:
@@ -113,7 +113,7 @@ def revision(action: str, revised: Revision) -> str:
         "undo": tr("The last change to {id} is undone.", id=new.id),
     }
     outcome = outcomes.get(action, "")
-    return outcome if new.id == old.id else f"{replaced} {outcome}".strip()
+    return outcome if new.id == old.id else sentences([replaced, outcome])
 
 
 def pinning(memory: Record) -> str:
@@ -152,7 +152,10 @@ def persona(found: Persona) -> str:
     name = found.fields["name"] or tr(
         "{placeholder} (a placeholder; fill it in)", placeholder=found.placeholder
     )
-    return "\n".join(f"{field}: {text}".rstrip() for field, text in (found.fields | {"name": name}).items())
+    fields = found.fields | {"name": name}
+    # A field's own name stays in view, since it is what the person types.
+    labels = {field: with_aside(term(field), field if term(field) != field else "") for field in fields}
+    return "\n".join(labelled(labels[field], text).rstrip() for field, text in fields.items())
 
 
 def portrait(found: Portrait) -> str:
@@ -162,7 +165,9 @@ def portrait(found: Portrait) -> str:
     for change, cited in found.changes:
         texts = f"“{one_line(change.before)}” → “{one_line(change.after)}”"
         grounds = ", ".join(cited) or tr("by the {by}", by=term(change.by))
-        lines.append(f"{change.id} {minute(change.time)} {term(change.field)}: {texts} ({grounds})")
+        lines.append(
+            labelled(f"{change.id} {minute(change.time)} {term(change.field)}", with_aside(texts, grounds))
+        )
     return "\n".join(lines)
 
 
@@ -195,7 +200,7 @@ def progress(found: Progress | None) -> str:
 
 def dropped(found: Sequence[Dropped]) -> str:
     lines = (
-        labelled(f"“{each.text}”", f"{tr_stored(each.reason)} ({each.session} {minute(each.time)})")
+        labelled(f"“{each.text}”", with_aside(tr_stored(each.reason), f"{each.session} {minute(each.time)}"))
         for each in found
     )
     return "\n".join(lines) or tr("Nothing was dropped lately.")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from vaultmem.interfaces.call import Call
-from vaultmem.messages import counted, labelled, listed, term, tr, tr_stored
+from vaultmem.messages import counted, labelled, listed, sentences, term, tr, tr_stored, with_aside
 from vaultmem.operations.status import status as read_status
 from vaultmem.reports import Status
 from vaultmem.text import shorten
@@ -21,11 +21,11 @@ def _explained(failure: str) -> str:
             "DSH cannot use that model; check worker_provider, worker_model and worker_effort."
         ),
         "refused for its content": tr("The provider refused part of a conversation, which is left out."),
-        "timeout": f"{tr('The model took too long to answer.')} {another_model}",
+        "timeout": sentences([tr("The model took too long to answer."), another_model]),
         "cut off": tr("The model's answer was cut off. If this goes on, raise the setting output_tokens."),
         "interrupted": tr("DSH stopped before the model had answered."),
-        "model error": f"{tr('The provider reported an error.')} {another_model}",
-    }.get(failure, f"{tr('The model gave an answer that could not be read.')} {another_model}")
+        "model error": sentences([tr("The provider reported an error."), another_model]),
+    }.get(failure, sentences([tr("The model gave an answer that could not be read."), another_model]))
 
 
 def _last_failure(status: Status) -> tuple[str, str, str]:
@@ -41,6 +41,11 @@ def verdict(status: Status) -> tuple[bool, str]:
     if status.prompt == "not delivered":
         return False, tr(
             "Memories are not reaching the model: another plugin or the preset replaces the prompt."
+        )
+    if status.troubled_notes:
+        notes = counted(status.troubled_notes, "note")
+        return False, tr(
+            "Memory is working, but {notes} cannot be used. Run `vaultmem doctor` to see why.", notes=notes
         )
     if status.learning in ("passive", "off"):
         return True, tr(
@@ -59,11 +64,6 @@ def verdict(status: Status) -> tuple[bool, str]:
             "Nothing has been learned yet from {messages}. {why} Nothing is lost; it will be tried again.",
             messages=messages,
             why=why,
-        )
-    if status.troubled_notes:
-        notes = counted(status.troubled_notes, "note")
-        return False, tr(
-            "Memory is working, but {notes} cannot be used. Run `vaultmem doctor` to see why.", notes=notes
         )
     if status.pieces_set_aside:
         return False, tr(
@@ -130,7 +130,9 @@ def as_lines(status: Status) -> list[str]:
         counted(counts["cards"], "card"),
     ]
     failed_at, failure, detail = _last_failure(status)
-    dropped = (f"“{shorten(each.text, 40)}” ({tr_stored(each.reason)})" for each in status.last_dropped)
+    dropped = (
+        with_aside(f"“{shorten(each.text, 40)}”", tr_stored(each.reason)) for each in status.last_dropped
+    )
     facts = {
         tr("Vault"): f"{status.vault} (vaultmem {status.version})",
         tr("Holds"): listed(holds),

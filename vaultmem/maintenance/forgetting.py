@@ -7,6 +7,7 @@ from vaultmem.maintenance import credentials
 from vaultmem.maintenance.erasing import Eraser
 from vaultmem.maintenance.forget_plan import Plan, plan_for, plan_for_credentials, plan_for_following
 from vaultmem.maintenance.leftovers import leftovers_of
+from vaultmem.messages import labelled, term
 from vaultmem.notes import fields, forgotten
 from vaultmem.notes.store import NoteStore, id_in_link, record_mark
 from vaultmem.reports import Forgetting, Leftover
@@ -31,8 +32,10 @@ def report(plan: Plan, remaining: Iterable[str] = (), leftovers: Iterable[Leftov
         found=not plan.is_empty or bool(plan.deleted_before),
         deleted=tuple(plan.notes),
         observations=tuple((name, shorten(text, 60)) for name, text in plan.observations.items()),
-        messages_removed=tuple((m.id, f"{m.role}: {shorten(m.text, 60)}") for m in removed),
-        messages_cut=tuple((m.id, f"{m.role}: {' … '.join(plan.phrases.excerpts(m.text))}") for m in cut),
+        messages_removed=tuple((m.id, labelled(term(m.role), shorten(m.text, 60))) for m in removed),
+        messages_cut=tuple(
+            (m.id, labelled(term(m.role), " … ".join(plan.phrases.excerpts(m.text)))) for m in cut
+        ),
         summaries=tuple(note.id for note in plan.emptied.values()),
         scrubbed=tuple(path for path in plan.scrubbed if path not in plan.emptied),
         renamed=tuple(plan.renamed),

@@ -18,7 +18,7 @@ _FINAL_CAUSES = {
     "init": marked("setting the vault up"),
     RECORDING: marked("recording (only `forget` removes evidence)"),
 }
-_LEARNING_CAUSES = ("learn from", "consolidate")
+LEARNING_CAUSES = ("learn from", "consolidate")
 _UNDO = re.compile(r"undo (\d+)(?: for (\S+))?")
 
 
@@ -91,7 +91,7 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
                 )
             )
         # How far a session was read stays, or the same would be learned again.
-        spared = ("counters", "session") if record.cause.startswith(_LEARNING_CAUSES) else ("counters",)
+        spared = ("counters", "session") if record.cause.startswith(LEARNING_CAUSES) else ("counters",)
         whole = [edit for edit in record.edits if edit.type not in spared]
         edits = _inseparable(store, whole, note) if note else whole
         if not edits:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.messages import tr
+from vaultmem.messages import reason_for, tr
 from vaultmem.notes import forgotten
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
@@ -42,7 +42,7 @@ def move(store: NoteStore, destination: Path) -> Move:
                     "The notes were copied to {target} and verified, but switching to them failed ({reason}). The "
                     "old vault is still the one in use; delete the copy before trying again.",
                     target=target / folder,
-                    reason=error.strerror,
+                    reason=reason_for(error),
                 )
             ) from error
     return Move(len(copies), target / folder)

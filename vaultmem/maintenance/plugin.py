@@ -253,7 +253,7 @@ def _remove_folder(folder: Path) -> None:
 def examine(root: VaultFolder) -> Iterator[Finding]:
     bound = installations(root)
     if not bound:
-        text = tr("No DSH profile has the plugin for this vault: vaultmem dsh install")
+        text = tr("No DSH profile has the plugin for this vault: vaultmem dsh install --profile web")
         yield Finding("plugin", text, is_problem=False)
     for folder, binding in bound.items():
         again = tr("run `vaultmem dsh install --profile {name}`.", name=folder.name)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
-from vaultmem.messages import listed, term, tr, tr_stored
+from vaultmem.messages import labelled, listed, sentences, term, tr, tr_stored
 from vaultmem.notes import archive, fields, ledger, memories, observations, times, transcripts
 from vaultmem.notes.messages import FORGOTTEN, Message, number_in, public_role
 from vaultmem.notes.store import NoteStore, note_scope
@@ -156,7 +156,7 @@ def as_text(messages: Sequence[Message]) -> str:
 
 
 def _speaker(message: Message) -> str:
-    return f"{message.role} {message.name}".strip()
+    return f"{term(message.role)} {message.name}".strip()
 
 
 def source_ids(store: NoteStore, memory: memories.Memory) -> list[str]:
@@ -167,13 +167,12 @@ def _fate(store: NoteStore, memory: memories.Memory) -> str | None:
     remarks = [tr("Pinned.")] if memory.pinned else []
     if not memory.is_current and (changed := memory.status_changed):
         status, reason = term(memory.status).capitalize(), tr_stored(memory.status_reason)
-        remarks.append(
-            tr("{status} since {day:%Y-%m-%d}: {reason}.", status=status, day=changed, reason=reason)
-        )
+        since = tr("{status} since {day:%Y-%m-%d}", status=status, day=changed)
+        remarks.append((since if reason in ("", status) else labelled(since, reason)) + term("."))
     id_behind = partial(store.id_behind, origin=memory.note.path)
     remarks += [tr("Replaced by {id}.", id=id_behind(link)) for link in memory.superseded_by]
     remarks += [tr("Replaces {id}.", id=id_behind(link)) for link in memory.supersedes]
-    return " ".join(remarks) or None
+    return sentences(remarks) or None
 
 
 def _thread(store: NoteStore, written: ledger.LedgerEntry) -> str | None:
@@ -183,4 +182,4 @@ def _thread(store: NoteStore, written: ledger.LedgerEntry) -> str | None:
         tr("Follows {earlier}.", earlier=earlier) if earlier else "",
         tr("Followed by {later}.", later=listed(later)) if later else "",
     ]
-    return " ".join(filter(None, remarks)) or None
+    return sentences(remarks) or None

@@ -15,7 +15,7 @@ from typing import Any
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.messages import LANGUAGES as LANGUAGES
-from vaultmem.messages import listed, term, tr, tr_stored
+from vaultmem.messages import listed, marked, term, tr, tr_stored
 from vaultmem.notes import times
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
 from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
@@ -126,7 +126,7 @@ class NoteStore:
         """Set all of these or none. None resets one."""
         chosen = [(setting_named(name), value) for name, value in given.items()]
         values = {s.name: s.default if value is None else s.parse(value) for s, value in chosen}
-        with self.change("settings: " + ", ".join(values)) as change:
+        with self.change(marked("settings: {names}", names=", ".join(values))) as change:
             note = self.require_writable()
             stored = {
                 stored_name(note.properties, s.name): None if value is None else values[s.name]

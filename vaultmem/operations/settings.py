@@ -1,14 +1,18 @@
 """Setting a vault up, and changing its settings."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultmem import folder_lists
 from vaultmem.companion import persona
 from vaultmem.errors import StorageError
-from vaultmem.memory.caller import Caller
+from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.messages import LANGUAGES as LANGUAGES
+from vaultmem.messages import marked, reason_for, tr
 from vaultmem.notes import setup
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.operations.vault import OpenVault
 from vaultmem.settings import Settings, Value, declared, setting_named
 from vaultmem.storage import home, templates
@@ -30,7 +34,9 @@ def create_folder(caller: Caller, path: Path) -> None:
     try:
         path.mkdir(parents=True)
     except OSError as error:
-        raise StorageError(f"The folder {path} cannot be made: {error.strerror}.") from error
+        raise StorageError(
+            tr("The folder {path} cannot be made: {reason}.", path=path, reason=reason_for(error))
+        ) from error
 
 
 def init(vault: OpenVault, caller: Caller, language: str) -> Setup:
@@ -54,6 +60,50 @@ def changed(vault: OpenVault, _caller: Caller) -> set[str]:
     return set(filter(vault.store.is_set, declared()))
 
 
+def entry_warnings(vault: OpenVault, caller: Caller, name: str) -> list[str]:
+    """A sentence for each entry of a list of folders that matches nothing.
+
+    Such an entry is kept, since settings are shared between machines and a folder may be made later.
+    """
+    caller.require_person()
+    setting = setting_named(name)
+    if setting.schema.get("type") != "array":
+        return []
+    entries = getattr(vault.store.settings, setting.name)
+    if setting.name == "shared_folders":
+        return [warning for entry in entries if (warning := _shared_folder_warning(vault, entry))]
+    return [warning for entry in entries if (warning := _directory_warning(entry))]
+
+
+def _directory_warning(entry: str) -> str:
+    path = os.path.expanduser(entry.strip().strip('"'))
+    if not folder_lists.is_full_path(path):
+        return tr(
+            "“{entry}” is not a full path, so it will not match. A full path looks like {example}.",
+            entry=entry,
+            example=Path.home() / "work",
+        )
+    if os.path.isdir(path):
+        return ""
+    if "*" in path:
+        return tr("“{entry}” matches nothing: * is not understood. Name the folder itself.", entry=entry)
+    if os.path.exists(path):
+        return tr("“{entry}” is a file, so it matches nothing. Name the folder that holds it.", entry=entry)
+    return tr("“{entry}” does not exist on this computer, so it matches nothing here.", entry=entry)
+
+
+def _shared_folder_warning(vault: OpenVault, entry: str) -> str:
+    reader, catalog = Caller(MODEL, GLOBAL, frozenset(), (entry,)), vault.store.catalog
+    if any(reader.sees_note(path) and not catalog.at(path) for path in catalog.paths()):
+        return ""
+    if folder_lists.is_full_path(entry):
+        return tr(
+            "“{entry}” shares nothing. Name the folder from the top of the vault, such as Work/Plans.",
+            entry=entry,
+        )
+    return tr("“{entry}” shares nothing: the vault has no notes of yours in such a folder.", entry=entry)
+
+
 def configure(
     vault: OpenVault,
     caller: Caller,
@@ -63,7 +113,7 @@ def configure(
     """All of these or none. None resets a setting."""
     caller.require_person()
     names = [*(setting_named(name).name for name in values), *(persona_fields or ())]
-    with vault.store.change("settings: " + ", ".join(names)):
+    with vault.store.change(marked("settings: {names}", names=", ".join(names))):
         if persona_fields:
             persona.write(vault.store, persona_fields)
         return vault.store.configure(values)

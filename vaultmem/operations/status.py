@@ -7,7 +7,7 @@ from vaultmem.learning.model import is_refused
 from vaultmem.maintenance import git
 from vaultmem.memory import strength
 from vaultmem.memory.caller import PERSON, Caller
-from vaultmem.messages import term, tr, tr_stored
+from vaultmem.messages import term, tr, tr_stored, with_aside
 from vaultmem.notes import archive, memories, transcripts
 from vaultmem.notes.store import note_scope
 from vaultmem.operations.ledger import loose_ends
@@ -65,7 +65,7 @@ def status(vault: OpenVault, caller: Caller) -> Status:
             for time, name, why in recent
         ),
         proposed_anchors=tuple(memory.id for memory in found if memory.pin_proposed and not memory.pinned),
-        loose_ends=tuple(f"{each.id} ({term(each.missing)})" for each in loose_ends(vault, caller)),
+        loose_ends=tuple(with_aside(each.id, term(each.missing)) for each in loose_ends(vault, caller)),
         troubled_notes=sum(bool(n.problem) or len(catalog.holding(n.id)) > 1 for n in catalog.entries()),
         git_error=git.last_error(store),
         prompt=stats.prompt,

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import tr
+from vaultmem.messages import reason_for, tr
 from vaultmem.search.passage import PROBLEM, Passage
 from vaultmem.search.segments import DamagedIndexError, Snapshot, latest_version
 from vaultmem.storage.obsidian import exclusion_test
@@ -83,7 +83,7 @@ class Index:
                 self.erase()
                 return IndexReport(added=self._update().added, rebuilt=True)
             except OSError as error:
-                reason = error.strerror
+                reason = reason_for(error)
                 raise StorageError(
                     tr(
                         "The index in {folder} cannot be written: {reason}.",

@@ -10,7 +10,7 @@ from datetime import datetime
 from filelock import FileLock, Timeout
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.messages import tr, tr_stored
+from vaultmem.messages import reason_for, tr, tr_stored
 from vaultmem.storage import files
 from vaultmem.storage.catalog import Catalog
 from vaultmem.storage.journal import ChangeRecord, Edit, Journal
@@ -135,7 +135,7 @@ class VaultWriter:
             return _decoded(path, files.read_if_present(self.root.path / path))
         except OSError as error:
             raise StorageError(
-                tr("{path} cannot be read: {reason}.", path=path, reason=error.strerror)
+                tr("{path} cannot be read: {reason}.", path=path, reason=reason_for(error))
             ) from error
 
     def peek(self, path: str) -> str:
@@ -168,7 +168,7 @@ class VaultWriter:
                 tr("This locale cannot spell the note's file name; set PYTHONUTF8=1.")
             ) from error
         except OSError as error:
-            reason = error.strerror or str(error)
+            reason = reason_for(error)
             raise StorageError(
                 tr("The vault cannot be written ({reason}), so nothing was changed.", reason=reason)
             ) from error

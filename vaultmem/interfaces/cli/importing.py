@@ -52,7 +52,9 @@ def chat_command(
         messages=counted(done.added, "message"),
         sessions=counted(done.sessions, "session"),
     )
-    output.report(done, as_json, _outcome(what, done.already_there, preview))
+    output.report(
+        done, as_json, _outcome(what if done.added else tr("nothing new"), done.already_there, preview)
+    )
 
 
 def _outcome(what: str, already_there: int, preview: bool) -> str:

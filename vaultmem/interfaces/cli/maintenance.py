@@ -15,7 +15,7 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import ERROR, NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
 from vaultmem.interfaces.status import as_lines
-from vaultmem.messages import about_note, counted, labelled, listed, marked, term, tr, tr_stored
+from vaultmem.messages import about_note, counted, labelled, listed, marked, sentences, term, tr, tr_stored
 from vaultmem.operations import maintenance, status
 from vaultmem.reports import Change, Forgetting
 from vaultmem.text import minute
@@ -65,7 +65,7 @@ def doctor_command(fix: bool, redact: bool, as_json: bool) -> None:
         names = {state: term(state) for state in colours} | {"note": tr("note")}
         for state, each in rows:
             label = output.styled(names[state] + term(":"), fg=colours[state], bold=True)
-            click.echo(f"{label} {output.styled(each.text)}")
+            click.echo(sentences([label, output.styled(each.text)]))
         fixable = sum(bool(each.repair) for each in problems)
         advice = tr(" `vaultmem doctor --fix` repairs {fixable}.", fixable=fixable) if fixable else ""
         output.say(
@@ -168,9 +168,7 @@ def forget_command(target: str, as_text: bool, with_words: bool, yes: bool) -> N
 def _preview(plan: Forgetting) -> str:
     groups = {
         tr("Deleted"): plan.deleted,
-        tr("Of all that goes, you did not name these"): [
-            labelled(f"{name} “{text}”", why) for name, text, why in plan.besides
-        ],
+        tr("Why these go"): [labelled(f"{name} “{text}”", why) for name, text, why in plan.besides],
         tr("Kept, with one source less"): plan.thinned,
         tr("Observations removed"): list(map(" ".join, plan.observations)),
         tr("Messages replaced by a marker"): list(map(" ".join, plan.messages_removed)),
@@ -180,7 +178,7 @@ def _preview(plan: Forgetting) -> str:
         tr("Renamed"): plan.renamed,
         tr("Kept, though they cite those messages and may say it in other words"): plan.kept,
         tr("Its distinctive words would remain in"): [
-            f"{each.place}: {each.excerpt}" for each in plan.leftovers
+            labelled(each.place, each.excerpt) for each in plan.leftovers
         ],
     }
     lines = []

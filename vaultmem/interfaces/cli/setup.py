@@ -142,5 +142,8 @@ def reset_setting(key: str) -> None:
 
 
 def _configure(key: str, value: str | None) -> None:
-    for name, stored in settings.configure(*owner(), {key: value}).items():
+    asker = owner()
+    for name, stored in settings.configure(*asker, {key: value}).items():
         output.say(f"{name} = {_shown(stored)}")
+        for warning in settings.entry_warnings(*asker, name):
+            output.tell(warning)
