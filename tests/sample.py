@@ -5,11 +5,12 @@ import re
 import shutil
 import tempfile
 
-from tests.support.helpers import PROJECT, Clock, write
+from tests.support.helpers import PROJECT, START, Clock, write
 from tests.support.local import LocalHost, memory, observation
 from vaultmem.companion import persona
 from vaultmem.maintenance import forgetting
 from vaultmem.memory import lifecycle
+from vaultmem.notes import observations, transcripts
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
 
@@ -29,8 +30,26 @@ def say(chat, text, reply):
     return chat.say(text, reply)
 
 
-def rewriting_the_export(host):
-    chat = host.chat("export", WORK)
+def on(host, day, hour, name, directory):
+    """A new session on a day of March."""
+    host.clock.now = START.replace(day=day, hour=hour)
+    lifecycle.sweep(host.engine.store)
+    return host.chat(name, directory)
+
+
+def session(title, summary):
+    return {"title": title, "summary": summary}
+
+
+def left_undone(chat, words):
+    """The id of an earlier session's unfinished observation, as the model would read it in its request."""
+    store = chat.host.engine.store
+    noted = (each for head in transcripts.sessions(store) for each in observations.of_session(store, head.id))
+    return next(each.id for each in noted if each.kind == "unfinished" and words in each.text)
+
+
+def streaming_the_csv_export(host):
+    chat = on(host, 9, 14, "export", WORK)
     chat.hear("The CSV export times out on large accounts. Staging is on port 5432. Can you find out why?")
     chat.add("call", '{"path": "src/export/writer.py"}', "read")
     chat.add("result", "def export(rows):\n    return render(list(rows))", "read")
@@ -40,18 +59,18 @@ def rewriting_the_export(host):
     say(
         chat,
         "Do that. And keep replies short, with no customer-service tone.",
-        "Done; 14 tests pass. I'll convert the XLSX export on Monday.",
+        "Done; 14 tests pass. I'll convert the XLSX and PDF exports next.",
     )
-    chat.tool("vault_ledger", text="Moved the CSV export to streaming.", kind="task")
     chat.learn(
+        session=session(
+            "Streaming the CSV export",
+            "The CSV export timed out because it loaded every row; it now streams with a cursor.",
+        ),
         memories=[
             memory("The staging database is on port 5432.", "port 5432", scope="project"),
             memory("Keep replies short, with no customer-service tone.", "keep replies short", "preference"),
             memory(
-                "Convert the XLSX export to streaming on 2026-03-16.",
-                "convert the XLSX",
-                "promise",
-                "project",
+                "Convert the XLSX and PDF exports to streaming.", "convert the XLSX", "promise", "project"
             ),
         ],
         observations=[
@@ -62,6 +81,7 @@ def rewriting_the_export(host):
             observation("The XLSX export is still to be converted.", "convert the XLSX", "unfinished"),
         ],
     )
+    chat.tool("vault_ledger", text="Moved the CSV export to streaming.", kind="task")
     say(
         chat,
         "Sorry, staging moved to port 6543 last week. We still need to choose a retention period.",
@@ -70,9 +90,7 @@ def rewriting_the_export(host):
     chat.learn(
         corrected=[{"id": "M-001", "text": "The staging database is on port 6543.", "quote": "port 6543"}],
         memories=[
-            memory(
-                "A retention period for exports is still to be chosen.", "retention period", "open", "project"
-            )
+            memory("Choose how long finished exports are kept.", "retention period", "open", "project")
         ],
     )
 
@@ -91,29 +109,168 @@ def rewriting_the_export(host):
 
     host.answers.append(reflect)
     chat.command("portrait recompute")
-    chat.compact(
-        "The CSV export now streams with a cursor, and its tests pass. The XLSX export is due on Monday."
-    )
+    chat.compact("The CSV export now streams with a cursor, and its tests pass. XLSX and PDF are next.")
     say(chat, "Try the numbers again with a page size of 100.", "That was slower, so I put it back.").compact(
-        "A trial run."
+        "A page size of 100 was slower."
     )
     chat.command("archive rollback B002")
-    chat.command("ledger outcome L-001 No timeouts since.")
+    chat.learn(
+        observations=[
+            observation("A page size of 100 was slower, and was put back.", "That was slower", "result")
+        ]
+    )
 
 
 def an_evening_chat(host):
-    chat = host.chat("evening", DEN)
+    chat = on(host, 10, 21, "evening", DEN)
     say(chat, "今天下班路上买了个烤红薯，暖和多了", "听着就香。晚饭吃了吗？")
     say(chat, "还没。对了，我对花生过敏，以后推荐菜谱别带花生", "记住了。说实话，你最近晚饭总是吃得太晚。")
-    say(chat, "算了", "好，那不说这个。")
-    say(chat, "门禁密码是 7741，帮我记一下", "好。")
+    say(chat, "也是。20 号我要做季度汇报，这阵子都在加班", "那先煮碗面，十分钟就好。")
     chat.learn(
+        session=session("烤红薯和晚饭", "聊了下班路上的烤红薯和总是太晚的晚饭，说起花生过敏和 20 号的汇报。"),
         memories=[
+            memory("用户 3 月 20 日要做季度汇报。", "我要做季度汇报", "event", date="2026-03-20"),
             memory("用户对花生过敏。", "我对花生过敏", keywords=["外卖", "点菜", "零食", "宫保鸡丁"]),
-            memory("门禁密码是 7741。", "门禁密码是 7741"),
-        ]
+        ],
     )
     chat.command("pin M-007")
+
+
+def converting_xlsx(host):
+    chat = on(host, 11, 10, "xlsx", WORK)
+    chat.hear("Carry on from Monday")
+    chat.run("pytest tests/export", "MemoryError in Workbook.save", failed=True)
+    chat.run("pytest tests/export", "19 passed")
+    chat.answer(
+        "XLSX streams now. Saving raised MemoryError until I used Workbook(write_only=True). "
+        "I stayed with openpyxl, because the importer needs it anyway. PDF is left."
+    )
+    say(chat, "Good. In this repo, never run migrations without asking me.", "Understood.")
+    chat.command("ledger outcome L-001 No export has timed out since Monday.")
+    chat.learn(
+        session=session(
+            "Streaming the XLSX export", "XLSX streams too, after a MemoryError on saving. PDF is left."
+        ),
+        corrected=[{"id": "M-003", "text": "Convert the PDF export to streaming.", "quote": "PDF is left"}],
+        finished=[{"id": left_undone(chat, "XLSX"), "quote": "XLSX streams now"}],
+        memories=[
+            memory(
+                "Workbook(write_only=True) cures openpyxl's MemoryError.",
+                "write_only=True",
+                "lesson",
+                "project",
+            ),
+            memory("Never run migrations without asking.", "never run migrations", "preference", "project"),
+        ],
+        observations=[
+            observation("Stay with openpyxl, because the importer needs it anyway.", "stayed with openpyxl"),
+            observation("The 19 export tests pass.", "19 passed", "result"),
+            observation("The PDF export is still to be converted.", "PDF is left", "unfinished"),
+        ],
+    )
+
+
+def a_weekend_chat(host):
+    chat = on(host, 14, 22, "weekend", DEN)
+    say(chat, "在吗", "在。周末过得怎么样？")
+    say(chat, "去西湖走了一圈，我每周六都去。回来我妈又打电话说相亲", "走一圈挺好。电话里聊得还顺利吗？")
+    say(chat, "门禁密码是 7741，帮我记一下", "好。")
+    chat.learn(memories=[memory("门禁密码是 7741。", "门禁密码是 7741")])
+    forgetting.forget(host.engine.store, host.engine.index, "M-011")
+    say(chat, "相亲的事以后别提了", "好，不提。明天有什么安排？")
+    say(chat, "在家炖番茄牛腩", "记得今晚先把牛腩拿出来解冻。")
+    chat.learn(
+        session=session("周六散步之后", "聊了西湖边的散步，周日打算在家炖番茄牛腩。"),
+        dropped=[
+            {
+                "id": "M-012",
+                "kind": "lasting",
+                "text": "相亲",
+                "keywords": ["相亲", "介绍对象"],
+                "quote": "以后别提了",
+            }
+        ],
+    )
+
+
+def choosing_retention(host):
+    chat = on(host, 17, 15, "retention", WORK)
+    say(chat, "Where were we?", "PDF still has to stream, and the retention period is open.")
+    say(
+        chat,
+        "Keep exports for 30 days. Finance downloads them again at month end, so a week is too short.",
+        "Set to 30 days, with a nightly cleanup job. It needs an index on created_at; may I run that migration?",
+    )
+    say(chat, "Not before Thursday's backup.", "Then it waits.")
+    chat.learn(
+        session=session(
+            "How long exports are kept",
+            "Exports are kept for 30 days. The cleanup job is written, and waits for an index.",
+        ),
+        finished=[{"id": "M-005", "quote": "Keep exports for 30 days"}],
+        memories=[
+            memory("Exports are kept for 30 days, for Finance's month end.", "for 30 days", scope="project")
+        ],
+        observations=[
+            observation(
+                "Keep exports for 30 days, not a week: Finance downloads them again at month end.",
+                "for 30 days",
+            ),
+            observation(
+                "Add the index on created_at after Thursday's backup.", "Thursday's backup", "unfinished"
+            ),
+        ],
+    )
+
+
+def releasing(host):
+    chat = on(host, 20, 10, "release", WORK)
+    say(
+        chat,
+        "Backup is done, go ahead",
+        "The index is in, and the cleanup job ran. PDF cannot stream: it numbers pages last.",
+    )
+    say(
+        chat,
+        "Then drop that, and make PDF a background job that mails a link. Ship the rest today, PDF by the 27th.",
+        "Released as 2.4.0.",
+    )
+    chat.learn(
+        session=session(
+            "Releasing 2.4.0",
+            "Released the streaming exports and the cleanup job. PDF will be a background job.",
+        ),
+        corrected=[
+            {
+                "id": "M-008",
+                "text": "Make the PDF export a background job.",
+                "quote": "a background job",
+                "date": "2026-03-27",
+            }
+        ],
+        finished=[
+            {"id": left_undone(chat, "index"), "quote": "The index is in"},
+            {"id": left_undone(chat, "PDF"), "quote": "Then drop that"},
+        ],
+        observations=[
+            observation(
+                "Make PDF a background job that mails a link: it cannot stream, since it numbers pages last.",
+                "a background job",
+            ),
+            observation("Version 2.4.0 is released.", "Released as 2.4.0", "result"),
+            observation("Write the background job for PDF by 2026-03-27.", "PDF by the 27th", "unfinished"),
+        ],
+    )
+
+
+def after_the_talk(host):
+    chat = on(host, 22, 20, "sunday", DEN)
+    say(chat, "我回来了", "周五的汇报怎么样？")
+    say(chat, "挺顺利的，白紧张了。这周想试试七点前吃晚饭", "好啊，过几天我问问你。")
+    chat.learn(
+        session=session("忙完之后的周日", "汇报很顺利，这周想试着七点前吃晚饭。"),
+        memories=[memory("过几天问问晚饭有没有提前。", "过几天我问问你", "promise", date="2026-03-26")],
+    )
 
 
 def generate(vault):
@@ -126,11 +283,17 @@ def generate(vault):
         persona.write(
             store, {"name": "小舟", "temperament": "Quiet and curious.", "speech": "短句，不客套。"}
         )
-        rewriting_the_export(host)
-        engine.clock.advance(days=35, hours=6)
-        lifecycle.sweep(store)
-        an_evening_chat(host)
-        forgetting.forget(store, engine.index, "M-008")
+        for sitting in (
+            streaming_the_csv_export,
+            an_evening_chat,
+            converting_xlsx,
+            a_weekend_chat,
+            choosing_retention,
+            releasing,
+            after_the_talk,
+        ):
+            sitting(host)
+        assert not host.learner.client.health.read().dropped, host.learner.client.health.read().dropped
         with store.change("unclaim") as change:  # so that whoever tries it is its first machine
             change.edit(store.single("counters").path, {"machine": None})
             change.edit(store.single("forgotten").path, {"changes": None})

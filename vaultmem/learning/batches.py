@@ -123,12 +123,13 @@ def messages_before(store: NoteStore, batch: LearningBatch) -> list[Message]:
 
 
 def still_there(store: NoteStore, shown: Sequence[Message]) -> list[Message]:
-    """The person may have forgotten or deleted a message while the model was reading it."""
+    """The person may have forgotten or deleted a message while the model was reading it, or its note been renamed."""
     store.catalog.refresh({message.path for message in shown})
     return [
-        m
+        replace(m, path=now.path)
         for m in shown
-        if any(m.text in now.text for now in transcripts.read(store, m.owner, m.number, m.number))
+        for now in transcripts.read(store, m.owner, m.number, m.number)
+        if m.text in now.text
     ]
 
 

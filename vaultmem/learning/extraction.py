@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.errors import NotFoundError
-from vaultmem.learning import batches, tact_job
+from vaultmem.learning import batches, description, tact_job
 from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.batches import LearningBatch
 from vaultmem.learning.evidence import (
@@ -20,7 +20,7 @@ from vaultmem.learning.evidence import (
 )
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.memory import lifecycle, ranking, strength
-from vaultmem.notes import memories, observations, transcripts
+from vaultmem.notes import memories, observations, overview, transcripts
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
 from vaultmem.notes.observations import Observation
@@ -44,6 +44,7 @@ class Findings:
     earlier: Sequence[Message]
     unfinished: Sequence[Observation]
     guesses: tact_job.Guesses | None
+    described: description.Description | None
 
 
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
@@ -60,18 +61,26 @@ def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch) -> Finding
     shown, earlier = related_memories(store, spoken, scope), batches.messages_before(store, batch)
     unfinished, guesses = _unfinished(store, session, scope), tact_job.guesses(store, batch.messages)
     shown = [memory for memory in shown if not (memory.is_provisional or memory.awaits_rewording)]
+    describes = description.is_wanted(session, batch)
     parts = {
         "known_memories": list(map(memory_line, shown)),
         "unfinished": [Line(each.id, each.line) for each in unfinished],
+        **({"session_so_far": description.so_far(store, session)} if describes else {}),
         "earlier_messages": batches.as_lines(earlier),
         "new_messages": batches.as_lines(batch.messages),
     }
     parts |= {"guesses": guesses.lines} if guesses else {}
     system = store.render(
-        "prompts/extract.md", settings=store.settings, scope=scope, is_personal=bool(guesses)
+        "prompts/extract.md",
+        settings=store.settings,
+        scope=scope,
+        is_personal=bool(guesses),
+        describes=describes,
     )
-    answer = client.ask("extract", session, system, parts, (*_KEYS, *tact_job.KEYS))
-    return Findings(answer, batch, shown, earlier, unfinished, guesses)
+    answer = client.ask("extract", session, system, parts, (*_KEYS, *tact_job.KEYS, description.KEY))
+    return Findings(
+        answer, batch, shown, earlier, unfinished, guesses, description.found_in(answer, session, batch)
+    )
 
 
 def _unfinished(store: NoteStore, session: NoteInfo, scope: str) -> list[Observation]:
@@ -97,6 +106,11 @@ def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: 
     tally.take(findings.answer, "memories", writer.add)
     tally.take(findings.answer, "observations", writer.observe)
     observations.add(store, session, findings.batch.messages[0].scope, writer.observed)
+    with store.change("overview") as change:
+        if findings.described:
+            description.save_summary(store, change, store.find(session.id), findings.described)
+        for session_id in {session.id, *filter(store.issued_here, writer.finished_in)}:
+            overview.refresh(store, change, session_id)
 
 
 class ClaimWriter:
@@ -111,6 +125,8 @@ class ClaimWriter:
         self._scope = findings.batch.messages[0].scope
         self._admission = Admission(store, self._scope)
         self.observed: list[observations.Draft] = []
+        self.finished_in: set[str] = set()
+        """The sessions that had left something undone which is now done."""
 
     def _target(self, claim: Claim) -> Memory:
         wanted = str(ids.numbered(claim.id))
@@ -158,9 +174,9 @@ class ClaimWriter:
         evidence = evidence_for(claim, self._messages)
         if (name := claim.id.strip().lower()) in self._unfinished:
             try:
-                return observations.finish(
-                    self._store, observations.get(self._store, name), evidence.links[0]
-                )
+                done = observations.get(self._store, name)
+                self.finished_in.add(self._store.id_behind(done.link, done.path))
+                return observations.finish(self._store, done, evidence.links[0])
             except NotFoundError as error:
                 raise RejectedError(str(error)) from error
         memory = self._target(claim)

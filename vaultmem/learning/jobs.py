@@ -3,7 +3,7 @@
 from collections import Counter
 
 from vaultmem.companion import portrait
-from vaultmem.learning import batches, consolidation, extraction, portrait_job
+from vaultmem.learning import batches, consolidation, description, extraction, portrait_job
 from vaultmem.learning.batches import Cursor, LearningBatch
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.model import (
@@ -43,6 +43,8 @@ class Jobs:
                 self._advance(session, batch, None, {"set_aside": [*session.items("set_aside"), batch.span]})
             raise
         self._forget_failures(work)
+        if findings and findings.described:
+            description.save_title(store, session.id, findings.described)
         return self._advance(session, batch, findings, {})
 
     def _advance(

@@ -15,7 +15,7 @@ from vaultmem.learning.jobs import Jobs
 from vaultmem.learning.model import PROVIDER_FAILURES, TOO_LITTLE, CallFailedError, Model, ModelClient
 from vaultmem.learning.schedule import Activity, Backoff
 from vaultmem.memory import adoption, lifecycle
-from vaultmem.notes import observations, transcripts
+from vaultmem.notes import browsing, observations, transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 
@@ -124,6 +124,7 @@ class Learner:
                     portrait.log_edits(self._store)
                     adoption.adopt(self._store)
                     has_more = lifecycle.sweep(self._store) or bool(adoption.waiting(self._store))
+                    has_more |= browsing.keep_up(self._store)
                     next_sweep = time.monotonic() + (BETWEEN_SWEEPS_SECONDS if has_more else SWEEP_SECONDS)
                 self.run_due()
                 if not self._pending:

@@ -10,7 +10,6 @@ from datetime import datetime
 from functools import partial
 
 from vaultmem.errors import VaultmemError
-from vaultmem.maintenance import repairs
 from vaultmem.memory import relevance
 from vaultmem.notes import fields, observations, times, transcripts
 from vaultmem.notes.messages import Message, number_in
@@ -21,7 +20,7 @@ from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import WIKILINK, Link, stem
 from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.names import comparable
-from vaultmem.storage.relinking import linked_from, move_notes
+from vaultmem.storage.relinking import is_linked_by_the_person, linked_from, move_notes
 
 Affinity = tuple[float, ...]
 _CLOSE_SECONDS = 2
@@ -159,7 +158,9 @@ def renumber(store: NoteStore, holder: NoteInfo, change: ChangeSet) -> None:
         for original in store.catalog.belonging_to(note.id) if key == "batch" else ():
             change.edit(original.path, {key: new_id})
     for note in family:
-        if holder.id in (name := stem(note.path)) and not repairs.is_linked_by_the_person(store, note):
+        if holder.id in (name := stem(note.path)) and not is_linked_by_the_person(
+            store.catalog, store.writer.peek, note.path
+        ):
             renamed = change.free_path(posixpath.dirname(note.path), name.replace(holder.id, new_id, 1))
             move_notes(store.catalog, change, {note.path: renamed})
 

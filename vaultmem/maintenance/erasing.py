@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vaultmem.maintenance.forget_plan import STRUCTURE, Plan
 from vaultmem.maintenance.phrases import replaced
-from vaultmem.notes import fields, messages, records, times
+from vaultmem.notes import fields, messages, overview, records, times
 from vaultmem.notes.callouts import find_callouts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
@@ -35,6 +35,13 @@ class Eraser:
                 change.write(note.path, self._without(change.read(note.path)))
             elif not note.problem:
                 self._rewrite(note, is_owner=(note.id or note.of) in owners)
+        for session in plan.untitled.values():
+            change.edit(session.path, {"title": None, "summary": None, "has_forgotten": True})
+        for session in store.readable("session"):
+            # Its lists repeat its observations, so this is done for another machine's session too.
+            notes = [session, *store.catalog.belonging_to(session.id)]
+            if session.text("observations") and any(note.path in change.staged for note in notes):
+                overview.refresh(store, change, session.id)
         unlink_notes(store.catalog, change, {path: note.id or note.of for path, note in plan.notes.items()})
         bare = {path: n.id or f"{n.of} {n.type} {n.number('part')}" for path, n in plan.renamed.items()}
         moves = {path: change.free_path(posixpath.dirname(path), name) for path, name in bare.items()}

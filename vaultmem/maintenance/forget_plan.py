@@ -8,7 +8,18 @@ from dataclasses import dataclass, field
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.maintenance import credentials
 from vaultmem.maintenance.phrases import Phrases, Span
-from vaultmem.notes import archive, fields, forgotten, ledger, memories, observations, records, transcripts
+from vaultmem.notes import (
+    archive,
+    fields,
+    forgotten,
+    ledger,
+    memories,
+    observations,
+    overview,
+    pages,
+    records,
+    transcripts,
+)
 from vaultmem.notes.messages import FORGOTTEN, USER, Message
 from vaultmem.notes.parts import messages_in, pieces_in
 from vaultmem.notes.schema import OUR_PROPERTIES, SINGLE_TYPES
@@ -43,6 +54,8 @@ class Plan:
     """What goes from each piece of a message, by its note's path and its block."""
     emptied: dict[str, NoteInfo] = field(default_factory=dict)
     """Cards and batches that lose their summary, by path."""
+    untitled: dict[str, NoteInfo] = field(default_factory=dict)
+    """Sessions that lose their learned title and summary, by id."""
     renamed: dict[str, NoteInfo] = field(default_factory=dict)
     scrubbed: dict[str, NoteInfo] = field(default_factory=dict)
     """Other notes that hold a phrase."""
@@ -71,6 +84,7 @@ class Plan:
             self.observations,
             self.messages,
             self.emptied,
+            self.untitled,
             self.renamed,
             self.scrubbed,
             self.thinned,
@@ -174,7 +188,9 @@ class _Planner:
             self.plan.notes |= {each.path: each for each in (note, *store.catalog.belonging_to(note.id))}
             self._hunt(fields.read_text(note.body) if note.type == "memory" else "")
         self._gone |= {
-            e.id for e in ledger.of_kind(store, "correction") if self._gone.intersection(_ID.findall(e.text))
+            e.id
+            for e in ledger.of_kind(store, *ledger.REPLACEMENTS)
+            if self._gone.intersection(_ID.findall(e.text))
         }
         self._take_what_came_from_it()
 
@@ -255,6 +271,7 @@ class _Planner:
             if holder and self._gone.intersection(self._cited(each.sources, each.path)):
                 plan.thinned[each.path] = holder
         self._find_summaries()
+        self._find_overviews()
         self._find_the_rest()
         return plan
 
@@ -315,6 +332,15 @@ class _Planner:
                 plan.emptied[batch.path] = batch
         plan.emptied = {path: note for path, note in plan.emptied.items() if path not in plan.notes}
 
+    def _find_overviews(self) -> None:
+        """A session's title and summary may paraphrase any of its messages."""
+        plan = self.plan
+        touched = {m.owner for m in plan.messages if not (m.is_own_output or self._only_cuts)}
+        for session in transcripts.sessions(self._store):
+            retold = f"{session.text('title')}\n{session.text('summary')}".strip()
+            if retold and (session.id in touched or plan.phrases.are_in(retold)):
+                plan.untitled[session.id] = session
+
     def _find_the_rest(self) -> None:
         """A title is a cut and cleaned copy of some text, so it is matched in that form too."""
         plan = self.plan
@@ -340,6 +366,8 @@ class _Planner:
                 (note.id or note.of, title) in openings or plan.phrases.are_in(title) or is_cut_from_it
             )
             is_summed_up = note.path in plan.emptied or (note.path in plan.scrubbed and note.type == "ledger")
+            if session := plan.untitled.get(note.id or note.of):
+                is_summed_up |= overview.has_learned_name(note, session)
             if (note.id or note.of) and stem(note.path) != note.id and (is_telling or is_summed_up):
                 plan.renamed[note.path] = note
 
@@ -354,7 +382,11 @@ class _Planner:
             texts = {fields.LEAD: transcripts.annotations_in(self._store, note) if is_parsed else ""}
         elif note.type == "observations" and self._only_cuts:
             texts = {each.id: each.text for each in note.view(observations.observations_in)}
-        elif note.type in (*SINGLE_TYPES, "observations", "project"):
+        elif note.type == "project":
+            texts = {fields.LEAD: pages.written_in(note.body)}
+        elif note.type in ("home", "companion"):
+            texts = {}
+        elif note.type in (*SINGLE_TYPES, "observations"):
             del texts[fields.LEAD]
         return "\n".join([*texts.values(), *(value for value in values if value != note.id)])
 

@@ -33,7 +33,7 @@ def report(plan: Plan, remaining: Iterable[str] = (), leftovers: Iterable[Leftov
         observations=tuple((name, shorten(text, 60)) for name, text in plan.observations.items()),
         messages_removed=tuple((m.id, f"{m.role}: {shorten(m.text, 60)}") for m in removed),
         messages_cut=tuple((m.id, f"{m.role}: {' … '.join(plan.phrases.excerpts(m.text))}") for m in cut),
-        summaries=tuple(note.id for note in plan.emptied.values()),
+        summaries=(*(note.id for note in plan.emptied.values()), *plan.untitled),
         scrubbed=tuple(path for path in plan.scrubbed if path not in plan.emptied),
         renamed=tuple(plan.renamed),
         kept=tuple(plan.left),
@@ -124,7 +124,7 @@ def _mend_old_names(store: NoteStore, change: ChangeSet) -> None:
 def _carry_out(store: NoteStore, change: ChangeSet, plan: Plan, marker: str) -> None:
     change.is_private = True
     Eraser(store, change, plan, marker).run()
-    store.writer.journal.purge({*change.staged, *plan.ids, *plan.gone}, plan.phrases.are_in)
+    store.writer.journal.purge({*change.staged, *plan.ids, *plan.gone, *plan.untitled}, plan.phrases.are_in)
 
 
 def _note(store: NoteStore, change: ChangeSet, plan: Plan) -> None:

@@ -4,7 +4,7 @@ import re
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.memory import lifecycle
-from vaultmem.notes import ledger, memories
+from vaultmem.notes import browsing, ledger, memories, pages
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import Change
@@ -13,7 +13,11 @@ from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.journal import ChangeRecord, Edit, checksum
 
 RECORDING = "record"
-_FINAL_CAUSES = {"init": "setting the vault up", RECORDING: "recording (only `forget` removes evidence)"}
+_FINAL_CAUSES = {
+    "init": "setting the vault up",
+    RECORDING: "recording (only `forget` removes evidence)",
+    pages.CAUSE: "keeping pages and links current",
+}
 _LEARNING_CAUSES = ("learn from", "consolidate")
 _UNDO = re.compile(r"undo (\d+)(?: for (\S+))?")
 
@@ -27,7 +31,11 @@ def changes(store: NoteStore, record_id: str | None = None, *, with_recording: b
     """Newest first."""
     journal = store.writer.journal
     records = journal.changes_to(_note_id(store, record_id)) if record_id else journal.changes()
-    shown = [record for record in records if with_recording or record_id or record.cause != RECORDING]
+    shown = [
+        record
+        for record in records
+        if with_recording or record_id or record.cause not in (RECORDING, pages.CAUSE)
+    ]
     return [_summary(record, record.edits) for record in reversed(shown)]
 
 
@@ -77,6 +85,8 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
         with store.change(f"undo {record.number}" + (f" for {note}" if edits != whole else "")) as change:
             for edit in edits:
                 change.put(edit.path, _earlier(store, change, record, edit))
+        if not store.writer.is_changing:
+            browsing.mend_links(store)
     return _summary(record, edits)
 
 
@@ -110,11 +120,13 @@ def undo_without_deleting(store: NoteStore, memory: Memory) -> None:
 
 def _earlier(store: NoteStore, change: ChangeSet, record: ChangeRecord, edit: Edit) -> bytes | None:
     content = change.content(edit.path)
-    if checksum(content) != edit.after and edit.type == "memory":
-        added = (
-            e for r in store.writer.journal.changes() if r.cause == memories.KEYWORDS_CAUSE for e in r.edits
-        )
-        content = next((each.reverse(content) for each in added if each.after == checksum(content)), content)
+    if checksum(content) != edit.after:
+        upkeep = [
+            r for r in store.writer.journal.changes() if r.cause in (memories.KEYWORDS_CAUSE, pages.CAUSE)
+        ]
+        for each in (e for r in reversed(upkeep) if r.number > record.number for e in r.edits):
+            if each.before and each.after and each.path == edit.path and each.after == checksum(content):
+                content = each.reverse(content)
     if checksum(content) == edit.after:
         return edit.reverse(content)
     if content and edit.type == "observations" and checksum(then := content[: edit.size]) == edit.after:

@@ -47,7 +47,7 @@ def _staying(store: NoteStore, plan: Plan, note: NoteInfo) -> Iterator[tuple[str
             for each in note.view(observations.observations_in)
             if each.id not in plan.gone
         )
-    elif note.path not in plan.emptied and note.type not in ("home", "project"):
+    elif note.path not in plan.emptied and note.type not in ("home", "companion", "project"):
         yield (
             note.id or note.path,
             "\n".join([*fields.read_fields(note.body).values(), *note.items("keywords")]),

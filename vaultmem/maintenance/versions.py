@@ -10,7 +10,7 @@ from vaultmem.companion import portrait
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import MODEL
 from vaultmem.messages import LANGUAGES as LANGUAGES
-from vaultmem.notes import fields, memories, messages, observations, times
+from vaultmem.notes import fields, memories, messages, observations, overview, times
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore, note_scope
@@ -41,7 +41,7 @@ def merged(store: NoteStore, newer: NoteInfo, older: NoteInfo) -> Merged | None:
         return None if body is None else Merged(properties, body)
     if newer.type in ("persona", "portrait"):
         return Merged(properties, *_sections(store, newer, older))
-    if newer.type in ("counters", "forgotten", "project", "home", "settings"):
+    if newer.type in ("counters", "forgotten", "project", "home", "companion", "settings"):
         return Merged(properties, _lines(newer.body, older.body))
     ours, theirs = (tidied(fields.without_links(note.body)) for note in (newer, older))
     if _has_marker(ours) != _has_marker(theirs):
@@ -95,6 +95,11 @@ def _properties(newer: NoteInfo, older: NoteInfo) -> Properties:
     elif newer.type == "session":
         take(["last_key"], lambda note: note.number("last"))
         take(["learned_offset"], lambda note: (note.number("learned_to"), note.number("learned_offset")))
+        take(overview.WORDS, lambda note: note.number("learned_to"))
+        if newer.flag("has_forgotten") or older.flag(
+            "has_forgotten"
+        ):  # either may retell what the other forgot
+            result |= {key: None for key in overview.WORDS if newer.items(key) != older.items(key)}
     elif newer.type == "settings":
         result |= _settings(newer, older)
     return result

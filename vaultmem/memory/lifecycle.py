@@ -62,7 +62,14 @@ def mention(
         facts: Values = {"about": memory.link, "lasts": lasts or None, **kept}
         text = store.words["log"]["mentioned"].format(memory=memory)
         ledger.write(
-            store, text, memories.MENTION, scope=memory.scope, sources=links[:1], time=time, extra=facts
+            store,
+            text,
+            memories.MENTION,
+            scope=memory.scope,
+            sources=links[:1],
+            time=time,
+            extra=facts,
+            subject=memory.text,
         )
         return memories.get(store, memory.id)
     changes: Values = {
@@ -109,9 +116,16 @@ def _not_superseded(store: NoteStore, memory: Memory) -> Memory:
 
 
 def _log(store: NoteStore, memory: Memory, kind: str, text: str, links: Sequence[str]) -> None:
-    time = memory.created if kind == "correction" else None
+    time = memory.created if kind in ledger.REPLACEMENTS else None
     ledger.write(
-        store, text, kind, scope=memory.scope, sources=links, time=time, extra={"about": memory.link}
+        store,
+        text,
+        kind,
+        scope=memory.scope,
+        sources=links,
+        time=time,
+        extra={"about": memory.link},
+        subject=memory.text,
     )
 
 
@@ -148,8 +162,12 @@ def correct(
             "dropped_topic": old.dropped_topic or None,
         }
         new = add(scope=old.scope, keywords=carried, extra=inherited)
-        supersede(store, old, new, time, "corrected")
-        _log(store, new, "correction", store.words["log"]["corrected"].format(old=old, new=new), links)
+        # A to-do that has moved on was not wrong.
+        logged, reason = (
+            ("update", "updated") if old.kind in ("open", "promise") else ("correction", "corrected")
+        )
+        supersede(store, old, new, time, reason)
+        _log(store, new, logged, store.words["log"][reason].format(old=old, new=new), links)
         return new
 
 

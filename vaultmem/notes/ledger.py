@@ -15,6 +15,9 @@ from vaultmem.storage.parsing import Values
 
 MAX_FIELD_CHARACTERS = 10_000
 
+REPLACEMENTS = ("correction", "update")
+"""The kinds that log one memory taking another's place. An update is progress on a to-do."""
+
 _EVENT_FIELDS = ("judgement", "outcome", "lesson")
 FIELDS: dict[str, tuple[str, ...]] = {
     "task": _EVENT_FIELDS,
@@ -124,8 +127,12 @@ def write(
     sources: Sequence[str] = (),
     time: datetime | None = None,
     extra: Values | None = None,
+    subject: str = "",
 ) -> LedgerEntry:
-    """An entry of any kind, those that vaultmem keeps for itself included."""
+    """An entry of any kind, those that vaultmem keeps for itself included.
+
+    `subject` is the text of what it is about, for a name that says more than the entry's own opening would.
+    """
     text = store.checked(text, "A ledger entry", MAX_FIELD_CHARACTERS)
     filled = {
         name: store.checked(value, f"The field {name}", MAX_FIELD_CHARACTERS)
@@ -145,5 +152,7 @@ def write(
             **(extra or {}),
         }
         body = store.render("notes/ledger.md", text=text, fields=filled, follows=earlier)
-        store.create(change, store.folder("ledger"), note_name(entry_id, text), properties, body)
+        subject = subject or filled.get("remark", "")
+        title = store.words["entry_names"][kind].format(text=store.clean(subject)) if subject else text
+        store.create(change, store.folder("ledger"), note_name(entry_id, title), properties, body)
         return get(store, entry_id)

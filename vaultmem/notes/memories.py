@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
-from vaultmem.notes import fields, ledger, times
+from vaultmem.notes import fields, ledger, projects, times
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
@@ -280,6 +280,7 @@ def add(
             "kind": kind,
             "status": ACTIVE,
             "scope": scope,
+            "project": projects.link_for(store, scope),
             "pinned": False,
             "keywords": checked_keywords(store, keywords) or None,
             **times.creation(time or store.now()),

@@ -142,7 +142,11 @@ def finish(store: NoteStore, observation: Observation, link: str) -> None:
 def _callout(store: NoteStore, session_id: str, draft: Draft) -> Callout:
     text = one_line(store.clean(draft.text))
     block = ("r" if draft.kind == REFLECTION else "o") + digest(session_id, text, *draft.sources, length=11)
-    links = " ".join(wikilink(link.target, link.block, link.block) for link in map(Link.parse, draft.sources))
+    label = store.words["citations"]["noted" if draft.kind == REFLECTION else "said"]
+    links = " ".join(
+        wikilink(link.target, link.block, f"{label} {number}" if len(draft.sources) > 1 else label)
+        for number, link in enumerate(map(Link.parse, draft.sources), 1)
+    )
     return Callout(
         style="tip" if draft.kind == REFLECTION else "info",
         title=f"{store.words['observations'][draft.kind]} · {draft.time:%Y-%m-%d %H:%M}",
@@ -159,7 +163,9 @@ def _note_with_room(
     if notes and note_scope(notes[-1]) == scope and len(notes[-1].body.encode()) < PART_BYTES:
         return notes[-1].path
     part = notes[-1].number("part") + 1 if notes else 1
-    title = title_from(stem(session.path).removeprefix(session.id)) or store.words["folders"]["observations"]
+    # A title is of its own scope, and the model is given the paths of the observations that it finds.
+    title = title_from(stem(session.path).removeprefix(session.id)) if scope == note_scope(session) else ""
+    title = title or store.words["folders"]["observations"]
     properties: Values = {"vaultmem": "observations", "of": session.id, "part": part, "scope": scope}
     body = store.render("notes/part.md", previous=wikilink(session.path, label=stem(session.path)))
     name = f"{title} ({session.id})" + (f" {part}" if part > 1 else "")

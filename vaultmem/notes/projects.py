@@ -1,4 +1,4 @@
-"""A project's note: what identifies it, so that its memory follows it to another folder or machine.
+"""A project's note: its page in Obsidian, and what identifies it in another folder or on another machine.
 
 Its scope is `project:` and the path at which it was first seen, and stays so wherever the project goes.
 """
@@ -6,10 +6,11 @@ Its scope is `project:` and the path at which it was first seen, and stays so wh
 import os
 import posixpath
 
-from vaultmem.notes import fields, times
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes import pages, times
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.links import Link, resolve, stem, wikilink
 from vaultmem.storage.names import comparable, is_device_name, title_from
 from vaultmem.storage.parsing import Values
 from vaultmem.storage.relinking import redirect_links
@@ -34,6 +35,24 @@ def with_scope(store: NoteStore, scope: str) -> NoteInfo | None:
         (note for note in everything(store) if scope in (note.text("scope"), *note.items("former_scopes"))),
         None,
     )
+
+
+def link_for(store: NoteStore, scope: str) -> str | None:
+    note = with_scope(store, scope) if scope.startswith(PREFIX) else None
+    return note and wikilink(note.path, label=stem(note.path))
+
+
+def outdated_link(store: NoteStore, note: NoteInfo) -> Values:
+    """The note's `project` property, if it has to change. One that the person uses in their own way stays."""
+    written, page = note.text("project"), with_scope(store, note_scope(note))
+    target = Link.parse(written).target
+    if written and page and resolve(target, note.path, [page.path]):
+        return {}
+    is_ours = "[[" in written and (
+        target.startswith(store.folder("projects") + "/")
+        or resolve(target, note.path, [each.path for each in everything(store)])
+    )
+    return {"project": link_for(store, note_scope(note))} if is_ours or (page and not written) else {}
 
 
 def name_of(scope: str) -> str:
@@ -93,7 +112,7 @@ def ensure(store: NoteStore, change: ChangeSet, scope: str) -> NoteInfo:
         "scope": scope,
         "paths": [scope.removeprefix(PREFIX).partition("#")[0]],
     }
-    body = store.render("notes/project.md")
+    body = pages.render(store, "project")
     store.create(change, store.folder("projects"), name, {**properties, **times.creation(store.now())}, body)
     return ensure(store, change, scope)
 
@@ -108,13 +127,11 @@ def join(store: NoteStore, kept: str, joined: str) -> None:
                 for key in ("paths", "roots", "remotes", "former_scopes")
             }
             lists["former_scopes"].append(joined)
-            added = fields.read_text(other.body)
-            is_written_in = (
-                added and added not in note.body and added != store.render("notes/project.md").strip()
-            )
+            added = pages.written_in(other.body)
+            is_written_in = added not in pages.written_in(note.body)
             united = {key: list(dict.fromkeys(values)) or None for key, values in lists.items()}
             change.edit(
-                note.path, united, lambda body: f"{body.rstrip()}\n\n{other.body}" if is_written_in else body
+                note.path, united, lambda body: f"{body.rstrip()}\n\n{added}\n" if is_written_in else body
             )
             change.put(other.path, None)
             redirect_links(store.catalog, change, {other.path: note.path})

@@ -5,7 +5,7 @@ FORMAT_VERSION = 1
 GLOBAL, COMPANION = "global", "companion"
 """The two scopes that are not a project's."""
 
-SINGLE_TYPES = ("settings", "counters", "home", "persona", "portrait", "forgotten")
+SINGLE_TYPES = ("settings", "counters", "home", "companion", "persona", "portrait", "forgotten")
 """A vault has one note of each."""
 
 NOTE_TYPES = (
@@ -26,7 +26,7 @@ _PROPERTIES = """
     block changes former_scopes lasts machine paths records remotes roots judged manner mood settled
     folder_language follows format from has_forgotten id ids imported_as imports kept keys keywords kind last
     last_key last_mentioned learn learned_offset learned_to mentions model newest_part_starts of origin part
-    parts pin_proposed pinned pinned_by private_reviewed provider refused reviewed scope session set_aside source
+    observations project parts pin_proposed pinned pinned_by private_reviewed provider refused reviewed scope session set_aside source
     sources stage status status_changed status_reason superseded_by supersedes title to unreflected_tokens
     unused updated utc_offset vaultmem
 """

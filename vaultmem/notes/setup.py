@@ -2,10 +2,10 @@
 
 import posixpath
 
+from vaultmem.notes import browsing, pages
 from vaultmem.notes.schema import FORMAT_VERSION
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
-from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.parsing import Values
 
 
@@ -30,18 +30,7 @@ def set_up(store: NoteStore, language: str = "en") -> bool:
             store.ensure(change, note_type)
         if (counters := store.ensure(change, "counters")) and is_new and not counters.text("machine"):
             change.edit(counters.path, {"machine": store.machine})
-        _add_home(store, change)
+        pages.update(store)
+    while browsing.keep_up(store):
+        pass
     return is_new
-
-
-def _add_home(store: NoteStore, change: ChangeSet) -> None:
-    """In the language of the folders, since it links to them by name."""
-    language = store.folder_language
-    words = templates.wording(language)
-    for name in ("memories", "sessions", "ledger", "archive"):
-        path = f"{store.folder('views')}/{words['folders'][name]}.base"
-        if change.content(path) is None:
-            change.write(path, templates.render(language, f"views/{name}.base"))
-    if not store.single("home"):
-        body = templates.render(language, "notes/home.md", folder=f"{store.folder()}/".lstrip("/"))
-        store.create(change, store.folder(), words["names"]["home"], {"vaultmem": "home"}, body)

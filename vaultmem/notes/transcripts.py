@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.notes import fields, forgotten, times
+from vaultmem.notes import fields, forgotten, projects, times
 from vaultmem.notes.messages import USER, Message, find_blocks
 from vaultmem.notes.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
 from vaultmem.notes.schema import GLOBAL
@@ -184,7 +184,8 @@ def _describe_part(
     folder = f"{store.folder('sessions')}/{first.time:%Y-%m}"
     if not (parts := parts_of(store, session_id)):
         whence = {"source": origin.source, "directory": origin.directory or None}
-        return f"{folder}/{note_name(session_id, title)}", {**identity("session", session_id), **whence}
+        properties = {"project": projects.link_for(store, origin.scope), **identity("session", session_id)}
+        return f"{folder}/{note_name(session_id, title)}", {**properties, **whence}
     part = max(parts[0].number("parts", 1), parts[-1].number("part", 1)) + 1
     change.edit(parts[0].path, {"parts": part, "newest_part_starts": first.number})
     name = f"{session_id} {store.words['part'].format(part=part)}"

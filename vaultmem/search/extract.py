@@ -1,13 +1,14 @@
 """From a note's file to its passages. The first one stands for the note itself."""
 
 import re
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from vaultmem.errors import InputError
-from vaultmem.notes import archive, fields, ledger, memories, messages, observations, times
+from vaultmem.notes import archive, fields, ledger, memories, messages, observations, overview, pages, times
 from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES
 from vaultmem.notes.store import note_scope
 from vaultmem.search.passage import Category, Passage
@@ -111,17 +112,21 @@ def _our_passages(bare: Passage, info: NoteInfo, note: Note) -> list[Passage]:
             head = head._replace(text=info.view(archive.card_in).full_text)
         case "batch":
             head = head._replace(text=fields.read_text(note.body))
+        case "project":
+            head = head._replace(text=pages.written_in(note.body), category=int(Category.BOOKKEEPING))
+        case "home" | "companion":  # their headings would be found for "lessons" or "open"
+            head = head._replace(text="", category=int(Category.BOOKKEEPING))
         case _:
             head = head._replace(text=note.body, category=int(Category.BOOKKEEPING))
     return [head._replace(names=names, text=_with_added_values(head.text, note))]
 
 
-def _with_added_values(text: str, note: Note) -> str:
+def _with_added_values(text: str, note: Note, also_ours: Container[str] = ()) -> str:
     """Not the values of our own properties: `active` or `global` would find every memory."""
     added = [
         value
         for key, values in note.properties.items()
-        if key not in OUR_PROPERTIES
+        if key not in OUR_PROPERTIES and key not in also_ours
         for value in list_of(values)
     ]
     return "\n".join([text, *added]).strip()
@@ -143,14 +148,19 @@ def _message_passages(base: Passage, info: NoteInfo, note: Note) -> list[Passage
         earlier = whole.get(piece.number)
         whole[piece.number] = replace(earlier, text=earlier.text + piece.text) if earlier else piece
     # Whatever the person wrote between the messages, and a title unless it only repeats one of them.
-    annotations = _with_added_values(fields.without_links("".join([*between, note.body[position:]])), note)
+    annotations = _with_added_values(
+        fields.without_links("".join([*between, note.body[position:]])), note, overview.WORDS
+    )
     title = base.title.removeprefix(base.id).strip()
     repeats = (info.of and title != base.title) or any(
         title_from(m.text) == title for m in list(whole.values())[:5]
     )
-    titles = () if repeats or not title else (title,)
+    titles = () if repeats or not title or overview.has_learned_name(info, info) else (title,)
     head = _described(base, note, annotations)
     category = Category.NOTE if annotations or titles else Category.BLANK
+    # A learned title only retells the messages: `search` finds it, below them, and `recall` does not.
+    if category == Category.BLANK and info.text("title"):
+        category = Category.BOOKKEEPING
     return [
         head._replace(text=annotations, names=(*head.names, *titles), category=int(category)),
         *(

@@ -30,8 +30,9 @@ def _rewrite_links(catalog: Catalog, change: ChangeSet, places: Mapping[str, str
         return line if (mended := WIKILINK.sub(replacement, plain)) == plain else mended
 
     def may_link(note: NoteInfo) -> bool:
-        if note.type in BULKY_TYPES:  # these link only to their own other parts
-            return (note.id or note.of) in owners
+        # The body of a transcript is not at hand, but links only to its own other parts.
+        if note.type in BULKY_TYPES and (note.id or note.of) in owners:
+            return True
         return any(comparable(target) in targets for target in linked_from(note))
 
     for note in catalog.entries():
@@ -48,6 +49,13 @@ def linked_from(note: NoteInfo) -> set[str]:
 def _linked(note: NoteInfo) -> set[str]:
     written = "\n".join([*(value for key in note.properties for value in note.items(key)), note.body])
     return {link["target"].strip() for link in WIKILINK.finditer(as_wikilinks(written))}
+
+
+def is_linked_by_the_person(catalog: Catalog, read: Callable[[str], str], path: str) -> bool:
+    """Their notes are not ours to mend, so what they link to keeps its name."""
+    name = comparable(stem(path))
+    links = (link for own in catalog.others_in("") for link in WIKILINK.finditer(as_wikilinks(read(own))))
+    return any(comparable(stem(link["target"].strip().rstrip("\\"))) == name for link in links)
 
 
 def redirect_links(catalog: Catalog, change: ChangeSet, moves: Mapping[str, str]) -> None:

@@ -1,0 +1,73 @@
+"""The extract job's title and summary for a session. They are for the person: no prompt shows them to the agent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from vaultmem.learning import batches
+from vaultmem.learning.batches import LearningBatch
+from vaultmem.learning.model import Line
+from vaultmem.notes import overview
+from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.links import stem
+from vaultmem.text import digest
+
+KEY = "session"
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    title: str
+    summary: str
+    batch: LearningBatch
+    replaces: str
+    """The summary that the model was shown."""
+
+
+def is_wanted(session: NoteInfo, batch: LearningBatch) -> bool:
+    """What is said after a session changes scope stays out of the description of its first part."""
+    return batch.messages[0].scope == note_scope(session)
+
+
+def so_far(store: NoteStore, session: NoteInfo) -> list[Line]:
+    title = session.text("title") or stem(session.path).removeprefix(session.id).strip()
+    known = {
+        "title": "" if overview.lacks_title(store, session) else title,
+        "summary": session.text("summary"),
+    }
+    return [
+        Line(f"{session.id} {key}", f"{key}: {text}", digest(text)) for key, text in known.items() if text
+    ]
+
+
+def found_in(answer: Mapping[str, Any], session: NoteInfo, batch: LearningBatch) -> Description | None:
+    given = answer.get(KEY)
+    given = given[-1] if isinstance(given, list) and given else given  # every other key has a list
+    if not isinstance(given, dict) or not is_wanted(session, batch):
+        return None
+    title, summary = (
+        text.strip(" .…") and text if isinstance(text := given.get(key), str) else ""
+        for key in ("title", "summary")
+    )
+    return Description(title, summary, batch, session.text("summary"))
+
+
+def _still_holds(store: NoteStore, session: NoteInfo, described: Description) -> bool:
+    """The person may have forgotten something of it while the model was reading."""
+    messages = described.batch.messages
+    is_whole = len(batches.still_there(store, messages)) == len(messages)
+    return is_whole and session.text("summary") == described.replaces
+
+
+def save_title(store: NoteStore, session_id: str, described: Description) -> None:
+    """Before the claims are saved, so that their links have the new name from the start."""
+    overview.give_title(
+        store, session_id, described.title, lambda session: _still_holds(store, session, described)
+    )
+
+
+def save_summary(store: NoteStore, change: ChangeSet, session: NoteInfo, described: Description) -> None:
+    if _still_holds(store, session, described):
+        overview.summarise(store, change, session, described.summary)

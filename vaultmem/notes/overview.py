@@ -1,0 +1,106 @@
+"""What a transcript opens with: a line on what happened, and the way to its observations and its project.
+
+These are properties of the session's first note, since a view can show nothing else. They come only from messages
+of that note's scope, so a session that turns private shows nothing of it.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable
+
+from vaultmem.notes import observations, pages, projects
+from vaultmem.notes.messages import USER
+from vaultmem.notes.parts import pieces_in
+from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.links import stem, wikilink
+from vaultmem.storage.names import note_name, title_from
+from vaultmem.storage.parsing import Values, edit_note, list_of, render_note
+from vaultmem.storage.relinking import is_linked_by_the_person, move_notes
+from vaultmem.text import one_line, shorten
+
+MAX_SUMMARY_CHARACTERS = 240
+MAX_LISTED = 12
+WORDS = ("title", "summary", "decisions", "unfinished")
+"""The properties that repeat or retell the conversation."""
+_FIRST = ("summary", "observations", "project", "decisions", "unfinished")
+
+
+def _plain(text: str) -> str:
+    """Markdown does nothing in a property, but a link does, and so does Templater's tag once Obsidian saves it."""
+    return one_line(re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()|(?<=<)(?=%)", " ", text))
+
+
+def _write(change: ChangeSet, session: NoteInfo, changes: Values) -> None:
+    """Above the bookkeeping, where the person sees them first."""
+    values = {key: session.properties.get(key) for key in _FIRST} | dict(changes)
+    rest = edit_note(change.read(session.path), dict.fromkeys(values))
+    opening = render_note(values, "").removesuffix("---\n")
+    change.write(session.path, opening + rest.partition("\n")[2])
+
+
+def outdated(store: NoteStore, session: NoteInfo) -> Values:
+    """Those of the links and lists that are not as the session's observations and scope now have them."""
+    scope = note_scope(session)
+    notes = [note for note in observations.notes_of(store, session.id) if note_scope(note) == scope]
+    noted = [each for note in notes for each in note.view(observations.observations_in)]
+    changes = dict(projects.outdated_link(store, session))
+    for key, kind in (("decisions", "decision"), ("unfinished", "unfinished")):
+        texts = list(dict.fromkeys(_plain(each.text) for each in noted if each.kind == kind))[-MAX_LISTED:]
+        if texts != list_of(session.properties.get(key)):
+            changes[key] = texts or None
+    first = notes[0] if noted else None
+    linked = store.follow(link, session.path) if (link := session.text("observations")) else None
+    if linked is not first or (link and not first):
+        changes["observations"] = first and wikilink(first.path, label=stem(first.path))
+    return changes
+
+
+def refresh(store: NoteStore, change: ChangeSet, session_id: str) -> None:
+    for session in store.catalog.holding(session_id):
+        if not session.problem and (changes := outdated(store, session)):
+            _write(change, session, changes)
+
+
+def summarise(store: NoteStore, change: ChangeSet, session: NoteInfo, summary: str) -> None:
+    if text := shorten(_plain(store.clean(summary)), MAX_SUMMARY_CHARACTERS):
+        _write(change, session, {"summary": text})
+
+
+def has_learned_name(note: NoteInfo, session: NoteInfo) -> bool:
+    """Whether a transcript or its observations are named by the session's learned title."""
+    title = session.text("title")
+    return bool(title) and title_from(title) in stem(note.path)
+
+
+def lacks_title(store: NoteStore, session: NoteInfo) -> bool:
+    """It is still named by its opening words. A name from the host or from the person is a title."""
+    opening = next((piece.text for piece in pieces_in(store, session) if piece.role == USER), "")
+    return not session.text("title") and stem(session.path) in (session.id, note_name(session.id, opening))
+
+
+def give_title(
+    store: NoteStore, session_id: str, title: str, still_holds: Callable[[NoteInfo], bool]
+) -> None:
+    """Once, so that a name which the person has seen or linked to stays. It is a change set of its own."""
+    session, title = store.find(session_id), title_from(store.clean(title))
+    if not title or not lacks_title(store, session):
+        return
+    old = title_from(stem(session.path).removeprefix(session.id)) or store.words["folders"]["observations"]
+    names = {session.path: note_name(session.id, title)}
+    for note in observations.notes_of(store, session.id):
+        if stem(note.path).startswith(f"{old} ({session.id})") and note_scope(note) == note_scope(session):
+            names[note.path] = title + stem(note.path).removeprefix(old)
+    # Reading all of the person's notes is slow, so it is done before the lock is taken.
+    names = {
+        path: name
+        for path, name in names.items()
+        if name.casefold() != stem(path).casefold()
+        and not is_linked_by_the_person(store.catalog, store.writer.peek, path)
+    }
+    with store.change(pages.CAUSE) as change:
+        if (now := store.find(session_id)).path == session.path and still_holds(now):
+            change.edit(session.path, {"title": title})
+            moves = {path: change.free_path(posixpath.dirname(path), name) for path, name in names.items()}
+            move_notes(store.catalog, change, {old: new for old, new in moves.items() if change.content(old)})

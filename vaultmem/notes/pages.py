@@ -1,0 +1,116 @@
+"""The pages that a person browses: Home, the companion's page, project pages, and the views that they embed.
+
+A page holds no memory, only embedded views, so it is written once and never goes out of date.
+"""
+
+import re
+from functools import cache
+
+from vaultmem.messages import LANGUAGES
+from vaultmem.notes.schema import OUR_PROPERTIES
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage import templates
+from vaultmem.storage.parsing import edit_note, render_note
+from vaultmem.text import digest
+
+CAUSE = "pages"
+"""Of the change sets that only keep pages, names and links current. They are no edit, so undo looks past them."""
+
+_SNIPPET = "vaultmem.css"
+_WORTH_SEEING = """
+    created date expires follows about keywords kind observations pin_proposed pinned project scope status
+    status_reason superseded_by supersedes paths
+"""
+_FINGERPRINTS = """
+    9d1423ab51c5 d179baf767db e60958f37200 0e9174c3824c 5586aa60f5ab f756d21dcbf5 717ac5e361e3
+    58c59c2d14f3 62e3006cd40c e11f4ad26151 8cc2aae6955a 5c6b67c31e5d 43f0d8bb8136 b205b8f9cc89
+"""
+_EARLIER = frozenset(_FINGERPRINTS.split())
+"""The fingerprints of Home and the views as earlier versions wrote them. Add to it when a template changes."""
+_EARLIER_PROJECT_PAGES = (
+    "The properties above tell vaultmem which folders are this project.",
+    "上面的属性告诉 vaultmem 哪些文件夹是这个项目。",
+)
+
+
+def fingerprint(text: str) -> str:
+    """Without spacing and the folders in links, which Obsidian, editors and sync tools change by themselves."""
+    return digest(*re.sub(r"(?<=\[\[)[^\[\]|#\n]*/", "", text).split())
+
+
+def _view_paths(store: NoteStore) -> dict[str, str]:
+    words = templates.wording(store.folder_language)
+    names = {name: words["folders"][name] for name in ("memories", "sessions", "ledger", "archive")}
+    names |= {name: words["names"][name] for name in ("home", "companion")}
+    names["project"] = words["folders"]["projects"]
+    return {view: f"{store.folder('views')}/{name}.base" for view, name in names.items()}
+
+
+def render(store: NoteStore, page: str) -> str:
+    """In the language of the folders, since it links to them by name."""
+    folder = f"{store.folder()}/".lstrip("/")
+    return templates.render(
+        store.folder_language, f"notes/{page}.md", folder=folder, views=_view_paths(store)
+    )
+
+
+def _as_saved(store: NoteStore, path: str) -> str:
+    return store.writer.peek(path).removeprefix("\ufeff")
+
+
+def outdated(store: NoteStore) -> dict[str, str]:
+    """The new text, by path, of each page or view that is missing, or is as an earlier version wrote it."""
+    language, texts = store.folder_language, {}
+    for view, path in _view_paths(store).items():
+        if not (store.root.path / path).exists() or fingerprint(_as_saved(store, path)) in _EARLIER:
+            texts[path] = templates.render(language, f"views/{view}.base")
+    if not (store.root.path / (path := f"{store.folder('views')}/{_SNIPPET}")).exists():
+        hidden = sorted(OUR_PROPERTIES - set(_WORTH_SEEING.split()))
+        texts[path] = templates.render(language, "views/snippet.css", hidden=hidden)
+    for page in ("home", "companion"):
+        if not (note := store.single(page)):
+            texts[_free_path(store, page)] = render_note({"vaultmem": page}, render(store, page))
+        elif not note.problem and fingerprint(note.body) in _EARLIER:
+            texts[note.path] = edit_note(store.writer.read(note.path), {}, render(store, page))
+    for note in store.readable("project"):
+        if old := next((each for each in _EARLIER_PROJECT_PAGES if each in note.body), None):
+            body = note.body.replace(old, render(store, "project").rstrip(), 1)
+            texts[note.path] = edit_note(store.writer.read(note.path), {}, body)
+    return texts
+
+
+def _free_path(store: NoteStore, page: str) -> str:
+    name, number = (
+        f"{store.folder()}/{templates.wording(store.folder_language)['names'][page]}".lstrip("/"),
+        1,
+    )
+    path = f"{name}.md"
+    while (store.root.path / path).exists():
+        number += 1
+        path = f"{name} {number}.md"
+    return path
+
+
+def update(store: NoteStore) -> None:
+    if outdated(store):
+        with store.change(CAUSE) as change:
+            for path, text in outdated(store).items():
+                change.write(path, text)
+
+
+@cache
+def _our_lines() -> set[str]:
+    pages = [templates.wording(language)["project"] for language in LANGUAGES]
+    headings = {f"## {text}" for page in pages for name, text in page.items() if name != "introduction"}
+    return {*headings, *(page["introduction"] for page in pages), *_EARLIER_PROJECT_PAGES}
+
+
+def written_in(project_page: str) -> str:
+    """What the person has added to the body of a project's page."""
+    views = "|".join(templates.wording(language)["folders"]["projects"] for language in LANGUAGES)
+    theirs = (
+        line
+        for line in project_page.split("\n")
+        if line.strip() not in _our_lines() and not re.fullmatch(rf"!\[.*(?:{views})\.base#.*[\])]\s*", line)
+    )
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(theirs)).strip()
