@@ -155,7 +155,7 @@ def converting_xlsx(host):
         finished=[{"id": left_undone(chat, "XLSX"), "quote": "XLSX streams now"}],
         memories=[
             memory(
-                "Workbook(write_only=True) cures openpyxl's MemoryError.",
+                "Saving XLSX needs write_only, or it raises MemoryError.",
                 "write_only=True",
                 "lesson",
                 "project",
@@ -233,18 +233,18 @@ def releasing(host):
     say(
         chat,
         "Then drop that, and make PDF a background job that mails a link. Ship the rest today, PDF by the 27th.",
-        "Released as 2.4.0.",
+        "Released as 2.4.0. I'll write the background job by then.",
     )
     chat.learn(
         session=session(
-            "Releasing 2.4.0",
+            "Releasing the new exports",
             "Released the streaming exports and the cleanup job. PDF will be a background job.",
         ),
         corrected=[
             {
                 "id": "M-008",
                 "text": "Make the PDF export a background job.",
-                "quote": "a background job",
+                "quote": "write the background job",
                 "date": "2026-03-27",
             }
         ],
@@ -293,7 +293,7 @@ def generate(vault):
             after_the_talk,
         ):
             sitting(host)
-        assert not host.learner.client.health.read().dropped, host.learner.client.health.read().dropped
+        assert not host.learner.client.health.read().dropped, "a scripted claim was rejected"
         with store.change("unclaim") as change:  # so that whoever tries it is its first machine
             change.edit(store.single("counters").path, {"machine": None})
             change.edit(store.single("forgotten").path, {"changes": None})

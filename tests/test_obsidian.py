@@ -5,7 +5,6 @@ import re
 from urllib.parse import unquote
 
 import pytest
-import yaml
 
 from tests.sample import generate
 from tests.support.helpers import PROJECT, contents, replace_in, write
@@ -30,24 +29,12 @@ def test_the_sample_vault_is_what_the_engine_writes_today_and_has_every_type(vau
     assert broken_links(vault) == []
 
 
-def test_homes_views_are_yaml_and_its_plain_links_find_the_same(vault):
+def test_homes_one_plain_link_finds_what_is_current_and_not_private(vault):
     generate(vault)
-    views = [
-        view["name"] for view in yaml.safe_load((vault / "Memory/Views/Memories.base").read_bytes())["views"]
-    ]
-    home = (vault / "Memory/Home.md").read_text(encoding="utf-8")
+    (query,) = re.findall(r"search\?query=(.+)\)", (vault / "Memory/Home.md").read_text(encoding="utf-8"))
     with OpenVault(vault) as engine:
-        found = [
-            sorted(hit.id for hit in VaultMemory(engine).search(unquote(q)))
-            for q in re.findall(r"search\?query=(.+)\)", home)
-        ]
-    assert dict(zip(views[1:], found, strict=True)) == {
-        "Always in mind": ["M-007"],
-        "Open and promised": ["M-005", "M-006"],
-        "Learned lately": ["M-002", "M-004", "M-005", "M-006", "M-007"],
-        "Corrected": ["M-001"],
-        "Gone dormant": ["M-003"],
-    }
+        found = sorted(hit.id for hit in VaultMemory(engine).search(unquote(query)))
+    assert found == ["M-002", "M-004", "M-009", "M-010", "M-014", "M-015"]
 
 
 def test_a_running_session_hears_of_each_edit_at_its_next_turn(chat, store, vault, engine):
@@ -95,6 +82,9 @@ def test_every_link_resolves_after_long_use(vault, clock, language):
             standing = [found.id for found in memories.believed(store, ["global"])]
             if turn % 3 == 0:
                 chat.learn(
+                    session={"title": chance.choice(awkward), "summary": chance.choice(awkward)}
+                    if turn > 20
+                    else {},
                     memories=[
                         memory(f"{chance.choice(awkward)} {mark}", mark, chance.choice(["fact", "open"]))
                     ],

@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from vaultmem.maintenance.forget_plan import STRUCTURE, Plan
+from vaultmem.maintenance.forget_plan import Plan, free_properties
 from vaultmem.maintenance.phrases import replaced
 from vaultmem.notes import fields, messages, overview, records, times
 from vaultmem.notes.callouts import find_callouts
@@ -79,10 +79,10 @@ class Eraser:
 
     def _properties(self, note: NoteInfo) -> Values:
         changes: dict[str, str | list[str]] = {}
-        for key, value in note.properties.items():
-            if key not in STRUCTURE and any(map(self._plan.phrases.are_in, note.items(key))):
+        for key in free_properties(note):
+            if any(map(self._plan.phrases.are_in, note.items(key))):
                 scrubbed = [item if item == note.id else self._without(item) for item in note.items(key)]
-                changes[key] = scrubbed if isinstance(value, list) else scrubbed[0]
+                changes[key] = scrubbed if isinstance(note.properties[key], list) else scrubbed[0]
         return changes
 
     def _scrubbed(self, markdown: str) -> str:

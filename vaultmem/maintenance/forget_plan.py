@@ -22,7 +22,7 @@ from vaultmem.notes import (
 )
 from vaultmem.notes.messages import FORGOTTEN, USER, Message
 from vaultmem.notes.parts import messages_in, pieces_in
-from vaultmem.notes.schema import OUR_PROPERTIES, SINGLE_TYPES
+from vaultmem.notes.schema import OUR_PROPERTIES, SINGLE_TYPES, is_project_link
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
@@ -332,13 +332,18 @@ class _Planner:
                 plan.emptied[batch.path] = batch
         plan.emptied = {path: note for path, note in plan.emptied.items() if path not in plan.notes}
 
+    def _as_titles(self) -> list[str]:
+        titles = [title_from(text).rstrip("…") for text in self.plan.phrases.texts]
+        return [title.casefold() for title in titles if len(title) > 5]
+
     def _find_overviews(self) -> None:
         """A session's title and summary may paraphrase any of its messages."""
-        plan = self.plan
+        plan, cleaned = self.plan, self._as_titles()
         touched = {m.owner for m in plan.messages if not (m.is_own_output or self._only_cuts)}
         for session in transcripts.sessions(self._store):
             retold = f"{session.text('title')}\n{session.text('summary')}".strip()
-            if retold and (session.id in touched or plan.phrases.are_in(retold)):
+            is_cut_from_it = any(_overlaps(session.text("title").casefold(), each) for each in cleaned)
+            if retold and (session.id in touched or plan.phrases.are_in(retold) or is_cut_from_it):
                 plan.untitled[session.id] = session
 
     def _find_the_rest(self) -> None:
@@ -349,8 +354,7 @@ class _Planner:
             for m in plan.messages
             if m.is_spoken and _loses_its_opening(plan, m)
         }
-        titles = [title_from(text).rstrip("…") for text in plan.phrases.texts]
-        cleaned = [title.casefold() for title in titles if len(title) > 5]
+        cleaned = self._as_titles()
         for note in self._store.catalog.entries():
             if note.path in plan.notes:
                 continue
@@ -375,7 +379,7 @@ class _Planner:
         """What someone wrote in a note, as against its structure and our own wording."""
         if note.problem:
             return self._store.writer.read(note.path)
-        values = [value for key in note.properties if key not in STRUCTURE for value in note.items(key)]
+        values = [value for key in free_properties(note) for value in note.items(key)]
         texts = fields.read_fields(note.body)
         if note.type in ("session", "original"):
             is_parsed = (note.id or note.of) in self._parsed
@@ -389,6 +393,13 @@ class _Planner:
         elif note.type in (*SINGLE_TYPES, "observations"):
             del texts[fields.LEAD]
         return "\n".join([*texts.values(), *(value for value in values if value != note.id)])
+
+
+def free_properties(note: NoteInfo) -> list[str]:
+    """Those that someone's words can be in."""
+    return [
+        key for key in note.properties if key not in STRUCTURE and not is_project_link(key, note.text(key))
+    ]
 
 
 def _overlaps(title: str, phrase: str) -> bool:

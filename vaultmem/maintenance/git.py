@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from vaultmem.errors import VaultmemError
-from vaultmem.notes import ledger
+from vaultmem.notes import ledger, pages
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import home
 from vaultmem.storage.git import GitError, run_git
@@ -97,7 +97,11 @@ class Committer:
             if state[0] not in " ?" or not file.is_relative_to(store.root.path):
                 continue
             path = file.relative_to(store.root.path).as_posix()
-            is_view = bool(store.folder()) and within(path, store.folder()) and path.endswith(".base")
+            is_view = (
+                bool(store.folder())
+                and within(path, store.folder())
+                and path.endswith((".base", f"/{pages.SNIPPET}"))
+            )
             if line[3:] in were_ours if state == " D" else store.catalog.at(path) or is_view:
                 (new if state == "??" else changed).append(line[3:])
         return new, changed
@@ -109,9 +113,11 @@ def last_error(store: NoteStore) -> str:
 
 def _committed_by_us(top: Path) -> set[str]:
     """Our notes and views in the last commit, wherever the memory folder was then."""
-    marks = ("-e", """^["']*vaultmem["']* *:""", "-e", "note.vaultmem ==")
+    marks = ("-e", """^["']*vaultmem["']* *:""", "-e", "note.vaultmem ==", "-e", r"^/\* vaultmem:")
     try:
         found = run_git(top, "grep", "--files-with-matches", "-z", *marks, "HEAD")
     except GitError:  # none, or no commit yet
         return set()
-    return {path.removeprefix("HEAD:") for path in found.split("\0") if path.endswith((".md", ".base"))}
+    return {
+        path.removeprefix("HEAD:") for path in found.split("\0") if path.endswith((".md", ".base", ".css"))
+    }

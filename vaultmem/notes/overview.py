@@ -53,7 +53,7 @@ def outdated(store: NoteStore, session: NoteInfo) -> Values:
     first = notes[0] if noted else None
     linked = store.follow(link, session.path) if (link := session.text("observations")) else None
     if linked is not first or (link and not first):
-        changes["observations"] = first and wikilink(first.path, label=stem(first.path))
+        changes["observations"] = wikilink(first.path, label=stem(first.path)) if first else None
     return changes
 
 

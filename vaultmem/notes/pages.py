@@ -16,9 +16,9 @@ from vaultmem.text import digest
 CAUSE = "pages"
 """Of the change sets that only keep pages, names and links current. They are no edit, so undo looks past them."""
 
-_SNIPPET = "vaultmem.css"
+SNIPPET = "vaultmem.css"
 _WORTH_SEEING = """
-    created date expires follows about keywords kind observations pin_proposed pinned project scope status
+    created date expires follows about keywords kind observations pin_proposed pinned scope status
     status_reason superseded_by supersedes paths
 """
 _FINGERPRINTS = """
@@ -49,8 +49,13 @@ def _view_paths(store: NoteStore) -> dict[str, str]:
 def render(store: NoteStore, page: str) -> str:
     """In the language of the folders, since it links to them by name."""
     folder = f"{store.folder()}/".lstrip("/")
+    companion = note.path if (note := store.single("companion")) else _free_path(store, "companion")
     return templates.render(
-        store.folder_language, f"notes/{page}.md", folder=folder, views=_view_paths(store)
+        store.folder_language,
+        f"notes/{page}.md",
+        folder=folder,
+        companion=companion.removesuffix(".md"),
+        views=_view_paths(store),
     )
 
 
@@ -64,7 +69,7 @@ def outdated(store: NoteStore) -> dict[str, str]:
     for view, path in _view_paths(store).items():
         if not (store.root.path / path).exists() or fingerprint(_as_saved(store, path)) in _EARLIER:
             texts[path] = templates.render(language, f"views/{view}.base")
-    if not (store.root.path / (path := f"{store.folder('views')}/{_SNIPPET}")).exists():
+    if not (store.root.path / (path := f"{store.folder('views')}/{SNIPPET}")).exists():
         hidden = sorted(OUR_PROPERTIES - set(_WORTH_SEEING.split()))
         texts[path] = templates.render(language, "views/snippet.css", hidden=hidden)
     for page in ("home", "companion"):

@@ -39,7 +39,7 @@ def with_scope(store: NoteStore, scope: str) -> NoteInfo | None:
 
 def link_for(store: NoteStore, scope: str) -> str | None:
     note = with_scope(store, scope) if scope.startswith(PREFIX) else None
-    return note and wikilink(note.path, label=stem(note.path))
+    return wikilink(note.path, label=stem(note.path)) if note else None
 
 
 def outdated_link(store: NoteStore, note: NoteInfo) -> Values:

@@ -26,8 +26,14 @@ _PROPERTIES = """
     block changes former_scopes lasts machine paths records remotes roots judged manner mood settled
     folder_language follows format from has_forgotten id ids imported_as imports kept keys keywords kind last
     last_key last_mentioned learn learned_offset learned_to mentions model newest_part_starts of origin part
-    observations project parts pin_proposed pinned pinned_by private_reviewed provider refused reviewed scope session set_aside source
+    observations parts pin_proposed pinned pinned_by private_reviewed provider refused
+    reviewed scope session set_aside source
     sources stage status status_changed status_reason superseded_by supersedes title to unreflected_tokens
     unused updated utc_offset vaultmem
 """
 OUR_PROPERTIES = frozenset(_PROPERTIES.split())
+
+
+def is_project_link(key: str, value: str) -> bool:
+    """People have a `project` property of their own, so it is ours only where it is a link."""
+    return key == "project" and value.startswith("[[")

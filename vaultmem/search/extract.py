@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.notes import archive, fields, ledger, memories, messages, observations, overview, pages, times
-from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES
+from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES, is_project_link
 from vaultmem.notes.store import note_scope
 from vaultmem.search.passage import Category, Passage
 from vaultmem.storage import files, links
@@ -128,6 +128,7 @@ def _with_added_values(text: str, note: Note, also_ours: Container[str] = ()) ->
         for key, values in note.properties.items()
         if key not in OUR_PROPERTIES and key not in also_ours
         for value in list_of(values)
+        if not is_project_link(key, value)
     ]
     return "\n".join([text, *added]).strip()
 
