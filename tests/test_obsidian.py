@@ -25,7 +25,7 @@ def test_the_sample_vault_is_what_the_engine_writes_today_and_has_every_type(vau
     assert contents(vault) == kept, "run `python -m tests.sample`"
     assert set(re.findall(r"^vaultmem: (\w+)", b"".join(kept.values()).decode(), re.MULTILINE)) == set(
         NOTE_TYPES
-    )
+    ) - {"wording"}  # only a sync conflict makes one
     assert broken_links(vault) == []
 
 

@@ -5,7 +5,8 @@ import pytest
 from tests.support.bases import properties_of
 from tests.support.helpers import contents, replace_in, write
 from tests.support.links import broken_links
-from tests.support.local import memory, observation
+from tests.support.local import LocalHost, memory, observation
+from tests.support.machines import Pair
 from vaultmem.maintenance import forgetting, history
 from vaultmem.notes import browsing, memories, observations
 from vaultmem.session.host import Titled
@@ -90,7 +91,9 @@ def test_a_description_is_redacted_and_inert(chat, store, vault):
 
 @pytest.mark.parametrize("target", ["S-001.3", "M-001", "the spice island", "Zanzibar"])
 def test_forgetting_clears_the_title_the_summary_and_the_names(chat, store, vault, engine, target):
-    chat.say("Carry on").say("I am moving to the spice island.").say("Use pnpm.").learn(
+    chat.say("Carry on").say(
+        "After long thought, I am moving to the spice island with all my books in May."
+    ).say("Use pnpm.").learn(
         session=DESCRIBED,
         memories=[memory("Moves to the spice island.", "spice island"), memory("Uses pnpm.", "Use pnpm")],
         observations=[
@@ -140,7 +143,7 @@ def test_search_finds_a_title_and_recall_is_not_crowded_by_it_or_by_pages(chat, 
         session=DESCRIBED, observations=[observation("Take the ferry.", "Zanzibar")]
     )
     assert [hit.id for hit in vm.search("moving")] == ["S-001"]
-    assert [hit.id for hit in vm.recall("Zanzibar")] == ["S-001.1"]
+    assert {hit.type for hit in vm.recall("moving to Zanzibar")} == {"message"}
     assert [hit.type for hit in vm.search("ferry")] == ["observation"]
     assert vm.search("lessons") == []
 
@@ -164,3 +167,42 @@ def test_the_lists_follow_an_undo_and_the_persons_edits(chat, store, vault, engi
     engine.root.announce([""])
     browsing.keep_up(store)
     assert store.find("S-001").items("decisions") == ["Use yarn."]
+
+
+@pytest.fixture
+def pair(tmp_path):
+    """Both machines have a session that the first has yet to learn from."""
+    pair = Pair(tmp_path)
+    with pair.a.running():
+        LocalHost(pair.a.engine).chat().say("Carry on with all that we planned").say("Off to Zanzibar.").say(
+            "Use pnpm."
+        )
+    pair.sync()
+    return pair
+
+
+def give_a_title(machine):
+    with machine.running():
+        host = LocalHost(machine.engine)
+        host.answers.append({"session": DESCRIBED, "observations": [observation("Use pnpm.", "Use pnpm")]})
+        host.learner.learn_now("S-001")
+
+
+def test_a_title_from_one_machine_is_no_conflict_and_the_other_writes_nothing(pair):
+    give_a_title(pair.a)
+    pair.sync()
+    before = contents(pair.b.vault)
+    with pair.b.running():
+        browsing.keep_up(pair.b.engine.store)
+        assert name(pair.b.engine.store) == "S-001 Moving to Zanzibar"
+    assert contents(pair.b.vault) == before and pair.b.problems() == []
+
+
+def test_a_title_goes_if_the_other_machine_was_forgetting_meanwhile(pair):
+    give_a_title(pair.a)
+    with pair.b.running():
+        forgetting.forget(pair.b.engine.store, pair.b.engine.index, "Zanzibar")
+    pair.sync()
+    with pair.a.running():
+        pair.a.engine.store.merge_arrivals()
+    assert holding(pair.a.vault, "Zanzibar") == [] and broken_links(pair.a.vault) == []

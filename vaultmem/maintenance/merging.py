@@ -11,7 +11,7 @@ from datetime import datetime
 
 from vaultmem.errors import VaultmemError
 from vaultmem.maintenance import forgetting, repairs, versions
-from vaultmem.notes import fields, memories, projects, times
+from vaultmem.notes import fields, memories, overview, projects, times
 from vaultmem.notes.parts import pieces_in
 from vaultmem.notes.schema import COMPANION, NOTE_TYPES
 from vaultmem.notes.store import NoteStore, note_scope
@@ -149,6 +149,9 @@ def _settle(
     }
     change.edit(kept.path, changed, lambda _body: result.body)
     repairs.drop_copy(store, kept, copy, change)
+    if kept.type == "session" and not result.properties.get("title"):
+        for version in (kept, copy):
+            overview.take_names_back(store, change, version)
     if result.other_wording:
         name = store.words["other_wording"].format(name=kept.id or stem(kept.path))
         scope = COMPANION if kept.type == "portrait" else note_scope(kept)

@@ -74,6 +74,16 @@ def has_learned_name(note: NoteInfo, session: NoteInfo) -> bool:
     return bool(title) and title_from(title) in stem(note.path)
 
 
+def take_names_back(store: NoteStore, change: ChangeSet, titled: NoteInfo) -> None:
+    """After a merge has dropped this version's title, because the other machine forgot something in the session."""
+    for note in (*store.catalog.holding(titled.id), *store.catalog.belonging_to(titled.id)):
+        if has_learned_name(note, titled):
+            name = note.id or f"{store.words['folders']['observations']} ({note.of})"
+            move_notes(
+                store.catalog, change, {note.path: change.free_path(posixpath.dirname(note.path), name)}
+            )
+
+
 def lacks_title(store: NoteStore, session: NoteInfo) -> bool:
     """It is still named by its opening words. A name from the host or from the person is a title."""
     opening = next((piece.text for piece in pieces_in(store, session) if piece.role == USER), "")
