@@ -25,7 +25,7 @@ def test_init_is_safe_to_repeat_and_sets_the_default_vault(run, vault):
     write(vault, ".obsidian/app.json", "{}")
     run("init", "--lang", "zh")
     first = contents(vault)
-    assert "Already set up" in run("init").stdout
+    assert "已经建好" in run("init").stdout
 
     assert contents(vault) == first and "记忆/设置.md" in first
     with vaultmem.open() as memory:

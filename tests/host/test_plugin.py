@@ -67,7 +67,7 @@ def test_tools_and_commands(dsh, store):
         call("vault_status"),
     )
     assert "missing required field `id`" in missing
-    assert "fact|open|preference" in wrong
+    assert "fact|lesson|open|preference" in wrong
     assert unknown == "Error: M-009 was never issued."
     assert ledger == "Recorded as L-001."
     assert "1 ledger entry" in status

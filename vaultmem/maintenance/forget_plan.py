@@ -9,10 +9,21 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.maintenance import credentials
 from vaultmem.maintenance.phrases import Phrases, Span
 from vaultmem.messages import listed, tr
-from vaultmem.notes import archive, fields, forgotten, ledger, memories, observations, records, transcripts
+from vaultmem.notes import (
+    archive,
+    fields,
+    forgotten,
+    ledger,
+    memories,
+    observations,
+    overview,
+    pages,
+    records,
+    transcripts,
+)
 from vaultmem.notes.messages import FORGOTTEN, USER, Message
 from vaultmem.notes.parts import messages_in, pieces_in
-from vaultmem.notes.schema import OUR_PROPERTIES, SINGLE_TYPES
+from vaultmem.notes.schema import OUR_PROPERTIES, SINGLE_TYPES, is_project_link
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
@@ -44,6 +55,8 @@ class Plan:
     """What goes from each piece of a message, by its note's path and its block."""
     emptied: dict[str, NoteInfo] = field(default_factory=dict)
     """Cards and batches that lose their summary, by path."""
+    untitled: dict[str, NoteInfo] = field(default_factory=dict)
+    """Sessions that lose their learned title and summary, by id."""
     renamed: dict[str, NoteInfo] = field(default_factory=dict)
     scrubbed: dict[str, NoteInfo] = field(default_factory=dict)
     """Other notes that hold a phrase."""
@@ -72,6 +85,7 @@ class Plan:
             self.observations,
             self.messages,
             self.emptied,
+            self.untitled,
             self.renamed,
             self.scrubbed,
             self.thinned,
@@ -178,7 +192,9 @@ class _Planner:
             self.plan.notes |= {each.path: each for each in (note, *store.catalog.belonging_to(note.id))}
             self._hunt(fields.read_text(note.body) if note.type == "memory" else "")
         self._gone |= {
-            e.id for e in ledger.of_kind(store, "correction") if self._gone.intersection(_ID.findall(e.text))
+            e.id
+            for e in ledger.of_kind(store, *ledger.REPLACEMENTS)
+            if self._gone.intersection(_ID.findall(e.text))
         }
         self._take_what_came_from_it()
 
@@ -261,6 +277,7 @@ class _Planner:
             if holder and self._gone.intersection(self._cited(each.sources, each.path)):
                 plan.thinned[each.path] = holder
         self._find_summaries()
+        self._find_overviews()
         self._find_the_rest()
         return plan
 
@@ -321,6 +338,20 @@ class _Planner:
                 plan.emptied[batch.path] = batch
         plan.emptied = {path: note for path, note in plan.emptied.items() if path not in plan.notes}
 
+    def _as_titles(self) -> list[str]:
+        titles = [title_from(text).rstrip("…") for text in self.plan.phrases.texts]
+        return [title.casefold() for title in titles if len(title) > 5]
+
+    def _find_overviews(self) -> None:
+        """A session's title and summary may paraphrase any of its messages."""
+        plan, cleaned = self.plan, self._as_titles()
+        touched = {m.owner for m in plan.messages if not (m.is_own_output or self._only_cuts)}
+        for session in transcripts.sessions(self._store):
+            retold = f"{session.text('title')}\n{session.text('summary')}".strip()
+            is_cut_from_it = any(_overlaps(session.text("title").casefold(), each) for each in cleaned)
+            if retold and (session.id in touched or plan.phrases.are_in(retold) or is_cut_from_it):
+                plan.untitled[session.id] = session
+
     def _find_the_rest(self) -> None:
         """A title is a cut and cleaned copy of some text, so it is matched in that form too."""
         plan = self.plan
@@ -329,8 +360,7 @@ class _Planner:
             for m in plan.messages
             if m.is_spoken and _loses_its_opening(plan, m)
         }
-        titles = [title_from(text).rstrip("…") for text in plan.phrases.texts]
-        cleaned = [title.casefold() for title in titles if len(title) > 5]
+        cleaned = self._as_titles()
         for note in self._store.catalog.entries():
             if note.path in plan.notes:
                 continue
@@ -346,6 +376,8 @@ class _Planner:
                 (note.id or note.of, title) in openings or plan.phrases.are_in(title) or is_cut_from_it
             )
             is_summed_up = note.path in plan.emptied or (note.path in plan.scrubbed and note.type == "ledger")
+            if session := plan.untitled.get(note.id or note.of):
+                is_summed_up |= overview.has_learned_name(note, session)
             if (note.id or note.of) and stem(note.path) != note.id and (is_telling or is_summed_up):
                 plan.renamed[note.path] = note
 
@@ -353,16 +385,27 @@ class _Planner:
         """What someone wrote in a note, as against its structure and our own wording."""
         if note.problem:
             return self._store.writer.read(note.path)
-        values = [value for key in note.properties if key not in STRUCTURE for value in note.items(key)]
+        values = [value for key in free_properties(note) for value in note.items(key)]
         texts = fields.read_fields(note.body)
         if note.type in ("session", "original"):
             is_parsed = (note.id or note.of) in self._parsed
             texts = {fields.LEAD: transcripts.annotations_in(self._store, note) if is_parsed else ""}
         elif note.type == "observations" and self._only_cuts:
             texts = {each.id: each.text for each in note.view(observations.observations_in)}
-        elif note.type in (*SINGLE_TYPES, "observations", "project"):
+        elif note.type == "project":
+            texts = {fields.LEAD: pages.written_in(note.body)}
+        elif note.type in ("home", "companion"):
+            texts = {}
+        elif note.type in (*SINGLE_TYPES, "observations"):
             del texts[fields.LEAD]
         return "\n".join([*texts.values(), *(value for value in values if value != note.id)])
+
+
+def free_properties(note: NoteInfo) -> list[str]:
+    """Those that someone's words can be in."""
+    return [
+        key for key in note.properties if key not in STRUCTURE and not is_project_link(key, note.text(key))
+    ]
 
 
 def _overlaps(title: str, phrase: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from vaultmem.errors import InputError
 from vaultmem.messages import listed, marked, tr
-from vaultmem.notes import fields, ledger, times
+from vaultmem.notes import fields, ledger, projects, times
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
@@ -293,6 +293,7 @@ def add(
             "kind": kind,
             "status": ACTIVE,
             "scope": scope,
+            "project": projects.link_for(store, scope),
             "pinned": False,
             "keywords": checked_keywords(store, keywords) or None,
             **times.creation(time or store.now()),
