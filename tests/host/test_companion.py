@@ -28,7 +28,7 @@ def test_companion_mode_keeps_the_prefix_and_follows_the_directory(make_dsh, sto
     companion = dsh.model.turns[1:]
     assert "Companion mode" in companion[0].system and "Quiet. {{user}}" in companion[0].system
     assert len({(request.system, tuple(request.tools)) for request in companion}) == 1
-    assert "The user said “算了”" in companion[2].last_user_text and verdict.startswith("stop:")
+    assert "open: M-001" in dsh.command("a", "/vault relation") and verdict.startswith("stop:")
     calls = len(dsh.model.turns)
     assert "The work continues" in dsh.command("a", "/vault new")
     # It starts clean.
