@@ -76,10 +76,10 @@ def test_our_reading_agrees_with_whooshs_exhaustive_search(vault, monkeypatch):
 def test_an_append_indexes_only_the_new_message(engine, store, monkeypatch):
     talk(store, *(f"message {number}" for number in range(250)))
     engine.index.catch_up()
-    added, add = [], update._add
+    added, add = [], update.add_passage
     monkeypatch.setattr(
         update,
-        "_add",
+        "add_passage",
         lambda builder, passage, stamp: (added.append(passage.id), add(builder, passage, stamp)),
     )
     talk(store, "the newest")

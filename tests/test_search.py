@@ -126,6 +126,10 @@ PIECES = [
     "<",
     "\ud800",
     "'s",
+    "line:",
+    "task-todo:",
+    "match-case:",
+    "/so.p/",
 ]
 
 
@@ -140,9 +144,9 @@ def test_any_string_gives_hits_or_a_clear_message(cases, text):
 @pytest.mark.parametrize(
     ("query", "named"),
     [
-        ("line:(a b)", "line:"),
-        ("a -Task-Todo:x", "task-todo:"),
-        ("/so+p/", "regex"),
+        ("title:soup", "write file:"),
+        ("/so(p/", "not a valid regex"),
+        ("/((a{999}){999}){999}/", "repeats or nests too much"),
         ('"open', "never closed"),
         ("a OR", "both sides"),
         ("(" * 500 + "a", "nested at most"),

@@ -12,7 +12,7 @@ from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.question import topic_words
-from vaultmem.search.terms import required_terms, terms_of
+from vaultmem.search.terms import required_terms, search_form, terms_of
 from vaultmem.search.words import chinese_words, spaced_words
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold
@@ -39,8 +39,8 @@ def subject_words(text: str) -> list[str]:
 
 def mentions(text: str, words: Sequence[str]) -> bool:
     """One of them, whole."""
-    present = set(terms_of(fold(text)))
-    return any((terms := required_terms(fold(word))) and present.issuperset(terms) for word in words)
+    present = set(terms_of(search_form(text)))
+    return any((terms := required_terms(search_form(word))) and present.issuperset(terms) for word in words)
 
 
 def is_about(item: Memory, text: str) -> bool:

@@ -38,6 +38,8 @@ def neighbour_line(message: Record) -> str:
 
 def results(found: Results, lines: Sequence[str], next_offset: int | None = None) -> str:
     shown = list(lines) or [tr("Nothing found.")]
+    if found.mended:
+        shown.append(f"[{found.about_typos}]")
     if found.has_more and next_offset:
         shown.append(tr("[For more, repeat with offset {next_offset}]", next_offset=next_offset))
     if not found.is_complete:

@@ -4,8 +4,8 @@ import re
 from functools import cache
 
 from vaultmem.messages import LANGUAGES as LANGUAGES
+from vaultmem.search.terms import search_form
 from vaultmem.storage import templates
-from vaultmem.text import fold
 
 LOOKED_AT_CHARACTERS = 4000
 
@@ -27,11 +27,11 @@ def pattern(name: str) -> re.Pattern[str]:
 
 
 def has(name: str, text: str) -> bool:
-    return bool(pattern(name).search(fold(text[:LOOKED_AT_CHARACTERS]).strip()))
+    return bool(pattern(name).search(search_form(text[:LOOKED_AT_CHARACTERS]).strip()))
 
 
 def is_wholly(name: str, text: str) -> bool:
-    return bool(pattern(name).fullmatch(fold(text).strip().rstrip(".。")))
+    return bool(pattern(name).fullmatch(search_form(text).strip().rstrip(".。")))
 
 
 def sentences(text: str) -> list[str]:
@@ -44,12 +44,12 @@ def sentence_with(name: str, text: str) -> str:
 
 
 def is_question(text: str) -> bool:
-    return "?" in fold(text) or has("question", text)
+    return "?" in search_form(text) or has("question", text)
 
 
 def clauses(text: str) -> list[str]:
     """Folded, and without what it reports others as saying. In Chinese, a space also ends one."""
-    return _CLAUSE.findall(_REPORTED.sub(",", fold(_QUOTED.sub("", text[:LOOKED_AT_CHARACTERS]))))
+    return _CLAUSE.findall(_REPORTED.sub(",", search_form(_QUOTED.sub("", text[:LOOKED_AT_CHARACTERS]))))
 
 
 @cache

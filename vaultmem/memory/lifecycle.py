@@ -15,6 +15,7 @@ from vaultmem.notes.records import cited_id, source_ids
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.dates import period_in
+from vaultmem.search.terms import search_form
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line, tidied
 
@@ -145,7 +146,7 @@ def correct(
             "kept": True if origin == memories.LEARNED and strength.is_kept(old) else None,
             "supersedes": old.link,
             # Words of time in the new text mean that the old date may no longer hold.
-            "date": day or (None if period_in(fold(text), time) else old.day),
+            "date": day or (None if period_in(search_form(text), time) else old.day),
             "dropped_topic": old.dropped_topic or None,
         }
         new = add(scope=old.scope, keywords=carried, extra=inherited)

@@ -11,9 +11,8 @@ from typing import NamedTuple
 from vaultmem.notes.memories import Memory, memory_in
 from vaultmem.search.matcher import rarity
 from vaultmem.search.question import topic_words
-from vaultmem.search.terms import RUN, is_pair, required_terms, terms_of
+from vaultmem.search.terms import RUN, identifier_words, is_pair, required_terms, search_form, terms_of
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import fold
 
 KEYWORD, TEXT, PART = 1.0, 0.6, 0.3
 PAIR_SHARE = 0.7  # in Chinese text, a pair of characters may straddle two words
@@ -41,20 +40,21 @@ class _Profile(NamedTuple):
 
 
 def topic_terms(text: str) -> list[str]:
-    return required_terms(topic_words(text))
+    return required_terms(topic_words(f"{text}\n{identifier_words(text)}"))
 
 
 def _profile(note: NoteInfo) -> _Profile:
     memory = note.view(memory_in)
     # Not by `topic_terms`: filler words would cut a keyword such as 有氧 apart.
-    keywords = [(word, frozenset(required_terms(fold(word)))) for word in memory.keywords]
-    weights = {term: PART for _, terms in keywords for term in terms}
+    keywords = [(word, frozenset(required_terms(search_form(word)))) for word in memory.keywords]
+    inner = required_terms(identifier_words(" ".join(memory.keywords)))
+    weights = dict.fromkeys(inner, PART) | {term: PART for _, terms in keywords for term in terms}
     weights |= {
         term: TEXT * (PAIR_SHARE if is_pair(term) else 1)
         for term in topic_terms(memory.text)
         if not _is_character(term)
     }
-    characters = frozenset("".join(RUN.findall(fold(" ".join([memory.text, *memory.keywords])))))
+    characters = frozenset("".join(RUN.findall(search_form(" ".join([memory.text, *memory.keywords])))))
     return _Profile(frozenset(weights), weights, [each for each in keywords if each[1]], characters)
 
 
@@ -64,8 +64,9 @@ def _is_character(term: str) -> bool:
 
 def matches(cue: str, candidates: Sequence[Memory]) -> list[Match]:
     """Those that bear on it, best first. The longer the cue, the more they must share with it."""
+    cue = f"{cue}\n{identifier_words(cue)}"
     topical = topic_words(cue)
-    asked, everything = set(terms_of(topical)), set(terms_of(fold(cue)))
+    asked, everything = set(terms_of(topical)), set(terms_of(search_form(cue)))
     if not asked:
         return []
     sought, characters = asked | set(filter(is_pair, everything)), set(filter(_is_character, asked))

@@ -17,6 +17,7 @@ from vaultmem.search.filters import Filters as Filters
 from vaultmem.search.passage import Passage
 from vaultmem.search.segments import Snapshot
 from vaultmem.search.snippets import places as places
+from vaultmem.search.terms import search_form
 from vaultmem.values import Hit
 
 UNFILTERED, ARCHIVED = Filters(), Filters(("card", "batch", "original"))
@@ -29,6 +30,16 @@ class Results(NamedTuple):
     has_more: bool = False
     is_complete: bool = True
     """False while some notes are still to be indexed."""
+    mended: Sequence[tuple[str, str]] = ()
+    """Each word that the vault does not have, with the one that was searched for in its place."""
+
+    @property
+    def about_typos(self) -> str:
+        wording = (
+            tr("Searched for “{known}” in place of “{typed}”.", known=known, typed=typed)
+            for typed, known in self.mended
+        )
+        return " ".join(wording)
 
 
 def filters_for(
@@ -66,7 +77,11 @@ def search(
     needles = [term.text for term in query.wanted_terms(parsed) if term.field not in ("path", "file")]
 
     def page(snapshot: Snapshot) -> list[Passage]:
-        return _first(matcher.Matcher(snapshot, parsed).passages(allowed), limit)
+        found = _first(matcher.passages(snapshot, parsed, allowed), limit)
+        for regex in (each for each in query.wanted(parsed) if isinstance(each, query.Regex)):
+            matched = (search_form(regex.pattern.first_in(each.text) or "")[:60].strip() for each in found)
+            needles.extend(dict.fromkeys(filter(None, matched)))
+        return found
 
     return _ask(vault, page, limit, needles)
 
@@ -80,21 +95,27 @@ def recall(
     offset: int = 0,
 ) -> Results:
     """Plain language, best first."""
-    from vaultmem.search.question import read_question
+    from vaultmem.search.question import read_question, with_words
     from vaultmem.search.recall import Ranker  # numpy, which `search` does without
+    from vaultmem.search.spelling import Speller
 
     query.check_length(text)
-    question, allowed = read_question(text, vault.clock()), _visible_to(caller, filters)
+    asked, needles, mended = read_question(text, vault.clock()), list[str](), dict[str, str]()
 
     def page(snapshot: Snapshot) -> list[Passage]:
+        allowed = _visible_to(caller, filters).allowed(snapshot)
+        speller = Speller(snapshot, _visible_to(caller, UNFILTERED).allowed(snapshot))
+        mended.update(speller.typos_in(asked.wording))
+        question = with_words(asked, mended.values())
+        needles[:] = snippets.needles_in(question.wording)
         # Tool output moves to the end of any ranking, so a page is not a slice of a longer one.
         ranker = Ranker(snapshot)
         earlier = selection.best(ranker.passages(question, allowed), offset) if offset else []
         best = selection.best(ranker.passages(question, allowed), offset + limit)
         return [passage for passage in best if passage not in earlier]
 
-    found = _ask(vault, page, limit, snippets.needles_in(question.wording))
-    return found._replace(has_more=len(found.hits) == limit)
+    found = _ask(vault, page, limit, needles)
+    return found._replace(has_more=len(found.hits) == limit, mended=tuple(mended.items()))
 
 
 def newest(vault: OpenVault, caller: Caller, limit: int, filters: Filters, offset: int = 0) -> Results:
@@ -104,9 +125,12 @@ def newest(vault: OpenVault, caller: Caller, limit: int, filters: Filters, offse
 
 def better_spelling(vault: OpenVault, caller: Caller, text: str, filters: Filters) -> str | None:
     """A query close to this one that does find something."""
-    from vaultmem.search.spelling import respelled
+    from vaultmem.search.spelling import Speller
 
-    suggestion = vault.index.ask(lambda snapshot: respelled(snapshot, text))
+    visible = _visible_to(caller, UNFILTERED)
+    suggestion = vault.index.ask(
+        lambda snapshot: Speller(snapshot, visible.allowed(snapshot)).respelled(text)
+    )
     is_usable = suggestion != text and len(suggestion) <= query.MAX_QUERY_CHARACTERS
     return suggestion if is_usable and search(vault, caller, suggestion, 1, filters).hits else None
 

@@ -12,12 +12,12 @@ from vaultmem.notes import archive, fields, ledger, memories, messages, observat
 from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES
 from vaultmem.notes.store import note_scope
 from vaultmem.search.passage import Category, Passage
+from vaultmem.search.terms import search_form
 from vaultmem.storage import files, links
 from vaultmem.storage.catalog import MAX_READ_BYTES, NoteInfo, note_info
 from vaultmem.storage.markdown import inline_tags
 from vaultmem.storage.names import title_from
 from vaultmem.storage.parsing import Note, decode, list_of, parse_note, text_of
-from vaultmem.text import fold
 
 _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -67,7 +67,7 @@ def unreadable(path: str, problem: str) -> Passage:
 
 def _described(bare: Passage, note: Note, prose: str) -> Passage:
     """With the aliases, tags and properties of a note. The old singular property names count too."""
-    properties = {fold(key): tuple(list_of(value)) for key, value in note.properties.items()}
+    properties = {search_form(key): tuple(list_of(value)) for key, value in note.properties.items()}
     listed = " ".join((*properties.get("tags", ()), *properties.get("tag", ())))
     tags = {tag.lstrip("#") for tag in re.split(r"[,，\s]+", listed)} | inline_tags(prose)
     return bare._replace(

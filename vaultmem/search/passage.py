@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from vaultmem.search.terms import count_terms
-from vaultmem.text import digest, fold
+from vaultmem.search.terms import index_terms, search_form
+from vaultmem.text import digest
 
-TEXT, NAMES, FACETS = FIELDS = ("text", "names", "facets")
+TEXT, NAMES, PARTS, FACETS = FIELDS = ("text", "names", "parts", "facets")
+"""PARTS has the words inside identifiers, which only `recall` counts."""
 PROBLEM = "problem"
 
 
@@ -70,13 +71,13 @@ def facets_of(passage: Passage) -> Iterator[str]:
         if value := getattr(passage, name):
             yield facet(name, value)
     if passage.speaker:
-        yield from (facet("speaker", term) for term in count_terms(fold(passage.speaker)))
+        yield from (facet("speaker", term) for term in index_terms(passage.speaker))
     for tag in passage.tags:
-        levels = fold(tag).split("/")
+        levels = search_form(tag).split("/")
         yield from (facet("tag", "/".join(levels[:depth])) for depth in range(1, min(len(levels), 20) + 1))
     for key, values in passage.properties:
         yield property_facet(key)
-        yield from (property_facet(key, term) for term in count_terms(fold("\n".join(values))))
+        yield from (property_facet(key, term) for term in index_terms("\n".join(values)))
     if passage.problem:
         yield PROBLEM
 

@@ -3,31 +3,34 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultmem.errors import InputError
 from vaultmem.messages import marked, tr, tr_stored
-from vaultmem.text import fold
+from vaultmem.search.terms import search_form
+
+if TYPE_CHECKING:
+    from vaultmem.search.patterns import Pattern
 
 MAX_QUERY_CHARACTERS = 2000
 MAX_NESTING = 20
 
-_OPERATORS = ("tag", "path", "file", "content")
+_FIELDS = ("tag", "path", "file", "content")
+_TASKS = ("task", "task-todo", "task-done")
+_UNITS = ("line", "block", "section", *_TASKS)
+_CASES = {"match-case": True, "ignore-case": False}
 _REFUSED = {
-    **dict.fromkeys(
-        ("line", "block", "section", "task", "task-todo", "task-done", "match-case", "ignore-case"),
-        marked("it knows tag:, path:, file:, content: and [property:value]"),
-    ),
     "tags": marked("write tag:"),
     "title": marked("write file:"),
-    "type": "use --type",
-    "role": "use --role",
-    "before": "use --until",
-    "after": "use --since",
+    "type": marked("use --type"),
+    "role": marked("use --role"),
+    "before": marked("use --until"),
+    "after": marked("use --since"),
 }
 _OPERATOR = re.compile(r"([A-Za-z-]+):(?!:|//)")
 _PHRASE = re.compile(r'"((?:[^"\\]|\\.)*+)"|“([^”]*+)”', re.DOTALL)
-_PATTERN = re.compile(r"/(?:[^/\\]|\\.)++/(?=[\s)]|$)")
+_EMPTY_PHRASE = re.compile('""|“”')
+_PATTERN = re.compile(r"/(?:[^/\\]|\\.)++/(?=[\s)\]]|$)")
 _PROPERTY = re.compile(
     r'\[(?!\[)\s*("[^"]*+"|[^:\[\]]++)\s*(?::((?:"[^"]*+"|\[\[[^\]]*+\]\]|[^\]])*+))?\](?=[\s)\[]|$)'
 )
@@ -42,6 +45,22 @@ class Term(NamedTuple):
     text: str
     field: str = ""
     quoted: bool = False
+    cased: str = ""
+    """As it was typed, if its case must match."""
+    whole: bool = False
+    """Not as part of a longer word."""
+
+
+class Regex(NamedTuple):
+    pattern: "Pattern"
+    field: str = ""
+
+
+class Within(NamedTuple):
+    """Its operand holds in one line, block, section or task. Without an operand, any will do."""
+
+    unit: str
+    operand: "Node | None"
 
 
 class HasProperty(NamedTuple):
@@ -60,7 +79,7 @@ class AnyOf(NamedTuple):
     operands: tuple["Node", ...]
 
 
-Node = Term | HasProperty | Not | All | AnyOf
+Node = Term | Regex | Within | HasProperty | Not | All | AnyOf
 
 
 def check_length(text: str) -> None:
@@ -78,20 +97,43 @@ def check_length(text: str) -> None:
 
 def parse(query: str) -> Node:
     check_length(query)
-    return _Parser(unicodedata.normalize("NFKC", query)).whole("", 0)
+    # Operators may be typed in full width, but a regex means each character as it stands.
+    pieces = re.split(rf"(?<![^\s(:：-])({_PATTERN.pattern})", query)
+    text = "".join(
+        piece if at % 2 else unicodedata.normalize("NFKC", piece) for at, piece in enumerate(pieces)
+    )
+    return _Parser(text).whole("", 0)
+
+
+def wanted(node: Node | None) -> Iterator[Term | Regex]:
+    """What a hit is meant to have, as opposed to lack."""
+    if isinstance(node, Term | Regex):
+        yield node
+    elif isinstance(node, Within):
+        yield from wanted(node.operand)
+    elif isinstance(node, All | AnyOf):
+        for operand in node.operands:
+            yield from wanted(operand)
 
 
 def wanted_terms(node: Node) -> Iterator[Term]:
-    """The terms that a hit is meant to have, as opposed to lack."""
+    return (each for each in wanted(node) if isinstance(each, Term))
+
+
+def with_whole_words(node: Node) -> Node:
+    """A query that finds no more than this one. What it excludes stays as it is."""
     if isinstance(node, Term):
-        yield node
-    elif isinstance(node, All | AnyOf):
-        for operand in node.operands:
-            yield from wanted_terms(operand)
+        return node._replace(whole=True)
+    if isinstance(node, Within):
+        return node._replace(operand=node.operand and with_whole_words(node.operand))
+    if isinstance(node, All | AnyOf):
+        return type(node)(tuple(map(with_whole_words, node.operands)))
+    return node
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, matches_case: bool = False) -> None:
+        self._matches_case = matches_case
         self._text = text
         self._at = 0
 
@@ -144,33 +186,42 @@ class _Parser:
             return group
         if here[0] in '"“':
             return self._phrase(field)
-        if _PATTERN.match(self._text, self._at) and field != "path":
-            raise InputError(tr("A /regex/ is not supported; put it in quotes to search for that text."))
-        return (None if field else self._property(depth) or self._operator(depth)) or self._word(field)
+        if written := self._take(_PATTERN):
+            from vaultmem.search.patterns import Pattern  # its library is slow to import
+
+            return Regex(Pattern(written[0][1:-1], matches_case=self._matches_case), field)
+        return (None if field else self._property(depth)) or self._operator(field, depth) or self._word(field)
+
+    def _term(self, typed: str, field: str, *, quoted: bool = False) -> Term:
+        return Term(search_form(typed).strip(), field, quoted, typed.strip() if self._matches_case else "")
 
     def _phrase(self, field: str) -> Term:
         phrase = self._take(_PHRASE)
         if not phrase:
             raise InputError(tr("The query has a quotation mark that is never closed."))
-        text = fold(phrase[2] or re.sub(r'\\(["\\])', r"\1", phrase[1] or "")).strip()
-        if not text:
+        term = self._term(phrase[2] or re.sub(r'\\(["\\])', r"\1", phrase[1] or ""), field, quoted=True)
+        if not term.text:
             raise InputError(tr("The query has an empty phrase."))
-        return Term(text, field, quoted=True)
+        return term
 
     def _property(self, depth: int) -> Node | None:
         match = self._take(_PROPERTY)
         if not match:
             return None
-        key, value = fold(match[1]).strip().strip('"'), (match[2] or "").strip()
+        key, value = search_form(match[1]).strip().strip('"'), (match[2] or "").strip()
         present = HasProperty(key)
         if _NUMBER_OR_COMPARISON.fullmatch(value):
-            return All((present, Term(fold(value), f"[{key}")))
-        return All((present, _Parser(value).whole(f"[{key}", depth + 1))) if value else present
+            return All((present, Term(search_form(value), f"[{key}")))
+        return (
+            All((present, _Parser(value, matches_case=self._matches_case).whole(f"[{key}", depth + 1)))
+            if value
+            else present
+        )
 
-    def _operator(self, depth: int) -> Node | None:
+    def _operator(self, field: str, depth: int) -> Node | None:
         match = _OPERATOR.match(self._text, self._at)
         name = match[1].lower() if match else ""
-        if name in _REFUSED:
+        if name in _REFUSED and not field:
             raise InputError(
                 tr(
                     "The operator {name}: is not supported; {refused}, or quote the text.",
@@ -178,12 +229,20 @@ class _Parser:
                     refused=tr_stored(_REFUSED[name]),
                 )
             )
-        if not match or name not in _OPERATORS:
+        if not match or not (name in _CASES or (name in (*_FIELDS, *_UNITS) and not field)):
             return None
         self._at = match.end()
         if self._next() in ("", ")"):
             raise InputError(tr("{name}: needs something after it.", name=name))
-        return self._operand(name, depth + 1)
+        if name in _FIELDS:
+            return self._operand(name, depth + 1)
+        if name in _UNITS:
+            is_any = name in _TASKS and self._take(_EMPTY_PHRASE)
+            return Within(name, None if is_any else self._operand(field, depth + 1))
+        before, self._matches_case = self._matches_case, _CASES[name]
+        operand = self._operand(field, depth + 1)
+        self._matches_case = before
+        return operand
 
     def _word(self, field: str) -> Node:
         """Up to a blank. Parentheses that open inside it belong to it, as in `print(x)`."""
@@ -193,9 +252,9 @@ class _Parser:
                 break
             opened += (character == "(") - (character == ")")
             self._at += 1
-        text = fold(self._text[start : self._at]).strip()
-        if not text:
+        typed = self._text[start : self._at]
+        words = _SENTENCE_PUNCTUATION.split(typed) if field in ("", "content") else [typed]
+        terms = [term for word in words if (term := self._term(word, field)).text]
+        if not terms:
             raise InputError(tr("The query has a word made only of invisible characters or accents."))
-        is_prose = field in ("", "content")
-        words = [word for word in _SENTENCE_PUNCTUATION.split(text) if word] if is_prose else [text]
-        return Term(words[0], field) if len(words) == 1 else All(tuple(Term(word, field) for word in words))
+        return terms[0] if len(terms) == 1 else All(tuple(terms))

@@ -1,16 +1,18 @@
 """Reading a plain question: the terms to look for, whose words are meant, and when."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 
 from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.search.dates import Period, period_in
-from vaultmem.search.terms import is_pair, stem, terms_of
+from vaultmem.search.terms import identifier_words, is_pair, search_form, stem, terms_of
 from vaultmem.storage import templates
-from vaultmem.text import fold
 
+INNER_WEIGHT = 0.4  # a word inside an identifier of the question
+MENDED_WEIGHT = 0.6  # it may have been no typo
 PAIR_WEIGHT = 0.6  # a pair's characters count as well
 
 
@@ -54,11 +56,11 @@ def without_filler(folded: str) -> str:
 
 
 def topic_words(text: str) -> str:
-    return without_filler(_pattern("commonplace").sub(" ", fold(text)))
+    return without_filler(_pattern("commonplace").sub(" ", search_form(text)))
 
 
 def read_question(text: str, now: datetime) -> Question:
-    asked = fold(text)
+    asked = search_form(text)
     folded = _pattern("preambles").sub(" ", asked)
     pronouns = [
         (match.start(), role) for role in ("user", "assistant") if (match := _pattern(role).search(folded))
@@ -69,7 +71,15 @@ def read_question(text: str, now: datetime) -> Question:
             " ", folded.replace(period.words, " ") if period.is_relative else folded
         )
     acronyms = [] if text.isupper() else re.findall(r"(?<![A-Za-z])[A-Z]{2,}(?![A-Za-z])", text)  # IT, US
-    wording = " ".join([without_filler(folded), *map(fold, acronyms)])
+    wording = " ".join([without_filler(folded), *map(search_form, acronyms)])
     if not period and not terms_in(wording):
         wording = asked
-    return Question(wording, terms_in(wording), min(pronouns)[1] if pronouns else "", period)
+    terms = terms_in(wording)
+    inner = (term for term in terms_in(without_filler(identifier_words(text))) if term not in terms)
+    terms += tuple(Sought(term.forms, INNER_WEIGHT) for term in inner)
+    return Question(wording, terms, min(pronouns)[1] if pronouns else "", period)
+
+
+def with_words(question: Question, mended: Collection[str]) -> Question:
+    terms = (Sought((stem(word),), MENDED_WEIGHT) for word in mended)
+    return replace(question, wording=" ".join([question.wording, *mended]), terms=(*question.terms, *terms))

@@ -10,9 +10,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from vaultmem.search.filters import Filters
 from vaultmem.search.matcher import rarity
-from vaultmem.search.passage import FACETS, NAMES, TEXT, Category, Passage, facet
+from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passage, facet
 from vaultmem.search.question import Question, Sought
 from vaultmem.search.segments import Snapshot
 
@@ -24,6 +23,7 @@ MESSAGE_B, NOTE_B = 0.2, 0.6
 NEIGHBOURS = {-2: 0.25, -1: 0.5, 1: 0.25, 2: 0.15}
 """The share of its terms that a message takes from the one so many places away."""
 NAME_COUNT = 2.0
+WEAKEST_SHARE = 0.15  # of the best score, before priors
 SPEAKER_BOOST = 0.5
 ROLE_BOOST = 0.15
 PERIOD_BOOST = 1.5
@@ -97,11 +97,12 @@ class Ranker:
         self._snapshot = snapshot
         self._layout = _layouts[snapshot]
 
-    def passages(self, question: Question, filters: Filters) -> Iterator[Passage]:
-        """Best first."""
-        scores = self.scores(question) * self._layout.priors
-        if (allowed := filters.allowed(self._snapshot)) is not None:
+    def passages(self, question: Question, allowed: set[int] | None) -> Iterator[Passage]:
+        """Best first, without those far weaker than the best."""
+        scores = self.scores(question) * (self._layout.priors > 0)
+        if allowed is not None:
             scores *= self._mask(np.fromiter(allowed, np.intp, len(allowed)))
+        scores *= self._layout.priors * (scores >= WEAKEST_SHARE * scores.max(initial=0))
         remaining, batch = np.flatnonzero(scores > 0), 64
         while len(remaining):
             # Sorting everything would cost more than scoring it.
@@ -150,13 +151,14 @@ class Ranker:
     def _postings(self, field: str, term: str) -> tuple[Documents, Floats]:
         found = []
         for start, gaps, counts in self._snapshot.blocks(field, term):
-            documents = start + np.fromiter(gaps, np.intp, len(gaps)).cumsum()
-            found.append((documents, np.fromiter(counts, float, len(gaps)) if counts else np.ones(len(gaps))))
+            documents = start + np.asarray(gaps).cumsum(dtype=np.intp)
+            found.append((documents, np.asarray(counts, float) if counts else np.ones(len(gaps))))
         return _joined(found)
 
     def _occurrences(self, term: Sought) -> tuple[Documents, Floats]:
         """In live documents. One document can come more than once."""
         found = [self._postings(TEXT, form) for form in term.forms]
+        found += [self._postings(PARTS, term.forms[0])] if term.forms[0].isascii() else []
         named, _ = self._postings(NAMES, term.forms[0])
         documents, counts = _joined([*found, (named, np.full(len(named), NAME_COUNT))])
         live = self._layout.live[documents]

@@ -6,20 +6,21 @@ exhaustive search.
 """
 
 import operator
+import os
 import pickle
 import struct
 import zlib
 from array import array
-from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from itertools import accumulate, repeat, takewhile
+from functools import cached_property, partial
+from itertools import accumulate, repeat
 from pathlib import Path
 from typing import Any
 
 from whoosh import fields, formats
-from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec, W3TermInfo
+from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec, W3Segment, W3TermInfo
 from whoosh.filedb.filestore import FileStorage
 from whoosh.filedb.filetables import OrderedHashWriter
 from whoosh.index import TOC, clean_files
@@ -42,6 +43,7 @@ COLUMNS = {
 _TERM_INFO = struct.Struct(W3TermInfo._struct.format + "qi")
 _BLOCK_LENGTH = struct.Struct("!i")
 _BLOCK_START = len(WHOOSH3_HEADER_MAGIC) + _BLOCK_LENGTH.size
+_LONGEST_TUPLE = 40
 
 Block = tuple[int, Sequence[int], Sequence[float] | None]
 """A term's postings in one segment: the segment's first document, the gaps, and the counts unless all are 1."""
@@ -126,23 +128,20 @@ class Segment:
         if info is None:
             return None
         offset, length = _TERM_INFO.unpack(info)[-2:]
-        block = self._terms._postfile.get(offset + _BLOCK_START, length - _BLOCK_START)
-        header = pickle.loads(block)
-        gaps, counts, _ = pickle.loads(block[len(_block_header(*header[:3])) :])
-        if sum(gaps) != header[1]:
+        content = self._terms._postfile.get(offset + _BLOCK_START, length - _BLOCK_START)
+        if zlib.crc32(content[:-4]).to_bytes(4) != content[-4:]:
             raise ValueError("a list of postings is damaged")
+        gaps, counts, _ = pickle.loads(content[len(_block_header(*pickle.loads(content)[:3])) :])
         return gaps, counts
 
     @_reading()
     def passage(self, document: int) -> Passage:
         return Passage(*self._reader._perdoc.stored_fields(document)["passage"])
 
-    @_reading()
-    def terms_starting(self, field: str, prefix: str) -> list[str]:
-        start = _encoded(prefix)
-        later = self._terms.terms_from(field, start)
-        found = takewhile(lambda t: t[0] == field and t[1].startswith(start), later)
-        return [term.decode("utf-8", "surrogatepass") for _, term in found]
+    @cached_property
+    def vocabulary(self) -> str:
+        """Its words as they are spelled, one to a line."""
+        return self._column("vocabulary").decode("utf-8", "surrogatepass")
 
     def close(self) -> None:
         self._reader.close()
@@ -150,6 +149,21 @@ class Segment:
 
 def _block_header(count: int, last: int, heaviest: float) -> bytes:
     return pickle.dumps((count, last, heaviest, 0, 0, 0), 2)
+
+
+def _block(occurrences: list[int]) -> tuple[bytes, tuple[int, ...]]:
+    """A term's postings as Whoosh stores them, with a checksum after them, and its figures for the term table."""
+    counted = Counter(occurrences) if len(occurrences) > 1 else {occurrences[0]: 1}
+    documents = list(counted)
+    heaviest = max(counted.values())
+    gaps = map(operator.sub, documents, [0, *documents])
+    # An array is loaded, and handed to numpy, without a look at each number.
+    pack: Any = partial(array, "I") if len(documents) > _LONGEST_TUPLE else tuple
+    data = pickle.dumps((pack(gaps), pack(counted.values()) if heaviest > 1 else None, None), 3)
+    content = _block_header(len(documents), documents[-1], heaviest) + data
+    length = _BLOCK_LENGTH.pack(-len(content))  # negative for the last block
+    block = WHOOSH3_HEADER_MAGIC + length + content + zlib.crc32(content).to_bytes(4)
+    return block, (len(occurrences), len(documents), 0, 0, heaviest, documents[0], documents[-1])
 
 
 def _checked(content: bytes) -> bytes:
@@ -264,21 +278,34 @@ class Snapshot:
         segment, local = self.locate(document)
         return segment.passage(local)
 
-    def words_starting(self, prefix: str) -> set[str]:
-        return {term for segment in self.segments for term in segment.terms_starting(TEXT, prefix)}
+    def words_holding(self, part: str) -> set[str]:
+        found = set()
+        for listing in (segment.vocabulary for segment in self.segments):
+            at = listing.find(part)
+            while at >= 0:
+                end = listing.index("\n", at)
+                found.add(listing[listing.rfind("\n", 0, at) + 1 : end])
+                at = listing.find(part, end)
+        return found
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Of deleted documents too."""
+        return sorted({word for segment in self.segments for word in segment.vocabulary.split()})
 
 
 class SegmentBuilder:
     """Inverts passages in memory, up to a size that bounds the memory of a first index."""
 
     MAX_DOCUMENTS = 12_000  # also how much forgetting one message may have to write again
-    MAX_POSTINGS = 4_000_000
+    MAX_POSTINGS = 6_000_000
     MAX_TERMS = 400_000
 
     def __init__(self) -> None:
         self.passages: list[Passage] = []
         self._numbers: dict[str, array[Any]] = {name: array(code) for name, code in COLUMNS.items()}
-        # For each term: document, count, document, count, ...
+        self.vocabulary: set[str] = set()
+        # For each term, a document once for each occurrence in it.
         self._postings = {field: defaultdict[str, list[int]](list) for field in FIELDS}
         self._posting_count = 0
 
@@ -291,21 +318,24 @@ class SegmentBuilder:
         )
 
     def add(
-        self, passage: Passage, terms: Mapping[str, Mapping[str, int]], numbers: Mapping[str, float]
+        self, passage: Passage, terms: Mapping[str, Collection[str]], numbers: Mapping[str, float]
     ) -> None:
         document = len(self.passages)
         self.passages.append(passage)
         for name, column in self._numbers.items():
             column.append(numbers[name])
-        for field, counts in terms.items():
-            postings = self._postings[field]
-            self._posting_count += len(counts)
-            for term, count in counts.items():
-                postings[term].extend((document, count))
+        for field, occurrences in terms.items():
+            self._posting_count += len(occurrences)
+            # Millions of appends, with no loop in Python.
+            lists = map(self._postings[field].__getitem__, occurrences)
+            deque(map(list.append, lists, repeat(document)), maxlen=0)
 
-    def write(self, storage: Any) -> Any:
+    def write(self, folder: Path) -> Any:
+        """It is no part of the index until what this returns is committed."""
+        storage = _storage(folder)
         codec = W3Codec(compression=0)
-        listed = codec.new_segment(storage, INDEX_NAME)
+        # Whoosh would name it by `random`, which the calling program may have seeded.
+        listed = W3Segment(codec, INDEX_NAME, segid=os.urandom(8).hex())
         listed.set_doc_count(len(self.passages))
         stored = codec.per_document_writer(storage, listed)
         for document, passage in enumerate(self.passages):
@@ -315,6 +345,7 @@ class SegmentBuilder:
         stored.close()
         columns = {name: column.tobytes() for name, column in self._numbers.items()}
         columns["path"] = _encoded("\0".join(passage.path for passage in self.passages))
+        columns["vocabulary"] = _encoded("".join(f"{word}\n" for word in self.vocabulary))
         for name, content in columns.items():
             with storage.create_file(W3Codec.column_filename(listed, name)) as file:
                 file.write(_checked(content))
@@ -330,30 +361,23 @@ class SegmentBuilder:
             write = file.file.write
             for field, number in table.extras["fieldmap"].items():
                 prefix = struct.pack("!H", number)
-                for term, flat in sorted(self._postings[field].items(), key=operator.itemgetter(0)):
-                    documents, counts = flat[::2], flat[1::2]
-                    heaviest = max(counts)
-                    gaps = (documents[0], *map(operator.sub, documents[1:], documents))
-                    data = pickle.dumps((gaps, tuple(counts) if heaviest > 1 else None, None), 2)
-                    block = _block_header(len(documents), documents[-1], heaviest) + data
-                    # A negative length marks the last block.
-                    write(WHOOSH3_HEADER_MAGIC + _BLOCK_LENGTH.pack(-len(block)) + block)
-                    summary = (sum(counts), len(documents), 0, 0, heaviest, documents[0], documents[-1])
-                    length = _BLOCK_START + len(block)
-                    table.add(prefix + _encoded(term), _TERM_INFO.pack(0, *summary, offset, length))
-                    offset += length
+                postings = self._postings[field]
+                for term in sorted(postings):
+                    block, summary = _block(postings[term])
+                    write(block)
+                    table.add(prefix + _encoded(term), _TERM_INFO.pack(0, *summary, offset, len(block)))
+                    offset += len(block)
         table.close()
 
 
-def commit(snapshot: Snapshot, deleted: set[int], builder: SegmentBuilder) -> None:
+def commit(snapshot: Snapshot, deleted: set[int], written: Sequence[Any]) -> None:
     """Write the generation after `snapshot`, which is then out of date. The caller holds the index's lock."""
     storage = _storage(snapshot.folder)
     for document in deleted:
         segment, local = snapshot.locate(document)
         segment.listed.delete_document(local)
     listed = [segment.listed for segment in snapshot.segments if segment.listed.doc_count()]
-    if builder.passages:
-        listed.append(builder.write(storage))
+    listed += written
     generation = snapshot.version[0] + 1
     TOC(_schema(), listed, generation).write(storage, INDEX_NAME)
     clean_files(storage, INDEX_NAME, generation, listed)

@@ -1,10 +1,11 @@
 """Finding where in a text the sought words stand, and cutting a snippet around them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from vaultmem.search.terms import RUN, WORD, is_letter, pairs, pattern_for, stem
-from vaultmem.text import fold, one_line
+from vaultmem.search.terms import RUN, WORD, is_letter, pairs, pattern_for, search_form, stem
+from vaultmem.text import one_line
 
 SNIPPET_CHARACTERS = 200
 _MAX_PLACES = 8
@@ -17,16 +18,23 @@ def needles_in(folded: str) -> list[str]:
 
 
 def _aligned_fold(text: str) -> str:
-    folded = fold(text)
+    folded = search_form(text)
     if len(folded) == len(text):
         return folded
-    return text.translate({ord(character): (fold(character) + " ")[0] for character in set(text)})
+    return text.translate({ord(character): (search_form(character) + " ")[0] for character in set(text)})
 
 
 def _spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
+    if RUN.fullmatch(
+        needle
+    ):  # the commonest needle, and compiling a pattern for each would take most of the time
+        start = folded.find(needle)
+        while start >= 0:
+            yield start, start + len(needle)
+            start = folded.find(needle, start + len(needle))
+        return
     if not WORD.fullmatch(needle):
-        if needle[0] in folded:
-            yield from (found.span() for found in pattern_for(needle).finditer(folded))
+        yield from (found.span() for found in pattern_for(needle).finditer(folded))
         return
     root = stem(needle)
     opening = root[:-1] if len(root) > 2 else root  # a stem's last letter may not be in the word: `happi`
@@ -38,10 +46,20 @@ def _spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
         start = folded.find(opening, start + 1)
 
 
+def _places_of(folded: str, needle: str) -> list[tuple[int, int]]:
+    """As a word, or else inside longer ones."""
+    if needle[0] not in folded:
+        return []
+    spans = list(islice(_spans(folded, needle), _MAX_PLACES))
+    if not spans and len(needle) > 1 and needle in folded:
+        spans = [found.span() for found in islice(re.finditer(re.escape(needle), folded), _MAX_PLACES)]
+    return spans
+
+
 def places(text: str, needles: Sequence[str]) -> list[tuple[int, int, str]]:
     """(start, end, needle) in order, a few for each needle. A word is found in any of its forms."""
     folded = _aligned_fold(text)
-    found = ((*span, needle) for needle in needles for span in islice(_spans(folded, needle), _MAX_PLACES))
+    found = ((*span, needle) for needle in needles for span in _places_of(folded, needle))
     return sorted(found)
 
 

@@ -1,32 +1,56 @@
-"""Suggesting a spelling for a query that found nothing."""
+"""Mending a word that the vault does not have."""
 
-import difflib
 import re
 from itertools import islice
 
-from vaultmem.search.passage import TEXT
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from vaultmem.search.passage import NAMES, PARTS, TEXT
 from vaultmem.search.segments import Snapshot
-from vaultmem.search.terms import WORD, stem
-from vaultmem.text import fold
+from vaultmem.search.terms import stem, words_in
+
+SHORTEST_WORD = 4
+SHORTEST_TYPO = 5  # to be mended unasked; most shorter words are one letter from another
+SHORTEST_FOR_TWO_SLIPS = 9
+MAX_WORDS = 6
+_QUERY_WORD = re.compile(r"(?<![\w:#\[/\\-])[A-Za-z]{4,30}(?![\w:/-])")
 
 
-def respelled(snapshot: Snapshot, query: str) -> str:
-    """The query with each unknown English word replaced by the closest one in the vault."""
+class Speller:
+    """It knows only the documents in `allowed`, so that it gives away no word from another scope."""
 
-    def closest(match: re.Match[str]) -> str:
-        word = match[0].lower()
-        if snapshot.counts(TEXT, stem(word)):
-            return match[0]
-        known = snapshot.words_starting(word[0])
-        close = difflib.get_close_matches(stem(word), known, 3, 0.75)
-        close += difflib.get_close_matches(word, known)
-        for term in close:
-            # A stem is no word, so take one that a note spells out.
-            for document in islice(snapshot.counts(TEXT, term), 1):
-                words = WORD.findall(fold(snapshot.passage(document).text))
-                written = next(found for found in words if stem(found) == term)
-                if difflib.SequenceMatcher(None, word, written).ratio() >= 0.75:
-                    return str(written)
-        return match[0]
+    def __init__(self, snapshot: Snapshot, allowed: set[int] | None) -> None:
+        self._snapshot = snapshot
+        self._allowed = allowed
 
-    return re.sub(r"(?<![\w:#\[/])[A-Za-z]{4,30}(?![\w:])", closest, query, count=6)
+    def _uses(self, word: str) -> int:
+        sees_all = self._allowed is None and not self._snapshot.deleted  # then no postings need be read
+        if sees_all and (count := sum(each.frequency(stem(word)) for each in self._snapshot.segments)):
+            return count
+        documents = set[int]().union(
+            *(self._snapshot.counts(field, stem(word)) for field in (TEXT, NAMES, PARTS))
+        )
+        return len(documents if self._allowed is None else documents & self._allowed)
+
+    def mended(self, word: str) -> str | None:
+        """The closest word that is there, and of several the commonest. None if the word itself is there."""
+        if not (SHORTEST_WORD <= len(word) <= 30 and word.isascii() and word.isalpha()) or self._uses(word):
+            return None
+        slips = 1 if len(word) < SHORTEST_FOR_TWO_SLIPS else 2
+        close = process.extract(word, self._snapshot.words, scorer=OSA.distance, score_cutoff=slips, limit=20)
+        ranked = sorted(
+            (distance, -self._uses(known), known) for known, distance, _ in close if known.isalpha()
+        )
+        return next((known for _, uses, known in ranked if uses), None)
+
+    def typos_in(self, folded: str) -> dict[str, str]:
+        found = (
+            (word, self.mended(word))
+            for word in dict.fromkeys(words_in(folded))
+            if len(word) >= SHORTEST_TYPO
+        )
+        return dict(islice(((word, known) for word, known in found if known), MAX_WORDS))
+
+    def respelled(self, query: str) -> str:
+        return _QUERY_WORD.sub(lambda word: self.mended(word[0].lower()) or word[0], query, count=MAX_WORDS)

@@ -6,12 +6,13 @@ them can be found without a dictionary.
 
 import operator
 import re
-from collections import Counter
 from functools import lru_cache
+from itertools import filterfalse
 
 from whoosh.lang.porter2 import stem as porter_stem
 
-from vaultmem.text import UNSPACED
+from vaultmem.search.chinese import simplified
+from vaultmem.text import UNSPACED, fold
 
 MAX_TERM_CHARACTERS = 64
 
@@ -21,7 +22,24 @@ WORD = re.compile(rf"{_LANGUAGE_NAME}|[^\W_{UNSPACED}]+|[\u2600-\u27bf\U0001f000
 RUN = re.compile(f"[{UNSPACED}]+")
 _ASCII_WORD = re.compile(rf"{_LANGUAGE_NAME}|[a-z0-9]+")
 _PLURAL_ACRONYM = re.compile(r"[b-df-hj-np-tv-xz]{2,3}u?(?<!s)s")  # LLMs, GPUs
-_NUMBERED_NAME = re.compile(r"(?<![a-z0-9])([a-z]{3,})[0-9]+(?![a-z0-9])")  # iPhone15 is an iPhone
+_NUMBERED_NAME = re.compile(r"([a-z]{3,})[0-9]+")  # iPhone15 is an iPhone
+_INNER_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z]{2})(?=[a-z]{2}))")
+_IDENTIFIER = re.compile(r"[A-Za-z0-9]+")
+_IDENTIFIER_PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z]{2})")
+MAX_IDENTIFIER_CHARACTERS = 50  # longer ones are keys and encoded data
+
+
+def search_form(text: str) -> str:
+    """Without the differences that searching ignores. What is called `folded` in this package has this form."""
+    return simplified(fold(text))
+
+
+def identifier_words(text: str) -> str:
+    """`use invoice exporter` for a text that holds `useInvoiceExporter`."""
+    if not _INNER_CAPITAL.search(text):
+        return ""
+    names = (name for name in _IDENTIFIER.findall(text) if len(name) <= MAX_IDENTIFIER_CHARACTERS)
+    return " ".join(_IDENTIFIER_PART.findall(" ".join(filter(_INNER_CAPITAL.search, names)))).lower()
 
 
 def is_letter(character: str) -> bool:
@@ -42,24 +60,36 @@ def pairs(run: str) -> list[str]:
     return list(map(operator.add, run, run[1:]))
 
 
-def terms_of(folded: str, *, characters: bool = True) -> list[str]:
-    """The one way to turn text into terms. Without `characters`, a run that has pairs gives only those."""
-    if folded.isascii():
-        return list(map(stem, _ASCII_WORD.findall(folded)))
-    terms = list(map(stem, WORD.findall(folded)))
-    for run in RUN.findall(folded):
+def words_in(folded: str) -> list[str]:
+    """Of spaced scripts, as they are spelled."""
+    return (_ASCII_WORD if folded.isascii() else WORD).findall(folded)
+
+
+def _run_terms(folded: str, *, characters: bool) -> list[str]:
+    terms: list[str] = []
+    for run in () if folded.isascii() else RUN.findall(folded):
         terms += run if characters or len(run) == 1 else ()
         terms += map(operator.add, run, run[1:])
     return terms
+
+
+def terms_of(folded: str, *, characters: bool = True) -> list[str]:
+    """The one way to turn text into terms. Without `characters`, a run that has pairs gives only those."""
+    return [*map(stem, words_in(folded)), *_run_terms(folded, characters=characters)]
 
 
 def is_pair(term: str) -> bool:
     return len(term) == 2 and bool(RUN.match(term))
 
 
-def count_terms(folded: str) -> Counter[str]:
-    """For the index."""
-    return Counter([*terms_of(folded), *map(stem, _NUMBERED_NAME.findall(folded))])
+def index_terms(text: str, vocabulary: set[str] | None = None) -> list[str]:
+    """One for each occurrence. The words, as they are spelled, are added to `vocabulary`."""
+    folded = search_form(text)
+    words = words_in(folded)
+    if vocabulary is not None:
+        vocabulary.update(words)
+    numbered = filter(None, map(_NUMBERED_NAME.fullmatch, filterfalse(str.isalpha, words)))
+    return [*map(stem, words), *(stem(name[1]) for name in numbered), *_run_terms(folded, characters=True)]
 
 
 def required_terms(folded: str) -> list[str]:

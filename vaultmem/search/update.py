@@ -4,44 +4,23 @@ import gc
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import about_note, marked, tr
-from vaultmem.search import segments
-from vaultmem.search.extract import passages_of, unreadable
-from vaultmem.search.passage import FACETS, NAMES, TEXT, Passage, facets_of, number_for
+from vaultmem.messages import about_note, tr
+from vaultmem.search import segments, workers
+from vaultmem.search.inverting import Troubles, add_passage
+from vaultmem.search.passage import Passage, number_for
 from vaultmem.search.segments import Segment, SegmentBuilder, Snapshot
-from vaultmem.search.terms import count_terms
-from vaultmem.text import fold, printable
+from vaultmem.text import printable
 
 LOCK_SECONDS = 1800  # another process may be indexing a huge vault for the first time
 MAX_WARNINGS = 10
 SMALL_SEGMENT_TERMS = 1_000_000
 
 log = logging.getLogger("vaultmem")
-
-
-def _add(builder: SegmentBuilder, passage: Passage, stamp: int) -> None:
-    text = count_terms(fold(passage.text))
-    terms = {
-        TEXT: text + count_terms(fold(passage.keywords)) if passage.keywords else text,
-        NAMES: count_terms(fold("\n".join(passage.names))) if passage.names else {},
-        FACETS: dict.fromkeys(facets_of(passage), 1),
-    }
-    numbers = {
-        "stamp": stamp,
-        "digest": 0 if stamp else number_for(repr(passage)),
-        "time": datetime.fromisoformat(passage.time).timestamp(),
-        "thread": number_for(passage.thread) if passage.thread else 0,
-        "position": min(passage.position, 2**31 - 1),
-        "length": text.total(),
-        "category": passage.category,
-    }
-    builder.add(passage, terms, numbers)
 
 
 @contextmanager
@@ -92,26 +71,44 @@ class Writer:
 
     def apply(self, changes: Sequence[tuple[str, int | None]], advance: Callable[[int], None]) -> list[str]:
         """Index each path at its stamp, or drop it for None. Returns the paths that could not be read."""
-        unread: list[str] = []
-        problems: list[str] = []
-        remaining = iter(changes)
+        troubles = Troubles()
         with self._locked(), _without_collection():
-            while self._apply_batch(remaining, advance, unread, problems):
+            remaining = iter(self._add_in_parallel(changes, advance, troubles))
+            while self._apply_batch(remaining, advance, troubles):
                 gc.collect()  # the batch's lists are gone by now
             self._merge(tolerated=12)
-        for problem in problems[:MAX_WARNINGS]:
-            log.warning("%s", printable(problem))
-        if len(problems) > MAX_WARNINGS:
-            unlisted = len(problems) - MAX_WARNINGS
-            log.warning("%d more notes have problems; `vaultmem index` lists them.", unlisted)
-        return unread
+        for path, problem in troubles.problems[:MAX_WARNINGS]:
+            log.warning("%s", printable(about_note(path, problem)))
+        if (unlisted := len(troubles.problems) - MAX_WARNINGS) > 0:
+            log.warning(
+                "%s", tr("{count} more notes have problems; `vaultmem index` lists them.", count=unlisted)
+            )
+        return troubles.unread
+
+    def _add_in_parallel(
+        self, changes: Sequence[tuple[str, int | None]], advance: Callable[[int], None], troubles: Troubles
+    ) -> Sequence[tuple[str, int | None]]:
+        """The new notes, if there are many. Returns the changes that are left."""
+        if not workers.count_for(len(changes)):
+            return changes
+        known = self._latest().stamps()
+        new = [(path, stamp) for path, stamp in changes if stamp and path not in known]
+        while count := workers.count_for(len(new)):
+            size = count * workers.MAX_NOTES_EACH
+            results = workers.write_segments(self._vault, self._folder, new[:size], count, advance)
+            segments.commit(self._latest(), set(), [each for written, _ in results for each in written])
+            for _, theirs in results:
+                troubles.problems += theirs.problems
+                troubles.unread += theirs.unread
+            new = new[size:]
+        done = self._latest().stamps().keys() - known.keys() | set(troubles.unread)
+        return [change for change in changes if change[0] not in done]
 
     def _apply_batch(
         self,
         remaining: Iterator[tuple[str, int | None]],
         advance: Callable[[int], None],
-        unread: list[str],
-        problems: list[str],
+        troubles: Troubles,
     ) -> bool:
         snapshot, builder = self._latest(), SegmentBuilder()
         deleted: set[int] = set()
@@ -121,35 +118,25 @@ class Writer:
             if stamp and stamp in map(snapshot.stamp, old):
                 continue  # another process indexed it while we waited for the lock
             deleted |= old
-            if not stamp:
+            if not stamp or not (passages := troubles.passages_of(self._vault, path)):
                 continue
-            try:
-                head, *rest = passages_of(self._vault, path)
-            except OSError as error:
-                unread.append(path)
-                if not isinstance(error, FileNotFoundError):
-                    problems.append(tr("{path} cannot be read: {reason}.", path=path, reason=error.strerror))
-                continue
-            except Exception as error:  # one note must never cost the whole index
-                head, rest = (
-                    unreadable(path, marked("it could not be parsed ({name})", name=type(error).__name__)),
-                    [],
-                )
-            if head.problem:
-                problems.append(about_note(path, head.problem))
-            _add(builder, head, stamp)
+            head, *rest = passages
+            add_passage(builder, head, stamp)
             # Messages that did not change stay where they are, so an append indexes only the new ones.
             indexed = {snapshot.numbers("digest")[document]: document for document in old} if rest else {}
             for passage in rest:
                 if indexed and (kept := indexed.pop(number_for(repr(passage)), None)) is not None:
                     deleted.remove(kept)
                 else:
-                    _add(builder, passage, 0)
+                    add_passage(builder, passage, 0)
             if builder.is_full:
                 break
         if deleted or builder.passages:
-            segments.commit(snapshot, deleted, builder)
+            self._commit(snapshot, deleted, builder)
         return builder.is_full
+
+    def _commit(self, snapshot: Snapshot, deleted: set[int], builder: SegmentBuilder) -> None:
+        segments.commit(snapshot, deleted, [builder.write(self._folder)] if builder.passages else [])
 
     def tidy(self) -> None:
         """Merge more eagerly than an update does, for when nobody is waiting."""
@@ -177,10 +164,10 @@ class Writer:
             start = snapshot.starts[snapshot.segments.index(segment)]
             for document in range(start, start + segment.size):
                 if document not in snapshot.deleted and not builder.is_full:
-                    _add(builder, snapshot.passage(document), snapshot.stamp(document))
+                    add_passage(builder, snapshot.passage(document), snapshot.stamp(document))
                     moved.add(document)
         if chosen:
-            segments.commit(snapshot, moved, builder)
+            self._commit(snapshot, moved, builder)
             self._latest()
 
 

@@ -2,12 +2,12 @@
 
 import os
 import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from vaultmem.errors import VaultmemError
 from vaultmem.messages import tr
+from vaultmem.storage.processes import NO_WINDOW
 
 
 class GitError(VaultmemError):
@@ -17,12 +17,9 @@ class GitError(VaultmemError):
 def run_git(folder: Path, *arguments: str, paths: Sequence[str] | None = None, seconds: float = 60) -> str:
     from_input = () if paths is None else ("--pathspec-from-file=-", "--pathspec-file-nul")
     command = ["git", "--literal-pathspecs", "--no-optional-locks", *arguments, *from_input]
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW
     pipe = subprocess.PIPE
     with subprocess.Popen(
-        command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, creationflags=flags
+        command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, creationflags=NO_WINDOW
     ) as process:
         try:
             output, complaint = process.communicate(b"\0".join(map(os.fsencode, paths or ())), seconds)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 MAX_PARSED_CHARACTERS = 100_000
 
@@ -99,3 +100,8 @@ def conflict_sides(text: str) -> tuple[str, str] | None:
             sides[0].extend([line] * (place in ("both", "ours")))
             sides[1].extend([line] * (place in ("both", "theirs")))
     return ("\n".join(sides[0]), "\n".join(sides[1])) if found and place == "both" else None
+
+
+def block_tokens(body: str) -> "list[Token]":
+    """Those that open a block or hold its text, each with its lines."""
+    return [token for token in _parser(inline=False).parse(body) if token.map]

@@ -3,10 +3,12 @@
 import dataclasses
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
+from urllib.parse import quote, unquote
 
 import click
 
@@ -25,14 +27,23 @@ def styled(text: str, **style: Any) -> str:
     return click.style(text, **style) if _is_terminal() and not os.environ.get("NO_COLOR") else text
 
 
+def _readable(uri: str) -> str:
+    """The same address, with letters of any script and the slashes of the path as themselves."""
+
+    def shown(escapes: re.Match[str]) -> str:
+        return "".join(c if c.isalnum() or c == "/" else quote(c) for c in unquote(escapes[0]))
+
+    return re.sub("(?:%[0-9A-F]{2})+", shown, uri)
+
+
 def link(uri: str) -> str:
     """In a terminal, a short clickable label where that is known to work; else the address itself."""
     env = os.environ
     is_known_program = env.get("TERM_PROGRAM") in ("iTerm.app", "WezTerm", "vscode", "ghostty")
     follows_links = is_known_program or env.keys() & {"WT_SESSION", "VTE_VERSION", "KITTY_WINDOW_ID"}
     if not _is_terminal() or env.get("NO_COLOR"):
-        return uri
-    label = styled(tr("Open in Obsidian") if follows_links else uri, dim=True)
+        return _readable(uri)
+    label = styled(tr("Open in Obsidian") if follows_links else _readable(uri), dim=True)
     return f"\x1b]8;;{uri}\x1b\\{label}\x1b]8;;\x1b\\"
 
 

@@ -36,6 +36,8 @@ def joined(words: Sequence[str]) -> str:
 
 
 def show(found: search.Results, as_json: bool, advice: Callable[[], str]) -> None:
+    if found.mended:
+        output.tell(found.about_typos)
     if as_json:
         output.print_json(found.hits)
     else:
@@ -51,8 +53,9 @@ def show(found: search.Results, as_json: bool, advice: Callable[[], str]) -> Non
 def search_command(words: tuple[str, ...], limit: int, as_json: bool, **filters: Any) -> None:
     """Search the whole vault in Obsidian's syntax.
 
-    All terms are required. Also: "a phrase", -without, OR, (groups), tag:, path:, file:, content:,
-    [property] and [property:value].
+    All terms are required, and a part of a word is found too. Also: "a phrase", -without, OR, (groups),
+    /regex/, tag:, path:, file:, content:, line:, block:, section:, task:, task-todo:, task-done:, match-case:,
+    ignore-case:, [property] and [property:value].
 
     \b
     Examples:

@@ -11,9 +11,9 @@ from vaultmem.notes.memories import Memory, memory_in
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.dates import period_in
+from vaultmem.search.terms import search_form
 from vaultmem.session.conversation import Conversation
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import fold
 
 AHEAD, BEHIND = timedelta(days=14), timedelta(days=14)
 MAX_LINES = 5
@@ -25,7 +25,7 @@ def _day_in(note: NoteInfo) -> date | None:
     memory = note.view(memory_in)
     if memory.day or memory.kind not in ("event", "promise"):
         return memory.day
-    period = period_in(fold(memory.text), memory.created + _WRITTEN_AHEAD)
+    period = period_in(search_form(memory.text), memory.created + _WRITTEN_AHEAD)
     is_a_day = period and not period.is_relative and period.end - period.start == timedelta(days=1)
     return period.start.date() if period and is_a_day and any(map(str.isdigit, period.words)) else None
 

@@ -1,0 +1,32 @@
+"""One form for Traditional and Simplified Chinese, from OpenCC's tables."""
+
+from functools import cache
+from typing import Any
+
+
+@cache
+def _converter() -> Any:
+    import opencc  # only text with Chinese in it pays for this
+
+    return opencc.OpenCC("t2s")
+
+
+class _Table(dict[int, str]):
+    """A character at a time, so that a part of a text has the same form as it has within the whole."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if "\u3400" <= character <= "\u9fff" or "\U00020000" <= character <= "\U000323af":
+            # Twice, since a few simplified forms are traditional forms of another character.
+            character = _converter().convert(_converter().convert(character))
+        self[code] = character
+        return character
+
+
+# OpenCC leaves these to its tables of phrases.
+_TABLE = _Table({ord("著"): "着", ord("瞭"): "了", ord("藉"): "借", ord("妳"): "你"})
+
+
+def simplified(text: str) -> str:
+    """For comparing, not for showing. It has the same length."""
+    return text if text.isascii() else text.translate(_TABLE)

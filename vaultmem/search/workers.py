@@ -1,0 +1,89 @@
+"""Indexing many new notes on several cores. Each worker writes whole segments, and the parent commits them.
+
+They are plain subprocesses: multiprocessing would run the calling program's main module again.
+"""
+
+import gc
+import logging
+import math
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from vaultmem.search.inverting import Troubles, add_passage
+from vaultmem.search.segments import SegmentBuilder
+from vaultmem.storage.processes import NO_WINDOW
+
+MIN_NOTES_EACH = 750  # fewer take less time than starting a worker
+MAX_NOTES_EACH = 6_000  # then the parent commits, so that searches see a huge vault fill up
+MAX_WORKERS = 4  # each takes about 100 MB
+NOTES_PER_STEP = 50
+
+log = logging.getLogger("vaultmem")
+
+Stamped = Sequence[tuple[str, int]]
+
+
+def count_for(notes: int) -> int:
+    """How many workers are worth starting. 0 if this process had better do it alone."""
+    count = min(os.cpu_count() or 1, MAX_WORKERS, notes // MIN_NOTES_EACH)
+    return count if count > 1 else 0
+
+
+def write_segments(
+    vault: Path, folder: Path, notes: Stamped, count: int, advance: Callable[[int], None]
+) -> list[tuple[list[Any], Troubles]]:
+    """From each worker that finished. What another was given is left to the caller."""
+    size = math.ceil(len(notes) / count)
+    shares = [notes[start : start + size] for start in range(0, len(notes), size)]
+    with ThreadPoolExecutor(count) as pool:
+        return list(filter(None, pool.map(lambda share: _run((vault, folder, share), advance), shares)))
+
+
+def _run(task: object, advance: Callable[[int], None]) -> tuple[list[Any], Troubles] | None:
+    command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+    try:
+        with subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, creationflags=NO_WINDOW
+        ) as worker:
+            assert worker.stdin and worker.stdout
+            with worker.stdin:
+                pickle.dump(task, worker.stdin)
+            while isinstance(message := pickle.load(worker.stdout), int):
+                advance(message)
+            written, troubles = message
+            return written, troubles
+    except (OSError, EOFError, pickle.UnpicklingError) as error:
+        log.info("A worker did not finish indexing: %r", error)
+        return None
+
+
+def _send(message: object) -> None:
+    """This fails once the parent has gone, which ends the worker."""
+    pickle.dump(message, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+def _work() -> None:
+    gc.disable()
+    vault, folder, notes = pickle.load(sys.stdin.buffer)
+    builder, written, troubles = SegmentBuilder(), [], Troubles()
+    for number, (path, stamp) in enumerate(notes, 1):
+        for position, passage in enumerate(troubles.passages_of(vault, path)):
+            add_passage(builder, passage, 0 if position else stamp)
+        if builder.passages and (builder.is_full or number == len(notes)):
+            written.append(builder.write(folder))
+            builder = SegmentBuilder()
+        if number % NOTES_PER_STEP == 0:
+            _send(NOTES_PER_STEP)
+    _send((written, troubles))
+    os._exit(0)  # freeing millions of objects would only keep the parent waiting
+
+
+if __name__ == "__main__":
+    _work()
