@@ -1,6 +1,6 @@
 """Speed and memory of search, beside SQLite FTS5 in the same run. Run: python -m benchmarks.speed DATA [--large]
 
-Needs Linux or macOS, for a child process's peak memory.
+Needs ripgrep, and Linux or macOS for a child process's peak memory.
 """
 
 import random
@@ -136,6 +136,25 @@ def compare(name: str, ours: float, theirs: float, limit: float) -> None:
     report(name, figure, f"{limit:g} x", ours <= limit * theirs)
 
 
+def measure_scans(vault: Path) -> None:
+    """The first such query of a process, which must read the vocabulary. ripgrep reads every note instead."""
+    for name, query, pattern in (
+        ("part of a word", "ainting", "ainting"),
+        ("regex with a literal", r"/paint\w+ (a|the)/", r"paint\w+ (a|the)"),
+        ("regex without one, rare", r"/\d{4}-\d{4}/", r"\d{4}-\d{4}"),
+    ):
+        ours, theirs = interleaved(
+            [query] * 7,
+            lambda query: search_seconds(vault, query),
+            lambda _query, pattern=pattern: process_seconds(
+                "rg", "--ignore-case", "--files-with-matches", pattern, vault
+            ),
+        )
+        report(
+            f"{name} / ripgrep", f"{ours / theirs:.1f} x ({ours * 1000:,.0f} ms / {theirs * 1000:,.0f} ms)"
+        )
+
+
 def half_a_year(corpus: Corpus) -> Iterator[dict[str, str]]:
     chance = random.Random(2)
     for number in range(100_000):
@@ -202,9 +221,10 @@ def main() -> None:
         small = measure_notes(notes, corpus, 10_000)
         for name, (ours, theirs) in small.items():
             compare(
-                f"{name} / FTS5", ours, theirs, {"first index": 6, "search, new process": 12}.get(name, 1)
+                f"{name} / FTS5", ours, theirs, {"first index": 2.5, "search, new process": 9}.get(name, 0.35)
             )
         peak = peak_megabytes(VAULTMEM, "--vault", notes, "search", QUERIES[1])
+        measure_scans(notes)
         report("memory of a search process", f"{peak:.0f} MB", "80 MB", peak <= 80)
 
         chats, appended, large = (notes.with_name(name) for name in ("chats", "appended", "large"))

@@ -17,8 +17,9 @@ class _Table(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
         if "\u3400" <= character <= "\u9fff" or "\U00020000" <= character <= "\U000323af":
-            # Twice, since a few simplified forms are traditional forms of another character.
-            character = _converter().convert(_converter().convert(character))
+            character = _converter().convert(character)
+            if character != chr(code):  # a few simplified forms are traditional forms of another character
+                character = character.translate(self)
         self[code] = character
         return character
 

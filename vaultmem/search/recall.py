@@ -115,7 +115,8 @@ class Ranker:
 
     def scores(self, question: Question) -> Floats:
         layout = self._layout
-        speakers = {term: found for term in question.terms if len(found := self._speaker(term))}
+        named = question.terms if layout.receivers else ()
+        speakers = {term: found for term in named if len(found := self._speaker(term))}
         scores, by_thread = np.zeros(layout.size), np.zeros(len(layout.thread_damping))
         for term in question.terms:
             documents, counts = self._occurrences(term)

@@ -14,7 +14,7 @@ from array import array
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate, repeat
 from pathlib import Path
 from typing import Any
@@ -26,9 +26,10 @@ from whoosh.filedb.filetables import OrderedHashWriter
 from whoosh.index import TOC, clean_files
 from whoosh.reading import SegmentReader
 
-from vaultmem.search.passage import FACETS, FIELDS, TEXT, Passage, facet
+from vaultmem.search.passage import FACETS, FIELDS, NAMES, PARTS, TEXT, Passage, facet
 
 INDEX_NAME = "MAIN"
+CACHED_TERMS = 4000  # for each segment; questions share many of their terms
 COLUMNS = {
     "stamp": "q",
     "digest": "q",
@@ -83,6 +84,7 @@ class Segment:
         self.size: int = listed.doc_count_all()
         self._reader = SegmentReader(storage, schema, listed)
         self._terms = self._reader._terms
+        self.block = lru_cache(CACHED_TERMS)(self._block)
 
     @_reading()
     def _column(self, name: str) -> bytes:
@@ -123,7 +125,9 @@ class Segment:
         return int(_TERM_INFO.unpack(info)[2]) if info else 0
 
     @_reading()
-    def block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
+    def _block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
+        if field in (NAMES, PARTS) and term[0] not in self._initials:
+            return None
         info = self._terms._tindex.get(self._terms._keycoder(field, _encoded(term)))
         if info is None:
             return None
@@ -139,11 +143,17 @@ class Segment:
         return Passage(*self._reader._perdoc.stored_fields(document)["passage"])
 
     @cached_property
+    def _initials(self) -> frozenset[str]:
+        """Of the terms in names and identifiers. Most Chinese terms are in neither, and this saves looking."""
+        return frozenset(self._column("initials").decode("utf-8", "surrogatepass"))
+
+    @cached_property
     def vocabulary(self) -> str:
         """Its words as they are spelled, one to a line."""
         return self._column("vocabulary").decode("utf-8", "surrogatepass")
 
     def close(self) -> None:
+        self.block.cache_clear()
         self._reader.close()
 
 
@@ -151,7 +161,7 @@ def _block_header(count: int, last: int, heaviest: float) -> bytes:
     return pickle.dumps((count, last, heaviest, 0, 0, 0), 2)
 
 
-def _block(occurrences: list[int]) -> tuple[bytes, tuple[int, ...]]:
+def _encode_postings(occurrences: list[int]) -> tuple[bytes, tuple[int, ...]]:
     """A term's postings as Whoosh stores them, with a checksum after them, and its figures for the term table."""
     counted = Counter(occurrences) if len(occurrences) > 1 else {occurrences[0]: 1}
     documents = list(counted)
@@ -346,6 +356,8 @@ class SegmentBuilder:
         columns = {name: column.tobytes() for name, column in self._numbers.items()}
         columns["path"] = _encoded("\0".join(passage.path for passage in self.passages))
         columns["vocabulary"] = _encoded("".join(f"{word}\n" for word in self.vocabulary))
+        initials = {term[0] for field in (NAMES, PARTS) for term in self._postings[field]}
+        columns["initials"] = _encoded("".join(initials))
         for name, content in columns.items():
             with storage.create_file(W3Codec.column_filename(listed, name)) as file:
                 file.write(_checked(content))
@@ -363,7 +375,7 @@ class SegmentBuilder:
                 prefix = struct.pack("!H", number)
                 postings = self._postings[field]
                 for term in sorted(postings):
-                    block, summary = _block(postings[term])
+                    block, summary = _encode_postings(postings[term])
                     write(block)
                     table.add(prefix + _encoded(term), _TERM_INFO.pack(0, *summary, offset, len(block)))
                     offset += len(block)

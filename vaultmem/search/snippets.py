@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from vaultmem.search.chinese import simplified
 from vaultmem.search.terms import RUN, WORD, is_letter, pairs, pattern_for, search_form, stem
 from vaultmem.text import one_line
 
@@ -17,11 +18,17 @@ def needles_in(folded: str) -> list[str]:
     return list(dict.fromkeys([*runs, *WORD.findall(folded)]))
 
 
-def _aligned_fold(text: str) -> str:
-    folded = search_form(text)
-    if len(folded) == len(text):
-        return folded
-    return text.translate({ord(character): (search_form(character) + " ")[0] for character in set(text)})
+class _Aligned(dict[int, str]):
+    """Each character's search form, cut or padded to one character."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        form = simplified(character) if "\u4e00" <= character <= "\u9fff" else search_form(character)
+        self[code] = (form + " ")[0]
+        return self[code]
+
+
+_ALIGNED = _Aligned()
 
 
 def _spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
@@ -48,7 +55,7 @@ def _spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
 
 def _places_of(folded: str, needle: str) -> list[tuple[int, int]]:
     """As a word, or else inside longer ones."""
-    if needle[0] not in folded:
+    if (needle if RUN.fullmatch(needle) else needle[0]) not in folded:
         return []
     spans = list(islice(_spans(folded, needle), _MAX_PLACES))
     if not spans and len(needle) > 1 and needle in folded:
@@ -58,7 +65,7 @@ def _places_of(folded: str, needle: str) -> list[tuple[int, int]]:
 
 def places(text: str, needles: Sequence[str]) -> list[tuple[int, int, str]]:
     """(start, end, needle) in order, a few for each needle. A word is found in any of its forms."""
-    folded = _aligned_fold(text)
+    folded = text.lower() if text.isascii() else text.translate(_ALIGNED)
     found = ((*span, needle) for needle in needles for span in _places_of(folded, needle))
     return sorted(found)
 

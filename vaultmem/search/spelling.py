@@ -17,6 +17,11 @@ MAX_WORDS = 6
 _QUERY_WORD = re.compile(r"(?<![\w:#\[/\\-])[A-Za-z]{4,30}(?![\w:/-])")
 
 
+def _is_slip(typed: str, known: str) -> bool:
+    """People seldom get the first letter wrong, and `paint` is no slip for `faint`."""
+    return known.isalpha() and (typed[0] == known[0] or typed[:2] == known[1::-1])
+
+
 class Speller:
     """It knows only the documents in `allowed`, so that it gives away no word from another scope."""
 
@@ -40,7 +45,7 @@ class Speller:
         slips = 1 if len(word) < SHORTEST_FOR_TWO_SLIPS else 2
         close = process.extract(word, self._snapshot.words, scorer=OSA.distance, score_cutoff=slips, limit=20)
         ranked = sorted(
-            (distance, -self._uses(known), known) for known, distance, _ in close if known.isalpha()
+            (distance, -self._uses(known), known) for known, distance, _ in close if _is_slip(word, known)
         )
         return next((known for _, uses, known in ranked if uses), None)
 

@@ -1,5 +1,7 @@
 """The command line. It translates, and holds no rules."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -102,4 +104,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that is not UTF-8 shows "?" instead of failing
+    atexit.register(gc.freeze)  # a last collection would add a twentieth to a search's time
     cli(prog_name="vaultmem", windows_expand_args=False)
