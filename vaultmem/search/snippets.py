@@ -1,10 +1,12 @@
 """Finding where in a text the sought words stand, and cutting a snippet around them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from vaultmem.search.terms import RUN, WORD, is_letter, pairs, pattern_for, stem
-from vaultmem.text import fold, one_line
+from vaultmem.search.chinese import simplified
+from vaultmem.search.terms import RUN, WORD, is_letter, pairs, pattern_for, search_form, stem
+from vaultmem.text import one_line
 
 SNIPPET_CHARACTERS = 200
 _MAX_PLACES = 8
@@ -16,17 +18,30 @@ def needles_in(folded: str) -> list[str]:
     return list(dict.fromkeys([*runs, *WORD.findall(folded)]))
 
 
-def _aligned_fold(text: str) -> str:
-    folded = fold(text)
-    if len(folded) == len(text):
-        return folded
-    return text.translate({ord(character): (fold(character) + " ")[0] for character in set(text)})
+class _Aligned(dict[int, str]):
+    """Each character's search form, cut or padded to one character."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        form = simplified(character) if "\u4e00" <= character <= "\u9fff" else search_form(character)
+        self[code] = (form + " ")[0]
+        return self[code]
+
+
+_ALIGNED = _Aligned()
 
 
 def _spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
+    if RUN.fullmatch(
+        needle
+    ):  # the commonest needle, and compiling a pattern for each would take most of the time
+        start = folded.find(needle)
+        while start >= 0:
+            yield start, start + len(needle)
+            start = folded.find(needle, start + len(needle))
+        return
     if not WORD.fullmatch(needle):
-        if needle[0] in folded:
-            yield from (found.span() for found in pattern_for(needle).finditer(folded))
+        yield from (found.span() for found in pattern_for(needle).finditer(folded))
         return
     root = stem(needle)
     opening = root[:-1] if len(root) > 2 else root  # a stem's last letter may not be in the word: `happi`
@@ -38,10 +53,20 @@ def _spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
         start = folded.find(opening, start + 1)
 
 
+def _places_of(folded: str, needle: str) -> list[tuple[int, int]]:
+    """As a word, or else inside longer ones."""
+    if (needle if RUN.fullmatch(needle) else needle[0]) not in folded:
+        return []
+    spans = list(islice(_spans(folded, needle), _MAX_PLACES))
+    if not spans and len(needle) > 1 and needle in folded:
+        spans = [found.span() for found in islice(re.finditer(re.escape(needle), folded), _MAX_PLACES)]
+    return spans
+
+
 def places(text: str, needles: Sequence[str]) -> list[tuple[int, int, str]]:
     """(start, end, needle) in order, a few for each needle. A word is found in any of its forms."""
-    folded = _aligned_fold(text)
-    found = ((*span, needle) for needle in needles for span in islice(_spans(folded, needle), _MAX_PLACES))
+    folded = text.lower() if text.isascii() else text.translate(_ALIGNED)
+    found = ((*span, needle) for needle in needles for span in _places_of(folded, needle))
     return sorted(found)
 
 
