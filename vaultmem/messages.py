@@ -100,7 +100,11 @@ def _patterns() -> list[tuple[re.Pattern[str], str]]:
 
 def term(value: str) -> str:
     """One of our fixed values, such as a kind, a status or a role."""
-    return str(catalog("terms").get(value, value)) if language() == CHINESE else value
+    if language() != CHINESE:
+        return value
+    if value.startswith("project:"):
+        return labelled(term("project"), value.removeprefix("project:"))
+    return str(catalog("terms").get(value, value))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -8,7 +8,7 @@ from vaultmem.errors import InputError
 from vaultmem.maintenance import history
 from vaultmem.memory import lifecycle, scopes
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import tr
+from vaultmem.messages import marked, tr
 from vaultmem.notes import memories
 from vaultmem.notes.memories import KINDS as KINDS
 from vaultmem.notes.memories import Kind as Kind
@@ -77,7 +77,7 @@ def revise(
                 store, memory, text, links, kind=kind, keywords=keywords, said_in=caller.scope
             )
         if reason.strip() and caller.confides(memory.scope):  # other sessions can read a reason
-            reason = "in a companion session"
+            reason = marked("in a companion session")
         if action == "close":
             lifecycle.close(store, memory, reason, links)
         elif action == "pin":
@@ -102,6 +102,6 @@ def set_keywords(vault: OpenVault, caller: Caller, memory_id: str, keywords: Seq
     caller.require_person()
     store = vault.store
     memory = memories.get(store, memory_id)
-    with store.change(f"edit keywords of {memory.id}"):
+    with store.change(marked("edit keywords of {id}", id=memory.id)):
         memories.update(store, memory, {"keywords": memories.checked_keywords(store, keywords)})
     return read(vault, caller, memory.id)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-INDEX_VERSION = 5
+INDEX_VERSION = 6
 """Raise it whenever passages, terms or columns change. The new folder is then filled from the notes."""
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
