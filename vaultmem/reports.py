@@ -101,6 +101,19 @@ class Leftover:
 
 
 @dataclass(frozen=True, slots=True)
+class HistoryProgress:
+    """Of the latest pass over history."""
+
+    state: str
+    """`running`, `capped` (until tomorrow), `stopped` or `finished`."""
+    again: bool
+    sessions_done: int
+    sessions: int
+    memories: int
+    pieces_skipped: int
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     version: str
     vault: str
@@ -134,6 +147,9 @@ class Status:
     last_dropped: tuple["Dropped", ...]
     is_failing: bool = False
     """The latest background call failed."""
+    history: HistoryProgress | None = None
+    sessions_waiting: int = 0
+    """Imported or backfilled, and not yet learned from."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from vaultmem.interfaces.call import Call
 from vaultmem.messages import counted, labelled, listed, sentences, term, tr, tr_stored, with_aside
 from vaultmem.operations.status import status as read_status
-from vaultmem.reports import Status
+from vaultmem.reports import HistoryProgress, Status
 from vaultmem.text import shorten
 
 
@@ -71,9 +71,38 @@ def verdict(status: Status) -> tuple[bool, str]:
         )
     if status.backlog_messages:
         return True, tr("Memory is working. It will soon learn from {messages}.", messages=messages)
+    if status.history and status.history.state != "finished":
+        return True, tr(
+            "Memory is working. Learning from history: {progress}.", progress=describe_history(status.history)
+        )
+    if status.sessions_waiting:
+        return True, tr(
+            "Memory is working. To learn from {sessions} of history too, type /vault learn all in DSH.",
+            sessions=counted(status.sessions_waiting, "session"),
+        )
     if not status.counts["sessions"]:
         return True, tr("Memory is ready. No conversation has been recorded yet; start one in DSH.")
     return True, tr("Memory is working, and has learned from every conversation.")
+
+
+def describe_history(progress: HistoryProgress | None) -> str:
+    if not progress:
+        return ""
+    parts = [
+        tr(
+            "{done} of {sessions} read",
+            done=progress.sessions_done,
+            sessions=counted(progress.sessions, "session"),
+        ),
+        tr("{memories} added", memories=counted(progress.memories, "memory", "memories")),
+        tr("the model failed on {pieces}", pieces=counted(progress.pieces_skipped, "piece"))
+        * bool(progress.pieces_skipped),
+        {
+            "stopped": tr("stopped until /vault learn start"),
+            "capped": tr("goes on tomorrow, since the rest of today's tokens are for live sessions"),
+        }.get(progress.state),
+    ]
+    return listed(filter(None, parts))
 
 
 def _learning(status: Status) -> str:
@@ -137,6 +166,7 @@ def as_lines(status: Status) -> list[str]:
         tr("Vault"): f"{status.vault} (vaultmem {status.version})",
         tr("Holds"): listed(holds),
         tr("Learning"): _learning(status),
+        tr("History"): describe_history(status.history),
         tr("Last failure"): failure
         and f"{failed_at} " + listed(filter(None, map(tr_stored, (failure, detail))), ": "),
         tr("Refused by the provider"): listed(status.refused)

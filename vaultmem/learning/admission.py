@@ -3,6 +3,7 @@
 from collections import Counter
 
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError, claimed_day, keywords_of, require_text
+from vaultmem.learning.hindsight import Hindsight
 from vaultmem.memory import lifecycle, scopes
 from vaultmem.messages import marked
 from vaultmem.notes import memories
@@ -26,8 +27,9 @@ def scope_for_claim(claim: Claim, session_scope: str, *, is_from_user: bool) -> 
 class Admission:
     """For the claims of one answer."""
 
-    def __init__(self, store: NoteStore, session_scope: str) -> None:
+    def __init__(self, store: NoteStore, session_scope: str, hindsight: Hindsight) -> None:
         self._store = store
+        self._hindsight = hindsight
         self._scope = session_scope
         self._unstated: Counter[str] = Counter()
 
@@ -41,10 +43,14 @@ class Admission:
         if known := lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, self._scope))):
             if not is_stated:
                 raise RejectedError(marked("{id} says it already", id=known.id))
+            self._hindsight.check_repeat(known, quoted)
             lifecycle.mention(store, known, evidence.links, quoted.time)
             return "repeated"
         if lifecycle.is_outdated(store, claim.text, kind, [quoted]):
             raise RejectedError(marked("it has been corrected or closed since it was said"))
+        if kind in ("open", "promise"):
+            self._hindsight.check_task(quoted)
+        self._hindsight.check_text(claim, evidence)
         scope = scope_for_claim(claim, self._scope, is_from_user=is_stated or kind == "promise")
         if scope == GLOBAL and not quoted.is_spoken:
             raise RejectedError(marked("it rests on a tool, and the session has no project to keep it in"))
@@ -66,6 +72,9 @@ class Admission:
             sources=evidence.links,
             origin=memories.LEARNED,
             time=quoted.time,
-            extra={"date": claimed_day(claim) if kind in ("event", "open", "promise") else None},
+            extra={
+                "date": claimed_day(claim) if kind in ("event", "open", "promise") else None,
+                **self._hindsight.properties_for(quoted),
+            },
         )
         return "memories"

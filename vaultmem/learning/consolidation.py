@@ -9,6 +9,7 @@ from vaultmem.learning import batches, portrait_job
 from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError, Tally, require_text
 from vaultmem.learning.extraction import related_memories
+from vaultmem.learning.hindsight import Hindsight
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.portrait_job import PortraitInput
 from vaultmem.messages import marked
@@ -87,7 +88,7 @@ def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation, tall
     """Write what cites real observations, inside the caller's change set."""
     found = [o for o in observations.of_session(store, session.id) if o.scope == result.scope]
     citable = {o.id: o for o in found if not o.is_reflection}
-    admission, drafts = Admission(store, result.scope), []
+    admission, drafts = Admission(store, result.scope, Hindsight(store, session, result.scope)), []
 
     def support(claim: Claim) -> list[Observation]:
         names = dict.fromkeys(name.strip().lower() for name in claim.observations)

@@ -18,6 +18,7 @@ from vaultmem.learning.evidence import (
     keywords_of,
     require_text,
 )
+from vaultmem.learning.hindsight import Hindsight
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.memory import lifecycle, ranking, strength
 from vaultmem.messages import marked
@@ -25,6 +26,7 @@ from vaultmem.notes import memories, observations, overview, transcripts
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
 from vaultmem.notes.observations import Observation
+from vaultmem.notes.records import source_ids
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
@@ -46,6 +48,8 @@ class Findings:
     unfinished: Sequence[Observation]
     guesses: tact_job.Guesses | None
     described: description.Description | None
+    again: bool
+    """The batch has been learned from before."""
 
 
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
@@ -56,37 +60,55 @@ def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     return [choice.memory for choice in ranking.choose((), fill=[*matching, *others], count=count)]
 
 
-def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch) -> Findings:
+def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch, *, again: bool = False) -> Findings:
     store, scope = client.store, batch.messages[0].scope
+    hindsight = Hindsight(store, session, scope, again=again)
     spoken = "\n".join(message.text for message in batch.messages if message.is_spoken)
-    shown, earlier = related_memories(store, spoken, scope), batches.messages_before(store, batch)
-    unfinished, guesses = _unfinished(store, session, scope), tact_job.guesses(store, batch.messages)
-    shown = [memory for memory in shown if not (memory.is_provisional or memory.awaits_rewording)]
-    describes = description.is_wanted(session, batch)
+    related = [*(_learned_from(store, batch) if again else ()), *related_memories(store, spoken, scope)]
+    shown = list({m.id: m for m in related if not (m.is_provisional or m.awaits_rewording)}.values())
+    earlier, guesses = batches.messages_before(store, batch), tact_job.guesses(store, batch.messages)
+    unfinished = [] if again else _unfinished(store, session, scope, is_history=hindsight.is_history)
+    describes = description.is_wanted(session, batch) and not (again and session.text("summary"))
     parts = {
-        "known_memories": list(map(memory_line, shown)),
+        "known_memories": [memory_line(memory, dated=hindsight.is_history) for memory in shown],
         "unfinished": [Line(each.id, each.line) for each in unfinished],
         **({"session_so_far": description.so_far(store, session)} if describes else {}),
         "earlier_messages": batches.as_lines(earlier),
         "new_messages": batches.as_lines(batch.messages),
     }
-    parts |= {"guesses": guesses.lines} if guesses else {}
+    is_old = hindsight.is_old(batch.messages[-1])
+    is_judged = bool(guesses) and not (again or is_old)  # how the user felt then is no news
+    parts |= {"guesses": guesses.lines} if guesses and is_judged else {}
     system = store.render(
         "prompts/extract.md",
         settings=store.settings,
         scope=scope,
         is_personal=bool(guesses),
+        is_judged=is_judged,
         describes=describes,
+        is_history=hindsight.is_history,
+        is_old=is_old,
+        again=again,
+        now=store.now(),
     )
     answer = client.ask("extract", session, system, parts, (*_KEYS, *tact_job.KEYS, description.KEY))
+    described = description.found_in(answer, session, batch) if describes else None
     return Findings(
-        answer, batch, shown, earlier, unfinished, guesses, description.found_in(answer, session, batch)
+        answer, batch, shown, earlier, unfinished, guesses if is_judged else None, described, again
     )
 
 
-def _unfinished(store: NoteStore, session: NoteInfo, scope: str) -> list[Observation]:
+def _learned_from(store: NoteStore, batch: LearningBatch) -> list[Memory]:
+    read, session_id = {message.id for message in batch.messages}, batch.messages[0].owner
+    believed = memories.believed(store, (GLOBAL, batch.messages[0].scope))
+    citing = (memory for memory in believed if any(session_id in link for link in memory.sources))
+    return [memory for memory in citing if read.intersection(source_ids(store, memory))]
+
+
+def _unfinished(store: NoteStore, session: NoteInfo, scope: str, *, is_history: bool) -> list[Observation]:
     """Of this session and of the few before it, whose work it may be taking up."""
-    parts = transcripts.newest_parts(store, lambda other: other == scope, transcripts.host_of(session))
+    host = transcripts.host_of(session)
+    parts = [] if is_history else transcripts.newest_parts(store, lambda other: other == scope, host)
     recent = dict.fromkeys([session.id, *(part.id or part.of for part in parts[:5])])
     found = [o for name in recent for o in observations.of_session(store, name)[::-1] if o.scope == scope]
     return [each for each in found if each.kind == "unfinished"][:UNFINISHED_SHOWN][::-1]
@@ -94,7 +116,7 @@ def _unfinished(store: NoteStore, session: NoteInfo, scope: str) -> list[Observa
 
 def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: Tally) -> None:
     """Write what has real evidence, inside the caller's change set."""
-    writer = ClaimWriter(store, findings)
+    writer = ClaimWriter(store, session, findings)
     if findings.guesses:
         messages, scope = (
             batches.still_there(store, findings.batch.messages),
@@ -105,7 +127,8 @@ def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: 
     tally.take(findings.answer, "finished", writer.finish)
     tally.take(findings.answer, "repeated", writer.repeat)
     tally.take(findings.answer, "memories", writer.add)
-    tally.take(findings.answer, "observations", writer.observe)
+    if not findings.again:  # it has its observations, and the person may have edited them
+        tally.take(findings.answer, "observations", writer.observe)
     observations.add(store, session, findings.batch.messages[0].scope, writer.observed)
     with store.change("overview") as change:
         if findings.described:
@@ -117,14 +140,15 @@ def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: 
 class ClaimWriter:
     """Each method takes one claim, and raises `RejectedError` if it does not hold."""
 
-    def __init__(self, store: NoteStore, findings: Findings) -> None:
+    def __init__(self, store: NoteStore, session: NoteInfo, findings: Findings) -> None:
         self._store = store
         self._shown = {memory.id for memory in findings.shown}
         self._unfinished = {each.id for each in findings.unfinished}
         self._messages = batches.still_there(store, findings.batch.messages)
         self._earlier = batches.still_there(store, findings.earlier)
         self._scope = findings.batch.messages[0].scope
-        self._admission = Admission(store, self._scope)
+        self._hindsight = Hindsight(store, session, self._scope, again=findings.again)
+        self._admission = Admission(store, self._scope, self._hindsight)
         self.observed: list[observations.Draft] = []
         self.finished_in: set[str] = set()
         """The sessions that had left something undone which is now done."""
@@ -159,6 +183,10 @@ class ClaimWriter:
         evidence = evidence_for(claim, self._messages, (USER,) if is_the_users else evidence_roles(old.kind))
         if (time := evidence.quoted.time) < old.created:
             raise RejectedError(marked("it was said before {id} was written", id=old.id))
+        self._hindsight.check_change(old, evidence.quoted)
+        self._hindsight.check_text(claim, evidence, replacing=old.id)
+        if old.kind in ("open", "promise"):
+            self._hindsight.check_task(evidence.quoted)
         lifecycle.correct(
             self._store,
             old,
@@ -169,6 +197,7 @@ class ClaimWriter:
             said_in=self._scope,
             time=time,
             day=claimed_day(claim),
+            extra=self._hindsight.properties_for(evidence.quoted),
         )
 
     def finish(self, claim: Claim) -> None:
@@ -187,12 +216,14 @@ class ClaimWriter:
                 if memory.pinned
                 else marked("a {kind} is never finished", kind=memory.kind)
             )
+        self._hindsight.check_change(memory, evidence.quoted)
         lifecycle.close(self._store, memory, links=evidence.links, time=evidence.quoted.time)
         return None
 
     def repeat(self, claim: Claim) -> None:
         """The assistant saying it again may only be reading it from its prompt."""
         memory, evidence = self._target(claim), evidence_for(claim, self._messages, (USER,))
+        self._hindsight.check_repeat(memory, evidence.quoted)
         lifecycle.mention(self._store, memory, evidence.links, evidence.quoted.time)
 
     def add(self, claim: Claim) -> str:
@@ -202,4 +233,6 @@ class ClaimWriter:
         require_text(claim, observations.MAX_CHARACTERS)
         evidence = self._evidence_with_context(claim, (USER,) if claim.kind == "preference" else ())
         kind = claim.kind if claim.kind in observations.KINDS else "result"
+        if kind == "unfinished":
+            self._hindsight.check_task(evidence.quoted)
         self.observed.append(observations.Draft(kind, claim.text, evidence.quoted.time, evidence.links))

@@ -1,6 +1,7 @@
 """Running one job for one session: ask outside the vault's lock, then write all of the result or none."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from vaultmem.companion import portrait
 from vaultmem.learning import batches, consolidation, description, extraction, portrait_job
@@ -16,14 +17,19 @@ from vaultmem.memory import lifecycle
 from vaultmem.messages import marked
 from vaultmem.notes import transcripts
 from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 
 MIN_PIECE_CHARACTERS = 500
 
 
+Save = Callable[[NoteStore, NoteInfo, extraction.Findings, Tally], None]
+
+
 class Jobs:
-    def __init__(self, client: ModelClient) -> None:
+    def __init__(self, client: ModelClient, save: Save = extraction.save_claims) -> None:
+        self._save = save
         self._client = client
         self._store = client.store
 
@@ -33,10 +39,7 @@ class Jobs:
         session = store.find(session_id)
         start = batches.cursor_of(session)
         work = f"{session.id}.{start.done}.{start.offset}"
-        failures = self._client.health.read().attempts.get(work, 0)
-        # A shorter piece is less likely to time out or to overflow the reply.
-        size = max(store.settings.piece_characters >> failures, MIN_PIECE_CHARACTERS)
-        batch = batches.next_batch(store, session.id, start, transcripts.last_number(store, session.id), size)
+        batch = self._next_batch(work, session, start, transcripts.last_number(store, session.id))
         try:
             findings = extraction.ask(self._client, session, batch) if batch.messages else None
         except CallFailedError as error:
@@ -47,6 +50,35 @@ class Jobs:
         if findings and findings.described:
             description.save_title(store, session.id, findings.described)
         return self._advance(session, batch, findings, {})
+
+    def _next_batch(self, work: str, session: NoteInfo, start: Cursor, last: int) -> LearningBatch:
+        """After a failure it is shorter, and so less likely to time out or to overflow the reply."""
+        failures = self._client.health.read().attempts.get(work, 0)
+        size = max(self._store.settings.piece_characters >> failures, MIN_PIECE_CHARACTERS)
+        return batches.next_batch(self._store, session.id, start, last, size)
+
+    def extract_again(self, session_id: str, start: Cursor) -> tuple[Cursor, bool]:
+        """The next piece of what was read before. Returns where it ends, and whether it was given up on."""
+        store = self._store
+        session = store.find(session_id)
+        work = f"{session.id}.{start.done}.{start.offset} again"
+        batch = self._next_batch(work, session, start, batches.cursor_of(session).done)
+        if not batch.messages:
+            return batch.end, False
+        try:
+            findings = extraction.ask(self._client, session, batch, again=True)
+        except CallFailedError as error:
+            if self._gives_up(work, error):
+                return batch.end, True
+            raise
+        self._forget_failures(work)
+        if findings.described:
+            description.save_title(store, session.id, findings.described)
+        tally = Tally(store, session.id, batch.messages[0].scope)
+        with store.change(marked("learn from {id}", id=session.id)):
+            self._save(store, store.find(session.id), findings, tally)
+        self._after(tally)
+        return batch.end, False
 
     def _advance(
         self, session: NoteInfo, batch: LearningBatch, findings: extraction.Findings | None, also: Values
@@ -60,7 +92,7 @@ class Jobs:
             if batches.cursor_of(session) != batch.start:
                 return Counter()  # another process got there first
             if findings:
-                extraction.save_claims(store, session, findings, tally)
+                self._save(store, session, findings, tally)
             progress = {
                 **batches.progress(batch.end),
                 "unreflected_tokens": session.number("unreflected_tokens") + batch.tokens,
@@ -109,7 +141,7 @@ class Jobs:
                 store, session.id, COMPANION if private else transcripts.last_scope(store, session.id)
             )
             for findings in found:
-                extraction.save_claims(store, session, findings, tally)
+                self._save(store, session, findings, tally)
             others = [span for span in session.items("set_aside") if span != f"{first}-{last}"]
             change.edit(
                 session.path,

@@ -7,14 +7,17 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from typing import ParamSpec, TypeVar
 
 from vaultmem.companion import portrait
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.learning import batches, keywords, schedule
+from vaultmem.learning.history.reader import HistoryReader
 from vaultmem.learning.jobs import Jobs
 from vaultmem.learning.model import PROVIDER_FAILURES, TOO_LITTLE, CallFailedError, Model, ModelClient
 from vaultmem.learning.schedule import Activity, Backoff
 from vaultmem.memory import adoption, lifecycle
+from vaultmem.memory.traces import Tracer
 from vaultmem.messages import marked, tr
 from vaultmem.notes import browsing, observations, transcripts
 from vaultmem.notes.store import NoteStore
@@ -31,6 +34,8 @@ RECONSOLIDATED_WITHIN = timedelta(days=7)
 
 log = logging.getLogger("vaultmem")
 
+P = ParamSpec("P")
+T = TypeVar("T")
 Job = Callable[[str], Counter[str]]
 
 
@@ -41,6 +46,9 @@ class Learner:
         self.is_working = False
         self._store = store
         self._jobs = Jobs(self.client)
+        self._history = HistoryReader(self.client)
+        self._history_backoff = Backoff()
+        self._tracer = Tracer(store)
         self._pending: dict[str, Activity] = {}
         self._backlogs: dict[str, tuple[list[NoteInfo], batches.Backlog]] = {}
         self._retries: dict[str, Backoff] = {}
@@ -137,16 +145,32 @@ class Learner:
 
     def run_due(self) -> None:
         """One round: each session that has a job due gets one, those heard from last first."""
+        self._tracer.catch_up()
         if self._store.settings.passive or self.client.is_over_budget:
             return
+        has_worked = False
         with self._pending_lock:
             waiting = sorted(self._pending.items(), key=lambda item: item[1].last_heard, reverse=True)
         for session_id, activity in waiting:
             with self._one_at_a_time:
                 if self._outage.allows(self._store.writer.clock()):
-                    self._take_turn(session_id, activity)
+                    has_worked |= self._take_turn(session_id, activity)
         if not any(each.is_mid_turn and not self._is_idle(each) for _, each in waiting):
             self._add_keywords()
+            if not has_worked:
+                self._read_history()
+
+    def _read_history(self) -> None:
+        now = self._store.writer.clock()
+        if not (self._history_backoff.allows(now) and self._outage.allows(now) and self._history.has_work):
+            return
+        try:
+            with self._one_at_a_time:
+                self._work(self._history.step)
+            self._history_backoff.succeed()
+            self._woken.set()
+        except VaultmemError as error:
+            self._history_backoff.fail(self._store.writer.clock(), self._store.settings, _longest_wait(error))
 
     def _is_idle(self, activity: Activity) -> bool:
         return self._store.writer.clock() - activity.last_heard >= timedelta(
@@ -174,7 +198,8 @@ class Learner:
             except VaultmemError as error:
                 self._keywords.fail(now, settings, _longest_wait(error))
 
-    def _take_turn(self, session_id: str, activity: Activity) -> None:
+    def _take_turn(self, session_id: str, activity: Activity) -> bool:
+        """Returns whether it did a job."""
         backoff = activity.extracting
         try:
             if due := self._due(session_id, activity):
@@ -183,6 +208,7 @@ class Learner:
                 backoff.succeed()
                 self._outage.succeed()
                 self._is_waiting_for_provider = False
+                return True
         except NotFoundError:
             self._pending.pop(session_id, None)
         except Exception as error:
@@ -193,6 +219,7 @@ class Learner:
             for each in (backoff, self._outage) if isinstance(error, CallFailedError) else (backoff,):
                 each.fail(self._store.writer.clock(), self._store.settings, _longest_wait(error))
             self._is_waiting_for_provider = _is_the_providers(error)
+        return False
 
     def _due(self, session_id: str, activity: Activity) -> tuple[Job, Backoff] | None:
         store = self._store
@@ -249,13 +276,15 @@ class Learner:
             observations.of_session(self._store, session.id)
         )
 
-    def _work(self, job: Job, session_id: str) -> Counter[str]:
+    def _work(self, job: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
         self._store.require_writable()  # no tokens are spent on what could not be written
+        self._tracer.catch_up()
         self.is_working = True
         try:
-            return job(session_id)
+            return job(*arguments, **named)
         finally:
             self.is_working = False
+            self._tracer.catch_up()
 
     def learn_now(self, session_id: str) -> Counter[str]:
         """All that is unread in one session, whatever the schedule says. A failure is raised."""

@@ -7,6 +7,7 @@ from vaultmem.maintenance import credentials
 from vaultmem.maintenance.erasing import Eraser
 from vaultmem.maintenance.forget_plan import Plan, plan_for, plan_for_credentials, plan_for_following
 from vaultmem.maintenance.leftovers import leftovers_of
+from vaultmem.memory import traces
 from vaultmem.messages import labelled, term
 from vaultmem.notes import fields, forgotten
 from vaultmem.notes.store import NoteStore, id_in_link, record_mark
@@ -143,6 +144,7 @@ def _clear_state(store: NoteStore, index: Index, plan: Plan, paths: set[str]) ->
 
     state = store.root.state
     index.purge(holds_it)
+    traces.purge(store, plan.phrases.are_in)
     for earlier in home.earlier_places(store.root.path):
         shutil.rmtree(state_folder(earlier), ignore_errors=True)
     for log in (state / "logs").glob("*"):

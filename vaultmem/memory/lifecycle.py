@@ -143,6 +143,7 @@ def correct(
     said_in: str = GLOBAL,
     time: datetime | None = None,
     day: date | None = None,
+    extra: Values | None = None,
 ) -> Memory:
     """A new memory takes the old one's place, its pin and its keywords. The old one keeps its words."""
     time, kind = time or store.now(), kind or old.kind
@@ -162,6 +163,7 @@ def correct(
             # Words of time in the new text mean that the old date may no longer hold.
             "date": day or (None if period_in(search_form(text), time) else old.day),
             "dropped_topic": old.dropped_topic or None,
+            **(extra or {}),
         }
         new = add(scope=old.scope, keywords=carried, extra=inherited)
         # A to-do that has moved on was not wrong.

@@ -49,7 +49,8 @@ def is_kept(memory: Memory) -> bool:
 
 def quiet_sessions(memory: Memory, days: SessionDays) -> int:
     listed = days.get(memory.scope, ())
-    return len(listed) - bisect.bisect_right(listed, memory.last_mentioned.date())
+    since = max(memory.last_mentioned.date(), memory.learned or date.min)
+    return len(listed) - bisect.bisect_right(listed, since)
 
 
 def strength(memory: Memory, days: SessionDays, settings: Settings) -> float:
@@ -80,8 +81,10 @@ def grounds(memory: Memory, days: SessionDays) -> str:
 
 
 def strongest_first(found: Sequence[Memory], days: SessionDays, settings: Settings) -> list[Memory]:
-    """Among equals, the one mentioned last, then the later in `found`."""
-    return sorted(found, key=lambda memory: (strength(memory, days, settings), memory.last_mentioned))[::-1]
+    """History comes last, so that it displaces nothing. Among equals: mentioned last, then later in `found`."""
+    return sorted(
+        found, key=lambda m: (not m.is_from_history, strength(m, days, settings), m.last_mentioned)
+    )[::-1]
 
 
 def caps(settings: Settings) -> dict[str, int]:

@@ -72,6 +72,8 @@ class Memory:
     day: date | None
     """When an event happens, or a promise is due."""
     expires: date | None
+    learned: date | None
+    """When it was learned, if that was long after it was said."""
     version: str
     """Changes with anything that a model is told about it."""
     note: NoteInfo
@@ -90,11 +92,18 @@ class Memory:
         return self.is_current and self.kind in ("open", "promise")
 
     @property
+    def is_from_history(self) -> bool:
+        """Learned from an old conversation, and not confirmed since."""
+        is_theirs = self.reworded or self.pinned or self.kept
+        return self.learned is not None and self.last_mentioned.date() < self.learned and not is_theirs
+
+    @property
     def line(self) -> str:
         """As a model is shown it."""
         said, day = self.created.date(), self.day
         when = (day or said) if self.kind == "event" else f"{said} → {day}" if day else said
         dated = f" ({when})" if self.kind in ("event", "open", "promise") else ""
+        dated = dated or (f" ({self.last_mentioned:%Y-%m-%d})" if self.is_from_history else "")
         return f"{self.id}{dated} {inline(self.text)}"
 
     @property
@@ -161,6 +170,7 @@ def memory_in(note: NoteInfo) -> Memory:
         dropped_topic=note.flag("dropped_topic"),
         day=times.day_of(note, "date"),
         expires=times.day_of(note, "expires"),
+        learned=times.day_of(note, "learned"),
         version=digest(tidied(text), kind, status, str(note.flag("pinned")), note.text("date"), length=8),
         note=note,
     )

@@ -25,7 +25,7 @@ _PROPERTIES = """
     about aliases archived batch by checksum created date directory dropped_topic event expires field first
     block changes former_scopes lasts machine paths records remotes roots judged manner mood settled
     folder_language follows format from has_forgotten id ids imported_as imports kept keys keywords kind last
-    last_key last_mentioned learn learned_offset learned_to mentions model newest_part_starts of origin part
+    last_key last_mentioned learn learned learned_offset learned_to mentions model newest_part_starts of origin part
     observations parts pin_proposed pinned pinned_by private_reviewed provider refused
     reviewed scope session set_aside source
     sources stage status status_changed status_reason superseded_by supersedes title to unreflected_tokens

@@ -3,6 +3,7 @@
 from vaultmem import __version__
 from vaultmem.learning import batches
 from vaultmem.learning.health import Health
+from vaultmem.learning.history import plans, runs
 from vaultmem.learning.model import is_refused
 from vaultmem.maintenance import git
 from vaultmem.memory import strength
@@ -49,7 +50,7 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         commonest_failure=stats.commonest_failure,
         last_failure=stats.last_failure,
         backlog_messages=sum(batches.unread_count(store, session) for session in queued),
-        pieces_set_aside=sum(len(batches.set_aside(session)) for session in sessions),
+        pieces_set_aside=sum(len(batches.set_aside(session)) for session in queued),
         items_dropped=stats.dropped,
         tokens_today=stats.spent_on(store.now()),
         daily_tokens=settings.daily_tokens,
@@ -72,6 +73,8 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         refused=(*(memory.id for memory in found if is_refused(memory, stats.refused)), *refused_messages),
         waiting_for=stats.waiting_for,
         is_failing=any(stats.recent[-1:]),
+        history=runs.progress(store),
+        sessions_waiting=len(plans.waiting(store)),
         without_keywords=sum(memory.is_believed and memory.lacks_keywords for memory in found),
         last_dropped=tuple(dropped(vault, caller)[:RECENT_DROPS]) if caller.role == PERSON else (),
     )

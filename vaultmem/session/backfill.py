@@ -1,46 +1,20 @@
 """Recording the host's earlier sessions, and learning from them once the person has seen the cost."""
 
 from contextlib import nullcontext
-from itertools import filterfalse
 from typing import NamedTuple
 
-from vaultmem.learning import batches
-from vaultmem.messages import marked
-from vaultmem.notes import transcripts
-from vaultmem.notes.store import NoteStore
+from vaultmem.learning.history import plans, runs
+from vaultmem.learning.history.plans import Cost
 from vaultmem.session.conversation import Runtime
 from vaultmem.session.host import HostError
 from vaultmem.session.recorder import Recorder
-from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import estimate_tokens
-
-TOKENS_PER_CALL = 2500  # the instructions, the related memories and the reply
-CONSOLIDATION_SHARE = 0.3
 
 
 class Backfill(NamedTuple):
-    sessions: int
-    """That wait to be learned from, at about so many tokens and calls."""
-    tokens: int
-    calls: int
-    recorded: int = 0
-    unreadable: int = 0
-
-
-def _waiting(store: NoteStore, host_name: str) -> list[NoteInfo]:
-    earlier = filterfalse(batches.is_learned_unasked, transcripts.sessions(store, host_name))
-    return [each for each in earlier if batches.unread_count(store, each)]
-
-
-def _cost(store: NoteStore, sessions: list[NoteInfo]) -> Backfill:
-    tokens = calls = 0
-    for session in sessions:
-        said = transcripts.read(store, session.id, batches.cursor_of(session).done + 1)
-        unread = [message.text for message in said if batches.is_learnable(message)]
-        tokens += sum(map(estimate_tokens, unread))
-        characters = sum(len(text) + batches.FRAME_CHARACTERS for text in unread)
-        calls += 1 + characters // store.settings.piece_characters
-    return Backfill(len(sessions), round(tokens * (1 + CONSOLIDATION_SHARE)) + calls * TOKENS_PER_CALL, calls)
+    recorded: int
+    unreadable: int
+    cost: Cost
+    """Of learning from all that wait."""
 
 
 def record(runtime: Runtime, *, only_preview: bool) -> Backfill:
@@ -58,13 +32,12 @@ def record(runtime: Runtime, *, only_preview: bool) -> Backfill:
         for recorder, page in pages:
             recorder.take_whole(page)
         recorded = sum(bool(recorder.session_id) for recorder, _ in pages)
-        return _cost(store, _waiting(store, host.name))._replace(recorded=recorded, unreadable=unreadable)
+        return Backfill(recorded, unreadable, plans.cost_of(store, plans.first_reading(store, host.name)))
 
 
-def learn(runtime: Runtime) -> Backfill:
+def learn(runtime: Runtime) -> Cost:
     store = runtime.vault.store
-    with store.change(marked("learn the backfill")) as change:
-        for session in (waiting := _waiting(store, runtime.host.name)):
-            change.edit(session.path, {"learn": True})
-    runtime.learner.resume()
-    return _cost(store, waiting)
+    if (plan := plans.first_reading(store, runtime.host.name)).sessions:
+        runs.propose(store, plan)
+        runs.start(store)
+    return plans.cost_of(store, plan)

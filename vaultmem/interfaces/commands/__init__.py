@@ -2,7 +2,7 @@
 
 from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
-from vaultmem.interfaces.commands import companion, memories, sessions
+from vaultmem.interfaces.commands import companion, learning, memories, sessions
 from vaultmem.interfaces.commands.verb import Verb
 from vaultmem.messages import labelled, marked, speaking, tr, tr_stored
 from vaultmem.text import shorten
@@ -16,7 +16,9 @@ def _help(_call: Call, _rest: str) -> str:
 
 
 HELP = Verb("help", "", marked("this list"), _help)
-VERBS = {verb.name: verb for verb in (*memories.VERBS, *sessions.VERBS, *companion.VERBS, HELP)}
+VERBS = {
+    verb.name: verb for verb in (*memories.VERBS, *learning.VERBS, *sessions.VERBS, *companion.VERBS, HELP)
+}
 
 
 def run(call: Call, line: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
-from vaultmem.messages import counted, listed, marked, tr
+from vaultmem.messages import marked, tr
 from vaultmem.operations import memories, reading, search
 from vaultmem.operations.status import dropped
 
@@ -50,22 +50,6 @@ def view(call: Call, _rest: str) -> str:
     return "\n".join([heading, *call.session.view()])
 
 
-def learn(call: Call, session_id: str) -> str:
-    chosen, counts = call.session.learn(session_id)
-    if not chosen:
-        return tr("Nothing of this session has been recorded.")
-    new = [counted(counts["memories"], "memory", "memories"), counted(counts["observations"], "observation")]
-    wordings = {
-        "repeated": tr("{} repeated"),
-        "corrected": tr("{} corrected"),
-        "finished": tr("{} finished"),
-        "dropped": tr("{} dropped"),
-        "still set aside": tr("{} still set aside"),
-    }
-    others = [wording.format(counts[name]) for name, wording in wordings.items() if counts[name]]
-    return tr("Learned from {chosen}: {new}.", chosen=chosen, new=listed(new + others))
-
-
 VERBS = (
     Verb("status", "", marked("how memory is working"), lambda call, _rest: status.describe(call)),
     Verb(
@@ -94,5 +78,4 @@ VERBS = (
         lambda call, _rest: render.dropped(dropped(*call.asker)),
     ),
     Verb("view", "", marked("what the model is given"), view),
-    Verb("learn", "[SESSION]", marked("learn now from this session, or from another"), learn),
 )

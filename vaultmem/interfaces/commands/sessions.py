@@ -5,6 +5,7 @@ import msgspec
 from vaultmem.errors import InputError
 from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
+from vaultmem.interfaces.commands.learning import describe_cost
 from vaultmem.interfaces.commands.memories import find
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
 from vaultmem.interfaces.tools.archive import ArchiveArguments, use_archive
@@ -42,11 +43,11 @@ def fill_back(call: Call, action: str) -> str:
         raise InputError(tr("/vault backfill takes preview or learn, or nothing."))
     runtime = call.session.runtime
     if action == "learn":
-        if (done := backfill.learn(runtime)).sessions:
+        if (cost := backfill.learn(runtime)).sessions:
             return tr(
                 "Learning from {sessions} in the background, at {cost}.",
-                sessions=counted(done.sessions, "session"),
-                cost=_cost(done),
+                sessions=counted(cost.sessions, "session"),
+                cost=describe_cost(cost),
             )
         return tr(
             "No recorded session is waiting. /vault backfill records the earlier ones, and shows the cost."
@@ -60,19 +61,15 @@ def fill_back(call: Call, action: str) -> str:
     ]
     if done.unreadable:
         lines.append(tr("DSH could not read the logs of {unreadable} more.", unreadable=done.unreadable))
-    if done.sessions:
+    if done.cost.sessions:
         lines.append(
             tr(
                 "Learning from {sessions} would take {cost}: /vault backfill learn",
-                sessions=done.sessions,
-                cost=_cost(done),
+                sessions=done.cost.sessions,
+                cost=describe_cost(done.cost),
             )
         )
     return "\n".join(lines)
-
-
-def _cost(done: backfill.Backfill) -> str:
-    return tr("about {tokens:,} tokens in {calls}", tokens=done.tokens, calls=counted(done.calls, "call"))
 
 
 def join(call: Call, old: str) -> str:

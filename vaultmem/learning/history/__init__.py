@@ -1,0 +1,1 @@
+"""Learning from history: sessions that were imported or backfilled, or that are to be read again."""

@@ -1,0 +1,65 @@
+"""Which sessions a run would read, and what that would cost."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from vaultmem.learning import batches
+from vaultmem.learning.history.runs import SHARE_OF_CAP, Plan
+from vaultmem.notes import times, transcripts
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
+from vaultmem.text import estimate_tokens
+
+TOKENS_PER_CALL = 3500  # the instructions, the related memories and the reply
+TOKENS_PER_MESSAGE = 25  # its id, role and time
+
+
+class Cost(NamedTuple):
+    sessions: int
+    tokens: int
+    calls: int
+    days: int
+    """That the daily cap spreads it over."""
+
+
+def _oldest_first(sessions: Iterable[NoteInfo]) -> list[str]:
+    return [session.id for session in sorted(sessions, key=times.created)]
+
+
+def waiting(store: NoteStore, host_name: str | None = None) -> list[NoteInfo]:
+    """Imported and backfilled sessions that are not wholly learned from."""
+    earlier = (
+        each for each in transcripts.sessions(store, host_name) if not batches.is_learned_unasked(each)
+    )
+    return [each for each in earlier if batches.unread_count(store, each) or batches.set_aside(each)]
+
+
+def first_reading(store: NoteStore, host_name: str | None = None) -> Plan:
+    return Plan(_oldest_first(waiting(store, host_name)), again=False)
+
+
+def second_reading(store: NoteStore, session_id: str = "") -> Plan:
+    """Of one session, or of all that have been learned from."""
+    sessions = [transcripts.get(store, session_id)] if session_id else transcripts.sessions(store)
+    read = [session for session in sessions if batches.cursor_of(session).done]
+    return (
+        Plan(_oldest_first(read), again=True)
+        if read or not session_id
+        else Plan([sessions[0].id], again=False)
+    )
+
+
+def cost_of(store: NoteStore, plan: Plan) -> Cost:
+    tokens = calls = 0
+    for session_id in plan.sessions:
+        session = store.catalog.holding(session_id)[0]
+        said = transcripts.read(store, session_id)
+        wanted = (m for m in said if batches.is_learned(session, m.number) == plan.again)
+        texts = [message.text for message in wanted if batches.is_learnable(message)]
+        tokens += sum(estimate_tokens(text) + TOKENS_PER_MESSAGE for text in texts)
+        characters = sum(len(text) + batches.FRAME_CHARACTERS for text in texts)
+        calls += math.ceil(characters / store.settings.piece_characters)
+    tokens += calls * TOKENS_PER_CALL
+    cap = store.settings.daily_tokens * SHARE_OF_CAP
+    return Cost(len(plan.sessions), tokens, calls, math.ceil(tokens / cap) if cap else 1)

@@ -1,0 +1,137 @@
+"""Carrying a run out, one call at a time, and noting what each call wrote."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import FileLock, Timeout
+
+from vaultmem.errors import NotFoundError, StorageError
+from vaultmem.learning import batches, extraction
+from vaultmem.learning.batches import Cursor
+from vaultmem.learning.evidence import Tally
+from vaultmem.learning.history import runs
+from vaultmem.learning.history.runs import Earlier, Run
+from vaultmem.learning.jobs import Jobs
+from vaultmem.learning.model import NOT_THE_TEXTS_FAULT, CallFailedError, ModelClient
+from vaultmem.notes import memories, observations
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.store import NoteStore, record_mark
+from vaultmem.storage.catalog import NoteInfo
+
+
+class _UndoneError(Exception):
+    """The run was undone while the model was answering."""
+
+
+class HistoryReader:
+    def __init__(self, client: ModelClient) -> None:
+        self._store = client.store
+        self._jobs = Jobs(client, self._save)
+        self._run_name = ""
+        self._idle_since: tuple[int, int] | None = None
+
+    @property
+    def has_work(self) -> bool:
+        """Asked on every tick, so the runs are read only when their file has changed."""
+        try:
+            stat = runs.file_of(self._store).stat()
+        except OSError:
+            return False
+        if (stamp := (stat.st_mtime_ns, stat.st_size)) == self._idle_since:
+            return False
+        if not self._current():
+            self._idle_since = stamp
+            return False
+        return not runs.is_capped(self._store)
+
+    def _current(self) -> Run | None:
+        run = runs.read(self._store).last
+        return run if run and not (run.is_stopped or run.is_finished) else None
+
+    def step(self) -> None:
+        """One piece. Another process of the same vault may be at it already."""
+        lock = FileLock(runs.file_of(self._store).with_suffix(".lock"), timeout=0)
+        with suppress(Timeout, _UndoneError), lock:
+            while (run := self._current()) and not self._read_on(run):
+                pass
+
+    @contextmanager
+    def _changing_run(self) -> Iterator[Run]:
+        with runs.changing(self._store) as known:
+            if not (run := next((each for each in known.started if each.name == self._run_name), None)):
+                raise _UndoneError
+            yield run
+
+    def _read_on(self, run: Run) -> bool:
+        """Returns whether the session that is next had anything left to read."""
+        self._run_name, name = run.name, run.plan.sessions[run.done]
+        try:
+            session = self._store.find(name)
+        except (NotFoundError, StorageError):  # deleted, forgotten or damaged meanwhile
+            self._finish_session(run)
+            return False
+        return self._read_again(run, session) if run.plan.again else self._read_first(run, session)
+
+    def _read_first(self, run: Run, session: NoteInfo) -> bool:
+        store, was_set_aside = self._store, batches.set_aside(session)
+        if session.id not in run.starts:
+            with self._changing_run() as current:
+                current.starts[session.id] = batches.cursor_of(session)
+        if has_unread := bool(batches.unread_count(store, session)):
+            self._jobs.extract(session.id)
+        elif was_set_aside:
+            try:
+                self._jobs.retry_set_aside(session.id)
+            except CallFailedError as error:
+                if error.failure in NOT_THE_TEXTS_FAULT:
+                    raise
+                self._finish_session(run, skipped=len(was_set_aside))
+                return True
+        session = store.find(session.id)
+        if not (batches.unread_count(store, session) or batches.set_aside(session)):
+            self._finish_session(run)
+        return has_unread or bool(was_set_aside)
+
+    def _read_again(self, run: Run, session: NoteInfo) -> bool:
+        last = batches.cursor_of(session).done
+        if run.cursor.done >= last:
+            self._finish_session(run)
+            return False
+        end, was_skipped = self._jobs.extract_again(session.id, run.cursor)
+        with self._changing_run() as current:
+            current.cursor, current.skipped = end, current.skipped + was_skipped
+        if end.done >= last:
+            self._finish_session(run)
+        return True
+
+    def _finish_session(self, run: Run, skipped: int = 0) -> None:
+        with self._changing_run() as current:
+            if current.plan == run.plan:  # else it was planned anew during the call
+                current.done, current.cursor, current.skipped = (
+                    run.done + 1,
+                    Cursor(0),
+                    current.skipped + skipped,
+                )
+
+    def _save(self, store: NoteStore, session: NoteInfo, findings: extraction.Findings, tally: Tally) -> None:
+        """Inside the change set, so that whatever differs afterwards is the run's doing."""
+        before = {memory.id: memory for memory in memories.everything(store)}
+        entries = {note.id for note in store.readable("ledger")}
+        observed = {each.id for each in observations.of_session(store, session.id)}
+        with self._changing_run() as run:
+            extraction.save_claims(store, session, findings, tally)
+            for memory in memories.everything(store):
+                _note_change(run, before.get(memory.id), memory)
+            run.ledger += [record_mark(note) for note in store.readable("ledger") if note.id not in entries]
+            if added := [o.id for o in observations.of_session(store, session.id) if o.id not in observed]:
+                run.observations.setdefault(session.id, []).extend(added)
+
+
+def _note_change(run: Run, old: Memory | None, new: Memory) -> None:
+    if old and old.note is new.note:
+        return
+    if not old or record_mark(new.note) in run.memories:
+        run.memories[record_mark(new.note)] = new.status, new.mentions
+    elif (old.version, old.mentions) != (new.version, new.mentions):
+        earlier = Earlier(old.status, old.mentions, old.last_mentioned, len(old.note.items("sources")))
+        run.changed.setdefault(new.id, earlier).left_as = new.version, new.mentions
