@@ -18,6 +18,7 @@ from vaultmem.hosts.dsh import routes
 from vaultmem.hosts.dsh.bridge import Bridge, session_from
 from vaultmem.hosts.dsh.events import actions_in, key_of
 from vaultmem.hosts.dsh.rpc import Peer
+from vaultmem.hosts.stdio import take_standard_streams
 from vaultmem.interfaces import commands, tools
 from vaultmem.interfaces.call import Call
 from vaultmem.maintenance import plugin
@@ -146,8 +147,7 @@ def _log_to(file: Path) -> None:
 
 
 def main() -> None:
-    peer = Peer(sys.stdin.buffer, sys.stdout.buffer)
-    sys.stdout = sys.stderr  # a stray print must not reach the protocol
+    peer = Peer(*take_standard_streams())
     # So that indexing in the background does not slow a turn's many short waits.
     sys.setswitchinterval(0.0005)
     server = Server(Bridge(peer), Path(sys.argv[1]))
