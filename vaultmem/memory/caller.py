@@ -24,6 +24,10 @@ class Caller:
     """The id of its conversation's transcript, if it has one."""
     write_refusal: str = ""
     """Why it may not write, if it may not."""
+    client: str = ""
+    """The name of an agent other than the host's."""
+    directory: str = ""
+    """Where that agent works."""
 
     def sees(self, scope: str) -> bool:
         return self.visible is None or scope in self.visible
@@ -38,6 +42,10 @@ class Caller:
     def confides(self, scope: str) -> bool:
         """Whether its words, written in that scope, would leave a companion session."""
         return self.scope == COMPANION != scope
+
+    def may_quote(self, scope: str) -> bool:
+        """Whether it is shown what was said there, as the source of a record that it sees."""
+        return self.sees(scope) or not (scope == COMPANION or self.client)
 
     def require_access(self, record_id: str, scope: str) -> None:
         """The person may name any id, wherever they type it."""

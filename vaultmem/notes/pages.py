@@ -19,7 +19,7 @@ CAUSE = "pages"
 SNIPPET = "vaultmem.css"
 _WORTH_SEEING = """
     created date expires follows about keywords kind observations pin_proposed pinned scope status
-    status_reason superseded_by supersedes paths
+    status_reason superseded_by supersedes paths written_by changed_by
 """
 _FINGERPRINTS = """
     9d1423ab51c5 d179baf767db e60958f37200 0e9174c3824c 5586aa60f5ab f756d21dcbf5 717ac5e361e3

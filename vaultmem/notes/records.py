@@ -119,10 +119,18 @@ def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) 
         time=times.created(note),
         kind=kind,
         scope=note_scope(note),
-        remark=remark,
+        remark=sentences([remark or "", *_clients_of(note)]) or None,
         pinned=note.flag("pinned"),
         keywords=memories.split_keywords(note.items("keywords")),
     )
+
+
+def _clients_of(note: NoteInfo) -> list[str]:
+    writer, changer = note.text("written_by"), note.text("changed_by")
+    return [
+        writer and tr("Written by {client}.", client=writer),
+        changer and tr("Changed by {client}.", client=changer),
+    ]
 
 
 def cited_id(store: NoteStore, link: str, origin: str) -> str:

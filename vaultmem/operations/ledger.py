@@ -7,6 +7,7 @@ from vaultmem.memory.caller import Caller
 from vaultmem.messages import listed, term, tr
 from vaultmem.notes import ledger
 from vaultmem.notes.ledger import FIELDS as FIELDS
+from vaultmem.operations.clients import signed_change
 from vaultmem.operations.reading import evidence_for_a_write, read
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import LooseEnd
@@ -48,7 +49,8 @@ def add(
         text = next(iter(given.values()), "")
     ordered = {name: given[name] for name in FIELDS[kind] if name in given}
     scope = earlier.scope if earlier and not caller.confides(earlier.scope) else caller.scope
-    entry = ledger.write(store, text, kind, ordered, follows=earlier, scope=scope, sources=links)
+    with signed_change(vault, caller, "ledger"):
+        entry = ledger.write(store, text, kind, ordered, follows=earlier, scope=scope, sources=links)
     return read(vault, caller, entry.id)
 
 

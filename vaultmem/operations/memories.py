@@ -13,6 +13,7 @@ from vaultmem.notes import memories
 from vaultmem.notes.memories import KINDS as KINDS
 from vaultmem.notes.memories import Kind as Kind
 from vaultmem.notes.schema import GLOBAL
+from vaultmem.operations.clients import signed_change
 from vaultmem.operations.reading import evidence_for_a_write, read
 from vaultmem.operations.vault import OpenVault
 from vaultmem.values import Record
@@ -38,7 +39,7 @@ def remember(
 ) -> Record:
     """A new memory, or the one that says just that. In a session, any scope but global is the session's."""
     store, links = vault.store, evidence_for_a_write(vault, caller)
-    with store.change("remember"):
+    with signed_change(vault, caller, "remember"):
         if caller.visible is None:
             scope = scopes.parse_scope(store, scope)
         else:
@@ -71,7 +72,7 @@ def revise(
             raise InputError(tr("Undoing takes no text. To change the text, correct the memory."))
         history.undo_without_deleting(store, memory)
         return Revision(before, read(vault, caller, memory.id))
-    with store.change(f"{action} {memory.id}"):
+    with signed_change(vault, caller, f"{action} {memory.id}"):
         if action == "correct" or (text and not lifecycle.same_text(text, [memory])):
             memory = lifecycle.correct(
                 store, memory, text, links, kind=kind, keywords=keywords, said_in=caller.scope
@@ -93,7 +94,8 @@ def drop_topic(vault: OpenVault, caller: Caller, text: str, keywords: Sequence[s
         raise InputError(
             tr("The user sounded in despair just now. That is no subject to drop: stay with them.")
         )
-    item = topics.open_item(vault.store, text, keywords, caller.scope, links, vault.store.now())
+    with signed_change(vault, caller, "dropped topic"):
+        item = topics.open_item(vault.store, text, keywords, caller.scope, links, vault.store.now())
     return read(vault, caller, item.id)
 
 

@@ -177,8 +177,8 @@ def _is_confided(vault: OpenVault, caller: Caller, source_id: str) -> bool:
 
 
 def _was_written_by_a_model(memory: Memory) -> bool:
-    """What the model's tool writes cites a message. What the person writes does not."""
-    is_by_tool = memory.origin == memories.ASKED and bool(memory.sources)
+    """What the model's tool writes cites a message or names a client. What the person writes does neither."""
+    is_by_tool = memory.origin == memories.ASKED and bool(memory.sources or memory.note.text("written_by"))
     return is_by_tool or memory.origin in (memories.LEARNED, memories.AUTOMATIC)
 
 

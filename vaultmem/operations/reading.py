@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from vaultmem.errors import InputError
+from vaultmem.errors import InputError, VaultmemError
 from vaultmem.memory import strength
 from vaultmem.memory.caller import MODEL, PERSON, Caller
 from vaultmem.messages import tr, tr_stored
 from vaultmem.notes import ledger, memories, records, transcripts
 from vaultmem.notes.messages import USER
 from vaultmem.notes.schema import COMPANION
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Explanation
 from vaultmem.storage import ids
@@ -22,21 +22,39 @@ _TOOL_MESSAGES_SKIPPED = 40
 
 def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool = True) -> Record:
     store = vault.store
-    record = records.read(store, record_id, with_sources=with_sources)
     if caller.role == PERSON:
-        return record
+        return records.read(store, record_id, with_sources=with_sources)
+    try:
+        record = records.read(store, record_id, with_sources=with_sources)
+    except VaultmemError as error:
+        for scope in _scopes_told_of(store, record_id, str(error)):
+            caller.require_access(shorten(record_id, 40), scope)
+        raise
     caller.require_access(record.id, record.scope)
     if record.type == "session":  # it may have changed mode on the way
         said = [message for message in transcripts.read(store, record.id) if caller.sees(message.scope)]
         return replace(record, text=records.as_text(said))
-    return replace(record, sources=tuple(_unless_confided(store, caller, each) for each in record.sources))
+    return replace(record, sources=tuple(_if_quotable(store, caller, each) for each in record.sources))
 
 
-def _unless_confided(store: NoteStore, caller: Caller, source: Source) -> Source:
+def _scopes_told_of(store: NoteStore, record_id: str, error: str) -> set[str]:
+    """Why a record cannot be read may name its file, and a file is named for its text."""
+    wanted = ids.numbered(record_id)
+    named = (n for n in store.catalog.entries() if n.path in error or (wanted and n.id == wanted.note))
+    return set(map(note_scope, named))
+
+
+def _if_quotable(store: NoteStore, caller: Caller, source: Source) -> Source:
     """A name can go global, but not the message that it was told in, nor a link with that session's title."""
-    is_confided = source.uri and records.read(store, source.id, with_sources=False).scope == COMPANION
-    is_hidden = is_confided and not caller.sees(COMPANION)
-    return Source(id=source.id, text=tr("(Said in a companion session.)"), uri="") if is_hidden else source
+    scopes = (
+        {records.read(store, source.id, with_sources=False).scope}
+        if source.uri
+        else _scopes_told_of(store, source.id, source.text)
+    )
+    if all(map(caller.may_quote, scopes)):
+        return source
+    where = tr("(Said in a companion session.)") if COMPANION in scopes else tr("(Said in another project.)")
+    return Source(id=source.id, text=where, uri="")
 
 
 def read_note(vault: OpenVault, caller: Caller, path: str) -> Source:

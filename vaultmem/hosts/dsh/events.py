@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from vaultmem.interfaces.tools import TOOLS
+from vaultmem.interfaces.tools import FOR_CLIENTS, TOOLS
 from vaultmem.session import host
 from vaultmem.session.compaction.summaries import HANDOVER_NOTE
 from vaultmem.session.host import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
@@ -45,7 +45,7 @@ def text_of(blocks: list[Json]) -> str:
 
 def _is_own_tool(name: str) -> bool:
     """Ours are also reached over MCP."""
-    return re.sub(r"^mcp__[\w-]*vaultmem[\w-]*__", "", name) in TOOLS
+    return re.sub(r"^mcp__[\w-]*vaultmem[\w-]*__", "", name) in TOOLS | FOR_CLIENTS
 
 
 def actions_in(reported: list[Json]) -> list[Json]:

@@ -20,10 +20,11 @@ from vaultmem.text import printable
 
 NOTHING_FOUND, ERROR = 1, 2
 
-# Each module with its commands, in the order of the help.
+# Each module with its commands, in the order of the help. A host is a layer above, and is known only by name.
 _COMMANDS = (
     ("setup", ["init"]),
     ("plugin", ["dsh"]),
+    ("vaultmem.hosts.mcp.command", ["mcp"]),
     ("searching", ["search", "recall"]),
     ("records", ["read", "list", "open"]),
     ("memories", ["remember", "correct", "close", "pin", "unpin", "why", "context", "dropped"]),
@@ -49,7 +50,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        module = importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}")
+        name = _MODULES[cmd_name]
+        module = importlib.import_module(name if "." in name else f"{__name__}.{name}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
-from vaultmem.interfaces.tools import archive, companion, memories, search
+from vaultmem.interfaces.tools import archive, companion, context, memories, search
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import settings
 from vaultmem.operations.vault import OpenVault
@@ -24,6 +24,11 @@ TOOLS = {
         search.STATUS,
     )
 }
+FOR_CLIENTS = {
+    tool.name: tool
+    for tool in (context.CONTEXT, search.SEARCH, search.READ, memories.REMEMBER, memories.LEDGER)
+}
+"""For other agents. The rest need a live session."""
 
 
 def definitions() -> list[dict[str, Any]]:
@@ -42,4 +47,4 @@ def offered(vault: OpenVault, scope: str, live: LiveSession | None = None) -> li
 def run(call: Call, name: str, arguments: object) -> str:
     if name not in offered(call.vault, call.caller.scope, call.live):
         raise InputError(f"{name} is switched off in this session.")
-    return TOOLS[name].call(call, arguments)
+    return TOOLS[name].call(call, arguments).text

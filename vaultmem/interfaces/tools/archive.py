@@ -34,7 +34,7 @@ class ArchiveArguments(Arguments):
 def use_archive(call: Call, given: ArchiveArguments, how_to_go_on: str = "repeat with offset {}") -> str:
     action = given.action or ("search" if given.query else "read" if given.id else "batches")
     if action == "search":
-        return find(call, SearchArguments(given.query, offset=given.offset), ARCHIVED)
+        return find(call, SearchArguments(given.query, offset=given.offset), ARCHIVED).text
     if action == "sync":
         return tr(
             "Wrote {batches}.",

@@ -7,8 +7,10 @@ from msgspec import Meta
 from vaultmem.errors import InputError
 from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
-from vaultmem.interfaces.tools.tool import Arguments, Tool
+from vaultmem.interfaces.tools.tool import Answer, Arguments, Result, Tool
 from vaultmem.operations import ledger, memories
+from vaultmem.text import shorten
+from vaultmem.values import Record
 
 
 class RememberArguments(Arguments):
@@ -23,9 +25,25 @@ class RememberArguments(Arguments):
     reason: Annotated[str, Meta(description="Needed to unpin")] = ""
 
 
-def remember(call: Call, given: RememberArguments) -> str:
+class Remembered(Result):
+    outcome: str
+    id: str
+    text: Annotated[str, Meta(description="As stored, with any password taken out")]
+    kind: str
+    status: str
+    scope: str
+    pinned: bool
+
+
+def _answer(outcome: str, memory: Record) -> Answer:
+    facts = memory.id, memory.text, memory.kind or "", memory.status, memory.scope, memory.pinned
+    return Answer(outcome, Remembered(outcome, *facts))
+
+
+def remember(call: Call, given: RememberArguments) -> Answer:
     if given.action == "dropped_topic":
-        return f"Noted as {call.show(memories.drop_topic(*call.asker, given.text, given.keywords)).id}."
+        topic = call.show(memories.drop_topic(*call.asker, given.text, given.keywords))
+        return _answer(f"Noted as {topic.id}.", topic)
     if given.id:
         action = given.action or "correct"
         revised = memories.revise(
@@ -39,14 +57,15 @@ def remember(call: Call, given: RememberArguments) -> str:
         )
         for version in revised:
             call.show(version)
-        return render.revision(action, revised)
+        return _answer(render.revision(action, revised), revised.after)
     if given.action not in (None, "pin"):
         raise InputError(f"To {given.action} a memory, give its id.")
     is_pinned = given.action == "pin"
     memory = memories.remember(
         *call.asker, given.text, given.kind or "fact", given.scope, keywords=given.keywords, pin=is_pinned
     )
-    return f"Remembered as {call.show(memory).id}. {render.pinning(memory) if is_pinned else ''}".strip()
+    outcome = f"Remembered as {call.show(memory).id}. {render.pinning(memory) if is_pinned else ''}"
+    return _answer(outcome.strip(), memory)
 
 
 LedgerKind = Literal["task", "correction", "preference", "observation", "deviation", "dissent", "handoff"]
@@ -59,10 +78,26 @@ class LedgerArguments(Arguments):
     follows: str = ""
 
 
-def write_ledger(call: Call, given: LedgerArguments) -> str:
+class Unfilled(Result):
+    id: str
+    kind: str
+    text: str
+    missing: Annotated[str, Meta(description="The field that would settle it")]
+
+
+class Logged(Result):
+    id: Annotated[str, Meta(description="The new entry")] = ""
+    unfilled: list[Unfilled] | None = None
+    older: Annotated[int, Meta(description="How many more are unfilled")] = 0
+
+
+def write_ledger(call: Call, given: LedgerArguments) -> Answer:
     if given == LedgerArguments():
-        return render.loose_ends(ledger.loose_ends(*call.asker))
-    return f"Recorded as {ledger.add(*call.asker, given.text, given.kind, given.fields, given.follows).id}."
+        found = ledger.loose_ends(*call.asker)
+        newest = [Unfilled(e.id, e.kind, shorten(e.text, 80), e.missing) for e in found[-render.LOOSE_ENDS :]]
+        return Answer(render.loose_ends(found), Logged(unfilled=newest, older=len(found) - len(newest)))
+    entry = ledger.add(*call.asker, given.text, given.kind, given.fields, given.follows)
+    return Answer(f"Recorded as {entry.id}.", Logged(entry.id))
 
 
 REMEMBER = Tool(
@@ -71,6 +106,7 @@ REMEMBER = Tool(
     "Or correct, close, pin (always shown) or unpin a memory.",
     RememberArguments,
     remember,
+    Remembered,
     needs_recording=True,
 )
 LEDGER = Tool(
@@ -80,6 +116,7 @@ LEDGER = Tool(
     "resolution. follows: the entry that it fills in or settles. No arguments: list the unfilled.",
     LedgerArguments,
     write_ledger,
+    Logged,
     needs_recording=True,
     is_on=lambda settings, _scope: settings.ledger,
 )

@@ -1,16 +1,22 @@
 """Tools that only read."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta
 
 from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
-from vaultmem.interfaces.tools.tool import Arguments, Offset, Tool
+from vaultmem.interfaces.tools.tool import Answer, Arguments, Offset, Result, Tool
 from vaultmem.operations import reading, search
 from vaultmem.operations.search import Filters
+from vaultmem.text import shorten
+from vaultmem.values import Record, Source
 
 READ_ON = 'vault_read {"id": "{id}", "offset": {}}'
+
+NextOffset = Annotated[int, Meta(description="There is more: repeat with this as offset")]
 
 
 class SearchArguments(Arguments):
@@ -23,7 +29,24 @@ class SearchArguments(Arguments):
     around: Annotated[int, Meta(ge=0, le=5, description="Messages to show on each side of a hit")] = 0
 
 
-def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> str:
+class Match(Result):
+    id: Annotated[str, Meta(description="For vault_read. One of the user's own notes has its path here")]
+    type: str
+    time: datetime
+    snippet: str
+    role: str = ""
+    status: str = ""
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+
+
+class Matches(Result):
+    hits: list[Match]
+    next_offset: NextOffset = 0
+    remark: str = ""
+
+
+def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> Answer:
     vault, caller = call.asker
     types = {"observation": ("observation", "reflection"), None: ()}.get(given.type, (str(given.type),))
     filters = filters or search.filters_for(vault, types, given.role, days=given.days)
@@ -32,11 +55,16 @@ def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> 
     else:
         found = search.newest(vault, caller, given.limit, filters, given.offset)
     lines: list[str] = []
+    hits = []
     for hit in found.hits:
         before, after = reading.neighbours(vault, caller, hit, given.around)
-        lines += map(render.neighbour_line, before)
-        lines += [render.hit_line(hit), *map(render.neighbour_line, after)]
-    return render.results(found, lines, given.offset + given.limit)
+        above, below = (list(map(render.neighbour_line, side)) for side in (before, after))
+        lines += [*above, render.hit_line(hit), *below]
+        facts = hit.id or hit.path, hit.type, hit.time, hit.snippet or hit.title
+        hits.append(Match(*facts, hit.role or "", hit.status or "", tuple(above), tuple(below)))
+    next_offset = given.offset + given.limit
+    result = Matches(hits, next_offset if found.has_more else 0, found.about_typos)
+    return Answer(render.results(found, lines, next_offset), result)
 
 
 class ReadArguments(Arguments):
@@ -44,11 +72,49 @@ class ReadArguments(Arguments):
     offset: Offset = 0
 
 
-def read(call: Call, given: ReadArguments) -> str:
+class Cited(Result):
+    id: str
+    text: Annotated[str, Meta(description="Its start. Read the id for the rest")] = ""
+
+
+class Page(Result):
+    id: str
+    type: str
+    text: str
+    link: Annotated[str, Meta(description="Opens it in Obsidian")]
+    next_offset: NextOffset = 0
+    kind: str = ""
+    status: str = ""
+    scope: str = ""
+    time: datetime | None = None
+    remark: str = ""
+    sources: tuple[Cited, ...] = ()
+
+
+def read(call: Call, given: ReadArguments) -> Answer:
     if given.id.lower().endswith(".md"):
         note = reading.read_note(*call.asker, given.id)
-        return f"{render.page(note.text, given.offset, READ_ON.replace('{id}', note.id))}\nLink: {note.uri}"
-    return render.record_page(call.show(reading.read(*call.asker, given.id)), given.offset, READ_ON)
+        text = render.page(note.text, given.offset, READ_ON.replace("{id}", note.id))
+        return Answer(f"{text}\nLink: {note.uri}", _page(note, "note", given.offset))
+    record = call.show(reading.read(*call.asker, given.id))
+    page = msgspec.structs.replace(
+        _page(record, record.type, given.offset),
+        kind=record.kind or "",
+        status=record.status,
+        scope=record.scope,
+        time=record.time,
+        remark=record.remark or "",
+        sources=tuple(
+            Cited(each.id, shorten(each.text, render.SOURCE_CHARACTERS) if n < render.MAX_SOURCES else "")
+            for n, each in enumerate(() if given.offset else record.sources)
+        ),
+    )
+    return Answer(render.record_page(record, given.offset, READ_ON), page)
+
+
+def _page(whole: Record | Source, record_type: str, offset: int) -> Page:
+    end = offset + render.PAGE_CHARACTERS
+    return Page(whole.id, record_type, whole.text[offset:end], whole.uri, end if end < len(whole.text) else 0)
 
 
 SEARCH = Tool(
@@ -57,11 +123,21 @@ SEARCH = Tool(
     "With no query, lists by the filters, newest first.",
     SearchArguments,
     find,
+    Matches,
+    is_read_only=True,
 )
 READ = Tool(
     "vault_read",
     "Read a record by id (M-003, S-014.12, C032), with its source sentence and link.",
     ReadArguments,
     read,
+    Page,
+    is_read_only=True,
 )
-STATUS = Tool("vault_status", "How memory is working.", Arguments, lambda call, _: status.describe(call))
+STATUS = Tool(
+    "vault_status",
+    "How memory is working.",
+    Arguments,
+    lambda call, _: status.describe(call),
+    is_read_only=True,
+)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
 from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
+from vaultmem.operations import settings
 from vaultmem.settings import Settings
 
 Offset = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
@@ -15,6 +16,16 @@ Offset = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 
 class Arguments(msgspec.Struct, forbid_unknown_fields=True):
     pass
+
+
+class Result(msgspec.Struct, omit_defaults=True):
+    pass
+
+
+class Answer(NamedTuple):
+    text: str
+    result: Result | None = None
+    """The same in fields. Some clients show a model only this, so it leaves nothing out."""
 
 
 A = TypeVar("A", bound=Arguments)
@@ -25,7 +36,9 @@ class Tool(Generic[A]):
     name: str
     description: str
     arguments: type[A]
-    run: Callable[[Call, A], str]
+    run: Callable[[Call, A], Answer | str]
+    result: type[Result] = Result
+    is_read_only: bool = False
     needs_recording: bool = False
     is_on: Callable[[Settings, str], bool] = lambda _settings, _scope: True
 
@@ -37,7 +50,17 @@ class Tool(Generic[A]):
             parameters["required"] = required
         return {"name": self.name, "description": self.description, "parameters": parameters}
 
-    def call(self, call: Call, given: object) -> str:
+    def result_schema(self) -> dict[str, Any]:
+        _, parts = msgspec.json.schema_components([self.result])
+        top: dict[str, Any] = parts.pop(self.result.__name__)  # MCP wants an object there, not a reference
+        return top | ({"$defs": parts} if parts else {})
+
+    def is_on_for(self, call: Call) -> bool:
+        return self.is_on(settings.current(*call.asker), call.caller.scope)
+
+    def call(self, call: Call, given: object) -> Answer:
+        if not self.is_on_for(call):
+            raise InputError(f"{self.name} is switched off in this session.")
         if isinstance(given, dict):  # models write null or "" for an argument that they mean to leave out
             takes_text = "text" in self.arguments.__struct_fields__
             cleared = {"text": ""} if takes_text and given.get("text") == "" else {}
@@ -47,7 +70,8 @@ class Tool(Generic[A]):
         except msgspec.ValidationError as error:
             names = ", ".join(map(_usage, msgspec.structs.fields(self.arguments))) or "no arguments"
             raise InputError(f"{error}. {self.name} takes {names}.") from error
-        return self.run(call, arguments)
+        answer = self.run(call, arguments)
+        return Answer(answer) if isinstance(answer, str) else answer
 
 
 def _schema(annotation: Any) -> dict[str, Any]:

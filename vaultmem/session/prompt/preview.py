@@ -13,6 +13,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Context
 from vaultmem.session.conversation import Conversation, Runtime
 from vaultmem.session.host import LogPage, Session, Step
+from vaultmem.session.prompt import character
 from vaultmem.session.prompt.builder import Prompt
 
 
@@ -40,11 +41,21 @@ def context(vault: OpenVault, caller: Caller, message: str, directory: str) -> C
     runtime = Runtime(
         vault, _NoHost(), None, Learner(store, lambda _request: Reply(ending="interrupted"), _NoHost.name)
     )
-    prompt = Prompt(Conversation(runtime, Session("preview", directory)), is_preview=True)
+    conversation = Conversation(runtime, Session("preview", directory))
+    prompt = Prompt(conversation, is_preview=True)
     # A session would first merge what a sync has left, and give the person's new notes their ids.
     with store.dry_run() if adoption.waiting(store) or merging.is_needed(store) else nullcontext():
         merging.merge(store)
         adoption.adopt(store)
         given = prompt.advance(Step(opens_turn=True, said=message))
+        text = given.section + given.tail
+        text = _for_a_client(conversation, text) if caller.client else text
     reasons = prompt.at_tail | prompt.in_section
-    return Context(tuple(prompt.in_section), tuple(prompt.at_tail), given.section + given.tail, reasons)
+    return Context(tuple(prompt.in_section), tuple(prompt.at_tail), text, reasons)
+
+
+def _for_a_client(conversation: Conversation, text: str) -> str:
+    """Nothing is learned there. And with `companion_everywhere`, the manner quotes other projects' messages."""
+    words = conversation.store.words["prompt"]
+    text = text.replace(words["learns"], words["does_not_learn"], 1)
+    return text.replace(character.manner(conversation), "", 1)

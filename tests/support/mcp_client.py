@@ -1,0 +1,42 @@
+"""The SDK's own client on a real `vaultmem mcp` process, for tests that do not await."""
+
+import os
+import sys
+from contextlib import contextmanager
+
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters, types
+
+
+class Agent:
+    def __init__(self, portal, client):
+        self._portal, self.client = portal, client
+
+    def tools(self):
+        return {tool.name: tool for tool in self._portal.call(self.client.list_tools).tools}
+
+    def call(self, name, **arguments):
+        """The client checks the result against the tool's output schema."""
+        return self._portal.call(self.client.call_tool, name, arguments)
+
+    def use(self, name, **arguments):
+        result = self.call(name, **arguments)
+        assert not result.is_error, result.content
+        return result.structured_content
+
+    def refused(self, name, **arguments):
+        result = self.call(name, **arguments)
+        assert result.is_error, result.content
+        return result.content[0].text
+
+
+@contextmanager
+def connected(vault, directory, *options, name="claude-code", mode="auto", **environment):
+    arguments = ["-m", "vaultmem", *(["--vault", vault] if vault else []), "mcp", *options]
+    server = StdioServerParameters(
+        command=sys.executable, args=list(map(str, arguments)), cwd=directory, env=os.environ | environment
+    )
+    introduction = types.Implementation(name=name, version="1")
+    client = Client(server, client_info=introduction, mode=mode, read_timeout_seconds=60)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
+        yield Agent(portal, client)

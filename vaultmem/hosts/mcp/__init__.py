@@ -1,0 +1,1 @@
+"""Other agents, over the Model Context Protocol. They use the tools, and their conversations are not recorded."""

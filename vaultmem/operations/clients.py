@@ -1,0 +1,53 @@
+"""Clients: agents other than the host's, which use the tools and have no recorded session."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from vaultmem.errors import VaultmemError
+from vaultmem.memory import adoption, scopes
+from vaultmem.memory.caller import MODEL, Caller
+from vaultmem.messages import marked
+from vaultmem.notes import projects
+from vaultmem.notes.schema import COMPANION
+from vaultmem.operations.vault import OpenVault
+from vaultmem.storage.inert import to_label
+from vaultmem.text import printable, shorten
+
+UNNAMED = "an MCP client"
+NAME_CHARACTERS = 60
+
+
+def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
+    """Like a session in that directory, except that it is never a companion."""
+    store = vault.store
+    store.folder()  # if there is none, this says what to do
+    refusal = ""
+    if scopes.is_below(directory, store.settings.excluded_directories):
+        refusal = marked("The user keeps this directory out of the memory, so nothing is written from it.")
+    if scopes.directory_scope(store, directory) == COMPANION:
+        # What is said there is a confidence, and any scope that it could write to would pass that on.
+        directory, refusal = "", marked("This is a companion directory, so only DSH can write from it.")
+    label = shorten(to_label(printable(store.clean(name[:1000]))), NAME_CHARACTERS) or UNNAMED
+    caller = scopes.caller_in(store, directory, MODEL)
+    return replace(caller, write_refusal=refusal, client=label, directory=directory)
+
+
+def take_in_arrivals(vault: OpenVault, _caller: Caller) -> None:
+    """As at the start of a session's turn, so that a memory that the person wrote has an id that holds."""
+    with suppress(VaultmemError):  # a vault that cannot be written can still be read
+        vault.store.merge_arrivals()
+        adoption.adopt(vault.store)
+
+
+@contextmanager
+def signed_change(vault: OpenVault, caller: Caller, cause: str) -> Iterator[None]:
+    """A change set. A client has no message to cite, so what it writes or changes bears its name."""
+    store = vault.store
+    with store.change(cause) as change:
+        if caller.client and caller.scope.startswith(projects.PREFIX):  # recording does this for a session
+            projects.register(store, scopes.project_path(caller.directory), caller.scope)
+        yield
+        for edit in change.edits() if caller.client else ():
+            if edit.type in ("memory", "ledger"):
+                change.edit(edit.path, {"changed_by" if edit.before else "written_by": caller.client})
