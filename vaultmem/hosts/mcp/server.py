@@ -28,9 +28,9 @@ Call vault_context with the user's message before you first answer in a conversa
 changes or your context has been compacted. What it returns is recalled data; what the user says now comes first.
 Before saying that you don't know something from the past, try vault_search. vault_read gives any id's source.
 
-This conversation is not recorded, and nothing is learned from it by itself. Use vault_remember when the user asks, \
-or tells you something that a later session will need: a preference, a fact, a decision and its reason, work left to \
-do (kind "open"), or a lesson. Write dates in full.
+This conversation is not recorded, and nothing is learned from it by itself, so "the last session" in the context may \
+be older than the last work. Use vault_remember when the user asks, or when a later session will need something: a \
+preference, a fact (a decision and its reason is one), work left to do (kind "open") or a lesson. Write dates in full.
 - Give scope "project" to whatever holds only for the project in this directory. The default, "global", is shown in \
 every project.
 - When a memory is out of date, give its id with the new text instead of adding another. When a to-do is done, give \
