@@ -238,7 +238,8 @@ def test_the_agent_is_told_how_old_a_memory_from_history_is_until_it_is_confirme
 
 def test_a_memory_from_history_does_not_fade_by_the_history_after_it(store, imported, learn):
     imported(SAID)
-    for days_ago in range(1, 90):
+    store.configure({"fade_per_session": 0.5})
+    for days_ago in range(1, 6):
         imported("hello", days_ago)
     learn("all", {"memories": [PEANUTS]})
     assert memories.get(store, "M-001").is_current

@@ -33,7 +33,7 @@ REMOVED_NEARBY = 1 / 3
 
 @lru_cache(maxsize=20_000)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(terms_of(topic_words(text), characters=False))
+    return frozenset(terms_of(topic_words(text), characters=False)) - {"s"}  # of "the user's"
 
 
 def _share(of: str, within: str) -> float:
@@ -124,9 +124,7 @@ class Hindsight:
         present = {memory.id for memory in self._memories}
         yield from (trace for name, trace in self._traces.items() if name not in present)
         for memory in self._memories:
-            has_ended = not memory.is_believed and (memory.status_changed or since) > since
-            is_ended_by_hand = not (memory.is_believed or memory.status_changed)
-            if has_ended or is_ended_by_hand or memory.reworded:
+            if memory.reworded or (not memory.is_believed and (memory.status_changed or since) >= since):
                 yield self._traces.get(memory.id) or Trace(
                     memory.text, tuple(source_ids(self._store, memory))
                 )
