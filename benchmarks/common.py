@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from vaultmem.importers import chat
+from vaultmem.memory.caller import OWNER
 from vaultmem.notes.setup import set_up
+from vaultmem.operations import importing
 from vaultmem.operations.vault import OpenVault
 
 FTS5_QUERY = "SELECT rowid FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT 10"
@@ -128,7 +129,7 @@ def import_lines(vault: Path, lines: Iterable[dict[str, str]]) -> None:
     file.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
     with OpenVault(vault) as engine:
         set_up(engine.store)
-        chat.import_chat(engine.store, chat.read_chat(file))
+        importing.import_chat(engine, OWNER, file)
 
 
 def report(name: str, figure: str, target: str = "", is_met: bool = True) -> None:

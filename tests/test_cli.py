@@ -131,7 +131,7 @@ def test_importing_again_does_not_undo_a_deletion(run, vault, tmp_path):
         ("{", "not JSON"),
         ("[]", "one JSON object"),
         (json.dumps(chat_line("x", role="robot")), "user or assistant"),
-        (json.dumps(chat_line(None)), "no “text”"),
+        ('{"session": "s", "role": "user", "time": "2026-03-09"}', "no “text”"),
         (json.dumps(chat_line("x", time="01/02/2026")), "day or the month first"),
         (json.dumps(chat_line("x", time="teatime")), "not a time"),
     ],

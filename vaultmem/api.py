@@ -143,6 +143,7 @@ class VaultMemory:
         scope: str = "global",
         preview: bool = False,
     ) -> reports.ChatImport:
+        """An export of DeepSeek, ChatGPT or Claude (the ZIP, its folder or a JSON file), or a chat log."""
         return importing.import_chat(
             *self._owner, Path(file), fields, by_day=by_day, scope=scope, preview=preview
         )

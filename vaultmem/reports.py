@@ -47,6 +47,12 @@ class ChatImport:
     sessions: int
     added: int
     already_there: int
+    left_out: int = 0
+    """Lines of a chat log that are not conversation: system and tool lines, and those with no text."""
+    skipped: int = 0
+    """Conversations and files of an export that could not be read."""
+    reasons: tuple[str, ...] = ()
+    """For each of the first 1,000 of those, a sentence that names it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,123 +1,164 @@
-"""Chat logs in JSON Lines: one message to a line."""
+"""Writing the conversations of a chat log or an export as sessions, without what the vault has or had."""
 
-import json
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from vaultmem.errors import InputError
-from vaultmem.importers.text_file import read_text
-from vaultmem.messages import listed, marked, tr
+from vaultmem.errors import InputError, StorageError
+from vaultmem.importers import exports
+from vaultmem.importers.chat_log import MAX_SESSION_NAME, ChatLog
+from vaultmem.importers.conversation import Conversation, Skipped
+from vaultmem.importers.exports.files import json_files
+from vaultmem.messages import counted, labelled, marked, tr
 from vaultmem.notes import forgotten, transcripts
-from vaultmem.notes.messages import ASSISTANT, USER, Message
-from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.messages import Message
 from vaultmem.notes.store import NoteStore
-from vaultmem.notes.times import parse_time
 from vaultmem.reports import ChatImport
+from vaultmem.search.index import Progress
+from vaultmem.storage.changes import Group
 from vaultmem.text import digest, shorten
 
-MAX_SESSION_NAME = 200
-FIELDS = ("session", "role", "text", "time", "name")
-_ROLES = {
-    **dict.fromkeys(("user", "human", "用户"), USER),
-    **dict.fromkeys(("assistant", "ai", "agent", "bot", "model", "助手"), ASSISTANT),
-}
-
-Chat = dict[str, list[Message]]
-"""Messages by the name of their session."""
+CAUSE = marked("import chat")
+MAX_REASONS = 1000
+REASONS_IN_AN_ERROR = 20
+# One change set of an export. It is held in memory, and a running conversation waits for it.
+BATCH_CHARACTERS, BATCH_CONVERSATIONS = 1_000_000, 200
+_BYTES_IN_A_STEP = 1000
 
 
-def read_chat(file: Path, names: Mapping[str, str] | None = None, *, by_day: bool = False) -> Chat:
-    """`names` has the file's own name for any of our fields. A dot reaches into an object."""
-    if unknown := [name for name in names or () if name not in FIELDS]:
-        raise InputError(
+class Importer:
+    """One import. A preview decides what is new in the same way, and only leaves out the writing."""
+
+    def __init__(self, store: NoteStore, scope: str, *, preview: bool = False) -> None:
+        self._store, self._scope, self._preview = store, scope, preview
+        self._taken: dict[str, str] = {}
+        """By source, the keys that a preview has counted as new: an export can hold a conversation twice."""
+        self._added = self._already_there = self._skipped = 0
+        self._reasons: list[str] = []
+
+    def import_log(self, log: ChatLog, progress: Progress) -> ChatImport:
+        """One change set."""
+        with progress(len(log.conversations)) as advance, self._store.change(CAUSE):
+            for conversation in log.conversations.values():
+                self._add(conversation)
+                advance(1)
+        return self._report(log.left_out)
+
+    def import_export(self, path: Path, progress: Progress) -> ChatImport:
+        """Many change sets, which undo as one."""
+        group = Group()
+        with json_files(path) as files, progress(sum(f.size for f in files) // _BYTES_IN_A_STEP) as advance:
+            count_bytes = _in_steps(advance)
+            found = (each for file in files for each in exports.conversations_in(file, count_bytes))
+            for batch in self._batches(found):
+                self._add_batch(batch, group)
+        if not self._taken:
+            raise InputError("\n  ".join(self._why_nothing(path)))
+        return self._report()
+
+    def _report(self, left_out: int = 0) -> ChatImport:
+        counts = len(self._taken), self._added, self._already_there, left_out, self._skipped
+        return ChatImport(*counts, tuple(self._reasons))
+
+    def _why_nothing(self, path: Path) -> list[str]:
+        if self._reasons:
+            shown = self._reasons[:REASONS_IN_AN_ERROR]
+            more = self._skipped - len(shown)
+            opening = tr("Nothing was imported: no conversation in {path} could be read.", path=path)
+            return [opening, *shown, *([tr("And {count:,} more.", count=more)] if more else [])]
+        return [
             tr(
-                "The fields are {fields}; not “{unknown}”.",
-                fields=listed(FIELDS),
-                unknown=shorten(unknown[0], 40),
+                "Nothing was imported: {path} has no conversations from DeepSeek, ChatGPT or Claude. "
+                "If it has another ZIP or a chat log inside, give that file.",
+                path=path,
             )
-        )
-    names = {name: (names or {}).get(name, name) for name in FIELDS}
-    chat: Chat = defaultdict(list)
-    repeats: Counter[tuple[str, ...]] = Counter()
-    for number, line in enumerate(read_text(file).split("\n"), 1):
-        if not line.strip():
-            continue
+        ]
+
+    def _skip(self, reason: str) -> None:
+        self._skipped += 1
+        if len(self._reasons) < MAX_REASONS:
+            self._reasons.append(reason)
+
+    def _batches(self, found: Iterable[Conversation | Skipped]) -> Iterator[list[Conversation]]:
+        batch: list[Conversation] = []
+        size = 0
+        for each in found:
+            if isinstance(each, Skipped):
+                self._skip(each.reason)
+                continue
+            batch.append(each)
+            size += sum(len(message.text) for message in each.messages)
+            if size >= BATCH_CHARACTERS or len(batch) >= BATCH_CONVERSATIONS:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+    def _add_batch(self, batch: list[Conversation], group: Group) -> None:
+        added_before = self._added
         try:
-            session, message = _message_in(line, names, file.stem if by_day else "", repeats)
-        except InputError as error:
-            raise InputError(
+            with self._store.change(CAUSE) as change:
+                change.group = group
+                for conversation in filter(self._can_continue, batch):
+                    # What followed in a forgotten conversation is most likely about the same.
+                    is_gone = forgotten.has_import(self._store, self._source(conversation))
+                    self._add(conversation, is_gone=is_gone)
+        except StorageError as error:
+            if not group.first:
+                raise
+            raise StorageError(
                 tr(
-                    "Nothing was imported: line {number} of {name}: {error}",
-                    number=number,
-                    name=file.name,
+                    "The import stopped after {messages}. Run it again to go on, or `vaultmem undo` to take "
+                    "them back. The next step failed: {error}",
+                    messages=counted(added_before, "message"),
                     error=error,
                 )
             ) from error
-        chat[session].append(message)
-    return chat
+
+    def _can_continue(self, conversation: Conversation) -> bool:
+        """Not if its transcript is damaged, or a sync has doubled it."""
+        try:
+            if session := transcripts.session_from(self._store, self._source(conversation)):
+                self._store.find(session.id)
+        except StorageError as error:
+            self._skip(labelled(shorten(conversation.title or conversation.name, 60), error))
+            return False
+        return True
+
+    def _source(self, conversation: Conversation) -> str:
+        name = conversation.name
+        is_fit = len(name) <= MAX_SESSION_NAME and self._store.clean(name) == name
+        return f"chat:{name if is_fit else digest(name)}"
+
+    def _add(self, conversation: Conversation, *, is_gone: bool = False) -> None:
+        store, source = self._store, self._source(conversation)
+        fresh = [] if is_gone else self._not_yet_imported(source, conversation)
+        self._taken.setdefault(source, "")
+        if self._preview:
+            self._taken[source] += "".join(f" {message.key}" for message in fresh)
+        elif fresh:
+            title = forgotten.scrub(store, conversation.title, conversation.messages[0].time)
+            transcripts.append(store, transcripts.Origin(source, self._scope, title=title), fresh)
+        self._added += len(fresh)
+        self._already_there += len(conversation.messages) - len(fresh)
+
+    def _not_yet_imported(self, source: str, conversation: Conversation) -> list[Message]:
+        store, former = self._store, conversation.former_keys
+        gone = forgotten.message_keys(store)
+        messages = [m for m in conversation.messages if m.key not in gone and former.get(m.key) not in gone]
+        known = transcripts.recorded_keys(store, source) | set(self._taken.get(source, "").split())
+        known |= {message.key for message in messages if former.get(message.key) in known}
+        session = transcripts.session_from(store, source)
+        if session and len(transcripts.read(store, session.id)) < transcripts.last_number(store, session.id):
+            return transcripts.after_last_known(messages, known)  # the person has deleted some
+        return [message for message in messages if message.key not in known]
 
 
-def _message_in(
-    line: str, names: Mapping[str, str], daily: str, repeats: Counter[tuple[str, ...]]
-) -> tuple[str, Message]:
-    try:
-        parsed = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        advice = tr("JSON Lines has one whole object to a line, with no commas between.")
-        raise InputError(tr("it is not JSON; {advice}", advice=advice)) from error
-    if not isinstance(parsed, dict):
-        raise InputError(tr("it must be one JSON object, with session, role, text and time."))
-    speaker = _field(parsed, names["role"]).strip().lower()
-    if not (role := _ROLES.get(speaker)):
-        raise InputError(tr("role must be user or assistant, not “{speaker}”.", speaker=shorten(speaker, 40)))
-    text, time = _field(parsed, names["text"]), parse_time(_field(parsed, names["time"]))
-    session = f"{daily} {time:%Y-%m-%d}" if daily else _field(parsed, names["session"]).strip()
-    session = unicodedata.normalize("NFKC", session).casefold()
-    if not 0 < len(session) <= MAX_SESSION_NAME:
-        raise InputError(tr("session must have 1 to {limit} characters.", limit=MAX_SESSION_NAME))
-    name = _field(parsed, names["name"], default="")
-    # The same words at the same time can be two messages, so repeats within a file are counted.
-    identity = (session, role, str(time.timestamp()), digest(text))
-    repeats[identity] += 1
-    return session, Message(role, text, time, digest(*identity, str(repeats[identity])), name)
+def _in_steps(advance: Callable[[int], None]) -> Callable[[int], None]:
+    read = 0
 
+    def count_bytes(more: int) -> None:
+        nonlocal read
+        advance((read + more) // _BYTES_IN_A_STEP - read // _BYTES_IN_A_STEP)
+        read += more
 
-def _field(line: object, name: str, default: str | None = None) -> str:
-    value = line
-    for step in name.lower().split("."):
-        members = value.items() if isinstance(value, dict) else ()
-        value = {key.strip().lower(): each for key, each in members}.get(step)
-    if value is None and default is None:
-        raise InputError(tr("it has no “{name}”; if that has another name, give it with --field.", name=name))
-    value = default if value is None else value
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise InputError(tr("“{name}” must be text.", name=name))
-    return str(value)
-
-
-def import_chat(
-    store: NoteStore, chat: Chat, advance: Callable[[int], None] = lambda _done: None, scope: str = GLOBAL
-) -> ChatImport:
-    """One change set. Messages that an earlier import brought are left out."""
-    added = 0
-    with store.change(marked("import chat")):
-        for session, messages in chat.items():
-            source = f"chat:{session}" if store.clean(session) == session else f"chat:{digest(session)}"
-            if fresh := _not_yet_imported(store, source, messages):
-                transcripts.append(store, transcripts.Origin(source, scope), fresh)
-            added += len(fresh)
-            advance(1)
-    return ChatImport(len(chat), added, sum(map(len, chat.values())) - added)
-
-
-def _not_yet_imported(store: NoteStore, source: str, messages: list[Message]) -> list[Message]:
-    gone = forgotten.message_keys(store)
-    messages = [message for message in messages if message.key not in gone]
-    if not (session := transcripts.session_from(store, source)):
-        return messages
-    known = transcripts.recorded_keys(store, source)
-    if len(transcripts.read(store, session.id)) < transcripts.last_number(store, session.id):  # it has gaps
-        return transcripts.after_last_known(messages, known)
-    return [message for message in messages if message.key not in known]
+    return count_bytes

@@ -1,11 +1,21 @@
 """Reading a file that the person named."""
 
+import codecs
+import io
 from pathlib import Path
+from typing import IO
 
 from vaultmem.errors import InputError
 from vaultmem.messages import reason_for, tr
 
 MAX_FILE_BYTES = 200_000_000
+
+
+def as_text(stream: IO[bytes], errors: str = "strict") -> io.TextIOWrapper:
+    """UTF-8, or the UTF-16 that `>` writes in Windows PowerShell."""
+    buffered = io.BufferedReader(stream)  # type: ignore[type-var]
+    is_wide = buffered.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return io.TextIOWrapper(buffered, "utf-16" if is_wide else "utf-8-sig", errors)
 
 
 def read_text(file: Path) -> str:
@@ -18,12 +28,13 @@ def read_text(file: Path) -> str:
                     limit=MAX_FILE_BYTES // 10**6,
                 )
             )
-        return file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(
-            tr("{file} cannot be read: {reason}.", file=file, reason=reason_for(error))
-        ) from error
-    except UnicodeDecodeError as error:
-        raise InputError(
-            tr("{file} is not UTF-8 text; save it as UTF-8 and try again.", file=file)
-        ) from error
+        with as_text(file.open("rb")) as stream:
+            return stream.read()
+    except (OSError, UnicodeDecodeError) as error:
+        raise unreadable(file, error) from error
+
+
+def unreadable(file: Path | str, error: OSError | UnicodeDecodeError) -> InputError:
+    if isinstance(error, OSError):
+        return InputError(tr("{file} cannot be read: {reason}.", file=file, reason=reason_for(error)))
+    return InputError(tr("{file} is not UTF-8 text; save it as UTF-8 and try again.", file=file))

@@ -1,6 +1,7 @@
 """The journal as a history, and undoing from it."""
 
 import re
+from collections import defaultdict
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.memory import lifecycle
@@ -9,8 +10,8 @@ from vaultmem.notes import browsing, ledger, memories, pages
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import Change
-from vaultmem.storage import ids
-from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage import files, ids
+from vaultmem.storage.changes import Group
 from vaultmem.storage.journal import ChangeRecord, Edit, checksum
 
 RECORDING = "record"
@@ -20,7 +21,8 @@ _FINAL_CAUSES = {
     pages.CAUSE: marked("keeping pages and links current"),
 }
 LEARNING_CAUSES = ("learn from", "consolidate")
-_UNDO = re.compile(r"undo (\d+)(?: for (\S+))?")
+_UNDO = re.compile(r"undo (\d+)(?: for (\S+)|( in part))?")
+UNDO_BATCH_BYTES = 10_000_000
 
 
 def _summary(record: ChangeRecord, edits: list[Edit]) -> Change:
@@ -28,10 +30,25 @@ def _summary(record: ChangeRecord, edits: list[Edit]) -> Change:
     return Change(record.number, record.time, record.cause, tuple(notes))
 
 
+def _joined(records: list[ChangeRecord]) -> list[ChangeRecord]:
+    """Each group of change sets as one change, with the number and the place of its last."""
+    edits: defaultdict[int, list[Edit]] = defaultdict(list)
+    last = {record.group: record for record in records}
+    for record in records:
+        edits[record.group] += record.edits
+    return [
+        ChangeRecord(each.time, each.cause, edits[each.group], each.number, each.group)
+        if each.group
+        else each
+        for each in records
+        if not each.group or each is last[each.group]
+    ]
+
+
 def changes(store: NoteStore, record_id: str | None = None, *, with_recording: bool = False) -> list[Change]:
     """Newest first."""
     journal = store.writer.journal
-    records = journal.changes_to(_note_id(store, record_id)) if record_id else journal.changes()
+    records = journal.changes_to(_note_id(store, record_id)) if record_id else _joined(journal.changes())
     shown = [
         record
         for record in records
@@ -66,9 +83,9 @@ def find(store: NoteStore, target: str | None) -> tuple[ChangeRecord, str]:
         )
     note = _note_id(store, target) if target else ""
     undone: set[int] = set()
-    for record in reversed(records):
+    for record in reversed(records if note else _joined(records)):
         match, touches_note = _UNDO.match(record.cause), any(edit.id == note for edit in record.edits)
-        if match and (touches_note or not match[2]) and record.number not in undone:
+        if match and not match[3] and (touches_note or not match[2]) and record.number not in undone:
             undone.add(int(match[1]))
         is_candidate = not (
             match or record.number in undone or record.cause in (*_FINAL_CAUSES, memories.KEYWORDS_CAUSE)
@@ -86,15 +103,10 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
     """All of it or none, as a change set that can itself be undone. Ids are not given back."""
     with store.writer.locked():
         record, note = find(store, target)
+        if record.group and not note:
+            return _undo_group(store, record.group)
         if not record.edits or record.cause in _FINAL_CAUSES:
-            what = _FINAL_CAUSES.get(record.cause, "forgotten")
-            raise InputError(
-                tr(
-                    "Change {number} cannot be undone: it is {what}.",
-                    number=record.number,
-                    what=tr_stored(what),
-                )
-            )
+            raise _cannot_undo(record, _FINAL_CAUSES.get(record.cause, "forgotten"))
         # How far a session was read stays, or the same would be learned again.
         spared = ("counters", "session") if record.cause.startswith(LEARNING_CAUSES) else ("counters",)
         whole = [edit for edit in record.edits if edit.type not in spared]
@@ -103,14 +115,71 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
             raise InputError(tr("Change {number} wrote nothing that can be undone.", number=record.number))
         with store.change(
             marked("undo {number}", number=record.number)
-            if edits == whole
+            if edits == whole and not record.group
             else marked("undo {number} for {id}", number=record.number, id=note)
         ) as change:
             for edit in edits:
-                change.put(edit.path, _earlier(store, change, record, edit))
+                change.put(edit.path, _earlier(store, change.content(edit.path), record, edit))
         if not store.writer.is_changing:
             browsing.mend_links(store)
     return _summary(record, edits)
+
+
+def _cannot_undo(record: ChangeRecord, what: str) -> InputError:
+    return InputError(
+        tr("Change {number} cannot be undone: it is {what}.", number=record.number, what=tr_stored(what))
+    )
+
+
+def _undo_group(store: NoteStore, group: int) -> Change:
+    """Every note is checked before the first is changed. If it is cut short, undoing again finishes it."""
+    members = [record for record in store.writer.journal.changes() if record.group == group]
+    (whole,) = _joined(members)
+    if _UNDO.match(whole.cause):
+        raise _cannot_undo(whole, marked("the undoing of a large import (import the file again instead)"))
+    if members[0].number != group:
+        raise _cannot_undo(whole, marked("no longer whole in the journal"))
+    if not all(record.edits for record in members):
+        raise _cannot_undo(whole, "forgotten")
+    steps: defaultdict[str, list[tuple[ChangeRecord, Edit]]] = defaultdict(list)
+    for record in reversed(members):
+        for edit in record.edits:
+            if edit.type != "counters":
+                steps[edit.path].append((record, edit))
+
+    def at_first(path: str, content: bytes | None) -> bytes | None:
+        for record, edit in steps[path]:
+            if checksum(content) not in (
+                each.before for other, each in steps[path] if other.number <= record.number
+            ):
+                content = _earlier(store, content, record, edit)
+        return content
+
+    batches: list[list[str]] = []
+    size = UNDO_BATCH_BYTES
+    for path in steps:
+        content = files.read_if_present(store.root.path / path)
+        if at_first(path, content) != content:
+            if size >= UNDO_BATCH_BYTES:
+                batches.append([])
+                size = 0
+            batches[-1].append(path)
+            size += len(content or b"")
+    if not batches:
+        raise StorageError(tr("Change {number} has been undone already.", number=whole.number))
+    undoing = Group() if len(batches) > 1 else None
+    for batch in batches:
+        with store.change(
+            marked("undo {number}", number=whole.number)
+            if batch is batches[-1]
+            else marked("undo {number} in part", number=whole.number)
+        ) as change:
+            # A copy of that much text would push all other changes out of the journal.
+            change.group, change.is_private = undoing, bool(undoing)
+            for path in batch:
+                change.put(path, at_first(path, change.content(path)))
+    browsing.mend_links(store)
+    return _summary(whole, whole.edits)
 
 
 def _inseparable(store: NoteStore, edits: list[Edit], record_id: str) -> list[Edit]:
@@ -144,8 +213,7 @@ def undo_without_deleting(store: NoteStore, memory: Memory) -> None:
             undo(store, memory.id)
 
 
-def _earlier(store: NoteStore, change: ChangeSet, record: ChangeRecord, edit: Edit) -> bytes | None:
-    content = change.content(edit.path)
+def _earlier(store: NoteStore, content: bytes | None, record: ChangeRecord, edit: Edit) -> bytes | None:
     if checksum(content) != edit.after:
         upkeep = [
             r for r in store.writer.journal.changes() if r.cause in (memories.KEYWORDS_CAUSE, pages.CAUSE)

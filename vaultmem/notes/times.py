@@ -12,9 +12,22 @@ from vaultmem.text import shorten
 
 UNKNOWN = datetime(2000, 1, 1, tzinfo=UTC)
 
-_YEAR_LAST = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{4}")
-_EPOCH = re.compile(r"(?:[0-9]{9,10}|[0-9]{12,13})(?:\.[0-9]*)?")
-_UTC_OFFSET = re.compile(r"(?:UTC|GMT)(?=[+-]\d)")
+_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})[./-](\d{1,2})[./-]\d{4}")
+_NUMBER = re.compile(r"([0-9]+)(?:\.[0-9]*)?")
+_COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_POWERSHELL = re.compile(r"/DATE\(([0-9]{13})\)/")
+# JavaScript adds the zone's name after the offset, and Chinese dates often have the weekday.
+_REDUNDANT = re.compile(
+    r"(?:UTC|GMT)(?=[+-]\d)|(?<=[+-]\d{4}) \(.*\)$|\(?(?:星期|周|週)[一二三四五六日天]\)?"
+)
+_CHINESE_CLOCK = re.compile(r"(\d{1,2}) ?[点點时時] ?(?:(半)|(\d{1,2})分?(?: ?(\d{1,2})秒)?|整)?")
+_PART_OF_DAY = re.compile(r"(凌晨|早上|早晨|上午|中午|下午|傍晚|晚上) ?(\d{1,2})(?=:)")
+_HOURS = {
+    **dict.fromkeys(("凌晨", "早上", "早晨", "上午"), range(12)),
+    **dict.fromkeys(("傍晚", "晚上"), range(16, 24)),
+    "中午": range(10, 15),
+    "下午": range(12, 24),
+}
 
 
 def parse_time(text: str) -> datetime:
@@ -36,45 +49,76 @@ def parse_time(text: str) -> datetime:
 def parse_day_or_time(text: str) -> date:
     """A `datetime`, unless the text names no time of day."""
     time, plain = parse_time(text), unicodedata.normalize("NFKC", text).strip().upper()
-    has_clock = time.hour or time.minute or _EPOCH.fullmatch(plain) or re.search(r":|\dT\d|\d ?[AP]M", plain)
+    has_clock = time.hour or time.minute or re.search(r"\d{9}|:|\dT\d|\d ?[AP]M|\d[点點时時]", plain)
     return time if has_clock else time.date()
 
 
 def _parse(text: str) -> datetime:
     plain = unicodedata.normalize("NFKC", text).strip().upper()
-    if _EPOCH.fullmatch(plain):
-        seconds = float(plain) / (1000 if float(plain) > 1e11 else 1)
-        return datetime.fromtimestamp(int(seconds)).astimezone()
+    if number := _NUMBER.fullmatch(plain) or _POWERSHELL.fullmatch(plain):
+        return _parse_number(number[1])
     try:
         return datetime.fromisoformat(plain)
     except ValueError:
         return _parse_spelling(plain)
 
 
+def _parse_number(digits: str) -> datetime:
+    """A date without separators, or seconds or milliseconds since 1970."""
+    if len(digits) in (9, 10, 12, 13):
+        time = datetime.fromtimestamp(int(digits[:-3] if len(digits) > 10 else digits)).astimezone()
+        # Counted from 1970, digits that begin like a year land in the 1970s or after 2033.
+        is_far_off = time.year < 1980 or time.year > datetime.now(UTC).year + 1
+        if not (is_far_off and digits.startswith(("19", "2"))):
+            return time
+    try:
+        return datetime.strptime(digits, _COMPACT[len(digits)])  # noqa: DTZ007
+    except (KeyError, ValueError) as error:
+        raise _not_a_time(digits) from error
+
+
+def _not_a_time(text: str) -> InputError:
+    return InputError(
+        tr("“{shown}” is not a time; write it like 2026-03-09T14:05:00+08:00.", shown=shorten(text, 40))
+    )
+
+
+def _western(text: str) -> str:
+    def clock(found: re.Match[str]) -> str:
+        return f"{found[1]}:{30 if found[2] else int(found[3] or 0):02}:{int(found[4] or 0):02}"
+
+    def hour(found: re.Match[str]) -> str:
+        stated = int(found[2])
+        readings = (stated % 12, stated % 12 + 12) if 1 <= stated <= 12 else (stated,)
+        (meant,) = (each for each in readings if each in _HOURS[found[1]])  # 晚上12点 could be either day's
+        return f" {meant}"
+
+    text = _PART_OF_DAY.sub(hour, _CHINESE_CLOCK.sub(clock, text))
+    return re.sub("[日号號]", " ", re.sub(" ?[年月] ?", "-", text))
+
+
 def _parse_spelling(text: str) -> datetime:
     from dateutil import parser
 
     shown = shorten(text, 40)
-    numbers = _YEAR_LAST.match(text)
+    numbers = _YEAR_LAST.search(text)
     if numbers and int(numbers[1]) != int(numbers[2]) and max(map(int, numbers.groups())) <= 12:
         raise InputError(
             tr("“{shown}” could have the day or the month first; write it as YYYY-MM-DD.", shown=shown)
         )
-    western = re.sub("[年月]", "-", _UTC_OFFSET.sub("", text)).replace("日", " ")
     try:
-        if len(text) > 60 or not re.search(r"\d{4}", text):
-            raise ValueError("no year")
+        if len(text) > 100:
+            raise ValueError("too long")
+        western = _western(_REDUNDANT.sub("", text))
         # Two different defaults give the same date only if the text names all of it.
         one, other = (
             parser.parse(western, default=datetime(year, year - 2000, year - 2000), tzinfos=_known_zone)  # noqa: DTZ001
             for year in (2001, 2002)
         )
-        if one != other:
+        if one != other or f"{one.year:04}" not in text:  # a year of two digits could be the day
             raise ValueError("incomplete")
     except (ValueError, ArithmeticError) as error:
-        raise InputError(
-            tr("“{shown}” is not a time; write it like 2026-03-09T14:05:00+08:00.", shown=shown)
-        ) from error
+        raise _not_a_time(text) from error
     return one
 
 

@@ -1,13 +1,16 @@
-"""Bringing in what other programs recorded. A preview is the same work, with the commit left out."""
+"""Bringing in what other programs recorded."""
 
 from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
 
-from vaultmem.importers import chat, whale_pal
+from vaultmem.errors import InputError
+from vaultmem.importers import chat, exports, whale_pal
+from vaultmem.importers.chat_log import ChatLog
 from vaultmem.maintenance.plugin import dsh_home
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
+from vaultmem.messages import tr
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import ChatImport, WhalePalImport
@@ -26,9 +29,18 @@ def import_chat(
     progress: Progress = no_progress,
 ) -> ChatImport:
     caller.require_person()
-    store, found = vault.store, chat.read_chat(file, fields, by_day=by_day)
-    with store.dry_run() if preview else nullcontext(), progress(len(found)) as advance:
-        return chat.import_chat(store, found, advance, scopes.parse_scope(store, scope))
+    store = vault.store
+    log = None if exports.is_export(file) else ChatLog(file, fields, by_day=by_day)
+    if not log and (fields or by_day):
+        raise InputError(
+            tr("{file} is an export, and --field and --by-day are only for a chat log.", file=file)
+        )
+    with store.dry_run() if preview else nullcontext():
+        scope = scopes.parse_scope(store, scope)
+    importer = chat.Importer(
+        store, scope, preview=preview
+    )  # not a dry run, which would hold it all in memory
+    return importer.import_log(log, progress) if log else importer.import_export(file, progress)
 
 
 def import_whale_pal(

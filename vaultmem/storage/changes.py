@@ -5,6 +5,7 @@ import itertools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 
 from filelock import FileLock, Timeout
@@ -21,6 +22,14 @@ MAX_NOTE_BYTES = 500_000
 LOCK_SECONDS = 60
 
 
+@dataclass(slots=True)
+class Group:
+    """Work that is too large for one change set. Those that share this are one change in the history."""
+
+    first: int = 0
+    """The journal's number for the first of them, once it is committed."""
+
+
 class ChangeSet:
     """Writes that are staged in memory. Reads through the vault see them at once."""
 
@@ -33,6 +42,7 @@ class ChangeSet:
         self.is_dry_run = False
         self.is_private = False
         """The journal is to keep nothing of what it replaced."""
+        self.group: Group | None = None
 
     def content(self, path: str) -> bytes | None:
         """The first read of a path is what the commit later checks the file against."""
@@ -186,10 +196,16 @@ class VaultWriter:
                 try:
                     yield change
                     if not change.is_dry_run and (edits := change.edits()):
-                        record = ChangeRecord(self.clock().replace(microsecond=0), cause, edits)
-                        self.journal.commit(record, change.staged, is_private=change.is_private)
+                        self._commit(change, cause, edits)
                     committed = not change.is_dry_run
                 finally:
                     self._open = None
                     self.catalog.unstage(change.staged, kept=committed)
                     self.root.announce(change.staged)
+
+    def _commit(self, change: ChangeSet, cause: str, edits: list[Edit]) -> None:
+        first = (change.group.first or self.journal.next_number) if change.group else 0
+        record = ChangeRecord(self.clock().replace(microsecond=0), cause, edits, group=first)
+        self.journal.commit(record, change.staged, is_private=change.is_private)
+        if change.group:
+            change.group.first = first

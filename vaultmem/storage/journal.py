@@ -80,6 +80,8 @@ class ChangeRecord(msgspec.Struct, frozen=True):
     cause: str
     edits: list[Edit]
     number: int = 0
+    group: int = 0
+    """Where one piece of work took several change sets, the number of the first."""
 
 
 class Journal:
@@ -95,6 +97,10 @@ class Journal:
         with suppress(FileNotFoundError):
             return sorted(int(name) for name in os.listdir(self.folder) if name.isdigit())
         return []
+
+    @property
+    def next_number(self) -> int:
+        return self._last + 1
 
     def _file(self, number: int) -> Path:
         return self.folder / f"{number:09d}"
@@ -139,7 +145,7 @@ class Journal:
 
     def commit(self, change: ChangeRecord, contents: dict[str, bytes | None], *, is_private: bool) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        record = msgspec.structs.replace(change, number=self._last + 1)
+        record = msgspec.structs.replace(change, number=self.next_number)
         try:
             files.replace_file(self._pending, msgspec.msgpack.encode(record))
             self._apply(record.edits, contents)

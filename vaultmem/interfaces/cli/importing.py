@@ -1,5 +1,6 @@
 """Commands that bring in what other programs recorded."""
 
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress, scope_option
 from vaultmem.messages import counted, listed, marked, term, tr
 from vaultmem.operations import importing
+from vaultmem.reports import ChatImport
+
+_REASONS_SHOWN = 20
 
 preview_option = click.option(
     "--preview", "--dry-run", is_flag=True, help="Say what would be imported, and write nothing."
@@ -32,14 +36,17 @@ def import_command() -> None:
 def chat_command(
     file: Path, fields: tuple[str, ...], by_day: bool, scope: str, preview: bool, as_json: bool
 ) -> None:
-    """Import a chat log in JSON Lines.
+    """Import your chats from DeepSeek, ChatGPT or Claude, or a chat log.
+
+    FILE is the export as you downloaded it: the ZIP, its folder, or one JSON file from it.
 
     \b
-    Each line has session, role (user or assistant), text, time (ISO 8601 or epoch), and optionally name:
+    A chat log is JSON Lines or a JSON array. A message has session, role, text, time and optionally name:
       {"session": "trip", "role": "user", "text": "Book the ferry", "time": "2026-03-09T14:05:00+08:00"}
 
     \b
     Examples:
+      vaultmem import chat deepseek_data.zip --preview
       vaultmem import chat history.jsonl
       vaultmem import chat episodes.jsonl --field time=ts --field text=content --by-day --scope companion
     """
@@ -47,14 +54,36 @@ def chat_command(
     done = importing.import_chat(
         *owner(), file, names, by_day=by_day, scope=scope, preview=preview, progress=bar
     )
+    if as_json:
+        # The first three are all that a clean import has ever printed.
+        always = ("sessions", "added", "already_there")
+        output.print_json({name: value for name, value in asdict(done).items() if value or name in always})
+    elif done.sessions:
+        output.say("\n".join(_chat_lines(done, preview)))
+    else:
+        output.say(tr("{file} is empty, so nothing was imported.", file=file))
+
+
+def _chat_lines(done: ChatImport, preview: bool) -> list[str]:
     what = tr(
         "{messages} from {sessions}",
         messages=counted(done.added, "message"),
         sessions=counted(done.sessions, "session"),
     )
-    output.report(
-        done, as_json, _outcome(what if done.added else tr("nothing new"), done.already_there, preview)
-    )
+    lines = [_outcome(what if done.added else tr("nothing new"), done.already_there, preview)]
+    if done.left_out:
+        lines.append(
+            tr(
+                "Left out {messages} from the system or a tool, or with no text.",
+                messages=counted(done.left_out, "message"),
+            )
+        )
+    if done.skipped:
+        lines.append(tr("Skipped {count:,} that could not be read:", count=done.skipped))
+        lines += [f"  {reason}" for reason in done.reasons[:_REASONS_SHOWN]]
+    if (more := done.skipped - _REASONS_SHOWN) > 0:
+        lines.append("  " + tr("And {count:,} more; --json lists them.", count=more))
+    return lines
 
 
 def _outcome(what: str, already_there: int, preview: bool) -> str:

@@ -1,0 +1,116 @@
+"""The JSON files of an export, in a ZIP, in a folder or alone. Nothing is unpacked."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from vaultmem.errors import InputError
+from vaultmem.importers.text_file import as_text, unreadable
+from vaultmem.messages import tr
+
+MAX_FILES = 100_000
+MAX_JSON_BYTES = 2_000_000_000
+"""Of all its JSON, unpacked. Pictures and other attachments are never read, so they do not count."""
+
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_ENCRYPTED = 1
+_OPENING_CHARACTERS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class ExportFile:
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    @property
+    def is_named_conversations(self) -> bool:
+        name = self.name.rpartition("/")[2].lower()
+        return name.startswith("conversations") and name.endswith(".json")
+
+
+def plain(path: Path, name: str) -> ExportFile:
+    return ExportFile(name, path.stat().st_size, lambda: path.open("rb"))
+
+
+def is_zip(path: Path) -> bool:
+    """By how it starts, so that a download which was cut short counts too."""
+    if path.is_file():
+        with suppress(OSError), path.open("rb") as stream:
+            return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+    return False
+
+
+@contextmanager
+def json_files(path: Path) -> Iterator[list[ExportFile]]:
+    """An export past a limit is refused here, before more than the opening of any file is read."""
+    with ExitStack() as stack:
+        try:
+            if is_zip(path):
+                every = _in_zip(path, stack.enter_context(zipfile.ZipFile(path)))
+            else:
+                every = _in_folder(path) if path.is_dir() else iter([plain(path, path.name)])
+            found = list(islice(every, MAX_FILES + 1))
+        except (*ZIP_ERRORS, UnicodeDecodeError) as error:
+            raise damaged(path) from error
+        except OSError as error:
+            raise unreadable(error.filename or path, error) from error
+        if len(found) > MAX_FILES:
+            raise InputError(
+                tr(
+                    "{path} has over {limit:,} files. Give the export's conversations.json instead.",
+                    path=path,
+                    limit=MAX_FILES,
+                )
+            )
+        chosen = sorted(filter(_may_be_json, found), key=lambda file: file.name)
+        if sum(file.size for file in chosen) > MAX_JSON_BYTES:
+            raise InputError(
+                tr(
+                    "{path} holds over {limit} GB of JSON. If that is several files, import them one by one.",
+                    path=path,
+                    limit=MAX_JSON_BYTES // 10**9,
+                )
+            )
+        yield chosen
+
+
+def damaged(file: Path | str) -> InputError:
+    return InputError(tr("{file} is damaged or cut short; download the export again.", file=file))
+
+
+def _in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[ExportFile]:
+    for member in archive.infolist():
+        # Python unpacks the other methods without a bound on memory, or not at all.
+        is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if member.flag_bits & _ENCRYPTED or not is_usual:
+            raise InputError(
+                tr(
+                    "{path} has a password or an unusual compression; unpack it and give the folder.",
+                    path=path,
+                )
+            )
+        yield ExportFile(member.filename.replace("\\", "/"), member.file_size, partial(archive.open, member))
+
+
+def _in_folder(folder: Path) -> Iterator[ExportFile]:
+    for parent, _, names in os.walk(folder):
+        paths = (Path(parent, name) for name in names)
+        yield from (plain(path, path.relative_to(folder).as_posix()) for path in paths if path.is_file())
+
+
+def _may_be_json(file: ExportFile) -> bool:
+    if file.is_named_conversations:
+        return True
+    try:
+        with as_text(file.open(), errors="replace") as stream:
+            return stream.read(_OPENING_CHARACTERS).lstrip().startswith(("[", "{"))
+    except (OSError, *ZIP_ERRORS):
+        return file.name.lower().endswith(".json")  # reading it will say what is wrong

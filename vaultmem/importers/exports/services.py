@@ -1,0 +1,190 @@
+"""How DeepSeek, ChatGPT and Claude write a conversation. None has a specification, so any field may be missing."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from vaultmem.errors import InputError
+from vaultmem.importers.conversation import Conversation
+from vaultmem.importers.exports.branches import Node, last_seen
+from vaultmem.messages import tr
+from vaultmem.notes.messages import ASSISTANT, USER, Message
+from vaultmem.notes.times import UNKNOWN, parse_time
+from vaultmem.text import digest
+
+Id = str | int | None
+
+_ROLES = {"user": USER, "human": USER, "request": USER, "assistant": ASSISTANT, "response": ASSISTANT}
+_CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")  # ChatGPT shows these as icons
+
+
+class _Block(Struct):
+    """A fragment of DeepSeek's, or a content block of Claude's."""
+
+    type: str | None = None
+    content: Any = None
+    text: Any = None
+    thinking: Any = None
+
+
+class _Author(Struct):
+    role: str | None = None
+
+
+class _Content(Struct):
+    content_type: str | None = None
+    parts: list[Any] | None = None
+
+
+class _Message(Struct):
+    """DeepSeek's has the first two fields, and ChatGPT's the rest."""
+
+    fragments: list[_Block] | None = None
+    inserted_at: Any = None
+    author: _Author | None = None
+    content: _Content | None = None
+    create_time: Any = None
+    metadata: dict[str, Any] | None = None
+    recipient: str | None = None
+    channel: str | None = None
+
+
+class _TreeNode(Struct):
+    parent: Id = None
+    children: list[Id] | None = None
+    message: _Message | None = None
+
+
+class _ClaudeMessage(Struct):
+    uuid: Id = None
+    parent_message_uuid: Id = None
+    sender: str | None = None
+    content: list[_Block] | str | None = None
+    text: str | None = None
+    created_at: Any = None
+
+
+class _Conversation(Struct):
+    mapping: dict[str, _TreeNode | None] | None = None
+    current_node: Id = None
+    chat_messages: list[_ClaudeMessage] | None = None
+    current_leaf_message_uuid: Id = None
+
+
+def is_conversation(item: object) -> bool:
+    return isinstance(item, dict) and ("mapping" in item or "chat_messages" in item)
+
+
+def label_of(item: object) -> str:
+    return _title(item) or _identity(item)
+
+
+def _title(item: object) -> str:
+    return _first(item, "title", "name")
+
+
+def _identity(item: object) -> str:
+    return _first(item, "conversation_id", "id", "uuid")
+
+
+def _first(item: object, *keys: str) -> str:
+    values = (item.get(key) for key in keys) if isinstance(item, dict) else ()
+    return next((str(value) for value in values if value and not isinstance(value, dict | list)), "")
+
+
+def conversation_from(item: object) -> Conversation:
+    try:
+        whole = msgspec.convert(item, _Conversation)
+    except msgspec.ValidationError as error:
+        if place := str(error).partition(" - at `$.")[2].rstrip("`"):
+            raise InputError(tr("its {place} is not in a form that is known.", place=place)) from error
+        raise InputError(tr("it is not a conversation.")) from error
+    if whole.chat_messages:
+        service, nodes = "claude", _claude_nodes(whole.chat_messages)
+    else:
+        mapping = {name: node for name, node in (whole.mapping or {}).items() if node}
+        is_deepseek = any(node.message and node.message.fragments for node in mapping.values())
+        service, nodes = "deepseek" if is_deepseek else "chatgpt", _tree_nodes(mapping)
+    branch = last_seen(nodes, _name(whole.current_node) or _name(whole.current_leaf_message_uuid))
+    if not (spoken := [node for node in branch if node.said]):
+        raise InputError(tr("it has no text from you or the assistant."))
+    began = _first(item, "create_time", "inserted_at", "created_at", "update_time", "updated_at")
+    time = _time(began) or next((node.time for node in branch if node.time), UNKNOWN)
+    name = f"{service}/{_identity(item) or digest(began, spoken[0].id, spoken[0].said[0][1])}"
+    messages = []
+    for node in spoken:
+        time = (node.time or time).replace(microsecond=0)
+        messages += [Message(role, text, time, digest(name, node.id, role)) for role, text in node.said]
+    return Conversation(name, messages, _title(item))
+
+
+def _name(value: Id) -> str | None:
+    return None if value is None else str(value)
+
+
+def _time(value: object) -> datetime | None:
+    """Claude writes UTC wherever the person was, so that is shown in this machine's zone."""
+    with suppress(InputError):
+        time = parse_time(str(value)) if value else None
+        return time.astimezone() if time and not time.utcoffset() else time
+    return None
+
+
+def _said(texts: list[tuple[str | None, object]]) -> list[tuple[str, str]]:
+    """One text for each role that speaks, from speakers and their pieces."""
+    pieces: dict[str, list[str]] = {}
+    for speaker, text in texts:
+        if (role := _ROLES.get((speaker or "").lower())) and isinstance(text, str) and text.strip():
+            pieces.setdefault(role, []).append(text)
+    return [(role, "\n\n".join(each)) for role, each in pieces.items()]
+
+
+def _tree_nodes(mapping: dict[str, _TreeNode]) -> list[Node]:
+    parents = {str(child): name for name, node in mapping.items() for child in node.children or ()}
+    nodes = []
+    for name, node in mapping.items():
+        message = node.message or _Message()
+        said = _said(
+            [(each.type, each.content) for each in message.fragments or ()] or _chatgpt_texts(message)
+        )
+        time = _time(message.inserted_at or message.create_time)
+        nodes.append(Node(name, _name(node.parent) or parents.get(name), time, said))
+    return nodes
+
+
+def _chatgpt_texts(message: _Message) -> list[tuple[str | None, object]]:
+    content, metadata = message.content or _Content(), message.metadata or {}
+    is_shown = (
+        content.content_type in (None, "text", "multimodal_text")
+        and message.recipient in (None, "all")  # else it is a call to a tool
+        and message.channel != "analysis"
+        and not metadata.get("is_visually_hidden_from_conversation")
+        and not metadata.get("is_user_system_message")
+    )
+    if not is_shown or not message.author:
+        return []
+    # A part that is an object is a picture, or speech with its text.
+    texts = (part.get("text") if isinstance(part, dict) else part for part in content.parts or ())
+    return [(message.author.role, _CITATION.sub("", text)) for text in texts if isinstance(text, str)]
+
+
+def _claude_nodes(messages: list[_ClaudeMessage]) -> list[Node]:
+    """Newer exports name each message's parent. Without that, it is the one before."""
+    nodes: list[Node] = []
+    for place, message in enumerate(messages):
+        blocks = (
+            message.content if isinstance(message.content, list) else [_Block("text", text=message.content)]
+        )
+        flat = message.text or ""
+        for block in blocks:
+            flat = flat.replace(block.thinking, "") if isinstance(block.thinking, str) else flat
+        said = _said([(message.sender, block.text) for block in blocks if block.type == "text"])
+        said = said or _said([(message.sender, flat)])
+        name = _name(message.uuid) or digest(str(place), *(text for _, text in said))
+        parent = _name(message.parent_message_uuid) or (nodes[-1].id if nodes else None)
+        nodes.append(Node(name, parent, _time(message.created_at), said))
+    return nodes
