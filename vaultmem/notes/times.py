@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import UTC, date, datetime
 
 from vaultmem.errors import InputError
@@ -71,10 +72,12 @@ def _parse_number(digits: str) -> datetime:
         is_far_off = time.year < 1980 or time.year > datetime.now(UTC).year + 1
         if not (is_far_off and digits.startswith(("19", "2"))):
             return time
-    try:
-        return datetime.strptime(digits, _COMPACT[len(digits)])  # noqa: DTZ007
-    except (KeyError, ValueError) as error:
-        raise _not_a_time(digits) from error
+    if len(digits) in _COMPACT and digits.startswith(("19", "20")):
+        with suppress(ValueError):
+            time = datetime.strptime(digits, _COMPACT[len(digits)])  # noqa: DTZ007
+            if time.strftime(_COMPACT[len(digits)]) == digits:
+                return time
+    raise _not_a_time(digits)
 
 
 def _not_a_time(text: str) -> InputError:

@@ -32,16 +32,17 @@ def is_export(path: Path) -> bool:
 def conversations_in(file: ExportFile, advance: Callable[[int], None]) -> Iterator[Conversation | Skipped]:
     """An account file or an attachment gives nothing. `advance` is told the bytes that were read."""
     # The name only decides whether a file with no conversation in it is worth a complaint.
-    has_conversations, strangers = file.is_named_conversations, 0
+    has_conversations = file.is_named_conversations
+    waiting: list[Conversation | Skipped] = []
     try:
         for number, item in enumerate(items.items_in(file, advance), 1):
-            if not (has_conversations or services.is_conversation(item.value)):
-                strangers += 1
-                continue
-            earlier = (_read(file, each, items.Item(None)) for each in range(number - strangers, number))
-            yield from earlier
-            has_conversations, strangers = True, 0
-            yield _read(file, number, item)
+            has_conversations = has_conversations or services.is_conversation(item.value)
+            waiting.append(_read(file, number, item))
+            if has_conversations:
+                yield from waiting
+                waiting = []
+            elif number >= ITEMS_LOOKED_AT:
+                return
     except InputError as error:
         if has_conversations or file.name.lower().endswith(".json"):
             yield Skipped(str(error))
