@@ -1,5 +1,6 @@
 """Measuring, shortening and comparing text in Chinese and English."""
 
+import codecs
 import hashlib
 import math
 import re
@@ -95,3 +96,8 @@ def tidied(text: str) -> str:
     """Without the spacing that editors and linters add or trim."""
     spaced = "\n".join(filter(None, map(one_line, text.splitlines())))
     return spaced if spaced.isascii() else re.sub(r"(?<=[\u2e80-\uffef]) | (?=[\u2e80-\uffef])", "", spaced)
+
+
+def encoding_of(opening: bytes) -> str:
+    """UTF-8, or the UTF-16 that `>` writes in Windows PowerShell. Either drops its BOM."""
+    return "utf-16" if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"

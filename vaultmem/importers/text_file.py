@@ -1,21 +1,19 @@
 """Reading a file that the person named."""
 
-import codecs
 import io
 from pathlib import Path
 from typing import IO
 
 from vaultmem.errors import InputError
 from vaultmem.messages import reason_for, tr
+from vaultmem.text import encoding_of
 
 MAX_FILE_BYTES = 200_000_000
 
 
 def as_text(stream: IO[bytes], errors: str = "strict") -> io.TextIOWrapper:
-    """UTF-8, or the UTF-16 that `>` writes in Windows PowerShell."""
     buffered = io.BufferedReader(stream)  # type: ignore[type-var]
-    is_wide = buffered.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return io.TextIOWrapper(buffered, "utf-16" if is_wide else "utf-8-sig", errors)
+    return io.TextIOWrapper(buffered, encoding_of(buffered.peek(2)), errors)
 
 
 def read_text(file: Path) -> str:

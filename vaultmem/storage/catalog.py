@@ -19,6 +19,7 @@ from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.names import comparable
 from vaultmem.storage.parsing import Note, Properties, decode, list_of, parse_note, text_of
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
+from vaultmem.text import encoding_of
 
 T = TypeVar("T")
 
@@ -28,7 +29,7 @@ LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
 
 BULKY_TYPES = ("session", "original")  # their bodies are read on demand
-_MARK = re.compile(rb"""\A(?:\xef\xbb\xbf)?\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL)
+_MARK = re.compile(r"""\A\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL | re.ASCII)
 _HEAD_BYTES = 16_384
 _STAGED = 0  # no file has this stamp, so the note is read again once it is on disk
 
@@ -226,13 +227,14 @@ class Catalog:
         try:
             with (self._root.path / path).open("rb") as stream:
                 content = stream.read(_HEAD_BYTES)
-                content = content + stream.read(MAX_READ_BYTES) if _MARK.match(content) else b""
+                is_marked = _MARK.match(content.decode(encoding_of(content), "replace"))
+                content = content + stream.read(MAX_READ_BYTES) if is_marked else b""
         except OSError:
             return  # keeps its old stamp, so the next look tries again
         try:
             note = note_info(path, parse_note(decode(content))) if content else None
         except UnicodeDecodeError:
-            note = note_info(path, Note(body=decode(content.decode(errors="replace").encode())))
+            note = note_info(path, Note(body=decode(content, "replace")))
             if note:
                 note.problem = marked("it is not saved as UTF-8")
         self._put(path, stamp, note)

@@ -59,7 +59,7 @@ class ChangeSet:
         self.staged[path] = content
         if is_note(path):
             old = self._catalog.at(path)
-            text = None if content is None else decode(content.decode(errors="replace").encode())
+            text = None if content is None else decode(content, "replace")
             self._catalog.stage(path, text)
             if note := self._catalog.at(path) or old:
                 self._identities[path] = note.id or note.of, note.type
@@ -151,7 +151,7 @@ class VaultWriter:
     def peek(self, path: str) -> str:
         """As it is on disk, or else empty. An open change set does not hold on to it."""
         try:
-            return (files.read_if_present(self.root.path / path) or b"").decode(errors="replace")
+            return decode(files.read_if_present(self.root.path / path) or b"", "replace")
         except OSError:
             return ""
 

@@ -17,6 +17,7 @@ import msgspec
 from vaultmem.errors import StorageError
 from vaultmem.messages import tr
 from vaultmem.storage import files
+from vaultmem.storage.parsing import decode
 from vaultmem.storage.root import VaultFolder
 
 MAX_ENTRIES = 5_000
@@ -132,7 +133,7 @@ class Journal:
         """Empty the changes that touched these notes, by path or id, or could bring the secret back."""
         for record in self.changes():
             for edit in record.edits:
-                texts = [edit.path, *(text.decode(errors="replace") for _, _, text in edit.splices)]
+                texts = [edit.path, *(decode(text, "replace") for _, _, text in edit.splices)]
                 is_touched = edit.type != "counters" and {edit.path, edit.id} & notes
                 if is_touched or any(map(holds_secret, texts)):
                     self._write_emptied(record)

@@ -12,6 +12,8 @@ import frontmatter
 import yaml
 from frontmatter.default_handlers import BaseHandler
 
+from vaultmem.text import encoding_of
+
 from vaultmem.errors import StorageError
 from vaultmem.messages import marked, tr, tr_stored
 
@@ -38,8 +40,8 @@ class Note:
     """Why the frontmatter could not be read. The body then holds the whole text."""
 
 
-def decode(content: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+def decode(content: bytes, errors: str = "strict") -> str:
+    return io.TextIOWrapper(io.BytesIO(content), encoding_of(content), errors).read()
 
 
 class _BrokenFrontmatterError(Exception):

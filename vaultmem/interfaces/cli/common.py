@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from vaultmem.errors import InputError
 from vaultmem.memory.caller import OWNER, Caller
 from vaultmem.messages import ENGLISH, choose, marked, tr, tr_stored
 from vaultmem.operations.vault import OpenVault
+from vaultmem.text import encoding_of
 
 STEPS_WORTH_A_BAR = 300
 MAX_STDIN_BYTES = 1_000_000
@@ -65,10 +66,11 @@ def text_or_stdin(text: str) -> str:
     content = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1)
     if len(content) > MAX_STDIN_BYTES:
         raise InputError(tr("Standard input is over 1 MB, far more than a note's text can be."))
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(tr("Standard input is not UTF-8 text.")) from error
+    # The second is the system's code page on Windows, in which programs write to a pipe. So do we.
+    for encoding in (encoding_of(content), sys.stdin.encoding):
+        with suppress(UnicodeDecodeError):
+            return content.decode(encoding)
+    raise InputError(tr("Standard input is not UTF-8 text."))
 
 
 def assignments(option: str, given: Sequence[str]) -> dict[str, str]:
