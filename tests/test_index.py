@@ -15,6 +15,7 @@ from whoosh import scoring
 
 import vaultmem
 from tests.support.helpers import talk, wait_for, write
+from tests.support.windows import IS_WINDOWS
 from vaultmem.api import VaultMemory
 from vaultmem.operations.vault import OpenVault
 from vaultmem.search import update
@@ -38,13 +39,18 @@ def test_a_command_catches_up_on_what_changed_and_only_that(run, vault):
         write(vault, f"{name}.md", "heron")
     assert "3 added" in run("index").stdout
     assert "current" in run("index").stdout
-    before = (vault / "a.md").stat()
-    os.utime(
-        write(vault, "a.md", "egret"), ns=(before.st_atime_ns, before.st_mtime_ns + (os.name == "nt") * 1000)
-    )
+    write(vault, "a.md", "an egret")
     (vault / "b.md").rename(vault / "d.md")
     assert "1 added, 1 changed, 1 removed" in run("index").stdout
     assert "from 3 notes" in run("index", "--rebuild").stdout
+
+
+@pytest.mark.skipif(IS_WINDOWS, reason="there it is seen only while watching, which test_windows.py tests")
+def test_a_command_catches_an_edit_that_keeps_size_and_time(run, vault):
+    before = write(vault, "a.md", "heron").stat()
+    run("index")
+    os.utime(write(vault, "a.md", "egret"), ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "1 changed" in run("index").stdout
 
 
 def test_our_reading_agrees_with_whooshs_exhaustive_search(vault, monkeypatch):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.helpers import contents, replace_in, talk
 from tests.support.local import observation
+from tests.support.windows import needs_git
 from vaultmem.api import VaultMemory
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.memory import lifecycle
@@ -190,6 +191,7 @@ def test_observations_join_under_pressure_once(chat):
     assert "Streaming it is." in chat.say("next").tail and chat.say("next").tail == ""
 
 
+@needs_git
 def test_worktrees_share_a_scope_and_other_projects_do_not(host, tmp_path):
     main, tree = tmp_path / "main", tmp_path / "tree"
     git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", "-C", main]

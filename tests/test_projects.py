@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.support.local import memory
+from tests.support.windows import needs_git
 from vaultmem.notes import memories
 
 
@@ -31,6 +32,7 @@ def work_in(host, folder):
     )
 
 
+@needs_git
 def test_it_survives_a_move_a_clone_and_another_remote(host, tmp_path, knows):
     work_in(host, old := repository(tmp_path / "billing"))
     new = old.rename(tmp_path / "invoices")
@@ -39,12 +41,14 @@ def test_it_survives_a_move_a_clone_and_another_remote(host, tmp_path, knows):
     assert knows(new) and knows(tmp_path / "elsewhere")
 
 
+@needs_git
 def test_another_repository_of_that_name_or_at_that_path_gets_nothing(host, tmp_path, knows):
     work_in(host, old := repository(tmp_path / "billing"))
     old.rename(tmp_path / "moved")
     assert not knows(repository(tmp_path / "other/billing")) and not knows(repository(old))
 
 
+@needs_git
 def test_a_remote_is_kept_without_its_credentials(host, tmp_path, vault):
     git(
         folder := repository(tmp_path / "billing"),
@@ -59,6 +63,7 @@ def test_a_remote_is_kept_without_its_credentials(host, tmp_path, vault):
     )
 
 
+@needs_git
 def test_a_scope_of_the_first_release_keeps_working(store, tmp_path, knows):
     memories.add(
         store, "Uses pnpm.", scope=f"project:{repository(tmp_path / 'billing').resolve().as_posix()}"

@@ -9,6 +9,7 @@ import vaultmem
 from tests.support.helpers import chat_file, chat_line, contents, replace_in, talk, write
 from tests.support.links import broken_links
 from tests.support.local import memory, observation
+from tests.support.windows import needs_git
 from vaultmem.companion import portrait
 from vaultmem.errors import InputError
 from vaultmem.maintenance import git, moving
@@ -177,6 +178,7 @@ def test_a_failed_move_changes_nothing(store, vault, tmp_path, run, monkeypatch)
     assert memories.add(store, "still here").id == "M-001"
 
 
+@needs_git
 def test_git_commits_our_notes_and_nothing_of_the_persons(store, vault, clock):
     def in_git(*arguments):
         command = ["git", "-C", vault, "-c", "core.quotepath=off", *arguments]
@@ -208,6 +210,7 @@ def test_git_commits_our_notes_and_nothing_of_the_persons(store, vault, clock):
     assert "refused" in git.last_error(store) and in_git("diff", "--cached", "--name-only").count("\n") == 2
 
 
+@needs_git
 def test_git_follows_a_renamed_folder_and_passes_over_a_vanished_note(store, vault, engine, clock):
     def in_git(*arguments):
         return subprocess.run(

@@ -94,6 +94,8 @@ class Forgetting:
     thinned: tuple[str, ...] = ()
     """Records that have other evidence, and lose only a source."""
     leftovers: tuple["Leftover", ...] = ()
+    held: tuple[str, ...] = ()
+    """Files outside the vault that may still hold the text, because another program is using them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,7 +48,7 @@ class Health:
 
     def read(self) -> UsageStats:
         with suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(self._file.read_bytes(), type=UsageStats)
+            return msgspec.json.decode(files.retry_if_locked(self._file.read_bytes), type=UsageStats)
         return UsageStats()
 
     @contextmanager

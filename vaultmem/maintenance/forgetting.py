@@ -1,14 +1,16 @@
 """Forgetting: the one thing that rewrites evidence, and the one change that cannot be undone."""
 
-import shutil
+import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+from vaultmem.errors import StorageError
 from vaultmem.maintenance import credentials
 from vaultmem.maintenance.erasing import Eraser
 from vaultmem.maintenance.forget_plan import Plan, plan_for, plan_for_credentials, plan_for_following
 from vaultmem.maintenance.leftovers import leftovers_of
 from vaultmem.memory import traces
-from vaultmem.messages import labelled, term
+from vaultmem.messages import labelled, term, tr
 from vaultmem.notes import fields, forgotten
 from vaultmem.notes.store import NoteStore, id_in_link, record_mark
 from vaultmem.reports import Forgetting, Leftover
@@ -23,6 +25,8 @@ from vaultmem.storage.root import state_folder
 from vaultmem.text import digest, shorten
 
 _FOLLOWED = "followed.json"
+
+log = logging.getLogger("vaultmem")
 
 
 def report(plan: Plan, remaining: Iterable[str] = (), leftovers: Iterable[Leftover] = ()) -> Forgetting:
@@ -62,14 +66,14 @@ def forget(
             leftovers = leftovers_of(store, plan)
             _carry_out(store, change, plan, store.words["forgotten"])
             _note(store, change, plan)
-        _clear_state(store, index, plan, set(change.staged))
+        held = _clear_state(store, index, plan, set(change.staged))
         home.write_state(
             store.root.state / _FOLLOWED, {"digest": store.catalog.derived(forgotten.TYPE, _digest_of)}
         )
     holding = (
         path for path in store.catalog.paths() if plan.phrases.are_in(f"{path}\n{store.writer.peek(path)}")
     )
-    return report(plan, holding if plan.phrases.texts else (), leftovers)
+    return replace(report(plan, holding if plan.phrases.texts else (), leftovers), held=held)
 
 
 def redact_stored(store: NoteStore, index: Index) -> int:
@@ -137,19 +141,33 @@ def _note(store: NoteStore, change: ChangeSet, plan: Plan) -> None:
     forgotten.note(store, change, plan.ids, plan.phrases.texts, sources, sorted(plan.keys), marks)
 
 
-def _clear_state(store: NoteStore, index: Index, plan: Plan, paths: set[str]) -> None:
+def _clear_state(store: NoteStore, index: Index, plan: Plan, paths: set[str]) -> tuple[str, ...]:
+    """Returns the files that another program kept from being cleared, and warns of them."""
+
     def holds_it(passage: Passage) -> bool:
         is_named = passage.path in paths or passage.id in plan.gone or passage.key in plan.keys
         return is_named or plan.phrases.are_in(f"{passage.path}\n{passage.text}\n{passage.keywords}")
 
     state = store.root.state
-    index.purge(holds_it)
-    traces.purge(store, plan.phrases.are_in)
+    held = index.purge(holds_it)
+    try:
+        traces.purge(store, plan.phrases.are_in)
+    except StorageError:
+        held.append(state / traces.FILE)
     for earlier in home.earlier_places(store.root.path):
-        shutil.rmtree(state_folder(earlier), ignore_errors=True)
-    for log in (state / "logs").glob("*"):
-        log.write_bytes(b"")  # a running engine has it open
-    for leftover in (*state.glob("catalog-*.bin"), *state.glob(files.TEMPORARY_PATTERN)):
-        files.remove(leftover)
+        held += files.wipe_folder(state_folder(earlier))
+    held += files.empty((state / "logs").glob("*"))  # a running engine has it open
+    held += files.wipe([*state.glob("catalog-*.bin"), *state.glob(files.TEMPORARY_PATTERN)])
     store.catalog.catch_up()
     store.catalog.save()
+    if held:
+        log.warning("%s", about_held(map(str, held)))
+    return tuple(map(str, held))
+
+
+def about_held(held: Iterable[str]) -> str:
+    return tr(
+        "Another program is using these files, so they may still hold the text. Delete them once it has "
+        "let go: {files}",
+        files=", ".join(held),
+    )

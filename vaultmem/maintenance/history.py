@@ -158,7 +158,7 @@ def _undo_group(store: NoteStore, group: int) -> Change:
     batches: list[list[str]] = []
     size = UNDO_BATCH_BYTES
     for path in steps:
-        content = files.read_if_present(store.root.path / path)
+        content = files.read_if_present(store.root.disk_path / path)
         if at_first(path, content) != content:
             if size >= UNDO_BATCH_BYTES:
                 batches.append([])

@@ -161,7 +161,7 @@ def _settle(
 
 
 def _modified(store: NoteStore, note: NoteInfo) -> float:
-    file = store.root.path / note.path
+    file = store.root.disk_path / note.path
     return file.stat().st_mtime if file.exists() else float("inf")
 
 

@@ -32,7 +32,7 @@ def move(store: NoteStore, destination: Path) -> Move:
         folder = store.folder() or store.words["folders"]["top"]
         _check_target(store, target, folder)
         copies = _copies(store)
-        _copy_into_place(store.root.path, copies, target, folder)
+        _copy_into_place(store.root.disk_path, copies, files.extended(target), folder)
         try:
             _carry_state(store.root, VaultFolder(target))
             home.note_move(store.root.path, target)
@@ -79,7 +79,7 @@ def _check_target(store: NoteStore, target: Path, folder: str) -> None:
 
 def _copies(store: NoteStore) -> dict[str, str]:
     """Paths inside the new folder, by source. A stray note keeps its path as a suffix, so links resolve."""
-    folder, root = store.folder(), store.root.path
+    folder, root = store.folder(), store.root.disk_path
     if not folder:
         return {note.path: note.path for note in store.catalog.entries()}
     inside = [file.relative_to(root).as_posix() for file in (root / folder).rglob("*") if file.is_file()]
@@ -90,7 +90,7 @@ def _copies(store: NoteStore) -> dict[str, str]:
 
 
 def _sha256(file: Path) -> bytes:
-    with file.open("rb") as stream:
+    with files.retry_if_locked(lambda: file.open("rb")) as stream:
         return hashlib.file_digest(stream, "sha256").digest()
 
 

@@ -26,7 +26,8 @@ class Trace(msgspec.Struct, frozen=True, array_like=True):
 def read(store: NoteStore) -> dict[str, Trace]:
     """By the memory's id."""
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode((store.root.state / FILE).read_bytes(), type=dict[str, Trace])
+        content = files.retry_if_locked((store.root.state / FILE).read_bytes)
+        return msgspec.json.decode(content, type=dict[str, Trace])
     return {}
 
 

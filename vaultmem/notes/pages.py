@@ -59,17 +59,13 @@ def render(store: NoteStore, page: str) -> str:
     )
 
 
-def _as_saved(store: NoteStore, path: str) -> str:
-    return store.writer.peek(path).removeprefix("\ufeff")
-
-
 def outdated(store: NoteStore) -> dict[str, str]:
     """The new text, by path, of each page or view that is missing, or is as an earlier version wrote it."""
     language, texts = store.folder_language, {}
     for view, path in _view_paths(store).items():
-        if not (store.root.path / path).exists() or fingerprint(_as_saved(store, path)) in _EARLIER:
+        if not (store.root.disk_path / path).exists() or fingerprint(store.writer.peek(path)) in _EARLIER:
             texts[path] = templates.render(language, f"views/{view}.base")
-    if not (store.root.path / (path := f"{store.folder('views')}/{SNIPPET}")).exists():
+    if not (store.root.disk_path / (path := f"{store.folder('views')}/{SNIPPET}")).exists():
         hidden = sorted(OUR_PROPERTIES - set(_WORTH_SEEING.split()))
         texts[path] = templates.render(language, "views/snippet.css", hidden=hidden)
     for page in ("home", "companion"):
@@ -90,7 +86,7 @@ def _free_path(store: NoteStore, page: str) -> str:
         1,
     )
     path = f"{name}.md"
-    while (store.root.path / path).exists():
+    while (store.root.disk_path / path).exists():
         number += 1
         path = f"{name} {number}.md"
     return path

@@ -7,6 +7,7 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.learning.health import Health
 from vaultmem.maintenance import doctor, forgetting, history, moving, plugin
 from vaultmem.maintenance.doctor import Finding as Finding
+from vaultmem.maintenance.forgetting import about_held as about_held
 from vaultmem.maintenance.git import Committer
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller

@@ -77,7 +77,7 @@ class OpenVault:
 
     def _stamp(self, path: str) -> int:
         with suppress(OSError):
-            return stamp_of(os.stat(self.path / path))
+            return stamp_of(os.stat(self.root.disk_path / path))
         return 0
 
     def _merge_arrivals(self, store: "NoteStore") -> None:

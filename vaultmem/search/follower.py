@@ -65,7 +65,7 @@ class Follower:
             self._hurry.clear()
             self._watcher.changed.clear()
         try:
-            done = self._index.catch_up()
+            done = self._index.catch_up(self._watcher.written.take())
             if self._report and done != IndexReport():
                 self._report(done)
             if tidy:

@@ -1,17 +1,18 @@
 """Keeping the index current, and rebuilding it when it is damaged."""
 
-import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultmem.errors import StorageError
 from vaultmem.messages import reason_for, tr
 from vaultmem.search.passage import PROBLEM, Passage
 from vaultmem.search.segments import DamagedIndexError, Snapshot, latest_version
+from vaultmem.storage import files
 from vaultmem.storage.obsidian import exclusion_test
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
 
@@ -48,6 +49,7 @@ class Index:
         self._folder = root.state / f"index-{INDEX_VERSION}"
         self._hints = root.subscribe()
         self._unread: list[str] = []
+        self._written: set[str] = set()
         self._snapshot: Snapshot | None = None
         self._reading = threading.RLock()
         self._updating = threading.RLock()
@@ -56,7 +58,7 @@ class Index:
     def _writer(self) -> "Writer":
         from vaultmem.search.update import Writer  # parsers and locks are slow to import, and seldom needed
 
-        return Writer(self._root.path, self._folder)
+        return Writer(self._root.disk_path, self._folder)
 
     def close(self) -> None:
         with self._updating, self._reading:
@@ -70,9 +72,13 @@ class Index:
         """Ask the index as it stands, without catching up."""
         return self._rebuild_on_damage(lambda: self._read(question))
 
-    def catch_up(self) -> IndexReport:
-        """Index what changed since the last call. The first call compares every note with the index."""
+    def catch_up(self, written: Iterable[str] = ()) -> IndexReport:
+        """Index what changed since the last call. The first call compares every note with the index.
+
+        Notes that were seen being `written` are read even if their stamps are as they were.
+        """
         with self._updating:
+            self._written.update(filter(is_note, written))
             with suppress(DamagedIndexError, OSError):
                 return self._update()
             return self.rebuild()
@@ -99,22 +105,28 @@ class Index:
             self._writer.erase()
             self._hints.add([EVERYTHING])
 
-    def purge(self, holds_it: Callable[[Passage], bool]) -> None:
-        """A deleted passage stays in its segment's file, so write those segments again that have such a one."""
+    def purge(self, holds_it: Callable[[Passage], bool]) -> list[Path]:
+        """A deleted passage stays in its segment's file, so write those segments again that have such a one.
+
+        Returns the files that may still hold it, because another program keeps them as they are.
+        """
         with self._updating:
-            for folder in self._root.state.glob("index-*/"):
-                if folder != self._folder:
-                    shutil.rmtree(folder, ignore_errors=True)
-            if not self._folder.exists() or latest_version(self._folder)[0] < 0:
-                return
-            try:
-                self._hints.add([EVERYTHING])
-                self._update()
+            others = (folder for folder in self._root.state.glob("index-*/") if folder != self._folder)
+            held = [file for folder in others for file in files.wipe_folder(folder)]
+            if not self._folder.exists():
+                return held
+            with suppress(DamagedIndexError, OSError):
+                if latest_version(self._folder)[0] >= 0:
+                    self._hints.add([EVERYTHING])
+                    self._update()
                 with self._reading:
                     self.close()
                     self._writer.purge(holds_it)
-            except (DamagedIndexError, OSError):
-                self.erase()
+                    return held + self._writer.wipe_unused()
+            with self._reading:
+                self.close()
+                self._hints.add([EVERYTHING])
+                return held + self._writer.wipe()
 
     def tidy(self) -> None:
         with self._updating:
@@ -144,7 +156,7 @@ class Index:
 
     def _update(self) -> IndexReport:
         self._read(lambda _snapshot: None)
-        hinted = self._hints.take() | set(self._unread)
+        hinted = self._hints.take() | set(self._unread) | self._written
         if not hinted:
             return IndexReport()
         try:
@@ -152,11 +164,18 @@ class Index:
             indexed = self._read(lambda snapshot: _indexed(snapshot, hinted))
             changes: list[tuple[str, int | None]] = [(path, None) for path in indexed.keys() - present.keys()]
             removed = len(changes)
-            changes += sorted((path, stamp) for path, stamp in present.items() if indexed.get(path) != stamp)
+            alike = (path for path in self._written & present.keys() if indexed.get(path) == present[path])
+            forced = {path for path in alike if self._writer.differs(path)}
+            changes += sorted(
+                (path, stamp)
+                for path, stamp in present.items()
+                if indexed.get(path) != stamp or path in forced
+            )
             self._unread = []
             if changes:
                 with self._progress(len(changes)) as advance:
-                    self._unread = self._writer.apply(changes, advance)
+                    self._unread = self._writer.apply(changes, advance, forced)
+            self._written.clear()
         except BaseException:
             self._hints.add(hinted)
             raise

@@ -13,7 +13,7 @@ import zlib
 from array import array
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache, partial
 from itertools import accumulate, repeat
 from pathlib import Path
@@ -21,12 +21,13 @@ from typing import Any
 
 from whoosh import fields, formats
 from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec, W3Segment, W3TermInfo
-from whoosh.filedb.filestore import FileStorage
+from whoosh.filedb.filestore import FileStorage, RamStorage
 from whoosh.filedb.filetables import OrderedHashWriter
-from whoosh.index import TOC, clean_files
+from whoosh.index import TOC
 from whoosh.reading import SegmentReader
 
 from vaultmem.search.passage import FACETS, FIELDS, NAMES, PARTS, TEXT, Passage, facet
+from vaultmem.storage import files
 
 INDEX_NAME = "MAIN"
 CACHED_TERMS = 4000  # for each segment; questions share many of their terms
@@ -54,8 +55,37 @@ def _encoded(term: str) -> bytes:
     return term.encode("utf-8", "surrogatepass")
 
 
-def _storage(folder: Path) -> Any:
-    return FileStorage(str(folder), supports_mmap=False)  # mapping copies each segment into memory
+class _Storage(FileStorage):  # type: ignore[misc]
+    """Waits for a program, such as a virus scanner, that holds a file which was just written."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(str(folder), supports_mmap=False)  # mapping copies each segment into memory
+        self.opened: list[Any] = []
+
+    def open_file(self, name: str, **options: Any) -> Any:
+        self.opened.append(files.retry_if_locked(partial(super().open_file, name, **options)))
+        return self.opened[-1]
+
+    def rename_file(self, oldname: str, newname: str, safe: bool = False) -> None:
+        files.retry_if_locked(partial(super().rename_file, oldname, newname, safe))
+
+    def delete_file(self, name: str) -> None:
+        files.remove(Path(self.folder, name))
+
+    def temp_storage(self, name: str | None = None) -> Any:
+        return RamStorage()  # no file for a scanner to hold, or for a crash to leave text in
+
+
+@contextmanager
+def _opening(folder: Path) -> Iterator[_Storage]:
+    """Whoosh leaves a damaged file open, and Windows would then not let it be deleted."""
+    storage = _Storage(folder)
+    try:
+        yield storage
+    except BaseException:
+        for stream in storage.opened:
+            stream.file.close()
+        raise
 
 
 def _schema() -> Any:
@@ -88,8 +118,8 @@ class Segment:
 
     @_reading()
     def _column(self, name: str) -> bytes:
-        files, file_name = self._reader.storage(), W3Codec.column_filename(self.listed, name)
-        content = bytes(files.open_file(file_name).read(files.file_length(file_name)))
+        storage, file_name = self._reader.storage(), W3Codec.column_filename(self.listed, name)
+        content = bytes(storage.open_file(file_name).read(storage.file_length(file_name)))
         if _checked(content[4:]) != content:
             raise ValueError(f"column {name} is damaged")
         return content[4:]
@@ -183,7 +213,7 @@ def _checked(content: bytes) -> bytes:
 def latest_version(folder: Path) -> tuple[int, int]:
     """Changes with each commit, also across a rebuild, which counts from 0 again."""
     while True:
-        generation = TOC._latest_generation(_storage(folder), INDEX_NAME)
+        generation = TOC._latest_generation(_Storage(folder), INDEX_NAME)
         try:
             contents = folder / TOC._filename(INDEX_NAME, generation)
             return generation, contents.stat().st_mtime_ns if generation >= 0 else 0
@@ -216,15 +246,17 @@ class Snapshot:
 
     @_reading()
     def _open(self, reusable: dict[str, Segment]) -> None:
-        storage, schema = _storage(self.folder), _schema()
+        schema = _schema()
         while True:
             self.version = latest_version(self.folder)
             try:
                 generation = self.version[0]
-                listed = TOC.read(storage, INDEX_NAME, generation).segments if generation >= 0 else []
+                with _opening(self.folder) as storage:
+                    listed = TOC.read(storage, INDEX_NAME, generation).segments if generation >= 0 else []
                 for entry in listed:
                     if entry.segment_id() not in reusable:
-                        reusable[entry.segment_id()] = Segment(storage, schema, entry)
+                        with _opening(self.folder) as storage:
+                            reusable[entry.segment_id()] = Segment(storage, schema, entry)
                     reusable[entry.segment_id()].listed = entry
                 self.segments = [reusable[entry.segment_id()] for entry in listed]
                 return
@@ -342,7 +374,7 @@ class SegmentBuilder:
 
     def write(self, folder: Path) -> Any:
         """It is no part of the index until what this returns is committed."""
-        storage = _storage(folder)
+        storage = _Storage(folder)
         codec = W3Codec(compression=0)
         # Whoosh would name it by `random`, which the calling program may have seeded.
         listed = W3Segment(codec, INDEX_NAME, segid=os.urandom(8).hex())
@@ -384,7 +416,7 @@ class SegmentBuilder:
 
 def commit(snapshot: Snapshot, deleted: set[int], written: Sequence[Any]) -> None:
     """Write the generation after `snapshot`, which is then out of date. The caller holds the index's lock."""
-    storage = _storage(snapshot.folder)
+    storage = _Storage(snapshot.folder)
     for document in deleted:
         segment, local = snapshot.locate(document)
         segment.listed.delete_document(local)
@@ -392,9 +424,22 @@ def commit(snapshot: Snapshot, deleted: set[int], written: Sequence[Any]) -> Non
     listed += written
     generation = snapshot.version[0] + 1
     TOC(_schema(), listed, generation).write(storage, INDEX_NAME)
-    clean_files(storage, INDEX_NAME, generation, listed)
+    for file in unused_files(snapshot.folder, generation, listed):
+        with suppress(OSError):  # on Windows, one that a reader holds goes at a later commit
+            file.unlink()
+
+
+def unused_files(folder: Path, generation: int = -1, listed: Sequence[Any] = ()) -> list[Path]:
+    """All but the files of one generation. The caller holds the index's lock."""
+    kept = {TOC._filename(INDEX_NAME, generation), *(segment.segment_id() for segment in listed)}
+    return [file for file in folder.glob(f"*{INDEX_NAME}_*") if not {file.name, file.stem} & kept]
 
 
 def erase(folder: Path) -> None:
-    """Remove every generation and segment. On Windows, those that a reader holds go at a later commit."""
-    clean_files(_storage(folder), INDEX_NAME, -1, [])
+    """Leave an empty index. Segments that a reader holds are then unused, and go at a later commit."""
+    for file in unused_files(folder):
+        if file.suffix == ".toc":
+            files.remove(file)
+        else:
+            with suppress(OSError):
+                file.unlink()

@@ -2,7 +2,7 @@
 
 import gc
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from vaultmem.search import segments, workers
 from vaultmem.search.inverting import Troubles, add_passage
 from vaultmem.search.passage import Passage, number_for
 from vaultmem.search.segments import Segment, SegmentBuilder, Snapshot
+from vaultmem.storage import files
 from vaultmem.text import printable
 
 LOCK_SECONDS = 1800  # another process may be indexing a huge vault for the first time
@@ -69,12 +70,39 @@ class Writer:
             self.close()
             segments.erase(self._folder)
 
-    def apply(self, changes: Sequence[tuple[str, int | None]], advance: Callable[[int], None]) -> list[str]:
-        """Index each path at its stamp, or drop it for None. Returns the paths that could not be read."""
+    def wipe_unused(self) -> list[Path]:
+        """Returns the files that another program keeps as they are."""
+        with self._locked():
+            snapshot = self._latest()
+            listed = [segment.listed for segment in snapshot.segments]
+            return files.wipe(segments.unused_files(self._folder, snapshot.version[0], listed))
+
+    def wipe(self) -> list[Path]:
+        """All of the index. Returns the files that another program keeps as they are."""
+        with self._locked():
+            self.close()
+            return files.wipe(segments.unused_files(self._folder))
+
+    def differs(self, path: str) -> bool:
+        """Whether a note now gives other passages than the index has."""
+        snapshot = self._latest()
+        indexed = set(map(snapshot.passage, snapshot.documents_of(path)))
+        return indexed != set(Troubles().passages_of(self._vault, path))
+
+    def apply(
+        self,
+        changes: Sequence[tuple[str, int | None]],
+        advance: Callable[[int], None],
+        forced: Container[str],
+    ) -> list[str]:
+        """Index each path at its stamp, or drop it for None. Returns the paths that could not be read.
+
+        Those in `forced` are indexed even if the index has them at that stamp.
+        """
         troubles = Troubles()
         with self._locked(), _without_collection():
             remaining = iter(self._add_in_parallel(changes, advance, troubles))
-            while self._apply_batch(remaining, advance, troubles):
+            while self._apply_batch(remaining, advance, troubles, forced):
                 gc.collect()  # the batch's lists are gone by now
             self._merge(tolerated=12)
         for path, problem in troubles.problems[:MAX_WARNINGS]:
@@ -109,13 +137,14 @@ class Writer:
         remaining: Iterator[tuple[str, int | None]],
         advance: Callable[[int], None],
         troubles: Troubles,
+        forced: Container[str],
     ) -> bool:
         snapshot, builder = self._latest(), SegmentBuilder()
         deleted: set[int] = set()
         for path, stamp in remaining:
             advance(1)
             old = snapshot.documents_of(path)
-            if stamp and stamp in map(snapshot.stamp, old):
+            if stamp and path not in forced and stamp in map(snapshot.stamp, old):
                 continue  # another process indexed it while we waited for the lock
             deleted |= old
             if not stamp or not (passages := troubles.passages_of(self._vault, path)):

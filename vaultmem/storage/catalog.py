@@ -6,8 +6,10 @@ A cache: each entry is checked against its file's stamp, and the whole can be de
 import marshal
 import re
 import threading
+import time
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
@@ -27,6 +29,7 @@ CACHE_NAME = "catalog-2.bin"
 UNFINISHED_MERGE = marked("it has the marks of an unfinished merge")
 LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
+RETRY_SECONDS = 1.0
 
 BULKY_TYPES = ("session", "original")  # their bodies are read on demand
 _MARK = re.compile(r"""\A\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL | re.ASCII)
@@ -114,6 +117,9 @@ class Catalog:
         self._held = False
         self._unsaved = 0
         self._stamps: Stamps = {}
+        self._checksums: dict[str, int] = {}
+        self._unread: set[str] = set()
+        self._retry_time = 0.0
         self._entries: dict[str, NoteInfo] = {}
         self._others_in: dict[str, list[str]] = {}
         self._groups: defaultdict[tuple[str, str], dict[str, NoteInfo]] = defaultdict(dict)
@@ -198,39 +204,58 @@ class Catalog:
 
     def catch_up(self) -> None:
         with self.mutex:
+            if self._unread and time.monotonic() > self._retry_time:
+                self._hints.add(self._unread)
+                self._unread.clear()
             if self._hints:
                 hinted = self._hints.take()
                 try:
-                    self.refresh(hinted)
+                    self.refresh(hinted, written=hinted)
                 except BaseException:
                     self._hints.add(hinted)
                     raise
 
-    def refresh(self, paths: Iterable[str]) -> None:
-        """Compare files or folders with the disk. Notes staged by an open change set are left alone."""
+    def refresh(self, paths: Iterable[str], written: Container[str] = ()) -> None:
+        """Compare files or folders with the disk. Notes staged by an open change set are left alone.
+
+        Those that were reported as `written` are read even if their stamps are as they were.
+        """
         with self.mutex:
+            has_outdated_cache = False
             for under in paths:
                 found = self._root.scan(under)
                 known = [under] if is_note(under) else [p for p in self._stamps if within(p, under)]
                 for path in [*found, *(path for path in known if path not in found)]:
                     old, new = self._stamps.get(path), found.get(path)
-                    if old != new and not (self._held and old == _STAGED):
+                    if (old != new or (new and path in written)) and not (self._held and old == _STAGED):
+                        before = self._entries.get(path)
                         self._reread(path, new)
-                if under == EVERYTHING and self._unsaved > 100 and not self._held:
-                    self.save()
+                        # No other process could tell from the stamp.
+                        has_outdated_cache |= old == new and self._entries.get(path) is not before
+                has_outdated_cache |= under == EVERYTHING and self._unsaved > 100
+            if has_outdated_cache and not self._held:
+                self.save()
 
     def _reread(self, path: str, stamp: int | None) -> None:
-        self._unsaved += 1
         if stamp is None:
+            self._unsaved += 1
+            self._checksums.pop(path, None)
             self._put(path, None, None)
             return
         try:
-            with (self._root.path / path).open("rb") as stream:
+            with (self._root.disk_path / path).open("rb") as stream:
                 content = stream.read(_HEAD_BYTES)
                 is_marked = _MARK.match(content.decode(encoding_of(content), "replace"))
                 content = content + stream.read(MAX_READ_BYTES) if is_marked else b""
-        except OSError:
-            return  # keeps its old stamp, so the next look tries again
+        except OSError:  # on Windows, the program that is saving it may let nobody else in
+            self._unread.add(path)
+            self._retry_time = time.monotonic() + RETRY_SECONDS
+            return
+        checksum = zlib.crc32(content)
+        if (stamp, checksum) == (self._stamps.get(path), self._checksums.get(path)):
+            return
+        self._unsaved += 1
+        self._checksums[path] = checksum
         try:
             note = note_info(path, parse_note(decode(content))) if content else None
         except UnicodeDecodeError:

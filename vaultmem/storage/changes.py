@@ -47,7 +47,7 @@ class ChangeSet:
     def content(self, path: str) -> bytes | None:
         """The first read of a path is what the commit later checks the file against."""
         if path not in self._before:
-            self._before[path] = files.read_if_present(self._root.path / path)
+            self._before[path] = files.read_if_present(self._root.disk_path / path)
         return self.staged.get(path, self._before[path])
 
     def read(self, path: str) -> str:
@@ -142,7 +142,7 @@ class VaultWriter:
             if self._open:
                 return self._open.read(path)
         try:
-            return _decoded(path, files.read_if_present(self.root.path / path))
+            return _decoded(path, files.read_if_present(self.root.disk_path / path))
         except OSError as error:
             raise StorageError(
                 tr("{path} cannot be read: {reason}.", path=path, reason=reason_for(error))
@@ -151,7 +151,7 @@ class VaultWriter:
     def peek(self, path: str) -> str:
         """As it is on disk, or else empty. An open change set does not hold on to it."""
         try:
-            return decode(files.read_if_present(self.root.path / path) or b"", "replace")
+            return decode(files.read_if_present(self.root.disk_path / path) or b"", "replace")
         except OSError:
             return ""
 

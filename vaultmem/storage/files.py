@@ -1,12 +1,13 @@
 """Durable, atomic file operations."""
 
 import os
-import secrets
+import shutil
 import stat
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +16,13 @@ T = TypeVar("T")
 # On Windows an editor, indexer or virus scanner that holds a file open blocks it for a moment.
 RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
 TEMPORARY_PATTERN = ".vaultmem-*.tmp"
+
+
+def extended(folder: Path) -> Path:
+    """An absolute path in the form that lifts Windows' limit of 259 characters. It is not for showing."""
+    if sys.platform == "win32" and not (plain := str(folder)).startswith("\\\\?\\"):
+        return Path("\\\\?\\UNC" + plain[1:] if plain.startswith("\\\\") else "\\\\?\\" + plain)
+    return folder
 
 
 def retry_if_locked(operation: Callable[[], T]) -> T:
@@ -35,7 +43,7 @@ def read_if_present(file: Path) -> bytes | None:
 
 def temporary_name() -> str:
     """Hidden, so that Obsidian and sync tools pass over it."""
-    return TEMPORARY_PATTERN.replace("*", secrets.token_hex(6))
+    return TEMPORARY_PATTERN.replace("*", os.urandom(6).hex())
 
 
 def write_new(file: Path, content: bytes, like: Path | None = None) -> None:
@@ -55,6 +63,37 @@ def rename(source: Path, target: Path) -> None:
 
 def remove(file: Path) -> None:
     retry_if_locked(lambda: file.unlink(missing_ok=True))
+
+
+def wipe(doomed: Iterable[Path]) -> list[Path]:
+    """Remove files whose content must not stay. Returns those that another program keeps as they are."""
+    held = []
+    for file in doomed:
+        try:
+            file.unlink(missing_ok=True)
+        except OSError:  # Windows deletes no open file, but most programs let it be emptied
+            held += empty([file])
+    return held
+
+
+def wipe_folder(folder: Path) -> list[Path]:
+    held = wipe([file for file in folder.rglob("*") if file.is_file()])
+    shutil.rmtree(folder, ignore_errors=True)
+    return held
+
+
+def empty(doomed: Iterable[Path]) -> list[Path]:
+    """Returns those that another program keeps as they are."""
+    held = []
+    for file in doomed:
+        try:
+            if file.stat().st_size:
+                retry_if_locked(partial(os.truncate, file, 0))
+        except FileNotFoundError:
+            continue
+        except OSError:
+            held.append(file)
+    return held
 
 
 def flush_folder(folder: Path) -> None:

@@ -9,6 +9,8 @@ from vaultmem.errors import VaultmemError
 from vaultmem.messages import tr
 from vaultmem.storage.processes import NO_WINDOW
 
+_OPTIONS = ("-c", "core.longpaths=true", "--literal-pathspecs", "--no-optional-locks")
+
 
 class GitError(VaultmemError):
     pass
@@ -16,7 +18,7 @@ class GitError(VaultmemError):
 
 def run_git(folder: Path, *arguments: str, paths: Sequence[str] | None = None, seconds: float = 60) -> str:
     from_input = () if paths is None else ("--pathspec-from-file=-", "--pathspec-file-nul")
-    command = ["git", "--literal-pathspecs", "--no-optional-locks", *arguments, *from_input]
+    command = ["git", *_OPTIONS, *arguments, *from_input]
     pipe = subprocess.PIPE
     with subprocess.Popen(
         command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, creationflags=NO_WINDOW

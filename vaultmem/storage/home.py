@@ -7,6 +7,7 @@ from typing import Any
 
 from vaultmem.errors import InputError
 from vaultmem.messages import tr
+from vaultmem.storage import files
 from vaultmem.text import digest
 
 
@@ -21,17 +22,15 @@ def folder() -> Path:
 def read_state(file: Path) -> dict[str, Any]:
     """A JSON object that can be thrown away: a missing or damaged file reads as empty."""
     try:
-        state = json.loads(file.read_bytes())
+        state = json.loads(files.retry_if_locked(file.read_bytes))
     except (OSError, ValueError):
         return {}
     return state if isinstance(state, dict) else {}
 
 
 def write_state(file: Path, state: dict[str, Any]) -> None:
-    from vaultmem.storage.files import replace_file
-
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    replace_file(file, json.dumps(state, indent=1).encode())
+    files.replace_file(file, json.dumps(state, indent=1).encode())
 
 
 def read_config() -> dict[str, Any]:

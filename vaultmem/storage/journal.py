@@ -168,12 +168,12 @@ class Journal:
     def _apply(self, edits: list[Edit], contents: dict[str, bytes | None]) -> None:
         # All content is on disk before the first rename, so a full disk stops us while nothing has changed.
         for edit in edits:
-            file = self._root.path / edit.path
+            file = self._root.disk_path / edit.path
             if (content := contents[edit.path]) is not None:
                 self._make_folders(file.parent)
                 files.write_new(file.with_name(edit.temporary), content, like=file)
         for edit in edits:
-            file = self._root.path / edit.path
+            file = self._root.disk_path / edit.path
             if checksum(files.read_if_present(file)) != edit.before:
                 raise StorageError(
                     tr("{path} was edited meanwhile, so nothing was changed; try again.", path=edit.path)
@@ -185,7 +185,7 @@ class Journal:
         self._settle_folders(edits)
 
     def _make_folders(self, folder: Path) -> None:
-        if folder == self._root.path:
+        if folder == self._root.disk_path:
             self._root.check_present()  # a vault that has vanished is never recreated
         elif not folder.is_dir():
             self._make_folders(folder.parent)
@@ -193,9 +193,9 @@ class Journal:
             files.flush_folder(folder.parent)
 
     def _settle_folders(self, edits: list[Edit]) -> None:
-        for folder in {(self._root.path / edit.path).parent for edit in edits}:
+        for folder in {(self._root.disk_path / edit.path).parent for edit in edits}:
             files.flush_folder(folder)
-            if folder != self._root.path:
+            if folder != self._root.disk_path:
                 with suppress(OSError):
                     folder.rmdir()  # only if this change emptied it
 
@@ -211,7 +211,7 @@ class Journal:
         record = _read_record(self._pending)
         edits = record.edits if record and not self._file(record.number).exists() else []
         for edit in edits:
-            file = self._root.path / edit.path
+            file = self._root.disk_path / edit.path
             if file.with_name(edit.temporary).exists():
                 files.remove(file.with_name(edit.temporary))
             if checksum(content := files.read_if_present(file)) != edit.after:
@@ -235,6 +235,6 @@ class Journal:
 
 def _read_record(file: Path) -> ChangeRecord | None:
     try:
-        return msgspec.msgpack.decode(file.read_bytes(), type=ChangeRecord)
+        return msgspec.msgpack.decode(files.retry_if_locked(file.read_bytes), type=ChangeRecord)
     except (FileNotFoundError, msgspec.DecodeError):
         return None

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 from vaultmem.errors import StorageError
 from vaultmem.messages import tr
-from vaultmem.storage import home, obsidian
+from vaultmem.storage import files, home, obsidian
 from vaultmem.text import digest
 
 Stamps = dict[str, int]
@@ -24,7 +24,10 @@ EVERYTHING = ""
 
 
 def stamp_of(status: os.stat_result) -> int:
-    """A non-zero number that changes with the file. Sync tools keep the mtime, so more is taken in."""
+    """A non-zero number that changes with the file. Sync tools keep the mtime, so more is taken in.
+
+    On Windows the ctime is when the file was made, so an edit that keeps size and mtime keeps the stamp too.
+    """
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size)) or 1
 
 
@@ -55,14 +58,17 @@ class Hints:
             self._paths.update(paths)
 
     def take(self) -> set[str]:
+        """Notes stay named beside `EVERYTHING`, since a look at all stamps can miss an edit."""
         with self._lock:
             paths, self._paths = self._paths, set()
-        return {EVERYTHING} if EVERYTHING in paths else paths
+        return {EVERYTHING, *filter(is_note, paths)} if EVERYTHING in paths else paths
 
 
 class VaultFolder:
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.expanduser(path)).resolve()
+        self.disk_path = files.extended(self.path)
+        """For reaching the files in it, however long their paths."""
         self._given_name = os.path.basename(os.path.abspath(os.path.expanduser(path)))
         self._subscribers: list[Hints] = []
         self.check_present()
@@ -112,7 +118,7 @@ class VaultFolder:
         if is_hidden(under):
             return {}
         try:
-            status = os.stat(self.path / under)
+            status = os.stat(self.disk_path / under)
         except OSError:
             return {}
         if stat.S_ISDIR(status.st_mode):
@@ -121,11 +127,11 @@ class VaultFolder:
 
     def _scan_folder(self, top: str) -> Stamps:
         found: Stamps = {}
-        followed = [self.path]
+        followed = [self.disk_path]
         prefixes = [top + "/" if top else ""]
         while prefixes:
             prefix = prefixes.pop()
-            for entry in _entries(self.path / prefix):
+            for entry in _entries(self.disk_path / prefix):
                 name = entry.name
                 try:
                     if name[0] == ".":

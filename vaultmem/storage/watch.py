@@ -2,6 +2,8 @@
 
 import logging
 import os
+import queue
+import sys
 import threading
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from watchdog.observers.polling import PollingObserver
 
 from vaultmem.storage.names import comparable
 from vaultmem.storage.obsidian import APP_CONFIG
-from vaultmem.storage.root import EVERYTHING, VaultFolder, is_hidden
+from vaultmem.storage.root import EVERYTHING, Hints, VaultFolder, is_hidden
 
 # Not "opened" or "closed": our own reading would feed us events without end.
 _WANTED: list[type[events.FileSystemEvent]] = [
@@ -28,16 +30,31 @@ _WANTED: list[type[events.FileSystemEvent]] = [
 ]
 
 
+def _native_observer() -> BaseObserver:
+    if sys.platform == "win32":
+        from watchdog.observers import read_directory_changes, winapi
+
+        # It holds events back for its timeout, and by default takes our own reading for a change.
+        changes = winapi.WATCHDOG_FILE_NOTIFY_FLAGS & ~winapi.FILE_NOTIFY_CHANGE_LAST_ACCESS
+        return read_directory_changes.WindowsApiObserver(timeout=0.1, notify_filter=changes)
+    return Observer()
+
+
 class Watcher(events.FileSystemEventHandler):
     """Announces changed paths to the root's subscribers, and sets `changed`."""
 
     def __init__(self, root: VaultFolder) -> None:
         self.changed = threading.Event()
+        self.written = Hints()
+        """The paths that events have named."""
         self._root = root
         try:
-            self._observer = self._started(Observer())
-        except OSError as error:  # out of inotify watches, for one
-            logging.getLogger("vaultmem").warning("Polling the vault, since it cannot be watched: %s", error)
+            self._observer = self._started(_native_observer())
+        except (
+            OSError,
+            queue.Empty,
+        ) as error:  # out of inotify watches; on Windows, any failure or a slow disk
+            logging.getLogger("vaultmem").warning("Polling the vault, since it cannot be watched: %r", error)
             self._observer = self._started(PollingObserver(timeout=0.5))
         self._announce([EVERYTHING])
 
@@ -58,6 +75,7 @@ class Watcher(events.FileSystemEventHandler):
         if APP_CONFIG in inside or "." in inside or only_respelled:
             self._announce([EVERYTHING])
         elif visible := [path for path in inside if not is_hidden(path)]:
+            self.written.add(visible)
             self._announce(visible)
 
     def _announce(self, paths: list[str]) -> None:

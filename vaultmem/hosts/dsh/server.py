@@ -92,7 +92,8 @@ class Server:
             if session.id in marks and not manager.record_earlier(session):
                 del marks[session.id]
         for mark in marks.values():
-            mark.unlink(missing_ok=True)
+            with suppress(OSError):  # held by another program: the next start finds nothing new for it
+                mark.unlink()
 
     def on_changed(self, session: Json) -> None:
         self._manager.record(self._conversation(session))

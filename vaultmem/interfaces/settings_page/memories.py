@@ -84,6 +84,7 @@ def forget(page: Page, given: Json) -> Json:
         "groups": [(headings[key], items) for key, items in _groups(report).items() if items],
         "words": list(dict.fromkeys(each.word for each in report.leftovers)),
         "remaining": report.remaining,
+        "warning": maintenance.about_held(report.held) if report.held else "",
     }
 
 

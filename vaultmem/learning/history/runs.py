@@ -77,7 +77,7 @@ def file_of(store: NoteStore) -> Path:
 
 def read(store: NoteStore) -> Runs:
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(file_of(store).read_bytes(), type=Runs)
+        return msgspec.json.decode(files.retry_if_locked(file_of(store).read_bytes), type=Runs)
     return Runs()
 
 

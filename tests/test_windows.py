@@ -1,0 +1,359 @@
+"""What is particular to Windows: open files, file times, watching, encodings and paths."""
+
+import ast
+import locale
+import os
+import queue
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+import vaultmem
+from tests.support.helpers import PROJECT, chat_file, chat_line, contents, replace_in, wait_for, write
+from tests.support.windows import IS_WINDOWS, NOTHING, READING, held, held_briefly, only_windows
+from vaultmem.api import VaultMemory
+from vaultmem.errors import StorageError
+from vaultmem.learning.health import Health
+from vaultmem.memory import scopes
+from vaultmem.operations.vault import OpenVault
+from vaultmem.search import segments
+from vaultmem.storage import files, home, root, watch
+
+SECRET = "zebra9417"
+
+
+def paths(hits):
+    return [hit.path for hit in hits]
+
+
+@pytest.fixture
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(files, "RETRY_PAUSES", (0,))
+
+
+@pytest.fixture
+def segment(vm, engine):
+    """The index's one segment, which holds the secret."""
+    vm.remember(f"The code is {SECRET}")
+    vm.search(SECRET)
+    engine.index.close()
+    (file,) = engine.root.state.glob("index-*/*.seg")
+    assert SECRET.encode() in file.read_bytes()
+    return file
+
+
+def test_forgetting_clears_a_segment_that_another_engine_has_open(segment, run, vault, engine):
+    write(vault, "a.md", "heron")
+    with vaultmem.open(vault) as other, held(segment):
+        assert other.search(SECRET)
+        assert "Forgotten.\n" in run("forget", SECRET, "--yes").stdout
+        assert SECRET not in str(contents(engine.root.state))
+        assert paths(other.search("heron")) == ["a.md"] and not other.search(SECRET)
+
+
+def test_forgetting_clears_a_segment_that_an_earlier_change_could_not_delete(segment, vm, engine):
+    with held(segment):
+        engine.index.rebuild()
+        assert not vm.forget(SECRET).held
+        assert SECRET not in str(contents(engine.root.state))
+
+
+def test_forgetting_clears_the_open_index_of_another_version(segment, vm, engine):
+    old = write(engine.root.state, "index-1/MAIN_a.seg", SECRET)
+    with held(old):
+        assert not vm.forget(SECRET).held and SECRET not in str(contents(engine.root.state))
+
+
+def test_forgetting_names_a_segment_that_it_cannot_clear(segment, run, short_pauses, caplog):
+    with held(segment, READING):
+        assert "Forgotten, except" in run("forget", SECRET, "--yes").stdout
+    assert str(segment) in caplog.text
+
+
+def test_a_segment_that_forgetting_could_not_clear_goes_with_the_next_change(segment, vm, short_pauses):
+    with held(segment, READING):
+        assert vm.forget(SECRET).held == (str(segment),)
+    vm.remember("heron")
+    assert vm.search("heron") and not segment.exists()
+
+
+@pytest.mark.parametrize("name", ["logs/web.log", "catalog-1.bin"])
+def test_a_held_log_or_cache_is_named_and_the_rest_is_forgotten(segment, vm, engine, short_pauses, name):
+    file = write(engine.root.state, name, SECRET)
+    with held(file, READING):
+        assert vm.forget(SECRET).held == (str(file),)
+    assert [path for path, content in contents(engine.root.state).items() if SECRET in str(content)] == [name]
+
+
+@pytest.mark.parametrize("pattern", ["*.seg", "*.toc"])
+def test_a_damaged_file_of_the_index_is_not_left_open(segment, pattern):
+    (file,) = segment.parent.glob(pattern)
+    file.write_bytes(file.read_bytes()[:60])
+    with pytest.raises(segments.DamagedIndexError) as raised:  # which keeps the traceback
+        segments.Snapshot(segment.parent)
+    if not IS_WINDOWS:
+        assert str(file) not in [each.path for each in psutil.Process().open_files()]
+    file.unlink()
+    assert raised.traceback
+
+
+@pytest.mark.parametrize("command", [("search", SECRET), ("doctor", "--fix")])
+def test_a_damaged_index_heals_while_another_program_has_it_open(segment, run, command):
+    segment.write_bytes(segment.read_bytes()[:60])
+    with held(segment):
+        run(*command)
+        assert run("search", SECRET, "--json")[0]["id"] == "M-001"
+
+
+def test_indexing_waits_for_a_scanner_that_holds_a_new_file(segment, engine, vault, monkeypatch):
+    assemble = segments.W3Segment.create_compound_file
+
+    def while_scanned(listed, storage):
+        with held_briefly(segment.parent / listed.list_files(storage)[0]):
+            assemble(listed, storage)
+
+    monkeypatch.setattr(segments.W3Segment, "create_compound_file", while_scanned)
+    write(vault, "a.md", "heron")
+    engine.root.announce(["a.md"])
+    report = engine.index.catch_up()
+    assert (report.added, report.rebuilt) == (1, False)
+
+
+def test_a_change_waits_for_a_note_that_is_held_briefly(vm, vault):
+    with held_briefly(vault / "Memory/Counters.md"):
+        assert vm.remember("heron").id == "M-001"
+
+
+def test_a_change_to_a_note_that_stays_held_changes_nothing(vm, vault, short_pauses):
+    file = vault / vm.remember("port 5432").path
+    before = contents(vault)
+    with held(file), pytest.raises(StorageError, match="another program is using it"):
+        vm.correct("M-001", "port 6543")
+    assert contents(vault) == before
+    assert vm.correct("M-001", "port 6543").id == "M-002"
+
+
+def test_a_note_that_was_held_when_its_edit_was_reported_is_read_later(vm, engine, vault):
+    path = vm.remember("port 5432").path
+    assert vm.read("M-001")
+    replace_in(vault / path, "port 5432", "port 65432")
+    with held(vault / path, NOTHING):
+        engine.root.announce([path])
+        assert "port 5432" in engine.store.catalog.at(path).body
+    assert wait_for(lambda: "port 65432" in engine.store.catalog.at(path).body)
+
+
+def test_the_configuration_is_not_lost_by_being_held():
+    home.update_config(vault="kept")
+    with held_briefly(home.folder() / "config.json", NOTHING):
+        home.update_config(machine="m")
+    assert home.read_config() == {"vault": "kept", "machine": "m"}
+
+
+def test_the_tokens_spent_are_not_lost_by_being_held(engine, clock):
+    health = Health(engine.root)
+    health.note_call(clock(), 5)
+    with held_briefly(engine.root.state / "health.json", NOTHING):
+        health.note_call(clock(), 2)
+    assert health.read().tokens == 7
+
+
+@pytest.fixture
+def edit_unseen(monkeypatch):
+    """Edits a note so that its stamp stays. Only Windows allows that, so elsewhere the stamp loses its ctime."""
+    if not IS_WINDOWS:
+        monkeypatch.setattr(root, "stamp_of", lambda status: hash((status.st_mtime_ns, status.st_size)))
+
+    def edit(file, old, new, engine):
+        before = file.stat()
+        with engine.index._updating, engine.store.catalog.mutex:  # so that nothing sees the time in between
+            replace_in(file, old, new)
+            os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    return edit
+
+
+def test_watching_indexes_an_edit_that_keeps_size_and_time(edit_unseen, vm, engine, vault):
+    file = write(vault, "a.md", "heron")
+    engine.watch()
+    assert vm.search("heron")
+    edit_unseen(file, "heron", "egret", engine)
+    assert wait_for(lambda: vm.search("egret")) and not vm.search("heron")
+
+
+def test_a_memory_edited_at_the_same_size_and_time_reaches_other_processes(
+    edit_unseen, vm, engine, vault, run
+):
+    file = vault / vm.remember("The port is 5432").path
+    engine.watch()
+    assert vm.read("M-001")
+    engine.store.catalog.save()
+    edit_unseen(file, "\nThe port is 5432", "\nThe port is 6543", engine)
+    assert wait_for(lambda: vm.read("M-001").text == "The port is 6543")
+    assert run("read", "M-001", "--json")["text"] == "The port is 6543"
+
+
+def test_an_event_for_an_unchanged_note_changes_nothing(vm, engine, chat):
+    chat.say("hello")
+    vm.remember("heron")
+    engine.index.catch_up()
+    before = engine.store.catalog.entries()
+    engine.root.announce(every := engine.store.catalog.paths())
+    assert not engine.index.catch_up(every).changed and engine.store.catalog.entries() == before
+
+
+@pytest.mark.parametrize("failure", [queue.Empty, OSError])
+def test_a_vault_that_cannot_be_watched_is_polled(vault, monkeypatch, failure):
+    def fail(_observer):
+        raise failure
+
+    monkeypatch.setattr(watch.Observer, "start", fail)
+    with vaultmem.open(vault, watch=True) as memory:
+        assert not memory.search("heron")
+        write(vault, "a.md", "heron")
+        assert wait_for(lambda: memory.search("heron"))
+
+
+@only_windows
+def test_events_are_not_held_back_for_a_second():
+    assert watch._native_observer().timeout <= 0.1
+
+
+def piped(vault, *arguments, given=b""):
+    """Under Wine the code page is really 936. Elsewhere Python is told so."""
+    is_chinese = IS_WINDOWS and locale.getencoding() == "cp936"
+    env = os.environ | ({} if is_chinese else {"PYTHONIOENCODING": "gbk"})
+    command = [sys.executable, "-m", "vaultmem", "--vault", vault, *arguments]
+    return subprocess.run(command, input=given, capture_output=True, env=env, check=False)
+
+
+def test_what_we_print_in_code_page_936_can_be_piped_back(vm, vault, run):
+    vm.remember("用户对花生过敏")
+    printed = piped(vault, "read", "M-1").stdout
+    assert "用户对花生过敏".encode("gbk") in printed
+    assert piped(vault, "remember", "-", given=printed).returncode == 0
+    assert "用户对花生过敏" in run("read", "M-2", "--json")["text"]
+
+
+def test_utf_8_is_still_read_from_a_pipe_in_code_page_936(engine, vault, run):
+    piped(vault, "remember", "-", given="爱喝红茶".encode())
+    assert run("read", "M-1", "--json")["text"] == "爱喝红茶"
+
+
+def test_standard_input_in_no_known_encoding_is_refused(engine, run):
+    assert "not UTF-8" in run("remember", "-", input=b"\x81\x20\xff", status=2).stderr
+
+
+@pytest.fixture(params=["utf-16-le", "utf-16-be"])
+def as_powershell_saves(request):
+    return lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode(request.param)
+
+
+def test_utf_16_is_read_from_standard_input(engine, run, as_powershell_saves):
+    assert run("remember", "-", "--json", input=as_powershell_saves("爱喝茶 🍵\n"))["text"] == "爱喝茶 🍵"
+
+
+def test_a_chat_log_in_utf_16_is_imported(engine, run, tmp_path, as_powershell_saves):
+    file = chat_file(tmp_path, chat_line("爱喝茶"))
+    file.write_bytes(as_powershell_saves(file.read_text(encoding="utf-8")))
+    run("import", "chat", file)
+    assert run("search", "爱喝茶", "--type", "message", "--json")[0]["snippet"] == "爱喝茶"
+
+
+def test_a_note_in_utf_16_is_searched_and_named_by_forget(engine, vault, as_powershell_saves):
+    write(vault, "a.md", as_powershell_saves(f"苍鹭 {SECRET}\n"))
+    with vaultmem.open(vault) as memory:
+        assert paths(memory.search("苍鹭")) == ["a.md"]
+        assert memory.forget(SECRET).remaining == ("a.md",)
+
+
+def test_a_memory_saved_again_in_utf_16_stays_one_and_can_be_forgotten(vm, vault, as_powershell_saves):
+    file = vault / vm.remember(f"The code is {SECRET}").path
+    file.write_bytes(as_powershell_saves(file.read_text(encoding="utf-8")))
+    with OpenVault(vault) as engine:
+        memory = VaultMemory(engine)
+        assert memory.correct("M-001", "There is no code").id == "M-002"
+        assert "superseded" in file.read_text(encoding="utf-8")
+        memory.forget(SECRET)
+        stored = b"".join((contents(vault) | contents(engine.root.state)).values())
+    assert SECRET.encode() not in stored.replace(b"\0", b"")
+
+
+@pytest.fixture
+def path_limit():
+    """Wine has no limit of 259 characters, and Windows can be told to lift it. So refuse as it would."""
+    is_on = True
+
+    def refuse(event, arguments):
+        if is_on and event in ("open", "os.scandir", "os.listdir", "os.mkdir", "os.rename", "os.remove"):
+            for path in map(str, arguments[:2]):
+                if len(path) > 259 and not path.startswith("\\\\?\\"):
+                    raise FileNotFoundError(2, "The path is too long", path)
+
+    if IS_WINDOWS:
+        sys.addaudithook(refuse)
+    yield
+    is_on = False  # a hook cannot be removed
+
+
+def test_a_note_past_260_characters_is_searched(path_limit, run, vault):
+    path = "/".join(["a long folder name " * 4 + "x"] * 4) + "/a.md"
+    write(files.extended(vault), path, "heron")
+    assert [hit["path"] for hit in run("search", "heron", "--json")] == [path]
+
+
+def test_our_own_notes_work_past_260_characters(path_limit, run, tmp_path):
+    deep, deeper = (tmp_path / (letter * (230 - len(str(tmp_path)))) for letter in "ab")
+    deep.mkdir()
+    run("--vault", deep, "init")
+    text = "The staging database is on port 5432, and nowhere else"
+    assert len(str(deep / run("--vault", deep, "remember", text, "--json")["path"])) > 260
+    run("--vault", deep, "correct", "M-1", "It is on port 6543")
+    run("--vault", deep, "undo")
+    run("--vault", deep, "move", deeper)
+    assert run("--vault", deeper, "search", "staging", "--json")[0]["status"] == "active"
+    run("--vault", deeper, "forget", "M-1", "--yes")
+    assert "5432" not in str(contents(files.extended(deeper)))
+
+
+@only_windows
+@pytest.mark.parametrize(
+    ("plain", "long"),
+    [(r"C:\笔记", r"\\?\C:\笔记"), (r"\\nas\notes\a", r"\\?\UNC\nas\notes\a"), (r"\\?\C:\a", r"\\?\C:\a")],
+)
+def test_the_long_form_of_a_path(plain, long):
+    assert str(files.extended(Path(plain))) == long
+
+
+@only_windows
+def test_a_vault_is_the_same_in_any_case(engine, vault):
+    with OpenVault(str(vault).swapcase()) as other:
+        assert (str(other.path), other.root.state) == (str(engine.path), engine.root.state)
+
+
+@only_windows
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_project_is_the_same_in_any_case(store, tmp_path, exists):
+    folder = tmp_path / "Shop"
+    if exists:
+        folder.mkdir()
+    scope = scopes.parse_scope(store, f"project:{folder}")
+    assert scopes.project_scope(store, str(folder).swapcase()) == scope
+    assert scopes.is_below(str(folder / "src").swapcase(), [folder.as_posix()])
+
+
+def test_no_child_of_the_engine_opens_a_console_window():
+    """A command's children are exempt: they share its terminal."""
+    starts = [
+        (file.name, {option.arg for option in node.keywords})
+        for file in (PROJECT / "vaultmem").rglob("*.py")
+        if file.parent.name != "cli"
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.Call)
+        and ast.unparse(node.func)
+        in {f"subprocess.{name}" for name in ("Popen", "run", "call", "check_output")}
+    ]
+    assert starts and not [name for name, options in starts if "creationflags" not in options]
