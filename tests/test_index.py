@@ -168,6 +168,6 @@ def test_a_search_that_finds_nothing_changed_imports_nothing_heavy(run, vault):
     write(vault, "a.md", "heron")
     run("index")
     command = [sys.executable, "-X", "importtime", "-m", "vaultmem", "--vault", vault, "search", "heron"]
-    imported = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stderr.split()
+    imported = subprocess.run(command, capture_output=True, check=True).stderr.decode().split()
     assert "whoosh" in imported
     assert not {"numpy", "yaml", "markdown_it", "jinja2", "msgspec", "filelock", "watchdog"} & set(imported)

@@ -10,6 +10,7 @@ from tests.support.helpers import PROJECT, contents, replace_in, write
 from tests.support.links import broken_links
 from tests.support.local import LocalHost, memory, observation
 from vaultmem.maintenance import forgetting, history
+from vaultmem.memory.scopes import project_scope
 from vaultmem.notes import browsing, ledger, memories, projects
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
@@ -108,7 +109,8 @@ def test_a_memorys_link_follows_the_scope_that_the_person_gives_it(chat, vault, 
     chat.say("Use pnpm here.").learn(memories=[memory("Use pnpm.", "Use pnpm", scope="project")])
     file = vault / memories.get(store, "M-001").note.path
     assert properties_of(file.read_bytes()).project == "[[Memory/Projects/app|app]]"
-    replace_in(file, 'scope: "project:/code/app"', "scope: global")
+    scope = project_scope(store, "/code/app")  # on Windows it has a drive
+    replace_in(file, f'scope: "{scope}"', "scope: global")
     engine.root.announce([""])
     browsing.keep_up(store)
     assert "project" not in properties_of(file.read_bytes())
@@ -128,7 +130,7 @@ def test_joining_keeps_what_was_typed_on_either_page_and_one_set_of_views(host, 
     host.chat("b", "/code/old").say("hello")
     replace_in(vault / "Memory/Projects/old.md", "## Rules\n", "## Rules\n\nAsk Wen first.\n")
     engine.root.announce([""])
-    projects.join(store, "project:/code/app", "project:/code/old")
+    projects.join(store, project_scope(store, "/code/app"), project_scope(store, "/code/old"))
     page = (vault / APP).read_text(encoding="utf-8")
     assert page.endswith("\n\nAsk Wen first.\n") and page.count("## Rules") == 1
     assert broken_links(vault) == []

@@ -8,6 +8,7 @@ import pytest
 import vaultmem
 from tests.support.helpers import replace_in, talk
 from tests.support.local import memory
+from tests.support.windows import IS_WINE
 
 TEXT = "用户用pnpm管理依赖。"
 
@@ -53,6 +54,7 @@ def test_a_changed_word_is_still_an_edit(store, vault, run):
     assert "edited after" in run("doctor", status=2).stdout
 
 
+@pytest.mark.skipif(IS_WINE, reason="Wine 8 makes no symbolic links")
 def test_links_name_a_linked_vault_as_obsidian_does(vm, vault, tmp_path):
     vm.remember("Keeps bees.")
     (tmp_path / "Notes").symlink_to(vault, target_is_directory=True)
