@@ -23,6 +23,8 @@ class Shim:
     def answer(self, method, params):
         if method == "readLog":
             return {"events": self.events[params["start"] :], "inherited": 0}
+        if method == "describeModel":  # left waiting: any line of input would end the hang that is tested for
+            self.process.wait()
         return []  # no plugins, and no earlier sessions
 
     def call(self, method, **params):
