@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from tests.support.helpers import contents, write
-from vaultmem.maintenance import plugin
+from tests.support.helpers import PROJECT, contents, write
+from vaultmem import __version__
+from vaultmem.maintenance import plugin, profiles
 
 OTHERS = {
     "name": "dsh-profile-desktop",
@@ -43,16 +44,31 @@ def test_install_keeps_other_plugins_and_uninstall_leaves_no_trace(run, desktop,
 
 
 def test_a_profile_that_dsh_is_changing_is_left_alone(run, desktop, monkeypatch):
-    monkeypatch.setattr(plugin, "LOCK_SECONDS", 0)
+    monkeypatch.setattr(profiles, "LOCK_SECONDS", 0)
     write(desktop, "package.json.lock", "1\n")
     before = contents(desktop)
     assert "DSH is changing this profile" in run("dsh", "install", "--profile", "desktop", status=2).stderr
     assert contents(desktop) == before
 
 
-def test_an_outdated_shim_is_noticed(run, desktop):
+def test_install_takes_the_place_of_a_package(run, desktop):
+    write(desktop, "node_modules/dsh-vaultmem/pyproject.toml", "")
+    write(desktop, "node_modules/dsh-vaultmem/vaultmem/__init__.py", "")
     run("dsh", "install", "--profile", "desktop")
-    folder = desktop / "node_modules/dsh-vaultmem"
-    assert plugin.problems_in(folder) == []
-    write(folder, "index.js", "// of an older release")
-    assert "vaultmem dsh install --profile desktop" in plugin.problems_in(folder)[0]
+    assert contents(desktop / "node_modules/dsh-vaultmem") == contents(desktop / "vendor/dsh-vaultmem")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a symbolic link needs a privilege there")
+@pytest.mark.parametrize("action", ["install", "uninstall"])
+def test_a_linked_package_is_never_written_into(run, desktop, tmp_path, action):
+    clone = write(tmp_path, "clone/pyproject.toml", "mine").parent
+    (desktop / "node_modules").mkdir()
+    (desktop / "node_modules/dsh-vaultmem").symlink_to(clone)
+    run("dsh", action, "--profile", "desktop")
+    assert contents(clone) == {"pyproject.toml": b"mine"}
+
+
+def test_the_package_and_the_copy_declare_the_same_plugin():
+    package = (PROJECT / "package.json").read_text(encoding="utf-8").replace("vaultmem/hosts/dsh/plugin/", "")
+    copy = json.loads((plugin.SHIM / "package.json").read_bytes()) | {"version": __version__}
+    assert {name: value for name, value in json.loads(package).items() if name != "files"} == copy

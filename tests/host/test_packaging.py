@@ -1,60 +1,210 @@
-"""Installed outside the checkout, as a user has it."""
+"""Both ways of installing, from outside the checkout, with the real uv, pip and pnpm."""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
-import sysconfig
-import venv
 from pathlib import Path
 
 import pytest
+from deepseek_harness_runtime import bundled_runtime_path
+from playwright.sync_api import expect
+from uv import find_uv_bin
 
-from tests.support.dsh import Dsh
-from tests.support.helpers import PROJECT
+from tests.support.browser import browsing
+from tests.support.dsh import Dsh, ending_of
+from tests.support.helpers import PROJECT, contents, program, replace_in, wait_for, write
 from tests.support.model import call
+from tests.support.web_repair import repair_web_ui
+from tests.support.wheels import pack_wheels
 
 pytestmark = pytest.mark.host
 
+INSTALL_MS = 300_000
+TEA = call("vault_remember", text="用户只喝乌龙茶", kind="preference")
 
-def check(*command, **options):
+
+def check(*command, env=None, **options):
+    env = os.environ | {"PYTHONUTF8": "1"} | (env or {})
     done = subprocess.run(
-        list(map(str, command)), capture_output=True, encoding="utf-8", check=False, **options
+        list(map(str, command)), capture_output=True, encoding="utf-8", check=False, env=env, **options
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
-@pytest.fixture(params=["wheel", "git"])
-def installed(request, tmp_path):
-    """The `vaultmem` program of a new environment, which borrows only the dependencies from this one."""
-    if request.param == "git" and not (PROJECT / ".git").exists():
-        pytest.skip("not a git checkout")
-    source = PROJECT if request.param == "wheel" else f"git+{PROJECT.as_uri()}"
-    offline = ["--no-deps", "--no-index", "--quiet"]
-    check(sys.executable, "-m", "pip", "wheel", *offline, "--no-build-isolation", "-w", tmp_path, source)
-    environment = tmp_path / "environment"
-    venv.create(environment)
-    paths = sysconfig.get_paths("venv", vars={"base": environment, "platbase": environment})
-    python = Path(paths["scripts"], Path(sys.executable).name)
-    check(sys.executable, "-m", "pip", "--python", python, "install", *offline, *tmp_path.glob("*.whl"))
-    Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"), encoding="utf-8")
-    return Path(paths["scripts"], "vaultmem")
+@pytest.fixture(scope="session")
+def wheels(tmp_path_factory):
+    pack_wheels(folder := tmp_path_factory.mktemp("wheels"))
+    return folder
 
 
-def test_from_installing_to_remembering(installed, tmp_path, runtime_home):
-    def vaultmem(*arguments):
-        return check(installed, *arguments, cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "utf-8"})
+@pytest.fixture(autouse=True)
+def offline(wheels, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, value in {
+        "PIP_NO_INDEX": 1,
+        "PIP_FIND_LINKS": wheels,
+        "UV_FIND_LINKS": wheels,
+        "UV_CONFIG_FILE": write(tmp_path, "uv.toml", 'no-index = true\npython-downloads = "never"'),
+        "UV_CACHE_DIR": tmp_path / "uv-cache",
+        "UV_TOOL_DIR": tmp_path / "工具",
+        "UV_TOOL_BIN_DIR": tmp_path / "bin",
+        "npm_config_update_notifier": "false",
+    }.items():
+        monkeypatch.setenv(name, str(value))
 
-    vaultmem("--vault", tmp_path / "notes", "init", "--lang", "zh")
-    vaultmem("dsh", "install", "--profile", "sdk")
-    dsh = Dsh(tmp_path, runtime_home).start()
-    try:
-        dsh.say("a", "我只喝乌龙茶", call("vault_remember", text="用户只喝乌龙茶", kind="preference"))
-        dsh.say("b", "hello")
-        assert str(tmp_path / "environment") in dsh.engines()[0].cmdline()[0]
-    finally:
-        dsh.close()
 
+@pytest.fixture
+def clone(tmp_path):
+    """A git repository of the project as it is now."""
+    folder = tmp_path / "clone"
+    shutil.copytree(PROJECT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
+    check("git", "init", "-q", folder)
+    check("git", "add", ".", cwd=folder)
+    check(
+        "git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-qm", "All", cwd=folder
+    )
+    return folder
+
+
+@pytest.fixture
+def web(tmp_path, runtime_home):
+    host = Dsh(tmp_path, runtime_home, "web")
+    yield host
+    host.close()
+
+
+def dsh_plugin(web, *arguments):
+    program("pnpm")
+    env = web.env | {"PATH": os.environ["PATH"]}
+    check(bundled_runtime_path(), "plugin", "--profile", "web", *arguments, env=env)
+    repair_web_ui(web.profile_folder)
+
+
+def offer_programs(web, **programs):
+    """DSH's PATH then has these, and nothing else."""
+    folder = web.folder / "programs"
+    folder.mkdir(exist_ok=True)
+    for name, path in programs.items():
+        (folder / name).symlink_to(Path(path).resolve())
+    web.env["PATH"] = str(folder)
+
+
+def set_up_from(page, vault):
+    page.get_by_role("button", name="Set up memory").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    page.get_by_label("Folder of the vault").fill(str(vault), timeout=INSTALL_MS)
+    page.get_by_role("button", name="Use this folder").click()
+    expect(page.get_by_role("tab", name="Memories")).to_be_visible(timeout=INSTALL_MS)
+
+
+def assert_remembers(dsh):
+    dsh.say(dsh.session("a"), "我只喝乌龙茶", TEA)
+    dsh.say(dsh.session("b"), "hello")
     assert "用户只喝乌龙茶" in dsh.model.turns[-1].system
-    assert {hit["id"] for hit in json.loads(vaultmem("search", "乌龙", "--json"))} == {"M-001", "S-001.1"}
+
+
+@pytest.mark.parametrize("source", ["{}", "git+file://{}"])
+def test_uv_and_setup_lead_to_a_session_that_remembers(source, clone, web, tmp_path):
+    check(find_uv_bin(), "tool", "install", "--python", sys.executable, source.format(clone))
+    shutil.rmtree(clone)
+    vaultmem = tmp_path / "bin/vaultmem"
+    check(vaultmem, "setup", "--yes", "--lang", "zh")
+
+    assert_remembers(web.start())
+    assert str(tmp_path / "工具") in web.engines()[0].cmdline()[0]
+    web.stop()
+
+    notes = contents(Path.home() / "Vault")
+    check(vaultmem, "dsh", "uninstall", "--profile", "web")
+    assert contents(Path.home() / "Vault") == notes
+    assert "M-001" in {hit["id"] for hit in json.loads(check(vaultmem, "search", "乌龙", "--json"))}
+
+
+def test_until_it_is_set_up_chats_go_on_and_nothing_is_installed(clone, web):
+    dsh_plugin(web, "add", f"file:{clone}")
+    offer_programs(web, uv=find_uv_bin())
+    session = web.start().session()
+    with browsing(web) as open_page:
+        expect(open_page().locator(".vm button")).to_have_text(["Set up memory"])
+
+    assert ending_of(web.say(session, "hello")) == "completed"
+    assert "vault_" not in web.model.turns[-1].everything + str(web.model.turns[-1].tools)
+    assert web.notices(session) == []
+    assert "Settings → Memory" in web.command(session, "/vault status")
+    assert not (web.profile_folder / "vaultmem").exists()
+
+
+def test_a_package_from_git_is_set_up_with_python_and_removed_without_its_notes(clone, web, vault):
+    dsh_plugin(web, "add", f"git+{clone.as_uri()}")
+    shutil.rmtree(clone)
+    offer_programs(web, python3=sys.executable)
+    state = {"memory": {"facts": [{"id": "M-004", "text": "用户养了一只鹦鹉"}]}}
+    write(web.home, "whale-pal/desktop/state.json", json.dumps(state))
+    with browsing(web.start()) as open_page:
+        set_up_from(page := open_page(), vault)
+        expect(page.get_by_text("用户养了一只鹦鹉")).to_be_visible()
+
+    assert_remembers(web)
+    web.stop()
+    notes = contents(vault)
+    dsh_plugin(web, "remove", "dsh-vaultmem")
+    assert contents(vault) == notes
+
+
+def test_with_neither_uv_nor_python_the_page_says_how_to_get_uv(clone, web, vault):
+    dsh_plugin(web, "add", f"file:{clone}")
+    offer_programs(web)
+    web.env["DSH_PRIMARY_RUNTIME"] = ""
+    with browsing(web.start()) as open_page:
+        page = open_page()
+        page.get_by_role("button", name="Set up memory").click()
+        expect(page.locator(".vm pre")).to_contain_text("uv/install")
+
+        offer_programs(web, uv=find_uv_bin(), python3=sys.executable)
+        set_up_from(page, vault)
+    assert_remembers(web)
+
+
+def test_a_failed_download_is_shown_and_can_be_tried_again(clone, web, tmp_path):
+    dsh_plugin(web, "add", f"file:{clone}")
+    offer_programs(web, uv=find_uv_bin(), python3=sys.executable)
+    web.env["UV_FIND_LINKS"] = str(web.work)
+    with browsing(web.start()) as open_page:
+        page = open_page("zh-CN")
+        page.get_by_role("button", name="开始设置").click()
+        expect(page.locator(".vm pre")).to_contain_text("hatchling", timeout=INSTALL_MS)
+        expect(page.get_by_role("button", name="开始设置")).to_be_visible()
+
+
+@pytest.fixture
+def ready(clone, web, vault):
+    """A package that has been set up, in a DSH that has then been stopped."""
+    dsh_plugin(web, "add", f"file:{clone}")
+    offer_programs(web, uv=find_uv_bin(), python3=sys.executable)
+    with browsing(web.start()) as open_page:
+        set_up_from(open_page(), vault)
+    web.stop()
+    return web
+
+
+def test_an_upgraded_package_brings_its_engine_up_to_date(ready, clone, tmp_path):
+    newer = shutil.copytree(clone, tmp_path / "newer")
+    replace_in(newer / "templates/en/prompts/section.md.j2", "\n", "\nWording of the newer release.\n")
+    dsh_plugin(ready, "add", f"file:{newer}")
+
+    session = ready.start().session()
+    wait_for(lambda: not ready.command(session, "/vault status").startswith("error"), INSTALL_MS / 1000)
+    ready.say(session, "hello")
+    assert "Wording of the newer release." in ready.model.turns[-1].system
+
+
+def test_a_broken_engine_is_installed_again_from_the_page(ready):
+    (ready.profile_folder / "vaultmem/engine/bin/python").unlink()
+    with browsing(ready.start()) as open_page:
+        page = open_page()
+        page.get_by_role("button", name="Install the engine again").click()
+        expect(page.get_by_role("tab", name="Memories")).to_be_visible(timeout=INSTALL_MS)
+    assert_remembers(ready)

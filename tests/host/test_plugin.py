@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.support.dsh import data_of, emit, ending_of, is_alive
-from tests.support.helpers import contents, replace_in, target_of, wait_for
+from tests.support.helpers import contents, target_of, wait_for
 from tests.support.model import Reply, call
 from vaultmem.notes import archive, memories, transcripts
 
@@ -193,11 +193,3 @@ def test_a_fork_records_only_its_own_messages_and_a_compaction_a_card(make_dsh, 
     (card,) = wait_for(lambda: archive.cards(look_again()))
     assert spoken(look_again(), "S-002") == ["the fork asks", "the fork's answer"]
     assert "the parent's answer" in [message.text for message in archive.original(look_again(), card.id)]
-
-
-def test_a_shim_of_the_first_release_starts_the_engine_by_its_old_name(make_dsh):
-    dsh = make_dsh()
-    replace_in(
-        dsh.profile_folder / "node_modules/dsh-vaultmem/engine.js", "vaultmem.hosts.dsh", "vaultmem.dsh"
-    )
-    assert dsh.start().use("a", call("vault_remember", text="Has a cat.")) == ["Remembered as M-001."]

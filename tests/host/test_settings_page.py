@@ -2,13 +2,13 @@
 
 import json
 import os
-import shutil
 import urllib.error
 import urllib.request
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.support.browser import browsing, open_dialog
 from tests.support.dsh import WITHOUT_PROXY
 from tests.support.helpers import contents, talk, target_of, wait_for
 from tests.support.local import citing, memory
@@ -19,26 +19,6 @@ from vaultmem.hosts.dsh.routes import ROUTES
 from vaultmem.notes import memories
 
 pytestmark = pytest.mark.host
-
-OFFLINE = [
-    *(
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-sync",
-    ),
-    *(
-        "--disable-component-update",
-        "--no-proxy-server",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ),
-]
-WAY_IN = {
-    "en-US": ("Continue", "Account menu", "Settings", "Memory"),
-    "zh-CN": ("继续", "账号菜单", "设置", "记忆"),
-}
-expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
@@ -64,34 +44,9 @@ def web(make_dsh, store):
 
 
 @pytest.fixture
-def open_page(request):
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    web = request.getfixturevalue("web")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-        def open_settings(locale="en-US", colours="light"):
-            page = browser.new_page(
-                locale=locale, color_scheme=colours, viewport={"width": 1100, "height": 860}
-            )
-            page.on("pageerror", lambda error: errors.append(error.message))
-            page.goto(web.login_url)
-            page.get_by_role("button", name=WAY_IN[locale][0]).click()
-            open_dialog(page, locale)
-            return page
-
-        errors = []
+def open_page(web):
+    with browsing(web) as open_settings:
         yield open_settings
-        browser.close()
-        assert errors == []
-
-
-def open_dialog(page, locale="en-US"):
-    _, menu, settings, ours = WAY_IN[locale]
-    page.get_by_role("button", name=menu).click()
-    page.get_by_role("menuitem", name=settings).click()
-    page.get_by_role("dialog").get_by_role("button", name=ours, exact=True).click()
 
 
 def row(page, text):

@@ -1,8 +1,12 @@
 import json
+import os
+import shutil
 import time
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
+
+import pytest
 
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import Message
@@ -77,3 +81,10 @@ def chat_line(text, role="user", session="s", time="2026-03-09T14:05:00+08:00", 
 
 def cases(name):
     return json.loads((PROJECT / f"tests/cases/{name}.json").read_bytes())
+
+
+def program(name):
+    """One that only some tests need. They are skipped without it, except in CI."""
+    if not (path := shutil.which(name)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on the PATH")
+    return path

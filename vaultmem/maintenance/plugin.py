@@ -1,40 +1,41 @@
-"""Putting the shim into a DSH profile, by working on the profile's files. Neither Node nor pnpm is needed."""
+"""Putting the plugin into a DSH profile, and keeping it current.
+
+A profile has it in one of two forms. A *copy* is the shim alone, put there by us, with its binding beside it.
+A *package* is this whole repository, put there by `dsh plugin add`. Its engine and binding are in the profile's
+`vaultmem` folder, since pnpm replaces the package at each upgrade.
+"""
 
 import json
-import os
 import shutil
+import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import msgspec
 
 from vaultmem import __version__
-from vaultmem.errors import InputError, StorageError
+from vaultmem.errors import StorageError
+from vaultmem.maintenance import profiles
 from vaultmem.maintenance.doctor import Finding
+from vaultmem.maintenance.profiles import json_bytes, profile_folder
 from vaultmem.messages import ENGLISH, tr
 from vaultmem.notes import transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
+from vaultmem.storage.processes import NO_WINDOW
 from vaultmem.storage.root import VaultFolder
 from vaultmem.text import digest
 
 PACKAGE = "dsh-vaultmem"
-DESKTOP = "desktop"
 SHIM = Path(__file__).parents[1] / "hosts/dsh/plugin"
-LOCK_SECONDS = 5
+BINDING = "binding.json"
+ANSWER_SECONDS = 120  # a virus scanner may first read every library
 
-# The profiles that DSH makes on first use, and the bundles that it gives each.
-_STANDARD_PROFILES = {
-    "acp": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-acp-app"],
-    "headless": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-headless"],
-    "sdk": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-sdk-app"],
-    "web": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app"],
-}
+# With these in place, a copy finishes an interrupted update by itself.
+_WRITTEN_FIRST = ("python.js", "refresh.js", BINDING, "index.js")
 
 
 class Binding(msgspec.Struct, frozen=True):
@@ -50,44 +51,15 @@ class Binding(msgspec.Struct, frozen=True):
     """A file that the shim writes when the host loads it."""
     language: str = ENGLISH
     """For what is said while the vault or the engine cannot be reached."""
+    shim: str = ""
+    """Where this Python has the shim's files, so that a copy can see that it is outdated."""
 
     def present_vault(self) -> Path:
         return home.present_place(Path(self.vault))
 
 
 def read_binding(plugin: Path) -> Binding:
-    return msgspec.json.decode((plugin / "binding.json").read_bytes(), type=Binding)
-
-
-def dsh_home() -> Path:
-    return Path(os.path.expanduser(os.environ.get("DSH_HOME", "").strip() or "~/.dsh")).absolute()
-
-
-def installations(root: VaultFolder) -> dict[Path, Binding]:
-    """By the profile's folder, those that serve a vault."""
-    found = {}
-    for folder in map(Path, home.read_config().get("profiles", ())):
-        for copy in copies(folder):
-            with suppress(OSError, msgspec.DecodeError):
-                if (binding := read_binding(copy)).present_vault() == root.path:
-                    found[folder] = binding
-    return found
-
-
-def profile_folder(profile: str) -> Path:
-    if profile in ("", ".", "..", "node_modules") or "/" in profile or "\\" in profile:
-        raise InputError(tr("“{profile}” is not a profile's name.", profile=profile))
-    return dsh_home() / "profiles" / profile
-
-
-def _json(value: object) -> bytes:
-    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
-
-
-def _shim_files() -> dict[str, bytes]:
-    contents = {file.name: file.read_bytes() for file in SHIM.iterdir() if file.is_file()}
-    manifest = json.loads(contents["package.json"]) | {"version": __version__}
-    return contents | {"package.json": _json(manifest)}
+    return msgspec.json.decode((plugin / BINDING).read_bytes(), type=Binding)
 
 
 def copies(folder: Path) -> tuple[Path, Path]:
@@ -95,10 +67,59 @@ def copies(folder: Path) -> tuple[Path, Path]:
     return folder / "node_modules" / PACKAGE, folder / "vendor" / PACKAGE
 
 
+def _has_package(folder: Path) -> bool:
+    return (copies(folder)[0] / "pyproject.toml").exists()
+
+
+def _package_state(folder: Path) -> Path:
+    return folder / "vaultmem"
+
+
+def _binding_folders(folder: Path) -> tuple[Path, ...]:
+    return (_package_state(folder),) if _has_package(folder) else copies(folder)
+
+
+def binding_of(folder: Path) -> Binding | None:
+    for place in _binding_folders(folder):
+        with suppress(OSError, msgspec.DecodeError):
+            return read_binding(place)
+    return None
+
+
+def installations(root: VaultFolder) -> dict[Path, Binding]:
+    """By the profile's folder, those that serve a vault."""
+    known = map(Path, home.read_config().get("profiles", ()))
+    bindings = {folder: binding_of(folder) for folder in known}
+    return {folder: each for folder, each in bindings.items() if each and each.present_vault() == root.path}
+
+
+def _shim_files() -> dict[str, bytes]:
+    contents = {file.name: file.read_bytes() for file in SHIM.iterdir() if file.is_file()}
+    manifest = json.loads(contents["package.json"]) | {"version": __version__}
+    return contents | {"package.json": json_bytes(manifest)}
+
+
 def install(profile: str, root: VaultFolder, language: str) -> Path:
+    """A package's own engine only binds it. Any other Python brings a copy, so that shim and engine match."""
     folder = profile_folder(profile)
     if not (folder / "package.json").exists():
-        _create_profile(profile, folder)
+        profiles.create(profile, folder)
+    binding = _new_binding(folder, root, language)
+    if _has_package(folder) and Path(sys.prefix).resolve().parent == _package_state(folder).resolve():
+        files.replace_file(_package_state(folder) / BINDING, json_bytes(msgspec.to_builtins(binding)))
+    else:
+        with profiles.editing_manifest(folder) as manifest:
+            for copy in copies(folder):
+                _write_copy(copy, binding)
+            manifest.setdefault("dependencies", {})[PACKAGE] = f"file:./vendor/{PACKAGE}"
+            bundles = manifest["dsh"]["profile"]["bundles"]
+            if PACKAGE not in bundles:
+                bundles.append(PACKAGE)
+    home.update_config(profiles=sorted({*home.read_config().get("profiles", ()), str(folder)}))
+    return copies(folder)[0]
+
+
+def _new_binding(folder: Path, root: VaultFolder, language: str) -> Binding:
     state = home.folder() / "plugins" / digest(str(folder))
     if folder not in installations(root):
         # Sessions that it served for another vault are not ours to record.
@@ -106,31 +127,29 @@ def install(profile: str, root: VaultFolder, language: str) -> Path:
     served, loaded = state / "served", state / "loaded"
     served.mkdir(mode=0o700, parents=True, exist_ok=True)
     files.remove(loaded)
-    binding = Binding(
-        sys.executable, str(root.path), str(home.folder()), profile, str(served), str(loaded), language
+    return Binding(
+        python=sys.executable,
+        vault=str(root.path),
+        home=str(home.folder()),
+        profile=folder.name,
+        marks=str(served),
+        loaded=str(loaded),
+        language=language,
+        shim=str(SHIM),
     )
-    contents = _shim_files() | {"binding.json": _json(msgspec.to_builtins(binding))}
-    with _editing_manifest(folder) as manifest:
-        for copy in copies(folder):
-            _replace_folder(copy, contents)
-        manifest.setdefault("dependencies", {})[PACKAGE] = f"file:./vendor/{PACKAGE}"
-        bundles = manifest["dsh"]["profile"]["bundles"]
-        if PACKAGE not in bundles:
-            bundles.append(PACKAGE)
-    home.update_config(profiles=sorted({*home.read_config().get("profiles", ()), str(folder)}))
-    return copies(folder)[0]
 
 
 def uninstall(profile: str) -> bool:
     folder = profile_folder(profile)
     if not (folder / "package.json").exists():
         return False
-    with _editing_manifest(folder) as manifest:
+    with profiles.editing_manifest(folder) as manifest:
         bundles = manifest["dsh"]["profile"]["bundles"]
         was_there = manifest.get("dependencies", {}).pop(PACKAGE, None) is not None or PACKAGE in bundles
         bundles[:] = [bundle for bundle in bundles if bundle != PACKAGE]
     for copy in copies(folder):
-        _remove_folder(copy)
+        _remove(copy)
+    _remove(_package_state(folder) / BINDING)
     others = [known for known in home.read_config().get("profiles", ()) if known != str(folder)]
     home.update_config(profiles=others)
     return was_there
@@ -146,145 +165,75 @@ def ask_for_catch_up(store: NoteStore) -> int:
     return len(names)
 
 
-def is_current(plugin: Path) -> bool:
-    """The shim is a copy, so upgrading the package leaves it behind."""
-    return all(files.read_if_present(plugin / name) == content for name, content in _shim_files().items())
+def is_current(copy: Path) -> bool:
+    return all(files.read_if_present(copy / name) == content for name, content in _shim_files().items())
 
 
-def problems_in(plugin: Path) -> list[str]:
-    if is_current(plugin):
-        return []
-    command = f"vaultmem dsh install --profile {read_binding(plugin).profile}"
-    return [
-        tr(
-            "The plugin is not that of vaultmem {version}; run `{command}`.",
-            version=__version__,
-            command=command,
-        )
-    ]
+def needs_refresh(plugin: Path) -> bool:
+    """Upgrading vaultmem leaves a copy behind. `plugin` is the folder of a binding."""
+    is_copy = (plugin / "package.json").exists()
+    return is_copy and not (is_current(plugin) and read_binding(plugin).shim == str(SHIM))
 
 
-def _create_profile(profile: str, folder: Path) -> None:
-    if profile == DESKTOP:
-        raise InputError(
-            tr(
-                "There is no desktop profile in {parent}; start the DSH app once, then quit it.",
-                parent=folder.parent,
-            )
-        )
-    if profile not in _STANDARD_PROFILES:
-        known = ", ".join(sorted({*_STANDARD_PROFILES, *(found.name for found in folder.parent.glob("*/"))}))
-        raise InputError(
-            tr(
-                "DSH has no profile called “{profile}” in {parent}; it has {known}.",
-                profile=profile,
-                parent=folder.parent,
-                known=known,
-            )
-        )
-    manifest = {"name": f"dsh-profile-{profile}", "private": True, "dependencies": {}}
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in {
-        "cordis.patch.yml": b"[]\n",
-        "pnpm-workspace.yaml": b"packages: [.]\nnodeLinker: hoisted\nautoInstallPeers: false\n",
-        "package.json": _json(manifest | {"dsh": {"profile": {"bundles": _STANDARD_PROFILES[profile]}}}),
-    }.items():
-        if not (folder / name).exists():
-            files.replace_file(folder / name, content)
+def refresh(copy: Path, language: str) -> None:
+    binding = msgspec.structs.replace(read_binding(copy), shim=str(SHIM), language=language)
+    # The one that DSH loads is last, since it alone is checked at the next start.
+    for each in (*(other for other in copies(copy.parents[1]) if other != copy and other.exists()), copy):
+        _write_copy(each, binding)
 
 
-@contextmanager
-def _editing_manifest(folder: Path) -> Iterator[dict[str, Any]]:
-    file = folder / "package.json"
-    with _holding(folder / "package.json.lock"):
-        try:
-            manifest = json.loads(file.read_bytes())
-            if not isinstance(manifest["dsh"]["profile"]["bundles"], list):
-                raise TypeError("bundles is not a list")
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                tr("{file} is not JSON with a list at dsh.profile.bundles; nothing was changed.", file=file)
-            ) from error
-        before = _json(manifest)
-        yield manifest
-        if _json(manifest) != before:
-            files.replace_file(file, _json(manifest))
-
-
-@contextmanager
-def _holding(lock: Path) -> Iterator[None]:
-    """DSH's own convention: a file made exclusively, holding the writer's process id."""
-    deadline = time.monotonic() + LOCK_SECONDS
-    while True:
-        try:
-            files.write_new(lock, f"{os.getpid()}\n".encode())
-            break
-        except FileExistsError as error:
-            if time.monotonic() > deadline:
-                raise StorageError(
-                    tr("DSH is changing this profile; if it is not running, delete {lock}.", lock=lock)
-                ) from error
-            time.sleep(0.1)
-    try:
-        yield
-    finally:
-        files.remove(lock)
-
-
-def _replace_folder(folder: Path, contents: dict[str, bytes]) -> None:
+def _write_copy(folder: Path, binding: Binding) -> None:
     """Files are replaced, not written into: pnpm hard-links the two copies."""
-    if folder.is_symlink():
-        folder.unlink()
+    contents = _shim_files() | {BINDING: json_bytes(msgspec.to_builtins(binding))}
+    if folder.is_symlink() or (folder / "pyproject.toml").exists():
+        _remove(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in contents.items():
-        files.replace_file(folder / name, content)
+    for name in dict.fromkeys((*_WRITTEN_FIRST, *contents)):
+        if files.read_if_present(folder / name) != contents[name]:
+            files.replace_file(folder / name, contents[name])
     for stale in folder.iterdir():
-        if stale.name not in contents and stale.is_file():
+        if stale.name not in contents and stale.is_file() and not stale.name.startswith("."):
             files.remove(stale)
 
 
-def _remove_folder(folder: Path) -> None:
-    if folder.is_symlink():
-        folder.unlink()
-    elif folder.exists():
-        shutil.rmtree(folder)
+def _remove(path: Path) -> None:
+    """`dsh plugin add` links to a folder that it is given. Only the link goes, be it a Windows junction."""
+    if path.resolve() != path.parent.resolve() / path.name or path.is_file():
+        path.unlink()
+    elif path.exists():
+        shutil.rmtree(path)
+
+
+def check_engine(profile: str) -> None:
+    """Start the engine as the shim does, and ask it one thing."""
+    plugin = _binding_folders(profile_folder(profile))[0]
+    python = read_binding(plugin).python
+    try:
+        done = subprocess.run(
+            [python, "-P", "-X", "utf8", "-m", "vaultmem.hosts.dsh.server", plugin],
+            input='{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n',
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=ANSWER_SECONDS,
+            creationflags=NO_WINDOW,
+            check=False,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise StorageError(tr("The engine did not answer: {cause}", cause=error)) from error
+    if '"result"' not in done.stdout:
+        cause = (done.stdout or done.stderr).strip().rpartition("\n")[2] or done.returncode
+        raise StorageError(tr("The engine did not answer: {cause}", cause=cause))
 
 
 def examine(root: VaultFolder) -> Iterator[Finding]:
     bound = installations(root)
     if not bound:
-        text = tr("No DSH profile has the plugin for this vault: vaultmem dsh install --profile web")
+        text = tr("No DSH profile has the plugin for this vault; run `vaultmem setup`.")
         yield Finding("plugin", text, is_problem=False)
     for folder, binding in bound.items():
-        again = tr("run `vaultmem dsh install --profile {name}`.", name=folder.name)
-        if not _is_listed(folder):
-            yield Finding(
-                "plugin",
-                tr(
-                    "{folder} no longer lists the plugin; {again}",
-                    folder=folder / "package.json",
-                    again=again,
-                ),
-            )
-        elif not Path(binding.python).exists():
-            yield Finding(
-                "plugin",
-                tr(
-                    "The plugin in {folder} needs {python}, which is gone; {again}",
-                    folder=folder,
-                    python=binding.python,
-                    again=again,
-                ),
-            )
-        elif not all(map(is_current, copies(folder))):
-            yield Finding(
-                "plugin",
-                tr(
-                    "The plugin in {folder} is incomplete or from another version; {again}",
-                    folder=folder,
-                    again=again,
-                ),
-            )
+        if problem := _problem_in(folder, binding):
+            yield Finding("plugin", problem)
         elif not Path(binding.loaded).exists():
             never = tr(
                 "DSH has not loaded the plugin in {folder} yet. It needs DSH 0.2.1-rc.2 or later.",
@@ -293,8 +242,21 @@ def examine(root: VaultFolder) -> Iterator[Finding]:
             yield Finding("plugin", never, is_problem=False)
 
 
-def _is_listed(folder: Path) -> bool:
-    try:
-        return PACKAGE in json.loads((folder / "package.json").read_bytes())["dsh"]["profile"]["bundles"]
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
+def _problem_in(folder: Path, binding: Binding) -> str:
+    again = tr("run `vaultmem dsh install --profile {name}`.", name=folder.name)
+    if not profiles.lists(folder, PACKAGE):
+        return tr("{folder} no longer lists the plugin; {again}", folder=folder / "package.json", again=again)
+    if not Path(binding.python).exists():
+        return tr(
+            "The plugin in {folder} needs {python}, which is gone; {again}",
+            folder=folder,
+            python=binding.python,
+            again=again,
+        )
+    if not _has_package(folder) and not all(map(is_current, copies(folder))):
+        return tr(
+            "The plugin in {folder} is incomplete or from another version. Restart DSH, or {again}",
+            folder=folder,
+            again=again,
+        )
+    return ""

@@ -5,13 +5,14 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from vaultmem.errors import InputError
-from vaultmem.importers import chat, exports, whale_pal
+from vaultmem.importers import chat, exports, other_plugins, whale_pal
 from vaultmem.importers.chat_log import ChatLog
-from vaultmem.maintenance.plugin import dsh_home
+from vaultmem.importers.other_plugins import Source as Source
+from vaultmem.maintenance.profiles import dsh_home
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
 from vaultmem.messages import tr
-from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import ChatImport, WhalePalImport
 from vaultmem.search.index import Progress, no_progress
@@ -56,3 +57,18 @@ def import_whale_pal(
     with vault.store.dry_run() if preview else nullcontext():
         folder = data or whale_pal.find_data(dsh_home(), profile)
         return whale_pal.import_whale_pal(vault.store, folder, notes)
+
+
+def find_other_plugins(caller: Caller) -> list[Source]:
+    caller.require_person()
+    return other_plugins.find(dsh_home())
+
+
+def import_other_plugin(
+    vault: OpenVault, caller: Caller, source: Source, *, preview: bool = False
+) -> ChatImport | WhalePalImport:
+    """headwater is a companion, so its conversations stay out of work sessions."""
+    if source.plugin == other_plugins.WHALE_PAL:
+        return import_whale_pal(vault, caller, source.path, None, None, preview=preview)
+    fields = other_plugins.headwater_fields(source.path)
+    return import_chat(vault, caller, source.path, fields, by_day=True, scope=COMPANION, preview=preview)

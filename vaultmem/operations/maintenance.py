@@ -84,17 +84,6 @@ def watch(vault: OpenVault, caller: Caller, report: Callable[[IndexReport], None
     Committer(vault.store).start()
 
 
-def install_plugin(vault: OpenVault, caller: Caller, profile: str) -> Path:
-    caller.require_person()
-    vault.store.require_writable()
-    return plugin.install(profile, vault.root, vault.language)
-
-
-def uninstall_plugin(caller: Caller, profile: str) -> bool:
-    caller.require_person()
-    return plugin.uninstall(profile)
-
-
 def ask_for_catch_up(vault: OpenVault, caller: Caller) -> int:
     caller.require_person()
     return plugin.ask_for_catch_up(vault.store)

@@ -39,6 +39,10 @@ def create_folder(caller: Caller, path: Path) -> None:
         ) from error
 
 
+def suggested_vault() -> Path:
+    return configured_vault() or next(iter(known_vaults()), Path.home() / "Vault")
+
+
 def init(vault: OpenVault, caller: Caller, language: str) -> Setup:
     caller.require_person()
     home.choose_as_default(vault.path, vault.root.name)

@@ -88,4 +88,6 @@ def configured_vault(given: str | os.PathLike[str] | None = None) -> Path | None
 def choose_vault(given: str | os.PathLike[str] | None = None) -> Path:
     if vault := configured_vault(given):
         return vault
-    raise InputError(tr("No vault is set up yet; run `vaultmem init`, or name one with --vault."))
+    raise InputError(
+        tr("No vault is set up yet; run `vaultmem setup` or `vaultmem init`, or name one with --vault.")
+    )

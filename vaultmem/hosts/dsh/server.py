@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from vaultmem import __version__
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.hosts.dsh import routes
 from vaultmem.hosts.dsh.bridge import Bridge, session_from
@@ -24,7 +25,7 @@ from vaultmem.interfaces.call import Call
 from vaultmem.maintenance import plugin
 from vaultmem.memory.caller import MODEL, PERSON
 from vaultmem.messages import ENGLISH, speaking, tr
-from vaultmem.operations.vault import OpenVault
+from vaultmem.operations.vault import OpenVault, language_of
 from vaultmem.session.host import Step
 from vaultmem.session.live import LiveSession
 from vaultmem.session.manager import SessionManager
@@ -41,7 +42,7 @@ class Server:
 
     def __init__(self, bridge: Bridge, folder: Path) -> None:
         self._bridge = bridge
-        self._folder = folder
+        self._warnings = _refresh_shim(folder)
         self._binding = plugin.read_binding(folder)
         self._opened: SessionManager | None = None
         self._lock = threading.Lock()
@@ -59,7 +60,7 @@ class Server:
                 _log_to(vault.root.state / "logs" / f"{self._binding.profile}.log")
                 self._opened = SessionManager(vault, self._bridge, self._bridge.ask_model, self._bridge)
                 self._opened.start()
-                self._opened.runtime.warnings += plugin.problems_in(self._folder)
+                self._opened.runtime.warnings += self._warnings
             return self._opened
 
     def handle(self, method: str, params: Json) -> object:
@@ -83,6 +84,9 @@ class Server:
 
     def _conversation(self, session: Json) -> LiveSession:
         return self._manager.conversation(session_from(session), session.get("directory") or "")
+
+    def on_ping(self) -> str:
+        return __version__
 
     def on_start(self) -> None:
         """Catch up on the sessions that the last run may have left half recorded."""
@@ -134,6 +138,28 @@ class Server:
 
     def on_command(self, session: Json, line: str) -> str:
         return commands.run(Call.within(self._conversation(session), PERSON), line)
+
+
+def _refresh_shim(folder: Path) -> list[str]:
+    """Returns notices. They are seen only if the outdated shim is already running."""
+    if not plugin.needs_refresh(folder):
+        return []
+    binding = plugin.read_binding(folder)
+    with speaking(language := language_of(binding.present_vault())):
+        try:
+            plugin.refresh(folder, language)
+        except (VaultmemError, OSError):
+            command = f"vaultmem dsh install --profile {binding.profile}"
+            return [
+                tr(
+                    "The plugin is not that of vaultmem {version}; run `{command}`.",
+                    version=__version__,
+                    command=command,
+                )
+            ]
+        return [
+            tr("vaultmem has been updated to {version}. Restart DSH to use all of it.", version=__version__)
+        ]
 
 
 def _log_to(file: Path) -> None:

@@ -22,7 +22,7 @@ NOTHING_FOUND, ERROR = 1, 2
 
 # Each module with its commands, in the order of the help. A host is a layer above, and is known only by name.
 _COMMANDS = (
-    ("setup", ["init"]),
+    ("setup", ["setup", "init"]),
     ("plugin", ["dsh"]),
     ("vaultmem.hosts.mcp.command", ["mcp"]),
     ("searching", ["search", "recall"]),
@@ -34,7 +34,7 @@ _COMMANDS = (
     ("companion", ["persona", "portrait", "bind", "unbind", "mode", "relation", "check", "progress"]),
     ("importing", ["import"]),
     ("maintenance", ["doctor", "history", "undo", "forget", "join", "move"]),
-    ("setup", ["config"]),
+    ("config", ["config"]),
     ("maintenance", ["index", "watch"]),
     ("completion", ["completion"]),
 )
@@ -85,7 +85,7 @@ def _follow_language(_context: click.Context, _option: click.Parameter, vault: P
     metavar="DIR",
     is_eager=True,
     callback=_follow_language,
-    help="The vault. Default: $VAULTMEM_VAULT, else the one that init last set up.",
+    help="The vault. Default: $VAULTMEM_VAULT, else the one that was last set up.",
 )
 @click.version_option(__version__, prog_name="vaultmem")
 def cli(vault: Path | None) -> None:
@@ -93,8 +93,7 @@ def cli(vault: Path | None) -> None:
 
     \b
     Examples:
-      vaultmem --vault ~/Notes init
-      vaultmem dsh install --profile web
+      vaultmem setup
       vaultmem search 'export "streaming write"'
       vaultmem read M-003
 

@@ -10,7 +10,7 @@ from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress, scope_option
 from vaultmem.messages import counted, listed, marked, term, tr
 from vaultmem.operations import importing
-from vaultmem.reports import ChatImport
+from vaultmem.reports import ChatImport, WhalePalImport
 
 _REASONS_SHOWN = 20
 
@@ -59,12 +59,12 @@ def chat_command(
         always = ("sessions", "added", "already_there")
         output.print_json({name: value for name, value in asdict(done).items() if value or name in always})
     elif done.sessions:
-        output.say("\n".join(_chat_lines(done, preview)))
+        output.say("\n".join(chat_lines(done, preview)))
     else:
         output.say(tr("{file} is empty, so nothing was imported.", file=file))
 
 
-def _chat_lines(done: ChatImport, preview: bool) -> list[str]:
+def chat_lines(done: ChatImport, preview: bool) -> list[str]:
     what = tr(
         "{messages} from {sessions}",
         messages=counted(done.added, "message"),
@@ -115,11 +115,11 @@ def whale_pal_command(
       vaultmem import whale-pal --preview
     """
     done = importing.import_whale_pal(*owner(), data, profile, notes, preview=preview)
+    output.report(done, as_json, "\n".join(whale_pal_lines(done, preview)))
+
+
+def whale_pal_lines(done: WhalePalImport, preview: bool) -> list[str]:
     what = listed(f"{term(name)} {count}" for name, count in done.imported.items()) or tr("nothing new")
     lines = [_outcome(what, done.already_there, preview)]
     lines += [tr("  wp:{old} is {new} here", old=old, new=new) for old, new in done.renumbered.items()]
-    output.report(
-        done,
-        as_json,
-        "\n".join([*lines, *(tr("  Left out: {remark}", remark=remark) for remark in done.left_out)]),
-    )
+    return [*lines, *(tr("  Left out: {remark}", remark=remark) for remark in done.left_out)]

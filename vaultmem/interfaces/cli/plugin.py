@@ -8,7 +8,7 @@ from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import owner
 from vaultmem.memory.caller import OWNER
 from vaultmem.messages import tr
-from vaultmem.operations import maintenance
+from vaultmem.operations import installing
 
 profile_option = click.option(
     "--profile", required=True, metavar="P", help="The DSH profile: web, desktop, sdk, ..."
@@ -27,8 +27,8 @@ def dsh_command() -> None:
     """
 
 
-def _ask_to_quit_desktop(profile: str, yes: bool) -> None:
-    if profile == "desktop" and not yes:
+def ask_to_quit_desktop(profile: str, yes: bool) -> None:
+    if profile == installing.DESKTOP and not yes:
         output.tell(tr("Quit the DSH desktop app first: it must not be running while its profile changes."))
         if sys.stdin.isatty():
             click.confirm(tr("Has it been quit?"), abort=True, err=True)
@@ -40,8 +40,8 @@ def _ask_to_quit_desktop(profile: str, yes: bool) -> None:
 def install_command(profile: str, yes: bool) -> None:
     """Install the plugin under $DSH_HOME, bound to this vault and this Python. Safe to repeat."""
     vault, caller = owner()
-    _ask_to_quit_desktop(profile, yes)
-    folder = maintenance.install_plugin(vault, caller, profile)
+    ask_to_quit_desktop(profile, yes)
+    folder = installing.install_plugin(vault, caller, profile)
     output.say(tr("Installed in {folder}, for the vault {path}", folder=folder, path=vault.path))
     output.say(tr("Next: start DSH (restart it if it is running) and type /vault status"))
 
@@ -51,8 +51,8 @@ def install_command(profile: str, yes: bool) -> None:
 @yes_option
 def uninstall_command(profile: str, yes: bool) -> None:
     """Remove the plugin. Your notes stay."""
-    _ask_to_quit_desktop(profile, yes)
-    if maintenance.uninstall_plugin(OWNER, profile):
+    ask_to_quit_desktop(profile, yes)
+    if installing.uninstall_plugin(OWNER, profile):
         output.say(tr("Removed the plugin; your notes are untouched."))
     else:
         output.say(tr("The plugin was not installed there."))

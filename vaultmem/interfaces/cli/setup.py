@@ -1,26 +1,67 @@
-"""Commands that set a vault up."""
+"""Commands that set vaultmem up."""
 
-import json
 import os
 import sys
 from pathlib import Path
 
 import click
 
-from vaultmem.errors import InputError
+from vaultmem.errors import InputError, VaultmemError
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import given_vault, json_option, one_of, owner
-from vaultmem.interfaces.cli.completion import setting_names
+from vaultmem.interfaces.cli.common import given_vault, one_of, owner
+from vaultmem.interfaces.cli.importing import chat_lines, whale_pal_lines
+from vaultmem.interfaces.cli.plugin import ask_to_quit_desktop
 from vaultmem.memory.caller import OWNER
-from vaultmem.messages import choose, language, system_language, tr
-from vaultmem.operations import settings
-from vaultmem.settings import Setting, Value, declared, setting_named
+from vaultmem.messages import choose, system_language, tr
+from vaultmem.operations import importing, installing, maintenance, settings
+from vaultmem.operations.vault import OpenVault
+from vaultmem.reports import ChatImport
+
+language_option = click.option(
+    "--lang", type=one_of(settings.LANGUAGES), help="Folder names and wording. Default: the system's."
+)
+
+
+@click.command("setup")
+@language_option
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing, and take the defaults.")
+def setup_command(lang: str | None, yes: bool) -> None:
+    """Choose a vault, install the plugin in DSH, and check that it works. Safe to repeat.
+
+    It also offers to import what whale-pal or headwater has stored.
+
+    \b
+    Examples:
+      vaultmem setup
+      vaultmem --vault D:\\笔记 setup --yes
+    """
+    is_chosen_now = bool(_named_vault()) or not settings.configured_vault()
+    vault = _init(lang, yes=yes)
+    # Before the plugin can write, so that imported memories keep their numbers.
+    for source in importing.find_other_plugins(OWNER):
+        _offer_import(vault, source, yes=yes)
+    found = installing.found_profiles(OWNER)
+    if not found:
+        output.say(
+            tr("DSH has no profile yet. If you use the desktop app, start it once and run this again.")
+        )
+    wanted = [
+        profile
+        for profile, served in (found or {"web": None}).items()
+        if served in (None, vault.path) or _switches(profile, served, default=is_chosen_now, yes=yes)
+    ]
+    installed = [profile for profile in wanted if _install(vault, profile, yes=yes)]
+    maintenance.update_index(vault, OWNER, rebuild=False)  # so that the first chat need not wait for it
+    if installed:
+        installing.check_engine(OWNER, installed[0])
+        output.say(tr("The engine answers."))
+        output.say(tr("Next: start DSH (restart it if it is running) and type /vault status"))
+    if installed != wanted:
+        click.get_current_context().exit(2)
 
 
 @click.command("init")
-@click.option(
-    "--lang", type=one_of(settings.LANGUAGES), help="Folder names and wording. Default: the system's."
-)
+@language_option
 def init_command(lang: str | None) -> None:
     """Create the memory folder in a new or existing vault. Safe to repeat.
 
@@ -31,10 +72,19 @@ def init_command(lang: str | None) -> None:
       vaultmem init
       vaultmem --vault D:\\笔记 init --lang zh
     """
-    named = given_vault() or os.environ.get("VAULTMEM_VAULT")
-    path = (Path(named) if named else settings.configured_vault() or _offer_vaults()).expanduser()
+    _init(lang)
+    output.say(tr("To use it in DSH: vaultmem setup"))
+
+
+def _named_vault() -> str | Path | None:
+    return given_vault() or os.environ.get("VAULTMEM_VAULT")
+
+
+def _init(lang: str | None, *, yes: bool = False) -> OpenVault:
+    named, remembered = _named_vault(), settings.configured_vault()
+    path = Path(named or remembered or (settings.suggested_vault() if yes else _offer_vaults())).expanduser()
     # The remembered vault is never made anew: it may be on a drive that is unplugged.
-    if not path.exists() and (named or not settings.configured_vault()):
+    if not path.exists() and (named or not remembered):
         settings.create_folder(OWNER, path)
     vault, caller = owner(path)
     done = settings.init(vault, caller, lang or system_language())
@@ -58,7 +108,7 @@ def init_command(lang: str | None) -> None:
                 path=vault.path,
             )
         )
-    output.say(tr("Next: vaultmem dsh install --profile web   (or the DSH profile that you use)"))
+    return vault
 
 
 def _offer_vaults() -> Path:
@@ -68,82 +118,67 @@ def _offer_vaults() -> Path:
         output.tell("\n".join(f"  {number}. {path}" for number, path in enumerate(known, 1)))
     question = tr("Which one? Type its number, or any folder") if known else tr("Folder of the vault")
     try:
-        suggestion = ("1" if known else str(Path.home() / "Vault")) if sys.stdin.isatty() else None
+        suggestion = ("1" if known else str(settings.suggested_vault())) if sys.stdin.isatty() else None
         answer = str(click.prompt(question, default=suggestion, err=True)).strip().strip('"')
     except click.Abort as error:
-        raise InputError(
-            "\n" + tr("No vault was chosen; name one with `vaultmem --vault DIR init`.")
-        ) from error
+        command = click.get_current_context().info_name
+        problem = tr("No vault was chosen; name one with `vaultmem --vault DIR {command}`.", command=command)
+        raise InputError("\n" + problem) from error
     if answer.isdecimal() and not 0 < int(answer) <= len(known):
         raise InputError(tr("There is no vault number {answer}.", answer=answer))
     return known[int(answer) - 1] if answer.isdecimal() else Path(answer)
 
 
-@click.group("config")
-def config_command() -> None:
-    """Show and change settings. They are kept in the vault, and take effect at once.
-
-    \b
-    Examples:
-      vaultmem config list
-      vaultmem config set excluded_directories "~/clients, ~/scratch"
-      vaultmem config reset excluded_directories
-    """
+def _agrees(question: str, *, default: bool, yes: bool) -> bool:
+    try:
+        return default if yes else click.confirm(question, default=default, err=True)
+    except click.Abort as error:
+        raise InputError(
+            "\n" + tr("Setup has stopped. Run it again to go on; --yes asks nothing.")
+        ) from error
 
 
-def _shown(value: Value) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _switches(profile: str, served: Path | None, *, default: bool, yes: bool) -> bool:
+    output.say(tr("DSH's {profile} profile uses another vault, {path}.", profile=profile, path=served))
+    if _agrees(tr("Switch it to this one?"), default=default, yes=yes):
+        return True
+    output.say(tr("It keeps that vault."))
+    return False
 
 
-def _description(setting: Setting) -> str:
-    translated = settings.wording_in(language(), "page").get("settings", {})
-    return str(translated[setting.name][1] if setting.name in translated else setting.schema["description"])
+def _install(vault: OpenVault, profile: str, *, yes: bool) -> bool:
+    """One broken profile does not stop the others."""
+    ask_to_quit_desktop(profile, yes)
+    try:
+        installing.install_plugin(vault, OWNER, profile)
+    except (VaultmemError, OSError) as error:
+        output.tell(str(error))
+        return False
+    output.say(tr("Installed the plugin in DSH's {profile} profile.", profile=profile))
+    return True
 
 
-@config_command.command("list")
-@json_option
-def list_settings(as_json: bool) -> None:
-    """Show every setting."""
-    chosen = settings.current(*owner())
-    if as_json:
-        output.print_json({name: getattr(chosen, name) for name in declared()})
+def _offer_import(vault: OpenVault, source: importing.Source, *, yes: bool) -> None:
+    found = tr("Found {plugin}'s data in {path}.", plugin=source.plugin, path=source.path)
+    if not source.can_be_imported:
+        output.say(found)
+        output.say(tr("It cannot be read. To learn from the same sessions, type /vault backfill in DSH."))
         return
-    for name, setting in declared().items():
-        value = getattr(chosen, name)
-        default = (
-            "" if value == setting.default else tr("  (default {default})", default=_shown(setting.default))
-        )
-        click.echo(output.styled(name, bold=True) + output.styled(f" = {_shown(value)}{default}"))
-        click.echo(output.styled(f"  {_description(setting)}", dim=True))
+    try:
+        has_news, lines = _import(vault, source, preview=True)
+    except VaultmemError as error:
+        output.say(found)
+        output.say(tr("It was not imported; see `vaultmem import --help`. {cause}", cause=error))
+        return
+    if has_news:
+        output.say("\n".join([found, lines[0]]))
+        if _agrees(tr("Import it?"), default=True, yes=yes):
+            output.say("\n".join(_import(vault, source, preview=False)[1]))
 
 
-@config_command.command("get")
-@click.argument("key", shell_complete=setting_names)
-@json_option
-def get_setting(key: str, as_json: bool) -> None:
-    """Show one setting."""
-    value = getattr(settings.current(*owner()), setting_named(key).name)
-    output.report(value, as_json, _shown(value))
-
-
-@config_command.command("set", context_settings={"ignore_unknown_options": True})
-@click.argument("key", shell_complete=setting_names)
-@click.argument("value")
-def set_setting(key: str, value: str) -> None:
-    """Change one setting. A list is separated by commas, or given as a JSON array."""
-    _configure(key, value)
-
-
-@config_command.command("reset")
-@click.argument("key", shell_complete=setting_names)
-def reset_setting(key: str) -> None:
-    """Give one setting its default again."""
-    _configure(key, None)
-
-
-def _configure(key: str, value: str | None) -> None:
-    asker = owner()
-    for name, stored in settings.configure(*asker, {key: value}).items():
-        output.say(f"{name} = {_shown(stored)}")
-        for warning in settings.entry_warnings(*asker, name):
-            output.tell(warning)
+def _import(vault: OpenVault, source: importing.Source, *, preview: bool) -> tuple[bool, list[str]]:
+    """Whether anything is new, and what to say of it."""
+    done = importing.import_other_plugin(vault, OWNER, source, preview=preview)
+    if isinstance(done, ChatImport):
+        return bool(done.added), chat_lines(done, preview)
+    return bool(done.imported), whale_pal_lines(done, preview)

@@ -4,8 +4,8 @@ window.__ModuleLoader__.load({
   chunk: 'client.page.js',
   async factory(require) {
     const { createElement: h, Fragment, useEffect, useId, useRef, useState } = require('react')
-    const [{ STYLE }, parts, { Status }, { Memories, Recent }, { Persona, Settings }] = await Promise.all(
-      ['style', 'parts', 'status', 'lists', 'form'].map(name => require.async(`./client.${name}.js`)))
+    const [{ STYLE }, parts, { Status }, { Memories, Recent }, { Persona, Settings }, { Setup }] = await Promise.all(
+      ['style', 'parts', 'status', 'lists', 'form', 'setup'].map(name => require.async(`./client.${name}.js`)))
     const { apiFor, Hint, Problem, Shared, usePage } = parts
 
     const RETRY_MS = 3000
@@ -77,19 +77,25 @@ window.__ModuleLoader__.load({
         outcome && h(Outcome, { outcome, dismiss: () => setOutcome(null) }))
     }
 
-    /** @param {{language: string, title: string}} props */
-    function Page({ language, title }) {
-      const [api] = useState(() => apiFor(language))
+    /** @param {{api: Function, repair: any}} props */
+    function FromEngine({ api, repair }) {
       const [form, setForm] = useState(null)
       useEffect(() => {
         if (form?.words) return
         const timer = setTimeout(() => api('settings').then(setForm), form ? RETRY_MS : 0)
         return () => clearTimeout(timer)
       }, [form])
+      if (!form?.words) return form && h(Fragment, null, h(Problem, { text: form.error }), repair)
+      return h(Fragment, null, h(Hint, null, form.words.introduction), h(Vault, { api, form, setForm }))
+    }
+
+    /** @param {{language: string, title: string}} props */
+    function Page({ language, title }) {
+      const [api] = useState(() => apiFor(language))
       return h('div', { className: 'vm vm-stack', lang: language },
         h('style', null, STYLE),
-        h('div', null, h('h2', null, title), form?.words && h(Hint, null, form.words.introduction)),
-        form?.words ? h(Vault, { api, form, setForm }) : h(Problem, { text: form?.error }))
+        h('h2', null, title),
+        h(Setup, { api, language, page: repair => h(FromEngine, { api, repair }) }))
     }
 
     return { Page }

@@ -12,6 +12,9 @@ window.__ModuleLoader__.load({
       .vm-apart { justify-content: space-between }
       .vm :is(h2, h3, p, ul, dl, dd) { margin: 0 }
       .vm h2 { font-size: 16px; font-weight: 500 }
+      .vm h2 + .vm-hint { margin-top: -12px }
+      .vm pre { margin: 0; white-space: pre-wrap }
+      .vm progress { width: 100%; accent-color: var(--dsw-alias-state-business-primary) }
       .vm h3 { font-size: 14px; font-weight: 600 }
       .vm ul { list-style: none; padding: 0 }
       .vm-hint, .vm-error, .vm-warning { font-size: 12px; line-height: 18px }
@@ -45,7 +48,7 @@ window.__ModuleLoader__.load({
       .vm .vm-quiet { border: 0; border-radius: 6px; padding: 1px 6px; font-size: 12px; text-decoration: none;
         color: var(--dsw-alias-state-business-primary) }
       .vm .vm-danger { color: var(--dsw-alias-state-error-primary); border-color: currentColor }
-      .vm input[type=checkbox] { margin: 0; flex: none; accent-color: var(--dsw-alias-state-business-primary) }
+      .vm input:is([type=checkbox], [type=radio]) { margin: 0; flex: none; accent-color: var(--dsw-alias-state-business-primary) }
       .vm input[type=checkbox]:focus-visible { outline-offset: 2px }
       .vm-tick { display: flex; gap: 6px; align-items: center; cursor: pointer }
       .vm input[role=switch] { appearance: none; width: 36px; height: 20px; padding: 2px; border: 0;

@@ -1,20 +1,12 @@
 // The Python child, and JSON-RPC with it in both directions.
 import { spawn } from 'node:child_process'
-import { tmpdir } from 'node:os'
-import { binding, folder } from './installed.js'
+import { binding, bindingFolder, packageRoot } from './installed.js'
+import { engineCommand } from './python.js'
 import { say } from './wording.js'
 
 const FAILURES_BEFORE_PAUSING = 3
 const PAUSE_MS = 15_000
 const EXIT_WAIT_MS = 3_000
-
-// An allow-list, so that no API key reaches the child.
-const PASSED_ON = new RegExp(
-  '^(PATH|PATHEXT|HOME|USER|USERNAME|LOGNAME|USERPROFILE|HOMEDRIVE|HOMEPATH|(LOCAL)?APPDATA|PROGRAMDATA' +
-    '|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|TEMP|TMP|TMPDIR|TZ|LANG|LC_\\w+|XDG_\\w+' +
-    '|PYTHONPATH|PYTHONUSERBASE|(DY)?LD_LIBRARY_PATH|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL))$',
-  'i',
-)
 
 /** The engine was too slow. Unlike a crash, that needs no notice. */
 export class Timeout extends Error {}
@@ -61,6 +53,7 @@ export class Engine {
   #failedAt = 0
   #reason = ''
   #stopped = false
+  #isHeld = false
 
   /** Starts the engine if need be. @param {string} method @param {object} [params] @returns {Promise<any>} */
   call(method, params = {}) {
@@ -82,16 +75,36 @@ export class Engine {
 
   /** Python takes a moment to start, so it does that while the host does. */
   warmUp() {
-    this.#running()
+    if (!this.#isHeld) this.#running()
+  }
+
+  /**
+   * Keeps the engine down while its files are replaced. Turns go on without memory, and are recorded afterwards.
+   * @param {() => Promise<void>} work
+   */
+  async holdDuring(work) {
+    this.#isHeld = true
+    try {
+      await this.#endChild()
+      await work()
+    } finally {
+      this.#isHeld = false
+      this.#failures = 0
+      if (!this.#stopped) this.#running()
+    }
   }
 
   get isRunning() {
     return this.#child !== undefined
   }
 
-  /** The child ends when its input closes, having finished the writes that it has begun. */
-  async stop() {
+  stop() {
     this.#stopped = true
+    return this.#endChild()
+  }
+
+  /** The child ends when its input closes, having finished the writes that it has begun. */
+  async #endChild() {
     const child = this.#child
     if (!child) return
     const ended = new Promise(resolve => child.once('close', resolve))
@@ -101,17 +114,13 @@ export class Engine {
 
   #running() {
     if (this.#stopped) throw new Error('vaultmem has been unloaded.')
+    if (this.#isHeld) throw new Error(say('updating'))
     if (this.#child) return this.#child
     if (this.#failures >= FAILURES_BEFORE_PAUSING && Date.now() - this.#failedAt < PAUSE_MS) {
       throw new Error(this.#reason)
     }
-    const inherited = Object.entries(process.env).filter(([name]) => PASSED_ON.test(name))
-    // -P and a neutral directory: a project's own `vaultmem` folder must not be imported in place of ours.
-    const child = spawn(binding.python, ['-P', '-X', 'utf8', '-m', 'vaultmem.hosts.dsh.server', folder], {
-      cwd: tmpdir(),
-      env: { ...Object.fromEntries(inherited), VAULTMEM_HOME: binding.home },
-      windowsHide: true,
-    })
+    const { program, args, options } = engineCommand(binding, bindingFolder)
+    const child = spawn(program, args, options)
     this.#child = child
     let complaint = ''
     onLines(child.stderr, line => (complaint = line.trim() || complaint))
@@ -129,7 +138,7 @@ export class Engine {
     this.#child = undefined
     this.#failures += 1
     this.#failedAt = Date.now()
-    this.#reason = say('notRunning', cause, `vaultmem dsh install --profile ${binding.profile}`)
+    this.#reason = say('notRunning', cause, packageRoot ? say('installAgain') : say('runSetup'))
     for (const { reject } of this.#waiting.values()) reject(new Error(this.#reason))
     this.#waiting.clear()
   }
@@ -166,7 +175,7 @@ function send(child, message) {
 }
 
 /** @param {import('node:stream').Readable | undefined} stream @param {(line: string) => unknown} handle */
-function onLines(stream, handle) {
+export function onLines(stream, handle) {
   let unfinished = ''
   stream?.setEncoding('utf8').on('data', chunk => {
     const lines = (unfinished + chunk).split('\n')

@@ -1,44 +1,6 @@
-// The shim forwards events and carries out instructions. Every decision is made in Python.
-// It imports nothing from the host, whose packages cannot be resolved from every kind of install.
-import { writeFile } from 'node:fs/promises'
-import { serveCommand, serveTools } from './commands.js'
-import { serveCompaction } from './compaction.js'
-import { Engine } from './engine.js'
-import { serveHandover } from './handover.js'
-import { binding } from './installed.js'
-import { serveModel } from './model.js'
-import { servePrompt } from './prompt.js'
-import { serveRoutes } from './routes.js'
-import { followSessions } from './sessions.js'
+// The plugin's entry. The rest is imported only once it is current, so an upgrade takes effect at this very start.
+import { refreshCopy } from './refresh.js'
 
-export const name = 'vaultmem'
-export const inject = ['agents', 'commands', 'llm', 'sessionQuery', 'systemPrompt', 'tools']
+refreshCopy()
 
-const ACTIVE = 2 // a state of the host's loader
-
-/** @param {any} ctx The host's plugin context. */
-export function apply(ctx) {
-  const engine = new Engine()
-  const handOverUnread = followSessions(ctx, engine)
-  const notify = serveCommand(ctx, engine)
-  serveTools(ctx, engine)
-  serveModel(ctx, engine)
-  serveCompaction(ctx, engine)
-  serveHandover(ctx, engine)
-  serveRoutes(ctx, engine)
-  servePrompt(ctx, engine, notify)
-
-  engine.instructions.listPlugins = () =>
-    [...(ctx.get('loader')?.entries() ?? [])]
-      .filter(entry => !entry.disabled && entry.fiber?.state === ACTIVE)
-      .map(entry => String(entry.options.name))
-
-  ctx.effect(() => {
-    writeFile(binding.loaded, '').catch(() => {}) // for `vaultmem doctor`
-    engine.warmUp()
-    return () => {
-      handOverUnread()
-      return engine.stop()
-    }
-  })
-}
+export const { name, inject, apply } = await import('./plugin.js')

@@ -1,0 +1,65 @@
+// The shim forwards events and carries out instructions. Every decision is made in Python.
+// It imports nothing from the host, whose packages cannot be resolved from every kind of install.
+import { writeFile } from 'node:fs/promises'
+import { serveCommand, serveTools } from './commands.js'
+import { serveCompaction } from './compaction.js'
+import { Engine } from './engine.js'
+import { serveHandover } from './handover.js'
+import { binding, loadBinding, packageRoot } from './installed.js'
+import { serveModel } from './model.js'
+import { servePrompt } from './prompt.js'
+import { serveRoutes } from './routes.js'
+import { followSessions } from './sessions.js'
+import { Setup } from './setup.js'
+import { say } from './wording.js'
+
+export const name = 'vaultmem'
+export const inject = ['agents', 'commands', 'llm', 'sessionQuery', 'systemPrompt', 'tools']
+
+const ACTIVE = 2 // a state of the host's loader
+
+/** @param {any} ctx The host's plugin context. */
+export function apply(ctx) {
+  const profile = ctx.get('profileContext')
+  const engine = new Engine()
+  loadBinding(profile?.dir)
+
+  // Until it is set up there are no tools and no prompt, so chats are as they were.
+  const removeCommand = binding ? null : ctx.commands.register({
+    name: 'vault',
+    description: say('command'),
+    handler: () => ({ kind: 'success', text: say('notSetUp') }),
+  })
+  function onBound() {
+    removeCommand()
+    serve(ctx, engine)
+  }
+  if (packageRoot) new Setup(profile, engine, onBound).serve(ctx)
+  if (binding) serve(ctx, engine)
+}
+
+/** @param {any} ctx @param {Engine} engine */
+function serve(ctx, engine) {
+  const handOverUnread = followSessions(ctx, engine)
+  const notify = serveCommand(ctx, engine)
+  serveTools(ctx, engine)
+  serveModel(ctx, engine)
+  serveCompaction(ctx, engine)
+  serveHandover(ctx, engine)
+  serveRoutes(ctx, engine)
+  servePrompt(ctx, engine, notify)
+
+  engine.instructions.listPlugins = () =>
+    [...(ctx.get('loader')?.entries() ?? [])]
+      .filter(entry => !entry.disabled && entry.fiber?.state === ACTIVE)
+      .map(entry => String(entry.options.name))
+
+  ctx.effect(() => {
+    writeFile(binding.loaded, '').catch(() => {}) // for `vaultmem doctor`
+    engine.warmUp()
+    return () => {
+      handOverUnread()
+      return engine.stop()
+    }
+  })
+}

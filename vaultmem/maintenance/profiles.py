@@ -1,0 +1,116 @@
+"""DSH's profiles, as files. Neither Node nor pnpm is needed to change one."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from vaultmem.errors import InputError, StorageError
+from vaultmem.messages import tr
+from vaultmem.storage import files
+
+DESKTOP = "desktop"
+LOCK_SECONDS = 5
+
+# The profiles that DSH makes on first use, and the bundles that it gives each.
+_STANDARD_PROFILES = {
+    "acp": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-acp-app"],
+    "headless": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-headless"],
+    "sdk": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-sdk-app"],
+    "web": ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app"],
+}
+
+
+def dsh_home() -> Path:
+    return Path(os.path.expanduser(os.environ.get("DSH_HOME", "").strip() or "~/.dsh")).absolute()
+
+
+def existing() -> list[str]:
+    return sorted(manifest.parent.name for manifest in dsh_home().glob("profiles/*/package.json"))
+
+
+def profile_folder(profile: str) -> Path:
+    if profile in ("", ".", "..", "node_modules") or "/" in profile or "\\" in profile:
+        raise InputError(tr("“{profile}” is not a profile's name.", profile=profile))
+    return dsh_home() / "profiles" / profile
+
+
+def json_bytes(value: object) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def create(profile: str, folder: Path) -> None:
+    if profile == DESKTOP:
+        raise InputError(
+            tr(
+                "There is no desktop profile in {parent}; start the DSH app once, then quit it.",
+                parent=folder.parent,
+            )
+        )
+    if profile not in _STANDARD_PROFILES:
+        known = ", ".join(sorted({*_STANDARD_PROFILES, *(found.name for found in folder.parent.glob("*/"))}))
+        raise InputError(
+            tr(
+                "DSH has no profile called “{profile}” in {parent}; it has {known}.",
+                profile=profile,
+                parent=folder.parent,
+                known=known,
+            )
+        )
+    manifest = {"name": f"dsh-profile-{profile}", "private": True, "dependencies": {}}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in {
+        "cordis.patch.yml": b"[]\n",
+        "pnpm-workspace.yaml": b"packages: [.]\nnodeLinker: hoisted\nautoInstallPeers: false\n",
+        "package.json": json_bytes(manifest | {"dsh": {"profile": {"bundles": _STANDARD_PROFILES[profile]}}}),
+    }.items():
+        if not (folder / name).exists():
+            files.replace_file(folder / name, content)
+
+
+@contextmanager
+def editing_manifest(folder: Path) -> Iterator[dict[str, Any]]:
+    file = folder / "package.json"
+    with _holding(folder / "package.json.lock"):
+        try:
+            manifest = json.loads(file.read_bytes())
+            if not isinstance(manifest["dsh"]["profile"]["bundles"], list):
+                raise TypeError("bundles is not a list")
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                tr("{file} is not JSON with a list at dsh.profile.bundles; nothing was changed.", file=file)
+            ) from error
+        before = json_bytes(manifest)
+        yield manifest
+        if json_bytes(manifest) != before:
+            files.replace_file(file, json_bytes(manifest))
+
+
+@contextmanager
+def _holding(lock: Path) -> Iterator[None]:
+    """DSH's own convention: a file made exclusively, holding the writer's process id."""
+    deadline = time.monotonic() + LOCK_SECONDS
+    while True:
+        try:
+            files.write_new(lock, f"{os.getpid()}\n".encode())
+            break
+        except FileExistsError as error:
+            if time.monotonic() > deadline:
+                raise StorageError(
+                    tr("DSH is changing this profile; if it is not running, delete {lock}.", lock=lock)
+                ) from error
+            time.sleep(0.1)
+    try:
+        yield
+    finally:
+        files.remove(lock)
+
+
+def lists(folder: Path, bundle: str) -> bool:
+    try:
+        return bundle in json.loads((folder / "package.json").read_bytes())["dsh"]["profile"]["bundles"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
