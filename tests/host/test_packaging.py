@@ -204,7 +204,7 @@ def test_an_upgraded_package_brings_its_engine_up_to_date(ready, clone, tmp_path
 def test_a_broken_engine_is_installed_again_from_the_page(ready):
     (ready.profile_folder / "vaultmem/engine/bin/python").unlink()
     with browsing(ready.start()) as open_page:
-        page = open_page()
+        page = open_page(is_first_visit=False)
         page.get_by_role("button", name="Install the engine again").click()
         expect(page.get_by_role("tab", name="Memories")).to_be_visible(timeout=INSTALL_MS)
     assert_remembers(ready)

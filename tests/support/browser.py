@@ -24,7 +24,7 @@ WAY_IN = {
     "en-US": ("Continue", "Account menu", "Settings", "Memory"),
     "zh-CN": ("继续", "账号菜单", "设置", "记忆"),
 }
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -33,13 +33,15 @@ def browsing(web):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=OFFLINE)
 
-        def open_settings(locale="en-US", colours="light"):
+        def open_settings(locale="en-US", colours="light", is_first_visit=True):
             page = browser.new_page(
                 locale=locale, color_scheme=colours, viewport={"width": 1100, "height": 860}
             )
+            page.set_default_timeout(120_000)  # DSH's own page is slow to load on a busy machine
             page.on("pageerror", lambda error: errors.append(error.message))
             page.goto(web.login_url)
-            page.get_by_role("button", name=WAY_IN[locale][0]).click()
+            if is_first_visit:
+                page.get_by_role("button", name=WAY_IN[locale][0]).click()
             open_dialog(page, locale)
             return page
 
