@@ -39,7 +39,7 @@ window.__ModuleLoader__.load({
         meanwhile: '可能需要几分钟。你可以关掉这个页面，继续聊天。',
         needsUv: '这台电脑上没有 uv，也没有 Python 3.11 或更高版本。请在终端里运行这条命令安装 uv，然后再点一次按钮：',
         failed: '引擎没能装好。请检查网络后重试。安装程序的输出：',
-        where: '记忆存在哪里？',
+        where: '记忆保存到哪里？',
         whereHint: '选一个 Obsidian 仓库，或者填一个新文件夹。vaultmem 只会在里面添加一个文件夹，不动你的笔记。',
         folder: '仓库文件夹',
         import: '导入 {plugin} 的数据（{path}）',
