@@ -334,6 +334,31 @@ def test_a_deletion_does_not_hold_back_the_rest_of_its_message(chat, store, lear
     assert believed(store) == [CAT["text"], CYCLES["text"]]
 
 
+DATED = {
+    "zh": ("2024 年 3 月时，用户在学大提琴。", "2024 年 3 月时，用户养了一只猫。"),
+    "en": ("As of March 2024, the user played cello.", "As of March 2024, the user had a cat."),
+}
+
+
+@pytest.mark.parametrize("language", DATED)
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_memories_of_one_month_are_not_taken_for_each_other(store, imported, learn, language, is_deleted):
+    imported("I play the cello and have a cat")
+    cello, cat = memory(DATED[language][0], "the cello"), memory(DATED[language][1], "have a cat")
+    learn("all", {"memories": [cello]})
+    if is_deleted:
+        delete(store, "M-001")
+    learn("again", {"memories": [cello, cat]})
+    assert believed(store) == [cello["text"], cat["text"]][is_deleted:]
+
+
+def test_a_date_does_not_hide_a_rival_to_a_newer_memory(vm, store, imported, learn):
+    vm.remember("The server is on port 6543.")
+    imported("port 5432")
+    learn("all", {"memories": [memory("As of 9 March 2024, the server is on port 5432.", "port 5432")]})
+    assert believed(store) == ["The server is on port 6543."]
+
+
 def test_history_does_not_bring_back_what_was_deleted_while_no_plugin_ran(vm, store, imported, learn):
     vm.remember(PEANUTS["text"])
     delete(store, "M-001")

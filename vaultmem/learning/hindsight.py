@@ -1,5 +1,6 @@
 """What has happened since a message was said. It outweighs the message when history is read, or read again."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
@@ -15,8 +16,10 @@ from vaultmem.notes.messages import FORGOTTEN, USER, Message
 from vaultmem.notes.records import source_ids
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
+from vaultmem.notes.times import UNKNOWN
+from vaultmem.search.dates import period_in
 from vaultmem.search.question import topic_words
-from vaultmem.search.terms import terms_of
+from vaultmem.search.terms import search_form, terms_of
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 
@@ -31,9 +34,18 @@ REMOVED = 0.7
 REMOVED_NEARBY = 1 / 3
 
 
+def _without_dates(text: str) -> str:
+    """The model is asked to date what it takes from history, so unrelated memories of one month begin alike."""
+    folded = search_form(text)
+    while period := period_in(folded, UNKNOWN):
+        folded = re.sub(f"{re.escape(period.words)} ?[时起份]?", " ", folded, count=1)
+    return folded
+
+
 @lru_cache(maxsize=20_000)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(terms_of(topic_words(text), characters=False)) - {"s"}  # of "the user's"
+    topic = topic_words(_without_dates(text))
+    return frozenset(terms_of(topic, characters=False)) - {"s"}  # of "the user's"
 
 
 def _share(of: str, within: str) -> float:
