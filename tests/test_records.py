@@ -248,3 +248,9 @@ def test_no_credential_reaches_the_disk_unless_the_setting_is_off(store, tmp_pat
 
     store.configure({"redact_credentials": "Off"})
     assert memories.add(store, text).text == text
+
+
+def test_a_change_is_shown_at_its_local_time(vm):
+    vm.remember("The user drinks oolong.")
+    times = [vm.history()[0].time, vm.why("M-001").history[0][0], vm.undo().time]
+    assert {time.isoformat() for time in times} == {"2026-03-09T14:05:00+08:00"}

@@ -25,9 +25,9 @@ _UNDO = re.compile(r"undo (\d+)(?: for (\S+)|( in part))?")
 UNDO_BATCH_BYTES = 10_000_000
 
 
-def _summary(record: ChangeRecord, edits: list[Edit]) -> Change:
+def _summary(store: NoteStore, record: ChangeRecord, edits: list[Edit]) -> Change:
     notes = dict.fromkeys(edit.id or edit.path for edit in edits if edit.type != "counters")
-    return Change(record.number, record.time, record.cause, tuple(notes))
+    return Change(record.number, store.local(record.time), record.cause, tuple(notes))
 
 
 def _joined(records: list[ChangeRecord]) -> list[ChangeRecord]:
@@ -54,7 +54,7 @@ def changes(store: NoteStore, record_id: str | None = None, *, with_recording: b
         for record in records
         if with_recording or record_id or record.cause not in (RECORDING, pages.CAUSE)
     ]
-    return [_summary(record, record.edits) for record in reversed(shown)]
+    return [_summary(store, record, record.edits) for record in reversed(shown)]
 
 
 def _note_id(store: NoteStore, record_id: str) -> str:
@@ -122,7 +122,7 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
                 change.put(edit.path, _earlier(store, change.content(edit.path), record, edit))
         if not store.writer.is_changing:
             browsing.mend_links(store)
-    return _summary(record, edits)
+    return _summary(store, record, edits)
 
 
 def _cannot_undo(record: ChangeRecord, what: str) -> InputError:
@@ -179,7 +179,7 @@ def _undo_group(store: NoteStore, group: int) -> Change:
             for path in batch:
                 change.put(path, at_first(path, change.content(path)))
     browsing.mend_links(store)
-    return _summary(whole, whole.edits)
+    return _summary(store, whole, whole.edits)
 
 
 def _inseparable(store: NoteStore, edits: list[Edit], record_id: str) -> list[Edit]:

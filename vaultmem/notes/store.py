@@ -42,6 +42,10 @@ class NoteStore:
     def now(self) -> datetime:
         return self.writer.clock().replace(microsecond=0)
 
+    def local(self, time: datetime) -> datetime:
+        """For a time from the journal, which keeps no offset."""
+        return time.astimezone(self.now().tzinfo)
+
     def single(self, note_type: str) -> NoteInfo | None:
         """The note of a type that a vault has one of. Copies made by sync tools have longer names."""
         shared = (note for note in self.catalog.of_type(note_type) if not note.text("block"))
