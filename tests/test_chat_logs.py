@@ -24,11 +24,12 @@ def test_lines_that_are_not_conversation_are_left_out_and_counted(run, engine, t
         chat_line("question"),
         chat_line(None, "assistant"),
         {"role": "assistant", "tool_calls": []},
+        {"role": "assistant", "content": "", "tool_calls": [{"id": "call_1"}]},
         chat_line({"rows": 3}, "Tool"),
         chat_line([{"type": "image_url", "image_url": {}}]),
     ]
     printed = run("import", "chat", chat_file(tmp_path, *lines)).stdout
-    assert "Imported 1 message" in printed and "Left out 5 messages" in printed
+    assert "Imported 1 message" in printed and "Left out 6 messages" in printed
 
 
 def test_content_may_be_a_list_of_parts(vm, store, tmp_path):

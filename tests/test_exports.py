@@ -155,6 +155,17 @@ def test_pictures_and_citation_marks_go_and_speech_stays(vm, store, export):
     assert said(store) == [["Look\n\nhere", "Nine."]]
 
 
+def test_deepseeks_citation_marks_go_unless_the_user_typed_them(vm, store, export):
+    vm.import_chat(export(deepseek("a", "What is [citation:1]?", "九点[citation:1][citation:12]。")))
+    assert said(store) == [["What is [citation:1]?", "九点。"]]
+
+
+def test_only_an_import_that_added_something_says_how_to_learn_from_it(run, engine, export):
+    file = export(deepseek("a", "one", "two"))
+    printed = [run("import", "chat", file, *options).stdout for options in (["--preview"], [], [])]
+    assert ["/vault learn all" in each for each in printed] == [False, True, False]
+
+
 def test_a_message_without_a_time_takes_the_nearest_before_it(vm, store, export):
     timed, timeless = chatgpt("a", "one", "two", "three"), chatgpt("b", "one") | {"create_time": None}
     for talk, name in ((timed, "1"), (timed, "3"), (timeless, "1")):

@@ -104,6 +104,8 @@ class ChatLog:
         name = self._names["text"]
         values = [_member(entry, each) for each in ((name, "content") if name == "text" else (name,))]
         value = next((each for each in values if each not in (None, _ABSENT)), _ABSENT)
+        if value == "" and _member(entry, "tool_calls") not in (None, _ABSENT):
+            return None
         if value is _ABSENT and (None in values or _member(entry, "tool_calls") is not _ABSENT):
             return None
         if isinstance(value, list):

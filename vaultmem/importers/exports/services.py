@@ -19,7 +19,8 @@ from vaultmem.text import digest
 Id = str | int | None
 
 _ROLES = {"user": USER, "human": USER, "request": USER, "assistant": ASSISTANT, "response": ASSISTANT}
-_CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")  # ChatGPT shows these as icons
+# ChatGPT and DeepSeek show these as icons.
+_CITATION = re.compile(r"\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201|\[citation:\d+\]")
 
 
 class _Block(Struct):
@@ -138,8 +139,10 @@ def _said(texts: list[tuple[str | None, object]]) -> list[tuple[str, str]]:
     """One text for each role that speaks, from speakers and their pieces."""
     pieces: dict[str, list[str]] = {}
     for speaker, text in texts:
-        if (role := _ROLES.get((speaker or "").lower())) and isinstance(text, str) and text.strip():
-            pieces.setdefault(role, []).append(text)
+        if (role := _ROLES.get((speaker or "").lower())) and isinstance(text, str):
+            shown = _CITATION.sub("", text) if role == ASSISTANT else text
+            if shown.strip():
+                pieces.setdefault(role, []).append(shown)
     return [(role, "\n\n".join(each)) for role, each in pieces.items()]
 
 
@@ -169,7 +172,7 @@ def _chatgpt_texts(message: _Message) -> list[tuple[str | None, object]]:
         return []
     # A part that is an object is a picture, or speech with its text.
     texts = (part.get("text") if isinstance(part, dict) else part for part in content.parts or ())
-    return [(message.author.role, _CITATION.sub("", text)) for text in texts if isinstance(text, str)]
+    return [(message.author.role, text) for text in texts]
 
 
 def _claude_nodes(messages: list[_ClaudeMessage]) -> list[Node]:

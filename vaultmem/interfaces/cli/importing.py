@@ -83,6 +83,8 @@ def _chat_lines(done: ChatImport, preview: bool) -> list[str]:
         lines += [f"  {reason}" for reason in done.reasons[:_REASONS_SHOWN]]
     if (more := done.skipped - _REASONS_SHOWN) > 0:
         lines.append("  " + tr("And {count:,} more; --json lists them.", count=more))
+    if done.added and not preview:
+        lines.append(tr("They can be searched now. To learn from them too, type /vault learn all in DSH."))
     return lines
 
 
