@@ -41,6 +41,22 @@ def test_a_date_in_the_text_serves_too(vm, visit, text):
     assert "Coming up in 2 days" in visit(1).section
 
 
+@pytest.mark.parametrize("text", ["Ship it by 2026-03-12.", "Ship it before March 12.", "3月12日之前发布。"])
+def test_a_to_do_is_due_on_the_day_in_its_text(vm, visit, text):
+    vm.remember(text, "open")
+    assert "Coming up in 2 days" in visit(1).section and "Due today" in visit(2).section
+
+
+def test_a_to_do_is_not_due_on_the_day_when_it_arose(vm, visit):
+    vm.remember("Look into the crash of 2026-03-09.", "open")
+    assert "Due" not in visit(1).section
+
+
+def test_a_dropped_topic_is_never_due(chat, visit):
+    chat.say("hi").tool("vault_remember", action="dropped_topic", text="the hearing on 2026-03-12")
+    assert "Coming up" not in visit(1, chat.directory).section
+
+
 def test_a_promise_that_is_due_is_named_until_it_is_kept(friend, vm, visit):
     friend.say("remind me", "I will remind you on Friday")
     friend.learn(

@@ -21,13 +21,19 @@ _WRITTEN_AHEAD = timedelta(days=270)  # a date with no year is more often to com
 
 
 def _day_in(note: NoteInfo) -> date | None:
-    """Its `date`, or else the day that an event or a promise names in its text."""
+    """Its `date`, or else the day that an event, a promise or a to-do names in its text."""
     memory = note.view(memory_in)
-    if memory.day or memory.kind not in ("event", "promise"):
+    if memory.day or memory.dropped_topic or not (memory.is_pending or memory.kind in ("event", "promise")):
         return memory.day
-    period = period_in(search_form(memory.text), memory.created + _WRITTEN_AHEAD)
-    is_a_day = period and not period.is_relative and period.end - period.start == timedelta(days=1)
-    return period.start.date() if period and is_a_day and any(map(str.isdigit, period.words)) else None
+    latest = memory.created + _WRITTEN_AHEAD
+    period = period_in(search_form(memory.text), latest)
+    if period and memory.is_pending:
+        period = period_in(period.words, latest)  # "before 20 March" is due on that day
+    if not period or period.is_relative or period.end - period.start != timedelta(days=1):
+        return None
+    # In a to-do, a day that had already come is when the matter arose.
+    is_origin = memory.kind == "open" and period.start.date() <= memory.created.date()
+    return period.start.date() if any(map(str.isdigit, period.words)) and not is_origin else None
 
 
 def lines(
