@@ -35,6 +35,8 @@ preference, a fact (a decision and its reason is one), work left to do (kind "op
 every project.
 - When a memory is out of date, give its id with the new text instead of adding another. When a to-do is done, give \
 its id with action "close".
+- Action "undo" takes back the last change to an id. Action "dropped_topic" is for a subject, given as text, that the \
+user does not want brought up again; it is not for abandoned work.
 - vault_ledger is a log that vault_context does not show, so keep what the next session must know as a memory.
 - You cannot delete anything. If the user wants something gone for good, they run `vaultmem forget ID` themselves."""
 
