@@ -94,4 +94,5 @@ def test_links_between_pages_resolve():
             assert (file.parent / target).exists(), (page, target)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.+)", (file.parent / target).read_text(encoding="utf-8"))
-                assert anchor in [each.lower().replace(" ", "-") for each in headings], (page, target)
+                anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+                assert anchor in anchors, (page, target)
