@@ -54,7 +54,9 @@ def test_a_profile_that_dsh_is_changing_is_left_alone(run, desktop, monkeypatch)
 def test_install_takes_the_place_of_a_package(run, desktop):
     write(desktop, "node_modules/dsh-vaultmem/pyproject.toml", "")
     write(desktop, "node_modules/dsh-vaultmem/vaultmem/__init__.py", "")
+    its_binding = write(desktop, "vaultmem/binding.json", "{}")
     run("dsh", "install", "--profile", "desktop")
+    assert not its_binding.exists()
     assert contents(desktop / "node_modules/dsh-vaultmem") == contents(desktop / "vendor/dsh-vaultmem")
 
 

@@ -141,7 +141,35 @@ def test_a_profile_keeps_its_own_vault_until_another_is_named(dsh_home, vault, t
     assert vaults_served(dsh_home) == {"sdk": tmp_path / "other"}
 
 
-def test_an_engine_that_cannot_start_is_reported(vault, tmp_path, monkeypatch):
-    write(tmp_path, "broken/msgspec.py", "raise ImportError('DLL load failed')")
+@pytest.mark.parametrize("library", ["msgspec", "numpy", "rjieba"])
+def test_an_engine_with_a_broken_library_is_reported(vault, tmp_path, monkeypatch, library):
+    write(tmp_path, f"broken/{library}.py", "raise ImportError('DLL load failed')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "broken"))
-    assert "The engine did not answer: ImportError: DLL load failed" in set_up("--yes", vault=vault, status=2)
+    said = set_up("--yes", vault=vault, status=2)
+    assert "The engine did not answer" in said and "DLL load failed" in said
+
+
+@pytest.mark.parametrize("answer", ["y", " ", "笔记"])
+def test_a_stray_answer_makes_no_vault_in_the_current_folder(tmp_path, answer):
+    assert "full path" in set_up(answers=answer + "\n", status=2)
+    assert not list(tmp_path.rglob("Home.md"))
+
+
+def test_a_vault_that_is_gone_is_asked_for_and_not_made_anew(dsh_home, vault):
+    set_up("--yes", vault=vault)
+    renamed = vault.rename(vault.with_name("renamed"))
+    assert "is not there" in set_up("--yes", status=2)
+    set_up(answers=f"{renamed}\ny\n")
+    assert vaults_served(dsh_home) == {"web": renamed} and not vault.exists()
+
+
+def test_a_vault_that_cannot_be_written_does_not_become_the_default(dsh_home, vault, tmp_path):
+    set_up("--yes", vault=vault)
+    set_up("--yes", vault=write(tmp_path, "blocked/Memory", "a file").parent, status=2)
+    assert f"Already set up: {vault}" in set_up("--yes")
+
+
+def test_an_import_that_was_undone_is_not_repeated(whale_pal, vault, run):
+    set_up("--yes", vault=vault)
+    run("undo")
+    assert "It was not imported." in set_up("--yes")

@@ -14,7 +14,7 @@ from uv import find_uv_bin
 
 from tests.support.browser import browsing
 from tests.support.dsh import Dsh, ending_of
-from tests.support.helpers import PROJECT, contents, program, replace_in, wait_for, write
+from tests.support.helpers import PROJECT, contents, program, wait_for, write
 from tests.support.model import call
 from tests.support.web_repair import repair_web_ui
 from tests.support.wheels import pack_wheels
@@ -190,10 +190,13 @@ def ready(clone, web, vault):
     return web
 
 
-def test_an_upgraded_package_brings_its_engine_up_to_date(ready, clone, tmp_path):
-    newer = shutil.copytree(clone, tmp_path / "newer")
-    replace_in(newer / "templates/en/prompts/section.md.j2", "\n", "\nWording of the newer release.\n")
-    dsh_plugin(ready, "add", f"file:{newer}")
+def test_an_upgraded_package_brings_its_engine_up_to_date(ready, clone):
+    section = clone / "templates/en/prompts/section.md.j2"
+    newer = "Wording of the newer release.\n" + section.read_text(encoding="utf-8")
+    section.unlink()  # pnpm has linked to it
+    section.write_text(newer, encoding="utf-8")
+    dsh_plugin(ready, "remove", "dsh-vaultmem")
+    dsh_plugin(ready, "add", f"file:{clone}")
 
     session = ready.start().session()
     wait_for(lambda: not ready.command(session, "/vault status").startswith("error"), INSTALL_MS / 1000)
@@ -202,9 +205,21 @@ def test_an_upgraded_package_brings_its_engine_up_to_date(ready, clone, tmp_path
 
 
 def test_a_broken_engine_is_installed_again_from_the_page(ready):
-    (ready.profile_folder / "vaultmem/engine/bin/python").unlink()
+    next(ready.profile_folder.glob("vaultmem/engine/lib/*/site-packages/msgspec/_core*")).unlink()
     with browsing(ready.start()) as open_page:
         page = open_page(is_first_visit=False)
         page.get_by_role("button", name="Install the engine again").click()
         expect(page.get_by_role("tab", name="Memories")).to_be_visible(timeout=INSTALL_MS)
     assert_remembers(ready)
+
+
+def test_a_vault_that_was_renamed_is_chosen_again_on_the_page(ready, vault):
+    renamed = vault.rename(vault.with_name("renamed"))
+    with browsing(ready.start()) as open_page:
+        page = open_page(is_first_visit=False)
+        page.get_by_role("button", name="Choose another vault").click()
+        page.get_by_label("Folder of the vault").fill(str(renamed))
+        page.get_by_role("button", name="Use this folder").click()
+        expect(page.get_by_role("tab", name="Memories")).to_be_visible()
+    assert_remembers(ready)
+    assert list(renamed.rglob("M-001*")) and not vault.exists()

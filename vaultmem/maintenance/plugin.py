@@ -9,9 +9,11 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 from urllib.parse import quote
 
 import msgspec
@@ -115,6 +117,9 @@ def install(profile: str, root: VaultFolder, language: str) -> Path:
             bundles = manifest["dsh"]["profile"]["bundles"]
             if PACKAGE not in bundles:
                 bundles.append(PACKAGE)
+        _remove(
+            _package_state(folder) / BINDING
+        )  # else a package that is added later would serve the old vault
     home.update_config(profiles=sorted({*home.read_config().get("profiles", ()), str(folder)}))
     return copies(folder)[0]
 
@@ -208,22 +213,32 @@ def check_engine(profile: str) -> None:
     """Start the engine as the shim does, and ask it one thing."""
     plugin = _binding_folders(profile_folder(profile))[0]
     python = read_binding(plugin).python
-    try:
-        done = subprocess.run(
-            [python, "-P", "-X", "utf8", "-m", "vaultmem.hosts.dsh.server", plugin],
-            input='{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n',
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=ANSWER_SECONDS,
-            creationflags=NO_WINDOW,
-            check=False,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise StorageError(tr("The engine did not answer: {cause}", cause=error)) from error
-    if '"result"' not in done.stdout:
-        cause = (done.stdout or done.stderr).strip().rpartition("\n")[2] or done.returncode
-        raise StorageError(tr("The engine did not answer: {cause}", cause=cause))
+    command, pipe = (
+        [python, "-P", "-X", "utf8", "-m", "vaultmem.hosts.dsh.server", str(plugin)],
+        subprocess.PIPE,
+    )
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, bufsize=0, creationflags=NO_WINDOW
+    ) as engine:
+        assert engine.stdin and engine.stdout
+        (deadline := threading.Timer(ANSWER_SECONDS, engine.kill)).start()
+        try:
+            engine.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "check"}\n')
+            cause = _failure_in(engine.stdout)
+        finally:
+            deadline.cancel()
+    if cause is not None:
+        raise StorageError(tr("The engine did not answer: {cause}", cause=cause or engine.returncode))
+
+
+def _failure_in(output: IO[bytes]) -> str | None:
+    """The error in the engine's answer, or the last thing that it printed if it gave none."""
+    line = ""
+    for line in (each.decode(errors="replace").strip() for each in output):
+        if line.startswith('{"jsonrpc"'):
+            error = json.loads(line).get("error")
+            return str(error["message"]) if error else None
+    return line
 
 
 def examine(root: VaultFolder) -> Iterator[Finding]:

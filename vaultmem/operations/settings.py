@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vaultmem import folder_lists
 from vaultmem.companion import persona
-from vaultmem.errors import StorageError
+from vaultmem.errors import InputError, StorageError
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.messages import marked, reason_for, tr
@@ -39,14 +39,27 @@ def create_folder(caller: Caller, path: Path) -> None:
         ) from error
 
 
+def new_vault() -> Path:
+    return Path.home() / "Vault"
+
+
 def suggested_vault() -> Path:
-    return configured_vault() or next(iter(known_vaults()), Path.home() / "Vault")
+    remembered = configured_vault()
+    return remembered if remembered and remembered.is_dir() else next(iter(known_vaults()), new_vault())
+
+
+def full_path(typed: str) -> Path:
+    path = Path(os.path.expanduser(typed.strip().strip('"')))
+    if not path.is_absolute():
+        raise InputError(tr("Give the folder's full path, such as {example}.", example=new_vault()))
+    return path
 
 
 def init(vault: OpenVault, caller: Caller, language: str) -> Setup:
     caller.require_person()
-    home.choose_as_default(vault.path, vault.root.name)
+    home.cancel_move(vault.path)
     store, is_new = vault.store, setup.set_up(vault.store, language)
+    home.choose_as_default(vault.path, vault.root.name)  # only now, so that a failure keeps the old default
     is_known = (vault.path / ".obsidian").is_dir()
     return Setup(vault.path / store.folder(), is_new, store.settings.language, is_known)
 

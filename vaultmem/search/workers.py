@@ -21,7 +21,7 @@ from vaultmem.storage.processes import NO_WINDOW
 
 MIN_NOTES_EACH = 750  # fewer take less time than starting a worker
 MAX_NOTES_EACH = 6_000  # then the parent commits, so that searches see a huge vault fill up
-MAX_WORKERS = 4  # each takes about 100 MB
+MAX_WORKERS = 3  # each takes about 125 MB, and all must stay under 500
 NOTES_PER_STEP = 50
 
 log = logging.getLogger("vaultmem")
@@ -79,6 +79,7 @@ def _work() -> None:
         if builder.passages and (builder.is_full or number == len(notes)):
             written.append(builder.write(folder))
             builder = SegmentBuilder()
+            gc.collect()  # else the cycles that parsing leaves would grow with the share
         if number % NOTES_PER_STEP == 0:
             _send(NOTES_PER_STEP)
     _send((written, troubles))

@@ -52,10 +52,14 @@ def note_move(old: Path, new: Path) -> None:
     update_config(moved=_moves_except_from(new) | {str(old): str(new)}, **default)
 
 
+def cancel_move(vault: Path) -> None:
+    """Lets a vault be written again whose memory once moved away."""
+    update_config(moved=_moves_except_from(vault))
+
+
 def choose_as_default(vault: Path, name: str) -> None:
-    """Also if its memory once moved away."""
     names = read_config().get("names", {}) | {str(vault): name}
-    update_config(vault=str(vault), moved=_moves_except_from(vault), names=names)
+    update_config(vault=str(vault), names=names)
 
 
 def machine() -> str:

@@ -6,11 +6,10 @@ vault is answered with what there is to choose from.
 
 import json
 import sys
-from pathlib import Path
 
 import msgspec
 
-from vaultmem.errors import InputError, VaultmemError
+from vaultmem.errors import VaultmemError
 from vaultmem.interfaces.settings_page.page import Json, parsed
 from vaultmem.memory.caller import OWNER
 from vaultmem.messages import CHINESE, ENGLISH, speaking, tr
@@ -38,9 +37,7 @@ def offer() -> Json:
 
 
 def choose(request: Request) -> Json:
-    path = Path((request.vault or "").strip().strip('"')).expanduser()
-    if not path.is_absolute():
-        raise InputError(tr("Give the folder's full path, such as {example}.", example=Path.home() / "Vault"))
+    path = settings.full_path(request.vault or "")
     if not path.exists():
         settings.create_folder(OWNER, path)
     with OpenVault(path) as vault:

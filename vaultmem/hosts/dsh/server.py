@@ -1,6 +1,7 @@
 """The engine process that the shim starts: `python -m vaultmem.hosts.dsh.server PLUGIN_FOLDER`."""
 
 import dataclasses
+import importlib
 import logging
 import os
 import sys
@@ -23,8 +24,9 @@ from vaultmem.hosts.stdio import take_standard_streams
 from vaultmem.interfaces import commands, tools
 from vaultmem.interfaces.call import Call
 from vaultmem.maintenance import plugin
-from vaultmem.memory.caller import MODEL, PERSON
+from vaultmem.memory.caller import MODEL, OWNER, PERSON
 from vaultmem.messages import ENGLISH, speaking, tr
+from vaultmem.operations import search
 from vaultmem.operations.vault import OpenVault, language_of
 from vaultmem.session.host import Step
 from vaultmem.session.live import LiveSession
@@ -85,8 +87,11 @@ class Server:
     def _conversation(self, session: Json) -> LiveSession:
         return self._manager.conversation(session_from(session), session.get("directory") or "")
 
-    def on_ping(self) -> str:
-        return __version__
+    def on_check(self) -> None:
+        """For `vaultmem setup`. Compiled libraries are loaded late, and a virus scanner may have taken one."""
+        importlib.import_module("rjieba")
+        with OpenVault(self._binding.present_vault()) as vault:
+            search.recall(vault, OWNER, "记忆可以使用吗")
 
     def on_start(self) -> None:
         """Catch up on the sessions that the last run may have left half recorded."""

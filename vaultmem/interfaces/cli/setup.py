@@ -35,12 +35,14 @@ def setup_command(lang: str | None, yes: bool) -> None:
       vaultmem setup
       vaultmem --vault D:\\笔记 setup --yes
     """
-    is_chosen_now = bool(_named_vault()) or not settings.configured_vault()
-    vault = _init(lang, yes=yes)
+    is_chosen_now = bool(_named_vault()) or not _has_remembered_vault()
+    path = _named_vault() or _vault_for_setup(yes=yes)
+    vault = _init(path, lang)
+    found = installing.found_profiles(OWNER)
     # Before the plugin can write, so that imported memories keep their numbers.
     for source in importing.find_other_plugins(OWNER):
-        _offer_import(vault, source, yes=yes)
-    found = installing.found_profiles(OWNER)
+        # When setup is repeated, an import that is missing was declined or undone.
+        _offer_import(vault, source, default=vault.path not in found.values(), yes=yes)
     if not found:
         output.say(
             tr("DSH has no profile yet. If you use the desktop app, start it once and run this again.")
@@ -72,7 +74,9 @@ def init_command(lang: str | None) -> None:
       vaultmem init
       vaultmem --vault D:\\笔记 init --lang zh
     """
-    _init(lang)
+    named, remembered = _named_vault(), settings.configured_vault()
+    # The remembered vault is never made anew: it may be on a drive that is unplugged.
+    _init(named or remembered or _offer_vaults(), lang, may_create=bool(named) or not remembered)
     output.say(tr("To use it in DSH: vaultmem setup"))
 
 
@@ -80,11 +84,33 @@ def _named_vault() -> str | Path | None:
     return given_vault() or os.environ.get("VAULTMEM_VAULT")
 
 
-def _init(lang: str | None, *, yes: bool = False) -> OpenVault:
-    named, remembered = _named_vault(), settings.configured_vault()
-    path = Path(named or remembered or (settings.suggested_vault() if yes else _offer_vaults())).expanduser()
-    # The remembered vault is never made anew: it may be on a drive that is unplugged.
-    if not path.exists() and (named or not remembered):
+def _has_remembered_vault() -> bool:
+    return bool((remembered := settings.configured_vault()) and remembered.is_dir())
+
+
+def _vault_for_setup(*, yes: bool) -> Path:
+    if _has_remembered_vault():
+        return settings.suggested_vault()
+    if remembered := settings.configured_vault():
+        missing = tr("The vault {path} is not there. Plug its drive in, or choose another.", path=remembered)
+        if yes:
+            raise InputError(f"{missing} (vaultmem --vault DIR setup)")
+        output.tell(missing)
+    if yes:
+        return settings.suggested_vault()
+    # A stray word must not put the vault in the current folder, which may be a download that is later deleted.
+    while True:
+        try:
+            return settings.full_path(str(_offer_vaults()))
+        except InputError as error:
+            if error.__cause__ or not sys.stdin.isatty():
+                raise
+            output.tell(str(error))
+
+
+def _init(given: str | Path, lang: str | None, *, may_create: bool = True) -> OpenVault:
+    path = Path(os.path.expanduser(given))
+    if may_create and not path.exists():
         settings.create_folder(OWNER, path)
     vault, caller = owner(path)
     done = settings.init(vault, caller, lang or system_language())
@@ -113,12 +139,15 @@ def _init(lang: str | None, *, yes: bool = False) -> OpenVault:
 
 def _offer_vaults() -> Path:
     known = settings.known_vaults()
-    if known:
-        output.tell(tr("Obsidian knows these vaults:"))
-        output.tell("\n".join(f"  {number}. {path}" for number, path in enumerate(known, 1)))
-    question = tr("Which one? Type its number, or any folder") if known else tr("Folder of the vault")
+    output.tell(tr("Where should the memory be kept?"))
+    for number, path in enumerate(known, 1):
+        output.tell(f"  {number}. {path}")
+    if (new := settings.new_vault()) not in known:
+        known.append(new)
+        output.tell(f"  {len(known)}. " + tr("{path} (a new vault)", path=new))
+    question = tr("Which one? Type its number, or any folder")
     try:
-        suggestion = ("1" if known else str(settings.suggested_vault())) if sys.stdin.isatty() else None
+        suggestion = "1" if sys.stdin.isatty() else None
         answer = str(click.prompt(question, default=suggestion, err=True)).strip().strip('"')
     except click.Abort as error:
         command = click.get_current_context().info_name
@@ -148,9 +177,12 @@ def _switches(profile: str, served: Path | None, *, default: bool, yes: bool) ->
 
 def _install(vault: OpenVault, profile: str, *, yes: bool) -> bool:
     """One broken profile does not stop the others."""
-    ask_to_quit_desktop(profile, yes)
     try:
+        ask_to_quit_desktop(profile, yes)
         installing.install_plugin(vault, OWNER, profile)
+    except click.Abort:
+        output.tell(tr("The desktop app was left out. Quit it, and run this again."))
+        return False
     except (VaultmemError, OSError) as error:
         output.tell(str(error))
         return False
@@ -158,7 +190,7 @@ def _install(vault: OpenVault, profile: str, *, yes: bool) -> bool:
     return True
 
 
-def _offer_import(vault: OpenVault, source: importing.Source, *, yes: bool) -> None:
+def _offer_import(vault: OpenVault, source: importing.Source, *, default: bool, yes: bool) -> None:
     found = tr("Found {plugin}'s data in {path}.", plugin=source.plugin, path=source.path)
     if not source.can_be_imported:
         output.say(found)
@@ -172,8 +204,10 @@ def _offer_import(vault: OpenVault, source: importing.Source, *, yes: bool) -> N
         return
     if has_news:
         output.say("\n".join([found, lines[0]]))
-        if _agrees(tr("Import it?"), default=True, yes=yes):
+        if _agrees(tr("Import it?"), default=default, yes=yes):
             output.say("\n".join(_import(vault, source, preview=False)[1]))
+        else:
+            output.say(tr("It was not imported."))
 
 
 def _import(vault: OpenVault, source: importing.Source, *, preview: bool) -> tuple[bool, list[str]]:

@@ -13,6 +13,7 @@ window.__ModuleLoader__.load({
         download: 'It first has to install its engine. That downloads about 50 MB of libraries, and Python if needed.',
         install: 'Set up memory',
         again: 'Install the engine again',
+        another: 'Choose another vault',
         looking: 'Looking for uv or Python…',
         preparing: 'Step 1 of 2: preparing Python…',
         downloading: 'Step 2 of 2: downloading and installing…',
@@ -33,6 +34,7 @@ window.__ModuleLoader__.load({
         download: '使用前需要先安装引擎，大约下载 50 MB；电脑上没有 Python 时还会下载 Python。',
         install: '开始设置',
         again: '重新安装引擎',
+        another: '换一个仓库',
         looking: '正在查找 uv 或 Python……',
         preparing: '第 1 步，共 2 步：正在准备 Python……',
         downloading: '第 2 步，共 2 步：正在下载并安装……',
@@ -114,7 +116,7 @@ window.__ModuleLoader__.load({
     }
 
     /**
-     * Shows `page` once there is an engine and a vault. It is given a button that repairs the engine.
+     * Shows `page` once there is an engine and a vault. It is given the buttons to show if those fail.
      * @param {{api: Function, language: string, page: (repair: any) => any}} props
      */
     function Setup({ api, language, page }) {
@@ -132,6 +134,7 @@ window.__ModuleLoader__.load({
       const button = label => h(Install, { words, state, label, install: () => api('setup', { body: {} }).then(setState) })
       const onDone = said => (setRemarks([words.done, ...said]), setState(null))
       const hasFailed = state.failure || state.uvCommand
+      const another = h('div', null, h('button', { onClick: () => setState({ stage: 'vault' }) }, words.another))
       const stages = {
         engine: () => h(Fragment, null, h('p', null, words.introduction), h(Hint, null, words.download), button(words.install)),
         installing: () => h(Progress, { words, state }),
@@ -139,7 +142,7 @@ window.__ModuleLoader__.load({
         ready: () => h(Fragment, null,
           remarks.length > 0 && h('p', { className: 'vm-inset vm-text', role: 'status' }, remarks.join('\n')),
           hasFailed && button(words.again),
-          page(hasFailed ? null : button(words.again))),
+          page(h(Fragment, null, another, !hasFailed && button(words.again)))),
       }
       return stages[state.stage]()
     }

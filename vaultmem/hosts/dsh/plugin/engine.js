@@ -79,14 +79,16 @@ export class Engine {
   }
 
   /**
-   * Keeps the engine down while its files are replaced. Turns go on without memory, and are recorded afterwards.
-   * @param {() => Promise<void>} work
+   * Keeps the engine down while its files or its vault are replaced. Turns go on without memory, and are recorded afterwards.
+   * @template T
+   * @param {() => Promise<T>} work
+   * @returns {Promise<T>}
    */
   async holdDuring(work) {
     this.#isHeld = true
     try {
       await this.#endChild()
-      await work()
+      return await work()
     } finally {
       this.#isHeld = false
       this.#failures = 0

@@ -69,26 +69,21 @@ export class Installer {
     return hash.digest('hex')
   }
 
-  /** An environment that works is kept, so that a failed upgrade leaves the old engine. */
-  async install() {
+  /**
+   * An environment that works is kept, so that a failed upgrade leaves the old engine.
+   * @param {{everything: boolean}} options Whether to replace the libraries too, since one may be damaged.
+   */
+  async install({ everything }) {
     this.step = 'looking'
     this.lines = []
     mkdirSync(this.folder, { recursive: true })
     const uv = await this.#firstThatRuns(uvCommands(), '--version')
-    if (uv) {
-      const isReady = await this.#firstThatRuns([[this.python]], '--version')
-      if (!isReady) await this.#perform('preparing', [...uv, 'venv', '--clear', '--python', '>=3.11', this.home])
-      const options = ['--python', this.python, '--reinstall-package', 'dsh-vaultmem']
-      await this.#perform('downloading', [...uv, 'pip', 'install', ...options, this.source])
-    } else {
-      const pip = [this.python, '-m', 'pip']
-      if (!(await this.#firstThatRuns([pip], '--version'))) {
-        const python = await this.#firstThatRuns(pythonCommands(), '-c', IS_SUITABLE)
-        if (!python) throw new NoInstaller()
-        await this.#perform('preparing', [...python, '-m', 'venv', '--clear', this.home])
-      }
-      await this.#perform('downloading', [...pip, 'install', '--no-input', '--disable-pip-version-check', this.source])
-    }
+    const pip = [this.python, '-m', 'pip']
+    if (!(await this.#firstThatRuns([uv ? [this.python] : pip], '--version'))) await this.#prepare(uv)
+    const command = uv
+      ? [...uv, 'pip', 'install', '--python', this.python, everything ? '--reinstall' : '--reinstall-package=dsh-vaultmem']
+      : [...pip, 'install', '--no-input', '--disable-pip-version-check', ...(everything ? ['--force-reinstall'] : [])]
+    await this.#perform('downloading', [...command, this.source])
     writeFileSync(this.stamp, this.sourceDigest)
   }
 
@@ -116,6 +111,17 @@ export class Installer {
       child.on('error', error => (onLine(error.message), resolve(false)))
       child.on('close', code => resolve(code === 0))
     })
+  }
+
+  /**
+   * A Python that is here comes first, since uv's download of one is blocked on some networks.
+   * @param {string[] | null} uv
+   */
+  async #prepare(uv) {
+    const python = await this.#firstThatRuns(pythonCommands(), '-c', IS_SUITABLE)
+    if (python) return this.#perform('preparing', [...python, '-m', 'venv', '--clear', this.home])
+    if (uv) return this.#perform('preparing', [...uv, 'venv', '--clear', '--python', '>=3.11', this.home])
+    throw new NoInstaller()
   }
 
   /** @param {string[][]} commands @param {...string} args */

@@ -26,10 +26,10 @@ export class Setup {
     ctx.effect(() => () => this.#installer.cancel())
     // The person has agreed once already, and an upgraded package needs the engine of its own version.
     const installed = this.#installer.installedDigest
-    if (installed && installed !== this.#installer.sourceDigest) this.#install()
+    if (installed && installed !== this.#installer.sourceDigest) this.#install({ everything: false })
 
     const routes = {
-      setup: { GET: () => this.#state(), POST: () => (this.#install(), this.#state()) },
+      setup: { GET: () => this.#state(), POST: () => (this.#install({ everything: true }), this.#state()) },
       'setup-vault': {
         GET: language => this.#ask({ language }),
         POST: async (language, request) => this.#choose(language, await request.json()),
@@ -50,12 +50,13 @@ export class Setup {
     return { stage: binding ? 'ready' : installedDigest ? 'vault' : 'engine', ...this.#outcome }
   }
 
-  async #install() {
+  /** @param {{everything: boolean}} options */
+  async #install(options) {
     if (this.#isInstalling) return
     this.#isInstalling = true
     this.#outcome = {}
     try {
-      const install = () => this.#installer.install()
+      const install = () => this.#installer.install(options)
       await (binding ? this.engine.holdDuring(install) : install())
     } catch (error) {
       this.#outcome = error instanceof NoInstaller ? { uvCommand: INSTALL_UV } : { failure: error.message }
@@ -65,13 +66,21 @@ export class Setup {
 
   /** @param {string} language @param {{vault?: string, imports?: string[]}} choice */
   async #choose(language, { vault, imports }) {
-    if (binding || this.#isChoosing) return { remarks: [] } // from a second window
+    if (this.#isChoosing) return { remarks: [] } // from a second window
+    const bind = async () => {
+      const answer = await this.#ask({ language, vault: vault ?? '', imports })
+      loadBinding(this.profile.dir)
+      return answer
+    }
     this.#isChoosing = true
-    const answer = await this.#ask({ language, vault: vault ?? '', imports })
-    this.#isChoosing = false
-    loadBinding(this.profile.dir)
-    if (binding) this.onBound()
-    return answer
+    try {
+      if (binding) return await this.engine.holdDuring(bind)
+      const answer = await bind()
+      if (binding) this.onBound()
+      return answer
+    } finally {
+      this.#isChoosing = false
+    }
   }
 
   /** @param {object} request */
