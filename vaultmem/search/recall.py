@@ -123,7 +123,7 @@ class Ranker:
             if len(documents):
                 # People are named in messages to them, not in their own, so a speaker's name says little.
                 weight = term.weight * (0.2 if term in speakers else 1)
-                scores += weight * self._term_scores(documents, counts)
+                scores += self._term_scores(documents, counts, weight)
                 by_thread += weight * self._thread_scores(documents, counts) if layout.receivers else 0
         if by_thread.any():
             scores *= 1 + SESSION_BOOST * layout.spoken * (by_thread / by_thread.max())[layout.threads]
@@ -160,19 +160,20 @@ class Ranker:
         """In live documents. One document can come more than once."""
         found = [self._postings(TEXT, form) for form in term.forms]
         found += [self._postings(PARTS, term.forms[0])] if term.forms[0].isascii() else []
-        named, _ = self._postings(NAMES, term.forms[0])
-        documents, counts = _joined([*found, (named, np.full(len(named), NAME_COUNT))])
+        if len(named := self._postings(NAMES, term.forms[0])[0]):
+            found.append((named, np.full(len(named), NAME_COUNT)))
+        documents, counts = _joined(found)
         live = self._layout.live[documents]
         return documents[live], counts[live]
 
-    def _term_scores(self, documents: Documents, counts: Floats) -> Floats:
+    def _term_scores(self, documents: Documents, counts: Floats, weight: float) -> Floats:
         layout = self._layout
         total = _sums(documents, counts, layout.size + 1)
-        weight = rarity(int(np.count_nonzero(total)), layout.population)
+        weight *= (K1 + 1) * rarity(int(np.count_nonzero(total)), layout.population)
         for distance, receivers in layout.receivers.items():
             np.add.at(total, receivers[documents], NEIGHBOURS[distance] * counts)
         saturated: Floats = total[:-1] / (total[:-1] + layout.damping)
-        return weight * (K1 + 1) * saturated
+        return weight * saturated
 
     def _thread_scores(self, documents: Documents, counts: Floats) -> Floats:
         layout = self._layout

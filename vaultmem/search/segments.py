@@ -114,7 +114,7 @@ class Segment:
         self.size: int = listed.doc_count_all()
         self._reader = SegmentReader(storage, schema, listed)
         self._terms = self._reader._terms
-        self.block = lru_cache(CACHED_TERMS)(self._block)
+        self._cached_block = lru_cache(CACHED_TERMS)(self._read_block)
 
     @_reading()
     def _column(self, name: str) -> bytes:
@@ -154,10 +154,13 @@ class Segment:
         info = self._terms._tindex.get(self._terms._keycoder(TEXT, _encoded(term)))
         return int(_TERM_INFO.unpack(info)[2]) if info else 0
 
-    @_reading()
-    def _block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
+    def block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
         if field in (NAMES, PARTS) and term[0] not in self._initials:
             return None
+        return self._cached_block(field, term)
+
+    @_reading()
+    def _read_block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
         info = self._terms._tindex.get(self._terms._keycoder(field, _encoded(term)))
         if info is None:
             return None
@@ -183,7 +186,7 @@ class Segment:
         return self._column("vocabulary").decode("utf-8", "surrogatepass")
 
     def close(self) -> None:
-        self.block.cache_clear()
+        self._cached_block.cache_clear()
         self._reader.close()
 
 
