@@ -43,7 +43,9 @@ def test_each_transcript_shows_what_the_command_prints(run, page):
 
 @pytest.mark.parametrize("page", ["README.md", "README.zh.md"])
 def test_the_readmes_two_commands(run, page):
-    running, testing = (line for line in blocks(page, "sh")[0].split("\n") if line.startswith("python"))
+    running, testing = (
+        line for line in "\n".join(blocks(page, "sh")).split("\n") if line.startswith("python")
+    )
     assert "obsidian://" in run(*shlex.split(running.partition("--vault sample_vault")[2])).stdout
     assert testing in (PROJECT / ".ci/run").read_text(encoding="utf-8").split("\n")
 

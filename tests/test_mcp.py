@@ -276,7 +276,7 @@ def test_without_a_vault_each_call_says_what_to_do_until_there_is_one(run, conne
     agent = connect(vault=None, LANGUAGE="zh_CN")
     needed = {"vault_context": {"message": "hello"}, "vault_read": {"id": "M-001"}}
     for name in agent.tools():
-        assert "run `vaultmem init`" in agent.refused(name, **needed.get(name, {}))
+        assert "run `vaultmem setup`" in agent.refused(name, **needed.get(name, {}))
     run("init")
     assert agent.use("vault_remember", text="The user drinks oolong.")["id"] == "M-001"
 
