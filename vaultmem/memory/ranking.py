@@ -34,14 +34,16 @@ def choose(
     Anchors in `fill` are outside the budget of tokens.
     """
     chosen: dict[NoteInfo, Choice] = {}
-    matches = [
+    matches = (
         Choice(m.memory, marked("matches {words}", words=", ".join(m.words)))
         for m in relevance.matches(cue, candidates)
-    ]
-    for choice in [*matches, *(Choice(memory, group_of(memory)) for memory in fill)]:
+    )
+    for choice in itertools.chain(matches, (Choice(memory, group_of(memory)) for memory in fill)):
+        if len(chosen) >= count:
+            break
         memory = choice.memory
         cost = 0 if choice.reason == "anchors" else estimate_tokens(memory.line)
-        if memory.id not in skip and memory.note not in chosen and cost <= tokens and len(chosen) < count:
+        if memory.id not in skip and memory.note not in chosen and cost <= tokens:
             chosen[memory.note] = choice
             tokens -= cost
     return list(chosen.values())

@@ -1,5 +1,8 @@
 """Where one session stands: its scope, its transcript, and what it may see."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -61,10 +64,20 @@ class Conversation:
         self.step = Step()
         """The latest."""
         self.announced: set[str] = set()
+        self._held = threading.local()
 
     @property
     def scope(self) -> str:
-        return scopes.directory_scope(self.store, self.directory)
+        return getattr(self._held, "scope", "") or scopes.directory_scope(self.store, self.directory)
+
+    @contextmanager
+    def holding_scope(self) -> Iterator[None]:
+        """Finding the scope reads the disk, and a step needs it many times. Other threads still find their own."""
+        self._held.scope = self.scope
+        try:
+            yield
+        finally:
+            del self._held.scope
 
     @property
     def caller(self) -> Caller:

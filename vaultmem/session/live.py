@@ -66,7 +66,7 @@ class LiveSession(Conversation):
             with suppress(VaultmemError):  # a vault that cannot be written can still be told
                 self.store.merge_arrivals()
                 adoption.adopt(self.store)
-        with self._stepping:
+        with self._stepping, self.holding_scope():
             self.step = step
             if self.compactor.is_due(step) and step.may_relieve:
                 return Preparation(step.section or "", needs_relief=True)
