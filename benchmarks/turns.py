@@ -44,7 +44,7 @@ def main() -> None:
                 for text in sentences[:MEMORIES]:
                     memories.add(engine.store, text[:200], keywords=next(keywords))
             talk(engine.store, *sentences[MEMORIES : 2 * MEMORIES], source="earlier:session")
-            plugin.install("sdk", engine.root)
+            plugin.install("sdk", engine.root, "en")
         bare.start()
         ours.start()  # with no index yet, so the first turns run beside the first indexing
 
