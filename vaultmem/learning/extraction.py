@@ -20,7 +20,7 @@ from vaultmem.learning.evidence import (
 )
 from vaultmem.learning.hindsight import Hindsight
 from vaultmem.learning.model import Line, ModelClient, memory_line
-from vaultmem.memory import lifecycle, ranking, strength
+from vaultmem.memory import lifecycle, ranking, relevance, strength
 from vaultmem.messages import marked
 from vaultmem.notes import memories, observations, overview, transcripts
 from vaultmem.notes.memories import LEARNED, Memory
@@ -55,9 +55,11 @@ class Findings:
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     """What a model should see before it writes memories: the matches, what is still open, then the newest."""
     believed, count = memories.believed(store, (GLOBAL, scope)), store.settings.related_memories
-    matching = [choice.memory for choice in ranking.choose(believed, text, count=count * 2 // 3)]
+    matching = [match.memory for match in relevance.matches(text, relevance.Candidates(believed))][
+        : count * 2 // 3
+    ]
     others = sorted(believed, key=lambda memory: memory.is_pending)[::-1]
-    return [choice.memory for choice in ranking.choose((), fill=[*matching, *others], count=count)]
+    return [choice.memory for choice in ranking.choose(fill=[*matching, *others], count=count)]
 
 
 def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch, *, again: bool = False) -> Findings:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from vaultmem.memory import relevance
+from vaultmem.memory.relevance import Match
 from vaultmem.messages import marked
 from vaultmem.notes.memories import LASTING, Memory
 from vaultmem.storage.catalog import NoteInfo
@@ -21,24 +21,20 @@ class Choice:
 
 
 def choose(
-    candidates: Sequence[Memory],
-    cue: str = "",
+    matches: Sequence[Match] = (),
     *,
     fill: Sequence[Memory] = (),
     tokens: float = math.inf,
     count: float = math.inf,
     skip: Container[str] = (),
 ) -> list[Choice]:
-    """The candidates that bear on the cue, best first, and then `fill`, as far as the budget goes.
+    """The matches, and then `fill`, as far as the budget goes.
 
     Anchors in `fill` are outside the budget of tokens.
     """
     chosen: dict[NoteInfo, Choice] = {}
-    matches = (
-        Choice(m.memory, marked("matches {words}", words=", ".join(m.words)))
-        for m in relevance.matches(cue, candidates)
-    )
-    for choice in itertools.chain(matches, (Choice(memory, group_of(memory)) for memory in fill)):
+    matching = (Choice(m.memory, marked("matches {words}", words=", ".join(m.words))) for m in matches)
+    for choice in itertools.chain(matching, (Choice(memory, group_of(memory)) for memory in fill)):
         if len(chosen) >= count:
             break
         memory = choice.memory

@@ -4,7 +4,7 @@ A word counts by how rare it is among the memories, and by where it stands: a wh
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -62,7 +62,33 @@ def _is_character(term: str) -> bool:
     return len(term) == 1 and bool(RUN.match(term))
 
 
-def matches(cue: str, candidates: Sequence[Memory]) -> list[Match]:
+class Candidates:
+    """Memories by their terms, so that a cue need not be compared with each. Not safe to share between threads."""
+
+    def __init__(self, memories: Sequence[Memory] = ()) -> None:
+        self.memories: Sequence[Memory] = ()
+        self._places: dict[NoteInfo, int] = {}
+        self._by_term: defaultdict[str, list[NoteInfo]] = defaultdict(list)
+        self.replace(memories)
+
+    def replace(self, memories: Sequence[Memory]) -> None:
+        """Only the notes that have come or gone are read."""
+        places = {memory.note: place for place, memory in enumerate(memories)}
+        gone = self._places.keys() - places.keys()
+        for term in {term for note in gone for term in note.view(_profile).terms}:
+            self._by_term[term] = [note for note in self._by_term[term] if note not in gone]
+        for note in places.keys() - self._places.keys():
+            for term in note.view(_profile).terms:
+                self._by_term[term].append(note)
+        self.memories, self._places = memories, places
+
+    def having_any(self, terms: set[str]) -> list[Memory]:
+        """In the order in which they were given."""
+        places = {self._places[note] for term in terms for note in self._by_term.get(term, ())}
+        return [self.memories[place] for place in sorted(places)]
+
+
+def matches(cue: str, candidates: Candidates) -> list[Match]:
     """Those that bear on it, best first. The longer the cue, the more they must share with it."""
     cue = f"{cue}\n{identifier_words(cue)}"
     topical = topic_words(cue)
@@ -70,11 +96,9 @@ def matches(cue: str, candidates: Sequence[Memory]) -> list[Match]:
     if not asked:
         return []
     sought, characters = asked | set(filter(is_pair, everything)), set(filter(_is_character, asked))
-    profiles = [(memory, memory.note.view(_profile)) for memory in candidates]
-    sharing = [
-        (memory, each, sought & each.terms) for memory, each in profiles if not each.terms.isdisjoint(sought)
-    ]
-    population = max(len(candidates), MIN_POPULATION)
+    profiles = ((memory, memory.note.view(_profile)) for memory in candidates.having_any(sought))
+    sharing = [(memory, each, sought & each.terms) for memory, each in profiles]
+    population = max(len(candidates.memories), MIN_POPULATION)
     spread = Counter(term for _, _, shared in sharing for term in shared)
     rarities = {term: rarity(count, population) / rarity(1, population) for term, count in spread.items()}
     found = []
@@ -89,7 +113,9 @@ def matches(cue: str, candidates: Sequence[Memory]) -> list[Match]:
         )
     # But many Chinese words are one character, and in 我的猫叫什么 they are all that there is to go by.
     if not found and 0 < len(characters) == sum(map(str.isalnum, topical)) <= TINY_CUE_CHARACTERS:
-        holding = [memory for memory in candidates if all(each in memory.text for each in characters)]
+        holding = [
+            memory for memory in candidates.memories if all(each in memory.text for each in characters)
+        ]
         found = [Match(memory, TEXT / len(holding), sorted(characters)) for memory in holding]
     threshold = _threshold(len(required_terms(topical)))
     return sorted((each for each in found if each.score >= threshold), key=lambda match: match.score)[::-1]

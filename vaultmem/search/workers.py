@@ -1,6 +1,7 @@
 """Indexing many new notes on several cores. Each worker writes whole segments, and the parent commits them.
 
-They are plain subprocesses: multiprocessing would run the calling program's main module again.
+They are plain subprocesses: multiprocessing would run the calling program's main module again. They have low
+priority, so that a chat does not wait for a core.
 """
 
 import gc
@@ -17,7 +18,7 @@ from typing import Any
 
 from vaultmem.search.inverting import Troubles, add_passage
 from vaultmem.search.segments import SegmentBuilder
-from vaultmem.storage.processes import NO_WINDOW
+from vaultmem.storage.processes import LOW_PRIORITY, NO_WINDOW
 
 MIN_NOTES_EACH = 750  # fewer take less time than starting a worker
 MAX_NOTES_EACH = 6_000  # then the parent commits, so that searches see a huge vault fill up
@@ -49,7 +50,11 @@ def _run(task: object, advance: Callable[[int], None]) -> tuple[list[Any], Troub
     command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
     try:
         with subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, creationflags=NO_WINDOW
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=subprocess.DEVNULL,
+            creationflags=NO_WINDOW | LOW_PRIORITY,
         ) as worker:
             assert worker.stdin and worker.stdout
             with worker.stdin:
@@ -70,6 +75,8 @@ def _send(message: object) -> None:
 
 
 def _work() -> None:
+    if sys.platform != "win32":
+        os.nice(10)
     gc.disable()
     vault, folder, notes = pickle.load(sys.stdin.buffer)
     builder, written, troubles = SegmentBuilder(), [], Troubles()

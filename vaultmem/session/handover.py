@@ -83,7 +83,7 @@ def _note(conversation: Conversation, session_id: str) -> str:
     found = [each for each in reversed(observations.of_session(store, session_id)) if caller.sees(each.scope)]
     unfinished = [each.line for each in found if each.kind == "unfinished"]
     pending = [m for m in memories.everything(store)[::-1] if m.is_pending and caller.sees(m.scope)]
-    still_open = [choice.memory.line for choice in ranking.choose((), fill=pending, tokens=UNFINISHED_TOKENS)]
+    still_open = [choice.memory.line for choice in ranking.choose(fill=pending, tokens=UNFINISHED_TOKENS)]
     others = [each.line for each in found if not each.is_reflection and each.kind != "unfinished"]
     listed, left_out = conversation.card_lines()
     return store.render(

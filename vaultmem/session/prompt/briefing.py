@@ -31,7 +31,7 @@ def brief(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Briefing
     settings, briefing = store.settings, Briefing()
     current = [m for m in in_scope if m.is_current or (m.pinned and m.status == memories.DORMANT)]
     ranked = strength.strongest_first(current, strength.session_days(store), settings)
-    for choice in ranking.choose((), fill=ranking.by_turns(ranked, settings.remembered_lines), tokens=tokens):
+    for choice in ranking.choose(fill=ranking.by_turns(ranked, settings.remembered_lines), tokens=tokens):
         briefing.groups[choice.reason].append(choice.memory.line)
         briefing.shown.add(choice.memory.id)
         briefing.reasons[choice.memory.id] = marked("in the section ({reason})", reason=choice.reason)

@@ -11,7 +11,7 @@ from vaultmem.companion import signals
 from vaultmem.learning import consolidation
 from vaultmem.learning.health import Health
 from vaultmem.learning.model import is_refused
-from vaultmem.memory import ranking, scopes
+from vaultmem.memory import ranking, relevance, scopes
 from vaultmem.messages import marked
 from vaultmem.notes import memories, observations, transcripts
 from vaultmem.notes.memories import Memory
@@ -56,7 +56,7 @@ class Prompt:
         self._told = Told()
         self._withheld: dict[str, str] = {}
         self._in_scope: list[Memory] = []
-        self._believed: list[Memory] = []
+        self._believed = relevance.Candidates()
         self._refused: list[str] = []
         self._in_scope_of: tuple[object, ...] = ()
         self._day: date | None = None
@@ -92,7 +92,7 @@ class Prompt:
             ]
             self._refused = [memory.id for memory in found if is_refused(memory, self._withheld)]
             self._in_scope = [memory for memory in found if memory.id not in self._refused]
-            self._believed = [memory for memory in self._in_scope if memory.is_believed]
+            self._believed.replace([memory for memory in self._in_scope if memory.is_believed])
 
     def advance(self, step: Step) -> Delivery:
         identity = character.identity(self._conversation)
@@ -169,7 +169,9 @@ class Prompt:
 
     def _agenda(self, *, is_new_session: bool) -> list[str]:
         self._day = self._store.now().date()
-        lines, named = agenda.lines(self._conversation, self._believed, is_new_session=is_new_session)
+        lines, named = agenda.lines(
+            self._conversation, self._believed.memories, is_new_session=is_new_session
+        )
         for memory in named:
             self._told.add(memory)
         return lines
@@ -291,7 +293,9 @@ class Prompt:
         return self._store.render("prompts/tail.md", is_mid_turn=True, **parts) if related or past else ""
 
     def _matching(self, text: str, tokens: int, count: int) -> list[str]:
-        chosen = ranking.choose(self._believed, text, tokens=tokens, count=count, skip=self._told.shown)
+        chosen = ranking.choose(
+            relevance.matches(text, self._believed), tokens=tokens, count=count, skip=self._told.shown
+        )
         for choice in chosen:
             self._told.add(choice.memory)
             self.at_tail[choice.memory.id] = choice.reason
