@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.helpers import contents
+from tests.support.helpers import contents, replace_in
 from tests.support.local import memory, observation
 from vaultmem.text import estimate_tokens
 
@@ -18,6 +18,14 @@ def outgrown(store):
 def test_a_memory_comes_up_by_a_keyword_alone(chat, vm, outgrown):
     vm.remember("用户对花生过敏。", keywords=["宫保鸡丁", "外卖"])
     assert "花生过敏" in chat.say("晚上点个宫保鸡丁").tail
+
+
+def test_keywords_edited_in_mid_session_take_the_place_of_the_old(chat, engine, vm, vault, outgrown):
+    record = vm.remember("Allergic to peanuts.", keywords=["satay"])
+    chat.say("plan the trip")
+    replace_in(vault / record.path, "satay", "takeaway")
+    engine.root.announce([record.path])
+    assert ["peanuts" in chat.say(said).tail for said in ("order satay", "order a takeaway")] == [False, True]
 
 
 def test_a_rule_arrives_with_the_tool_call(chat, vm, outgrown):
