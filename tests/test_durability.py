@@ -82,6 +82,20 @@ def test_a_fault_at_any_step_leaves_all_of_a_change_or_none(store, vault, error)
     assert step > 10
 
 
+def test_a_change_that_empties_a_folder_is_taken_back_after_a_kill_at_any_step(store, vault):
+    for step in itertools.count():
+        only = memories.add(store, f"port {step}").note
+        before, writer = contents(vault), OpenVault(vault).store
+        with Fault(step, Killed) as fault, writer.change("delete") as change:
+            change.put(only.path, None)
+        with OpenVault(vault) as restarted, restarted.store.writer.locked():
+            assert contents(vault) == before or restarted.store.writer.journal.changes()[-1].cause == "delete"
+        if not fault.has_struck:
+            break
+        (vault / only.path).unlink(missing_ok=True)
+    assert step > 3 and not (vault / only.path).parent.exists()
+
+
 def test_a_file_that_another_program_holds_is_retried(store, monkeypatch):
     refusals, replace = iter([True, True, False, True]), os.replace
 

@@ -6,13 +6,14 @@ import os
 import queue
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 import pytest
 
 import vaultmem
-from tests.support.helpers import PROJECT, chat_file, chat_line, contents, replace_in, wait_for, write
+from tests.support.helpers import PROJECT, chat_file, chat_line, contents, replace_in, talk, wait_for, write
 from tests.support.windows import IS_WINDOWS, NOTHING, READING, held, held_briefly, only_windows
 from vaultmem.api import VaultMemory
 from vaultmem.errors import StorageError
@@ -21,6 +22,7 @@ from vaultmem.memory import scopes
 from vaultmem.operations.vault import OpenVault
 from vaultmem.search import segments
 from vaultmem.storage import files, home, root, watch
+from vaultmem.storage.journal import Journal
 
 SECRET = "zebra9417"
 
@@ -67,10 +69,52 @@ def test_forgetting_clears_the_open_index_of_another_version(segment, vm, engine
         assert not vm.forget(SECRET).held and SECRET not in str(contents(engine.root.state))
 
 
-def test_forgetting_names_a_segment_that_it_cannot_clear(segment, run, short_pauses, caplog):
+def test_forgetting_names_a_segment_that_it_cannot_clear(segment, run, short_pauses):
     with held(segment, READING):
-        assert "Forgotten, except" in run("forget", SECRET, "--yes").stdout
-    assert str(segment) in caplog.text
+        assert f"{segment}\nForgotten, except" in run("forget", SECRET, "--yes").stdout
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_forgetting_is_refused_while_a_transcript_cannot_be_read(store, run, vault, short_pauses, is_new):
+    talk(store, f"The code is {SECRET}")
+    (file,) = vault.rglob("S-001*.md")
+    if not is_new:
+        store.catalog.save()
+    with held(file, NOTHING):
+        assert f"{file.name} cannot be read" in run("forget", SECRET, "--yes", status=2).stderr
+    run("forget", SECRET, "--yes")
+    assert SECRET not in str(contents(vault))
+
+
+def test_forgetting_names_a_note_of_the_persons_that_it_cannot_read(vm, engine, vault, short_pauses):
+    vm.remember(f"The code is {SECRET}")
+    with held(write(vault, "diary.md", SECRET), NOTHING):
+        assert vm.forget(SECRET).remaining == ("diary.md",)
+
+
+@pytest.mark.parametrize("name", ["traces.json", "health.json"])
+def test_forgetting_names_a_state_file_that_it_cannot_read(vm, engine, short_pauses, name):
+    vm.remember(f"The code is {SECRET}")
+    with held(file := write(engine.root.state, name, "{}"), NOTHING):
+        assert vm.forget(SECRET).held == (str(file),)
+
+
+def test_forgetting_changes_nothing_while_the_record_of_the_change_stays_held(
+    vm, engine, vault, short_pauses, monkeypatch
+):
+    vm.remember(f"The code is {SECRET}")
+    before, apply = contents(vault), Journal._apply
+    with ExitStack() as holder, monkeypatch.context() as patch:
+
+        def while_scanned(*arguments):
+            holder.enter_context(held(engine.root.state / "pending", READING))
+            apply(*arguments)
+
+        patch.setattr(Journal, "_apply", while_scanned)
+        with pytest.raises(StorageError, match="nothing was changed"):
+            vm.forget(SECRET)
+    assert contents(vault) == before
+    assert vm.forget(SECRET).deleted and SECRET not in str([contents(vault), contents(engine.root.state)])
 
 
 def test_a_segment_that_forgetting_could_not_clear_goes_with_the_next_change(segment, vm, short_pauses):
@@ -136,7 +180,7 @@ def test_a_change_to_a_note_that_stays_held_changes_nothing(vm, vault, short_pau
     assert vm.correct("M-001", "port 6543").id == "M-002"
 
 
-def test_a_note_that_was_held_when_its_edit_was_reported_is_read_later(vm, engine, vault):
+def test_a_note_that_was_held_when_its_edit_was_reported_is_read_later(vm, engine, vault, short_pauses):
     path = vm.remember("port 5432").path
     assert vm.read("M-001")
     replace_in(vault / path, "port 5432", "port 65432")
@@ -144,6 +188,36 @@ def test_a_note_that_was_held_when_its_edit_was_reported_is_read_later(vm, engin
         engine.root.announce([path])
         assert "port 5432" in engine.store.catalog.at(path).body
     assert wait_for(lambda: "port 65432" in engine.store.catalog.at(path).body)
+
+
+def test_reading_waits_for_an_edited_note_that_is_held_briefly(vm, run, vault):
+    replace_in(file := vault / vm.remember("port 5432").path, "\nport 5432", "\nport 65432")
+    with held_briefly(file, NOTHING):
+        assert run("read", "M-001", "--json")["text"] == "port 65432"
+
+
+def test_an_unreadable_note_that_is_then_deleted_is_not_named(vm, engine, vault, short_pauses):
+    with held(file := write(vault, "diary.md", SECRET), NOTHING):
+        engine.root.announce(["diary.md"])
+        assert engine.store.catalog.unread() == ["diary.md"]
+    file.unlink()
+    assert engine.store.catalog.unread() == []
+
+
+def test_excluded_notes_stay_out_while_obsidians_settings_cannot_be_read(vm, vault, engine, short_pauses):
+    write(vault, "Private/a.md", "heron")
+    with held(write(vault, ".obsidian/app.json", '{"userIgnoreFilters": ["Private/"]}'), NOTHING):
+        engine.root.announce([""])
+        with pytest.raises(StorageError, match=r"app\.json cannot be read"):
+            vm.search("heron")
+    assert not vm.search("heron")
+
+
+def test_the_configuration_is_not_taken_for_empty_while_it_stays_held(run, short_pauses):
+    home.update_config(profiles=["kept"])
+    with held(home.folder() / "config.json", NOTHING):
+        assert "config.json cannot be read" in run("init", status=2).stderr
+    assert home.read_config()["profiles"] == ["kept"]
 
 
 def test_the_configuration_is_not_lost_by_being_held():
@@ -182,6 +256,14 @@ def test_watching_indexes_an_edit_that_keeps_size_and_time(edit_unseen, vm, engi
     assert vm.search("heron")
     edit_unseen(file, "heron", "egret", engine)
     assert wait_for(lambda: vm.search("egret")) and not vm.search("heron")
+
+
+def test_forgetting_clears_the_index_of_text_that_an_unseen_edit_took_out(edit_unseen, vm, engine, vault):
+    file = write(vault, "a.md", f"code {SECRET}")
+    assert vm.search(SECRET)
+    edit_unseen(file, SECRET, "x" * len(SECRET), engine)
+    vm.forget(SECRET)
+    assert not vm.search(SECRET) and SECRET not in str(contents(engine.root.state))
 
 
 def test_a_memory_edited_at_the_same_size_and_time_reaches_other_processes(

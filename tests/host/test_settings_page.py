@@ -139,6 +139,16 @@ def test_a_memory_is_changed_where_it_is_listed_by_keyboard_alone(open_page, loo
     expect(page.get_by_role("tab", name="Settings", selected=True)).to_be_focused()
 
 
+def test_forgetting_names_a_file_that_it_could_not_clear(open_page, store):
+    unreadable = store.root.state / "traces.json"
+    unreadable.unlink(missing_ok=True)
+    unreadable.mkdir()
+    page = open_page()
+    row(page, "花生").get_by_role("button", name="Forget", exact=True).click()
+    page.get_by_role("button", name="Forget for good").click()
+    expect(page.locator(".vm-outcome p")).to_contain_text(str(unreadable))
+
+
 def learn_a_port(web):
     """And have one claim dropped."""
     said = "The staging database is on port 6543."

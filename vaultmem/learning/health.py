@@ -8,6 +8,7 @@ from datetime import datetime
 import msgspec
 from filelock import FileLock
 
+from vaultmem.errors import StorageError
 from vaultmem.reports import Dropped
 from vaultmem.storage import files
 from vaultmem.storage.root import VaultFolder
@@ -44,19 +45,24 @@ class UsageStats(msgspec.Struct):
 
 class Health:
     def __init__(self, root: VaultFolder) -> None:
-        self._file = root.state / "health.json"
+        self.file = root.state / "health.json"
 
     def read(self) -> UsageStats:
-        with suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(files.retry_if_locked(self._file.read_bytes), type=UsageStats)
+        with suppress(StorageError):  # a turn can do without
+            return self._stored()
+        return UsageStats()
+
+    def _stored(self) -> UsageStats:
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(files.read_or_empty(self.file), type=UsageStats)
         return UsageStats()
 
     @contextmanager
     def changing(self) -> Iterator[UsageStats]:
-        with FileLock(self._file.with_suffix(".lock")):
-            stats = self.read()
+        with FileLock(self.file.with_suffix(".lock")):
+            stats = self._stored()
             yield stats
-            files.replace_file(self._file, msgspec.json.encode(stats))
+            files.replace_file(self.file, msgspec.json.encode(stats))
 
     def note_call(
         self, now: datetime, tokens: int, failure: str = "", description: str = "", waiting_for: str = ""

@@ -29,7 +29,7 @@ from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.links import stem
 from vaultmem.storage.names import MAX_TITLE_WIDTH, title_from
-from vaultmem.storage.root import EVERYTHING
+from vaultmem.storage.root import EVERYTHING, within
 
 MIN_TEXT_BYTES, MAX_TEXT_CHARACTERS = 3, 2000
 DISTINCTIVE_BYTES = 12  # a shorter text, such as "ok", is not hunted for in other places
@@ -125,8 +125,17 @@ def _as_id(store: NoteStore, target: str) -> str:
         return ""
 
 
+def _require_readable(store: NoteStore) -> None:
+    """A plan that passed over a note of ours would leave the text in it."""
+    for path in store.catalog.unread():
+        if store.catalog.at(path) or (store.single("settings") and within(path, store.folder())):
+            store.writer.peek(path)
+            store.root.announce([path])
+
+
 class _Planner:
     def __init__(self, store: NoteStore) -> None:
+        _require_readable(store)
         self.plan = Plan()
         self._store = store
         notes = store.readable("observations")

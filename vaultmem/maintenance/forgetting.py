@@ -1,7 +1,8 @@
 """Forgetting: the one thing that rewrites evidence, and the one change that cannot be undone."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from vaultmem.errors import StorageError
@@ -67,13 +68,26 @@ def forget(
             _carry_out(store, change, plan, store.words["forgotten"])
             _note(store, change, plan)
         held = _clear_state(store, index, plan, set(change.staged))
+        _note_followed(store)
+    return replace(report(plan, _still_holding(store, plan), leftovers), held=held)
+
+
+def _still_holding(store: NoteStore, plan: Plan) -> Iterator[str]:
+    """A note that cannot be read may hold it too."""
+    for path in (
+        dict.fromkeys([*store.catalog.paths(), *store.catalog.unread()]) if plan.phrases.texts else ()
+    ):
+        with suppress(StorageError):
+            if not plan.phrases.are_in(f"{path}\n{store.writer.peek(path)}"):
+                continue
+        yield path
+
+
+def _note_followed(store: NoteStore) -> None:
+    with suppress(OSError):  # it only saves looking again
         home.write_state(
             store.root.state / _FOLLOWED, {"digest": store.catalog.derived(forgotten.TYPE, _digest_of)}
         )
-    holding = (
-        path for path in store.catalog.paths() if plan.phrases.are_in(f"{path}\n{store.writer.peek(path)}")
-    )
-    return replace(report(plan, holding if plan.phrases.texts else (), leftovers), held=held)
 
 
 def redact_stored(store: NoteStore, index: Index) -> int:
@@ -82,7 +96,7 @@ def redact_stored(store: NoteStore, index: Index) -> int:
         with store.change("redact") as change:
             plan = plan_for_credentials(store)
             _carry_out(store, change, plan, credentials.MARKER)
-        _clear_state(store, index, plan, set(change.staged))
+        _warn_of(_clear_state(store, index, plan, set(change.staged)))
     return sum(content is not None for content in change.staged.values())
 
 
@@ -105,8 +119,8 @@ def follow_other_machines(store: NoteStore, index: Index) -> None:
             _mend_old_names(store, change)
             if any(not store.was_forgotten(name) for name in plan.ids):
                 _note(store, change, plan)
-        _clear_state(store, index, plan, set(change.staged))
-    home.write_state(state, {"digest": store.catalog.derived(forgotten.TYPE, _digest_of)})
+        _warn_of(_clear_state(store, index, plan, set(change.staged)))
+    _note_followed(store)
 
 
 def _digest_of(notes: list[NoteInfo]) -> str:
@@ -142,14 +156,14 @@ def _note(store: NoteStore, change: ChangeSet, plan: Plan) -> None:
 
 
 def _clear_state(store: NoteStore, index: Index, plan: Plan, paths: set[str]) -> tuple[str, ...]:
-    """Returns the files that another program kept from being cleared, and warns of them."""
+    """Returns the files that another program kept from being cleared."""
 
     def holds_it(passage: Passage) -> bool:
         is_named = passage.path in paths or passage.id in plan.gone or passage.key in plan.keys
         return is_named or plan.phrases.are_in(f"{passage.path}\n{passage.text}\n{passage.keywords}")
 
     state = store.root.state
-    held = index.purge(holds_it)
+    held = index.purge(holds_it, plan.phrases.texts)
     try:
         traces.purge(store, plan.phrases.are_in)
     except StorageError:
@@ -160,9 +174,12 @@ def _clear_state(store: NoteStore, index: Index, plan: Plan, paths: set[str]) ->
     held += files.wipe([*state.glob("catalog-*.bin"), *state.glob(files.TEMPORARY_PATTERN)])
     store.catalog.catch_up()
     store.catalog.save()
-    if held:
-        log.warning("%s", about_held(map(str, held)))
     return tuple(map(str, held))
+
+
+def _warn_of(held: Sequence[str]) -> None:
+    if held:
+        log.warning("%s", about_held(held))
 
 
 def about_held(held: Iterable[str]) -> str:

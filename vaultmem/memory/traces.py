@@ -25,9 +25,8 @@ class Trace(msgspec.Struct, frozen=True, array_like=True):
 
 def read(store: NoteStore) -> dict[str, Trace]:
     """By the memory's id."""
-    with suppress(OSError, msgspec.DecodeError):
-        content = files.retry_if_locked((store.root.state / FILE).read_bytes)
-        return msgspec.json.decode(content, type=dict[str, Trace])
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(files.read_or_empty(store.root.state / FILE), type=dict[str, Trace])
     return {}
 
 

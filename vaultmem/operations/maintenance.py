@@ -1,9 +1,10 @@
 """Looking after the vault as a whole. All of it is for the person alone."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from vaultmem.errors import InputError, NotFoundError
+from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.learning.health import Health
 from vaultmem.maintenance import doctor, forgetting, history, moving, plugin
 from vaultmem.maintenance.doctor import Finding as Finding
@@ -60,8 +61,12 @@ def forget(
     if preview:
         return forgetting.preview(vault.store, target, as_text=as_text, words=words)
     done = forgetting.forget(vault.store, vault.index, target, as_text=as_text, words=words)
-    with Health(vault.root).changing() as stats:
-        stats.last_dropped = []  # any of them may say it in other words
+    health = Health(vault.root)
+    try:
+        with health.changing() as stats:
+            stats.last_dropped = []  # any of them may say it in other words
+    except (OSError, StorageError):
+        return replace(done, held=(*done.held, str(health.file)))
     return done
 
 

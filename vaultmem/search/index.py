@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from vaultmem.errors import StorageError
 from vaultmem.messages import reason_for, tr
-from vaultmem.search.passage import PROBLEM, Passage
+from vaultmem.search.passage import PROBLEM, TEXT, Passage
 from vaultmem.search.segments import DamagedIndexError, Snapshot, latest_version
+from vaultmem.search.terms import required_terms, search_form
 from vaultmem.storage import files
 from vaultmem.storage.obsidian import exclusion_test
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-INDEX_VERSION = 6
+INDEX_VERSION = 7
 """Raise it whenever passages, terms or columns change. The new folder is then filled from the notes."""
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
@@ -105,9 +106,10 @@ class Index:
             self._writer.erase()
             self._hints.add([EVERYTHING])
 
-    def purge(self, holds_it: Callable[[Passage], bool]) -> list[Path]:
+    def purge(self, holds_it: Callable[[Passage], bool], texts: Iterable[str]) -> list[Path]:
         """A deleted passage stays in its segment's file, so write those segments again that have such a one.
 
+        Notes that are indexed with one of the `texts` are read again, since a stamp can miss an edit.
         Returns the files that may still hold it, because another program keeps them as they are.
         """
         with self._updating:
@@ -118,6 +120,7 @@ class Index:
             with suppress(DamagedIndexError, OSError):
                 if latest_version(self._folder)[0] >= 0:
                     self._hints.add([EVERYTHING])
+                    self._written |= self._read(lambda snapshot: _paths_with(snapshot, texts))
                     self._update()
                 with self._reading:
                     self.close()
@@ -189,6 +192,15 @@ class Index:
         if is_excluded := exclusion_test(self._root.path):
             return {path: stamp for path, stamp in present.items() if not is_excluded(path)}
         return present
+
+
+def _paths_with(snapshot: Snapshot, texts: Iterable[str]) -> set[str]:
+    """Those with a passage that has all the words of one text."""
+    found: set[int] = set()
+    for text in texts:
+        if having := [set(snapshot.counts(TEXT, term)) for term in required_terms(search_form(text))]:
+            found |= set.intersection(*having)
+    return {snapshot.paths[document] for document in found}
 
 
 def _indexed(snapshot: Snapshot, hinted: set[str]) -> Stamps:

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
 from vaultmem.messages import marked
 from vaultmem.storage import files, ids
@@ -25,7 +25,7 @@ from vaultmem.text import encoding_of
 
 T = TypeVar("T")
 
-CACHE_NAME = "catalog-2.bin"
+CACHE_NAME = "catalog-3.bin"
 UNFINISHED_MERGE = marked("it has the marks of an unfinished merge")
 LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
@@ -169,6 +169,13 @@ class Catalog:
             self.catch_up()
             return list(self._stamps)
 
+    def unread(self) -> list[str]:
+        """The notes that could not be opened. What is known of them, if anything, may be out of date."""
+        with self.mutex:
+            self._retry_time = 0
+            self.catch_up()
+            return sorted(self._unread)
+
     def others_in(self, folder: str) -> list[str]:
         """The notes below a folder that are not ours."""
         prefix = folder and folder + "/"
@@ -206,7 +213,6 @@ class Catalog:
         with self.mutex:
             if self._unread and time.monotonic() > self._retry_time:
                 self._hints.add(self._unread)
-                self._unread.clear()
             if self._hints:
                 hinted = self._hints.take()
                 try:
@@ -232,18 +238,26 @@ class Catalog:
                         self._reread(path, new)
                         # No other process could tell from the stamp.
                         has_outdated_cache |= old == new and self._entries.get(path) is not before
+                    elif new is None:
+                        self._unread.discard(path)
                 has_outdated_cache |= under == EVERYTHING and self._unsaved > 100
             if has_outdated_cache and not self._held:
                 self.save()
 
     def _reread(self, path: str, stamp: int | None) -> None:
+        is_patient = not self._unread  # one wait in vain is enough
+        self._unread.discard(path)
         if stamp is None:
             self._unsaved += 1
             self._checksums.pop(path, None)
             self._put(path, None, None)
             return
+
+        def opening() -> BinaryIO:
+            return (self._root.disk_path / path).open("rb")
+
         try:
-            with (self._root.disk_path / path).open("rb") as stream:
+            with files.retry_if_locked(opening) if is_patient else opening() as stream:
                 content = stream.read(_HEAD_BYTES)
                 is_marked = _MARK.match(content.decode(encoding_of(content), "replace"))
                 content = content + stream.read(MAX_READ_BYTES) if is_marked else b""

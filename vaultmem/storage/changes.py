@@ -149,11 +149,8 @@ class VaultWriter:
             ) from error
 
     def peek(self, path: str) -> str:
-        """As it is on disk, or else empty. An open change set does not hold on to it."""
-        try:
-            return decode(files.read_if_present(self.root.disk_path / path) or b"", "replace")
-        except OSError:
-            return ""
+        """As it is on disk, in whatever encoding. An open change set does not hold on to it."""
+        return decode(files.read_or_empty(self.root.disk_path / path, path), "replace")
 
     @contextmanager
     def locked(self) -> Iterator[None]:

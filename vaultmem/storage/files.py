@@ -11,6 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from vaultmem.errors import StorageError
+from vaultmem.messages import reason_for, tr
+
 T = TypeVar("T")
 
 # On Windows an editor, indexer or virus scanner that holds a file open blocks it for a moment.
@@ -39,6 +42,16 @@ def read_if_present(file: Path) -> bytes | None:
         return retry_if_locked(file.read_bytes)
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def read_or_empty(file: Path, name: str = "") -> bytes:
+    """Only a missing file is empty. To take an unreadable one so would lose what it holds, or overlook it."""
+    try:
+        return read_if_present(file) or b""
+    except OSError as error:
+        raise StorageError(
+            tr("{path} cannot be read: {reason}.", path=name or file, reason=reason_for(error))
+        ) from error
 
 
 def temporary_name() -> str:

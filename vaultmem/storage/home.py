@@ -22,8 +22,8 @@ def folder() -> Path:
 def read_state(file: Path) -> dict[str, Any]:
     """A JSON object that can be thrown away: a missing or damaged file reads as empty."""
     try:
-        state = json.loads(files.retry_if_locked(file.read_bytes))
-    except (OSError, ValueError):
+        state = json.loads(files.read_or_empty(file))
+    except ValueError:
         return {}
     return state if isinstance(state, dict) else {}
 

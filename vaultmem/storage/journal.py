@@ -151,8 +151,7 @@ class Journal:
             files.replace_file(self._pending, msgspec.msgpack.encode(record))
             self._apply(record.edits, contents)
             if is_private:
-                self._write_emptied(record)
-                files.remove(self._pending)
+                self._commit_privately(record)
             else:
                 files.rename(self._pending, self._file(record.number))
         except BaseException:
@@ -164,6 +163,14 @@ class Journal:
         if record.number % _ROTATE_EVERY == 0:
             with suppress(OSError):
                 self._rotate()
+
+    def _commit_privately(self, record: ChangeRecord) -> None:
+        self._write_emptied(record)
+        try:
+            files.remove(self._pending)
+        except OSError:  # it still has the text, so the change must not count as done
+            files.remove(self._file(record.number))
+            raise
 
     def _apply(self, edits: list[Edit], contents: dict[str, bytes | None]) -> None:
         # All content is on disk before the first rename, so a full disk stops us while nothing has changed.
@@ -219,6 +226,7 @@ class Journal:
             if (earlier := edit.reverse(content)) is None:
                 files.remove(file)
             else:
+                self._make_folders(file.parent)  # the change may have emptied it
                 files.write_new(file.with_name(edit.temporary), earlier, like=file)
                 files.rename(file.with_name(edit.temporary), file)
         self._settle_folders(edits)

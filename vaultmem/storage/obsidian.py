@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from vaultmem.errors import StorageError
 from vaultmem.storage.home import read_state
 from vaultmem.storage.names import comparable
 
@@ -31,7 +32,7 @@ def known_vaults() -> list[Path]:
     """The vaults in Obsidian's list that still exist, most recently opened first."""
     listed = []
     for folder in _registry_folders():
-        with suppress(AttributeError, KeyError, TypeError, ValueError):
+        with suppress(AttributeError, KeyError, TypeError, ValueError, StorageError):
             vaults = read_state(folder / "obsidian" / "obsidian.json")["vaults"].values()
             listed += [(float(vault.get("ts", 0)), Path(vault["path"])) for vault in vaults]
     return list(dict.fromkeys(path for _, path in sorted(listed, reverse=True) if path.is_dir()))

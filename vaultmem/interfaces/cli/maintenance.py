@@ -149,6 +149,8 @@ def forget_command(target: str, as_text: bool, with_words: bool, yes: bool) -> N
     if not yes and not (can_ask and click.confirm(tr("Forget this? It cannot be undone."), err=True)):
         raise InputError(tr("Nothing was forgotten. Add --yes to do it without being asked."))
     done = forget()
+    if done.held:
+        output.say(maintenance.about_held(done.held))
     output.say(tr("Forgotten, except in the files named above.") if done.held else tr("Forgotten."))
     if words := list(dict.fromkeys(each.word for each in done.leftovers)):
         output.say(tr("Its words remain in the places listed above. To take them too:"))

@@ -76,8 +76,8 @@ def file_of(store: NoteStore) -> Path:
 
 
 def read(store: NoteStore) -> Runs:
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(files.retry_if_locked(file_of(store).read_bytes), type=Runs)
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(files.read_or_empty(file_of(store)), type=Runs)
     return Runs()
 
 

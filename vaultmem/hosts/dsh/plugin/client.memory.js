@@ -55,12 +55,12 @@ window.__ModuleLoader__.load({
       async function forget() {
         if (!isReady) return
         setBusy(true)
-        const { error, remaining } = await api('forget', { body: { ...body, confirmed: true } })
+        const { error, remaining, warning } = await api('forget', { body: { ...body, confirmed: true } })
         setBusy(false)
         if (error) return setPreview({ ...preview, error })
         EDITORS.forEach(action => drafts.delete(draftKey(memory, action)))
         const rest = remaining.length ? fill(words.forget_remaining, { notes: remaining.join(', ') }) : ''
-        report({ text: words.outcomes.forget + rest })
+        report({ text: `${words.outcomes.forget}${rest} ${warning}`.trim() })
       }
       const offered = taken.length ? taken : preview?.words ?? []
       const group = ([heading, items]) => h('div', { key: heading },
