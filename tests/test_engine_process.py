@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -47,17 +48,17 @@ def shim(vm, run, tmp_path):
     folder = next((tmp_path / "dsh-home").rglob("binding.json")).parent
     command = [sys.executable, "-P", "-X", "utf8", "-m", "vaultmem.hosts.dsh.server", folder]
     pipe = subprocess.PIPE
-    with (
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, creationflags=NO_WINDOW) as process,
-        ThreadPoolExecutor(1) as thread,
-    ):
-        started = Shim(process, str(tmp_path))
-        thread.submit(started.peer.serve, started.answer, 0)
-        try:
-            started.call("start")
-            yield started
-        finally:
-            process.kill()
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, creationflags=NO_WINDOW) as process:
+        with ThreadPoolExecutor(1) as thread:
+            started = Shim(process, str(tmp_path))
+            thread.submit(started.peer.serve, started.answer, 0)
+            try:
+                started.call("start")
+                yield started
+            finally:
+                process.kill()
+        with suppress(OSError):  # a late answer may still be in the buffer of the broken pipe
+            process.stdin.close()
 
 
 def test_the_first_search_is_answered(shim):
