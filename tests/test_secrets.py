@@ -27,7 +27,7 @@ HIDE = [
     '<property name="password" value="<S>"/>',
     "- name: DB_PASSWORD\n  value: <S>",
     "machine example.com login me password <S>",
-    "//registry.npmjs.org/:_authToken=<L>",
+    "//registry.example.org/:_authToken=<L>",
     "requirepass <S>",
     "mysqldump -h db \\\n  -u root -p'<S>' shop",
     'psql "host=db password=<S> user=app"',

@@ -1,12 +1,13 @@
 """What is particular to Windows: open files, file times, watching, encodings and paths."""
 
 import ast
+import errno
 import locale
 import os
 import queue
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -115,6 +116,64 @@ def test_forgetting_changes_nothing_while_the_record_of_the_change_stays_held(
             vm.forget(SECRET)
     assert contents(vault) == before
     assert vm.forget(SECRET).deleted and SECRET not in str([contents(vault), contents(engine.root.state)])
+
+
+def test_forgetting_clears_the_index_while_obsidians_settings_cannot_be_read(vm, engine, vault, short_pauses):
+    vm.remember(f"The code is {SECRET}")
+    assert vm.search(SECRET)
+    with held(write(vault, ".obsidian/app.json", "{}"), NOTHING):
+        assert not vm.forget("M-001").held
+    assert SECRET not in str(contents(engine.root.state))
+
+
+def test_forgetting_is_refused_while_a_folder_of_transcripts_cannot_be_listed(store, run, vault, monkeypatch):
+    talk(store, f"The code is {SECRET}")
+    folder, scandir = next(vault.rglob("S-001*.md")).parent, os.scandir
+
+    def refusing(path):
+        if str(path).endswith(folder.name):
+            raise PermissionError(errno.EACCES, "Access is denied", path)
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", refusing)
+        assert f"{folder.name} cannot be read" in run("forget", SECRET, "--yes", status=2).stderr
+
+
+def test_what_a_sync_brings_back_goes_though_another_note_cannot_be_read(
+    vm, chat, engine, vault, short_pauses
+):
+    path = vm.remember(f"The code is {SECRET}").path
+    text = (vault / path).read_text(encoding="utf-8")
+    vm.forget("M-001")
+    write(vault, path, text)
+    with held(write(vault, "Memory/mine.md", "mine"), NOTHING):
+        engine.root.announce([""])
+        assert SECRET not in chat.say("hello there").section
+    assert SECRET not in str(contents(vault))
+
+
+def test_a_view_that_cannot_be_read_is_left_as_it_is(store, run, vault, short_pauses):
+    before = contents(vault)
+    with held(next(vault.rglob("*.base")), NOTHING):
+        run("init")
+    assert contents(vault) == before
+
+
+def test_no_model_is_called_while_its_tokens_cannot_be_counted(chat, host, engine, short_pauses):
+    chat.say("I use port 6543 for the staging database.")
+    host.learner.hurry("S-001")
+    with held(write(engine.root.state, "health.json", "{}"), NOTHING), suppress(StorageError):
+        host.learner.run_due()
+    assert not host.requests
+    host.clock.advance(hours=1)
+    host.learner.run_due()
+    assert host.requests
+
+
+def test_doctor_lists_an_unreadable_file_among_its_findings(store, run, vault, short_pauses):
+    with held(write(vault, ".obsidian/app.json", "{}"), NOTHING):
+        assert "app.json cannot be read" in run("doctor", status=2).stdout
 
 
 def test_a_segment_that_forgetting_could_not_clear_goes_with_the_next_change(segment, vm, short_pauses):

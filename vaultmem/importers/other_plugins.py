@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultmem.errors import InputError
+from vaultmem.errors import InputError, StorageError
 from vaultmem.importers import whale_pal
 from vaultmem.importers.text_file import read_text
 from vaultmem.storage.home import read_state
@@ -40,7 +40,7 @@ def find(dsh_home: Path) -> list[Source]:
 
 def _workspaces(dsh_home: Path) -> list[Path]:
     listed = []
-    with suppress(AttributeError, KeyError, TypeError):
+    with suppress(AttributeError, KeyError, TypeError, StorageError):
         records = read_state(dsh_home / "storages/workspace.json")["tables"]["workspaces"].values()
         listed = [Path(record["path"]) for record in records]
     return list(dict.fromkeys([*listed, Path.home(), Path.cwd()]))

@@ -49,10 +49,11 @@ class Health:
 
     def read(self) -> UsageStats:
         with suppress(StorageError):  # a turn can do without
-            return self._stored()
+            return self.stored()
         return UsageStats()
 
-    def _stored(self) -> UsageStats:
+    def stored(self) -> UsageStats:
+        """Unlike `read`, it fails if the file cannot be read."""
         with suppress(msgspec.DecodeError):
             return msgspec.json.decode(files.read_or_empty(self.file), type=UsageStats)
         return UsageStats()
@@ -60,7 +61,7 @@ class Health:
     @contextmanager
     def changing(self) -> Iterator[UsageStats]:
         with FileLock(self.file.with_suffix(".lock")):
-            stats = self._stored()
+            stats = self.stored()
             yield stats
             files.replace_file(self.file, msgspec.json.encode(stats))
 

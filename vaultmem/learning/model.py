@@ -171,6 +171,7 @@ class ModelClient:
     ) -> Answer:
         """With no keys, all that matters is whether the request is taken."""
         settings = self.store.settings
+        self.health.stored()  # a call that could not be counted would escape the daily cap
         if self.is_over_budget:
             raise CallFailedError(
                 OVER_BUDGET, marked("{tokens} tokens are spent", tokens=f"{settings.daily_tokens:,}")

@@ -39,18 +39,12 @@ def examine(store: NoteStore, index: Index) -> list[Finding]:
     store.catalog.refresh([EVERYTHING])
     evidence = _Evidence(store)
     checks = (_settings(store), _new_notes(store), _copies(store), _damage(store), evidence.findings)
-    findings = [
+    return [
         *itertools.chain(*checks),
         *_sources(store, evidence.present),
         *_credentials(store, evidence.with_credentials),
+        *_index(store, index),
     ]
-    if index.catch_up().rebuilt:
-        findings.append(
-            Finding("index", tr("The index was damaged, and has been rebuilt."), is_problem=False)
-        )
-    theirs = {path: problem for path, problem in index.problems().items() if not store.catalog.at(path)}
-    findings += [Finding("index", about_note(path, why), is_problem=False) for path, why in theirs.items()]
-    return findings
 
 
 def fix(store: NoteStore, index: Index) -> list[Finding]:
@@ -69,6 +63,17 @@ def fix(store: NoteStore, index: Index) -> list[Finding]:
         store.require_writable()
     forgetting.follow_other_machines(store, index)
     return done
+
+
+def _index(store: NoteStore, index: Index) -> Iterator[Finding]:
+    try:
+        if index.catch_up().rebuilt:
+            yield Finding("index", tr("The index was damaged, and has been rebuilt."), is_problem=False)
+        for path, why in index.problems().items():
+            if not store.catalog.at(path):
+                yield Finding("index", about_note(path, why), is_problem=False)
+    except StorageError as error:
+        yield Finding("index", str(error))
 
 
 def _settings(store: NoteStore) -> Iterator[Finding]:

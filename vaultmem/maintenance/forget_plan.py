@@ -96,6 +96,7 @@ class Plan:
 def plan_for(store: NoteStore, target: str, *, as_text: bool = False, words: Sequence[str] = ()) -> Plan:
     """`words` are texts that go too."""
     store.catalog.refresh([EVERYTHING])
+    _require_readable(store)
     planner, record_id = _Planner(store), "" if as_text else _as_id(store, target)
     if record_id:
         planner.start_from_id(record_id)
@@ -105,6 +106,7 @@ def plan_for(store: NoteStore, target: str, *, as_text: bool = False, words: Seq
 
 
 def plan_for_credentials(store: NoteStore) -> Plan:
+    _require_readable(store)
     return _Planner(store).finish(credentials.Credentials(store), only_cuts=True)
 
 
@@ -127,15 +129,17 @@ def _as_id(store: NoteStore, target: str) -> str:
 
 def _require_readable(store: NoteStore) -> None:
     """A plan that passed over a note of ours would leave the text in it."""
+    is_set_up = bool(store.single("settings"))
+    for kind in store.words["folders"] if is_set_up else ():
+        store.root.require_listable(store.folder(kind))
     for path in store.catalog.unread():
-        if store.catalog.at(path) or (store.single("settings") and within(path, store.folder())):
+        if store.catalog.at(path) or (is_set_up and within(path, store.folder())):
             store.writer.peek(path)
             store.root.announce([path])
 
 
 class _Planner:
     def __init__(self, store: NoteStore) -> None:
-        _require_readable(store)
         self.plan = Plan()
         self._store = store
         notes = store.readable("observations")

@@ -4,8 +4,10 @@ A page holds no memory, only embedded views, so it is written once and never goe
 """
 
 import re
+from contextlib import suppress
 from functools import cache
 
+from vaultmem.errors import StorageError
 from vaultmem.messages import LANGUAGES
 from vaultmem.notes.schema import OUR_PROPERTIES
 from vaultmem.notes.store import NoteStore
@@ -63,8 +65,9 @@ def outdated(store: NoteStore) -> dict[str, str]:
     """The new text, by path, of each page or view that is missing, or is as an earlier version wrote it."""
     language, texts = store.folder_language, {}
     for view, path in _view_paths(store).items():
-        if not (store.root.disk_path / path).exists() or fingerprint(store.writer.peek(path)) in _EARLIER:
-            texts[path] = templates.render(language, f"views/{view}.base")
+        with suppress(StorageError):  # one that cannot be read stays as it is
+            if not (store.root.disk_path / path).exists() or fingerprint(store.writer.peek(path)) in _EARLIER:
+                texts[path] = templates.render(language, f"views/{view}.base")
     if not (store.root.disk_path / (path := f"{store.folder('views')}/{SNIPPET}")).exists():
         hidden = sorted(OUR_PROPERTIES - set(_WORTH_SEEING.split()))
         texts[path] = templates.render(language, "views/snippet.css", hidden=hidden)

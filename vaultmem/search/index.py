@@ -117,7 +117,7 @@ class Index:
             held = [file for folder in others for file in files.wipe_folder(folder)]
             if not self._folder.exists():
                 return held
-            with suppress(DamagedIndexError, OSError):
+            with suppress(DamagedIndexError, OSError, StorageError):
                 if latest_version(self._folder)[0] >= 0:
                     self._hints.add([EVERYTHING])
                     self._written |= self._read(lambda snapshot: _paths_with(snapshot, texts))

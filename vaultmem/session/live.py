@@ -107,7 +107,7 @@ class LiveSession(Conversation):
         if route and route != self._noted_route:
             self._noted_route, health = route, self.runtime.learner.client.health
             if health.read().prompt != route:
-                with health.changing() as stats:
+                with suppress(VaultmemError, OSError), health.changing() as stats:  # only `status` needs it
                     stats.prompt = route
 
     def summarise(self, keys: list[str], tokens: int) -> str | None:

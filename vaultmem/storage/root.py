@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import tr
+from vaultmem.messages import reason_for, tr
 from vaultmem.storage import files, home, obsidian
 from vaultmem.text import digest
 
@@ -124,6 +124,17 @@ class VaultFolder:
         if stat.S_ISDIR(status.st_mode):
             return self._scan_folder(under)
         return {under: stamp_of(status)} if is_note(under) and stat.S_ISREG(status.st_mode) else {}
+
+    def require_listable(self, top: str) -> None:
+        """`scan` passes over a folder that it may not look into."""
+        errors: list[OSError] = []
+        list(os.walk(self.disk_path / top, onerror=errors.append))
+        for error in errors:
+            if isinstance(error, PermissionError):
+                path = Path(error.filename).relative_to(self.disk_path).as_posix()
+                raise StorageError(
+                    tr("{path} cannot be read: {reason}.", path=path, reason=reason_for(error))
+                )
 
     def _scan_folder(self, top: str) -> Stamps:
         found: Stamps = {}
