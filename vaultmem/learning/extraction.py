@@ -55,11 +55,9 @@ class Findings:
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     """What a model should see before it writes memories: the matches, what is still open, then the newest."""
     believed, count = memories.believed(store, (GLOBAL, scope)), store.settings.related_memories
-    matching = [match.memory for match in relevance.matches(text, relevance.Candidates(believed))][
-        : count * 2 // 3
-    ]
+    matching = relevance.matches(text, relevance.Candidates(believed))[: count * 2 // 3]
     others = sorted(believed, key=lambda memory: memory.is_pending)[::-1]
-    return [choice.memory for choice in ranking.choose(fill=[*matching, *others], count=count)]
+    return [choice.memory for choice in ranking.choose(matching, fill=others, count=count)]
 
 
 def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch, *, again: bool = False) -> Findings:

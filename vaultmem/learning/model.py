@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from vaultmem.errors import VaultmemError
-from vaultmem.learning.health import Health
+from vaultmem.learning.health import Health, UsageStats
 from vaultmem.learning.replies import Answer, answer_in
 from vaultmem.messages import labelled, marked, tr_stored
 from vaultmem.notes.memories import Memory
@@ -115,7 +115,10 @@ class ModelClient:
 
     @property
     def is_over_budget(self) -> bool:
-        return 0 < self.store.settings.daily_tokens <= self.health.read().spent_on(self.store.now())
+        return self._is_at_cap(self.health.read())
+
+    def _is_at_cap(self, stats: UsageStats) -> bool:
+        return 0 < self.store.settings.daily_tokens <= stats.spent_on(self.store.now())
 
     def ask(
         self,
@@ -171,8 +174,8 @@ class ModelClient:
     ) -> Answer:
         """With no keys, all that matters is whether the request is taken."""
         settings = self.store.settings
-        self.health.stored()  # a call that could not be counted would escape the daily cap
-        if self.is_over_budget:
+        # Not `read`: a call that could not be counted would escape the daily cap.
+        if self._is_at_cap(self.health.stored()):
             raise CallFailedError(
                 OVER_BUDGET, marked("{tokens} tokens are spent", tokens=f"{settings.daily_tokens:,}")
             )

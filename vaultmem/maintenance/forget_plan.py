@@ -134,7 +134,7 @@ def _require_readable(store: NoteStore) -> None:
         store.root.require_listable(store.folder(kind))
     for path in store.catalog.unread():
         if store.catalog.at(path) or (is_set_up and within(path, store.folder())):
-            store.writer.peek(path)
+            store.writer.peek(path)  # waits for it, and raises if it stays unreadable
             store.root.announce([path])
 
 

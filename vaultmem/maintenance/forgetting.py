@@ -74,9 +74,9 @@ def forget(
 
 def _still_holding(store: NoteStore, plan: Plan) -> Iterator[str]:
     """A note that cannot be read may hold it too."""
-    for path in (
-        dict.fromkeys([*store.catalog.paths(), *store.catalog.unread()]) if plan.phrases.texts else ()
-    ):
+    if not plan.phrases.texts:
+        return
+    for path in dict.fromkeys([*store.catalog.paths(), *store.catalog.unread()]):
         with suppress(StorageError):
             if not plan.phrases.are_in(f"{path}\n{store.writer.peek(path)}"):
                 continue

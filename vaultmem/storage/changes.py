@@ -144,9 +144,7 @@ class VaultWriter:
         try:
             return _decoded(path, files.read_if_present(self.root.disk_path / path))
         except OSError as error:
-            raise StorageError(
-                tr("{path} cannot be read: {reason}.", path=path, reason=reason_for(error))
-            ) from error
+            raise files.unreadable(path, error) from error
 
     def peek(self, path: str) -> str:
         """As it is on disk, in whatever encoding. An open change set does not hold on to it."""

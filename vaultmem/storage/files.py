@@ -49,9 +49,11 @@ def read_or_empty(file: Path, name: str = "") -> bytes:
     try:
         return read_if_present(file) or b""
     except OSError as error:
-        raise StorageError(
-            tr("{path} cannot be read: {reason}.", path=name or file, reason=reason_for(error))
-        ) from error
+        raise unreadable(name or str(file), error) from error
+
+
+def unreadable(name: str, error: OSError) -> StorageError:
+    return StorageError(tr("{path} cannot be read: {reason}.", path=name, reason=reason_for(error)))
 
 
 def temporary_name() -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import reason_for, tr
+from vaultmem.messages import tr
 from vaultmem.storage import files, home, obsidian
 from vaultmem.text import digest
 
@@ -131,10 +131,7 @@ class VaultFolder:
         list(os.walk(self.disk_path / top, onerror=errors.append))
         for error in errors:
             if isinstance(error, PermissionError):
-                path = Path(error.filename).relative_to(self.disk_path).as_posix()
-                raise StorageError(
-                    tr("{path} cannot be read: {reason}.", path=path, reason=reason_for(error))
-                )
+                raise files.unreadable(Path(error.filename).relative_to(self.disk_path).as_posix(), error)
 
     def _scan_folder(self, top: str) -> Stamps:
         found: Stamps = {}
