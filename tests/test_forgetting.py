@@ -215,6 +215,32 @@ def test_a_text_goes_as_a_whole_word_however_it_is_spelled(store, vm, target, te
     assert vm.read("S-001.1").text == left
 
 
+@pytest.mark.parametrize(
+    ("target", "text"),
+    [
+        ("Martin", "He likes a dry martini"),
+        ("194821", "Order 1948213 has shipped"),
+        ("Martin Lee", "They all drove for many long hours down to old StMartin yesterday"),
+    ],
+)
+def test_a_title_that_has_the_text_only_inside_a_word_stays(store, vm, target, text):
+    talk(store, text)
+    vm.remember(text)
+    before = store.catalog.paths()
+    assert not vm.forget(target).renamed and set(before) <= set(store.catalog.paths())
+
+
+@pytest.mark.parametrize(
+    ("target", "title"),
+    [("Martin Lee", "a long walk with Martin…"), ("db.internal/keys", "Host DB internal keys")],
+)
+def test_a_title_that_has_the_text_cut_or_cleaned_goes(vm, vault, target, title):
+    file = vault / vm.remember("He walks a lot").path
+    file.rename(file.with_name(f"M-001 {title}.md"))
+    vm.forget(target)
+    assert vm.read("M-001").path.endswith("/M-001.md")
+
+
 def test_the_index_is_cleared_only_where_it_held_the_text(store, vm, engine):
     talk(store, "an unrelated heron", source="test:one")
     vm.search("heron")

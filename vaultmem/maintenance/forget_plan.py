@@ -351,9 +351,8 @@ class _Planner:
                 plan.emptied[batch.path] = batch
         plan.emptied = {path: note for path, note in plan.emptied.items() if path not in plan.notes}
 
-    def _as_titles(self) -> list[str]:
-        titles = [title_from(text).rstrip("…") for text in self.plan.phrases.texts]
-        return [title.casefold() for title in titles if len(title) > 5]
+    def _as_titles(self) -> Phrases:
+        return Phrases(form for text in self.plan.phrases.texts for form in _forms_in_a_title(text))
 
     def _find_overviews(self) -> None:
         """A session's title and summary may paraphrase any of its messages."""
@@ -361,7 +360,7 @@ class _Planner:
         touched = {m.owner for m in plan.messages if not (m.is_own_output or self._only_cuts)}
         for session in transcripts.sessions(self._store):
             retold = f"{session.text('title')}\n{session.text('summary')}".strip()
-            is_cut_from_it = any(_overlaps(session.text("title").casefold(), each) for each in cleaned)
+            is_cut_from_it = cleaned.are_in(session.text("title"))
             if retold and (session.id in touched or plan.phrases.are_in(retold) or is_cut_from_it):
                 plan.untitled[session.id] = session
 
@@ -384,9 +383,8 @@ class _Planner:
                 plan.notes[note.path] = note
             elif plan.phrases.are_in(self._free_text(note)):
                 plan.scrubbed[note.path] = note
-            is_cut_from_it = any(_overlaps(title.casefold(), each) for each in cleaned)
             is_telling = (
-                (note.id or note.of, title) in openings or plan.phrases.are_in(title) or is_cut_from_it
+                (note.id or note.of, title) in openings or plan.phrases.are_in(title) or cleaned.are_in(title)
             )
             is_summed_up = note.path in plan.emptied or (note.path in plan.scrubbed and note.type == "ledger")
             if session := plan.untitled.get(note.id or note.of):
@@ -421,11 +419,12 @@ def free_properties(note: NoteInfo) -> list[str]:
     ]
 
 
-def _overlaps(title: str, phrase: str) -> bool:
-    """Also where the title was cut in the middle of the phrase."""
-    words = phrase.split()
-    openings = [" ".join(words[:count]) for count in range(1, len(words))]
-    return phrase in title or any(len(opening) > 5 and title.endswith(f"{opening}…") for opening in openings)
+def _forms_in_a_title(text: str) -> list[str]:
+    """Whole, and as a title ends that was cut in the middle of it."""
+    words = title_from(text).rstrip("…").split()
+    openings = [" ".join(words[:count]) for count in range(1, len(words) + 1)]
+    telling = [opening for opening in openings if len(opening) > 5]
+    return [*telling[-1:], *(f"{opening}…" for opening in telling[:-1])]
 
 
 def _loses_its_opening(plan: Plan, message: Message) -> bool:
