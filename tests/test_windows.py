@@ -16,6 +16,7 @@ from tests.support.windows import IS_WINDOWS, only_windows
 from vaultmem.api import VaultMemory
 from vaultmem.memory import scopes
 from vaultmem.operations.vault import OpenVault
+from vaultmem.search import segments
 from vaultmem.storage import files, root, watch
 
 SECRET = "zebra9417"
@@ -87,6 +88,28 @@ def test_a_vault_that_cannot_be_watched_is_polled(vault, monkeypatch, failure):
         assert not memory.search("heron")
         write(vault, "a.md", "heron")
         assert wait_for(lambda: memory.search("heron"))
+
+
+def test_a_change_does_not_try_to_remove_a_folder_that_has_notes(vm, monkeypatch):
+    """On Windows another process cannot list it meanwhile, and would take its notes for deleted."""
+    tried = []
+    monkeypatch.setattr(Path, "rmdir", lambda folder: tried.append(folder.name))
+    vm.remember("heron")
+    vm.remember("egret")
+    vm.undo()
+    assert not tried
+
+
+def test_a_listing_that_a_commit_overtakes_is_not_taken_for_an_empty_index(vm, engine, monkeypatch):
+    """It can miss both the old commit's file and the new one's."""
+    vm.remember("heron")
+    assert vm.search("heron")
+    engine.index.close()
+    latest, missed = segments.TOC._latest_generation, [-1]
+    monkeypatch.setattr(
+        segments.TOC, "_latest_generation", lambda *given: missed.pop() if missed else latest(*given)
+    )
+    assert engine.index.ask(lambda snapshot: snapshot.size) and not missed
 
 
 @only_windows

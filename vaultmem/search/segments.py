@@ -217,6 +217,8 @@ def latest_version(folder: Path) -> tuple[int, int]:
     """Changes with each commit, also across a rebuild, which counts from 0 again."""
     while True:
         generation = TOC._latest_generation(_Storage(folder), INDEX_NAME)
+        if generation < 0:  # a listing made during a commit can miss both its old file and its new one
+            generation = TOC._latest_generation(_Storage(folder), INDEX_NAME)
         try:
             contents = folder / TOC._filename(INDEX_NAME, generation)
             return generation, contents.stat().st_mtime_ns if generation >= 0 else 0

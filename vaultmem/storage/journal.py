@@ -200,11 +200,14 @@ class Journal:
             files.flush_folder(folder.parent)
 
     def _settle_folders(self, edits: list[Edit]) -> None:
-        for folder in {(self._root.disk_path / edit.path).parent for edit in edits}:
+        touched = [self._root.disk_path / edit.path for edit in edits]
+        for folder in {file.parent for file in touched}:
             files.flush_folder(folder)
-            if folder != self._root.disk_path:
-                with suppress(OSError):
-                    folder.rmdir()  # only if this change emptied it
+        for folder in {file.parent for file in touched if not file.exists()} - {self._root.disk_path}:
+            with suppress(OSError):
+                # Look first: on Windows even a refused removal keeps other processes from listing it.
+                if not any(folder.iterdir()):
+                    folder.rmdir()
 
     @property
     def interrupted(self) -> bool:
