@@ -133,6 +133,15 @@ def test_what_we_print_in_code_page_936_can_be_piped_back(vm, vault, run):
     assert "用户对花生过敏" in run("read", "M-2", "--json")["text"]
 
 
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_reader_that_stops_early_ends_the_command_quietly(vm, vault, options):
+    vm.remember("The user drinks oolong.")
+    command = [sys.executable, "-m", "vaultmem", "--vault", vault, "search", "oolong", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
 def test_utf_8_is_still_read_from_a_pipe_in_code_page_936(engine, vault, run):
     piped(vault, "remember", "-", given="爱喝红茶".encode())
     assert run("read", "M-1", "--json")["text"] == "爱喝红茶"

@@ -3,6 +3,7 @@
 import click
 from click.shell_completion import CompletionItem, get_completion_class
 
+from vaultmem.interfaces.cli import output
 from vaultmem.settings import declared
 
 SHELLS = [shell for shell in ("bash", "zsh", "fish", "powershell") if get_completion_class(shell)]
@@ -27,4 +28,4 @@ def completion_command(shell: str) -> None:
     completer = get_completion_class(shell)
     assert completer
     root = click.get_current_context().find_root().command
-    click.echo(completer(root, {}, "vaultmem", "_VAULTMEM_COMPLETE").source())
+    output.echo(completer(root, {}, "vaultmem", "_VAULTMEM_COMPLETE").source())

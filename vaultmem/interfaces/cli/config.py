@@ -46,8 +46,8 @@ def list_settings(as_json: bool) -> None:
         default = (
             "" if value == setting.default else tr("  (default {default})", default=_shown(setting.default))
         )
-        click.echo(output.styled(name, bold=True) + output.styled(f" = {_shown(value)}{default}"))
-        click.echo(output.styled(f"  {_description(setting)}", dim=True))
+        output.echo(output.styled(name, bold=True) + output.styled(f" = {_shown(value)}{default}"))
+        output.echo(output.styled(f"  {_description(setting)}", dim=True))
 
 
 @config_command.command("get")

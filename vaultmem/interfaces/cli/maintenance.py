@@ -65,7 +65,7 @@ def doctor_command(fix: bool, redact: bool, as_json: bool) -> None:
         names = {state: term(state) for state in colours} | {"note": tr("note")}
         for state, each in rows:
             label = output.styled(names[state] + term(":"), fg=colours[state], bold=True)
-            click.echo(sentences([label, output.styled(each.text)]))
+            output.echo(sentences([label, output.styled(each.text)]))
         fixable = sum(bool(each.repair) for each in problems)
         advice = tr(" `vaultmem doctor --fix` repairs {fixable}.", fixable=fixable) if fixable else ""
         output.say(

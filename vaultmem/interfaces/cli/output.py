@@ -1,6 +1,7 @@
 """Printing for people and for programs. Stored text never reaches the terminal with its control characters."""
 
 import dataclasses
+import errno
 import json
 import os
 import re
@@ -47,8 +48,18 @@ def link(uri: str) -> str:
     return f"\x1b]8;;{uri}\x1b\\{label}\x1b]8;;\x1b\\"
 
 
+def echo(text: str) -> None:
+    """For text that is already safe to print, as from `styled`."""
+    try:
+        click.echo(text)
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # how Windows says that the pipe's reader has gone
+            raise BrokenPipeError(errno.EPIPE, error.strerror) from error
+        raise
+
+
 def say(text: str = "") -> None:
-    click.echo(printable(text))
+    echo(printable(text))
 
 
 def tell(text: str) -> None:
@@ -65,7 +76,7 @@ def print_json(value: object) -> None:
     text = json.dumps(value, default=_plain, indent=2, ensure_ascii=False)
     if printable(text) != text or (sys.stdout.encoding or "").lower() != "utf-8":
         text = json.dumps(value, default=_plain, indent=2)
-    click.echo(text)
+    echo(text)
 
 
 def report(value: object, as_json: bool, text: str) -> None:
@@ -95,10 +106,10 @@ def print_hits(hits: Sequence[Hit], needles: Sequence[str] = ()) -> None:
         status = None if hit.status == "active" else hit.status
         whence = hit.title.removeprefix((hit.id or "").partition(".")[0]).strip() if hit.role else None
         facts = _facts(term(hit.role or hit.type), status and term(status), _when(hit.time), whence)
-        click.echo(("\n" if index else "") + f"{name}  {facts}")
+        echo(("\n" if index else "") + f"{name}  {facts}")
         if hit.snippet:
-            click.echo(f"  {_highlighted(hit.snippet, needles)}")
-        click.echo(f"  {link(hit.uri)}")
+            echo(f"  {_highlighted(hit.snippet, needles)}")
+        echo(f"  {link(hit.uri)}")
 
 
 def _when(time: datetime) -> str:
@@ -114,13 +125,13 @@ def print_record(record: Record, as_json: bool) -> None:
         *(each and term(each) for each in (record.type, record.kind, record.status, scope)),
         _when(record.time),
     )
-    click.echo(f"{styled(record.id, fg='cyan', bold=True)}  {facts}")
+    echo(f"{styled(record.id, fg='cyan', bold=True)}  {facts}")
     say(record.text)
     if record.remark:
-        click.echo(styled(record.remark, italic=True))
-    click.echo(link(record.uri))
+        echo(styled(record.remark, italic=True))
+    echo(link(record.uri))
     for source in record.sources:
-        click.echo("\n" + tr("Source {id}", id=styled(source.id, fg="cyan")))
+        echo("\n" + tr("Source {id}", id=styled(source.id, fg="cyan")))
         say("\n".join(f"  {line}" for line in source.text.split("\n")))
         if source.uri:
-            click.echo(f"  {link(source.uri)}")
+            echo(f"  {link(source.uri)}")
