@@ -79,6 +79,12 @@ def test_it_offers_obsidians_vaults_or_a_new_one(obsidian, tmp_path, answer, fol
     assert (tmp_path / folder / "Memory/Home.md").exists()
 
 
+def test_init_points_to_setup_only_for_a_vault_that_dsh_does_not_use(vault, run):
+    assert "vaultmem setup" in run("init").output
+    set_up("--yes", vault=vault)
+    assert "vaultmem setup" not in run("init").output
+
+
 def test_it_takes_the_systems_language(vault, monkeypatch):
     monkeypatch.setenv("LANGUAGE", "zh_CN")
     assert "引擎响应正常" in set_up("--yes", vault=vault)

@@ -76,8 +76,9 @@ def init_command(lang: str | None) -> None:
     """
     named, remembered = _named_vault(), settings.configured_vault()
     # The remembered vault is never made anew: it may be on a drive that is unplugged.
-    _init(named or remembered or _offer_vaults(), lang, may_create=bool(named) or not remembered)
-    output.say(tr("To use it in DSH: vaultmem setup"))
+    vault = _init(named or remembered or _offer_vaults(), lang, may_create=bool(named) or not remembered)
+    if vault.path not in installing.found_profiles(OWNER).values():
+        output.say(tr("To use it in DSH: vaultmem setup"))
 
 
 def _named_vault() -> str | Path | None:
