@@ -117,7 +117,8 @@ def test_forgetting_clears_the_index_while_obsidians_settings_cannot_be_read(vm,
     assert SECRET not in str(contents(engine.root.state))
 
 
-def test_forgetting_is_refused_while_a_folder_of_transcripts_cannot_be_listed(store, run, vault, monkeypatch):
+@pytest.mark.parametrize("command", [["forget", SECRET, "--yes"], ["doctor"]])
+def test_a_folder_of_transcripts_that_cannot_be_listed_is_named(command, store, run, vault, monkeypatch):
     talk(store, f"The code is {SECRET}")
     folder, scandir = next(vault.rglob("S-001*.md")).parent, os.scandir
 
@@ -128,7 +129,7 @@ def test_forgetting_is_refused_while_a_folder_of_transcripts_cannot_be_listed(st
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "scandir", refusing)
-        assert f"{folder.name} cannot be read" in run("forget", SECRET, "--yes", status=2).stderr
+        assert f"{folder.name} cannot be read" in run(*command, status=2).output
 
 
 def test_what_a_sync_brings_back_goes_though_another_note_cannot_be_read(

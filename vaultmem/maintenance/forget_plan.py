@@ -131,7 +131,8 @@ def _require_readable(store: NoteStore) -> None:
     """A plan that passed over a note of ours would leave the text in it."""
     is_set_up = bool(store.single("settings"))
     for kind in store.words["folders"] if is_set_up else ():
-        store.root.require_listable(store.folder(kind))
+        if error := next(store.root.unlistable(store.folder(kind)), None):
+            raise error
     for path in store.catalog.unread():
         if store.catalog.at(path) or (is_set_up and within(path, store.folder())):
             store.writer.peek(path)  # waits for it, and raises if it stays unreadable

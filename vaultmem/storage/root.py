@@ -7,7 +7,7 @@ import os
 import stat
 import sys
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
@@ -125,13 +125,13 @@ class VaultFolder:
             return self._scan_folder(under)
         return {under: stamp_of(status)} if is_note(under) and stat.S_ISREG(status.st_mode) else {}
 
-    def require_listable(self, top: str) -> None:
-        """`scan` passes over a folder that it may not look into."""
+    def unlistable(self, top: str) -> Iterator[StorageError]:
+        """An error for each folder that may not be looked into, which `scan` passes over."""
         errors: list[OSError] = []
         list(os.walk(self.disk_path / top, onerror=errors.append))
         for error in errors:
             if isinstance(error, PermissionError):
-                raise files.unreadable(Path(error.filename).relative_to(self.disk_path).as_posix(), error)
+                yield files.unreadable(Path(error.filename).relative_to(self.disk_path).as_posix(), error)
 
     def _scan_folder(self, top: str) -> Stamps:
         found: Stamps = {}
