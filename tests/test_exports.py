@@ -206,6 +206,22 @@ def test_a_file_that_is_cut_short_keeps_what_came_before_and_the_other_files(vm,
     assert said(store) == [["before"], ["after"]] and "conversations-0.json is damaged" in done.reasons[0]
 
 
+def test_a_broken_attachment_is_not_said_to_cost_a_conversation(vm, store, tmp_path):
+    members = {"conversations.json": [chatgpt("a", "kept")], "file-1.json": '{"port": 80,, }'}
+    [reason] = vm.import_chat(zipped(tmp_path / "x.zip", members)).reasons
+    assert said(store) == [["kept"]]
+    assert "file-1.json" in reason and "attachment" in reason and "download" not in reason
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "wrapped", [{"conversations": [chatgpt("a", "hi")]}, {"version": 1, "Messages": [{"role": "user"}]}]
+)
+def test_a_list_inside_an_object_is_named_as_the_cause(wrapped, indent, run, engine, tmp_path):
+    file = write(tmp_path, "saved.json", json.dumps(wrapped, indent=indent))
+    assert "Save that list alone" in run("import", "chat", file, status=2).stderr
+
+
 def test_text_survives_wherever_the_file_is_cut_into_chunks(vm, store, export, monkeypatch):
     monkeypatch.setattr(items, "_CHUNK", 7)
     chance, pieces = (

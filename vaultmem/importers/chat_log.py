@@ -47,15 +47,22 @@ class ChatLog:
         self.conversations: dict[str, Conversation] = {}
         self.left_out = 0
         text = read_text(file)
-        for number, is_line, entry in _entries(file, text):
-            try:
-                self._take(entry)
-            except InputError as error:
-                raise _refusal(file, number, error, is_line=is_line) from error
+        try:
+            self._take_all(text)
+        except InputError:
+            _refuse_wrapped_list(file, text)
+            raise
         if not self.conversations and text.strip():
             raise InputError(
                 tr("Nothing was imported: {name} has no text from you or the assistant.", name=file.name)
             )
+
+    def _take_all(self, text: str) -> None:
+        for number, is_line, entry in _entries(self._file, text):
+            try:
+                self._take(entry)
+            except InputError as error:
+                raise _refusal(self._file, number, error, is_line=is_line) from error
 
     def _take(self, entry: object) -> None:
         if not isinstance(entry, dict):
@@ -139,6 +146,23 @@ def _entries(file: Path, text: str) -> Iterator[tuple[int, bool, object]]:
             yield from ((place, False, entry) for place, entry in enumerate(parsed, 1))
         else:
             yield number, True, parsed
+
+
+def _refuse_wrapped_list(file: Path, text: str) -> None:
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError):
+        return
+    for key in ("conversations", "messages"):
+        if isinstance(_member(whole, key), list):
+            raise InputError(
+                tr(
+                    "Nothing was imported: {name} has its list inside “{key}”. Save that list alone, from [ to ], "
+                    "and import that file.",
+                    name=file.name,
+                    key=key,
+                )
+            )
 
 
 def _refusal(file: Path, number: int, error: object, *, is_line: bool = True) -> InputError:

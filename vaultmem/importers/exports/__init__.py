@@ -45,7 +45,15 @@ def conversations_in(file: ExportFile, advance: Callable[[int], None]) -> Iterat
                 return
     except InputError as error:
         if has_conversations or file.name.lower().endswith(".json"):
-            yield Skipped(str(error))
+            may_be_attachment = not has_conversations and isinstance(error, files.DamagedError)
+            yield Skipped(
+                tr(
+                    "{file} is not readable as JSON. If it is an attachment, nothing is missing.",
+                    file=file.name,
+                )
+                if may_be_attachment
+                else str(error)
+            )
 
 
 def _read(file: ExportFile, number: int, item: items.Item) -> Conversation | Skipped:
