@@ -22,7 +22,7 @@ from vaultmem.learning.hindsight import Hindsight
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.memory import lifecycle, ranking, relevance, strength
 from vaultmem.messages import marked
-from vaultmem.notes import memories, observations, overview, transcripts
+from vaultmem.notes import memories, numbering, observations, overview, transcripts
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
 from vaultmem.notes.observations import Observation
@@ -133,7 +133,10 @@ def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: 
     with store.change("overview") as change:
         if findings.described:
             description.save_summary(store, change, store.find(session.id), findings.described)
-        for session_id in {session.id, *filter(store.issued_here, writer.finished_in)}:
+        for session_id in {
+            session.id,
+            *(each for each in writer.finished_in if numbering.issued_here(store, each)),
+        }:
             overview.refresh(store, change, session_id)
 
 

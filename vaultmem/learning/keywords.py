@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vaultmem.learning.evidence import claims_in, keywords_of
 from vaultmem.learning.model import NOT_THE_TEXTS_FAULT, CallFailedError, ModelClient, is_refused, memory_line
-from vaultmem.notes import memories, transcripts
+from vaultmem.notes import memories, numbering, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, note_scope
@@ -40,7 +40,7 @@ def next_batch(client: ModelClient, host_name: str) -> KeywordBatch | None:
             memory, stats.refused
         )
         is_left_to_its_machine = (
-            not store.issued_here(memory.id) and store.now() - memory.created < HEAD_START
+            not numbering.issued_here(store, memory.id) and store.now() - memory.created < HEAD_START
         )
         if not (is_given_up or is_left_to_its_machine) and (
             memory.origin != memories.LEARNED or memory.created <= settled

@@ -19,7 +19,7 @@ from vaultmem.learning.schedule import Activity, Backoff
 from vaultmem.memory import adoption, lifecycle
 from vaultmem.memory.traces import Tracer
 from vaultmem.messages import marked, tr
-from vaultmem.notes import browsing, observations, transcripts
+from vaultmem.notes import browsing, numbering, observations, transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 
@@ -110,7 +110,7 @@ class Learner:
             return
         recently = self._store.now() - RECONSOLIDATED_WITHIN
         for session in transcripts.sessions(self._store, self._host_name):
-            if not self._store.issued_here(session.id):
+            if not numbering.issued_here(self._store, session.id):
                 continue  # the machine that recorded it learns from it, or both would
             has_work = batches.unread_count(self._store, session) or batches.set_aside(session)
             if has_work and batches.is_learned_unasked(session):

@@ -11,7 +11,7 @@ from functools import partial
 
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import relevance
-from vaultmem.notes import fields, observations, times, transcripts
+from vaultmem.notes import fields, numbering, observations, times, transcripts
 from vaultmem.notes.messages import Message, number_in
 from vaultmem.notes.parts import pieces_in
 from vaultmem.notes.store import NoteStore, note_scope
@@ -150,7 +150,7 @@ def renumber(store: NoteStore, holder: NoteInfo, change: ChangeSet) -> None:
     )
     for path, text in relinked.items():
         change.write(path, text)
-    new_id = store.issue(change, holder.id[0])
+    new_id = numbering.issue(store, change, holder.id[0])
     aliases = [new_id if alias == holder.id else alias for alias in holder.items("aliases")]
     change.edit(holder.path, {"id": new_id, "aliases": aliases})
     for note, key in [*((part, "of") for part in family[1:]), *members]:

@@ -12,7 +12,7 @@ from datetime import datetime
 from vaultmem.errors import VaultmemError
 from vaultmem.maintenance import forgetting, repairs, versions
 from vaultmem.messages import listed, tr
-from vaultmem.notes import fields, memories, overview, projects, times
+from vaultmem.notes import fields, memories, numbering, overview, projects, times
 from vaultmem.notes.parts import pieces_in
 from vaultmem.notes.schema import COMPANION, NOTE_TYPES
 from vaultmem.notes.store import NoteStore, note_scope
@@ -135,7 +135,7 @@ def _settle(
     store: NoteStore, change: ChangeSet, kept: NoteInfo, copy: NoteInfo, *, is_new_memory: bool
 ) -> None:
     if is_new_memory:  # "Make a copy": they mean to write another memory
-        name = store.issue(change, "M")
+        name = numbering.issue(store, change, "M")
         change.edit(
             copy.path,
             {"id": name, "aliases": [name], "pinned": False, "supersedes": None, "superseded_by": None},

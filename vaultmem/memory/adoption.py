@@ -1,7 +1,7 @@
 """A note that the person writes in the memories folder becomes a memory."""
 
 from vaultmem.errors import StorageError
-from vaultmem.notes import memories, times
+from vaultmem.notes import memories, numbering, times
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, id_in_link, identity
 from vaultmem.storage.catalog import NoteInfo
@@ -37,7 +37,7 @@ def adopt(store: NoteStore) -> None:
         return
     with store.change("adopt") as change:
         for path, note in list(waiting(store).items())[:ADOPTED_AT_ONCE]:
-            memory_id = store.issue(change, "M")
+            memory_id = numbering.issue(store, change, "M")
             usual: Values = {"kind": "fact", "status": memories.ACTIVE, "scope": GLOBAL, "pinned": False}
             usual = {**usual, **times.creation(store.now()), "origin": memories.WRITTEN}
             missing = {name: value for name, value in usual.items() if not note.properties.get(name)}

@@ -8,7 +8,7 @@ from vaultmem.errors import InputError
 from vaultmem.memory import scopes, strength
 from vaultmem.memory.caller import MODEL
 from vaultmem.messages import listed, marked, tr
-from vaultmem.notes import ledger, memories
+from vaultmem.notes import ledger, memories, numbering
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.notes.messages import Message
 from vaultmem.notes.records import cited_id, source_ids
@@ -60,7 +60,7 @@ def mention(
     if links and cited_id(store, links[0], memory.note.path) in source_ids(store, memory):
         return memories.update(store, memory, kept) if keep else memory
     lasts = memory.mentions + 1 >= store.settings.mentions_to_last and memory.kind not in ("open", "promise")
-    if memory.is_current and not store.issued_here(memory.id):
+    if memory.is_current and not numbering.issued_here(store, memory.id):
         facts: Values = {"about": memory.link, "lasts": lasts or None, **kept}
         text = store.words["log"]["mentioned"].format(memory=memory)
         ledger.write(

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.messages import marked, term, tr
-from vaultmem.notes import fields, times
+from vaultmem.notes import fields, numbering, times
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import PartWriter, messages_in
 from vaultmem.notes.schema import GLOBAL
@@ -170,7 +170,7 @@ def write_batch(
     with store.change("archive") as change:
         if written := [note for note in store.catalog.from_source(source) if note.type == "batch"]:
             return written[0]
-        batch_id = store.issue(change, "B", ids.number_of(was))
+        batch_id = numbering.issue(store, change, "B", ids.number_of(was))
         shared: Values = {"session": session or None, "scope": scope, **times.creation(time)}
         paths = [_write_card(store, change, draft, batch_id, scope, shared) for draft in drafts]
         body = store.render(
@@ -200,7 +200,7 @@ def _folder(store: NoteStore, batch_id: str, kind: str = "archive") -> str:
 def _write_card(
     store: NoteStore, change: ChangeSet, draft: CardDraft, batch_id: str, scope: str, shared: Values
 ) -> str:
-    card_id, folder = store.issue(change, "C", ids.number_of(draft.was)), _folder(store, batch_id)
+    card_id, folder = numbering.issue(store, change, "C", ids.number_of(draft.was)), _folder(store, batch_id)
     part_numbers = itertools.count(1)
 
     def describe(_first: Message) -> tuple[str, Values]:

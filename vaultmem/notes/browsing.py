@@ -3,7 +3,7 @@
 import re
 
 from vaultmem.messages import LANGUAGES
-from vaultmem.notes import overview, pages, projects, transcripts
+from vaultmem.notes import numbering, overview, pages, projects, transcripts
 from vaultmem.notes.store import NoteStore, id_in_link, note_scope
 from vaultmem.storage import ids, templates
 from vaultmem.storage.catalog import NoteInfo
@@ -27,7 +27,7 @@ def keep_up(store: NoteStore) -> bool:
 def _own(store: NoteStore) -> list[NoteInfo]:
     """Each machine sees to the notes that it made, so that a sync has no conflict to report."""
     notes = (*store.readable("session"), *store.readable("memory"))
-    blocks = store.own_blocks
+    blocks = numbering.own_blocks(store)
     return [note for note in notes if note.id and ids.block_of(ids.number_of(note.id)) in blocks]
 
 

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
+from vaultmem.notes import numbering
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import home
 from vaultmem.storage.changes import ChangeSet
@@ -43,7 +44,7 @@ def note(
     keys: Sequence[str],
     marks: Sequence[str],
 ) -> None:
-    entry, now = store.own_note(change, TYPE), store.now()
+    entry, now = numbering.own_note(store, change, TYPE), store.now()
     fresh = [[int(now.timestamp()), len(p), zlib.crc32(_comparable(p))] for p in dict.fromkeys(phrases)]
     kept = [*_fingerprints(store), *fresh][-MAX_FINGERPRINTS:]
     home.write_state(store.root.state / FINGERPRINTS, {"phrases": kept})

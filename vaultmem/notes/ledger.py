@@ -6,7 +6,7 @@ from datetime import datetime
 
 from vaultmem.errors import InputError
 from vaultmem.messages import tr
-from vaultmem.notes import fields, times
+from vaultmem.notes import fields, numbering, times
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
 from vaultmem.storage.catalog import NoteInfo
@@ -141,7 +141,7 @@ def write(
         if value.strip()
     }
     with store.change("ledger") as change:
-        entry_id = store.issue(change, "L")
+        entry_id = numbering.issue(store, change, "L")
         earlier = wikilink(follows.note.path) if follows else None
         properties: Values = {
             **identity("ledger", entry_id),

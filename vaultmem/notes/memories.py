@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from vaultmem.errors import InputError
 from vaultmem.messages import listed, marked, tr
-from vaultmem.notes import fields, ledger, projects, times
+from vaultmem.notes import fields, ledger, numbering, projects, times
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
@@ -297,7 +297,7 @@ def add(
         MAX_IMPORTED_CHARACTERS if origin == IMPORTED else store.settings.memory_characters,
     )
     with store.change("remember") as change:
-        memory_id = store.issue(change, "M", number_of(was))
+        memory_id = numbering.issue(store, change, "M", number_of(was))
         properties: Values = {
             **identity("memory", memory_id, was),
             "kind": kind,

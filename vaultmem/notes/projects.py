@@ -6,7 +6,7 @@ Its scope is `project:` and the path at which it was first seen, and stays so wh
 import os
 import posixpath
 
-from vaultmem.notes import pages, times
+from vaultmem.notes import numbering, pages, times
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
@@ -106,7 +106,9 @@ def ensure(store: NoteStore, change: ChangeSet, scope: str) -> NoteInfo:
         return note
     # The suffix keeps two machines from writing one file, and a project called `con` from being a device.
     name = title_from(store.clean(name_of(scope))) or store.words["folders"]["projects"]
-    name += "" if 0 in store.own_blocks and not is_device_name(name) else f" ({store.machine[1:5]})"
+    name += (
+        "" if 0 in numbering.own_blocks(store) and not is_device_name(name) else f" ({store.machine[1:5]})"
+    )
     properties: Values = {
         "vaultmem": TYPE,
         "scope": scope,

@@ -1,4 +1,4 @@
-"""The memory folder: its settings, its ids, and what every kind of record needs in order to be written."""
+"""The memory folder: its settings, and what every kind of record needs in order to be written and found."""
 
 import heapq
 import itertools
@@ -25,7 +25,6 @@ from vaultmem.storage.changes import ChangeSet, VaultWriter
 from vaultmem.storage.parsing import Values, render_note
 from vaultmem.storage.redaction import redact
 from vaultmem.storage.root import EVERYTHING
-from vaultmem.text import digest
 
 MAX_SETTING_STAMPS = 30
 log = logging.getLogger("vaultmem")
@@ -187,77 +186,11 @@ class NoteStore:
     def machine(self) -> str:
         return home.machine()
 
-    def _counters(self, block: int) -> list[NoteInfo]:
-        return [note for note in self.catalog.of_type("counters") if note.number("block") == block]
-
     def highest(self, series: str, block: int = 0) -> int:
         """Counted in a note as well, so that an id outlives the note that held it."""
-        counted = [note.number(ids.SERIES[series]) for note in self._counters(block)]
+        counters = (note for note in self.catalog.of_type("counters") if note.number("block") == block)
+        counted = [note.number(ids.SERIES[series]) for note in counters]
         return max([block, self.catalog.highest(series, block), *counted])
-
-    @property
-    def own_blocks(self) -> list[int]:
-        """The blocks of numbers that this machine issues from. The first block is for whoever comes first."""
-        owners: dict[int, list[str]] = {0: []}
-        for note in self.catalog.of_type("counters"):
-            owners.setdefault(note.number("block"), []).extend(note.items("machine"))
-        return sorted(
-            block for block, names in owners.items() if min(names, default=self.machine) == self.machine
-        )
-
-    def issued_here(self, record_id: str) -> bool:
-        """Only that machine writes a record's bookkeeping, so that a sync has no conflict to report."""
-        return ids.block_of(ids.number_of(record_id)) in self.own_blocks
-
-    def _block_with_room(self, series: str) -> int:
-        """A further machine picks by its own name, so that two which are offline pick differently."""
-        taken = {note.number("block") for note in self.catalog.of_type("counters")}
-        picks = (int(digest(self.machine, str(attempt)), 16) % ids.BLOCKS for attempt in itertools.count())
-        fresh = (block for pick in picks if (block := ids.FIRST_BLOCK + pick * ids.BLOCK) not in taken)
-        candidates = itertools.chain(self.own_blocks, fresh)
-        return next(block for block in candidates if self.highest(series, block) + 1 < ids.block_end(block))
-
-    def issue(self, change: ChangeSet, series: str, preferred: int = 0) -> str:
-        """A new id: the next one, or the preferred number if it is this machine's and nothing as high was issued."""
-        counted = self.catalog.of_type("counters")
-        self.catalog.refresh([note.path for note in counted])
-        if not counted or counted != self.catalog.of_type("counters"):
-            self.catalog.refresh([EVERYTHING])  # a sync tool or the person has been here
-        block = self._block_with_room(series)
-        following = self.highest(series, block) + 1
-        number = max(following, preferred if ids.block_of(preferred) == block else 0)
-        counts = {name: self.highest(other, block) for other, name in ids.SERIES.items()}
-        counters = self.own_note(change, "counters", block)
-        skipped = [
-            *counters.items("unused"),
-            *([f"{series} {following} {number - 1}"] * (number > following)),
-        ]
-        properties: Values = {
-            **counts,
-            ids.SERIES[series]: number,
-            "machine": self.machine,
-            "unused": skipped or None,
-        }
-        if counters.problem:  # the highest counts were salvaged
-            whole = {"vaultmem": "counters", "block": block or None, **properties}
-            change.write(counters.path, render_note(whole, self.render("notes/counters.md")))
-        else:
-            change.edit(counters.path, properties)
-        return ids.NumberedId(series, number).note
-
-    def own_note(self, change: ChangeSet, note_type: str, block: int | None = None) -> NoteInfo:
-        """The note of a type that each machine has one of."""
-        block = self._block_with_room("M") if block is None else block
-        if not block:
-            return self.ensure(change, note_type)
-        if not (found := [note for note in self.catalog.of_type(note_type) if note.number("block") == block]):
-            name = f"{templates.wording(self.folder_language)['names'][note_type]} {block}"
-            properties: Values = {"vaultmem": note_type, "block": block, "machine": self.machine}
-            self.create(
-                change, self.folder("machines"), name, properties, self.render(f"notes/{note_type}.md")
-            )
-            return self.own_note(change, note_type, block)
-        return found[0]
 
     def local_id(self, record_id: str) -> str:
         """An id from whale-pal, such as `wp:M-003`, as the id that it has here. Any other as it is."""

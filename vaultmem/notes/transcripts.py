@@ -6,7 +6,7 @@ from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.messages import tr
-from vaultmem.notes import fields, forgotten, projects, times
+from vaultmem.notes import fields, forgotten, numbering, projects, times
 from vaultmem.notes.messages import USER, Message, find_blocks
 from vaultmem.notes.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
 from vaultmem.notes.schema import GLOBAL
@@ -151,7 +151,7 @@ def append(store: NoteStore, origin: Origin, messages: Sequence[Message]) -> str
     """
     with store.change("record") as change:
         known = session_from(store, origin.source)
-        session_id = store.find(known.id).id if known else store.issue(change, "S")
+        session_id = store.find(known.id).id if known else numbering.issue(store, change, "S")
         store.catalog.refresh([part.path for part in parts_of(store, session_id)[-1:]])
         parts = parts_of(store, session_id)
         start = _highest_issued(parts[0], parts) + 1 if parts else 1
