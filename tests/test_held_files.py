@@ -12,7 +12,7 @@ from tests.support.helpers import contents, replace_in, talk, wait_for, write
 from tests.support.windows import IS_WINDOWS, NOTHING, READING, held, held_briefly
 from vaultmem.errors import StorageError
 from vaultmem.learning.health import Health
-from vaultmem.search import segments
+from vaultmem.search.segments import reading, writing
 from vaultmem.storage import files, home
 from vaultmem.storage.journal import Journal
 
@@ -187,8 +187,8 @@ def test_a_held_log_or_cache_is_named_and_the_rest_is_forgotten(segment, vm, eng
 def test_a_damaged_file_of_the_index_is_not_left_open(segment, pattern):
     (file,) = segment.parent.glob(pattern)
     file.write_bytes(file.read_bytes()[:60])
-    with pytest.raises(segments.DamagedIndexError) as raised:  # which keeps the traceback
-        segments.Snapshot(segment.parent)
+    with pytest.raises(reading.DamagedIndexError) as raised:  # which keeps the traceback
+        reading.Snapshot(segment.parent)
     if not IS_WINDOWS:
         assert str(file) not in [each.path for each in psutil.Process().open_files()]
     file.unlink()
@@ -204,13 +204,13 @@ def test_a_damaged_index_heals_while_another_program_has_it_open(segment, run, c
 
 
 def test_indexing_waits_for_a_scanner_that_holds_a_new_file(segment, engine, vault, monkeypatch):
-    assemble = segments.W3Segment.create_compound_file
+    assemble = writing.W3Segment.create_compound_file
 
     def while_scanned(listed, storage):
         with held_briefly(segment.parent / listed.list_files(storage)[0]):
             assemble(listed, storage)
 
-    monkeypatch.setattr(segments.W3Segment, "create_compound_file", while_scanned)
+    monkeypatch.setattr(writing.W3Segment, "create_compound_file", while_scanned)
     write(vault, "a.md", "heron")
     engine.root.announce(["a.md"])
     report = engine.index.catch_up()

@@ -20,7 +20,7 @@ from vaultmem.api import VaultMemory
 from vaultmem.operations.vault import OpenVault
 from vaultmem.search import update
 from vaultmem.search.index import INDEX_VERSION
-from vaultmem.search.segments import SegmentBuilder
+from vaultmem.search.segments.writing import SegmentBuilder
 from vaultmem.storage.root import VaultFolder
 from vaultmem.storage.watch import Watcher
 

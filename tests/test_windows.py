@@ -16,7 +16,7 @@ from tests.support.windows import IS_WINDOWS, only_windows
 from vaultmem.api import VaultMemory
 from vaultmem.memory import scopes
 from vaultmem.operations.vault import OpenVault
-from vaultmem.search import segments
+from vaultmem.search.segments import reading
 from vaultmem.storage import files, root, watch
 
 SECRET = "zebra9417"
@@ -105,9 +105,9 @@ def test_a_listing_that_a_commit_overtakes_is_not_taken_for_an_empty_index(vm, e
     vm.remember("heron")
     assert vm.search("heron")
     engine.index.close()
-    latest, missed = segments.TOC._latest_generation, [-1]
+    latest, missed = reading.TOC._latest_generation, [-1]
     monkeypatch.setattr(
-        segments.TOC, "_latest_generation", lambda *given: missed.pop() if missed else latest(*given)
+        reading.TOC, "_latest_generation", lambda *given: missed.pop() if missed else latest(*given)
     )
     assert engine.index.ask(lambda snapshot: snapshot.size) and not missed
 

@@ -15,7 +15,7 @@ from vaultmem.search.filters import ROLES as ROLES
 from vaultmem.search.filters import TYPES as TYPES
 from vaultmem.search.filters import Filters as Filters
 from vaultmem.search.passage import Passage
-from vaultmem.search.segments import Snapshot
+from vaultmem.search.segments.reading import Snapshot
 from vaultmem.search.snippets import places as places
 from vaultmem.search.terms import search_form
 from vaultmem.values import Hit

@@ -7,7 +7,7 @@ from datetime import datetime
 from vaultmem.errors import InputError
 from vaultmem.messages import listed, tr
 from vaultmem.search.passage import facet
-from vaultmem.search.segments import Snapshot
+from vaultmem.search.segments.reading import Snapshot
 from vaultmem.text import shorten
 
 TYPES = (

@@ -7,7 +7,7 @@ from pathlib import Path
 from vaultmem.messages import marked
 from vaultmem.search import extract
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Passage, facets_of, number_for
-from vaultmem.search.segments import SegmentBuilder
+from vaultmem.search.segments.writing import SegmentBuilder
 from vaultmem.search.terms import identifier_words, index_terms
 
 

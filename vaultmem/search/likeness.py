@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from vaultmem.search.matcher import rarity
 from vaultmem.search.passage import TEXT, Category, Passage, number_for
-from vaultmem.search.segments import Segment, Snapshot
+from vaultmem.search.segments.reading import Segment, Snapshot
 
 MAX_TERMS = 40
 CANDIDATES = 40

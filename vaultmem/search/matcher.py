@@ -25,7 +25,7 @@ from vaultmem.search.query import (
     wanted_terms,
     with_whole_words,
 )
-from vaultmem.search.segments import Snapshot
+from vaultmem.search.segments.reading import Snapshot
 from vaultmem.search.terms import RUN, WORD, required_terms, search_form, stem, words_in
 
 K1, B = 1.2, 0.75

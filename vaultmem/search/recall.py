@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vaultmem.search.matcher import rarity
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passage, facet
 from vaultmem.search.question import Question, Sought
-from vaultmem.search.segments import Snapshot
+from vaultmem.search.segments.reading import Snapshot
 
 Floats = NDArray[np.float64]
 Documents = NDArray[np.intp]

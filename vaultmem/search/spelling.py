@@ -7,7 +7,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from vaultmem.search.passage import NAMES, PARTS, TEXT
-from vaultmem.search.segments import Snapshot
+from vaultmem.search.segments.reading import Snapshot
 from vaultmem.search.terms import stem, words_in
 
 SHORTEST_WORD = 4

@@ -10,10 +10,12 @@ from filelock import FileLock, Timeout
 
 from vaultmem.errors import StorageError
 from vaultmem.messages import about_note, tr
-from vaultmem.search import segments, workers
+from vaultmem.search import workers
 from vaultmem.search.inverting import Troubles, add_passage
 from vaultmem.search.passage import Passage, number_for
-from vaultmem.search.segments import Segment, SegmentBuilder, Snapshot
+from vaultmem.search.segments import writing
+from vaultmem.search.segments.reading import Segment, Snapshot
+from vaultmem.search.segments.writing import SegmentBuilder
 from vaultmem.storage import files
 from vaultmem.text import printable
 
@@ -68,20 +70,20 @@ class Writer:
     def erase(self) -> None:
         with self._locked():
             self.close()
-            segments.erase(self._folder)
+            writing.erase(self._folder)
 
     def wipe_unused(self) -> list[Path]:
         """Returns the files that another program keeps as they are."""
         with self._locked():
             snapshot = self._latest()
             listed = [segment.listed for segment in snapshot.segments]
-            return files.wipe(segments.unused_files(self._folder, snapshot.version[0], listed))
+            return files.wipe(writing.unused_files(self._folder, snapshot.version[0], listed))
 
     def wipe(self) -> list[Path]:
         """All of the index. Returns the files that another program keeps as they are."""
         with self._locked():
             self.close()
-            return files.wipe(segments.unused_files(self._folder))
+            return files.wipe(writing.unused_files(self._folder))
 
     def differs(self, path: str) -> bool:
         """Whether a note now gives other passages than the index has."""
@@ -124,7 +126,7 @@ class Writer:
         while count := workers.count_for(len(new)):
             size = count * workers.MAX_NOTES_EACH
             results = workers.write_segments(self._vault, self._folder, new[:size], count, advance)
-            segments.commit(self._latest(), set(), [each for written, _ in results for each in written])
+            writing.commit(self._latest(), set(), [each for written, _ in results for each in written])
             for _, theirs in results:
                 troubles.problems += theirs.problems
                 troubles.unread += theirs.unread
@@ -165,7 +167,7 @@ class Writer:
         return builder.is_full
 
     def _commit(self, snapshot: Snapshot, deleted: set[int], builder: SegmentBuilder) -> None:
-        segments.commit(snapshot, deleted, [builder.write(self._folder)] if builder.passages else [])
+        writing.commit(snapshot, deleted, [builder.write(self._folder)] if builder.passages else [])
 
     def tidy(self) -> None:
         """Merge more eagerly than an update does, for when nobody is waiting."""

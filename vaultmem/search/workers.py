@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.search.inverting import Troubles, add_passage
-from vaultmem.search.segments import SegmentBuilder
+from vaultmem.search.segments.writing import SegmentBuilder
 from vaultmem.storage.processes import LOW_PRIORITY, NO_WINDOW
 
 MIN_NOTES_EACH = 750  # fewer take less time than starting a worker
