@@ -85,6 +85,11 @@ def test_init_points_to_setup_only_for_a_vault_that_dsh_does_not_use(vault, run)
     assert "vaultmem setup" not in run("init").output
 
 
+def test_init_works_beside_a_broken_profile(dsh_home, run):
+    add_profile(dsh_home, "node_modules")
+    assert "vaultmem setup" in run("init").output
+
+
 def test_it_takes_the_systems_language(vault, monkeypatch):
     monkeypatch.setenv("LANGUAGE", "zh_CN")
     assert "引擎响应正常" in set_up("--yes", vault=vault)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -77,8 +78,10 @@ def init_command(lang: str | None) -> None:
     named, remembered = _named_vault(), settings.configured_vault()
     # The remembered vault is never made anew: it may be on a drive that is unplugged.
     vault = _init(named or remembered or _offer_vaults(), lang, may_create=bool(named) or not remembered)
-    if vault.path not in installing.found_profiles(OWNER).values():
-        output.say(tr("To use it in DSH: vaultmem setup"))
+    with suppress(VaultmemError, OSError):  # a broken profile is for `setup` to report
+        if vault.path in installing.found_profiles(OWNER).values():
+            return
+    output.say(tr("To use it in DSH: vaultmem setup"))
 
 
 def _named_vault() -> str | Path | None:
