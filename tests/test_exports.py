@@ -210,16 +210,32 @@ def test_a_broken_attachment_is_not_said_to_cost_a_conversation(vm, store, tmp_p
     members = {"conversations.json": [chatgpt("a", "kept")], "file-1.json": '{"port": 80,, }'}
     [reason] = vm.import_chat(zipped(tmp_path / "x.zip", members)).reasons
     assert said(store) == [["kept"]]
-    assert "file-1.json" in reason and "attachment" in reason and "download" not in reason
+    assert "file-1.json" in reason and "no harm if it is an attachment; otherwise download" in reason
+
+
+def test_a_member_that_fails_its_checksum_is_called_damaged_whatever_its_name(vm, tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "x.zip", "w") as archive:
+        archive.writestr("conversations.json", json.dumps([chatgpt("a", "kept")]))
+        archive.writestr("part2.json", json.dumps([chatgpt("b", "lost")]))
+    file.write_bytes(file.read_bytes().replace(b"lost", b"lust"))
+    assert "part2.json is damaged" in vm.import_chat(file).reasons[0]
 
 
 @pytest.mark.parametrize("indent", [None, 2])
 @pytest.mark.parametrize(
-    "wrapped", [{"conversations": [chatgpt("a", "hi")]}, {"version": 1, "Messages": [{"role": "user"}]}]
+    "wrapped",
+    [
+        {"conversations": [chatgpt("a", "hi")]},
+        {"conversations": [], "Messages": [{"role": "user"}]},
+        {"data": [{}]},
+    ],
 )
 def test_a_list_inside_an_object_is_named_as_the_cause(wrapped, indent, run, engine, tmp_path):
     file = write(tmp_path, "saved.json", json.dumps(wrapped, indent=indent))
-    assert "Save that list alone" in run("import", "chat", file, status=2).stderr
+    assert (
+        f"inside “{[*wrapped][-1].lower()}”. Save that list alone"
+        in run("import", "chat", file, status=2).stderr
+    )
 
 
 def test_text_survives_wherever_the_file_is_cut_into_chunks(vm, store, export, monkeypatch):

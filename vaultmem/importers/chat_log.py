@@ -153,8 +153,8 @@ def _refuse_wrapped_list(file: Path, text: str) -> None:
         whole = json.loads(text)
     except (ValueError, RecursionError):
         return
-    for key in ("conversations", "messages"):
-        if isinstance(_member(whole, key), list):
+    for key in ("conversations", "messages", "data"):
+        if isinstance(inner := _member(whole, key), list) and inner:
             raise InputError(
                 tr(
                     "Nothing was imported: {name} has its list inside “{key}”. Save that list alone, from [ to ], "

@@ -45,15 +45,15 @@ def conversations_in(file: ExportFile, advance: Callable[[int], None]) -> Iterat
                 return
     except InputError as error:
         if has_conversations or file.name.lower().endswith(".json"):
-            may_be_attachment = not has_conversations and isinstance(error, files.DamagedError)
-            yield Skipped(
-                tr(
-                    "{file} is not readable as JSON. If it is an attachment, nothing is missing.",
-                    file=file.name,
-                )
-                if may_be_attachment
-                else str(error)
-            )
+            may_be_attachment = not has_conversations and isinstance(error, items.NotJsonError)
+            yield Skipped(_about_attachment(file) if may_be_attachment else str(error))
+
+
+def _about_attachment(file: ExportFile) -> str:
+    return tr(
+        "{file} is not valid JSON. That does no harm if it is an attachment; otherwise download the export again.",
+        file=file.name,
+    )
 
 
 def _read(file: ExportFile, number: int, item: items.Item) -> Conversation | Skipped:

@@ -82,12 +82,8 @@ def json_files(path: Path) -> Iterator[list[ExportFile]]:
         yield chosen
 
 
-class DamagedError(InputError):
-    pass
-
-
-def damaged(file: Path | str) -> DamagedError:
-    return DamagedError(tr("{file} is damaged or cut short; download the export again.", file=file))
+def damaged(file: Path | str) -> InputError:
+    return InputError(tr("{file} is damaged or cut short; download the export again.", file=file))
 
 
 def _in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[ExportFile]:

@@ -22,6 +22,10 @@ _PAIR_LENGTH = len(r"\ud83d\ude00")
 _SURROGATES = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<lone>ud[89a-f]..))", re.IGNORECASE)
 
 
+class NotJsonError(InputError):
+    """The file's bytes could be read, so it may have been like this before it was exported."""
+
+
 class Item(NamedTuple):
     value: Any
     is_whole: bool = True
@@ -70,7 +74,9 @@ def items_in(
             yield from _items(_Feed(file.name, stream, advance))
     except (OSError, UnicodeDecodeError) as error:
         raise unreadable(file.name, error) from error
-    except (ijson.JSONError, ArithmeticError, *ZIP_ERRORS) as error:
+    except (ijson.JSONError, ArithmeticError) as error:
+        raise NotJsonError(str(damaged(file.name))) from error
+    except ZIP_ERRORS as error:
         raise damaged(file.name) from error
 
 
