@@ -2,7 +2,7 @@
 
 import errno
 import os
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 import pytest
@@ -12,6 +12,7 @@ from tests.support.helpers import contents, replace_in, talk, wait_for, write
 from tests.support.windows import IS_WINDOWS, NOTHING, READING, held, held_briefly
 from vaultmem.errors import StorageError
 from vaultmem.learning.health import Health
+from vaultmem.operations.vault import language_of
 from vaultmem.search.segments import reading, writing
 from vaultmem.storage import files, home
 from vaultmem.storage.journal import Journal
@@ -117,19 +118,40 @@ def test_forgetting_clears_the_index_while_obsidians_settings_cannot_be_read(vm,
     assert SECRET not in str(contents(engine.root.state))
 
 
-@pytest.mark.parametrize("command", [["forget", SECRET, "--yes"], ["doctor"]])
-def test_a_folder_of_transcripts_that_cannot_be_listed_is_named(command, store, run, vault, monkeypatch):
-    talk(store, f"The code is {SECRET}")
-    folder, scandir = next(vault.rglob("S-001*.md")).parent, os.scandir
+@contextmanager
+def unlistable(folder):
+    scandir = os.scandir
 
     def refusing(path):
         if str(path).endswith(folder.name):
             raise PermissionError(errno.EACCES, "Access is denied", path)
         return scandir(path)
 
-    with monkeypatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "scandir", refusing)
+        yield
+
+
+@pytest.mark.parametrize("command", [["forget", SECRET, "--yes"], ["doctor"]])
+def test_a_folder_of_transcripts_that_cannot_be_listed_is_named(command, store, run, vault):
+    talk(store, f"The code is {SECRET}")
+    with unlistable(folder := next(vault.rglob("S-001*.md")).parent):
         assert f"{folder.name} cannot be read" in run(*command, status=2).output
+
+
+@pytest.mark.parametrize("command", [["remember", "Oolong."], ["doctor"], ["forget", "oolong", "--yes"]])
+def test_a_memory_folder_that_cannot_be_listed_is_not_called_missing(command, store, run, vault):
+    with unlistable(vault / store.folder()):
+        printed = run(*command, status=2).output
+    assert "Memory cannot be read" in printed and "has no memory folder" not in printed
+    assert "No note" not in printed
+
+
+def test_the_language_is_back_once_the_memory_folder_can_be_listed(run, vault):
+    run("init", "--lang", "zh")
+    with unlistable(vault / "记忆"):
+        assert language_of(vault) == "en"
+    assert language_of(vault) == "zh"
 
 
 def test_what_a_sync_brings_back_goes_though_another_note_cannot_be_read(

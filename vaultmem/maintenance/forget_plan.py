@@ -130,8 +130,8 @@ def _as_id(store: NoteStore, target: str) -> str:
 def _require_readable(store: NoteStore) -> None:
     """A plan that passed over a note of ours would leave the text in it."""
     is_set_up = bool(store.single("settings"))
-    for kind in store.words["folders"] if is_set_up else ():
-        if error := next(store.root.unlistable(store.folder(kind)), None):
+    for folder in map(store.folder, store.words["folders"]) if is_set_up else [EVERYTHING]:
+        if error := next(store.root.unlistable(folder), None):
             raise error
     for path in store.catalog.unread():
         if store.catalog.at(path) or (is_set_up and within(path, store.folder())):

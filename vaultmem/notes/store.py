@@ -15,7 +15,7 @@ from typing import Any
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.messages import LANGUAGES as LANGUAGES
-from vaultmem.messages import listed, marked, term, tr, tr_stored
+from vaultmem.messages import listed, marked, sentences, term, tr, tr_stored
 from vaultmem.notes import times
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
 from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
@@ -69,6 +69,9 @@ class NoteStore:
         if not (note := self.single("settings")):
             self.catalog.refresh([EVERYTHING])
         if not (note := self.single("settings")):
+            if error := next(self.root.unlistable(EVERYTHING), None):
+                advice = tr("The memory folder may be there. Run `vaultmem init` only if you have none yet.")
+                raise StorageError(sentences([str(error), advice]))
             raise StorageError(
                 tr("{path} has no memory folder; run `vaultmem init` to make one.", path=self.root.path)
             )

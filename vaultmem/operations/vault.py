@@ -71,8 +71,9 @@ class OpenVault:
                 "stamp": self._stamp(path),
                 "language": note and self.store.settings.language,
             }
-            with suppress(OSError):
-                home.write_state(memo_file, memo)
+            if note or not any(self.root.unlistable(path)):  # no stamp tells when a folder can be read again
+                with suppress(OSError):
+                    home.write_state(memo_file, memo)
         return str(memo["language"] or system_language())
 
     def _stamp(self, path: str) -> int:

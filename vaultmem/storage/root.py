@@ -128,7 +128,8 @@ class VaultFolder:
     def unlistable(self, top: str) -> Iterator[StorageError]:
         """An error for each folder that may not be looked into, which `scan` passes over."""
         errors: list[OSError] = []
-        list(os.walk(self.disk_path / top, onerror=errors.append))
+        for _, folders, _ in os.walk(self.disk_path / top, onerror=errors.append):
+            folders[:] = [name for name in folders if not is_hidden(name)]
         for error in errors:
             if isinstance(error, PermissionError):
                 yield files.unreadable(Path(error.filename).relative_to(self.disk_path).as_posix(), error)
