@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
@@ -16,6 +17,7 @@ from vaultmem.operations.vault import language_of
 from vaultmem.search.segments import reading, writing
 from vaultmem.storage import files, home
 from vaultmem.storage.journal import Journal
+from vaultmem.storage.root import state_folder
 
 SECRET = "zebra9417"
 
@@ -147,6 +149,37 @@ def test_a_memory_folder_that_cannot_be_listed_is_not_called_missing(command, st
     assert "No note" not in printed
 
 
+def test_init_makes_no_second_memory_folder_beside_one_that_cannot_be_listed(store, run, vault):
+    before = contents(vault)
+    with unlistable(vault / "Memory"):
+        assert "Memory cannot be read" in run("init", "--lang", "zh", status=2).stderr
+    assert contents(vault) == before
+
+
+def test_init_passes_over_another_folder_that_cannot_be_listed(run, vault):
+    with unlistable(write(vault, "System Volume Information/a.md", "").parent):
+        run("init", "--lang", "en")
+    assert (vault / "Memory/Settings.md").exists()
+
+
+@pytest.mark.parametrize(
+    "command", [["remember", "Oolong."], ["status"], ["doctor"], ["init", "--lang", "zh"]]
+)
+def test_settings_that_cannot_be_read_are_not_called_missing(command, store, run, vault, short_pauses):
+    before = contents(vault)
+    with held(vault / "Memory/Settings.md", NOTHING):
+        assert "Settings.md cannot be read" in run(*command, status=2).output
+    assert contents(vault) == before
+
+
+def test_the_language_is_back_once_the_settings_can_be_read(run, vault, short_pauses):
+    run("init", "--lang", "zh")
+    shutil.rmtree(state_folder(vault))
+    with held(vault / "记忆/设置.md", NOTHING):
+        assert language_of(vault) == "en"
+    assert language_of(vault) == "zh"
+
+
 def test_the_language_is_back_once_the_memory_folder_can_be_listed(run, vault):
     run("init", "--lang", "zh")
     with unlistable(vault / "记忆"):
@@ -272,9 +305,9 @@ def test_reading_waits_for_an_edited_note_that_is_held_briefly(vm, run, vault):
 def test_an_unreadable_note_that_is_then_deleted_is_not_named(vm, engine, vault, short_pauses):
     with held(file := write(vault, "diary.md", SECRET), NOTHING):
         engine.root.announce(["diary.md"])
-        assert engine.store.catalog.unread() == ["diary.md"]
+        assert list(engine.store.catalog.unread()) == ["diary.md"]
     file.unlink()
-    assert engine.store.catalog.unread() == []
+    assert not engine.store.catalog.unread()
 
 
 def test_excluded_notes_stay_out_while_obsidians_settings_cannot_be_read(vm, vault, engine, short_pauses):

@@ -4,7 +4,7 @@ import posixpath
 
 from vaultmem.notes import browsing, pages
 from vaultmem.notes.schema import FORMAT_VERSION
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import LANGUAGES, NoteStore
 from vaultmem.storage import templates
 from vaultmem.storage.parsing import Values
 
@@ -17,6 +17,7 @@ def set_up(store: NoteStore, language: str = "en") -> bool:
             words = templates.wording(language)
             counters = store.single("counters")  # still there if only the settings note was deleted
             folder = posixpath.dirname(counters.path) if counters else words["folders"]["top"]
+            _require_absent(store, folder)
             properties: Values = {
                 "vaultmem": "settings",
                 "format": FORMAT_VERSION,
@@ -34,3 +35,11 @@ def set_up(store: NoteStore, language: str = "en") -> bool:
     while browsing.keep_up(store):
         pass
     return is_new
+
+
+def _require_absent(store: NoteStore, folder: str) -> None:
+    """Settings that only cannot be read must not get a rival. A closed folder elsewhere is no obstacle."""
+    usual = (templates.wording(language)["folders"]["top"] for language in LANGUAGES)
+    for place in (folder, *usual):
+        if error := next(store.unreadable(place), None):
+            raise error

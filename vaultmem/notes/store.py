@@ -24,7 +24,7 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet, VaultWriter
 from vaultmem.storage.parsing import Values, render_note
 from vaultmem.storage.redaction import redact
-from vaultmem.storage.root import EVERYTHING
+from vaultmem.storage.root import EVERYTHING, within
 
 MAX_SETTING_STAMPS = 30
 log = logging.getLogger("vaultmem")
@@ -62,6 +62,11 @@ class NoteStore:
     def render(self, template: str, /, **values: object) -> str:
         return templates.render(self.settings.language, template, **values)
 
+    def unreadable(self, folder: str) -> Iterator[StorageError]:
+        """An error for each folder and note at or below `folder` that cannot be opened just now."""
+        yield from self.root.unlistable(folder)
+        yield from (error for path, error in self.catalog.unread().items() if within(path, folder))
+
     def require_writable(self) -> NoteInfo:
         """It marks the memory folder, and says whether this version may write there."""
         if note := self.single("settings"):
@@ -69,7 +74,7 @@ class NoteStore:
         if not (note := self.single("settings")):
             self.catalog.refresh([EVERYTHING])
         if not (note := self.single("settings")):
-            if error := next(self.root.unlistable(EVERYTHING), None):
+            if error := next(self.unreadable(EVERYTHING), None):
                 advice = tr("The memory folder may be there. Run `vaultmem init` only if you have none yet.")
                 raise StorageError(sentences([str(error), advice]))
             raise StorageError(

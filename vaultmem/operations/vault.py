@@ -71,7 +71,7 @@ class OpenVault:
                 "stamp": self._stamp(path),
                 "language": note and self.store.settings.language,
             }
-            if note or not any(self.root.unlistable(path)):  # no stamp tells when a folder can be read again
+            if note or not any(self.store.unreadable(path)):  # no stamp tells when it can be read again
                 with suppress(OSError):
                     home.write_state(memo_file, memo)
         return str(memo["language"] or system_language())

@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, TypeVar, cast
 
+from vaultmem.errors import StorageError
 from vaultmem.messages import marked
 from vaultmem.storage import files, ids
 from vaultmem.storage.links import as_wikilinks
@@ -118,7 +119,7 @@ class Catalog:
         self._unsaved = 0
         self._stamps: Stamps = {}
         self._checksums: dict[str, int] = {}
-        self._unread: set[str] = set()
+        self._unread: dict[str, StorageError] = {}
         self._retry_time = 0.0
         self._entries: dict[str, NoteInfo] = {}
         self._others_in: dict[str, list[str]] = {}
@@ -169,12 +170,12 @@ class Catalog:
             self.catch_up()
             return list(self._stamps)
 
-    def unread(self) -> list[str]:
-        """The notes that could not be opened. What is known of them, if anything, may be out of date."""
+    def unread(self) -> dict[str, StorageError]:
+        """The notes that could not be opened, and why. What is known of them, if anything, may be out of date."""
         with self.mutex:
             self._retry_time = 0
             self.catch_up()
-            return sorted(self._unread)
+            return {path: self._unread[path] for path in sorted(self._unread)}
 
     def others_in(self, folder: str) -> list[str]:
         """The notes below a folder that are not ours."""
@@ -239,14 +240,14 @@ class Catalog:
                         # No other process could tell from the stamp.
                         has_outdated_cache |= old == new and self._entries.get(path) is not before
                     elif new is None:
-                        self._unread.discard(path)
+                        self._unread.pop(path, None)
                 has_outdated_cache |= under == EVERYTHING and self._unsaved > 100
             if has_outdated_cache and not self._held:
                 self.save()
 
     def _reread(self, path: str, stamp: int | None) -> None:
         is_patient = not self._unread  # one wait in vain is enough
-        self._unread.discard(path)
+        self._unread.pop(path, None)
         if stamp is None:
             self._unsaved += 1
             self._checksums.pop(path, None)
@@ -261,8 +262,8 @@ class Catalog:
                 content = stream.read(_HEAD_BYTES)
                 is_marked = _MARK.match(content.decode(encoding_of(content), "replace"))
                 content = content + stream.read(MAX_READ_BYTES) if is_marked else b""
-        except OSError:  # on Windows, the program that is saving it may let nobody else in
-            self._unread.add(path)
+        except OSError as error:  # on Windows, the program that is saving it may let nobody else in
+            self._unread[path] = files.unreadable(path, error)
             self._retry_time = time.monotonic() + RETRY_SECONDS
             return
         checksum = zlib.crc32(content)
