@@ -218,6 +218,14 @@ def test_no_model_is_called_while_its_tokens_cannot_be_counted(chat, host, engin
     assert host.requests
 
 
+def test_doctor_names_an_edited_memory_that_cannot_be_read(vm, run, vault, short_pauses):
+    path = vm.remember("Oolong.").path
+    file = write(vault, path, (vault / path).read_text(encoding="utf-8").replace("Oolong.", "Green tea."))
+    with held(file, NOTHING):
+        assert f"{path} cannot be read" in run("doctor", status=2).stdout
+    assert "The vault is sound." in run("doctor").stdout
+
+
 def test_doctor_lists_an_unreadable_file_among_its_findings(store, run, vault, short_pauses):
     with held(write(vault, ".obsidian/app.json", "{}"), NOTHING):
         assert "app.json cannot be read" in run("doctor", status=2).stdout

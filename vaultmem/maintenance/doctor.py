@@ -145,7 +145,7 @@ def _copies(store: NoteStore) -> Iterator[Finding]:
 
 
 def _damage(store: NoteStore) -> Iterator[Finding]:
-    for error in store.root.unlistable(store.folder()) if store.single("settings") else ():
+    for error in store.unreadable(store.folder()) if store.single("settings") else ():
         yield Finding("damage", str(error))
     for note in store.catalog.entries():
         if note.problem == UNFINISHED_MERGE:
