@@ -1,8 +1,11 @@
 """What DSH's log becomes in the vault."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from vaultmem.hosts.dsh.events import Translator
+from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import Session
 
 
@@ -30,3 +33,25 @@ def test_only_our_own_tools_are_left_out_of_search(chat, vm, name, is_searched):
     chat.log.extend(Translator(Session("a", "/code/app")).translate(tool_turn(name, "heron"), 0))
     chat.answer()
     assert bool(vm.search("heron")) == is_searched
+
+
+@pytest.fixture
+def deleted_and_restarted(host, chat, store, vault):
+    chat.say("heron")
+    (vault / store.find("S-001").path).unlink()
+    store.root.announce([""])
+    host.restart()
+
+
+def test_a_late_catch_up_brings_back_no_deleted_transcript(deleted_and_restarted, host, chat, vm):
+    earlier = host.read_log(chat.session, 0)
+    chat.say("egret")
+    Conversation(host.manager.runtime, chat.session).recorder.take_whole(earlier)
+    assert vm.search("egret")
+    assert not vm.search("heron")
+
+
+def test_catching_up_twice_at_once_brings_back_no_deleted_transcript(deleted_and_restarted, host, chat, vm):
+    with ThreadPoolExecutor(2) as pool:
+        assert all(pool.map(host.manager.record_earlier, [chat.session] * 200))
+    assert not vm.search("heron")

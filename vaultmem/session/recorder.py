@@ -125,10 +125,14 @@ class Recorder:
                 projects.register(self._store, scopes.project_path(directory), scope)
 
     def _remember_position(self, key: str) -> None:
-        """Also past what was not recorded, so that lifting an exclusion does not record it after all."""
+        """Also past what was not recorded, so that lifting an exclusion does not record it after all.
+
+        Earlier positions stay: at a start a second recorder catches up too, and may have read less of the log.
+        """
         with suppress(OSError):
             self._memo.parent.mkdir(exist_ok=True)
-            self._memo.write_text(key, encoding="ascii")
+            with self._memo.open("a", encoding="ascii") as stream:
+                stream.write(f" {key}")
 
     def _unrecorded(self, messages: list[Message]) -> list[Message]:
         parts = transcripts.parts_of(self._store, self.session_id)
@@ -136,7 +140,7 @@ class Recorder:
             return messages
         known = transcripts.recorded_keys(self._store, self.source)
         with suppress(OSError, ValueError):
-            known.add(self._memo.read_text(encoding="ascii"))  # outlives a deleted transcript
+            known.update(self._memo.read_text(encoding="ascii").split())  # outlives a deleted transcript
         return transcripts.after_last_known(messages, known)
 
     def _as_recorded(self, items: Sequence[Item]) -> list[Item]:
