@@ -112,6 +112,21 @@ def test_the_providers_refusals_are_told_apart(dsh):
         assert dsh.command("a", "/vault learn").startswith(f"error: {named}")
 
 
+def test_a_stream_that_ends_in_a_refusal_costs_only_the_refused_message(make_dsh, store, look_again):
+    store.configure({"extraction": "off"})
+    dsh = make_dsh().start()
+    dsh.model.background = lambda request: (
+        Reply("{", stop="refusal") if "forbidden" in request.last_user_text else learn_facts(request)
+    )
+    dsh.say("a", "A forbidden remark.")
+    dsh.say("a", "Fact one.")
+
+    assert "1 memory" in dsh.command("a", "/vault learn")
+
+    assert [each.text for each in memories.everything(look_again())] == ["Fact one."]
+    assert "Refused by the provider: S-001.1." in dsh.command("a", "/vault status")
+
+
 def test_memories_arrive_with_a_tool_call_and_its_error(make_dsh, store):
     store.configure({"prompt_tokens": 0, "catalogue_lines": 0})
     memories.add(store, "Never connect to production.", keywords=["psql"])

@@ -21,6 +21,12 @@ class Session:
     directory: str
     """Where it started."""
     is_subagent: bool = False
+    is_side_chat: bool = False
+    """A passing question beside another session, which is to leave no trace."""
+    parent: str = ""
+    """The id of the session that started this subagent."""
+    has_guests: bool = False
+    """The host has seen a message in it from someone other than the owner."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,11 +92,16 @@ class Switched:
 
 
 @dataclass(frozen=True, slots=True)
+class GuestArrived:
+    """Someone other than the owner has written in the session."""
+
+
+@dataclass(frozen=True, slots=True)
 class TurnEnded:
     pass
 
 
-Event = Said | Pruned | Checkpoint | Compacted | Moved | Titled | Routed | Switched | TurnEnded
+Event = Said | Pruned | Checkpoint | Compacted | Moved | Titled | Routed | Switched | GuestArrived | TurnEnded
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +135,8 @@ class Step:
     """What we said that section was written for."""
     arrived: bool | None = None
     """Whether the system prompt really holds our section, if that is known."""
+    appends_sections: bool = False
+    """The host sends a changed section after the old one, which stays until a compaction."""
     missed: int = 0
     """How many steps went ahead without our answer."""
     may_relieve: bool = False

@@ -20,14 +20,16 @@ _ENDINGS: dict[str, Ending] = {"max-tokens": "max-tokens", "error": "error", "ab
 _FAILURES = {
     **dict.fromkeys(("QUOTA", "ACCOUNT_QUOTA"), model.NO_BALANCE),
     **dict.fromkeys(("AUTH", "INVALID_CREDENTIAL", "MISSING_CREDENTIAL"), model.BAD_KEY),
+    "ACCOUNT_SIGN_IN_REQUIRED": model.BAD_KEY,
+    "CONTENT_REFUSED": model.REFUSED,
     **dict.fromkeys(("SERVER", "TRANSPORT", "TIMEOUT", "HTTP_408"), model.OUTAGE),
     **dict.fromkeys(("NO_ADAPTER", "UNSUPPORTED_REASONING_EFFORT", "HTTP_404"), model.NO_MODEL),
     "RATE_LIMIT": model.RATE_LIMIT,
 }
-# No code stands for this, so it is known by the words of DeepSeek and of other providers.
+# Not every refusal has a code, so it is also known by the words of DeepSeek, of other providers and of DSH.
 _CONTENT_REFUSAL = re.compile(
     r"content exists risk|content[ _](?:filter|policy|management)|inappropriate content"
-    r"|data_?inspection|high risk|敏感",
+    r"|data_?inspection|high risk|敏感|stop[ _]reason\W{1,3}refusal|model refused",
     re.IGNORECASE,
 )
 
@@ -40,7 +42,14 @@ def _failure_of(failure: dict[str, Any]) -> str:
 
 
 def session_from(described: dict[str, Any]) -> Session:
-    return Session(described["id"], described.get("startDirectory") or "", bool(described.get("isSubagent")))
+    return Session(
+        id=described["id"],
+        directory=described.get("startDirectory") or "",
+        is_subagent=bool(described.get("isSubagent")),
+        is_side_chat=bool(described.get("isSideChat")),
+        parent=described.get("parent") or "",
+        has_guests=bool(described.get("hasGuests")),
+    )
 
 
 class Bridge:
