@@ -33,6 +33,19 @@ def test_a_fast_summary_keeps_the_request_that_is_being_worked_on(host, chat):
     assert "never touch vendor/" in chat.conversation.summarise(keys, 5000)
 
 
+@pytest.mark.parametrize(
+    "kind", ["todo-reminder", "plugin-reference", "action-cards", "cua-activity", "subagent-user-message"]
+)
+def test_a_fast_summary_carries_lasting_context_and_no_passing_reminder(chat, kind):
+    chat.add("context", "Three to-dos are open.", kind)
+    chat.add("context", "Never touch vendor/.", "agent-instructions")
+    chat.say("rename foo to bar", "Starting with src.")
+    chat.learn(observations=[observation("Started with src.", "Starting with src")])
+    keys = [item.key for item in chat.conversation.recorder.state.context.values()]
+    summary = chat.conversation.summarise(keys, 5000)
+    assert "Never touch vendor/." in summary and "Three to-dos" not in summary
+
+
 def test_the_floor_spaces_compactions_out():
     assert [thresholds.trigger(160, floor, 0.04, 1000) for floor in (0, 100, 150)] == [160, 160, 190]
 

@@ -121,7 +121,7 @@ def test_an_unplugged_vault_is_reported_and_never_recreated(
     chat.add("user", "while it was away")
     chat.answer()
     assert (
-        "not being recorded" in host.notices[0]
+        "cannot record this session" in host.notices[0]
         and vault.exists() == leaves_mount_point
         and not contents(vault)
     )

@@ -41,6 +41,19 @@ def test_a_refused_memory_is_named_and_the_rest_is_learned(host, chat, vm):
     assert "forbidden" not in host.chat("b").say("hi").section
 
 
+def test_a_chat_that_was_given_a_refused_memory_is_advised_once_to_compact(host, chat, vm):
+    vm.remember("Reads forbidden books.", keywords=["x"])
+    host.answers.extend(refuse("forbidden"))
+    assert "forbidden" in chat.say(SAID).section
+    host.wait(seconds=2)
+
+    chat.say("go on").say("and on")
+    host.chat("b").say("hello")
+
+    (notice,) = host.notices
+    assert "M-001" in notice and "/compact" in notice
+
+
 def test_a_refused_message_leaves_its_neighbours_learned(host, chat, vm):
     host.answers.extend(refuse("forbidden", memories=[memory("Lives in Porto.", "live in Porto")]))
     chat.say("hello").say("a forbidden remark").say(SAID)

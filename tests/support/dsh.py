@@ -151,6 +151,9 @@ class Dsh:
     def restart(self, *sessions):
         self.stop()
         self.start()
+        self.resume(*sessions)
+
+    def resume(self, *sessions):
         # The web profile resumes a session when it is addressed.
         for session in sessions if self._sdk else ():
             self._sdk.resume_session(session)

@@ -3,6 +3,9 @@ import { randomUUID } from 'node:crypto'
 import { renameSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
+import { breakSeam } from './faults.mjs'
+import { changes } from './later.mjs'
+import { undoAll } from './seams.mjs'
 
 export const inject = ['agents', 'commands', 'sessionQuery', 'tools']
 
@@ -24,6 +27,19 @@ export function apply(ctx) {
     sessions: async () => (await ctx.sessionQuery.listSessions()).map(record => record.header),
     idle: ({ session }) => agentOf(session).whenIdle(),
     move: ({ session, directory }) => ctx.get('workingDirectory').set(agentOf(session), directory),
+    /** One turn from a message with any source. */
+    async send({ session, text, source }) {
+      const content = text ? [{ type: 'text', text }] : []
+      agentOf(session).followup({ id: randomUUID(), role: 'user', content, source })
+      await agentOf(session).whenIdle()
+    },
+    simulate: ({ change, ...options }) => changes[change](ctx, options),
+    break: ({ seam, how }) => breakSeam(ctx, seam, how),
+    mend: undoAll,
+    async reload() {
+      const entry = [...ctx.get('loader').entries()].find(each => each.options.id === 'vaultmem')
+      await entry.fiber.restart()
+    },
     // The rest needs the web profile.
     async create({ cwd, preset }) {
       const workspace = await ctx.get('workspaceRegistry').create(cwd)

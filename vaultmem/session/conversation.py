@@ -90,6 +90,9 @@ class Conversation:
 
     @property
     def is_served(self) -> bool:
+        """Whether its model is given memory and tools."""
+        if self.recorder.has_guests:
+            return False
         return not self.session.is_subagent or self.store.settings.track_subagents
 
     @property

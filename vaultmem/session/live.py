@@ -75,6 +75,7 @@ class LiveSession(Conversation):
             if not self.session.is_subagent:
                 self.runtime.last_turn = Turn(self.store.now(), self.scope, self.prompt.given, self._matched)
         self.note_arrival(arrived=False)
+        self._announce_withdrawn()
         if step.said:
             for notice in filter(None, [self.why_no_persona, *self.runtime.warnings, *self._notices()]):
                 self.announce_once(notice, notice)
@@ -84,6 +85,16 @@ class LiveSession(Conversation):
                 )
         key, is_stuck = self.prompt.section_key, self.compactor.is_stuck
         return Preparation(delivery.section, delivery.tail, key, needs_finishing=is_stuck)
+
+    def _announce_withdrawn(self) -> None:
+        """Advise a compaction once the provider refuses a memory that the context may still hold."""
+        for memory_id in self.prompt.withdrawn:
+            notice = tr(
+                "The provider refuses {id}, so it is no longer given. This chat may still hold it: "
+                "if replies are refused, run /compact or start a new chat.",
+                id=memory_id,
+            )
+            self.announce_once(f"withdrawn {memory_id}", notice)
 
     def _notices(self) -> list[str]:
         notices = (
@@ -115,15 +126,19 @@ class LiveSession(Conversation):
         if not self.store.settings.fast_compaction:
             return None
         self.recorder.catch_up()
+        if not self.is_served or not self.recorder.session_id:
+            return None
         items = {item.key: item for item in self.recorder.state.context.values()}
-        if not self.recorder.session_id or not all(key in items for key in keys):
+        if not all(key in items for key in keys):
             return None
         span = [items.pop(key) for key in dict.fromkeys(keys)]
         is_turn_cut = not any(item.opens_turn for item in items.values())
         return summaries.fast_summary(self.store, self.recorder.session_id, span, tokens, is_turn_cut)
 
     def finish_turn(self) -> None:
-        if "handover failed" in self.announced or not handover.is_due(self, self.compactor):
+        if not self.is_served or "handover failed" in self.announced:
+            return
+        if not handover.is_due(self, self.compactor):
             return
         try:
             self.announce_once("handed over", self.hand_over())

@@ -48,6 +48,7 @@ class LogState:
     last_span_was_private: bool = False
     is_off_record: bool = False
     was_ever_private: bool = False
+    has_guests: bool = False
 
 
 class Reading(NamedTuple):
@@ -80,6 +81,8 @@ def read_page(before: LogState, page: host.LogPage, scope_of: Callable[[LogState
             case host.Switched():
                 state.is_off_record = not event.is_on
                 scope = scope_of(state)
+            case host.GuestArrived():
+                state.has_guests = True
             case host.Titled() if not state.was_ever_private:
                 state.title = event.title
             case host.Routed():
@@ -91,6 +94,9 @@ def read_page(before: LogState, page: host.LogPage, scope_of: Callable[[LogState
 
 def _hear(state: LogState, said: host.Said, scope: str) -> list[Message]:
     """Returns what of it belongs in the transcript."""
+    # The agent's replies and tool calls repeat what guests say, so they are left out with the guests' own words.
+    if state.has_guests and not any(message.role == USER for message in said.messages):
+        scope = ""
     messages = tuple(replace(message, scope=scope) for message in said.messages)
     item = Item(said.key, messages, is_private=not scope, is_evidence=said.is_evidence)
     state.context[said.position] = item

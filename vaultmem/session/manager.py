@@ -45,6 +45,8 @@ class SessionManager:
                 self._conversations[session.id] = LiveSession(self.runtime, session)
             found = self._conversations[session.id]
         found.directory = directory or found.directory
+        if session.has_guests:
+            found.recorder.note_guests()
         return found
 
     @property
@@ -56,25 +58,30 @@ class SessionManager:
             self._conversations.pop(session_id, None)
 
     def record(self, conversation: Conversation) -> bool:
-        """Catch up with the session's log. What fails is still in that log, and is tried again next time."""
+        """Catch up with a live session's log, and tell its chat once if that fails."""
+        error = self._catch_up(conversation)
+        if error:
+            notice = tr("vaultmem cannot record this session for now. {error}", error=error)
+            conversation.announce_once("recording", notice)
+        return error is None
+
+    def _catch_up(self, conversation: Conversation) -> VaultmemError | None:
+        """Record what is new, or give the error. What fails is still in the log, and is tried again next time."""
         try:
             conversation.recorder.catch_up()
-        except HostError as error:
-            log.info("The log of %s cannot be read: %s", conversation.session.id, error)
-            return False
         except VaultmemError as error:
-            self.runtime.last_error = str(error)
-            conversation.announce_once(
-                "recording", tr("This session is not being recorded for now. {error}", error=error)
-            )
-            return False
+            log.info("%s cannot be recorded: %s", conversation.session.id, error)
+            # The host may have deleted that one log, which says nothing about the other sessions.
+            if not isinstance(error, HostError):
+                self.runtime.last_error = str(error)
+            return error
         self.runtime.last_error = ""
-        return True
+        return None
 
     def record_earlier(self, session: Session) -> bool:
-        """For a session of an earlier run, whose remainder is learned at once."""
+        """Catch up with a session of an earlier run, and learn its remainder at once."""
         conversation = Conversation(self.runtime, session)
-        is_recorded = self.record(conversation)
+        error = self._catch_up(conversation)
         if session_id := conversation.recorder.session_id:
             self.runtime.learner.hurry(session_id)
-        return is_recorded
+        return error is None

@@ -26,6 +26,7 @@ class Recorder:
         self.source = f"{host.name}:{session.id}"
         self.state = LogState(session.directory)
         """Replaced only once all that it has read is in the vault."""
+        self._were_guests_reported = session.has_guests
         self._store = store
         self._host = host
         self._learner = learner
@@ -58,9 +59,19 @@ class Recorder:
     def was_ever_recorded(self) -> bool:
         return bool(self.session_id) or self._memo.exists()
 
+    @property
+    def has_guests(self) -> bool:
+        return self._were_guests_reported or self.state.has_guests
+
+    def note_guests(self) -> None:
+        """Take the host's word that there are guests. It knows before its log does."""
+        self._were_guests_reported = True
+
     def is_recorded_in(self, directory: str) -> bool:
         settings = self._store.settings
-        if self._session.is_subagent and not settings.track_subagents:
+        if self._session.is_side_chat:
+            return False
+        if self._session.is_subagent and (self.has_guests or not settings.track_subagents):
             return False
         places = (self._session.directory, directory)
         return not any(scopes.is_below(place, settings.excluded_directories) for place in places)

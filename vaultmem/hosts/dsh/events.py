@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from vaultmem.interfaces.tools import FOR_CLIENTS, TOOLS
+from vaultmem.messages import listed, tr
 from vaultmem.session import host
 from vaultmem.session.compaction.summaries import HANDOVER_NOTE
 from vaultmem.session.host import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
@@ -24,10 +25,15 @@ WANTED = (
     "turn/end",
     "user/message",
     "working-directory/change",
+    "workspace-root/change",
 )
 """The shim sends the data of these events only."""
 
 _EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*\Z")
+# DSH shows this block of an answer as a card with a button, and not as text.
+_ACTION_CARD = re.compile(
+    r"\n{0,9}^(?P<fence>`{3,}+)action-card\r?\n(?:.*\n)*?(?P=fence)[ \r]*$", re.MULTILINE
+)
 _OWN_CONTEXT = ("system", "vaultmem", HANDOVER_NOTE)
 
 Json = dict[str, Any]
@@ -62,6 +68,13 @@ def actions_in(reported: list[Json]) -> list[Json]:
     ]
 
 
+def _is_from_guest(source: Json) -> bool:
+    """A shared link marks a message with who sent it. A group chat has a kind of its own."""
+    principal = source.get("principal")
+    is_owner = not principal or (isinstance(principal, dict) and principal.get("kind") == "owner")
+    return source["kind"] == "im" or not is_owner
+
+
 def _machine_message(role: str, text: str, time: datetime, key: str, name: str) -> Message:
     """The system prompt holds our section."""
     is_own = name in _OWN_CONTEXT if role == CONTEXT else _is_own_tool(name)
@@ -76,11 +89,22 @@ class Translator:
         self._tool_names: dict[str, str] = {}
         self._inner_calls: dict[str, dict[str, Message]] = {}
         """Calls made from inside `run_code`, by its id. They have no place in the context but its result's."""
+        self._task_key = ""
+        """Of the first message that gave this subagent its task."""
 
     def translate(self, events: list[Json], inherited: int) -> list[host.Event]:
         """A fork's log starts with `inherited` events of its parent."""
-        wanted = (event for event in events if event["type"] in WANTED)
-        return [found for event in wanted for found in self._events_in(event, event["seq"] >= inherited)]
+        translated: list[host.Event] = []
+        for event in events:
+            if directory := event.get("directory"):  # where the shim found the session to be
+                translated.append(host.Moved(directory))
+            try:
+                if event["type"] in WANTED:
+                    translated.extend(self._events_in(event, event["seq"] >= inherited))
+            except (LookupError, TypeError, AttributeError, ValueError) as error:
+                # Passing over it could record what is private. The log keeps it all for a later version.
+                raise _unknown_event(event) from error
+        return translated
 
     def _events_in(self, event: Json, is_own: bool) -> Iterator[host.Event]:
         data, seq = event["data"], event["seq"]
@@ -89,17 +113,7 @@ class Translator:
         key, text = key_of(message.get("id")), text_of(message.get("content", []))
         match event["type"]:
             case "user/message":
-                kind = data["source"]["kind"]
-                if kind == "compact-checkpoint":
-                    yield host.Checkpoint(seq, key, text_of(data["content"][1:-1]))
-                elif kind == "user" and not self._session.is_subagent:
-                    yield host.Said(seq, key, (Message(USER, text, time, key),), is_own)
-                elif kind == "user-question-reply":
-                    yield host.Said(seq, key, _answers(text, time, key), is_own)
-                else:  # a subagent's task has the kind `user` too, but no person typed it
-                    is_task = kind == "user"
-                    said = _machine_message(CONTEXT, text, time, key, "task" if is_task else kind)
-                    yield host.Said(seq, key, (said,), is_own and is_task)
+                yield from self._input(data, seq, time, is_own)
             case "assistant/message":
                 usage = data.get("usage") or {}
                 size = usage.get("inputTokens", 0) + usage.get("cacheReadTokens", 0)
@@ -125,7 +139,7 @@ class Translator:
                 identity = data.get("compactionId") or digest(self._session.id, str(event["time"]))
                 positions = tuple(data["shadowedSeqs"])
                 yield host.Compacted(identity, text_of(data["summary"]), positions, time, not is_own)
-            case "working-directory/change":
+            case "working-directory/change" | "workspace-root/change":
                 yield host.Moved(data["cwd"])
             case "session/title" if data["source"]["kind"] in ("user", "provider"):
                 yield host.Titled(data["title"])
@@ -137,17 +151,56 @@ class Translator:
             case "turn/end":
                 yield host.TurnEnded()
 
+    def _input(self, message: Json, seq: int, time: datetime, is_own: bool) -> Iterator[host.Event]:
+        """Translate a message on the user's side, which only its source tells from the owner's words."""
+        key, blocks, source = key_of(message["id"]), message["content"], message["source"]
+        kind, text = source["kind"], text_of(blocks)
+        if _is_from_guest(source):
+            yield host.GuestArrived()
+            yield host.Said(
+                seq, key, (_machine_message(CONTEXT, text, time, key, "guest"),), is_evidence=False
+            )
+        elif kind == "compact-checkpoint":
+            yield host.Checkpoint(seq, key, text_of(blocks[1:-1]))
+        elif kind == "user-question-reply":
+            yield host.Said(seq, key, _answers(text, time, key), is_own)
+        elif kind == "user" and not self._session.is_subagent:
+            yield host.Said(seq, key, (Message(USER, text, time, key),), is_own)
+        elif kind == "user" or (is_own and self._is_task_from_parent(source, key)):
+            if is_own and not self._task_key:
+                self._task_key = key
+            task = text if kind == "user" else text_of(blocks[1:])  # the first block names the sender
+            yield host.Said(seq, key, (_machine_message(CONTEXT, task, time, key, "task"),), is_own)
+        else:
+            yield host.Said(seq, key, (_machine_message(CONTEXT, text, time, key, kind),), is_evidence=False)
+
+    def _is_task_from_parent(self, source: Json, key: str) -> bool:
+        if not self._session.is_subagent or source["kind"] != "agent-message":
+            return False
+        return source.get("senderSessionId") == self._session.parent and self._task_key in ("", key)
+
     def _reply(self, message: Json, text: str, time: datetime, key: str) -> Iterator[Message]:
         thoughts = [block["text"] for block in message["content"] if block.get("type") == "reasoning"]
         if reasoning := "\n".join(thoughts):
             yield _machine_message(CONTEXT, reasoning, time, digest(key, "reasoning"), REASONING)
-        if text:
-            yield Message(ASSISTANT, text, time, key)
+        if spoken := _ACTION_CARD.sub("", text):
+            yield Message(ASSISTANT, spoken, time, key)
         for index, block in enumerate(message["content"]):
             if block.get("type") == "tool-call":
                 self._tool_names[block["id"]] = block["name"]
                 arguments = _readable(block["arguments"])
                 yield Message(CALL, arguments, time, digest(key, str(index)), block["name"])
+
+
+def _unknown_event(event: Json) -> host.HostError:
+    return host.HostError(
+        tr(
+            "DSH's log has a {type} event with the fields {fields}, which vaultmem does not know. "
+            "Update vaultmem, and it catches up.",
+            type=event.get("type"),
+            fields=listed(event.get("data") or ()) or tr("none"),
+        )
+    )
 
 
 def _readable(arguments: str) -> str:

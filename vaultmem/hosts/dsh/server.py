@@ -121,8 +121,12 @@ class Server:
         step["actions"] = actions_in(step.get("actions", []))  # shims of the first release send none
         live = self._conversation(session)
         prepared = live.prepare(msgspec.convert(step | {"section_key": step["occasion"]}, Step))
-        offered = tools.offered(live.runtime.vault, live.scope, live)
+        offered = self.on_tools(session)
         return dataclasses.asdict(prepared) | {"occasion": prepared.section_key, "tools": offered}
+
+    def on_tools(self, session: Json) -> list[str]:
+        live = self._conversation(session)
+        return tools.offered(live.runtime.vault, live.scope, live)
 
     def on_relieve(self, session: Json) -> None:
         self._conversation(session).compactor.compact()

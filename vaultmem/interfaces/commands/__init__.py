@@ -19,6 +19,8 @@ HELP = Verb("help", "", marked("this list"), _help)
 VERBS = {
     verb.name: verb for verb in (*memories.VERBS, *learning.VERBS, *sessions.VERBS, *companion.VERBS, HELP)
 }
+_BESIDE_GUESTS = ("off", "on", "help")
+"""These show nothing of the memory. The host does not say who typed a command, and guests see its reply."""
 
 
 def run(call: Call, line: str) -> str:
@@ -32,6 +34,10 @@ def _run(call: Call, line: str) -> str:
     verb = VERBS.get(name.lower() or "help")
     if not verb:
         raise InputError(tr("There is no “/vault {name}”; try /vault help.", name=shorten(name, 30)))
+    if call.live and call.live.recorder.has_guests and verb.name not in _BESIDE_GUESTS:
+        raise InputError(
+            tr("Someone else has written in this chat, so memory is closed here. Use /vault in a new chat.")
+        )
     if not rest and verb.arguments[:1] not in ("", "["):
         raise InputError(tr("Usage: {usage}", usage=verb.usage))
     return verb.run(call, rest.strip())

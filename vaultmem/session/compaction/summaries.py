@@ -17,7 +17,20 @@ FRAME_TOKENS = 220  # the host's framing and ours
 
 HANDOVER_NOTE = "vaultmem-handover"
 # Context that the host or we restate after a compaction, or that has no lasting content.
-_RESTATED = ("system", ANSWER, REASONING, "runtime-context", "time-context", "working-directory", "vaultmem")
+_RESTATED = (
+    ANSWER,
+    REASONING,
+    "action-cards",
+    "cua-activity",
+    "plugin-reference",
+    "runtime-context",
+    "subagent-user-message",
+    "system",
+    "time-context",
+    "todo-reminder",
+    "vaultmem",
+    "working-directory",
+)
 _CARRIED = re.compile(r"\A\s*<vaultmem-summary>\n[^\n]*\n<carried>\n(.*)\n</carried>", re.DOTALL)
 
 log = logging.getLogger("vaultmem")

@@ -58,6 +58,8 @@ class Prompt:
         self._in_scope: list[Memory] = []
         self._believed = relevance.Candidates()
         self._refused: list[str] = []
+        self.withdrawn: list[str] = []
+        """The memories that the model was given, and that its provider has refused since."""
         self._in_scope_of: tuple[object, ...] = ()
         self._day: date | None = None
         """The last for which the agenda was given."""
@@ -91,6 +93,7 @@ class Prompt:
                 m for m in everything if m.scope in here and not (m.awaits_rewording or m.has_expired(now))
             ]
             self._refused = [memory.id for memory in found if is_refused(memory, self._withheld)]
+            self.withdrawn = [name for name in self._refused if name in self._told.mentioned]
             self._in_scope = [memory for memory in found if memory.id not in self._refused]
             self._believed.replace([memory for memory in self._in_scope if memory.is_believed])
 
@@ -100,7 +103,7 @@ class Prompt:
         self._withheld, self.at_tail = Health(self._store.root).read().refused, {}
         self._look_at_memories()
         section_key = digest(str(step.compactions), self._store.settings.language, identity, *self._refused)
-        if self._store.settings.delivery == "system":
+        if self._rewrites_each_turn(step):
             if step.opens_turn or section_key != self.section_key:
                 self._write_section(step, identity, section_key)
                 self.section += self._tail(step, with_changes=False)
@@ -121,6 +124,10 @@ class Prompt:
             self._save()
         return Delivery("" if was_missed else self.section, tail)
 
+    def _rewrites_each_turn(self, step: Step) -> bool:
+        """Whether the tail goes into the section. Not where the host would keep every version of that."""
+        return self._store.settings.delivery == "system" and not step.appends_sections
+
     def _listens_closely(self) -> bool:
         """Whether the last turn may have left something that this one must be told."""
         return "workflow" in self._told.profile or scopes.is_personal(
@@ -137,7 +144,7 @@ class Prompt:
             is_first
             and step.section
             and step.section_key == section_key
-            and store.settings.delivery != "system"
+            and not self._rewrites_each_turn(step)
         ):
             # The engine was restarted in mid-session. The host still sends the section that the last one wrote.
             self.section = step.section

@@ -38,8 +38,8 @@ export function agentOf(ctx, id) {
   return agent
 }
 
-/** @param {any} ctx @param {import('./engine.js').Engine} engine */
-export function serveCompaction(ctx, engine) {
+/** @param {any} ctx @param {import('./engine.js').Engine} engine @param {import('./guard.js').Guard} guard */
+export function serveCompaction(ctx, engine, guard) {
   /** In the web profile these services live inside each preset. @param {any} agent @param {string} name */
   const serviceOf = (agent, name) => ctx.get('agentPresets')?.serviceFor(agent, name) ?? ctx.get(name)
 
@@ -71,23 +71,26 @@ export function serveCompaction(ctx, engine) {
     await turn.compacting
   }
 
-  /** @param {any} options @returns {Promise<string | null>} */
-  async function summaryFor(options) {
-    const { session } = agentOf(ctx, options.sessionId)
+  /** @param {any} session @param {any} options @returns {Promise<string | null>} */
+  async function summaryFor(session, options) {
     const span = options.messages.slice(0, -1).filter(message => message.role !== 'system') // the last is the request
     const tokens = span.reduce((sum, message) => sum + ctx.get('tokenMeter').estimateMessage(message), 0)
     const request = { session: describe(ctx, session), ids: span.map(message => message.id ?? null), tokens }
     return within(engine.call('summarise', request), SUMMARY_WAIT_MS)
   }
 
-  /** @param {any} options @param {() => AsyncIterable<any>} next */
-  async function* summarise(options, next) {
-    const text = await summaryFor(options).catch(() => null)
+  /** @param {any} agent @param {any} options @param {() => AsyncIterable<any>} next */
+  async function* summarise(agent, options, next) {
+    const text = await summaryFor(agent.session, options).catch(error => guard.report('compaction', error, agent))
     if (!text) return yield* next()
     yield { type: 'block-start', index: 0, blockType: 'text' }
     yield { type: 'text-delta', index: 0, text }
     yield { type: 'block-end', index: 0, block: { type: 'text', text } }
     yield { type: 'finish', reason: { kind: 'stop' } }
   }
-  ctx.on('llm/stream', (options, next) => (options.purpose === 'compaction' ? summarise(options, next) : next()))
+
+  guard.intercept('llm/stream', 'compaction', (options, next) => {
+    const agent = options.purpose === 'compaction' && ctx.agents.get(options.sessionId)
+    return agent ? summarise(agent, options, next) : undefined
+  })
 }

@@ -8,8 +8,14 @@ const FAILURES_BEFORE_PAUSING = 3
 const PAUSE_MS = 15_000
 const EXIT_WAIT_MS = 3_000
 
+/** How long to wait for an engine that may still be starting. */
+export const START_WAIT_MS = 4_900
+
+/** The engine gave no answer. Any other error in the shim comes from a seam of the host's. */
+export class EngineError extends Error {}
+
 /** The engine was too slow. Unlike a crash, that needs no notice. */
-export class Timeout extends Error {}
+export class Timeout extends EngineError {}
 
 /**
  * @template T
@@ -34,7 +40,7 @@ export function within(promise, milliseconds) {
  */
 export function unlessAborted(promise, signal) {
   return new Promise((resolve, reject) => {
-    const abort = () => reject(new Error(say('cancelled')))
+    const abort = () => reject(new EngineError(say('cancelled')))
     signal?.addEventListener('abort', abort, { once: true })
     promise.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort))
   })
@@ -115,11 +121,11 @@ export class Engine {
   }
 
   #running() {
-    if (this.#stopped) throw new Error('vaultmem has been unloaded.')
-    if (this.#isHeld) throw new Error(say('updating'))
+    if (this.#stopped) throw new EngineError('vaultmem has been unloaded.')
+    if (this.#isHeld) throw new EngineError(say('updating'))
     if (this.#child) return this.#child
     if (this.#failures >= FAILURES_BEFORE_PAUSING && Date.now() - this.#failedAt < PAUSE_MS) {
-      throw new Error(this.#reason)
+      throw new EngineError(this.#reason)
     }
     const { program, args, options } = engineCommand(binding, bindingFolder)
     const child = spawn(program, args, options)
@@ -141,7 +147,7 @@ export class Engine {
     this.#failures += 1
     this.#failedAt = Date.now()
     this.#reason = say('notRunning', cause, packageRoot ? say('installAgain') : say('runSetup'))
-    for (const { reject } of this.#waiting.values()) reject(new Error(this.#reason))
+    for (const { reject } of this.#waiting.values()) reject(new EngineError(this.#reason))
     this.#waiting.clear()
   }
 
@@ -157,7 +163,7 @@ export class Engine {
     if (!message?.method) {
       const caller = this.#waiting.get(message?.id)
       this.#waiting.delete(message?.id)
-      if (message?.error) caller?.reject(new Error(message.error.message))
+      if (message?.error) caller?.reject(new EngineError(message.error.message))
       else caller?.resolve(message.result)
       return
     }

@@ -1,21 +1,31 @@
-// Getting the engine's text into requests, without ever holding up or failing a turn.
+// Getting the engine's text into requests, without ever holding up a turn.
 import { randomUUID } from 'node:crypto'
 import { relieve } from './compaction.js'
-import { Timeout, unlessAborted, within } from './engine.js'
-import { contract } from './installed.js'
-import { describe, pressureOf, textOf } from './sessions.js'
+import { EngineError, START_WAIT_MS, Timeout, unlessAborted, within } from './engine.js'
+import { requireShape } from './guard.js'
+import { checkPast, hasGuests } from './guests.js'
+import {
+  appendsSections,
+  hasSection,
+  holdsSection,
+  registerSection,
+  requireSections,
+  withoutSection,
+  withSection,
+} from './section.js'
+import { describe, pressureOf } from './sessions.js'
+import { stateOf } from './steps.js'
+import { ToolOffer } from './tools.js'
 import { say } from './wording.js'
 
-const SECTION = 'vaultmem'
 const TRIAL = Symbol('trial assembly')
-const FIRST_WAIT_MS = 4_900
 const WAIT_MS = 450
 const FINISH_WAIT_MS = 30_000
-const ACTION_CHARACTERS = 4_000
-const ACTIONS_KEPT = 12
+
+/** @typedef {import('./steps.js').PromptState} PromptState */
 
 /**
- * A message that the host logs and the model reads, but that no one takes for the person's.
+ * Makes a message that the host logs and the model reads, but that no one takes for the person's.
  * @param {string} text
  * @param {string} [kind]
  */
@@ -26,77 +36,71 @@ export const ownMessage = (text, kind = 'vaultmem') => ({
   source: { kind },
 })
 
-/** An error is at the start of an output or at its end. @param {string} text */
-const ends = text =>
-  text.length <= ACTION_CHARACTERS ? text : `${text.slice(0, ACTION_CHARACTERS / 2)}\n${text.slice(-ACTION_CHARACTERS / 2)}`
-
-/** The session itself knows its window only after a request. @param {any} ctx @param {any} agent */
-async function windowOf(ctx, agent) {
+/** Looks up the model's window, which a session knows only after a request. @param {any} ctx @param {any} context */
+async function windowOf(ctx, { agent, modelSelection }) {
   try {
-    const { provider, model } = agent.session.requestHeader()?.config ?? agent.options
+    const { provider, model } = modelSelection ?? agent.session.requestHeader()?.config ?? agent.options
     return (await within(ctx.llm.resolveModelInfo(provider, model), WAIT_MS)).context.contextWindow ?? 0
   } catch {
     return 0 // the section then has its full size
   }
 }
 
-class PromptState {
-  /** Null before the first request. @type {string | null} */
-  section = null
-  /** The tools to offer; null while the engine has not said. @type {string[] | null} */
-  tools = null
-  /** @type {string[]} */
-  said = []
-  /** @type {string[]} */
-  tail = []
-  /** Tool calls and results since the last request. @type {{id: string, name?: string, text: string, isError?: boolean}[]} */
-  actions = []
-  /** Whether the system prompt really holds our section; null while unknown. @type {boolean | null} */
-  arrived = null
-  /** The section whose arrival the engine has been told of. @type {string | null} */
-  reported = null
-  occasion = ''
-  opensTurn = false
-  isInTurn = false
-  needsFinishing = false
-  compactions = 0
-  leftByCompaction = 0
-  missed = 0
-  warned = false
+/** A preset such as `minimal` drops sections after our hook, so only a whole assembly shows it. @param {any} ctx @param {any} context */
+async function dropsSection(ctx, context) {
+  try {
+    return !hasSection(await ctx.systemPrompt.assemble({ ...context, [TRIAL]: true }))
+  } catch {
+    return false // the request will show it
+  }
 }
 
 /**
  * @param {any} ctx
  * @param {import('./engine.js').Engine} engine
- * @param {(agent: any, text: string) => void} notify
+ * @param {import('./guard.js').Guard} guard
+ * @param {import('./notices.js').Notices} notices
  */
-export function servePrompt(ctx, engine, notify) {
-  /** @type {WeakMap<object, PromptState>} */
-  const states = new WeakMap()
-  /** @param {any} session @returns {PromptState} */
-  const stateOf = session => states.get(session) ?? states.set(session, new PromptState()).get(session)
+export function servePrompt(ctx, engine, guard, notices) {
+  const toolOffer = new ToolOffer(ctx, engine, guard)
+
+  /** Measures how full the window is. Without that the engine does not compact, but still gives memory. @param {any} agent */
+  function measure(agent) {
+    const { session } = agent
+    const read = () => ({ ...pressureOf(ctx, session), reserved: session.requestHeader()?.config.maxTokens ?? 0 })
+    return guard.attempt('compaction', read, agent) ?? { used: 0, window: 0, reserved: 0 }
+  }
 
   /** @param {any} agent @param {PromptState} state @param {object} step */
   function ask(agent, state, step) {
     const { section, occasion, arrived, missed, compactions } = state
-    const facts = { section, occasion, arrived, missed, compactions, left_by_compaction: state.leftByCompaction }
-    const request = {
-      session: describe(ctx, agent.session),
-      step: { ...step, ...facts, ...pressureOf(ctx, agent.session) },
-      reserved: agent.session.requestHeader()?.config.maxTokens ?? 0,
+    const { used, window, reserved } = measure(agent)
+    const facts = {
+      section,
+      occasion,
+      arrived,
+      missed,
+      compactions,
+      used,
+      window,
+      left_by_compaction: state.leftByCompaction,
+      appends_sections: state.appendsSections,
     }
+    const request = { session: describe(ctx, agent.session), step: { ...step, ...facts }, reserved }
     // A late answer's tail goes with the next request. Its section is dropped, to keep the prefix.
-    const answered = engine.call('prepare', request).then(answer => (answer.tail && state.tail.push(answer.tail), answer))
-    return within(answered, section === null || step.follows_relief ? FIRST_WAIT_MS : WAIT_MS)
+    const answered = engine.call('prepare', request).then(answer => {
+      if (answer.tail) state.tail.push(answer.tail)
+      return answer
+    })
+    return within(answered, section === null || step.follows_relief ? START_WAIT_MS : WAIT_MS)
   }
 
-  /** @param {any} agent @param {PromptState} state @param {AbortSignal | undefined} signal */
-  async function prepare(agent, state, signal) {
-    const said = state.said.splice(0).join('\n')
-    const actions = state.actions.splice(0).slice(-ACTIONS_KEPT)
-    const model_window = state.section === null ? await windowOf(ctx, agent) : 0
-    const step = { opens_turn: state.opensTurn || !!said, said, actions, model_window }
-    state.opensTurn = false
+  /** Brings the state up to date with the engine's answer. @param {any} context @param {PromptState} state */
+  async function prepare(context, state) {
+    const { agent, signal } = context
+    const isFirst = state.section === null
+    if (isFirst && (await dropsSection(ctx, context))) state.arrived = false
+    const step = { ...state.takeNews(), model_window: isFirst ? await windowOf(ctx, context) : 0 }
     try {
       let answer = await ask(agent, state, { ...step, may_relieve: state.isInTurn && !!signal })
       if (answer.needs_relief) {
@@ -105,7 +109,7 @@ export function servePrompt(ctx, engine, notify) {
         answer = await ask(agent, state, { ...step, follows_relief: true })
       }
       // If the first request went out with every tool, taking one away would change the prefix too.
-      if (state.section === null || answer.section) state.tools = answer.tools
+      if (isFirst || answer.section) state.tools = answer.tools
       state.section = answer.section
       state.occasion = answer.occasion
       state.needsFinishing = answer.needs_finishing
@@ -113,77 +117,62 @@ export function servePrompt(ctx, engine, notify) {
     } catch (error) {
       state.section ??= ''
       state.missed += 1
+      if (!(error instanceof EngineError)) throw error
       if (error instanceof Timeout || state.warned || signal?.aborted) return
       state.warned = true
-      notify(agent, say('noMemory', error.message))
+      notices.show(agent, say('noMemory', error.message))
     }
   }
 
-  // Without `interpolate: false`, a `{{name}}` in a note would fail the turn.
-  ctx.systemPrompt.section({ name: SECTION, order: 9500, interpolate: false, text: '' })
-
-  ctx.on('session/event', (session, { type, data }) => {
-    const state = stateOf(session)
-    if (type === 'turn/start') state.opensTurn = state.isInTurn = true
-    if (type === 'turn/end') state.isInTurn = false
-    if (type === 'tool/call') state.actions.push({ id: data.callId, name: data.name, text: ends(data.arguments) })
-    if (type === 'tool/result') {
-      const { toolCallId: id, isError } = data.message
-      state.actions.push({ id, isError, text: ends(textOf(data.message)) })
-    }
-    if (type === 'compaction/end' && !data.error) {
-      state.compactions += 1
-      state.leftByCompaction = pressureOf(ctx, session).used
-    }
-  })
-  ctx.on('agent/inbox/claimed', ({ agent, message }) => {
-    if (message.source.kind === 'user') stateOf(agent.session).said.push(textOf(message))
-  })
+  guard.attempt('memory', () => registerSection(ctx))
 
   // Providers are synchronous. This hook is the only place where a request can wait for the engine.
-  ctx.on('system-prompt/assemble', async (_assembly, context, next) => {
-    const assembly = await next()
+  guard.amend('system-prompt/assemble', 'memory', async (assembly, _given, context) => {
+    toolOffer.notice(assembly)
     const { agent } = context
     if (!agent || context[TRIAL]) return assembly
-    const state = stateOf(agent.session)
-    if (state.section === null) {
-      // A preset such as `minimal` drops sections after this hook, so only a whole assembly shows it.
-      const trial = await ctx.systemPrompt.assemble({ ...context, [TRIAL]: true })
-      if (!trial.sections.some(each => each.name === SECTION)) state.arrived = false
+    requireSections(assembly)
+    const { session } = agent
+    const state = stateOf(session)
+    await checkPast(ctx, session)
+    if (!hasGuests(session.header)) await prepare(context, state)
+    // Asked again, since a guest may have written while the engine was answering.
+    if (hasGuests(session.header)) {
+      notices.showOnce(agent, 'guests', say('guests'))
+      state.takeNews()
+      state.section = ''
+      return toolOffer.limit(withSection(assembly, ''), agent, [])
     }
-    await prepare(agent, state, context.signal)
-    const withheld = name => state.tools?.includes(name) === false && contract.tools.some(t => t.name === name)
-    return {
-      ...assembly,
-      sections: assembly.sections.map(each => (each.name === SECTION ? { ...each, text: state.section } : each)),
-      tools: assembly.tools.filter(tool => !withheld(tool.name)),
-    }
+    const wasMissed = state.section === '' && state.missed > 0
+    const filled = wasMissed ? withoutSection(assembly) : withSection(assembly, state.section)
+    return state.tools ? toolOffer.limit(filled, agent, state.tools) : filled
   })
 
-  ctx.on('llm/stream', (options, next) => {
+  guard.intercept('llm/stream', 'arrival', options => {
     const session = options.purpose === undefined && options.sessionId && ctx.agents.get(options.sessionId)?.session
     const state = session && stateOf(session)
-    if (state?.section && state.section !== state.reported) {
-      const system = options.messages.findLast(message => message.role === 'system' && message.content.length)
-      state.arrived = !!system && textOf(system).includes(state.section.trim())
-      state.reported = state.section
-      engine.tell('sent', { session: describe(ctx, session), arrived: state.arrived })
-    }
-    return next()
+    if (!state?.section || state.section === state.reported) return
+    state.appendsSections = appendsSections(options.messages)
+    state.arrived = holdsSection(options.messages, state.section)
+    state.reported = state.section
+    engine.tell('sent', { session: describe(ctx, session), arrived: state.arrived })
+  })
+
+  guard.amend('agent/pre-step', 'tail', (decision, { agent, step }) => {
+    const { tail, isRetry } = stateOf(agent.session)
+    if (!tail.length || decision.kind === 'reject' || hasGuests(agent.session.header)) return decision
+    requireShape(decision.kind === 'enter' && Array.isArray(decision.messages), 'decision', decision)
+    // A message that the host cannot log would fail the turn, so ours must look like its own.
+    for (const message of decision.messages) requireShape(Array.isArray(message.content) && message.source, 'message', message)
+    // A message of ours in an empty first step would start a turn that nobody asked for.
+    if (step === 1 && !decision.messages.length && !isRetry) return decision
+    return { ...decision, messages: [...decision.messages, ownMessage(tail.splice(0).join('\n'))] }
   })
 
   // Still inside the turn, so that the person cannot type into a session that is being handed over.
-  ctx.on('agent/turn-stopping', async ({ agent, signal }) => {
+  guard.listen('agent/turn-stopping', 'compaction', async ({ agent, signal }) => {
     if (!stateOf(agent.session).needsFinishing || agent.inbox?.hasPending) return
     const finishing = engine.call('finishing', { session: describe(ctx, agent.session) })
-    await within(unlessAborted(finishing, signal), FINISH_WAIT_MS).catch(() => {})
-  })
-
-  ctx.on('agent/pre-step', async ({ agent, step }, next) => {
-    const decision = await next()
-    const { tail } = stateOf(agent.session)
-    // A message of ours in an empty first step would start a turn that nobody asked for.
-    if (decision.kind !== 'enter' || !tail.length || (step === 1 && !decision.messages.length)) return decision
-    return { ...decision, messages: [...decision.messages, ownMessage(tail.splice(0).join('\n'))] }
+    await within(unlessAborted(finishing, signal), FINISH_WAIT_MS)
   })
 }

@@ -4,8 +4,8 @@ import { contract } from './installed.js'
 
 const WAIT_MS = { GET: 15_000, POST: 600_000 }
 
-/** @param {any} ctx @param {import('./engine.js').Engine} engine */
-export function serveRoutes(ctx, engine) {
+/** @param {any} ctx @param {import('./engine.js').Engine} engine @param {import('./guard.js').Guard} guard */
+export function serveRoutes(ctx, engine, guard) {
   /** @param {string} route @param {Request} request */
   async function answer(route, request) {
     const { method } = request
@@ -19,11 +19,14 @@ export function serveRoutes(ctx, engine) {
     }
   }
 
-  // Runs only in profiles that have a web server.
-  ctx.inject(['connection'], web => {
+  /** @param {any} web */
+  function register(web) {
     for (const [route, methods] of Object.entries(contract.routes)) {
       const path = `/api/vaultmem/${route}`
       web.connection.fetch.register({ path, methods, requestBody: 'buffered', fetch: request => answer(route, request) })
     }
-  })
+  }
+
+  // Runs only in profiles that have a web server.
+  ctx.inject(['connection'], web => guard.attempt('page', () => register(web)))
 }

@@ -1,7 +1,10 @@
 // Telling the engine that a session's log has grown, and letting it read that log.
 import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { requireShape } from './guard.js'
+import { hasGuests } from './guests.js'
 import { binding, contract } from './installed.js'
+import { eventsOf, storedHeaders } from './log.js'
 
 // Within a turn recording waits a little, so that it does not compete with the request.
 const RECORDED_AT_ONCE = new Set(['turn/end', 'compaction/end'])
@@ -9,111 +12,152 @@ const RECORDED_SOON = new Set(['user/message', 'step/end'])
 const SOON_MS = 500
 
 /** @param {any} header A session's header. */
-export const describeHeader = header => ({
-  id: header.id,
-  startDirectory: header.cwd,
-  isSubagent: header.origin === 'subagent',
-})
+export function describeHeader(header) {
+  requireShape(typeof header?.id === 'string', 'session.header', header)
+  return {
+    id: header.id,
+    startDirectory: header.cwd,
+    isSubagent: header.origin === 'subagent',
+    isSideChat: header.origin === 'side',
+    parent: header.parentSession,
+    hasGuests: hasGuests(header),
+  }
+}
+
+/** @param {any} ctx @param {any} session @returns {string | undefined} */
+function directoryOf(ctx, session) {
+  const directory = ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
+  requireShape(directory === undefined || typeof directory === 'string', 'workingDirectory.get()', directory)
+  return directory
+}
 
 /** @param {any} ctx @param {any} session */
-export const describe = (ctx, session) => ({
-  ...describeHeader(session.header),
-  directory: ctx.get('workingDirectory')?.get(session) ?? session.header.cwd,
-})
+export const describe = (ctx, session) => ({ ...describeHeader(session.header), directory: directoryOf(ctx, session) })
 
-/** How much of the model's window is in use, in tokens. @param {any} ctx @param {any} session */
-export const pressureOf = (ctx, session) => ({
-  used: Math.round(ctx.get('tokenMeter')?.measure(session).totalTokens ?? 0),
-  window: session.requestContext()?.contextWindow ?? 0,
-})
+/** Measures how much of the model's window is in use, in tokens. @param {any} ctx @param {any} session */
+export function pressureOf(ctx, session) {
+  const measured = ctx.get('tokenMeter')?.measure(session) ?? { totalTokens: 0 }
+  requireShape(Number.isFinite(measured.totalTokens), 'tokenMeter.measure()', measured)
+  const context = session.requestContext() // undefined before the first request
+  const window = context?.contextWindow ?? 0
+  requireShape(Number.isInteger(window) && (!context || context.model), 'session.requestContext()', context)
+  return { used: Math.round(measured.totalTokens), window }
+}
 
 /** @param {{content: {type: string, text?: string}[]}} message */
 export const textOf = message =>
   message.content.flatMap(block => (block.type === 'text' ? [block.text] : [])).join('\n')
 
-/** Without what the engine does not read, such as a reply repeated chunk by chunk. @param {any} event */
-function slim({ type, seq, time, data, surfaceOp }) {
-  if (!contract.events.includes(type)) return { type, seq }
+class FollowedSession {
+  /** @type {any[]} */
+  unread = []
+  /**
+   * Where the session was found to be, by the number of the event from which on. The host may move it without an
+   * event that we know, and what is said there must not be recorded by the rules of another directory.
+   * @type {Map<number, string>}
+   */
+  directories = new Map()
+  /** @type {string | undefined} */
+  directory
+  isBusy = false
+  hasNews = false
+  /** @type {NodeJS.Timeout | undefined} */
+  timer
+
+  /** @param {any} session */
+  constructor(session) {
+    this.session = session
+  }
+}
+
+/**
+ * Leaves out what the engine does not read, such as a reply repeated chunk by chunk.
+ * @param {any} event
+ * @param {FollowedSession | undefined} followed
+ */
+function slim({ type, seq, time, data, surfaceOp }, followed) {
+  if (!contract.events.includes(type)) return { type, seq, directory: followed?.directories.get(seq) }
   return { type, seq, time, surfaceOp, data: { ...data, stream: undefined, rawOutput: undefined } }
 }
 
 /**
  * @param {any} ctx
  * @param {import('./engine.js').Engine} engine
+ * @param {import('./guard.js').Guard} guard
  * @returns {() => void} Hands over what the engine has not read. The log is already closed at shutdown.
  */
-export function followSessions(ctx, engine) {
-  /** @type {Map<string, {session: any, unread: any[], busy: boolean, again: boolean, timer?: NodeJS.Timeout}>} */
-  const followed = new Map()
+export function followSessions(ctx, engine, guard) {
+  /** @type {Map<string, FollowedSession>} */
+  const sessions = new Map()
 
-  /** One request at a time for each session, and one more if events came meanwhile. @param {any} state */
-  async function announce(state) {
-    state.timer = void clearTimeout(state.timer)
-    state.again = true
-    if (state.busy) return
-    state.busy = true
-    while (state.again) {
-      state.again = false
+  /** Makes one request at a time for each session, and one more if events came meanwhile. @param {FollowedSession} followed */
+  async function announce(followed) {
+    clearTimeout(followed.timer)
+    followed.timer = undefined
+    followed.hasNews = true
+    if (followed.isBusy) return
+    followed.isBusy = true
+    while (followed.hasNews) {
+      followed.hasNews = false
       await new Promise(resolve => setImmediate(resolve)) // out of the listener, which must not touch the session
       try {
-        await engine.call('changed', { session: describe(ctx, state.session) })
+        await engine.call('changed', { session: describe(ctx, followed.session) })
       } catch {
-        state.unread = [] // the log has them, and the next request reports the failure
+        followed.unread = [] // the log has them, and the next request reports the failure
       }
     }
-    state.busy = false
+    followed.isBusy = false
   }
 
-  ctx.on('session/event', (session, event) => {
-    if (!followed.has(session.id)) followed.set(session.id, { session, unread: [], busy: false, again: false })
-    const state = followed.get(session.id)
-    state.unread.push(event)
+  /** @param {FollowedSession} followed @param {number} seq */
+  function noteDirectory(followed, seq) {
+    const directory = directoryOf(ctx, followed.session)
+    if (directory !== followed.directory) followed.directories.set(seq, directory)
+    followed.directory = directory
+  }
+
+  guard.listen('session/event', 'recording', (session, event) => {
+    if (!sessions.has(session.id)) sessions.set(session.id, new FollowedSession(session))
+    const followed = sessions.get(session.id)
+    followed.unread.push(event)
     if (event.type === 'turn/start') mark(session.id)
-    if (RECORDED_AT_ONCE.has(event.type)) announce(state)
-    else if (RECORDED_SOON.has(event.type)) state.timer ??= setTimeout(announce, SOON_MS, state).unref()
+    if (event.type === 'step/start') noteDirectory(followed, event.seq)
+    if (RECORDED_AT_ONCE.has(event.type)) announce(followed)
+    else if (RECORDED_SOON.has(event.type)) followed.timer ??= setTimeout(announce, SOON_MS, followed).unref()
   })
-  ctx.on('agent/created', ({ agent, source }) => {
+  guard.listen('agent/created', 'recording', ({ agent, source }) => {
     const { header } = agent.session
     if (source === 'resume' || header.isSeeded) engine.tell('changed', { session: describeHeader(header) })
   })
-  ctx.on('session/disposed', session => {
+  guard.listen('session/disposed', 'recording', session => {
     handOver(session.id)
-    followed.delete(session.id)
+    sessions.delete(session.id)
     if (engine.isRunning) engine.tell('closed', { session: describeHeader(session.header) })
   })
 
   /** @param {string} id */
   function handOver(id) {
-    const state = followed.get(id)
-    if (!state?.unread.length || !engine.isRunning) return
-    const page = { events: state.unread.splice(0).map(slim), inherited: 0 }
-    engine.tell('stopping', { session: describeHeader(state.session.header), page })
+    const followed = sessions.get(id)
+    if (!followed?.unread.length || !engine.isRunning) return
+    const page = { events: followed.unread.splice(0).map(event => slim(event, followed)), inherited: 0 }
+    engine.tell('stopping', { session: describeHeader(followed.session.header), page })
   }
 
   engine.instructions.readLog = async ({ id, start }) => {
-    const observed = await ctx.sessionQuery.observeSession(id, { projectionMode: 'none' })
-    let page
-    try {
-      page = { events: observed.events.slice(start).map(slim), inherited: observed.inheritedEventCount }
-    } finally {
-      observed[Symbol.dispose]()
-    }
-    const state = followed.get(id)
-    if (state) {
-      state.unread = state.unread.filter(event => event.seq >= start)
+    const { events, inherited } = await eventsOf(ctx, id, start)
+    const followed = sessions.get(id)
+    if (followed) {
+      followed.unread = followed.unread.filter(event => event.seq >= start)
       // Events reach listeners before the disk, and a crash would give their numbers to others.
-      if (page.events.length) await ctx.get('sessions')?.flush(state.session)
+      if (events.length) await ctx.get('sessions')?.flush(followed.session)
     }
-    return page
+    return { events: events.map(event => slim(event, followed)), inherited }
   }
-  engine.instructions.listSessions = async () => {
-    const headers = (await ctx.sessionQuery.listSessions()).map(record => record.header)
-    return headers.sort((one, other) => one.createdAt - other.createdAt).map(describeHeader)
-  }
-  return () => [...followed.keys()].forEach(handOver)
+  engine.instructions.listSessions = async () => (await storedHeaders(ctx)).map(describeHeader)
+  return () => [...sessions.keys()].forEach(handOver)
 }
 
-/** Done here, not in the engine, so that turns served without an engine are caught up later. @param {string} id */
+/** Marks a session as served. Not done in the engine, so that turns served without one are caught up later. @param {string} id */
 async function mark(id) {
   try {
     await mkdir(binding.marks, { recursive: true, mode: 0o700 })
