@@ -22,6 +22,8 @@ from vaultmem.operations.vault import OpenVault
 TURNS = 150
 MEMORIES = 1000
 THINKING_SECONDS = 0.15  # between turns; a person takes far longer
+PASTED_LINES = 20_000  # 2 MB
+TURNS_AFTER_PASTE = 20
 
 
 def main() -> None:
@@ -54,12 +56,18 @@ def main() -> None:
 
         times = [(turn(ours, text), turn(bare, text)) for text in sentences[-TURNS - 1 :]]
         missed = "without waiting" in ours.command("a", "/vault status")
+
+        line = "2026-03-09T14:05:00 INFO worker-7 request {0} for /api/v1/orders/{0} ended with status 200 in 12 ms\n"
+        ours.say("pasting", "".join(map(line.format, range(PASTED_LINES))))
+        beside_paste = [turn(ours, text) for text in sentences[:TURNS_AFTER_PASTE]]
     first, *added = (with_plugin - without for with_plugin, without in times)
     p95, usual = quantiles(added, n=20)[-1], median(without for _, without in times)
     report("added to a session's first turn", f"{first:.0f} ms", "5,000 ms", first <= 5000)
     report("added to a turn, median", f"{median(added):.0f} ms ({median(added) / usual:.2f} x a bare turn)")
     report("added to a turn, p95", f"{p95:.0f} ms ({p95 / usual:.2f} x a bare turn)", "50 ms", p95 < 50)
     report("added to a turn, most", f"{max(added):.0f} ms", "500 ms", max(added) <= 500)
+    held_up = max(beside_paste) - usual
+    report("added beside another chat's 2 MB paste, most", f"{held_up:.0f} ms", "500 ms", held_up <= 500)
     report("turns that went ahead without memory", "some" if missed else "none")
 
 

@@ -9,7 +9,7 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.messages import marked, term, tr
 from vaultmem.notes import fields, numbering, times
 from vaultmem.notes.messages import Message
-from vaultmem.notes.parts import PartWriter, messages_in
+from vaultmem.notes.parts import PartWriter, cleaned, messages_in
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage import ids
@@ -208,7 +208,7 @@ def _write_card(
         name = f"{card_id} {store.words['original']}" + (f" {part}" if part > 1 else "")
         return f"{folder}/{name}", {"vaultmem": "original", "of": card_id, "part": part, "batch": batch_id}
 
-    kept = [replace(m, text=store.clean(m.text), number=n) for n, m in enumerate(draft.original, 1)]
+    kept = [replace(cleaned(store, m), number=n) for n, m in enumerate(draft.original, 1)]
     PartWriter(store, change, None, describe).write(kept, scope)
     title = shorten(to_label(store.clean(draft.title)), 80)
     properties: Values = {

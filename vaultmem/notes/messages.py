@@ -76,6 +76,8 @@ class Message:
     """The id of the session or card. This and the rest are known once the message is stored."""
     path: str = ""
     scope: str = ""
+    is_clean: bool = False
+    """Its credentials have been hidden, on its way to a note."""
 
     @property
     def id(self) -> str:

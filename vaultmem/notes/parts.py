@@ -47,6 +47,16 @@ def messages_in(
     return [join_pieces(list(group)) for _, group in itertools.groupby(ordered, lambda piece: piece.number)]
 
 
+def cleaned(store: NoteStore, message: Message) -> Message:
+    """Give a message with its credentials hidden.
+
+    That is slow for a long paste, and an open change set holds up every turn, so a caller may do it beforehand.
+    """
+    if message.is_clean:
+        return message
+    return replace(message, text=store.clean(message.text), name=store.clean(message.name), is_clean=True)
+
+
 class PartWriter:
     """Appends numbered messages to `current`, and opens a new part whenever that one is full."""
 

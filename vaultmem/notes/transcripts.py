@@ -8,7 +8,7 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.messages import tr
 from vaultmem.notes import fields, forgotten, numbering, projects, times
 from vaultmem.notes.messages import USER, Message, find_blocks
-from vaultmem.notes.parts import PART_MESSAGES, PartWriter, messages_in, pieces_in
+from vaultmem.notes.parts import PART_MESSAGES, PartWriter, cleaned, messages_in, pieces_in
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage import ids
@@ -178,12 +178,12 @@ def _highest_issued(head: NoteInfo, parts: list[NoteInfo]) -> int:
 
 
 def _fit_to_keep(store: NoteStore, message: Message) -> Message:
+    message = cleaned(store, message)  # before clipping, which could leave half a key unrecognised
     text = forgotten.scrub(store, message.text, message.time)
-    text = store.clean(text)  # before clipping, which could leave half a key unrecognised
     limit = store.settings.tool_characters
     if not message.is_spoken and len(text) > limit:
         text = f"{text[:limit]}\n{store.words['clipped'].format(kept=limit, left=len(text) - limit)}"
-    return replace(message, text=text, name=store.clean(message.name))
+    return replace(message, text=text)
 
 
 def _describe_part(

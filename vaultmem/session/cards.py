@@ -10,6 +10,7 @@ from vaultmem.notes import archive, forgotten, memories, observations, records, 
 from vaultmem.notes.archive import CardDraft
 from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, FORGOTTEN, USER, Message
 from vaultmem.notes.observations import Observation
+from vaultmem.notes.parts import cleaned
 from vaultmem.notes.records import first_source
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
@@ -95,7 +96,7 @@ def _draft(
     in_transcript = [recorded[message.key] for message in stretch if message.key in recorded]
     cited = {message.id for message in in_transcript}
     observed = [o for o in observations.of_session(store, session_id) if first_source(store, o) in cited]
-    spoken = [replace(m, text=store.clean(m.text)) for m in stretch if m.is_spoken and m.text.strip()]
+    spoken = [cleaned(store, m) for m in stretch if m.is_spoken and m.text.strip()]
     pending = (memory for memory in memories.everything(store) if memory.is_pending)
     still_open = [memory.text for memory in pending if cited.intersection(records.source_ids(store, memory))]
     keywords = _keywords(spoken)
@@ -126,7 +127,7 @@ def _excerpts(store: NoteStore, messages: Sequence[Message]) -> list[str]:
     """With nothing observed: what was asked, and the last that was answered."""
     asked = [message for message in messages[:-1] if message.role == USER]
     chosen = [*asked[:: -(-len(asked) // _EXCERPTS) or 1], messages[-1]]
-    return [f"{store.words['roles'][m.role]}: {shorten(store.clean(m.text), 200)}" for m in chosen]
+    return [f"{store.words['roles'][m.role]}: {shorten(cleaned(store, m).text, 200)}" for m in chosen]
 
 
 def _keywords(spoken: Sequence[Message]) -> list[str]:

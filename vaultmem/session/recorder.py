@@ -12,6 +12,7 @@ from vaultmem.learning.queue import Learner
 from vaultmem.memory import scopes
 from vaultmem.notes import projects, transcripts
 from vaultmem.notes.messages import Message
+from vaultmem.notes.parts import cleaned
 from vaultmem.notes.store import NoteStore
 from vaultmem.session import cards
 from vaultmem.session.host import Compacted, Host, LogPage, Session
@@ -120,8 +121,10 @@ class Recorder:
         directory = self._session.directory
         route = asdict(state.route) if state.route else {}
         properties: Values = {"learn": True if self._learner else None, **route}
+        new = [cleaned(self._store, message) for message in self._unrecorded(messages)]
         with self._store.change("record"):
-            for scope, run in itertools.groupby(self._unrecorded(messages), lambda message: message.scope):
+            # Asked again, since another recorder may have written meanwhile.
+            for scope, run in itertools.groupby(self._unrecorded(new), lambda message: message.scope):
                 origin = transcripts.Origin(self.source, scope, directory, state.title, properties)
                 fresh = list(run)
                 self._register_project(scope, state)
@@ -174,6 +177,7 @@ class Recorder:
         if mark in head.items("archived") and not even_if_deleted:
             return
         is_kept = not is_own_summary(compaction.summary) and not any(item.is_private for item in span)
+        messages = [cleaned(store, message) for message in messages]
         with store.change("archive") as change:
             source, summary = f"compaction:{compaction.id}", compaction.summary if is_kept else ""
             cards.archive_span(store, head.id, messages, source=source, summary=summary, time=compaction.time)

@@ -15,7 +15,7 @@ _ACTIVE = re.compile(
     | %% | :: | ~~ | == | &\#?\w{{1,40}}; | \$[^$]*+\$ | obsidian:
     | \#\S | ^[ *+\-\d.)]{{0,40}}[\#>=$]        # tags, and headings or quotes even inside a list
     | ^[ ] | [ ]$ | [ ]{{4}} | ^[-_*][-_* ]*+$  # indented code, rules, and blanks that editors trim
-    | \A\s | \s\Z""",
+    """,
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
 _FENCED = re.compile(r"(`{3,}+)text\n(.*)\n\1", re.DOTALL)
@@ -31,7 +31,8 @@ def escaped(text: str) -> str:
 
 def to_markdown(text: str) -> str:
     """Plain prose as it is; anything else in a fence."""
-    if text and not _ACTIVE.search(text):
+    is_trimmed = text == text.strip()
+    if text and is_trimmed and not _ACTIVE.search(text):
         return text
     content = _DATAVIEW_PREFIX.sub(lambda match: match[1] + _code_of(match[2]), escaped(text))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])

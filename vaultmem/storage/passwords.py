@@ -6,15 +6,24 @@ bounded, or is possessive and consumes what it reads, which keeps the time linea
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
-_Judge = Callable[[re.Match[str]], bool]
+import regex
+
+_Judge = Callable[[regex.Match[str]], bool]
 
 
 class Found(NamedTuple):
     start: int
     end: int
     label: str
+
+
+@cache
+def compiled(pattern: str) -> regex.Pattern[str]:
+    """Compile a pattern for whole texts. Unlike `re`, `regex` lets a turn's thread run while it reads megabytes."""
+    return regex.compile(pattern, regex.ASCII)
 
 
 # What a value is
@@ -80,23 +89,23 @@ def _looks_random(value: str) -> bool:
 # Judges
 
 
-def _group(match: re.Match[str]) -> str:
+def _group(match: regex.Match[str]) -> str:
     return "quoted" if match.groupdict().get("quoted") else "bare"
 
 
-def _literal(match: re.Match[str]) -> bool:
+def _literal(match: regex.Match[str]) -> bool:
     return _is_literal(match[_group(match)])
 
 
-def _secret(match: re.Match[str]) -> bool:
+def _secret(match: regex.Match[str]) -> bool:
     return _looks_secret(match[_group(match)])
 
 
-def _random(match: re.Match[str]) -> bool:
+def _random(match: regex.Match[str]) -> bool:
     return _looks_random(match[_group(match)])
 
 
-def _argument(match: re.Match[str]) -> bool:
+def _argument(match: regex.Match[str]) -> bool:
     """A flag's value. Help texts put capitals there, and sentences about the flag go on with a word."""
     value = match[_group(match)]
     if match["bare"] and match.string[match.start("bare") - 1] == " " and value.isalpha():
@@ -104,7 +113,7 @@ def _argument(match: re.Match[str]) -> bool:
     return _is_literal(value)
 
 
-def _said(match: re.Match[str]) -> bool:
+def _said(match: regex.Match[str]) -> bool:
     value = match[_group(match)]
     if match["quoted"] and not value.isdigit():
         return _is_literal(value)
@@ -121,7 +130,7 @@ _YAML_KEY = re.compile(r"[ \t-]*+[a-z_.-]*+|[ \t-]*+[A-Z_]++")
 _PROPERTY_KEY = re.compile(r"(?!self\.|this\.)[\w.-]++")
 
 
-def _assigned(match: re.Match[str]) -> bool:
+def _assigned(match: regex.Match[str]) -> bool:
     """Unquoted, a plain word is a variable, except in the shapes that only configuration has."""
     text, value, sign = match.string, match[_group(match)], match["sign"]
     line = text[max(0, match.start() - 80) : match.end("name")].rpartition("\n")[2]
@@ -187,12 +196,12 @@ def _spoken(lead: str) -> str:
 class _Rule(NamedTuple):
     label: str
     keywords: list[str]  # in lower case; the pattern is tried only near one
-    pattern: re.Pattern[str]
+    pattern: str
     judge: _Judge
 
 
 def _rule(label: str, keywords: str, pattern: str, judge: _Judge = _literal) -> _Rule:
-    return _Rule(label, keywords.split(), re.compile(pattern, re.ASCII), judge)
+    return _Rule(label, keywords.split(), pattern, judge)
 
 
 def _flag(programs: str, flag: str) -> _Rule:
@@ -369,7 +378,7 @@ def find(text: str) -> Iterator[Found]:
         if places.keys().isdisjoint(rule.keywords):
             continue
         for start, end in _stretches(text, [at for word in rule.keywords for at in places.get(word, ())]):
-            for match in rule.pattern.finditer(text, start, end):
+            for match in compiled(rule.pattern).finditer(text, start, end, concurrent=True):
                 if rule.judge(match):
                     yield Found(*match.span(_group(match)), rule.label)
     if "cookie" in lowered or "curl" in lowered:

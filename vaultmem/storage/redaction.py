@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from vaultmem.storage import passwords
-from vaultmem.storage.passwords import Found
+from vaultmem.storage.passwords import Found, compiled
 
 # Not inside a word; but after a JSON escape, a terminal colour or a percent escape.
 _TOKEN_START = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=[0-9;\[][0-9]m)|(?<=%[0-9A-F]{2}))"
@@ -38,31 +38,28 @@ _TOKENS = (
 )
 
 # Where a pattern has a group called `kept`, that much stays in front of the marker.
-_PATTERNS = [
-    (label, re.compile(pattern, re.ASCII))
-    for label, pattern in (
-        (
-            "private key",
-            rf"-----BEGIN [A-Z ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----(?:{_PEM_LINE})++"
-            r"(?:[\sA-Za-z0-9+/=\\]{0,80}-----END [A-Z ]{0,50}-----)?",
-        ),
-        (
-            "password",
-            rf"(?P<kept>://(?:{_URL_TEXT}|@){{0,200}}:)(?!\d{{1,5}}[/?#,;)]|\$\{{|\$[A-Z_]+@)"
-            rf"(?:{_URL_TEXT}|[@:#?,;]){{1,200}}(?=@[\w\[])",
-        ),
-        ("token", r"(?P<kept>https://)\w{32,}(?=@\w)"),
-        ("api key", f"{_TOKEN_START}(?:{'|'.join(_API_KEYS)})"),
-        ("token", f"{_TOKEN_START}(?:{'|'.join(_TOKENS)})"),
-        ("token", rf"(?P<kept>(?i:\bbearer |authorization: basic )){_HAS_DIGIT}[\w./+=-]{{20,}}"),
-        (
-            "secret",
-            r"(?P<kept>(?i:(?:api|access|secret)[_ -]?key|token|secret)"
-            rf"""\\?["']? {{0,20}}[=:：] {{0,20}}\\?["']?){_HAS_DIGIT}(?=[\w/+=-]{{0,60}}?[A-Za-z0-9]{{12}})"""
-            r"(?![a-z-]+\d\b)[\w/+=-]{20,}+(?!\(|\.\w)",
-        ),
-    )
-]
+_FORMATS = (
+    (
+        "private key",
+        rf"-----BEGIN [A-Z ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----(?:{_PEM_LINE})++"
+        r"(?:[\sA-Za-z0-9+/=\\]{0,80}-----END [A-Z ]{0,50}-----)?",
+    ),
+    (
+        "password",
+        rf"(?P<kept>://(?:{_URL_TEXT}|@){{0,200}}:)(?!\d{{1,5}}[/?#,;)]|\$\{{|\$[A-Z_]+@)"
+        rf"(?:{_URL_TEXT}|[@:#?,;]){{1,200}}(?=@[\w\[])",
+    ),
+    ("token", r"(?P<kept>https://)\w{32,}(?=@\w)"),
+    ("api key", f"{_TOKEN_START}(?:{'|'.join(_API_KEYS)})"),
+    ("token", f"{_TOKEN_START}(?:{'|'.join(_TOKENS)})"),
+    ("token", rf"(?P<kept>(?i:\bbearer |authorization: basic )){_HAS_DIGIT}[\w./+=-]{{20,}}"),
+    (
+        "secret",
+        r"(?P<kept>(?i:(?:api|access|secret)[_ -]?key|token|secret)"
+        rf"""\\?["']? {{0,20}}[=:：] {{0,20}}\\?["']?){_HAS_DIGIT}(?=[\w/+=-]{{0,60}}?[A-Za-z0-9]{{12}})"""
+        r"(?![a-z-]+\d\b)[\w/+=-]{20,}+(?!\(|\.\w)",
+    ),
+)
 
 _JSON_ESCAPE = re.compile(r'\\(?:["\\/nrt]|u[0-9a-fA-F]{4})')
 _ESCAPED_CHARACTERS = {"n": "\n", "r": "\r", "t": "\t"}
@@ -80,9 +77,10 @@ def redact(text: str) -> str:
 
 
 def _hide_formats(text: str) -> str:
-    for label, pattern in _PATTERNS:
+    for label, source in _FORMATS:
+        pattern = compiled(source)
         kept = r"\g<kept>" if "kept" in pattern.groupindex else ""
-        text = pattern.sub(f"{kept}(redacted {label})", text)
+        text = pattern.sub(f"{kept}(redacted {label})", text, concurrent=True)
     return text
 
 
