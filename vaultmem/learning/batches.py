@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from vaultmem.learning.excerpts import excerpt
 from vaultmem.learning.model import Line
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import ASSISTANT, FORGOTTEN, USER, Message
@@ -32,6 +33,8 @@ class LearningBatch:
     end: Cursor
     messages: list[Message]
     """All of one scope. A long one may be only a stretch of its text."""
+    excerpted: list[Message]
+    """Those, as recorded, of which only an excerpt is read."""
 
     @property
     def tokens(self) -> int:
@@ -84,11 +87,8 @@ def is_learnable(message: Message) -> bool:
 
 def backlog_of(store: NoteStore, session: NoteInfo) -> Backlog:
     count, done = unread_count(store, session), cursor_of(session).done
-    unread = (
-        [m for m in transcripts.read(store, session.id, done + 1, done + _BATCH) if is_learnable(m)]
-        if count
-        else []
-    )
+    recorded = transcripts.read(store, session.id, done + 1, done + _BATCH) if count else []
+    unread = [message for message in recorded if is_learnable(message)]
     return Backlog(
         count,
         sum(len(message.text) for message in unread if message.is_spoken),
@@ -98,19 +98,25 @@ def backlog_of(store: NoteStore, session: NoteInfo) -> Backlog:
 
 
 def next_batch(store: NoteStore, session_id: str, start: Cursor, last: int, characters: int) -> LearningBatch:
-    """From `start` towards message `last`, with nothing skipped."""
+    """Take messages from `start` towards message `last`, with none skipped."""
     last = min(last, start.done + _BATCH)
     taken: list[Message] = []
-    for message in filter(is_learnable, transcripts.read(store, session_id, start.done + 1, last)):
-        offset = start.offset if message.number == start.done + 1 else 0
+    excerpted: list[Message] = []
+    for recorded in filter(is_learnable, transcripts.read(store, session_id, start.done + 1, last)):
+        message = excerpt(store, recorded)
+        # A release that read messages whole may have stopped past the excerpt's end.
+        is_begun = message.number == start.done + 1 and start.offset < len(message.text)
+        offset = start.offset if is_begun else 0
         text, room = message.text[offset:], max(characters - FRAME_CHARACTERS, 0)
         if taken and (len(text) > room or message.scope != taken[0].scope):
-            return LearningBatch(start, Cursor(message.number - 1), taken)
+            return LearningBatch(start, Cursor(message.number - 1), taken, excerpted)
         taken.append(replace(message, text=text[:room]))
+        if not offset and message.text != recorded.text:
+            excerpted.append(recorded)
         if len(text) > room:
-            return LearningBatch(start, Cursor(message.number - 1, offset + room), taken)
+            return LearningBatch(start, Cursor(message.number - 1, offset + room), taken, excerpted)
         characters -= len(text) + FRAME_CHARACTERS
-    return LearningBatch(start, Cursor(last), taken)
+    return LearningBatch(start, Cursor(last), taken, excerpted)
 
 
 def messages_before(store: NoteStore, batch: LearningBatch) -> list[Message]:
@@ -119,7 +125,8 @@ def messages_before(store: NoteStore, batch: LearningBatch) -> list[Message]:
         transcripts.read(store, first.owner, max(first.number - _BATCH, 1), first.number - 1) if count else []
     )
     spoken = [message for message in nearby if message.is_spoken and message.scope == first.scope]
-    return [replace(message, text=message.text[-EARLIER_CHARACTERS:]) for message in spoken[-count:]]
+    excerpts = [excerpt(store, message) for message in spoken[-count:]]
+    return [replace(message, text=message.text[-EARLIER_CHARACTERS:]) for message in excerpts]
 
 
 def still_there(store: NoteStore, shown: Sequence[Message]) -> list[Message]:
@@ -129,7 +136,7 @@ def still_there(store: NoteStore, shown: Sequence[Message]) -> list[Message]:
         replace(m, path=now.path)
         for m in shown
         for now in transcripts.read(store, m.owner, m.number, m.number)
-        if m.text in now.text
+        if m.text in now.text or m.text in excerpt(store, now).text
     ]
 
 

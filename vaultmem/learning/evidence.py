@@ -68,8 +68,11 @@ class Tally:
                 self.counts[save(claim) or key] += 1
             except RejectedError as reason:
                 text = shorten(self._store.clean(f"{claim.id} {claim.text or claim.quote}"), 400)
-                self.dropped.append(Dropped(self._store.now(), *self._where, text, str(reason)))
+                self.note_dropped(text, str(reason))
                 self.counts["dropped"] += 1
+
+    def note_dropped(self, text: str, reason: str) -> None:
+        self.dropped.append(Dropped(self._store.now(), *self._where, text, reason))
 
 
 def require_text(claim: Claim, limit: int) -> None:

@@ -117,6 +117,10 @@ def _unfinished(store: NoteStore, session: NoteInfo, scope: str, *, is_history: 
 def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: Tally) -> None:
     """Write what has real evidence, inside the caller's change set."""
     writer = ClaimWriter(store, session, findings)
+    for message in findings.batch.excerpted:
+        if message.is_spoken:  # the manual says of every tool's output that it is clipped
+            reason = marked("it is very long or holds encoded data, so only part of it was learned from")
+            tally.note_dropped(message.id, reason)
     if findings.guesses:
         messages, scope = (
             batches.still_there(store, findings.batch.messages),

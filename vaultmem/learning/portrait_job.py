@@ -8,6 +8,7 @@ from vaultmem.companion import portrait
 from vaultmem.learning import batches
 from vaultmem.learning.admission import scope_for_claim
 from vaultmem.learning.evidence import Claim, RejectedError, Tally, evidence_for, require_text
+from vaultmem.learning.excerpts import excerpt
 from vaultmem.learning.model import Line, memory_line
 from vaultmem.memory import lifecycle
 from vaultmem.memory.caller import MODEL
@@ -43,7 +44,8 @@ def prepare(store: NoteStore, scope: str, host: str) -> PortraitInput | None:
     talk = transcripts.recent_talk(
         store, lambda other: other == scope, store.settings.portrait_messages, host
     )
-    messages = [replace(message, text=message.text[:MESSAGE_CHARACTERS]) for message in talk]
+    excerpts = [excerpt(store, message) for message in talk]
+    messages = [replace(message, text=message.text[:MESSAGE_CHARACTERS]) for message in excerpts]
     ended = portrait.overtaken_by(store, scope)[-MAX_ENDED:]
     if not ended and sum(message.role == USER for message in messages) < MIN_USER_MESSAGES:
         return None

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from vaultmem.learning import batches
+from vaultmem.learning.excerpts import excerpt
 from vaultmem.learning.history.runs import SHARE_OF_CAP, Plan
 from vaultmem.notes import times, transcripts
 from vaultmem.notes.store import NoteStore
@@ -56,7 +57,7 @@ def cost_of(store: NoteStore, plan: Plan) -> Cost:
         session = store.catalog.holding(session_id)[0]
         said = transcripts.read(store, session_id)
         wanted = (m for m in said if batches.is_learned(session, m.number) == plan.again)
-        texts = [message.text for message in wanted if batches.is_learnable(message)]
+        texts = [excerpt(store, message).text for message in wanted if batches.is_learnable(message)]
         tokens += sum(estimate_tokens(text) + TOKENS_PER_MESSAGE for text in texts)
         characters = sum(len(text) + batches.FRAME_CHARACTERS for text in texts)
         calls += math.ceil(characters / store.settings.piece_characters)

@@ -1,0 +1,40 @@
+"""The part of a message that is sent to a model for learning. The transcript keeps all of it."""
+
+import re
+from dataclasses import replace
+
+from vaultmem.notes.messages import Message
+from vaultmem.notes.store import NoteStore
+
+# People say what they want before or after what they paste.
+START_CHARACTERS = 8_000
+END_CHARACTERS = 4_000
+MIN_ENCODED_CHARACTERS = 200
+
+# Base64 and hexadecimal, also as they look in a URL or in a JSON string.
+_SYMBOL = r"[A-Za-z0-9+/=_%\\-]"
+_FULL_LINE = rf"{_SYMBOL}{{60,}}+"  # tools wrap at 60, 64 or 76
+_LINE_BREAK = r"[ \t]*+\r?\n[ \t]*+"
+_LAST_LINE = rf"{_SYMBOL}{{16,}}+(?=\r?\n|\Z)|{_SYMBOL}++(?<==)"
+_ENCODED = re.compile(
+    rf"(?<!{_SYMBOL}){_FULL_LINE}(?:{_LINE_BREAK}{_FULL_LINE})*+(?:{_LINE_BREAK}(?:{_LAST_LINE}))?"
+)
+
+
+def excerpt(store: NoteStore, message: Message) -> Message:
+    """Give a message without its encoded data and, if it is still too long, without its middle."""
+    text = _without_encoded_data(store, message.text)
+    left_out = len(text) - START_CHARACTERS - END_CHARACTERS
+    if left_out > 0:
+        marker = store.words["prompt"]["middle_left_out"].format(count=left_out)
+        text = f"{text[:START_CHARACTERS]}\n{marker}\n{text[-END_CHARACTERS:]}"
+    return replace(message, text=text)
+
+
+def _without_encoded_data(store: NoteStore, text: str) -> str:
+    def marker_for(match: re.Match[str]) -> str:
+        if len(match[0]) < MIN_ENCODED_CHARACTERS:
+            return match[0]  # a checksum or a long name
+        return str(store.words["prompt"]["encoded_left_out"]).format(count=len(match[0]))
+
+    return _ENCODED.sub(marker_for, text)
