@@ -265,6 +265,24 @@ def test_what_was_corrected_is_not_learned_again_from_before(chat, store):
     assert len(texts(store)) == 2
 
 
+@pytest.mark.parametrize(("language", "words"), [("en", "paused until tomorrow"), ("zh", "暂停到明天")])
+def test_a_chat_that_the_daily_cap_keeps_waiting_is_told_once(host, chat, store, language, words):
+    store.configure({"daily_tokens": 100, "language": language})
+    chat.say(LONG)
+    host.wait(seconds=2)
+    assert len(host.requests) == 1 and not host.notices
+
+    later = host.chat("later")
+    for text in ("I am allergic to peanuts.", "And to shellfish."):
+        later.say(text)
+        host.wait(seconds=2)
+
+    (notice,) = host.notices
+    assert words in notice and "daily_tokens" in notice
+    host.wait(days=1)
+    assert "peanuts" in host.requests[1].text
+
+
 def test_the_daily_cap_and_passive_mode_stop_calls(host, chat, store):
     store.configure({"daily_tokens": 100})
     for _ in range(2):

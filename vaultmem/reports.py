@@ -119,6 +119,8 @@ class HistoryProgress:
     sessions: int
     memories: int
     pieces_skipped: int
+    sessions_set_aside: tuple[str, ...] = ()
+    """Left unread, since their model is gone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,7 +174,7 @@ class Context:
 
 @dataclass(frozen=True, slots=True)
 class Dropped:
-    """Something that the model reported, and that was not kept."""
+    """Something that the model reported and that was not kept, or a message that it read only in part."""
 
     time: datetime
     session: str

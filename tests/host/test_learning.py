@@ -138,3 +138,14 @@ def test_memories_arrive_with_a_tool_call_and_its_error(make_dsh, store):
     assert "Never connect" not in first.everything and "Never connect" in second.everything
     assert "test-db" not in second.everything and "test-db" in third.everything
     assert first.system == third.system
+
+
+@pytest.mark.parametrize("missing", [Reply("Not Found", status=404), Reply("Model Not Exist", status=400)])
+def test_a_session_whose_model_is_gone_is_learned_by_the_default_model(make_dsh, store, missing):
+    store.configure({"extraction": "off"})
+    dsh = make_dsh(model_name="deepseek-v4-pro").start()
+    dsh.model.background = lambda request: (
+        missing if request.body["model"] == "deepseek-v4-pro" else learn_facts(request)
+    )
+    dsh.say("a", "Fact one.")
+    assert "1 memory" in dsh.command("a", "/vault learn")

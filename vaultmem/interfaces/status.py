@@ -71,7 +71,8 @@ def verdict(status: Status) -> tuple[bool, str]:
         )
     if status.backlog_messages:
         return True, tr("Memory is working. It will soon learn from {messages}.", messages=messages)
-    if status.history and status.history.state != "finished":
+    has_set_aside = status.history and status.history.sessions_set_aside and status.sessions_waiting
+    if status.history and (status.history.state != "finished" or has_set_aside):
         return True, tr(
             "Memory is working. Learning from history: {progress}.", progress=describe_history(status.history)
         )
@@ -83,6 +84,18 @@ def verdict(status: Status) -> tuple[bool, str]:
     if not status.counts["sessions"]:
         return True, tr("Memory is ready. No conversation has been recorded yet; start one in DSH.")
     return True, tr("Memory is working, and has learned from every conversation.")
+
+
+def _set_aside(progress: HistoryProgress) -> str:
+    sessions = progress.sessions_set_aside
+    if not sessions:
+        return ""
+    return tr(
+        "{sessions} set aside since the model is gone ({ids}); to read them with another, set worker_provider "
+        "and worker_model, then type /vault learn all",
+        sessions=counted(len(sessions), "session"),
+        ids=shorten(listed(sessions), 60),
+    )
 
 
 def describe_history(progress: HistoryProgress | None) -> str:
@@ -97,6 +110,7 @@ def describe_history(progress: HistoryProgress | None) -> str:
         tr("{memories} added", memories=counted(progress.memories, "memory", "memories")),
         tr("the model failed on {pieces}", pieces=counted(progress.pieces_skipped, "piece"))
         * bool(progress.pieces_skipped),
+        _set_aside(progress),
         {
             "stopped": tr("stopped until /vault learn start"),
             "capped": tr("goes on tomorrow, since the rest of today's tokens are for live sessions"),

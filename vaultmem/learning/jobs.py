@@ -8,6 +8,7 @@ from vaultmem.learning import batches, consolidation, description, extraction, p
 from vaultmem.learning.batches import Cursor, LearningBatch
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.model import (
+    MODEL_GONE,
     NOT_THE_TEXTS_FAULT,
     TOO_LITTLE,
     CallFailedError,
@@ -193,7 +194,8 @@ class Jobs:
         return +tally.counts
 
     def _gives_up(self, work: str, error: CallFailedError) -> bool:
-        if error.failure in NOT_THE_TEXTS_FAULT:
+        # Waiting mends those, except for a model that is gone.
+        if error.failure in NOT_THE_TEXTS_FAULT and error.failure != MODEL_GONE:
             return False
         with self._client.health.changing() as stats:
             failures = stats.attempts.pop(work, 0) + 1

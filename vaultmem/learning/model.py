@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal, NamedTuple
 
 from vaultmem.errors import VaultmemError
@@ -37,8 +38,9 @@ NO_BALANCE, BAD_KEY, RATE_LIMIT, OUTAGE, NO_MODEL = (
     marked("outage"),
     marked("no such model"),
 )
+MODEL_GONE = marked("the session's model is gone")
 PROVIDER_FAILURES = (NO_BALANCE, BAD_KEY, RATE_LIMIT, OUTAGE, NO_MODEL)
-NOT_THE_TEXTS_FAULT = (*PROVIDER_FAILURES, INTERRUPTED, OVER_BUDGET)
+NOT_THE_TEXTS_FAULT = (*PROVIDER_FAILURES, INTERRUPTED, OVER_BUDGET, MODEL_GONE)
 
 REASONING_TOKENS = 24_000
 REASONING_TIME_FACTOR = 4
@@ -46,6 +48,13 @@ PROBE_TOKENS = 200
 MAX_PROBES = 60
 
 Ending = Literal["stop", "max-tokens", "timeout", "error", "interrupted"]
+
+
+class Route(NamedTuple):
+    """A provider and one of its models. Either may be empty, for the host's default."""
+
+    provider: str
+    model: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +120,8 @@ class ModelClient:
         self.store = store
         self.health = Health(store.root)
         self._model = model
-        self._reasoning_models: set[tuple[str, str]] = set()
+        self._reasoning_models: set[Route] = set()
+        self._missing_on: dict[Route, date] = {}
 
     @property
     def is_over_budget(self) -> bool:
@@ -172,16 +182,47 @@ class ModelClient:
     def _call(
         self, job: str, session: NoteInfo | None, system: str, text: str, keys: tuple[str, ...]
     ) -> Answer:
-        """With no keys, all that matters is whether the request is taken."""
+        """Send a request to the session's model or, if that is gone, to its provider with the default model.
+
+        Unless the settings name another, a conversation goes only to the provider that has seen it already.
+        """
+        settings = self.store.settings
+        used = Route(session.text("provider"), session.text("model")) if session else Route("", "")
+        wanted = Route(settings.worker_provider or used.provider, settings.worker_model or used.model)
+        configured = Route(settings.worker_provider, settings.worker_model)
+        if wanted == configured:
+            return self._send(job, session, wanted, system, text, keys)
+
+        today = self.store.now().date()
+        substitute = Route(wanted.provider, settings.worker_model)
+        routes = [
+            route for route in dict.fromkeys([wanted, substitute]) if self._missing_on.get(route) != today
+        ]
+        for tried, route in enumerate(routes):
+            try:
+                answer = self._send(job, session, route, system, text, keys)
+            except CallFailedError as error:
+                if error.failure != NO_MODEL:
+                    raise
+            else:
+                self._missing_on |= dict.fromkeys(routes[:tried], today)
+                return answer
+        if routes:
+            # If the default fails too, the fault is not the session's, and learning waits.
+            self._send("probe", session, configured, self.store.words["prompt"]["probe"], ".", ())
+            self._missing_on |= dict.fromkeys(routes, today)
+        raise CallFailedError(MODEL_GONE, "/".join(wanted))
+
+    def _send(
+        self, job: str, session: NoteInfo | None, route: Route, system: str, text: str, keys: tuple[str, ...]
+    ) -> Answer:
+        """Send one request. With no keys, all that matters is whether it is taken."""
         settings = self.store.settings
         # Not `read`: a call that could not be counted would escape the daily cap.
         if self._is_at_cap(self.health.stored()):
             raise CallFailedError(
                 OVER_BUDGET, marked("{tokens} tokens are spent", tokens=f"{settings.daily_tokens:,}")
             )
-        # By default a conversation goes only to the provider that has seen it already.
-        provider, model = (session.text(name) if session else "" for name in ("provider", "model"))
-        route = settings.worker_provider or provider, settings.worker_model or model
         tokens, seconds = settings.output_tokens if keys else PROBE_TOKENS, settings.timeout_seconds
         # Reasoning counts against the reply's limit. Some models reason without being asked to.
         if keys and (

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import ParamSpec, TypeVar
@@ -14,7 +15,14 @@ from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.learning import batches, keywords, schedule
 from vaultmem.learning.history.reader import HistoryReader
 from vaultmem.learning.jobs import Jobs
-from vaultmem.learning.model import PROVIDER_FAILURES, TOO_LITTLE, CallFailedError, Model, ModelClient
+from vaultmem.learning.model import (
+    MODEL_GONE,
+    PROVIDER_FAILURES,
+    TOO_LITTLE,
+    CallFailedError,
+    Model,
+    ModelClient,
+)
 from vaultmem.learning.schedule import Activity, Backoff
 from vaultmem.memory import adoption, lifecycle
 from vaultmem.memory.traces import Tracer
@@ -44,6 +52,8 @@ class Learner:
         self._host_name = host_name
         self.client = ModelClient(store, model)
         self.is_working = False
+        self.on_capped: Callable[[str], None] = lambda _session_id: None
+        """Called for a session whose new messages must wait for tomorrow."""
         self._store = store
         self._jobs = Jobs(self.client)
         self._history = HistoryReader(self.client)
@@ -74,6 +84,7 @@ class Learner:
             activity = self._activity(session_id)
             activity.last_heard = activity.next_look = self._store.writer.clock()
             activity.is_mid_turn = is_mid_turn
+            activity.is_cap_checked = False
             if self._is_waiting_for_provider and not is_mid_turn:  # a turn has ended, so it may be back
                 activity.extracting.until = self._outage.until = None
 
@@ -146,11 +157,15 @@ class Learner:
     def run_due(self) -> None:
         """One round: each session that has a job due gets one, those heard from last first."""
         self._tracer.catch_up()
-        if self._store.settings.passive or self.client.is_over_budget:
+        if self._store.settings.passive:
             return
-        has_worked = False
         with self._pending_lock:
             waiting = sorted(self._pending.items(), key=lambda item: item[1].last_heard, reverse=True)
+        if self.client.is_over_budget:
+            for session_id, activity in waiting:
+                self._report_cap(session_id, activity)
+            return
+        has_worked = False
         for session_id, activity in waiting:
             with self._one_at_a_time:
                 if self._outage.allows(self._store.writer.clock()):
@@ -159,6 +174,14 @@ class Learner:
             self._add_keywords()
             if not has_worked:
                 self._read_history()
+
+    def _report_cap(self, session_id: str, activity: Activity) -> None:
+        if activity.is_cap_checked or self._store.settings.extraction == "off":
+            return
+        activity.is_cap_checked = True
+        with suppress(NotFoundError):
+            if batches.unread_count(self._store, self._store.find(session_id)):
+                self.on_capped(session_id)
 
     def _read_history(self) -> None:
         now = self._store.writer.clock()
@@ -216,7 +239,8 @@ class Learner:
                 log.warning(
                     "Learning from %s: %s", session_id, error, exc_info=not isinstance(error, VaultmemError)
                 )
-            for each in (backoff, self._outage) if isinstance(error, CallFailedError) else (backoff,):
+            may_be_outage = isinstance(error, CallFailedError) and error.failure != MODEL_GONE
+            for each in (backoff, self._outage) if may_be_outage else (backoff,):
                 each.fail(self._store.writer.clock(), self._store.settings, _longest_wait(error))
             self._is_waiting_for_provider = _is_the_providers(error)
         return False

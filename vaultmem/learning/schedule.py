@@ -47,6 +47,8 @@ class Activity:
     is_wanted: bool = False
     """All of it is to be learned now: it was left from an earlier run, or a compaction is waiting."""
     is_under_pressure: bool = False
+    is_cap_checked: bool = False
+    """Since it was last heard from, the queue has looked whether the daily cap keeps it waiting."""
     extracting: Backoff = field(default_factory=Backoff)
     consolidating: Backoff = field(default_factory=Backoff)
     """Apart, so that a model which fails at one job still does the other."""

@@ -7,7 +7,7 @@ from vaultmem.errors import VaultmemError
 from vaultmem.learning.model import Model
 from vaultmem.learning.queue import Learner
 from vaultmem.maintenance.git import Committer
-from vaultmem.messages import tr
+from vaultmem.messages import speaking, tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session.conversation import Conversation, Runtime
 from vaultmem.session.host import Compactor, Host, HostError, Session
@@ -25,6 +25,7 @@ class SessionManager:
         self._conversations: dict[str, LiveSession] = {}
         self._lock = threading.Lock()
         self._committer = Committer(vault.store)
+        self.runtime.learner.on_capped = self._announce_cap
 
     def start(self) -> None:
         """Begin the background work: watching, indexing, learning and commits."""
@@ -56,6 +57,21 @@ class SessionManager:
     def release(self, session_id: str) -> None:
         with self._lock:
             self._conversations.pop(session_id, None)
+
+    def _announce_cap(self, session_id: str) -> None:
+        """Tell a session's chat, once a day, that the daily cap keeps it from being learned from."""
+        vault = self.runtime.vault
+        with speaking(vault.language):  # this runs in the learner's thread
+            notice = tr(
+                "Learning is paused until tomorrow: today's {tokens:,} tokens are spent. This chat is "
+                "still recorded, and is learned from then. The setting daily_tokens allows more.",
+                tokens=vault.store.settings.daily_tokens,
+            )
+        with self._lock:
+            conversations = list(self._conversations.values())
+        for conversation in conversations:
+            if conversation.recorder.session_id == session_id:
+                conversation.announce_once(f"capped on {vault.store.now().date()}", notice)
 
     def record(self, conversation: Conversation) -> bool:
         """Catch up with a live session's log, and tell its chat once if that fails."""

@@ -32,11 +32,15 @@ _CONTENT_REFUSAL = re.compile(
     r"|data_?inspection|high risk|敏感|stop[ _]reason\W{1,3}refusal|model refused",
     re.IGNORECASE,
 )
+# DeepSeek says this with the status of any bad request.
+_MISSING_MODEL = re.compile(r"model not exist", re.IGNORECASE)
 
 
 def _failure_of(failure: dict[str, Any]) -> str:
     if _CONTENT_REFUSAL.search(failure.get("message", "")):
         return model.REFUSED
+    if failure.get("status") == 404 or _MISSING_MODEL.search(failure.get("message", "")):
+        return model.NO_MODEL
     unknown = model.OUTAGE if failure.get("status", 0) >= 500 else model.MODEL_ERROR
     return _FAILURES.get(failure.get("code", ""), unknown)
 

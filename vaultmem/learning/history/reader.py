@@ -12,7 +12,7 @@ from vaultmem.learning.evidence import Tally
 from vaultmem.learning.history import runs
 from vaultmem.learning.history.runs import Earlier, Run
 from vaultmem.learning.jobs import Jobs
-from vaultmem.learning.model import NOT_THE_TEXTS_FAULT, CallFailedError, ModelClient
+from vaultmem.learning.model import MODEL_GONE, NOT_THE_TEXTS_FAULT, CallFailedError, ModelClient
 from vaultmem.notes import memories, observations
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, record_mark
@@ -70,7 +70,13 @@ class HistoryReader:
         except (NotFoundError, StorageError):  # deleted, forgotten or damaged meanwhile
             self._finish_session(run)
             return False
-        return self._read_again(run, session) if run.plan.again else self._read_first(run, session)
+        try:
+            return self._read_again(run, session) if run.plan.again else self._read_first(run, session)
+        except CallFailedError as error:
+            if error.failure != MODEL_GONE:
+                raise
+        self._finish_session(run, without_model=session.id)
+        return True
 
     def _read_first(self, run: Run, session: NoteInfo) -> bool:
         store, was_set_aside = self._store, batches.set_aside(session)
@@ -104,14 +110,14 @@ class HistoryReader:
             self._finish_session(run)
         return True
 
-    def _finish_session(self, run: Run, skipped: int = 0) -> None:
+    def _finish_session(self, run: Run, skipped: int = 0, without_model: str = "") -> None:
         with self._changing_run() as current:
             if current.plan == run.plan:  # else it was planned anew during the call
-                current.done, current.cursor, current.skipped = (
-                    run.done + 1,
-                    Cursor(0),
-                    current.skipped + skipped,
-                )
+                current.done = run.done + 1
+                current.cursor = Cursor(0)
+                current.skipped += skipped
+                if without_model:
+                    current.without_model.append(without_model)
 
     def _save(self, store: NoteStore, session: NoteInfo, findings: extraction.Findings, tally: Tally) -> None:
         """Inside the change set, so that whatever differs afterwards is the run's doing."""

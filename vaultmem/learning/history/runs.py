@@ -48,6 +48,8 @@ class Run(msgspec.Struct):
     is_stopped: bool = False
     skipped: int = 0
     """Pieces on which the model kept failing."""
+    without_model: list[str] = []
+    """Sessions that were left unread, since their model is gone."""
     starts: dict[str, Cursor] = {}
     """How far each session had been read."""
     memories: dict[str, tuple[str, int]] = {}
@@ -135,5 +137,11 @@ def progress(store: NoteStore) -> HistoryProgress | None:
     waiting = "stopped" if run.is_stopped else "capped" if is_capped(store) else "running"
     state = "finished" if run.is_finished else waiting
     return HistoryProgress(
-        state, run.plan.again, run.done, len(run.plan.sessions), len(run.memories), run.skipped
+        state=state,
+        again=run.plan.again,
+        sessions_done=run.done - len(run.without_model),
+        sessions=len(run.plan.sessions),
+        memories=len(run.memories),
+        pieces_skipped=run.skipped,
+        sessions_set_aside=tuple(run.without_model),
     )
