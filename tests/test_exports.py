@@ -17,6 +17,7 @@ from tests.support.exports import (
     claude,
     deepseek,
     deepseek_message,
+    deepseek_session,
     zipped,
 )
 from tests.support.helpers import START, contents, replace_in, write
@@ -30,7 +31,7 @@ from vaultmem.notes.times import UNKNOWN
 from vaultmem.operations import importing
 from vaultmem.storage import files as disk
 
-every_service = pytest.mark.parametrize("service", [deepseek, chatgpt, claude])
+every_service = pytest.mark.parametrize("service", [deepseek, deepseek_session, chatgpt, claude])
 ACCOUNT = {
     "user.json": {"id": "u1", "email": "mo@example.com"},
     "users.json": [{"uuid": "u1", "full_name": "Mo"}],

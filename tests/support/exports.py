@@ -33,6 +33,34 @@ def deepseek(name, *texts, title="Ferry plans", start=START):
     return {"id": name, "title": title, "inserted_at": start.isoformat(), "mapping": mapping}
 
 
+def deepseek_session(name, *texts, title="Ferry plans", start=START):
+    """A conversation in DeepSeek's format 3."""
+    messages = [
+        {
+            "id": number + 1,
+            "parent_id": number or None,
+            "role": ("USER", "ASSISTANT")[number % 2],
+            "status": "FINISHED",
+            "inserted_at": f"{(start + timedelta(minutes=number)).astimezone(UTC):%Y-%m-%dT%H:%M:%S}.505000123Z",
+            "fragments": deepseek_message(number, text)["fragments"],
+        }
+        for number, text in enumerate(texts)
+    ]
+    facts = {"id": name, "title": title, "inserted_at": start.isoformat()}
+    return {**facts, "current_message_id": len(texts), "messages": messages}
+
+
+def deepseek_files(*sessions, version=3):
+    """The members of an export in that format."""
+    index = [{key: each[key] for key in ("id", "title", "current_message_id")} for each in sessions]
+    return {
+        "manifest.json": {"export_format_version": version},
+        "user.json": {"id": "u1", "email": "mo@example.com"},
+        "chat_session_index.json": index,
+        **{f"chat_sessions/{each['id']}.json": each for each in sessions},
+    }
+
+
 def chatgpt_message(number, text, start=START, **more):
     return {
         "author": {"role": ("user", "assistant")[number % 2], "name": None, "metadata": {}},

@@ -1,5 +1,6 @@
 """Writing the conversations of a chat log or an export as sessions, without what the vault has or had."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from vaultmem.errors import InputError, StorageError
 from vaultmem.importers import exports
 from vaultmem.importers.chat_log import MAX_SESSION_NAME, ChatLog
 from vaultmem.importers.conversation import Conversation, Skipped
+from vaultmem.importers.exports.contents import why_no_conversations
 from vaultmem.importers.exports.files import json_files
 from vaultmem.messages import counted, labelled, marked, tr
 from vaultmem.notes import forgotten, transcripts
@@ -65,13 +67,7 @@ class Importer:
             more = self._skipped - len(shown)
             opening = tr("Nothing was imported: no conversation in {path} could be read.", path=path)
             return [opening, *shown, *([tr("And {count:,} more.", count=more)] if more else [])]
-        return [
-            tr(
-                "Nothing was imported: {path} has no conversations from DeepSeek, ChatGPT or Claude. "
-                "If it has another ZIP or a chat log inside, give that file.",
-                path=path,
-            )
-        ]
+        return [why_no_conversations(path)]
 
     def _skip(self, reason: str) -> None:
         self._skipped += 1
@@ -148,9 +144,26 @@ class Importer:
         known = transcripts.recorded_keys(store, source) | set(self._taken.get(source, "").split())
         known |= {message.key for message in messages if former.get(message.key) in known}
         session = transcripts.session_from(store, source)
-        if session and len(transcripts.read(store, session.id)) < transcripts.last_number(store, session.id):
+        recorded = transcripts.read(store, session.id) if session else []
+        known |= self._known_by_content(messages, recorded)
+        if session and len(recorded) < transcripts.last_number(store, session.id):
             return transcripts.after_last_known(messages, known)  # the person has deleted some
         return [message for message in messages if message.key not in known]
+
+    def _known_by_content(self, messages: list[Message], recorded: list[Message]) -> set[str]:
+        """Give the keys of messages that are recorded under others: a new format may number them anew."""
+        keys = {message.key for message in messages}
+        recorded_keys = {message.key for message in recorded}
+        unmatched = Counter((m.role, m.time, m.text) for m in recorded if m.key not in keys)
+        known = set()
+        for message in messages:
+            if not unmatched or message.key in recorded_keys:
+                continue
+            content = message.role, message.time, self._store.clean(message.text)
+            if unmatched[content]:
+                unmatched[content] -= 1
+                known.add(message.key)
+        return known
 
 
 def _in_steps(advance: Callable[[int], None]) -> Callable[[int], None]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.importers.conversation import Conversation
+from vaultmem.importers.naming import fields_of
 from vaultmem.importers.text_file import read_text
 from vaultmem.messages import listed, tr
 from vaultmem.notes.messages import ASSISTANT, USER, Message
@@ -50,7 +51,7 @@ class ChatLog:
         try:
             self._take_all(text)
         except InputError:
-            _refuse_wrapped_list(file, text)
+            _refuse_single_object(file, text, self._names["role"])
             raise
         if not self.conversations and text.strip():
             raise InputError(
@@ -117,13 +118,13 @@ class ChatLog:
             return None
         if isinstance(value, list):
             return "\n\n".join(filter(None, map(_text_of_part, value))) or None
-        return _as_text(value, name)
+        return _as_text(value, name, entry)
 
     def _field(self, entry: object, field: str, default: str | None = None) -> str:
         value = _member(entry, self._names[field])
         if default is not None and value in (None, _ABSENT):
             return default
-        return _as_text(value, self._names[field])
+        return _as_text(value, self._names[field], entry)
 
 
 def _entries(file: Path, text: str) -> Iterator[tuple[int, bool, object]]:
@@ -148,7 +149,8 @@ def _entries(file: Path, text: str) -> Iterator[tuple[int, bool, object]]:
             yield number, True, parsed
 
 
-def _refuse_wrapped_list(file: Path, text: str) -> None:
+def _refuse_single_object(file: Path, text: str, role_field: str) -> None:
+    """Name what a file holds that is one JSON object, and not a message."""
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError):
@@ -163,6 +165,16 @@ def _refuse_wrapped_list(file: Path, text: str) -> None:
                     key=key,
                 )
             )
+    is_on_several_lines = "\n" in text.strip()
+    if is_on_several_lines and isinstance(whole, dict) and _member(whole, role_field) is _ABSENT:
+        raise InputError(
+            tr(
+                "Nothing was imported: {name} is neither a chat log nor an export that vaultmem knows. "
+                "Its fields are {fields}.",
+                name=file.name,
+                fields=fields_of(whole),
+            )
+        )
 
 
 def _refusal(file: Path, number: int, error: object, *, is_line: bool = True) -> InputError:
@@ -186,9 +198,15 @@ def _text_of_part(part: object) -> str:
     return part if isinstance(part, str) else ""
 
 
-def _as_text(value: object, name: str) -> str:
+def _as_text(value: object, name: str, entry: object) -> str:
     if value in (None, _ABSENT):
-        raise InputError(tr("it has no “{name}”; if that has another name, give it with --field.", name=name))
+        raise InputError(
+            tr(
+                "it has no “{name}”; if that has another name, give it with --field. Its fields are {fields}.",
+                name=name,
+                fields=fields_of(entry),
+            )
+        )
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise InputError(tr("“{name}” must be text.", name=name))
     return str(value)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.importers.conversation import Conversation, Skipped
-from vaultmem.importers.exports import files, items, services
+from vaultmem.importers.exports import contents, files, items, services
 from vaultmem.importers.exports.files import ExportFile
 from vaultmem.messages import tr
 from vaultmem.text import shorten
@@ -20,11 +20,12 @@ def is_export(path: Path) -> bool:
     if path.is_dir() or files.is_zip(path):
         return True
     if path.is_file():  # a pipe can be read only once
-        with suppress(InputError), closing(items.items_in(files.plain(path, path.name))) as found:
+        file = files.plain(path, path.name)
+        with suppress(InputError), closing(items.items_in(file)) as found:
             for item in islice(found, ITEMS_LOOKED_AT):
                 if isinstance(item.value, dict) and "role" in item.value:
                     return False
-                if services.is_conversation(item.value):
+                if services.is_conversation(item.value) or contents.is_manifest(file, item.value):
                     return True
     return False
 

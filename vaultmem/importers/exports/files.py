@@ -1,6 +1,7 @@
 """The JSON files of an export, in a ZIP, in a folder or alone. Nothing is unpacked."""
 
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ MAX_JSON_BYTES = 2_000_000_000
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 _ENCRYPTED = 1
 _OPENING_CHARACTERS = 1000
+_NAME_OF_CONVERSATIONS = re.compile(r"(?:\A|/)(?:conversations|chat_sessions/)[^/]*\.json\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +34,7 @@ class ExportFile:
 
     @property
     def is_named_conversations(self) -> bool:
-        name = self.name.rpartition("/")[2].lower()
-        return name.startswith("conversations") and name.endswith(".json")
+        return bool(_NAME_OF_CONVERSATIONS.search(self.name))
 
 
 def plain(path: Path, name: str) -> ExportFile:
@@ -49,8 +50,7 @@ def is_zip(path: Path) -> bool:
 
 
 @contextmanager
-def json_files(path: Path) -> Iterator[list[ExportFile]]:
-    """An export past a limit is refused here, before more than the opening of any file is read."""
+def all_files(path: Path) -> Iterator[list[ExportFile]]:
     with ExitStack() as stack:
         try:
             if is_zip(path):
@@ -70,7 +70,14 @@ def json_files(path: Path) -> Iterator[list[ExportFile]]:
                     limit=MAX_FILES,
                 )
             )
-        chosen = sorted(filter(_may_be_json, found), key=lambda file: file.name)
+        yield found
+
+
+@contextmanager
+def json_files(path: Path) -> Iterator[list[ExportFile]]:
+    """List the files to read. An export past a limit is refused before more than their openings are read."""
+    with all_files(path) as found:
+        chosen = sorted(filter(_may_be_json, _without_attachments(found)), key=lambda file: file.name)
         if sum(file.size for file in chosen) > MAX_JSON_BYTES:
             raise InputError(
                 tr(
@@ -104,6 +111,17 @@ def _in_folder(folder: Path) -> Iterator[ExportFile]:
     for parent, _, names in os.walk(folder):
         paths = (Path(parent, name) for name in names)
         yield from (plain(path, path.relative_to(folder).as_posix()) for path in paths if path.is_file())
+
+
+def _without_attachments(found: list[ExportFile]) -> list[ExportFile]:
+    """DeepSeek keeps what was attached to `x.json` in `x_files/`. That may itself be someone's export."""
+    names = {file.name for file in found}
+    kept = []
+    for file in found:
+        owner, separator, _ = file.name.partition("_files/")
+        if not (separator and f"{owner}.json" in names):
+            kept.append(file)
+    return kept
 
 
 def _may_be_json(file: ExportFile) -> bool:

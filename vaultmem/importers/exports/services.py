@@ -1,26 +1,27 @@
 """How DeepSeek, ChatGPT and Claude write a conversation. None has a specification, so any field may be missing."""
 
-import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from vaultmem.errors import InputError
 from vaultmem.importers.conversation import Conversation
+from vaultmem.importers.exports import marks
 from vaultmem.importers.exports.branches import Node, last_seen
+from vaultmem.importers.naming import fields_of
 from vaultmem.messages import tr
 from vaultmem.notes.messages import ASSISTANT, USER, Message
 from vaultmem.notes.times import UNKNOWN, parse_time
 from vaultmem.text import digest
 
 Id = str | int | None
+T = TypeVar("T")
 
 _ROLES = {"user": USER, "human": USER, "request": USER, "assistant": ASSISTANT, "response": ASSISTANT}
-# ChatGPT and DeepSeek show these as icons.
-_CITATION = re.compile(r"\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201|\[citation:\d+\]")
 
 
 class _Block(Struct):
@@ -76,8 +77,33 @@ class _Conversation(Struct):
     current_leaf_message_uuid: Id = None
 
 
+class _DeepSeekMessage(Struct):
+    id: int | str
+    parent_id: Id = None
+    status: str | None = None
+    inserted_at: Any = None
+    fragments: list[_Block] | None = None
+
+
+class _DeepSeekSession(Struct):
+    """A conversation in DeepSeek's format 3. Its older exports have a `mapping`."""
+
+    messages: list[_DeepSeekMessage]
+    current_message_id: Id = None
+
+
 def is_conversation(item: object) -> bool:
-    return isinstance(item, dict) and ("mapping" in item or "chat_messages" in item)
+    if not isinstance(item, dict):
+        return False
+    return "mapping" in item or "chat_messages" in item or _is_deepseek_session(item)
+
+
+def _is_deepseek_session(item: object) -> bool:
+    """Many other files have a list of `messages` too."""
+    if not (isinstance(item, dict) and isinstance(item.get("messages"), list)):
+        return False
+    has_fragments = any(isinstance(each, dict) and "fragments" in each for each in item["messages"])
+    return has_fragments or "current_message_id" in item
 
 
 def label_of(item: object) -> str:
@@ -97,20 +123,34 @@ def _first(item: object, *keys: str) -> str:
     return next((str(value) for value in values if value and not isinstance(value, dict | list)), "")
 
 
-def conversation_from(item: object) -> Conversation:
+def _converted(item: object, shape: type[T]) -> T:
     try:
-        whole = msgspec.convert(item, _Conversation)
+        return msgspec.convert(item, shape)
     except msgspec.ValidationError as error:
         if place := str(error).partition(" - at `$.")[2].rstrip("`"):
             raise InputError(tr("its {place} is not in a form that is known.", place=place)) from error
         raise InputError(tr("it is not a conversation.")) from error
+
+
+def _service_and_branch(item: object) -> tuple[str, list[Node]]:
+    if _is_deepseek_session(item):
+        return "deepseek", _deepseek_branch(_converted(item, _DeepSeekSession))
+    whole = _converted(item, _Conversation)
+    if not is_conversation(item) and (fields := fields_of(item)):
+        raise InputError(
+            tr("it has no text in a form that is known. Its fields are {fields}.", fields=fields)
+        )
     if whole.chat_messages:
-        service, nodes = "claude", _claude_nodes(whole.chat_messages)
-    else:
-        mapping = {name: node for name, node in (whole.mapping or {}).items() if node}
-        is_deepseek = any(node.message and node.message.fragments for node in mapping.values())
-        service, nodes = "deepseek" if is_deepseek else "chatgpt", _tree_nodes(mapping)
-    branch = last_seen(nodes, _name(whole.current_node) or _name(whole.current_leaf_message_uuid))
+        return "claude", last_seen(_claude_nodes(whole.chat_messages), _name(whole.current_leaf_message_uuid))
+    mapping = {name: node for name, node in (whole.mapping or {}).items() if node}
+    is_deepseek = any(node.message and node.message.fragments for node in mapping.values())
+    return "deepseek" if is_deepseek else "chatgpt", last_seen(
+        _tree_nodes(mapping), _name(whole.current_node)
+    )
+
+
+def conversation_from(item: object) -> Conversation:
+    service, branch = _service_and_branch(item)
     if not (spoken := [node for node in branch if node.said]):
         raise InputError(tr("it has no text from you or the assistant."))
     began = _first(item, "create_time", "inserted_at", "created_at", "update_time", "updated_at")
@@ -135,15 +175,38 @@ def _time(value: object) -> datetime | None:
     return None
 
 
-def _said(texts: list[tuple[str | None, object]]) -> list[tuple[str, str]]:
-    """One text for each role that speaks, from speakers and their pieces."""
+def _said(texts: list[tuple[str | None, object]], as_shown: Callable[[str], str]) -> list[tuple[str, str]]:
+    """Join speakers' pieces into one text for each role. `as_shown` takes a service's marks out of a reply."""
     pieces: dict[str, list[str]] = {}
     for speaker, text in texts:
         if (role := _ROLES.get((speaker or "").lower())) and isinstance(text, str):
-            shown = _CITATION.sub("", text) if role == ASSISTANT else text
+            shown = as_shown(text) if role == ASSISTANT else text
             if shown.strip():
                 pieces.setdefault(role, []).append(shown)
     return [(role, "\n\n".join(each)) for role, each in pieces.items()]
+
+
+def _said_in_fragments(fragments: list[_Block]) -> list[tuple[str, str]]:
+    return _said([(each.type, each.content) for each in fragments], marks.as_deepseek_shows)
+
+
+def _deepseek_branch(session: _DeepSeekSession) -> list[Node]:
+    """Follow the branch that was last seen, without unfinished replies and exchanges that were filtered."""
+    statuses = {str(each.id): (each.status or "FINISHED").upper() for each in session.messages}
+    nodes = []
+    for message in session.messages:
+        said = _said_in_fragments(message.fragments or [])
+        if statuses[str(message.id)] != "FINISHED":
+            said = [(role, text) for role, text in said if role == USER]
+        nodes.append(Node(str(message.id), _name(message.parent_id), _time(message.inserted_at), said))
+
+    current = _name(session.current_message_id)
+    if current not in statuses:
+        # Times need not rise, but ids do.
+        current = max(statuses, key=lambda number: (len(number), number), default=None)
+    branch = last_seen(nodes, current)
+    filtered_questions = {node.parent for node in branch if statuses[node.id] == "CONTENT_FILTER"}
+    return [node for node in branch if node.id not in filtered_questions]
 
 
 def _tree_nodes(mapping: dict[str, _TreeNode]) -> list[Node]:
@@ -151,9 +214,10 @@ def _tree_nodes(mapping: dict[str, _TreeNode]) -> list[Node]:
     nodes = []
     for name, node in mapping.items():
         message = node.message or _Message()
-        said = _said(
-            [(each.type, each.content) for each in message.fragments or ()] or _chatgpt_texts(message)
-        )
+        if message.fragments:
+            said = _said_in_fragments(message.fragments)
+        else:
+            said = _said(_chatgpt_texts(message), marks.as_chatgpt_shows)
         time = _time(message.inserted_at or message.create_time)
         nodes.append(Node(name, _name(node.parent) or parents.get(name), time, said))
     return nodes
@@ -185,8 +249,8 @@ def _claude_nodes(messages: list[_ClaudeMessage]) -> list[Node]:
         flat = message.text or ""
         for block in blocks:
             flat = flat.replace(block.thinking, "") if isinstance(block.thinking, str) else flat
-        said = _said([(message.sender, block.text) for block in blocks if block.type == "text"])
-        said = said or _said([(message.sender, flat)])
+        texts = [(message.sender, block.text) for block in blocks if block.type == "text"]
+        said = _said(texts, marks.as_claude_shows) or _said([(message.sender, flat)], marks.as_claude_shows)
         name = _name(message.uuid) or digest(str(place), *(text for _, text in said))
         parent = _name(message.parent_message_uuid) or (nodes[-1].id if nodes else None)
         nodes.append(Node(name, parent, _time(message.created_at), said))
