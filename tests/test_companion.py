@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.helpers import replace_in
 from tests.support.local import memory, observation
-from vaultmem.companion import character_card, persona
+from vaultmem.companion import persona
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.interfaces import tools
 from vaultmem.memory import scopes
@@ -61,7 +61,8 @@ def test_a_pasted_card_is_split_by_its_labels_and_nothing_is_lost(run, store):
         "boundaries": "不撒谎",
         "speech": "short",
     }
-    kept = character_card.split(card)["unplaced"]
+    store.root.announce([""])
+    kept = persona.unplaced(store)
     assert all(text in kept for text in ("测试用的角色", "背景故事\n来自港口", "年龄：3", "长" * 41))
 
 

@@ -37,6 +37,12 @@ def test_the_status_says_in_a_sentence_that_memory_works(ask, vault):
     assert (status["works"], status["vault"]) == (True, str(vault)) and status["sentence"]
 
 
+def test_a_pasted_card_with_a_long_lorebook_is_taken_and_the_page_is_told_what_was_left_out(ask):
+    card = {"name": "Mira", "character_book": {"entries": [{"content": "lore " * 100_000}]}}
+    form = ask("card", {"card": json.dumps(card)})
+    assert form["persona"][0]["value"] == "Mira" and "lorebook" in form["card_notices"][0]
+
+
 def test_a_failure_to_record_is_not_called_working(ask, host):
     host.manager.runtime.last_error = "The disk is full."
     status = ask("status", language="zh")

@@ -238,6 +238,7 @@ def test_in_chinese_and_dark_a_card_is_split_and_the_vault_moved(web, open_page,
     page.get_by_label("角色卡").fill("名字：小舟\n性格：安静，爱看海\n年龄：三岁")
     page.get_by_role("button", name="拆分粘贴的角色卡").click()
     expect(page.get_by_label("底色", exact=True)).to_have_value("安静，爱看海")
+    expect(page.get_by_text("没有对应字段的文字保存在人设笔记末尾")).to_be_visible()
     assert persona.read(look_again())["name"] == "小舟"
 
     tab(page, "设置")

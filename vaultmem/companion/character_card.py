@@ -1,100 +1,107 @@
-"""Splitting a pasted character card into the persona's fields, by its labels."""
+"""Filling the persona from a character card, and saying what was left out."""
 
-import json
-import re
-from contextlib import suppress
-from functools import cache
-
-from vaultmem.companion import persona
+from vaultmem.companion import card_json, card_text, macros, persona
+from vaultmem.companion.card_json import Card
 from vaultmem.companion.persona import LIMITS, MAX_CARD_CHARACTERS, UNPLACED
 from vaultmem.errors import InputError
-from vaultmem.messages import LANGUAGES as LANGUAGES
-from vaultmem.messages import tr
+from vaultmem.messages import listed, term, tr
 from vaultmem.notes.store import NoteStore
-from vaultmem.storage import templates
-from vaultmem.text import fold
 
-_LABEL = r"(?P<label>[^:：*【】\[\]]{1,32}?)"
-_ORDINAL = "[一二三四五六七八九十]+、"
-_REST = r"\s*[:：]?\s*(?P<rest>.*)"
-_HEADINGS = [
-    re.compile(pattern)
-    for pattern in (
-        rf"(?:#+ *)?[【\[]{_LABEL}[】\]]{_REST}",
-        rf"(?:#+ *)?\*\*{_LABEL}[:：]?\*\*{_REST}",
-        rf"(?:#+ *(?:{_ORDINAL}|\d+[.、] *)?|{_ORDINAL}){_LABEL}\s*(?:[:：]\s*|$)(?P<rest>.*)",
-    )
-]
-_LABELLED_LINE = re.compile(
-    rf"(?P<bullet>[-*•] +|\d+[.、)] *)?\**{_LABEL}\**\s*(?:[:：]\**\s*|$)(?P<rest>.*)"
-)
+PARTS_NAMED = 20
 
 
-@cache
-def _fields_by_label() -> dict[str, str]:
-    labels: dict[str, str] = {}
-    for language in LANGUAGES:
-        for name, synonyms in templates.data(language, "cues")["persona_labels"].items():
-            label = templates.wording(language)["fields"][name]
-            labels |= {fold(each): name for each in (name, label, *synonyms)}
-    return labels
+def adopt(store: NoteStore, text: str) -> list[str]:
+    """Write a card's fields; those that it does not have stay as they are. Gives notices for the person."""
+    card = _read(text.lstrip("\ufeff"))
+    if not card.texts:
+        raise InputError(tr("The character card is empty."))
+    _expand_macros(store, card)
+    cut = _fit_to_limits(card)
+    notices = _notices(card, cut)
+    if UNPLACED in card.texts:
+        earlier = persona.unplaced(store)
+        added = _start_of(card.texts[UNPLACED], MAX_CARD_CHARACTERS).strip()
+        card.texts[UNPLACED] = earlier if added in earlier else f"{earlier}\n\n{added}"
+    persona.write(store, card.texts)
+    return notices
 
 
-def _opening(line: str) -> tuple[str, str] | None:
-    """If the line starts a section: its field, and the text that it already holds."""
-    heading = next(filter(None, (pattern.fullmatch(line) for pattern in _HEADINGS)), None)
-    found = heading or _LABELLED_LINE.fullmatch(line)
-    if not found:
-        return None
-    if name := _fields_by_label().get(fold(found["label"]).strip()):
-        return name, found["rest"]
-    # A bullet, a sentence with a colon or a bare short line belongs to the section that it is in.
-    is_bullet = found.groupdict().get("bullet")
-    is_label = found["rest"] and not is_bullet and len(found["label"].encode()) <= 18
-    return (UNPLACED, line) if heading or (is_label and not found["rest"].startswith("//")) else None
+def _read(text: str) -> Card:
+    is_json = card_json.is_json(text)
+    limit = card_json.MAX_CHARACTERS if is_json else MAX_CARD_CHARACTERS
+    if len(text) > limit:
+        raise InputError(tr("A character card can have at most {limit:,} characters.", limit=limit))
+    return card_json.read(text) if is_json else Card(card_text.split(text))
 
 
-def split(card: str) -> dict[str, str]:
-    """Text by field. What has no field, or is too long for its field, is under `unplaced`."""
-    if len(card) > MAX_CARD_CHARACTERS:
-        raise InputError(
+def _expand_macros(store: NoteStore, card: Card) -> None:
+    names = persona.read(store) | card.texts
+    names["name"] = card.nickname or names["name"]
+    for name, text in card.texts.items():
+        # Credentials are hidden before anything is cut, which could leave half a key unrecognised.
+        card.texts[name] = store.clean(persona.expand_macros(store, text, names)).strip()
+
+
+def _fit_to_limits(card: Card) -> list[str]:
+    """Move to `unplaced` what a field has no room for. Gives those fields."""
+    cut = []
+    for name, limit in LIMITS.items():
+        text = card.texts.get(name, "")
+        kept = _name_in(text, limit) if name in persona.NAMES else _start_of(text, limit)
+        if kept == text:
+            continue
+        cut.append(name)
+        card.add(UNPLACED, f"{name}: {text[len(kept) :].strip()}")
+        if kept:
+            card.texts[name] = kept
+        else:
+            del card.texts[name]
+    return cut
+
+
+def _name_in(text: str, limit: int) -> str:
+    """Give the first line, or nothing if that is too long: half a name is none."""
+    line = text.partition("\n")[0]
+    return line if len(line) <= limit else ""
+
+
+def _start_of(text: str, limit: int) -> str:
+    """Give as much as fits, up to the end of a line or sentence if one is near."""
+    if len(text) <= limit:
+        return text
+    end = max(text.rfind(mark, limit // 2, limit) for mark in "\n.。") + 1
+    return text[: end or limit]
+
+
+def _notices(card: Card, cut: list[str]) -> list[str]:
+    notices = []
+    if card.later_version:
+        notices.append(
+            tr("The card is of version {version}, and was read as version 3.", version=card.later_version)
+        )
+    if card.left_out:
+        notices.append(tr("Left out of the persona: {parts}.", parts=listed(card.left_out[:PARTS_NAMED])))
+    if cut:
+        fields = listed(map(term, cut))
+        notices.append(
+            tr("Too long for its field, so the agent is not given all of it: {fields}.", fields=fields)
+        )
+    given = "\n".join(text for name, text in card.texts.items() if name != UNPLACED)
+    if unknown := macros.left_in(given):
+        notices.append(
             tr(
-                "A character card can have at most {limit:,} characters.",
+                "These macros are not known, and stay as they are: {macros}.",
+                macros=listed(unknown[:PARTS_NAMED]),
+            )
+        )
+    unplaced = card.texts.get(UNPLACED, "")
+    if len(unplaced) > MAX_CARD_CHARACTERS:
+        notices.append(
+            tr(
+                "Of what had no field, the first {limit:,} characters are kept at the end of the persona note.",
                 limit=MAX_CARD_CHARACTERS,
             )
         )
-    sections: dict[str, list[str]] = {}
-    name = UNPLACED
-    for line in _as_text(card.lstrip("\ufeff")).splitlines():
-        name, text = _opening(line.strip()) or (name, line.rstrip())
-        sections.setdefault(name, []).append(text)
-    texts = {name: text for name, lines in sections.items() if (text := "\n".join(lines).strip())}
-    spilled = [texts.pop(UNPLACED, "")]
-    for name, text in list(texts.items()):
-        if name in persona.NAMES:
-            texts[name], _, rest = text.partition("\n")
-            spilled.append(rest.strip())
-        if len(texts[name]) > LIMITS[name]:
-            spilled.append(f"{name}: {texts.pop(name)}")
-    return texts | ({UNPLACED: "\n\n".join(filter(None, spilled))} if any(spilled) else {})
-
-
-def _as_text(card: str) -> str:
-    """Cards are also passed around as JSON."""
-    with suppress(ValueError, AttributeError, RecursionError):
-        described = json.loads(card)
-        items = described.get("data", described).items()
-        return "\n".join(f"# {key}\n{value}" for key, value in items if value)
-    return card
-
-
-def adopt(store: NoteStore, card: str) -> dict[str, str]:
-    """Write a card's fields. Those that it does not have stay as they are."""
-    found = split(card)
-    if not found:
-        raise InputError(tr("The character card is empty."))
-    earlier = persona.unplaced(store)
-    if earlier and UNPLACED in found:
-        found[UNPLACED] = earlier if found[UNPLACED] in earlier else f"{earlier}\n\n{found[UNPLACED]}"
-    persona.write(store, found)
-    return found
+    elif unplaced:
+        notices.append(tr("Text that had no field is kept at the end of the persona note."))
+    return notices

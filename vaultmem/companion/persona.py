@@ -1,14 +1,17 @@
-"""`Persona.md`: who the agent is, in eleven fields."""
+"""`Persona.md`: who the agent is, field by field."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
+from vaultmem.companion import macros
 from vaultmem.errors import InputError
-from vaultmem.messages import listed, tr
+from vaultmem.messages import LANGUAGES, listed, tr
 from vaultmem.notes import fields, ledger
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
+from vaultmem.storage import templates
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import shorten
+from vaultmem.text import fold, shorten
 
 LIMITS = {
     "name": 40,
@@ -17,11 +20,13 @@ LIMITS = {
     "self_name_meaning": 200,
     "address": 40,
     "address_meaning": 200,
-    "temperament": 2000,
+    "temperament": 6000,
     "values": 2000,
     "boundaries": 2000,
     "speech": 1000,
     "summary": 500,
+    "scenario": 2000,
+    "example_talk": 3000,
 }
 """The fields in order, with the most characters that each may have."""
 
@@ -33,7 +38,7 @@ MAX_CARD_CHARACTERS = 20_000
 
 
 def read(store: NoteStore) -> dict[str, str]:
-    """All eleven; blank ones as empty text."""
+    """Give every field, blank ones as empty text."""
     note = store.single("persona")
     written = note.view(_fields_in) if note else {}
     return {name: written.get(name, "") for name in LIMITS}
@@ -59,6 +64,34 @@ def field_named(name: str) -> str:
             )
         )
     return key
+
+
+@cache
+def _fields_by_label() -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for language in LANGUAGES:
+        for name, synonyms in templates.data(language, "cues")["persona_labels"].items():
+            label = templates.wording(language)["fields"][name]
+            labels |= {fold(each): name for each in (name, label, *synonyms)}
+    return labels
+
+
+def field_labelled(label: str) -> str | None:
+    """Give the field that a character card means by a label, in any language."""
+    return _fields_by_label().get(fold(label).strip())
+
+
+def expand_macros(store: NoteStore, text: str, written: Mapping[str, str]) -> str:
+    """Replace a card's macros, with the names that these fields give the agent and the user."""
+    words = store.words["persona"]
+    character = _usable_name(written["name"]) or words["placeholder"]
+    user = _usable_name(written["address"]) or words["user"]
+    return macros.expand(text, character=character, user=user)
+
+
+def _usable_name(text: str) -> str:
+    name = text.partition("\n")[0].strip()
+    return name if len(name) <= LIMITS["name"] and not macros.left_in(name) else ""
 
 
 def write(store: NoteStore, changes: Mapping[str, str]) -> None:

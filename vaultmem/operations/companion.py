@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultmem.companion import character_card, persona, portrait, relation, tact, voice, workflow
+from vaultmem.companion import card_json, character_card, persona, portrait, relation, tact, voice, workflow
 from vaultmem.companion.persona import field_named as field_named
 from vaultmem.companion.relation import Relation as Relation
 from vaultmem.companion.workflow import Progress as Progress
 from vaultmem.errors import InputError
-from vaultmem.importers.text_file import read_text
+from vaultmem.importers import card_file
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, PERSON, Caller
 from vaultmem.messages import listed, tr
@@ -20,6 +20,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.settings import Settings
 
 PERSONA_LIMITS, PORTRAIT_FIELDS, WORKFLOW_ACTIONS = persona.LIMITS, portrait.FIELDS, workflow.ACTIONS
+MAX_CARD_CHARACTERS = card_json.MAX_CHARACTERS
 CADENCES = ("portrait_turns", "portrait_minutes", "who_minutes")
 
 
@@ -46,10 +47,12 @@ def write_persona(vault: OpenVault, caller: Caller, field: str, text: str) -> Pe
     return read_persona(vault, caller)
 
 
-def import_card(vault: OpenVault, caller: Caller, card: str | Path) -> Persona:
+def import_card(vault: OpenVault, caller: Caller, card: str | Path) -> list[str]:
+    """Fill the persona from a card, or from the file that it names. Gives notices of what was left out."""
     caller.require_person()
-    character_card.adopt(vault.store, card if isinstance(card, str) else read_text(card))
-    return read_persona(vault, caller)
+    file = card_file.file_named_by(card) if isinstance(card, str) else card
+    text = card_file.read_card(file) if file else str(card)
+    return character_card.adopt(vault.store, text)
 
 
 def read_portrait(vault: OpenVault, caller: Caller) -> Portrait:

@@ -7,6 +7,7 @@ from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.interfaces.settings_page import form, memories, recent, status
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.messages import ENGLISH, LANGUAGES, speaking, tr
+from vaultmem.operations.companion import MAX_CARD_CHARACTERS
 from vaultmem.session.manager import SessionManager
 
 MAX_BODY_CHARACTERS = 200_000
@@ -30,7 +31,8 @@ def answer(
     language = query["language"] if query.get("language") in LANGUAGES else ENGLISH
     with speaking(language):
         try:
-            given = _object_in(body) if method == "POST" else query
+            limit = MAX_CARD_CHARACTERS if route == "card" else MAX_BODY_CHARACTERS
+            given = _object_in(body, limit) if method == "POST" else query
             result = ROUTES[route][method](Page(open_manager(), language), given)
         except VaultmemError as error:
             code = 400 if isinstance(error, InputError) else 404 if isinstance(error, NotFoundError) else 503
@@ -38,13 +40,11 @@ def answer(
     return {"status": 400 if "errors" in result else 200, "body": result}
 
 
-def _object_in(body: str) -> Json:
+def _object_in(body: str, limit: int) -> Json:
     try:
-        given = json.loads(body) if len(body) <= MAX_BODY_CHARACTERS else None
+        given = json.loads(body) if len(body) <= limit else None
     except (ValueError, RecursionError):
         given = None
     if not isinstance(given, dict):
-        raise InputError(
-            tr("The request must be a JSON object of at most {most:,} characters.", most=MAX_BODY_CHARACTERS)
-        )
+        raise InputError(tr("The request must be a JSON object of at most {most:,} characters.", most=limit))
     return given

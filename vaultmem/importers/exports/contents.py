@@ -8,8 +8,8 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.importers.exports import files, items
 from vaultmem.importers.exports.files import ExportFile
-from vaultmem.importers.naming import fields_of, some_of
 from vaultmem.messages import sentences, tr, with_aside
+from vaultmem.naming import fields_of, some_of
 from vaultmem.text import printable, shorten
 
 FILES_OPENED = 8

@@ -29,11 +29,10 @@ def persona_command(field: str | None, text: str | None, card: Path | None, as_j
       vaultmem persona --card card.txt
     """
     asker = owner()
-    found = companion.read_persona(*asker)
     if card:
-        before, found = found, companion.import_card(*asker, text_or_stdin("-") if str(card) == "-" else card)
-        if found.unplaced != before.unplaced:
-            output.tell(tr("What had no field is kept at the end of the persona note."))
+        for notice in companion.import_card(*asker, text_or_stdin("-") if str(card) == "-" else card):
+            output.tell(notice)
+    found = companion.read_persona(*asker)
     if field and text is None:
         output.say(found.fields[companion.field_named(field)])
         return

@@ -38,7 +38,8 @@ def mode(call: Call, _rest: str) -> str:
 def persona(call: Call, rest: str) -> str:
     name, text = split_id(rest or "show")
     if name == "card":
-        return render.persona(companion.import_card(*call.asker, text))
+        notices = companion.import_card(*call.asker, text)
+        return "\n".join([*notices, render.persona(companion.read_persona(*call.asker))])
     if text:
         return render.persona(companion.write_persona(*call.asker, name, "" if text in CLEARING else text))
     found = companion.read_persona(*call.asker)

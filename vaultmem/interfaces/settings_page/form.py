@@ -96,8 +96,8 @@ def _problem(page: Page, name: str, value: object) -> str:
 
 
 def split_card(page: Page, given: Json) -> Json:
-    companion.import_card(*page.asker, str(given.get("card", "")))
-    return describe(page, {})
+    notices = companion.import_card(*page.asker, str(given.get("card", "")))
+    return describe(page, {}) | {"card_notices": notices}
 
 
 def move(page: Page, given: Json) -> Json:

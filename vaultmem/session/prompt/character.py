@@ -3,6 +3,7 @@
 from vaultmem.companion import persona, portrait, relation, voice, workflow
 from vaultmem.memory import scopes
 from vaultmem.notes.schema import COMPANION
+from vaultmem.notes.store import NoteStore
 from vaultmem.session.conversation import Conversation
 from vaultmem.text import inline
 
@@ -11,10 +12,19 @@ def identity(conversation: Conversation) -> str:
     """The persona and the mode. The system section is rewritten when this changes."""
     store, is_companion = conversation.store, conversation.scope == COMPANION
     written = persona.read(store) if store.settings.persona and not conversation.why_no_persona else {}
-    filled = {name: inline(text)[: 2 * persona.LIMITS[name]] for name, text in written.items() if text}
+    filled = {name: _field_as_given(store, name, written) for name, text in written.items() if text}
     if not filled and not is_companion:
         return ""
     return store.render("prompts/identity.md", persona=filled, is_companion=is_companion)
+
+
+def _field_as_given(store: NoteStore, name: str, written: dict[str, str]) -> str:
+    """Macros are expanded here too, since the person may have pasted a card straight into the note."""
+    text = persona.expand_macros(store, written[name][: 2 * persona.LIMITS[name]], written)
+    if name != "example_talk":
+        return inline(text)
+    lines = [store.words["persona"]["example_caveat"], *filter(None, map(inline, text.splitlines()))]
+    return "\n  > ".join(lines)
 
 
 def manner(conversation: Conversation) -> str:

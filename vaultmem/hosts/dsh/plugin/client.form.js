@@ -121,11 +121,12 @@ window.__ModuleLoader__.load({
         setForm,
         field: { ...field, text: field.value, is_set: !!field.value, placeholder: field.name === 'name' ? form.placeholder : '' },
       })
+      const wasSplit = [words.was_split, ...(form.card_notices ?? [])].join(' ')
       return h(Fragment, null,
         h(Hint, null, words.persona_hint),
         h('div', { className: 'vm-card' },
           form.persona.map(row),
-          h(Action, { name: 'card', isLong: true, done: words.was_split, act: card => post('card', { card }) }),
+          h(Action, { name: 'card', isLong: true, done: wasSplit, act: card => post('card', { card }) }),
           form.unplaced && h('div', { className: 'vm-row' }, h(Hint, null, words.unplaced + form.unplaced))))
     }
 

@@ -1,4 +1,4 @@
-"""Naming what was found in a file that cannot be imported, without quoting what it says."""
+"""Naming what was found in a file of an unknown shape, without quoting what it says."""
 
 from collections.abc import Sequence
 

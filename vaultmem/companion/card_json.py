@@ -1,0 +1,97 @@
+"""Reading a character card in JSON: versions 1 to 3 of the public specification, or any object of labelled texts."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from vaultmem.companion import persona
+from vaultmem.errors import InputError
+from vaultmem.messages import tr, with_aside
+from vaultmem.text import printable, shorten
+
+MAX_CHARACTERS = 20_000_000
+NEWEST_VERSION = 3.0
+
+_JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
+_EXAMPLE_SEPARATOR = re.compile(r"\s*<start>\s*", re.IGNORECASE)
+# Nothing of the character is in these.
+_BOOKKEEPING = ("spec", "spec_version", "character_version", "creation_date", "modification_date", "nickname")
+
+
+@dataclass(slots=True)
+class Card:
+    texts: dict[str, str] = field(default_factory=dict)
+    """By the persona's field, with `unplaced` for text that has none."""
+    nickname: str = ""
+    left_out: list[str] = field(default_factory=list)
+    """Names of the parts that the agent is not given."""
+    later_version: str = ""
+
+    def add(self, name: str, text: str) -> None:
+        self.texts[name] = f"{self.texts[name]}\n\n{text}" if name in self.texts else text
+
+
+def is_json(text: str) -> bool:
+    return bool(_JSON_OBJECT.match(text))
+
+
+def read(text: str) -> Card:
+    whole = _parsed(text)
+    parts = whole["data"] if isinstance(whole.get("data"), dict) else whole
+    card = Card(nickname=_text_of(parts.get("nickname")), later_version=_later_version(whole))
+    # The personality is short and the description long, so only the description may be cut.
+    for key in sorted(parts, key=lambda key: key.lower() == "description"):
+        value = parts[key]
+        if not value or key in _BOOKKEEPING:
+            continue
+        name, written = persona.field_labelled(key), _text_of(value)
+        if name == "example_talk":
+            written = _EXAMPLE_SEPARATOR.sub("\n\n", written).strip()
+        if name and written:
+            card.add(name, written)
+        elif written:
+            card.add(persona.UNPLACED, f"{key}: {written}")
+            card.left_out.append(_name_of_part(key, value))
+        elif not isinstance(value, str):
+            card.left_out.append(_name_of_part(key, value))
+    return card
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(text, strict=False))  # editors leave line breaks inside texts
+    except (ValueError, RecursionError) as error:
+        line = getattr(error, "lineno", 1)
+        raise InputError(
+            tr("The character card is JSON that is damaged at line {line}.", line=line)
+        ) from error
+
+
+def _text_of(value: object) -> str:
+    """Give a text, or a list of texts as lines. Anything else has none."""
+    pieces = value if isinstance(value, list) else [value]
+    text = "\n".join(piece for piece in pieces if isinstance(piece, str))
+    return printable(text).strip()
+
+
+def _later_version(whole: dict[str, Any]) -> str:
+    version = re.match(r"\d{1,4}(?:\.\d{1,4})?", str(whole.get("spec_version")))
+    return version[0] if version and float(version[0]) > NEWEST_VERSION else ""
+
+
+def _name_of_part(key: str, value: object) -> str:
+    key = printable(shorten(key, 40))
+    entries = value.get("entries") if isinstance(value, dict) else None
+    meanings = {
+        "character_book": tr(
+            "the lorebook, entries: {count}", count=len(entries) if isinstance(entries, list) else 0
+        ),
+        "first_mes": tr("the greeting"),
+        "alternate_greetings": tr("other greetings"),
+        "system_prompt": tr("instructions for another program"),
+        "post_history_instructions": tr("instructions for another program"),
+        "creator_notes": tr("its author's notes"),
+        "assets": tr("pictures and sounds"),
+    }
+    return with_aside(key, meanings.get(key, ""))
