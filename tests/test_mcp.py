@@ -52,6 +52,31 @@ def test_the_tools_are_dshs_own_with_hints_and_output_schemas(agent):
     assert all(tool.output_schema["properties"] for tool in listed.values())
 
 
+def test_only_the_tool_that_corrects_closes_and_undoes_is_marked_destructive(agent):
+    destructive = [name for name, tool in agent.tools().items() if tool.annotations.destructive_hint]
+    assert destructive == ["vault_remember"]
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ('["tea", "乌龙"]', ("tea", "乌龙")),
+        (" []", ()),
+        ("tea, 乌龙", ("tea", "乌龙")),
+        ("[a] b", ("[a] b",)),
+    ],
+)
+def test_a_list_can_come_as_json_text(agent, vm, given, kept):
+    agent.use("vault_remember", text='["The user drinks tea."]', keywords=given)
+    record = vm.read("M-001")
+    assert (record.text, tuple(record.keywords)) == ('["The user drinks tea."]', kept)
+
+
+def test_an_object_can_come_as_json_text(agent, vm):
+    agent.use("vault_ledger", text="Shipped.", kind="task", fields='{"outcome": "It works."}')
+    assert "Outcome: It works." in vm.read("L-001").text
+
+
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_a_model_is_told_of_no_tool_that_it_lacks_and_that_nothing_is_learned(store, agent, language):
     store.configure({"language": language})

@@ -90,7 +90,9 @@ class Handlers:
 
 def _described(tool: Tool[Any]) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=tool.is_read_only, destructive_hint=False, open_world_hint=False
+        read_only_hint=tool.is_read_only,
+        destructive_hint=not (tool.is_read_only or tool.only_adds),
+        open_world_hint=False,
     )
     return types.Tool(
         name=tool.name,

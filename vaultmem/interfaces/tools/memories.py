@@ -117,6 +117,7 @@ LEDGER = Tool(
     LedgerArguments,
     write_ledger,
     Logged,
+    only_adds=True,
     needs_recording=True,
     is_on=lambda settings, _scope: settings.ledger,
 )

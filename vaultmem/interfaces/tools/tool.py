@@ -1,6 +1,8 @@
 """A tool's one declaration gives both its schema and the validation that the host does not do."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
@@ -12,6 +14,7 @@ from vaultmem.operations import settings
 from vaultmem.settings import Settings
 
 Offset = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+_OPENINGS = {"array": "[", "object": "{"}
 
 
 class Arguments(msgspec.Struct, forbid_unknown_fields=True):
@@ -39,6 +42,8 @@ class Tool(Generic[A]):
     run: Callable[[Call, A], Answer | str]
     result: type[Result] = Result
     is_read_only: bool = False
+    only_adds: bool = False
+    """It writes, but never changes or takes back what is there."""
     needs_recording: bool = False
     is_on: Callable[[Settings, str], bool] = lambda _settings, _scope: True
 
@@ -65,6 +70,7 @@ class Tool(Generic[A]):
             takes_text = "text" in self.arguments.__struct_fields__
             cleared = {"text": ""} if takes_text and given.get("text") == "" else {}
             given = {name: value for name, value in given.items() if value not in (None, "")} | cleared
+            given = self._with_json_parsed(given)
         try:
             arguments = msgspec.convert(given or {}, self.arguments, strict=False)
         except msgspec.ValidationError as error:
@@ -72,6 +78,17 @@ class Tool(Generic[A]):
             raise InputError(f"{error}. {self.name} takes {names}.") from error
         answer = self.run(call, arguments)
         return Answer(answer) if isinstance(answer, str) else answer
+
+    def _with_json_parsed(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Parse the lists and objects that came as JSON text, as many clients send them."""
+        parsed = dict(given)
+        for name, schema in self.definition()["parameters"]["properties"].items():
+            opening = _OPENINGS.get(schema.get("type"))
+            value = given.get(name)
+            if opening and isinstance(value, str) and value.lstrip().startswith(opening):
+                with suppress(ValueError, RecursionError):
+                    parsed[name] = json.loads(value)
+        return parsed
 
 
 def _schema(annotation: Any) -> dict[str, Any]:
