@@ -74,3 +74,17 @@ def test_the_package_and_the_copy_declare_the_same_plugin():
     package = (PROJECT / "package.json").read_text(encoding="utf-8").replace("vaultmem/hosts/dsh/plugin/", "")
     copy = json.loads((plugin.SHIM / "package.json").read_bytes()) | {"version": __version__}
     assert {name: value for name, value in json.loads(package).items() if name != "files"} == copy
+
+
+@pytest.mark.parametrize(
+    ("profile", "named"),
+    [
+        ({"layers": [], "base": "x"}, "“profile” holds layers, base"),
+        ({"bundles": {"a": 1}}, "“bundles” holds a"),
+    ],
+)
+def test_a_profile_of_an_unknown_shape_is_described_and_left_alone(run, desktop, profile, named):
+    write(desktop, "package.json", json.dumps({"dsh": {"profile": profile}}))
+    before = contents(desktop)
+    assert named in run("dsh", "install", "--profile", "desktop", status=2).stderr
+    assert contents(desktop) == before

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from deepseek_harness_runtime import bundled_runtime_path
+from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 from uv import find_uv_bin
 
@@ -165,6 +166,34 @@ def test_with_neither_uv_nor_python_the_page_says_how_to_get_uv(clone, web, vaul
 
         offer_programs(web, uv=find_uv_bin(), python3=sys.executable)
         set_up_from(page, vault)
+    assert_remembers(web)
+
+
+@pytest.fixture
+def mirror(wheels, tmp_path):
+    """The address of a package index that has these wheels."""
+    for wheel in wheels.iterdir():
+        project = canonicalize_name(wheel.name.partition("-")[0])
+        write(tmp_path, f"mirror/{project}/index.html", f'<a href="{wheel.as_uri()}">{wheel.name}</a>')
+    return (tmp_path / "mirror").as_uri()
+
+
+@pytest.mark.parametrize("is_python_on_the_path", [True, False])
+def test_a_mirror_that_only_pip_knows_is_used_though_uv_is_there(
+    is_python_on_the_path, mirror, clone, web, vault, tmp_path, monkeypatch
+):
+    dsh_plugin(web, "add", f"file:{clone}")
+    offer_programs(web, uv=find_uv_bin())
+    for name in ("PIP_NO_INDEX", "PIP_FIND_LINKS", "UV_FIND_LINKS"):
+        monkeypatch.delenv(name)
+    if is_python_on_the_path:
+        offer_programs(web, python3=sys.executable)
+        web.env["PIP_CONFIG_FILE"] = str(write(tmp_path, "pip.ini", f"[global]\nindex-url = {mirror}"))
+    else:  # so uv makes the environment, with no pip in it
+        (web.folder / "programs/python3.11").symlink_to(Path(sys.executable).resolve())
+        web.env |= {"DSH_PRIMARY_RUNTIME": "", "PIP_INDEX_URL": mirror}
+    with browsing(web.start()) as open_page:
+        set_up_from(open_page(), vault)
     assert_remembers(web)
 
 

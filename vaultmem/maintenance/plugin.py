@@ -251,7 +251,8 @@ def examine(root: VaultFolder) -> Iterator[Finding]:
             yield Finding("plugin", problem)
         elif not Path(binding.loaded).exists():
             never = tr(
-                "DSH has not loaded the plugin in {folder} yet. It needs DSH 0.2.1-rc.2 or later.",
+                "DSH has not loaded the plugin in {folder} yet. Restart DSH. "
+                "It was tried with DSH 0.2.1-rc.2, and needs at least that.",
                 folder=folder,
             )
             yield Finding("plugin", never, is_problem=False)

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.messages import tr
+from vaultmem.messages import sentences, tr
+from vaultmem.naming import fields_of
 from vaultmem.storage import files
 
 DESKTOP = "desktop"
@@ -71,18 +72,33 @@ def create(profile: str, folder: Path) -> None:
             files.replace_file(folder / name, content)
 
 
+def _read_manifest(file: Path) -> dict[str, Any]:
+    """Read a profile's package.json. If a later DSH lists its plugins elsewhere, say what is there instead."""
+    refusal = tr("{file} is not JSON with a list at dsh.profile.bundles; nothing was changed.", file=file)
+    try:
+        manifest = found = json.loads(file.read_bytes())
+    except ValueError as error:
+        raise InputError(refusal) from error
+    place = file.name
+    for key in ("dsh", "profile", "bundles"):
+        if not isinstance(found, dict) or key not in found:
+            break
+        found, place = found[key], key
+    if place == "bundles" and isinstance(found, list):
+        return dict(manifest)
+    holds = tr(
+        "“{place}” holds {found}. If you have just updated DSH, update vaultmem too.",
+        place=place,
+        found=fields_of(found) or type(found).__name__,
+    )
+    raise InputError(sentences([refusal, holds]))
+
+
 @contextmanager
 def editing_manifest(folder: Path) -> Iterator[dict[str, Any]]:
     file = folder / "package.json"
     with _holding(folder / "package.json.lock"):
-        try:
-            manifest = json.loads(file.read_bytes())
-            if not isinstance(manifest["dsh"]["profile"]["bundles"], list):
-                raise TypeError("bundles is not a list")
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                tr("{file} is not JSON with a list at dsh.profile.bundles; nothing was changed.", file=file)
-            ) from error
+        manifest = _read_manifest(file)
         before = json_bytes(manifest)
         yield manifest
         if json_bytes(manifest) != before:

@@ -11,6 +11,8 @@ const IS_WINDOWS = process.platform === 'win32'
 const LINES_KEPT = 12
 // A mirror, a proxy and its certificates are set in these.
 const DOWNLOAD_SETTINGS = /^((UV|PIP)_\w+|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE)$/i
+const UV_MIRRORS = ['UV_DEFAULT_INDEX', 'UV_INDEX', 'UV_INDEX_URL']
+const PIP_MIRROR = /^(global|install|:env:)\.index-url=/
 const IS_SUITABLE = 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'
 
 export const INSTALL_UV = IS_WINDOWS
@@ -80,7 +82,7 @@ export class Installer {
     const uv = await this.#firstThatRuns(uvCommands(), '--version')
     const pip = [this.python, '-m', 'pip']
     if (!(await this.#firstThatRuns([uv ? [this.python] : pip], '--version'))) await this.#prepare(uv)
-    const command = uv
+    const command = uv && !(await this.#hasOnlyPipMirror(pip))
       ? [...uv, 'pip', 'install', '--python', this.python, everything ? '--reinstall' : '--reinstall-package=dsh-vaultmem']
       : [...pip, 'install', '--no-input', '--disable-pip-version-check', ...(everything ? ['--force-reinstall'] : [])]
     await this.#perform('downloading', [...command, this.source])
@@ -122,6 +124,16 @@ export class Installer {
     if (python) return this.#perform('preparing', [...python, '-m', 'venv', '--clear', this.home])
     if (uv) return this.#perform('preparing', [...uv, 'venv', '--clear', '--python', '>=3.11', this.home])
     throw new NoInstaller()
+  }
+
+  /** uv reads none of pip's settings, so pip must do the downloading if the mirror is set there. @param {string[]} pip */
+  async #hasOnlyPipMirror(pip) {
+    if (UV_MIRRORS.some(name => process.env[name])) return false
+    // An environment that uv made has no pip. Python carries one, so this downloads nothing.
+    if (!(await this.run([...pip, '--version']))) await this.run([this.python, '-m', 'ensurepip'])
+    const settings = []
+    await this.run([...pip, 'config', 'list'], { onLine: line => settings.push(line) })
+    return settings.some(line => PIP_MIRROR.test(line))
   }
 
   /** @param {string[][]} commands @param {...string} args */
