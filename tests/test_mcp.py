@@ -74,7 +74,7 @@ def test_a_list_can_come_as_json_text(agent, vm, given, kept):
 
 def test_an_object_can_come_as_json_text(agent, vm):
     agent.use("vault_ledger", text="Shipped.", kind="task", fields='{"outcome": "It works."}')
-    assert "Outcome: It works." in vm.read("L-001").text
+    assert "outcome: It works." in vm.read("L-001").text
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
