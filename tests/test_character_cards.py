@@ -45,6 +45,7 @@ def png(**cards):
 FORMS = {
     "version 1": lambda folder: write(folder, "a.json", json.dumps(MIRA)),
     "version 2": lambda folder: write(folder, "a.json", json.dumps(card())),
+    "in a fence": lambda folder: write(folder, "a.md", f"```json\r\n{json.dumps(card())}\r\n```\r\n"),
     "UTF-16": lambda folder: write(folder, "a.txt", json.dumps(card(3), indent=2).encode("utf-16")),
     "PNG": lambda folder: write(folder, "米拉.png", png(chara=card())),
     "PNG of both versions": lambda folder: write(folder, "a", png(ccv3=card(3), chara=card(name="Old"))),

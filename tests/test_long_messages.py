@@ -46,6 +46,13 @@ def test_what_is_said_before_and_after_a_paste_is_learned(chat, vm):
     assert [vm.read(name).text for name in ("M-001", "M-002")] == ["Works nights.", "Avoids nuts."]
 
 
+def test_a_long_message_is_cut_between_lines(host, chat):
+    chat.say(LOG).learn()
+    lines = messages_in(host.requests[0].text)[0]["text"].splitlines()
+    (marker,) = set(lines) - set(LOG.splitlines())
+    assert "from the middle of this message are not shown" in marker
+
+
 def test_a_message_that_was_read_in_part_is_listed_as_such(chat):
     chat.say("short").say(LOG).learn()
     assert re.findall(r"S-001\.\d", chat.command("dropped")) == ["S-001.3"]

@@ -1,5 +1,7 @@
 """Filling the persona from a character card, and saying what was left out."""
 
+import re
+
 from vaultmem.companion import card_json, card_text, macros, persona
 from vaultmem.companion.card_json import Card
 from vaultmem.companion.persona import LIMITS, MAX_CARD_CHARACTERS, UNPLACED
@@ -8,6 +10,7 @@ from vaultmem.messages import listed, term, tr
 from vaultmem.notes.store import NoteStore
 
 PARTS_NAMED = 20
+_FENCED = re.compile(r"\s*```\w*\r?\n(?P<card>.*)\n```\s*", re.DOTALL)  # as a chat hands a card out
 
 
 def adopt(store: NoteStore, text: str) -> list[str]:
@@ -27,6 +30,8 @@ def adopt(store: NoteStore, text: str) -> list[str]:
 
 
 def _read(text: str) -> Card:
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced["card"]
     is_json = card_json.is_json(text)
     limit = card_json.MAX_CHARACTERS if is_json else MAX_CARD_CHARACTERS
     if len(text) > limit:

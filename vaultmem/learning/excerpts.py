@@ -9,6 +9,7 @@ from vaultmem.notes.store import NoteStore
 # People say what they want before or after what they paste.
 START_CHARACTERS = 8_000
 END_CHARACTERS = 4_000
+NEAR_CHARACTERS = 300
 MIN_ENCODED_CHARACTERS = 200
 
 # Base64 and hexadecimal, also as they look in a URL or in a JSON string.
@@ -24,11 +25,20 @@ _ENCODED = re.compile(
 def excerpt(store: NoteStore, message: Message) -> Message:
     """Give a message without its encoded data and, if it is still too long, without its middle."""
     text = _without_encoded_data(store, message.text)
-    left_out = len(text) - START_CHARACTERS - END_CHARACTERS
-    if left_out > 0:
-        marker = store.words["prompt"]["middle_left_out"].format(count=left_out)
-        text = f"{text[:START_CHARACTERS]}\n{marker}\n{text[-END_CHARACTERS:]}"
+    if len(text) > START_CHARACTERS + END_CHARACTERS:
+        text = _without_middle(store, text)
     return replace(message, text=text)
+
+
+def _without_middle(store: NoteStore, text: str) -> str:
+    """Cut at the end of a line if one is near, since half a number would pass for a whole one."""
+    start, end = text[:START_CHARACTERS], text[-END_CHARACTERS:]
+    if "\n" in start[-NEAR_CHARACTERS:]:
+        start = start.rpartition("\n")[0]
+    if "\n" in end[:NEAR_CHARACTERS]:
+        end = end.partition("\n")[2]
+    marker = store.words["prompt"]["middle_left_out"].format(count=len(text) - len(start) - len(end))
+    return f"{start}\n{marker}\n{end}"
 
 
 def _without_encoded_data(store: NoteStore, text: str) -> str:

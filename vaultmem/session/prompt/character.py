@@ -21,10 +21,12 @@ def identity(conversation: Conversation) -> str:
 def _field_as_given(store: NoteStore, name: str, written: dict[str, str]) -> str:
     """Macros are expanded here too, since the person may have pasted a card straight into the note."""
     text = persona.expand_macros(store, written[name][: 2 * persona.LIMITS[name]], written)
-    if name != "example_talk":
-        return inline(text)
-    lines = [store.words["persona"]["example_caveat"], *filter(None, map(inline, text.splitlines()))]
-    return "\n  > ".join(lines)
+    words = store.words["persona"]
+    if name == "example_talk":
+        lines = filter(None, map(inline, text.splitlines()))
+        return "\n  > ".join([words["example_caveat"], *lines])
+    paragraphs = inline(text.replace("\n\n", " / "))
+    return f"{words['scenario_caveat']} {paragraphs}" if name == "scenario" else paragraphs
 
 
 def manner(conversation: Conversation) -> str:
