@@ -139,3 +139,19 @@ def test_a_resumed_session_whose_past_cannot_be_read_is_given_no_memory(dsh):
     dsh.resume("a")
     notices_of_two_turns(dsh, "a", MEMORY)
     assert "Never connect" not in dsh.model.turns[-1].everything
+
+
+def test_a_value_that_cannot_be_passed_to_the_engine_does_not_end_the_host(dsh):
+    dsh.probe("simulate", change="usage that is no JSON")
+    dsh.say("a", "hello")
+    assert "BigInt" in dsh.command("a", "/vault learn")
+    assert ending_of(dsh.say("a", "still there?")) == "completed"
+
+
+def test_a_log_that_never_comes_does_not_hang_a_turn(dsh):
+    dsh.say("a", "hello")
+    dsh.restart()
+    dsh.probe("simulate", change="a log that never comes")
+    dsh.resume("a")
+    assert ending_of(dsh.say("a", "open psql")) == "completed"
+    assert "in time" in wait_for(lambda: dsh.notices("a"))[0]

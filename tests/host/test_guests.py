@@ -1,9 +1,12 @@
 """A session in which someone other than the owner writes."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.helpers import contents, wait_for
 from tests.support.model import call
+from vaultmem.maintenance import plugin
 from vaultmem.notes import memories, transcripts
 
 pytestmark = pytest.mark.host
@@ -95,3 +98,22 @@ def test_a_subagent_that_a_guest_asks_for_gets_no_memory_and_is_not_recorded(dsh
     dsh.stop()
     assert not has_memory(child)
     assert not any(b"doctor say" in content for content in contents(vault).values())
+
+
+def test_a_guests_subagent_is_not_recorded_by_catching_up_after_a_crash(dsh, store, vault):
+    store.configure({"track_subagents": True})
+    dsh.say("a", "hello")
+    engine = dsh.engines()[0]
+    engine.suspend()
+    guest_says(dsh, "delegate it", call("subagent", description="ask", prompt="I cannot eat shellfish"))
+    wait_for(lambda: [request for request in dsh.model.turns if request.session != "a"])
+    dsh.say("a", "thank you")
+    marks = Path(plugin.read_binding(dsh.profile_folder / "node_modules/dsh-vaultmem").marks)
+    assert len(list(marks.iterdir())) == 2
+    dsh.crash()
+    engine.kill()
+
+    dsh.start()
+
+    wait_for(lambda: not list(marks.iterdir()))
+    assert not any(b"shellfish" in content for content in contents(vault).values())

@@ -139,3 +139,43 @@ def test_a_turn_that_is_continued_without_a_message_gets_its_tail(dsh):
     dsh.command("b", "/vault remember Deploys go out on Tuesdays.")
     dsh.probe("send", session="a", text="", source={"kind": "retry"})
     assert re.search("New.*Tuesdays", dsh.model.turns[-1].last_user_text, re.IGNORECASE)
+
+
+@pytest.fixture
+def beside_excluded(make_dsh, store):
+    """A host whose session has had one turn, and the directory that is never to be recorded."""
+    dsh = make_dsh()
+    (client := dsh.work / "client").mkdir()
+    store.configure({"excluded_directories": [str(client)]})
+    dsh.start().say("a", "before")
+    return dsh, str(client)
+
+
+def test_a_move_that_the_log_does_not_show_holds_when_a_new_engine_catches_up(beside_excluded, vault):
+    dsh, client = beside_excluded
+    dsh.probe("simulate", change="another event for a move", type="an-event/that-we-do-not-know")
+    dsh.probe("move", session="a", directory=client)
+    engine = dsh.engines()[0]
+    engine.suspend()
+    dsh.say("a", "the secret plan")
+    dsh.probe("move", session="a", directory=str(dsh.work))
+    dsh.say("a", "back at work")
+    engine.kill()
+
+    dsh.probe("reload")
+
+    wait_for(lambda: holds(vault, "back at work"))
+    assert not holds(vault, "secret")
+
+
+def test_a_logged_move_holds_where_the_host_no_longer_says_where_a_session_is(beside_excluded, vault):
+    dsh, client = beside_excluded
+    dsh.probe("move", session="a", directory=client)
+    dsh.restart("a")
+    dsh.probe("simulate", change="no directory service")
+    dsh.say("a", "the secret plan")
+    dsh.probe("move", session="a", directory=str(dsh.work))
+    dsh.say("a", "back at work")
+
+    wait_for(lambda: holds(vault, "back at work"))
+    assert not holds(vault, "secret")

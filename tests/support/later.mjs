@@ -1,5 +1,5 @@
 // Test-only: making today's runtime behave towards vaultmem as the upgrade guides of later versions describe.
-import { onAgent, replaceMember, rewriteEvents, wrapListeners } from './seams.mjs'
+import { onAgent, replaceMember, rewriteEvents, serviceOf, wrapListeners } from './seams.mjs'
 
 const text = words => ({ type: 'text', text: words })
 
@@ -54,6 +54,21 @@ export const changes = {
       yield { type: 'finish', reason: { kind: 'error', failure: { code, message: 'No.' } } }
     }
     ctx.on('llm/stream', (options, next) => (options.purpose === 'vaultmem' ? failing() : next()), { prepend: true })
+  },
+
+  'usage that is no JSON'(ctx) {
+    async function* counting() {
+      yield { type: 'usage', usage: { inputTokens: 5n } }
+    }
+    ctx.on('llm/stream', (options, next) => (options.purpose === 'vaultmem' ? counting() : next()), { prepend: true })
+  },
+
+  'no directory service'(ctx) {
+    replaceMember(serviceOf(ctx, 'workingDirectory'), 'get', () => () => undefined)
+  },
+
+  'a log that never comes'(ctx) {
+    replaceMember(serviceOf(ctx, 'sessionQuery'), 'observeSession', () => () => new Promise(() => {}))
   },
 
   'tasks as agent messages'(ctx) {

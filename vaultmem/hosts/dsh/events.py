@@ -98,6 +98,8 @@ class Translator:
         for event in events:
             if directory := event.get("directory"):  # where the shim found the session to be
                 translated.append(host.Moved(directory))
+            if event.get("hasGuests"):
+                translated.append(host.GuestArrived())
             try:
                 if event["type"] in WANTED:
                     translated.extend(self._events_in(event, event["seq"] >= inherited))

@@ -21,13 +21,14 @@ export class Timeout extends EngineError {}
  * @template T
  * @param {Promise<T>} promise
  * @param {number} milliseconds
+ * @param {() => Error} [failure] By default, the engine was too slow.
  * @returns {Promise<T>}
  */
-export function within(promise, milliseconds) {
+export function within(promise, milliseconds, failure = () => new Timeout(say('tooSlow', milliseconds))) {
   /** @type {NodeJS.Timeout} */
   let timer
   const expiry = new Promise((_, reject) => {
-    timer = setTimeout(() => reject(new Timeout(say('tooSlow', milliseconds))), milliseconds)
+    timer = setTimeout(() => reject(failure()), milliseconds)
   })
   return Promise.race([promise, expiry]).finally(() => clearTimeout(timer))
 }
@@ -167,13 +168,13 @@ export class Engine {
       else caller?.resolve(message.result)
       return
     }
-    let reply
+    const reply = content => message.id !== undefined && send(child, { id: message.id, ...content })
     try {
-      reply = { result: (await this.instructions[message.method](message.params)) ?? null }
+      // Sending can throw too, since the host's values need not be JSON. Uncaught, that would end the host.
+      reply({ result: (await this.instructions[message.method](message.params)) ?? null })
     } catch (error) {
-      reply = { error: { code: -32000, message: String(error?.message ?? error) } }
+      reply({ error: { code: -32000, message: String(error?.message ?? error) } })
     }
-    if (message.id !== undefined) send(child, { id: message.id, ...reply })
   }
 }
 

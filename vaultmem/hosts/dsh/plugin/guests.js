@@ -1,6 +1,8 @@
 // Knowing the sessions in which someone other than the owner has written. The shim must know this by itself:
 // it holds the last section, and would go on sending it if the engine were slow or down.
+import { START_WAIT_MS, within } from './engine.js'
 import { eventsOf } from './log.js'
+import { say } from './wording.js'
 
 /** @type {Set<string>} */
 const withGuests = new Set()
@@ -28,7 +30,7 @@ export function hasGuests(header) {
 /** Looks for guests in what a resumed or forked session already holds. It throws if that cannot be read. @param {any} ctx @param {any} session */
 export async function checkPast(ctx, session) {
   if (checked.has(session)) return
-  const { events } = await eventsOf(ctx, session.id)
+  const { events } = await within(eventsOf(ctx, session.id), START_WAIT_MS, () => new Error(say('logTooSlow')))
   if (events.flatMap(messagesIn).some(isFromGuest)) withGuests.add(session.id)
   checked.add(session)
 }

@@ -82,6 +82,8 @@ export class Installer {
     const uv = await this.#firstThatRuns(uvCommands(), '--version')
     const pip = [this.python, '-m', 'pip']
     if (!(await this.#firstThatRuns([uv ? [this.python] : pip], '--version'))) await this.#prepare(uv)
+    // An environment that uv made has no pip to ask for its mirror. Python carries one, so this downloads nothing.
+    if (!(await this.run([...pip, '--version']))) await this.run([this.python, '-m', 'ensurepip'])
     const command = uv && !(await this.#hasOnlyPipMirror(pip))
       ? [...uv, 'pip', 'install', '--python', this.python, everything ? '--reinstall' : '--reinstall-package=dsh-vaultmem']
       : [...pip, 'install', '--no-input', '--disable-pip-version-check', ...(everything ? ['--force-reinstall'] : [])]
@@ -129,8 +131,6 @@ export class Installer {
   /** uv reads none of pip's settings, so pip must do the downloading if the mirror is set there. @param {string[]} pip */
   async #hasOnlyPipMirror(pip) {
     if (UV_MIRRORS.some(name => process.env[name])) return false
-    // An environment that uv made has no pip. Python carries one, so this downloads nothing.
-    if (!(await this.run([...pip, '--version']))) await this.run([this.python, '-m', 'ensurepip'])
     const settings = []
     await this.run([...pip, 'config', 'list'], { onLine: line => settings.push(line) })
     return settings.some(line => PIP_MIRROR.test(line))

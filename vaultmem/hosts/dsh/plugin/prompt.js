@@ -49,7 +49,7 @@ async function windowOf(ctx, { agent, modelSelection }) {
 /** A preset such as `minimal` drops sections after our hook, so only a whole assembly shows it. @param {any} ctx @param {any} context */
 async function dropsSection(ctx, context) {
   try {
-    return !hasSection(await ctx.systemPrompt.assemble({ ...context, [TRIAL]: true }))
+    return !hasSection(await within(ctx.systemPrompt.assemble({ ...context, [TRIAL]: true }), START_WAIT_MS))
   } catch {
     return false // the request will show it
   }

@@ -1,10 +1,9 @@
 // Telling the engine that a session's log has grown, and letting it read that log.
-import { mkdir, writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
 import { requireShape } from './guard.js'
 import { hasGuests } from './guests.js'
-import { binding, contract } from './installed.js'
+import { contract } from './installed.js'
 import { eventsOf, storedHeaders } from './log.js'
+import { mark, markedFindings } from './marks.js'
 
 // Within a turn recording waits a little, so that it does not compete with the request.
 const RECORDED_AT_ONCE = new Set(['turn/end', 'compaction/end'])
@@ -26,13 +25,15 @@ export function describeHeader(header) {
 
 /** @param {any} ctx @param {any} session @returns {string | undefined} */
 function directoryOf(ctx, session) {
-  const directory = ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
+  const directory = ctx.get('workingDirectory')?.get(session)
   requireShape(directory === undefined || typeof directory === 'string', 'workingDirectory.get()', directory)
   return directory
 }
 
 /** @param {any} ctx @param {any} session */
-export const describe = (ctx, session) => ({ ...describeHeader(session.header), directory: directoryOf(ctx, session) })
+export function describe(ctx, session) {
+  return { ...describeHeader(session.header), directory: directoryOf(ctx, session) ?? session.header.cwd }
+}
 
 /** Measures how much of the model's window is in use, in tokens. @param {any} ctx @param {any} session */
 export function pressureOf(ctx, session) {
@@ -51,12 +52,9 @@ export const textOf = message =>
 class FollowedSession {
   /** @type {any[]} */
   unread = []
-  /**
-   * Where the session was found to be, by the number of the event from which on. The host may move it without an
-   * event that we know, and what is said there must not be recorded by the rules of another directory.
-   * @type {Map<number, string>}
-   */
-  directories = new Map()
+  /** @type {import('./marks.js').Finding[]} */
+  findings = []
+  hasGuests = false
   /** @type {string | undefined} */
   directory
   isBusy = false
@@ -73,10 +71,10 @@ class FollowedSession {
 /**
  * Leaves out what the engine does not read, such as a reply repeated chunk by chunk.
  * @param {any} event
- * @param {FollowedSession | undefined} followed
+ * @param {import('./marks.js').Finding[]} findings
  */
-function slim({ type, seq, time, data, surfaceOp }, followed) {
-  if (!contract.events.includes(type)) return { type, seq, directory: followed?.directories.get(seq) }
+function slim({ type, seq, time, data, surfaceOp }, findings) {
+  if (!contract.events.includes(type)) return Object.assign({ type, seq }, ...findings.filter(each => each.seq === seq))
   return { type, seq, time, surfaceOp, data: { ...data, stream: undefined, rawOutput: undefined } }
 }
 
@@ -109,11 +107,27 @@ export function followSessions(ctx, engine, guard) {
     followed.isBusy = false
   }
 
-  /** @param {FollowedSession} followed @param {number} seq */
-  function noteDirectory(followed, seq) {
-    const directory = directoryOf(ctx, followed.session)
-    if (directory !== followed.directory) followed.directories.set(seq, directory)
-    followed.directory = directory
+  /**
+   * Notes what decides whether a step is recorded, and may be missing from the log: the host may move a session
+   * without an event that we know, and a subagent's guests wrote to its parent.
+   * @param {FollowedSession} followed
+   * @param {number} seq
+   */
+  function noteFindings(followed, seq) {
+    const { session } = followed
+    function note(finding) {
+      followed.findings.push({ seq, ...finding })
+      mark(session.id, { seq, ...finding })
+    }
+    if (!followed.hasGuests && session.header.origin === 'subagent' && hasGuests(session.header)) {
+      followed.hasGuests = true
+      note({ hasGuests: true })
+    }
+    const directory = directoryOf(ctx, session)
+    if (directory && directory !== followed.directory) {
+      followed.directory = directory
+      note({ directory })
+    }
   }
 
   guard.listen('session/event', 'recording', (session, event) => {
@@ -121,7 +135,7 @@ export function followSessions(ctx, engine, guard) {
     const followed = sessions.get(session.id)
     followed.unread.push(event)
     if (event.type === 'turn/start') mark(session.id)
-    if (event.type === 'step/start') noteDirectory(followed, event.seq)
+    if (event.type === 'step/start') noteFindings(followed, event.seq)
     if (RECORDED_AT_ONCE.has(event.type)) announce(followed)
     else if (RECORDED_SOON.has(event.type)) followed.timer ??= setTimeout(announce, SOON_MS, followed).unref()
   })
@@ -139,7 +153,7 @@ export function followSessions(ctx, engine, guard) {
   function handOver(id) {
     const followed = sessions.get(id)
     if (!followed?.unread.length || !engine.isRunning) return
-    const page = { events: followed.unread.splice(0).map(event => slim(event, followed)), inherited: 0 }
+    const page = { events: followed.unread.splice(0).map(event => slim(event, followed.findings)), inherited: 0 }
     engine.tell('stopping', { session: describeHeader(followed.session.header), page })
   }
 
@@ -151,18 +165,9 @@ export function followSessions(ctx, engine, guard) {
       // Events reach listeners before the disk, and a crash would give their numbers to others.
       if (events.length) await ctx.get('sessions')?.flush(followed.session)
     }
-    return { events: events.map(event => slim(event, followed)), inherited }
+    const findings = [...(await markedFindings(id)), ...(followed?.findings ?? [])]
+    return { events: events.map(event => slim(event, findings)), inherited }
   }
   engine.instructions.listSessions = async () => (await storedHeaders(ctx)).map(describeHeader)
   return () => [...sessions.keys()].forEach(handOver)
-}
-
-/** Marks a session as served. Not done in the engine, so that turns served without one are caught up later. @param {string} id */
-async function mark(id) {
-  try {
-    await mkdir(binding.marks, { recursive: true, mode: 0o700 })
-    await writeFile(join(binding.marks, encodeURIComponent(id)), '')
-  } catch {
-    // The session is still caught up when it is resumed.
-  }
 }
