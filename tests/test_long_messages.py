@@ -21,6 +21,9 @@ ENCODINGS = {
     "wrapped": WRAPPED,
     "wrapped with CRLF": WRAPPED.replace("\n", "\r\n"),
     "indented": WRAPPED.replace("\n", "\n    "),
+    "in a reply": WRAPPED.replace("\n", "\n> "),
+    "in code": WRAPPED.replace("\n", '"\n    "'),
+    "joined by spaces": WRAPPED.replace("\n", " "),
     "in JSON": json.dumps({"image": WRAPPED}).replace("/", "\\/"),
     "in a URL": quote(base64.b64encode(PICTURE), safe=""),
     "URL-safe": base64.urlsafe_b64encode(PICTURE).decode(),
@@ -77,6 +80,7 @@ def test_encoded_data_in_a_tools_result_is_not_sent(host, chat):
 
 def test_a_checksum_and_a_long_path_are_sent_as_they_are(host, chat):
     said = f"Release {'3f9a' * 16} is in {'/some-folder' * 12}/app.tar.gz"
+    said += "\nservices/billing/exports/streaming/writers/spreadsheet/formats/modern" * 6
     chat.say(said).learn()
     assert messages_in(host.requests[0].text)[0]["text"] == said
 

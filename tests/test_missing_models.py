@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from tests.support.local import messages_in
-from vaultmem.learning.model import NO_MODEL, Reply
-from vaultmem.notes import transcripts
+from vaultmem.learning.model import MODEL_ERROR, NO_MODEL, Reply
+from vaultmem.notes import memories, transcripts
 from vaultmem.notes.messages import Message
 
 NOT_FOUND = Reply(ending="error", error="404", failure=NO_MODEL)
@@ -61,7 +61,7 @@ def test_a_session_whose_provider_is_gone_is_set_aside_and_sent_to_no_other(host
     learn_history(host, chat)
 
     assert {provider for text, provider, _ in asked(host) if text == "private"} == {"my-laptop"}
-    assert asked(host)[-1] == ("two", "deepseek", "flash") and len(host.requests) == 4
+    assert asked(host)[-1] == ("two", "deepseek", "flash") and len(host.requests) == 3
     verdict = chat.command("status").splitlines()[0]
     assert (
         "1 of 2 sessions read" in verdict and "1 session set aside since the model is gone (S-001)" in verdict
@@ -79,25 +79,51 @@ def test_a_session_that_was_set_aside_is_read_once_a_model_is_named(host, chat, 
     assert asked(host)[-1] == ("private", "deepseek", "flash") and "set aside" not in chat.command("status")
 
 
-def test_nothing_is_set_aside_while_no_model_at_all_can_be_used(host, chat, earlier, vm):
-    earlier("one", "deepseek", "flash")
-    without(host, lambda request: True)
+@pytest.mark.parametrize("failure", [NO_MODEL, MODEL_ERROR])
+def test_history_goes_on_where_the_default_model_cannot_be_used_either(host, chat, earlier, vm, failure):
+    earlier("one", "custom", "retired")
+    earlier("two", "custom", "current")
+    replies = {"retired": NOT_FOUND, "": Reply(ending="error", failure=failure), "current": {}}
+    host.answers.extend([lambda request: replies[request.model]] * 2000)
+
     learn_history(host, chat)
-    assert vm.status().waiting_for == NO_MODEL and not vm.status().history.sessions_set_aside
 
-    host.answers.clear()
-    host.wait(minutes=5)
-    assert asked(host)[-1] == ("one", "deepseek", "flash") and vm.status().history.state == "finished"
+    assert [model for _, _, model in asked(host)] == ["retired", "", "current"]
+    assert vm.status().history.sessions_set_aside == ("S-001",)
 
 
-def test_the_remainder_of_a_live_session_whose_provider_is_gone_holds_up_no_other(host, chat, earlier, vm):
+@pytest.fixture
+def stranded(host, earlier):
+    """The unread remainder of a live session, whose provider has given 404 for 30 hours."""
     earlier("private", "my-laptop", "llama", learn=True)
     without(host, lambda request: request.provider == "my-laptop")
     host.restart()
-    for _ in range(10):
-        host.wait(minutes=10)
-    assert len(host.requests) == 3 and vm.status().pieces_set_aside == 1
+    for _ in range(30):
+        host.wait(hours=1)
 
+
+def test_a_live_session_without_a_model_is_asked_for_seldom_and_holds_up_no_other(stranded, host, chat):
+    assert len(host.requests) <= 24
     chat.say("I am allergic to peanuts, which I would like you to keep in mind for all the years to come.")
     host.wait(seconds=2)
     assert "peanuts" in host.requests[-1].text
+
+
+def test_a_model_that_is_back_is_used_at_once_when_the_person_asks(stranded, host, chat):
+    host.answers.clear()
+    assert chat.command("learn S-001").startswith("Learned from S-001")
+    assert asked(host)[-1] == ("private", "my-laptop", "llama")
+
+
+def test_keywords_are_asked_of_another_sessions_model(host, earlier, store):
+    earlier("one", "deepseek", "flash")
+    earlier("two", "my-laptop", "llama")
+    memories.add(store, "Keeps bees.")
+    without(host, lambda request: request.provider == "my-laptop")
+    for _ in range(3):
+        host.wait(hours=1)
+    assert [each.provider for each in host.requests if "Keeps bees." in each.text][:3] == [
+        "my-laptop",
+        "my-laptop",
+        "deepseek",
+    ]

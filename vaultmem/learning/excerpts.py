@@ -15,8 +15,8 @@ MIN_ENCODED_CHARACTERS = 200
 # Base64 and hexadecimal, also as they look in a URL or in a JSON string.
 _SYMBOL = r"[A-Za-z0-9+/=_%\\-]"
 _FULL_LINE = rf"{_SYMBOL}{{60,}}+"  # tools wrap at 60, 64 or 76
-_LINE_BREAK = r"[ \t]*+\r?\n[ \t]*+"
-_LAST_LINE = rf"{_SYMBOL}{{16,}}+(?=\r?\n|\Z)|{_SYMBOL}++(?<==)"
+_LINE_BREAK = r"""[\s"',>]{1,40}+"""  # the lines may be indented, quoted, or joined by spaces
+_LAST_LINE = rf"""{_SYMBOL}{{16,}}+(?=[\r\n"']|\Z)|{_SYMBOL}++(?<==)"""
 _ENCODED = re.compile(
     rf"(?<!{_SYMBOL}){_FULL_LINE}(?:{_LINE_BREAK}{_FULL_LINE})*+(?:{_LINE_BREAK}(?:{_LAST_LINE}))?"
 )
@@ -45,6 +45,15 @@ def _without_encoded_data(store: NoteStore, text: str) -> str:
     def marker_for(match: re.Match[str]) -> str:
         if len(match[0]) < MIN_ENCODED_CHARACTERS:
             return match[0]  # a checksum or a long name
+        if _is_list_of_paths(match[0]):
+            return match[0]
         return str(store.words["prompt"]["encoded_left_out"]).format(count=len(match[0]))
 
     return _ENCODED.sub(marker_for, text)
+
+
+def _is_list_of_paths(text: str) -> bool:
+    """Words have far more small letters than the 40% of base64 or hexadecimal."""
+    start = text[:1000]
+    small_letters = sum(character.islower() for character in start)
+    return any(slash in start for slash in "/\\") and small_letters > 0.6 * len(start)

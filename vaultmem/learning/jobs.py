@@ -8,7 +8,6 @@ from vaultmem.learning import batches, consolidation, description, extraction, p
 from vaultmem.learning.batches import Cursor, LearningBatch
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.model import (
-    MODEL_GONE,
     NOT_THE_TEXTS_FAULT,
     TOO_LITTLE,
     CallFailedError,
@@ -194,8 +193,7 @@ class Jobs:
         return +tally.counts
 
     def _gives_up(self, work: str, error: CallFailedError) -> bool:
-        # Waiting mends those, except for a model that is gone.
-        if error.failure in NOT_THE_TEXTS_FAULT and error.failure != MODEL_GONE:
+        if error.failure in NOT_THE_TEXTS_FAULT:
             return False
         with self._client.health.changing() as stats:
             failures = stats.attempts.pop(work, 0) + 1

@@ -47,6 +47,7 @@ def next_batch(client: ModelClient, host_name: str) -> KeywordBatch | None:
         ):
             by_scope[memory.scope].append(memory)
     sessions = transcripts.sessions(store, host_name)[::-1] if by_scope else []
+    sessions = [each for each in sessions if each.id not in client.sessions_without_model]
     for scope, found in by_scope.items():
         session = next((each for each in sessions if scope in (GLOBAL, note_scope(each))), None)
         if session or scope == GLOBAL:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.health import Health, UsageStats
 from vaultmem.learning.replies import Answer, answer_in
-from vaultmem.messages import labelled, marked, tr_stored
+from vaultmem.messages import labelled, marked, tr_stored, with_aside
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
@@ -91,6 +91,7 @@ class CallFailedError(VaultmemError):
         )
         self.stored = f"{failure}: {shorten(detail, 200)}" if detail else failure
         self.failure = failure
+        self.detail = detail
 
 
 class Line(NamedTuple):
@@ -121,7 +122,9 @@ class ModelClient:
         self.health = Health(store.root)
         self._model = model
         self._reasoning_models: set[Route] = set()
-        self._missing_on: dict[Route, date] = {}
+        self._substituted_on: dict[Route, date] = {}
+        """A model that is gone is not asked for again that day, as long as its substitute answers."""
+        self.sessions_without_model: set[str] = set()
 
     @property
     def is_over_budget(self) -> bool:
@@ -190,28 +193,32 @@ class ModelClient:
         used = Route(session.text("provider"), session.text("model")) if session else Route("", "")
         wanted = Route(settings.worker_provider or used.provider, settings.worker_model or used.model)
         configured = Route(settings.worker_provider, settings.worker_model)
-        if wanted == configured:
+        if not session or wanted == configured:
             return self._send(job, session, wanted, system, text, keys)
 
         today = self.store.now().date()
         substitute = Route(wanted.provider, settings.worker_model)
-        routes = [
-            route for route in dict.fromkeys([wanted, substitute]) if self._missing_on.get(route) != today
-        ]
-        for tried, route in enumerate(routes):
+        is_substituted = self._substituted_on.get(wanted) == today
+        self.sessions_without_model.discard(session.id)
+        cause = ""
+        if not is_substituted:
             try:
-                answer = self._send(job, session, route, system, text, keys)
+                return self._send(job, session, wanted, system, text, keys)
             except CallFailedError as error:
                 if error.failure != NO_MODEL:
                     raise
-            else:
-                self._missing_on |= dict.fromkeys(routes[:tried], today)
-                return answer
-        if routes:
-            # If the default fails too, the fault is not the session's, and learning waits.
-            self._send("probe", session, configured, self.store.words["prompt"]["probe"], ".", ())
-            self._missing_on |= dict.fromkeys(routes, today)
-        raise CallFailedError(MODEL_GONE, "/".join(wanted))
+                cause = error.detail
+        if substitute != wanted:
+            self._substituted_on[wanted] = today
+            try:
+                return self._send(job, session, substitute, system, text, keys)
+            except CallFailedError as error:
+                # A provider that is new to the default model's name may call that any bad request.
+                if error.failure != NO_MODEL and (is_substituted or error.failure != MODEL_ERROR):
+                    raise
+            self._substituted_on.pop(wanted, None)
+        self.sessions_without_model.add(session.id)
+        raise CallFailedError(MODEL_GONE, with_aside("/".join(wanted), cause))
 
     def _send(
         self, job: str, session: NoteInfo | None, route: Route, system: str, text: str, keys: tuple[str, ...]

@@ -87,6 +87,8 @@ class Learner:
             activity.is_cap_checked = False
             if self._is_waiting_for_provider and not is_mid_turn:  # a turn has ended, so it may be back
                 activity.extracting.until = self._outage.until = None
+            if session_id in self.client.sessions_without_model and not is_mid_turn:
+                activity.extracting.until = None
 
     def hurry(self, session_id: str) -> None:
         with self._pending_lock:
@@ -239,7 +241,7 @@ class Learner:
                 log.warning(
                     "Learning from %s: %s", session_id, error, exc_info=not isinstance(error, VaultmemError)
                 )
-            may_be_outage = isinstance(error, CallFailedError) and error.failure != MODEL_GONE
+            may_be_outage = isinstance(error, CallFailedError) and not _is_model_gone(error)
             for each in (backoff, self._outage) if may_be_outage else (backoff,):
                 each.fail(self._store.writer.clock(), self._store.settings, _longest_wait(error))
             self._is_waiting_for_provider = _is_the_providers(error)
@@ -341,5 +343,11 @@ def _is_the_providers(error: Exception) -> bool:
     return isinstance(error, CallFailedError) and error.failure in PROVIDER_FAILURES
 
 
+def _is_model_gone(error: Exception) -> bool:
+    return isinstance(error, CallFailedError) and error.failure == MODEL_GONE
+
+
 def _longest_wait(error: Exception) -> timedelta:
+    if _is_model_gone(error):
+        return schedule.MAX_GONE_MODEL_BACKOFF
     return schedule.MAX_PROVIDER_BACKOFF if _is_the_providers(error) else schedule.MAX_BACKOFF

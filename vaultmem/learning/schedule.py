@@ -12,6 +12,7 @@ from vaultmem.settings import Settings
 AHEAD_FACTOR = 4  # how much sooner messages are observed when a compaction is near
 MAX_BACKOFF = timedelta(hours=1)
 MAX_PROVIDER_BACKOFF = timedelta(minutes=5)  # a refused request costs nothing, and a top-up should show soon
+MAX_GONE_MODEL_BACKOFF = timedelta(days=1)
 NEW_OBSERVATIONS_TO_REFLECT_AGAIN = 3
 
 
