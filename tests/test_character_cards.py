@@ -121,9 +121,26 @@ def test_a_long_lorebook_is_left_out_and_named_with_all_else_that_is(adopt, stor
 
 
 def test_a_long_description_is_cut_at_a_sentence_and_the_rest_is_kept_in_the_note(adopt, store):
-    fields, told = adopt(card(description="She mends nets. " * 500 + "The end."))
+    fields, told = adopt(card(description="She mends nets. " * 500 + "The end.", first_mes="Hi. " * 9000))
     assert fields["temperament"].startswith("Dry") and fields["temperament"].endswith("nets.")
-    assert "all of it: temperament" in told and persona.unplaced(store).endswith("The end.")
+    assert "all of it: temperament" in told and "The end." in persona.unplaced(store)
+
+
+def test_a_second_card_clears_the_first_ones_scenario_and_examples(adopt):
+    adopt(card())
+    fields, _ = adopt(card(name="Rex", scenario="", mes_example="<START>"))
+    assert (fields["name"], fields["scenario"], fields["example_talk"]) == ("Rex", "", "")
+
+
+def test_leftovers_never_cost_a_card(adopt, store):
+    for number in range(7):
+        fields, told = adopt(card(name=f"No {number}", first_mes=f"Hello {number}. " * 5000))
+        assert fields["name"] == f"No {number}" and "characters are kept" in told
+
+
+def test_a_value_that_is_no_text_is_kept_as_json(adopt, store):
+    fields, _ = adopt({"name": "Mira", "personality": {"likes": "茶"}, "age": 22})
+    assert fields["temperament"] == '{"likes": "茶"}' and persona.unplaced(store) == "age: 22"
 
 
 def test_a_later_version_is_read_and_named(adopt):
@@ -133,7 +150,7 @@ def test_a_later_version_is_read_and_named(adopt):
 
 def test_a_card_in_plain_text_keeps_its_scenario_and_speakers(adopt):
     fields, _ = adopt(
-        "名字：小舟\n场景：{{char}}守着灯塔\n对话示例：\n{{user}}：冷吗\n小舟：关门\n【背景】\n来自港口"
+        "名字：小舟\n场景：{{char}}守着灯塔\n对话示例：\n{{user}}：冷吗\n小舟：关门\n背景：来自港口"
     )
     assert (fields["scenario"], fields["example_talk"]) == ("小舟守着灯塔", "the user：冷吗\n小舟：关门")
 
@@ -143,12 +160,13 @@ def test_a_card_in_plain_text_keeps_its_scenario_and_speakers(adopt):
     [
         (png(), "picture with no character card"),
         (b"\xff\xd8\xff\xe0 a JPEG", "picture with no character card"),
-        (png(chara=card())[:300], "damaged"),
+        (png(chara=card())[:300], "download it again"),
         (b"PK\x03\x04 half an archive", "damaged"),
         (json.dumps(card(), indent=2)[:200], "damaged at line"),
         ('{"spec": "chara_card_v2", "data": {}}', "is empty"),
+        ('{"name": "World", "entries": []}', "is a lorebook"),
     ],
-    ids=["PNG", "JPEG", "half a PNG", "half a CHARX", "half a JSON", "empty"],
+    ids=["PNG", "JPEG", "half a PNG", "half a CHARX", "half a JSON", "empty", "lorebook"],
 )
 def test_a_file_with_no_usable_card_names_the_cause_and_changes_nothing(
     content, cause, run, engine, vault, tmp_path

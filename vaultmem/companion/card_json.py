@@ -17,6 +17,8 @@ _JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
 _EXAMPLE_SEPARATOR = re.compile(r"\s*<start>\s*", re.IGNORECASE)
 # Nothing of the character is in these.
 _BOOKKEEPING = ("spec", "spec_version", "character_version", "creation_date", "modification_date", "nickname")
+_NOT_KEPT = ("assets", "character_book", "extensions")
+_ABOUT_ONE_CHARACTER = ("scenario", "example_talk")
 
 
 @dataclass(slots=True)
@@ -29,7 +31,7 @@ class Card:
     later_version: str = ""
 
     def add(self, name: str, text: str) -> None:
-        self.texts[name] = f"{self.texts[name]}\n\n{text}" if name in self.texts else text
+        self.texts[name] = f"{self.texts.get(name, '')}\n\n{text}".strip()
 
 
 def is_json(text: str) -> bool:
@@ -39,23 +41,30 @@ def is_json(text: str) -> bool:
 def read(text: str) -> Card:
     whole = _parsed(text)
     parts = whole["data"] if isinstance(whole.get("data"), dict) else whole
+    if "entries" in parts:
+        raise InputError(tr("This is a lorebook, and no character card."))
     card = Card(nickname=_text_of(parts.get("nickname")), later_version=_later_version(whole))
     # The personality is short and the description long, so only the description may be cut.
     for key in sorted(parts, key=lambda key: key.lower() == "description"):
-        value = parts[key]
-        if not value or key in _BOOKKEEPING:
-            continue
-        name, written = persona.field_labelled(key), _text_of(value)
-        if name == "example_talk":
-            written = _EXAMPLE_SEPARATOR.sub("\n\n", written).strip()
-        if name and written:
-            card.add(name, written)
-        elif written:
-            card.add(persona.UNPLACED, f"{key}: {written}")
-            card.left_out.append(_name_of_part(key, value))
-        elif not isinstance(value, str):
-            card.left_out.append(_name_of_part(key, value))
+        if key not in _BOOKKEEPING:
+            _take(card, key, parts[key])
     return card
+
+
+def _take(card: Card, key: str, value: object) -> None:
+    name = persona.field_labelled(key)
+    text = "" if key in _NOT_KEPT else _text_of(value)
+    if name == "example_talk":
+        text = _EXAMPLE_SEPARATOR.sub("\n\n", text).strip()
+    if name and text:
+        card.add(name, text)
+    elif name in _ABOUT_ONE_CHARACTER:
+        card.texts.setdefault(name, "")  # or the last character's would stay
+    elif text:
+        card.add(persona.UNPLACED, f"{key}: {text}")
+        card.left_out.append(_name_of_part(key, value))
+    elif value and key in _NOT_KEPT:
+        card.left_out.append(_name_of_part(key, value))
 
 
 def _parsed(text: str) -> dict[str, Any]:
@@ -69,10 +78,10 @@ def _parsed(text: str) -> dict[str, Any]:
 
 
 def _text_of(value: object) -> str:
-    """Give a text, or a list of texts as lines. Anything else has none."""
-    pieces = value if isinstance(value, list) else [value]
-    text = "\n".join(piece for piece in pieces if isinstance(piece, str))
-    return printable(text).strip()
+    """Give a value as text: a list as lines, and an object as JSON."""
+    pieces = filter(None, value if isinstance(value, list) else [value])
+    lines = [piece if isinstance(piece, str) else json.dumps(piece, ensure_ascii=False) for piece in pieces]
+    return printable("\n".join(lines)).strip()
 
 
 def _later_version(whole: dict[str, Any]) -> str:
@@ -92,6 +101,7 @@ def _name_of_part(key: str, value: object) -> str:
         "system_prompt": tr("instructions for another program"),
         "post_history_instructions": tr("instructions for another program"),
         "creator_notes": tr("its author's notes"),
+        "extensions": tr("another program's settings"),
         "assets": tr("pictures and sounds"),
     }
     return with_aside(key, meanings.get(key, ""))

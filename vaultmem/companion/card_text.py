@@ -8,6 +8,7 @@ from vaultmem.companion.persona import UNPLACED
 _LABEL = r"(?P<label>[^:：*【】\[\]]{1,32}?)"
 _ORDINAL = "[一二三四五六七八九十]+、"
 _REST = r"\s*[:：]?\s*(?P<rest>.*)"
+_SPEAKER = re.compile(r"\{\{\w+\}\}|<\w+>|user|you|me|用户|你|我", re.IGNORECASE)
 _HEADINGS = [
     re.compile(pattern)
     for pattern in (
@@ -41,15 +42,18 @@ def split(card: str) -> dict[str, str]:
     name = UNPLACED
     for line in card.splitlines():
         opening = _opening(line.strip())
-        is_a_speakers_line = (
-            name == "example_talk" and opening == (UNPLACED, line.strip()) and _has_label(line)
-        )
-        name, text = opening if opening and not is_a_speakers_line else (name, line.rstrip())
+        if name == "example_talk" and _is_spoken(line, sections, card):
+            opening = None
+        name, text = opening or (name, line.rstrip())
         sections.setdefault(name, []).append(text)
     return {name: text for name, lines in sections.items() if (text := "\n".join(lines).strip())}
 
 
-def _has_label(line: str) -> bool:
-    """Whether it is a label with text after it, and not a heading."""
-    found = _LABELLED_LINE.fullmatch(line.strip())
-    return bool(found and found["rest"]) and not line.lstrip().startswith("#")
+def _is_spoken(line: str, sections: dict[str, list[str]], card: str) -> bool:
+    """Whether a line's label is a speaker: one who is known, or who speaks again."""
+    if not (found := _LABELLED_LINE.fullmatch(line.strip())):
+        return False
+    label = found["label"].strip()
+    names = [lines[0].strip() for name, lines in sections.items() if name in persona.NAMES]
+    is_known = label in names or bool(_SPEAKER.fullmatch(label))
+    return is_known or card.count(f"\n{label}:") + card.count(f"\n{label}：") > 1

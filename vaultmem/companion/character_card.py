@@ -16,17 +16,30 @@ _FENCED = re.compile(r"\s*```\w*\r?\n(?P<card>.*)\n```\s*", re.DOTALL)  # as a c
 def adopt(store: NoteStore, text: str) -> list[str]:
     """Write a card's fields; those that it does not have stay as they are. Gives notices for the person."""
     card = _read(text.lstrip("\ufeff"))
-    if not card.texts:
+    if not any(card.texts.values()):
         raise InputError(tr("The character card is empty."))
     _expand_macros(store, card)
     cut = _fit_to_limits(card)
     notices = _notices(card, cut)
     if UNPLACED in card.texts:
-        earlier = persona.unplaced(store)
-        added = _start_of(card.texts[UNPLACED], MAX_CARD_CHARACTERS).strip()
-        card.texts[UNPLACED] = earlier if added in earlier else f"{earlier}\n\n{added}"
+        notices.append(_add_earlier_unplaced(store, card))
     persona.write(store, card.texts)
     return notices
+
+
+def _add_earlier_unplaced(store: NoteStore, card: Card) -> str:
+    """Put what the note has kept so far before the card's own leftovers. Gives a notice of how much is kept."""
+    earlier, whole = persona.unplaced(store), card.texts.pop(UNPLACED)
+    room = min(MAX_CARD_CHARACTERS, persona.MAX_UNPLACED_CHARACTERS - len(earlier) - len("\n\n"))
+    added = _start_of(whole, max(room, 0))
+    if added not in earlier:
+        card.texts[UNPLACED] = f"{earlier}\n\n{added}"
+    if added == whole:
+        return tr("Text that had no field is kept at the end of the persona note.")
+    return tr(
+        "Of what had no field, the first {limit:,} characters are kept at the end of the persona note.",
+        limit=len(added),
+    )
 
 
 def _read(text: str) -> Card:
@@ -40,7 +53,9 @@ def _read(text: str) -> Card:
 
 
 def _expand_macros(store: NoteStore, card: Card) -> None:
-    names = persona.read(store) | card.texts
+    names = persona.read(store)
+    for name in persona.NAMES:
+        names[name] = _name_in(card.texts.get(name, ""), LIMITS[name]) or names[name]
     names["name"] = card.nickname or names["name"]
     for name, text in card.texts.items():
         # Credentials are hidden before anything is cut, which could leave half a key unrecognised.
@@ -49,18 +64,20 @@ def _expand_macros(store: NoteStore, card: Card) -> None:
 
 def _fit_to_limits(card: Card) -> list[str]:
     """Move to `unplaced` what a field has no room for. Gives those fields."""
-    cut = []
+    cut, leftovers = [], []
     for name, limit in LIMITS.items():
         text = card.texts.get(name, "")
         kept = _name_in(text, limit) if name in persona.NAMES else _start_of(text, limit)
         if kept == text:
             continue
         cut.append(name)
-        card.add(UNPLACED, f"{name}: {text[len(kept) :].strip()}")
+        leftovers.append(f"{name}: {text[len(kept) :].strip()}")
         if kept:
             card.texts[name] = kept
         else:
             del card.texts[name]
+    if leftovers:  # first, since they matter more than a greeting
+        card.texts[UNPLACED] = "\n\n".join([*leftovers, card.texts.get(UNPLACED, "")]).strip()
     return cut
 
 
@@ -99,14 +116,4 @@ def _notices(card: Card, cut: list[str]) -> list[str]:
                 macros=listed(unknown[:PARTS_NAMED]),
             )
         )
-    unplaced = card.texts.get(UNPLACED, "")
-    if len(unplaced) > MAX_CARD_CHARACTERS:
-        notices.append(
-            tr(
-                "Of what had no field, the first {limit:,} characters are kept at the end of the persona note.",
-                limit=MAX_CARD_CHARACTERS,
-            )
-        )
-    elif unplaced:
-        notices.append(tr("Text that had no field is kept at the end of the persona note."))
     return notices

@@ -35,6 +35,7 @@ NAMES = ("name", "self_name", "address")
 
 UNPLACED = "unplaced"
 MAX_CARD_CHARACTERS = 20_000
+MAX_UNPLACED_CHARACTERS = 100_000
 
 
 def read(store: NoteStore) -> dict[str, str]:
@@ -96,7 +97,7 @@ def _usable_name(text: str) -> str:
 
 def write(store: NoteStore, changes: Mapping[str, str]) -> None:
     """Empty text blanks a field."""
-    limits = LIMITS | {UNPLACED: 5 * MAX_CARD_CHARACTERS}
+    limits = LIMITS | {UNPLACED: MAX_UNPLACED_CHARACTERS}
     checked = {
         name: store.checked(text, tr("The field {name}", name=name), limits[name]) if text.strip() else ""
         for name, text in changes.items()

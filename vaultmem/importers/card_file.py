@@ -15,7 +15,7 @@ from vaultmem.importers.exports.files import ZIP_ERRORS, is_zip
 from vaultmem.importers.text_file import as_text, read_text, unreadable
 from vaultmem.messages import tr
 
-_SUFFIXES = (".png", ".apng", ".charx", ".json", ".jpg", ".jpeg", ".webp")
+_SUFFIXES = (".png", ".apng", ".charx", ".json", ".txt", ".md", ".jpg", ".jpeg", ".webp")
 _PNG = b"\x89PNG\r\n\x1a\n"
 _OTHER_PICTURES = (b"\xff\xd8\xff", b"RIFF", b"GIF8")
 _KEYWORDS = (b"ccv3", b"chara")  # version 3 first, as its specification asks
@@ -26,7 +26,7 @@ _MAX_PATH_CHARACTERS = 1000
 
 def file_named_by(typed: str) -> Path | None:
     """Give the card's file if that is what was pasted. A picture cannot be pasted as text."""
-    name = typed.strip().strip("\"'“”")
+    name = typed.strip().strip("\"'“”\u202a\u202c")  # Windows copies a path with quotes or direction marks
     if "\n" in name or len(name) > _MAX_PATH_CHARACTERS or not name.lower().endswith(_SUFFIXES):
         return None
     file = Path(os.path.expanduser(name))
@@ -38,15 +38,15 @@ def read_card(file: Path) -> str:
     if not file.is_file():
         return read_text(file)  # a pipe can be read only once, and a missing file gets its message there
     try:
-        if is_zip(file):
-            return _card_in_archive(file)
         with file.open("rb") as stream:
             opening = stream.read(len(_PNG))
             if opening == _PNG:
                 return _card_in_picture(file, stream)
+        if is_zip(file) or zipfile.is_zipfile(file):  # the archive may follow a picture
+            return _card_in_archive(file)
     except OSError as error:
         raise unreadable(file, error) from error
-    except (*ZIP_ERRORS, RuntimeError, binascii.Error, UnicodeDecodeError) as error:
+    except (*ZIP_ERRORS, RuntimeError, binascii.Error, struct.error, UnicodeDecodeError) as error:
         raise InputError(
             tr("The character card in {file} is damaged; download it again.", file=file)
         ) from error
@@ -75,8 +75,9 @@ def _card_in_picture(file: Path, stream: BinaryIO) -> str:
 
 def _text_chunks(stream: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
     """Give the keyword and text of each tEXt chunk of a PNG."""
-    while len(header := stream.read(_CHUNK_HEADER.size)) == _CHUNK_HEADER.size:
-        length, kind = _CHUNK_HEADER.unpack(header)
+    kind = b""
+    while kind != b"IEND":
+        length, kind = _CHUNK_HEADER.unpack(stream.read(_CHUNK_HEADER.size))  # fails if it was cut short
         next_chunk = stream.tell() + length + _CHECKSUM_BYTES
         if kind == b"tEXt":
             keyword, _, text = stream.read(min(length, 2 * MAX_CHARACTERS)).partition(b"\0")
