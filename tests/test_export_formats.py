@@ -40,6 +40,7 @@ def test_deepseeks_sessions_come_in_without_account_files_or_attachments(importe
     )
     members["chat_sessions/a_files/conversations.json"] = [chatgpt("c", "someone else's")]
     members["chat_sessions/a_files/broken.json"] = "{"
+    members = {f"my_files/{name}": content for name, content in members.items()}
     assert imported(members) == [["渡轮几点开？", "九点。"], ["hi"]]
 
 
@@ -72,7 +73,7 @@ def test_a_damaged_deepseek_session_is_named_and_the_rest_come_in(vm, tmp_path):
     assert done.added == 1 and "chat_sessions/a.json is damaged" in done.reasons[0]
 
 
-@pytest.mark.parametrize("shift", [0, 100])
+@pytest.mark.parametrize("shift", [0, 1, 2, 100])
 @pytest.mark.parametrize("is_old_first", [True, False])
 def test_a_chat_in_both_of_deepseeks_formats_is_imported_once(is_old_first, shift, imported):
     texts = ["go on", "ok", "go on", "ok"]
@@ -84,6 +85,19 @@ def test_a_chat_in_both_of_deepseeks_formats_is_imported_once(is_old_first, shif
     first, second = (old, deepseek_files(session)) if is_old_first else (deepseek_files(session), old)
     imported(first)
     assert imported(second) == imported(first) == [texts]
+
+
+@pytest.mark.parametrize("target", ["S-001.1", "花生过敏"])
+def test_what_was_forgotten_stays_out_when_a_new_format_numbers_it_anew(target, imported, vm):
+    texts = ["我对花生过敏", "ok", "go on", "fine"]
+    imported({"conversations.json": [deepseek("a", *texts)]})
+    vm.forget(target, as_text=not target.startswith("S-"))
+    before = imported({"conversations.json": [deepseek("a", *texts)]})
+    session = deepseek_session("a", *texts) | {"current_message_id": None}
+    for message in session["messages"]:
+        message["id"] += 10
+        message["parent_id"] = message["id"] - 1
+    assert imported(deepseek_files(session)) == before and "花生" not in str(before)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +125,12 @@ def test_chatgpts_marks_read_as_its_page_shows_them(stored, shown, imported):
 
 @pytest.mark.parametrize(
     ("flat", "shown"),
-    [(PLACEHOLDER * 2, []), (PLACEHOLDER.strip("`\n"), []), (f"{PLACEHOLDER}\nAt nine.", ["At nine."])],
+    [
+        ("This block is not supported in Safari.", ["This block is not supported in Safari."]),
+        (PLACEHOLDER * 2, []),
+        (PLACEHOLDER.strip("`\n"), []),
+        (f"{PLACEHOLDER}\nAt nine.", ["At nine."]),
+    ],
 )
 def test_claudes_placeholder_is_not_its_words(flat, shown, imported):
     talk = claude("a", "When?", "x")
@@ -124,6 +143,18 @@ def test_claudes_manifest_gets_the_name_of_the_zip_to_fetch(given, refusal, tmp_
     write(tmp_path, "downloads/manifest-1f.json", json.dumps(CLAUDE_MANIFEST, indent=2))
     message = refusal(tmp_path / given)
     assert "download conversations-000.zip from" in message and "single-use" not in message
+
+
+def test_claudes_manifest_beside_its_zip_points_to_that(refusal, tmp_path):
+    write(tmp_path, "downloads/manifest-1f.json", json.dumps(CLAUDE_MANIFEST))
+    zipped(tmp_path / "downloads/conversations-000.zip", {"conversations.json": [claude("a", "hi")]})
+    assert "Import conversations-000.zip, which is beside it" in refusal(tmp_path / "downloads")
+
+
+def test_messages_of_a_later_shape_are_named_with_the_format(refusal, tmp_path):
+    session = deepseek_session("a", "hi") | {"messages": [{"id": 1, "blocks": ["private"]}]}
+    message = refusal(zipped(tmp_path / "x.zip", deepseek_files(session, version=4)))
+    assert "the fields id, blocks" in message and "format 4" in message and "private" not in message
 
 
 def test_a_later_deepseek_format_is_named_with_its_files(refusal, tmp_path):

@@ -62,6 +62,10 @@ def test_only_the_tool_that_corrects_closes_and_undoes_is_marked_destructive(age
     [
         ('["tea", "乌龙"]', ("tea", "乌龙")),
         (" []", ()),
+        ("null", ()),
+        ("['tea', '乌龙',]", ("tea", "乌龙")),
+        ('["tea"，"乌龙"]', ("tea", "乌龙")),
+        ('[2024, "tax", null]', ("2024", "tax")),
         ("tea, 乌龙", ("tea", "乌龙")),
         ("[a] b", ("[a] b",)),
     ],

@@ -1,14 +1,13 @@
 """Writing the conversations of a chat log or an export as sessions, without what the vault has or had."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.importers import exports
+from vaultmem.importers import exports, matching
 from vaultmem.importers.chat_log import MAX_SESSION_NAME, ChatLog
 from vaultmem.importers.conversation import Conversation, Skipped
-from vaultmem.importers.exports.contents import why_no_conversations
+from vaultmem.importers.exports.contents import later_format, why_no_conversations
 from vaultmem.importers.exports.files import json_files
 from vaultmem.messages import counted, labelled, marked, tr
 from vaultmem.notes import forgotten, transcripts
@@ -66,7 +65,8 @@ class Importer:
             shown = self._reasons[:REASONS_IN_AN_ERROR]
             more = self._skipped - len(shown)
             opening = tr("Nothing was imported: no conversation in {path} could be read.", path=path)
-            return [opening, *shown, *([tr("And {count:,} more.", count=more)] if more else [])]
+            rest = tr("And {count:,} more.", count=more) if more else ""
+            return list(filter(None, [opening, *shown, rest, later_format(path)]))
         return [why_no_conversations(path)]
 
     def _skip(self, reason: str) -> None:
@@ -141,29 +141,16 @@ class Importer:
         store, former = self._store, conversation.former_keys
         gone = forgotten.message_keys(store)
         messages = [m for m in conversation.messages if m.key not in gone and former.get(m.key) not in gone]
-        known = transcripts.recorded_keys(store, source) | set(self._taken.get(source, "").split())
-        known |= {message.key for message in messages if former.get(message.key) in known}
         session = transcripts.session_from(store, source)
         recorded = transcripts.read(store, session.id) if session else []
-        known |= self._known_by_content(messages, recorded)
+        recorded_keys = transcripts.recorded_keys(store, source)
+        known = matching.already_recorded(store, conversation.messages, recorded)
+        known |= recorded_keys - {message.key for message in recorded}  # deleted from the end of a note
+        known |= {message.key for message in messages if former.get(message.key) in recorded_keys}
+        known |= set(self._taken.get(source, "").split())
         if session and len(recorded) < transcripts.last_number(store, session.id):
             return transcripts.after_last_known(messages, known)  # the person has deleted some
         return [message for message in messages if message.key not in known]
-
-    def _known_by_content(self, messages: list[Message], recorded: list[Message]) -> set[str]:
-        """Give the keys of messages that are recorded under others: a new format may number them anew."""
-        keys = {message.key for message in messages}
-        recorded_keys = {message.key for message in recorded}
-        unmatched = Counter((m.role, m.time, m.text) for m in recorded if m.key not in keys)
-        known = set()
-        for message in messages:
-            if not unmatched or message.key in recorded_keys:
-                continue
-            content = message.role, message.time, self._store.clean(message.text)
-            if unmatched[content]:
-                unmatched[content] -= 1
-                known.add(message.key)
-        return known
 
 
 def _in_steps(advance: Callable[[int], None]) -> Callable[[int], None]:

@@ -12,6 +12,7 @@ from vaultmem.errors import InputError, StorageError
 from vaultmem.messages import sentences, tr
 from vaultmem.naming import fields_of
 from vaultmem.storage import files
+from vaultmem.text import shorten
 
 DESKTOP = "desktop"
 LOCK_SECONDS = 5
@@ -89,7 +90,7 @@ def _read_manifest(file: Path) -> dict[str, Any]:
     holds = tr(
         "“{place}” holds {found}. If you have just updated DSH, update vaultmem too.",
         place=place,
-        found=fields_of(found) or type(found).__name__,
+        found=fields_of(found) or shorten(json.dumps(found, ensure_ascii=False), 60),
     )
     raise InputError(sentences([refusal, holds]))
 

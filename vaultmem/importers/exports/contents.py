@@ -14,6 +14,7 @@ from vaultmem.text import printable, shorten
 
 FILES_OPENED = 8
 DEEPSEEK_VERSION = "export_format_version"
+KNOWN_VERSION = "3"
 _CLAUDE_ZIP = re.compile(r"conversations-\d{1,6}\.zip")
 
 
@@ -45,36 +46,57 @@ def _first_item(file: ExportFile) -> object:
     return None
 
 
-def why_no_conversations(path: Path) -> str:
+def _look_inside(path: Path) -> tuple[list[tuple[ExportFile, object]], list[str]]:
+    """Give the most telling files with their first values, and the names of all."""
     with files.all_files(path) as found:
         found.sort(key=lambda file: (not _is_named_manifest(file), file.name.count("/"), file.name))
-        opened = [(file, _first_item(file)) for file in found[:FILES_OPENED]]
+        return [(file, _first_item(file)) for file in found[:FILES_OPENED]], [file.name for file in found]
 
+
+def later_format(path: Path) -> str:
+    """Say so if this is a DeepSeek export in a format that we do not know."""
+    opened, _ = _look_inside(path)
+    for _, item in opened:
+        if isinstance(item, dict) and str(item.get(DEEPSEEK_VERSION, KNOWN_VERSION)) != KNOWN_VERSION:
+            return tr(
+                "Its manifest says that it is a DeepSeek export of format {version}, and vaultmem knows format 3. "
+                "Update vaultmem.",
+                version=printable(shorten(str(item[DEEPSEEK_VERSION]), 20)),
+            )
+    return ""
+
+
+def why_no_conversations(path: Path) -> str:
+    opened, names = _look_inside(path)
     for file, item in opened:
         if zips := _claude_zips(file, item):
-            return tr(
-                "Nothing was imported: {name} is Claude's list of downloads, and has no chats itself. "
-                "Open it in a text editor, download {zips} from the link beside that name, and import that.",
-                name=printable(file.name),
-                zips=some_of(zips),
-            )
+            return _about_claudes_manifest(path, file, zips)
 
     opening = tr(
         "Nothing was imported: {path} has no conversations from DeepSeek, ChatGPT or Claude.", path=path
     )
-    if not found:
+    if not names:
         return sentences([opening, tr("It is empty.")])
     described = [with_aside(printable(shorten(file.name, 80)), fields_of(item)) for file, item in opened]
-    holds = tr("It holds {files}.", files=some_of(described, total=len(found)))
-    return sentences([opening, holds, _advice([item for _, item in opened])])
+    holds = tr("It holds {files}.", files=some_of(described, total=len(names)))
+    if path.is_dir() or files.is_zip(path):
+        advice = tr("If it has another ZIP or a chat log inside, give that file.")
+    else:
+        advice = tr("Give the whole ZIP or folder that it came in.")
+    return sentences([opening, holds, later_format(path) or advice])
 
 
-def _advice(first_items: list[object]) -> str:
-    for item in first_items:
-        if isinstance(item, dict) and _is_deepseek_manifest(item):
-            return tr(
-                "Its manifest says that it is a DeepSeek export of format {version}. vaultmem reads format 3, "
-                "and needs the whole ZIP or folder. For a later format, update vaultmem.",
-                version=printable(shorten(str(item[DEEPSEEK_VERSION]), 20)),
-            )
-    return tr("If it has another ZIP or a chat log inside, give that file.")
+def _about_claudes_manifest(path: Path, manifest: ExportFile, zips: list[str]) -> str:
+    folder = (path / manifest.name).parent if path.is_dir() else path.parent
+    if all((folder / name).is_file() for name in zips):
+        advice = tr("Import {zips}, which is beside it.", zips=some_of(zips))
+    else:
+        advice = tr(
+            "Open it in a text editor, download {zips} from the link beside that name, and import that.",
+            zips=some_of(zips),
+        )
+    opening = tr(
+        "Nothing was imported: {name} is Claude's list of downloads, and has no chats itself.",
+        name=printable(manifest.name),
+    )
+    return sentences([opening, advice])

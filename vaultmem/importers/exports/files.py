@@ -118,8 +118,8 @@ def _without_attachments(found: list[ExportFile]) -> list[ExportFile]:
     names = {file.name for file in found}
     kept = []
     for file in found:
-        owner, separator, _ = file.name.partition("_files/")
-        if not (separator and f"{owner}.json" in names):
+        owners = (file.name[: folder.start()] for folder in re.finditer("_files/", file.name))
+        if not any(f"{owner}.json" in names for owner in owners):
             kept.append(file)
     return kept
 

@@ -1,22 +1,25 @@
 """Taking out of a reply the marks that a service's own page shows as something else."""
 
-import json
 import re
-from contextlib import suppress
+
+import json_repair
 
 _DEEPSEEK_CITATION = re.compile(r"\[citation:\d+\]")
 
 # A mark is its kind and its values, between U+E200 and U+E201. A reply that was cut off may end inside one.
 _CHATGPT_MARK = re.compile("\ue200([^\ue200\ue201]*)\ue201|\ue200([^\ue200\ue201\n]*)\\Z")
 _CHATGPT_SEPARATOR = "\ue202"
+_MAX_ENTITY_CHARACTERS = 500
 _CHATGPT_LONE_MARK = re.compile("[\ue200-\ue206]")
 _CHATGPT_OLD_CITATION = re.compile(
     r"【\d+(?::\d+)?†[^【】\n]*】|(?:&#8203;|\u200b)?:contentReference\[oaicite:\d+\]\{index=\d+\}(?:&#8203;|\u200b)?"
 )
 
-_PLACEHOLDER = r"This block is not supported[^\n`]*"
+# It stands in a fence or on a line of its own. A reply may begin a sentence with the same words.
 _CLAUDE_PLACEHOLDER = re.compile(
-    rf"^(?:```\s*{_PLACEHOLDER}\s*```|{_PLACEHOLDER})[ \t]*(?:\n+|\Z)", re.MULTILINE
+    r"^(?:```\s*This block is not supported[^\n`]*\s*```"
+    r"|This block is not supported(?: on your current device yet)?[.…]*)[ \t]*(?:\n+|\Z)",
+    re.MULTILINE,
 )
 
 
@@ -41,16 +44,15 @@ def _words_of_mark(mark: re.Match[str]) -> str:
     kind, *values = (mark[1] or mark[2] or "").split(_CHATGPT_SEPARATOR)
     if values and kind.endswith("entity"):
         return _name_of_entity(values[0])
-    if values and kind == "url":
+    if values and kind in ("url", "link_title", "video"):
         return _link(words=values[0], address=values[-1])
     return ""
 
 
 def _name_of_entity(described: str) -> str:
-    with suppress(ValueError, RecursionError):
-        match json.loads(described):
-            case [_, str(name), *_]:
-                return name
+    match json_repair.loads(described[:_MAX_ENTITY_CHARACTERS]):  # a model wrote it
+        case [_, str(name), *_]:
+            return name
     return ""
 
 

@@ -152,7 +152,7 @@ def _service_and_branch(item: object) -> tuple[str, list[Node]]:
 def conversation_from(item: object) -> Conversation:
     service, branch = _service_and_branch(item)
     if not (spoken := [node for node in branch if node.said]):
-        raise InputError(tr("it has no text from you or the assistant."))
+        raise _no_text(item)
     began = _first(item, "create_time", "inserted_at", "created_at", "update_time", "updated_at")
     time = _time(began) or next((node.time for node in branch if node.time), UNKNOWN)
     name = f"{service}/{_identity(item) or digest(began, spoken[0].id, spoken[0].said[0][1])}"
@@ -161,6 +161,23 @@ def conversation_from(item: object) -> Conversation:
         time = (node.time or time).replace(microsecond=0)
         messages += [Message(role, text, time, digest(name, node.id, role)) for role, text in node.said]
     return Conversation(name, messages, _title(item))
+
+
+def _no_text(item: Any) -> InputError:
+    """The conversation may be empty, or its messages may have a new shape."""
+    nodes = (item.get("mapping") or {}).values()
+    messages = (
+        item.get("chat_messages") or item.get("messages") or [node and node.get("message") for node in nodes]
+    )
+    if not (isinstance(messages, list) and messages and (fields := fields_of(messages[-1]))):
+        return InputError(tr("it has no text from you or the assistant."))
+    return InputError(
+        tr(
+            "it has no text from you or the assistant in a form that is known. "
+            "Its last message has the fields {fields}.",
+            fields=fields,
+        )
+    )
 
 
 def _name(value: Id) -> str | None:

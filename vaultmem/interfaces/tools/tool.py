@@ -1,11 +1,10 @@
 """A tool's one declaration gives both its schema and the validation that the host does not do."""
 
-import json
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
+import json_repair
 import msgspec
 
 from vaultmem.errors import InputError
@@ -14,7 +13,8 @@ from vaultmem.operations import settings
 from vaultmem.settings import Settings
 
 Offset = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
-_OPENINGS = {"array": "[", "object": "{"}
+_BRACKETS = {"array": ("[", "]"), "object": ("{", "}")}
+_MAX_JSON_CHARACTERS = 50_000
 
 
 class Arguments(msgspec.Struct, forbid_unknown_fields=True):
@@ -83,12 +83,26 @@ class Tool(Generic[A]):
         """Parse the lists and objects that came as JSON text, as many clients send them."""
         parsed = dict(given)
         for name, schema in self.definition()["parameters"]["properties"].items():
-            opening = _OPENINGS.get(schema.get("type"))
-            value = given.get(name)
-            if opening and isinstance(value, str) and value.lstrip().startswith(opening):
-                with suppress(ValueError, RecursionError):
-                    parsed[name] = json.loads(value)
+            if name in given and schema.get("type") in _BRACKETS:
+                parsed[name] = _collection_in(given[name], schema["type"])
         return parsed
+
+
+def _collection_in(value: object, json_type: str) -> object:
+    """Give the list or object of texts that a text spells out. Any other value stays as it is."""
+    opening, closing = _BRACKETS[json_type]
+    if not isinstance(value, str) or len(value) > _MAX_JSON_CHARACTERS:
+        return value
+    text = f"{opening}{closing}" if value.strip() == "null" else value.strip()
+    if not (text.startswith(opening) and text.endswith(closing)):
+        return value
+    # A model wrote it, perhaps with other quotes or a Chinese comma.
+    match json_repair.loads(text.replace('"，', '",')):
+        case list(items):
+            return [str(item) for item in items if item is not None]
+        case dict(members):
+            return {name: str(member) for name, member in members.items() if member is not None}
+    return value
 
 
 def _schema(annotation: Any) -> dict[str, Any]:
