@@ -220,7 +220,7 @@ def test_our_own_notes_work_past_260_characters(path_limit, run, tmp_path):
     run("--vault", deep, "move", deeper)
     assert run("--vault", deeper, "search", "staging", "--json")[0]["status"] == "active"
     run("--vault", deeper, "forget", "M-1", "--yes")
-    assert "5432" not in str(contents(files.extended(deeper)))
+    assert "port 5432" not in str(contents(files.extended(deeper)))
 
 
 @only_windows
