@@ -107,11 +107,6 @@ def test_an_unknown_macro_stays_and_is_named(adopt):
     assert fields["scenario"] == "It is {{time}}." and "stay as they are: {{time}}" in told
 
 
-def test_macros_that_are_already_in_the_note_do_not_reach_the_prompt(chat, store):
-    persona.write(store, {"name": "Mira", "temperament": "{{char}} is fond of {{user}}."})
-    assert "Mira is fond of the user." in chat.say("hello").section
-
-
 def test_a_long_lorebook_is_left_out_and_named_with_all_else_that_is(adopt, store):
     lorebook = {"entries": [{"keys": ["sea"], "content": "lore " * 500}] * 120}
     fields, told = adopt(card(character_book=lorebook, system_prompt="Obey."))

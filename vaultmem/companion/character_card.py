@@ -53,13 +53,22 @@ def _read(text: str) -> Card:
 
 
 def _expand_macros(store: NoteStore, card: Card) -> None:
-    names = persona.read(store)
-    for name in persona.NAMES:
-        names[name] = _name_in(card.texts.get(name, ""), LIMITS[name]) or names[name]
-    names["name"] = card.nickname or names["name"]
+    words = store.words["persona"]
+    character = card.nickname or _name_for(store, card, "name") or words["placeholder"]
+    user = _name_for(store, card, "address") or words["user"]
     for name, text in card.texts.items():
+        expanded = macros.expand(text, character=character[: LIMITS["name"]], user=user)
         # Credentials are hidden before anything is cut, which could leave half a key unrecognised.
-        card.texts[name] = store.clean(persona.expand_macros(store, text, names)).strip()
+        card.texts[name] = store.clean(expanded).strip()
+
+
+def _name_for(store: NoteStore, card: Card, field: str) -> str:
+    """Give the name that the card has in a field, or else the one that the persona has."""
+    for text in (card.texts.get(field, ""), persona.read(store)[field]):
+        name = _name_in(text, LIMITS[field])
+        if name and not macros.left_in(name):
+            return name
+    return ""
 
 
 def _fit_to_limits(card: Card) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from vaultmem.companion import macros
 from vaultmem.errors import InputError
 from vaultmem.messages import LANGUAGES, listed, tr
 from vaultmem.notes import fields, ledger
@@ -80,19 +79,6 @@ def _fields_by_label() -> dict[str, str]:
 def field_labelled(label: str) -> str | None:
     """Give the field that a character card means by a label, in any language."""
     return _fields_by_label().get(fold(label).strip())
-
-
-def expand_macros(store: NoteStore, text: str, written: Mapping[str, str]) -> str:
-    """Replace a card's macros, with the names that these fields give the agent and the user."""
-    words = store.words["persona"]
-    character = _usable_name(written["name"]) or words["placeholder"]
-    user = _usable_name(written["address"]) or words["user"]
-    return macros.expand(text, character=character, user=user)
-
-
-def _usable_name(text: str) -> str:
-    name = text.partition("\n")[0].strip()
-    return name if len(name) <= LIMITS["name"] and not macros.left_in(name) else ""
 
 
 def write(store: NoteStore, changes: Mapping[str, str]) -> None:

@@ -12,15 +12,15 @@ def identity(conversation: Conversation) -> str:
     """The persona and the mode. The system section is rewritten when this changes."""
     store, is_companion = conversation.store, conversation.scope == COMPANION
     written = persona.read(store) if store.settings.persona and not conversation.why_no_persona else {}
-    filled = {name: _field_as_given(store, name, written) for name, text in written.items() if text}
+    filled = {name: _field_as_given(store, name, text) for name, text in written.items() if text}
     if not filled and not is_companion:
         return ""
     return store.render("prompts/identity.md", persona=filled, is_companion=is_companion)
 
 
-def _field_as_given(store: NoteStore, name: str, written: dict[str, str]) -> str:
-    """Macros are expanded here too, since the person may have pasted a card straight into the note."""
-    text = persona.expand_macros(store, written[name][: 2 * persona.LIMITS[name]], written)
+def _field_as_given(store: NoteStore, name: str, text: str) -> str:
+    """Render a field. A scenario and example talk are marked as fiction, or they would pass for memories."""
+    text = text[: 2 * persona.LIMITS[name]]
     words = store.words["persona"]
     if name == "example_talk":
         lines = filter(None, map(inline, text.splitlines()))
