@@ -8,9 +8,9 @@ from vaultmem.text import printable, shorten
 NAMES_SHOWN = 8
 
 
-def some_of(names: Sequence[str], total: int = 0) -> str:
+def some_of(names: Sequence[str], total: int = 0, most: int = NAMES_SHOWN) -> str:
     """List the first few names, with an ellipsis if there are more."""
-    shown = list(names[:NAMES_SHOWN])
+    shown = list(names[:most])
     if max(total, len(names)) > len(shown):
         shown.append("…")
     return listed(shown)

@@ -7,6 +7,7 @@ from vaultmem.companion.card_json import Card
 from vaultmem.companion.persona import LIMITS, MAX_CARD_CHARACTERS, UNPLACED
 from vaultmem.errors import InputError
 from vaultmem.messages import listed, term, tr
+from vaultmem.naming import some_of
 from vaultmem.notes.store import NoteStore
 
 PARTS_NAMED = 20
@@ -111,7 +112,9 @@ def _notices(card: Card, cut: list[str]) -> list[str]:
             tr("The card is of version {version}, and was read as version 3.", version=card.later_version)
         )
     if card.left_out:
-        notices.append(tr("Left out of the persona: {parts}.", parts=listed(card.left_out[:PARTS_NAMED])))
+        notices.append(
+            tr("Left out of the persona: {parts}.", parts=some_of(card.left_out, most=PARTS_NAMED))
+        )
     if cut:
         fields = listed(map(term, cut))
         notices.append(
@@ -122,7 +125,7 @@ def _notices(card: Card, cut: list[str]) -> list[str]:
         notices.append(
             tr(
                 "These macros are not known, and stay as they are: {macros}.",
-                macros=listed(unknown[:PARTS_NAMED]),
+                macros=some_of(unknown, most=PARTS_NAMED),
             )
         )
     return notices

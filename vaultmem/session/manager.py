@@ -73,13 +73,12 @@ class SessionManager:
             if conversation.recorder.session_id == session_id:
                 conversation.announce_once(f"capped on {vault.store.now().date()}", notice)
 
-    def record(self, conversation: Conversation) -> bool:
+    def record(self, conversation: Conversation) -> None:
         """Catch up with a live session's log, and tell its chat once if that fails."""
         error = self._catch_up(conversation)
         if error:
             notice = tr("vaultmem cannot record this session for now. {error}", error=error)
             conversation.announce_once("recording", notice)
-        return error is None
 
     def _catch_up(self, conversation: Conversation) -> VaultmemError | None:
         """Record what is new, or give the error. What fails is still in the log, and is tried again next time."""

@@ -46,16 +46,20 @@ def _first_item(file: ExportFile) -> object:
     return None
 
 
-def _look_inside(path: Path) -> tuple[list[tuple[ExportFile, object]], list[str]]:
-    """Give the most telling files with their first values, and the names of all."""
+def _look_inside(path: Path) -> tuple[list[tuple[ExportFile, object]], int]:
+    """Give the most telling files with their first values, and how many files there are."""
     with files.all_files(path) as found:
         found.sort(key=lambda file: (not _is_named_manifest(file), file.name.count("/"), file.name))
-        return [(file, _first_item(file)) for file in found[:FILES_OPENED]], [file.name for file in found]
+        return [(file, _first_item(file)) for file in found[:FILES_OPENED]], len(found)
 
 
 def later_format(path: Path) -> str:
     """Say so if this is a DeepSeek export in a format that we do not know."""
     opened, _ = _look_inside(path)
+    return _later_format_among(opened)
+
+
+def _later_format_among(opened: list[tuple[ExportFile, object]]) -> str:
     for _, item in opened:
         if isinstance(item, dict) and str(item.get(DEEPSEEK_VERSION, KNOWN_VERSION)) != KNOWN_VERSION:
             return tr(
@@ -67,7 +71,7 @@ def later_format(path: Path) -> str:
 
 
 def why_no_conversations(path: Path) -> str:
-    opened, names = _look_inside(path)
+    opened, count = _look_inside(path)
     for file, item in opened:
         if zips := _claude_zips(file, item):
             return _about_claudes_manifest(path, file, zips)
@@ -75,15 +79,15 @@ def why_no_conversations(path: Path) -> str:
     opening = tr(
         "Nothing was imported: {path} has no conversations from DeepSeek, ChatGPT or Claude.", path=path
     )
-    if not names:
+    if not count:
         return sentences([opening, tr("It is empty.")])
     described = [with_aside(printable(shorten(file.name, 80)), fields_of(item)) for file, item in opened]
-    holds = tr("It holds {files}.", files=some_of(described, total=len(names)))
+    holds = tr("It holds {files}.", files=some_of(described, total=count))
     if path.is_dir() or files.is_zip(path):
         advice = tr("If it has another ZIP or a chat log inside, give that file.")
     else:
         advice = tr("Give the whole ZIP or folder that it came in.")
-    return sentences([opening, holds, later_format(path) or advice])
+    return sentences([opening, holds, _later_format_among(opened) or advice])
 
 
 def _about_claudes_manifest(path: Path, manifest: ExportFile, zips: list[str]) -> str:

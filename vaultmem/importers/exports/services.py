@@ -144,9 +144,8 @@ def _service_and_branch(item: object) -> tuple[str, list[Node]]:
         return "claude", last_seen(_claude_nodes(whole.chat_messages), _name(whole.current_leaf_message_uuid))
     mapping = {name: node for name, node in (whole.mapping or {}).items() if node}
     is_deepseek = any(node.message and node.message.fragments for node in mapping.values())
-    return "deepseek" if is_deepseek else "chatgpt", last_seen(
-        _tree_nodes(mapping), _name(whole.current_node)
-    )
+    service = "deepseek" if is_deepseek else "chatgpt"
+    return service, last_seen(_tree_nodes(mapping), _name(whole.current_node))
 
 
 def conversation_from(item: object) -> Conversation:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 import json_repair
@@ -82,10 +83,16 @@ class Tool(Generic[A]):
     def _with_json_parsed(self, given: dict[str, Any]) -> dict[str, Any]:
         """Parse the lists and objects that came as JSON text, as many clients send them."""
         parsed = dict(given)
-        for name, schema in self.definition()["parameters"]["properties"].items():
-            if name in given and schema.get("type") in _BRACKETS:
-                parsed[name] = _collection_in(given[name], schema["type"])
+        for name, json_type in self._collection_types.items():
+            if name in given:
+                parsed[name] = _collection_in(given[name], json_type)
         return parsed
+
+    @cached_property
+    def _collection_types(self) -> dict[str, str]:
+        """The JSON type of each argument that is a list or an object."""
+        schemas = self.definition()["parameters"]["properties"]
+        return {name: schema["type"] for name, schema in schemas.items() if schema.get("type") in _BRACKETS}
 
 
 def _collection_in(value: object, json_type: str) -> object:

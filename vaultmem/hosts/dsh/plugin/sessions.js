@@ -165,7 +165,9 @@ export function followSessions(ctx, engine, guard) {
       // Events reach listeners before the disk, and a crash would give their numbers to others.
       if (events.length) await ctx.get('sessions')?.flush(followed.session)
     }
-    const findings = [...(await markedFindings(id)), ...(followed?.findings ?? [])]
+    // What an earlier run found concerns only events that the first page holds.
+    const earlier = start === 0 ? await markedFindings(id) : []
+    const findings = [...earlier, ...(followed?.findings ?? [])]
     return { events: events.map(event => slim(event, findings)), inherited }
   }
   engine.instructions.listSessions = async () => (await storedHeaders(ctx)).map(describeHeader)
