@@ -261,3 +261,12 @@ def test_doctor_finds_and_removes_a_password_that_was_stored(store, vm, run, vau
     assert "--redact" in run("doctor", status=2).stdout
     run("doctor", "--fix", "--redact")
     assert "Xk39fLq02z" not in str(contents(vault)) and "database password" in run("read", "M-001").stdout
+
+
+def test_a_dropped_claim_loses_its_text_too(chat, vm, engine):
+    claim = memory("Is moving to an island.", "words that nobody said")
+    chat.say(f"I am moving to {SECRET}").learn(memories=[claim])
+    assert vm.status().last_dropped
+    vm.forget(SECRET)
+    assert vm.status().last_dropped == ()
+    assert holders(engine.root.state, "an island") == []

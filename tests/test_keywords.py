@@ -98,3 +98,11 @@ def test_none_leave_a_companion_session(friend, vm):
         memories=[memory("Call me Sam", "Call me Sam", "preference", keywords=["divorce"])]
     )
     assert (vm.read("M-001").scope, vm.read("M-001").keywords) == ("global", ())
+
+
+def test_a_companion_memory_goes_to_no_work_sessions_provider_for_them(host, chat, vm):
+    chat.say("hello")
+    vm.remember("Sees a therapist on Fridays.", scope="companion")
+    host.wait(hours=1)
+    host.wait(hours=1)
+    assert not [request for request in host.requests if "therapist" in request.text]

@@ -319,3 +319,11 @@ def test_another_hosts_sessions_are_not_sent_to_this_hosts_model(host, chat, sto
     chat.say(LONG).say("two").say("three").command("portrait recompute")
     host.wait(hours=1)
     assert host.requests and not any("elsewhere" in request.text for request in host.requests)
+
+
+def test_a_dropped_claim_is_kept_without_its_password(chat, vm):
+    claim = memory("The database password is hunter2Xk9.", "words that nobody said")
+    chat.say("set the database up").learn(memories=[claim])
+    (dropped,) = vm.status().last_dropped
+    assert "database password" in dropped.text
+    assert "hunter2Xk9" not in dropped.text

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -170,3 +171,36 @@ def test_a_collision_is_repaired_by_what_the_notes_hold(tmp_path, style):
                 batch.session
             )
     assert pair.a.problems() == []
+
+
+@pytest.mark.parametrize("newer", ["a", "b"])
+def test_a_memory_that_one_machine_made_private_is_private_after_the_merge(pair, newer):
+    record = shared_memory(pair)
+    replace_in(pair.a.vault / record.path, "scope: global", "scope: companion")
+    replace_in(pair.b.vault / record.path, "kind: fact", "kind: preference")
+    with merged_with_newer(pair, record, newer) as vm:
+        assert vm.read(record.id).scope == "companion"
+
+
+@pytest.mark.parametrize("newer", ["a", "b"])
+def test_a_pin_that_was_unticked_on_one_machine_stays_off_after_the_merge(pair, newer):
+    record = shared_memory(pair)
+    with pair.a.running() as vm:
+        vm.pin(record.id)
+    pair.sync()
+    replace_in(pair.a.vault / record.path, "pinned: true", "pinned: false")
+    replace_in(pair.b.vault / record.path, "kind: fact", "kind: preference")
+    with merged_with_newer(pair, record, newer) as vm:
+        assert not vm.read(record.id).pinned
+
+
+@contextmanager
+def merged_with_newer(pair, record, newer):
+    """Sync a note that both machines have changed, and merge it with one machine's version as the newer."""
+    pair.sync()
+    version_of_a = pair.a.vault / record.path
+    (version_of_b,) = pair.a.vault.rglob("*sync-conflict*")
+    os.utime(version_of_b if newer == "a" else version_of_a, (0, 0))
+    with pair.a.running() as vm:
+        vm.remember("Anything else.")
+        yield vm

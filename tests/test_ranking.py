@@ -60,3 +60,11 @@ def test_a_restarted_engine_knows_what_it_showed_at_the_tail(host, chat, vm, sto
     host.restart()
     vm.correct("M-001", "Sold the boat.")
     assert "M-001 has been superseded" in chat.say("so").tail
+
+
+def test_a_long_message_needs_more_in_common_with_a_memory_than_a_short_one(host, store):
+    store.configure({"prompt_tokens": 0, "catalogue_lines": 0})
+    memories.add(store, "Owns a kayak.")
+    other_words = " ".join(f"item{number}" for number in range(120))
+    assert ids_in(host.chat("short").hear("is the kayak dry").tail) == ["M-001"]
+    assert ids_in(host.chat("long").hear(f"is the kayak dry {other_words}").tail) == []
