@@ -8,7 +8,7 @@ import tempfile
 from tests.support.helpers import PROJECT, START, Clock, write
 from tests.support.local import LocalHost, memory, observation
 from vaultmem.companion import persona
-from vaultmem.maintenance import forgetting
+from vaultmem.forgetting import execution
 from vaultmem.memory import lifecycle
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.setup import set_up
@@ -176,7 +176,7 @@ def a_weekend_chat(host):
     say(chat, "去西湖走了一圈，我每周六都去。回来我妈又打电话说相亲", "走一圈挺好。电话里聊得还顺利吗？")
     say(chat, "门禁密码是 7741，帮我记一下", "好。")
     chat.learn(memories=[memory("门禁密码是 7741。", "门禁密码是 7741")])
-    forgetting.forget(host.engine.store, host.engine.index, "M-011")
+    execution.forget(host.engine.store, host.engine.index, "M-011")
     say(chat, "相亲的事以后别提了", "好，不提。明天有什么安排？")
     say(chat, "在家炖番茄牛腩", "记得今晚先把牛腩拿出来解冻。")
     chat.learn(

@@ -11,7 +11,8 @@ from tests.support.helpers import PROJECT, contents, replace_in, write
 from tests.support.links import broken_links, links_in
 from tests.support.local import LocalHost, memory, observation
 from vaultmem.api import VaultMemory
-from vaultmem.maintenance import doctor, forgetting
+from vaultmem.forgetting import execution
+from vaultmem.maintenance import doctor
 from vaultmem.memory import lifecycle
 from vaultmem.notes import archive, memories
 from vaultmem.notes.schema import NOTE_TYPES
@@ -101,7 +102,7 @@ def test_every_link_resolves_after_long_use(vault, clock, language):
             if turn % 50 == 40:
                 archive.roll_back(store, archive.cards(store)[0].batch)
             if turn % 45 == 44:
-                forgetting.forget(store, engine.index, chance.choice(standing[1:]))
+                execution.forget(store, engine.index, chance.choice(standing[1:]))
             lifecycle.sweep(store)
         archive.restore(store, "B001")
         assert [finding.text for finding in doctor.examine(store, engine.index)] == []

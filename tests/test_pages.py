@@ -9,7 +9,8 @@ from tests.support.bases import every_view, properties_of, rows, shown_on
 from tests.support.helpers import PROJECT, contents, replace_in, write
 from tests.support.links import broken_links
 from tests.support.local import LocalHost, memory, observation
-from vaultmem.maintenance import forgetting, history
+from vaultmem.forgetting import execution
+from vaultmem.maintenance import history
 from vaultmem.memory.scopes import project_scope
 from vaultmem.notes import browsing, ledger, memories, projects
 from vaultmem.notes.setup import set_up
@@ -139,7 +140,7 @@ def test_joining_keeps_what_was_typed_on_either_page_and_one_set_of_views(host, 
 def test_forgetting_reaches_what_was_typed_on_a_page_and_spares_its_views(chat, store, vault, engine):
     chat.say("hello")
     replace_in(vault / APP, "## Lessons\n", "## Lessons\n\nWen gives lessons.\n")
-    forgetting.forget(store, engine.index, "lessons")
+    execution.forget(store, engine.index, "lessons")
     assert "Wen gives (forgotten)." in (vault / APP).read_text(encoding="utf-8")
     assert broken_links(vault) == []
 

@@ -14,8 +14,8 @@ from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.notes import archive, ledger, memories, records, transcripts
 from vaultmem.notes.messages import RESULT, Message
 from vaultmem.operations.vault import OpenVault
+from vaultmem.redaction.credentials import redact
 from vaultmem.storage import home
-from vaultmem.storage.redaction import redact
 
 
 @settings(max_examples=60)

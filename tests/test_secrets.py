@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.helpers import cases, contents
-from vaultmem.storage.redaction import redact
+from vaultmem.redaction.credentials import redact
 
 PASSWORD = "Xk7q" + "P2mZ9w"
 TOKEN = "a8Fk3LmQ9z" * 3 + "Rt5Yp1"

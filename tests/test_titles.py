@@ -7,7 +7,8 @@ from tests.support.helpers import contents, replace_in, write
 from tests.support.links import broken_links
 from tests.support.local import LocalHost, memory, observation
 from tests.support.machines import Pair
-from vaultmem.maintenance import forgetting, history
+from vaultmem.forgetting import execution
+from vaultmem.maintenance import history
 from vaultmem.notes import browsing, memories, observations
 from vaultmem.session.host import Titled
 from vaultmem.storage.links import stem
@@ -102,7 +103,7 @@ def test_forgetting_clears_the_title_the_summary_and_the_names(chat, store, vaul
         ],
     )
     chat.say("Thanks").learn(session={"summary": "Settled on Zanzibar."})
-    forgetting.forget(store, engine.index, target)
+    execution.forget(store, engine.index, target)
     assert holding(vault, "Zanzibar") == holding(engine.root.state / "journal", "Zanzibar") == []
     assert store.find("S-001").items("decisions") == ["Use pnpm."] and broken_links(vault) == []
 
@@ -111,7 +112,7 @@ def test_what_is_forgotten_while_the_model_reads_is_not_written_into_a_title(
     chat, store, vault, engine, host
 ):
     def answer(_request):
-        forgetting.forget(store, engine.index, "Zanzibar")
+        execution.forget(store, engine.index, "Zanzibar")
         return {"session": DESCRIBED}
 
     host.answers.append(answer)
@@ -201,7 +202,7 @@ def test_a_title_from_one_machine_is_no_conflict_and_the_other_writes_nothing(pa
 def test_a_title_goes_if_the_other_machine_was_forgetting_meanwhile(pair):
     give_a_title(pair.a)
     with pair.b.running():
-        forgetting.forget(pair.b.engine.store, pair.b.engine.index, "Zanzibar")
+        execution.forget(pair.b.engine.store, pair.b.engine.index, "Zanzibar")
     pair.sync()
     with pair.a.running():
         pair.a.engine.store.merge_arrivals()

@@ -1,1 +1,1 @@
-"""Looking after a vault as a whole: history, undo, forgetting, checks, moving and git."""
+"""Looking after a vault as a whole: undoing changes, checking it, moving it, and committing it to git."""

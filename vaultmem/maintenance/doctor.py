@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from vaultmem.errors import StorageError
-from vaultmem.maintenance import collisions, credentials, forgetting, merging
+from vaultmem.forgetting import credentials, execution
 from vaultmem.memory import adoption
 from vaultmem.messages import ENGLISH, about_note, listed, speaking, tr
 from vaultmem.notes import archive, observations, projects, records, times
@@ -22,6 +22,7 @@ from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.relinking import redirect_links
 from vaultmem.storage.root import EVERYTHING, within
+from vaultmem.sync import collisions, merging
 
 _MERGE_MARKS = ("<<<<<<< ", ">>>>>>> ")
 
@@ -61,7 +62,7 @@ def fix(store: NoteStore, index: Index) -> list[Finding]:
                     finding.repair(change)
                     done.append(finding)
         store.require_writable()
-    forgetting.follow_other_machines(store, index)
+    execution.follow_other_machines(store, index)
     return done
 
 

@@ -18,12 +18,12 @@ from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.messages import listed, marked, sentences, term, tr, tr_stored
 from vaultmem.notes import times
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
+from vaultmem.redaction.credentials import redact
 from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
 from vaultmem.storage import home, ids, links, templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet, VaultWriter
 from vaultmem.storage.parsing import Values, render_note
-from vaultmem.storage.redaction import redact
 from vaultmem.storage.root import EVERYTHING, within
 
 MAX_SETTING_STAMPS = 30

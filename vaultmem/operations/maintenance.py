@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
+from vaultmem.forgetting import execution
+from vaultmem.forgetting.execution import about_held as about_held
 from vaultmem.learning.health import Health
-from vaultmem.maintenance import doctor, forgetting, history, moving, plugin
+from vaultmem.maintenance import doctor, history, moving, plugin
 from vaultmem.maintenance.doctor import Finding as Finding
-from vaultmem.maintenance.forgetting import about_held as about_held
 from vaultmem.maintenance.git import Committer
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
@@ -26,7 +27,7 @@ def examine(
     """What was repaired, and what is found then."""
     caller.require_person()
     repaired = doctor.fix(vault.store, vault.index) if fix else []
-    if redact and (changed := forgetting.redact_stored(vault.store, vault.index)):
+    if redact and (changed := execution.redact_stored(vault.store, vault.index)):
         repaired.append(
             Finding(
                 "credentials",
@@ -59,8 +60,8 @@ def forget(
 ) -> Forgetting:
     caller.require_person()
     if preview:
-        return forgetting.preview(vault.store, target, as_text=as_text, words=words)
-    done = forgetting.forget(vault.store, vault.index, target, as_text=as_text, words=words)
+        return execution.preview(vault.store, target, as_text=as_text, words=words)
+    done = execution.forget(vault.store, vault.index, target, as_text=as_text, words=words)
     health = Health(vault.root)
     try:
         with health.changing() as stats:

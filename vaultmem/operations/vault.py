@@ -82,7 +82,7 @@ class OpenVault:
         return 0
 
     def _merge_arrivals(self, store: "NoteStore") -> None:
-        from vaultmem.maintenance import merging
+        from vaultmem.sync import merging
 
         merging.merge_arrivals(store, self.index)
 

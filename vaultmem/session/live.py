@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from vaultmem.errors import VaultmemError
-from vaultmem.maintenance import merging
 from vaultmem.memory import adoption, scopes
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.messages import tr
@@ -20,6 +19,7 @@ from vaultmem.session.conversation import Conversation, Runtime, Turn
 from vaultmem.session.host import Session, Step
 from vaultmem.session.prompt.builder import IN_SECTION, Prompt
 from vaultmem.storage import ids
+from vaultmem.sync import merging
 from vaultmem.values import Record
 
 

@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from vaultmem.errors import InputError
 from vaultmem.learning.model import Reply
 from vaultmem.learning.queue import Learner
-from vaultmem.maintenance import merging
 from vaultmem.memory import adoption, scopes
 from vaultmem.memory.caller import Caller
 from vaultmem.messages import tr
@@ -15,6 +14,7 @@ from vaultmem.session.conversation import Conversation, Runtime
 from vaultmem.session.host import LogPage, Session, Step
 from vaultmem.session.prompt import character
 from vaultmem.session.prompt.builder import Prompt
+from vaultmem.sync import merging
 
 
 class _NoHost:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from vaultmem.errors import StorageError
-from vaultmem.maintenance import credentials
-from vaultmem.maintenance.erasing import Eraser
-from vaultmem.maintenance.forget_plan import Plan, plan_for, plan_for_credentials, plan_for_following
-from vaultmem.maintenance.leftovers import leftovers_of
+from vaultmem.forgetting import credentials
+from vaultmem.forgetting.erasing import Eraser
+from vaultmem.forgetting.leftovers import leftovers_of
+from vaultmem.forgetting.planning import Plan, plan_for, plan_for_credentials, plan_for_following
 from vaultmem.memory import traces
 from vaultmem.messages import labelled, term, tr
 from vaultmem.notes import fields, forgotten

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from vaultmem.maintenance.forget_plan import Plan
-from vaultmem.maintenance.phrases import Phrases, distinctive_words, replaced
+from vaultmem.forgetting.phrases import Phrases, distinctive_words, replaced
+from vaultmem.forgetting.planning import Plan
 from vaultmem.notes import fields, observations
 from vaultmem.notes.parts import messages_in
 from vaultmem.notes.store import NoteStore

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from vaultmem.maintenance.phrases import Phrases, Span
+from vaultmem.forgetting.phrases import Phrases, Span
 from vaultmem.notes import fields, observations
 from vaultmem.notes.parts import messages_in
 from vaultmem.notes.store import NoteStore
+from vaultmem.redaction.credentials import redact
 from vaultmem.storage.catalog import BULKY_TYPES, NoteInfo
-from vaultmem.storage.redaction import redact
 
 MARKER = "(redacted password)"
 _MARKERS = re.compile(r"\(redacted [a-z ]+\)")

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.maintenance import credentials
-from vaultmem.maintenance.phrases import Phrases, Span
+from vaultmem.forgetting import credentials
+from vaultmem.forgetting.phrases import Phrases, Span
 from vaultmem.messages import listed, tr
 from vaultmem.notes import (
     archive,

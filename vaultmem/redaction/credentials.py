@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from vaultmem.storage import passwords
-from vaultmem.storage.passwords import Found, compiled
+from vaultmem.redaction import passwords
+from vaultmem.redaction.passwords import Found, compiled
 
 # Not inside a word; but after a JSON escape, a terminal colour or a percent escape.
 _TOKEN_START = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=[0-9;\[][0-9]m)|(?<=%[0-9A-F]{2}))"

@@ -4,8 +4,8 @@ import posixpath
 import re
 from dataclasses import replace
 
-from vaultmem.maintenance.forget_plan import Plan, free_properties
-from vaultmem.maintenance.phrases import replaced
+from vaultmem.forgetting.phrases import replaced
+from vaultmem.forgetting.planning import Plan, free_properties
 from vaultmem.notes import fields, messages, overview, records, times
 from vaultmem.notes.callouts import find_callouts
 from vaultmem.notes.store import NoteStore

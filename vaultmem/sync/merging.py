@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from vaultmem.errors import VaultmemError
-from vaultmem.maintenance import forgetting, repairs, versions
+from vaultmem.forgetting import execution
 from vaultmem.messages import listed, tr
 from vaultmem.notes import fields, memories, numbering, overview, projects, times
 from vaultmem.notes.parts import pieces_in
@@ -23,6 +23,7 @@ from vaultmem.storage.links import Link, stem, wikilink
 from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.parsing import Scalar, parse_note
 from vaultmem.storage.root import within
+from vaultmem.sync import repairs, versions
 
 CAUSE = "merge"
 WORDING = "wording"
@@ -39,7 +40,7 @@ def merge_arrivals(store: NoteStore, index: Index) -> None:
         if is_needed(store):
             with store.writer.change(CAUSE):
                 merge(store)
-        forgetting.follow_other_machines(store, index)
+        execution.follow_other_machines(store, index)
     except VaultmemError as error:
         log.warning("What a sync has left could not be merged: %s", error)
 

@@ -1,0 +1,1 @@
+"""Finding passwords and keys in a text, and hiding them before the text is written."""

@@ -1,0 +1,1 @@
+"""Making one vault of what a file sync brings from two machines."""
