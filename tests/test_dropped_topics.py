@@ -5,7 +5,7 @@ import pytest
 from tests.support.helpers import cases
 from vaultmem import InputError
 from vaultmem.companion import relation, signals, topics
-from vaultmem.memory import cues, lifecycle
+from vaultmem.memory import lifecycle, word_lists
 from vaultmem.notes import memories
 
 CASES = cases("dropped-topics")
@@ -240,7 +240,7 @@ def test_the_model_judges_a_reaction(friend, store):
     ],
 )
 def test_what_is_a_question(text, is_question):
-    assert cues.is_question(text) == is_question
+    assert word_lists.is_question(text) == is_question
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from tests.support.helpers import contents, replace_in, talk
 from vaultmem.errors import StorageError
-from vaultmem.maintenance import history
+from vaultmem.maintenance import undo_log
 from vaultmem.memory import lifecycle
 from vaultmem.notes import memories, records
 from vaultmem.notes.setup import set_up
@@ -136,7 +136,7 @@ def test_the_journal_is_bounded(store, monkeypatch):
     monkeypatch.setattr(journal, "MAX_ENTRIES", 30)
     for number in range(100):
         store.configure({"card_lines": number})
-    assert len(store.writer.journal.numbers()) == 31 and history.undo(store).number == 101
+    assert len(store.writer.journal.numbers()) == 31 and undo_log.undo(store).number == 101
 
 
 class TwoWritersAndAPerson(RuleBasedStateMachine):

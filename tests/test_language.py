@@ -13,7 +13,7 @@ import vaultmem
 from vaultmem.interfaces.archive import ACTIONS
 from vaultmem.interfaces.cli import cli
 from vaultmem.interfaces.cli.language import reworded
-from vaultmem.messages import catalog, speaking, tr_stored
+from vaultmem.translation import catalog, speaking, tr_stored
 
 SOURCE = Path(vaultmem.__file__).parent
 FOR_MODELS = SOURCE / "interfaces/tools"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.helpers import contents, talk
 from tests.support.local import LocalHost, memory, messages_in, observation
 from vaultmem.api import VaultMemory
-from vaultmem.learning import batches, consolidation
+from vaultmem.learning import consolidation, pieces
 from vaultmem.learning.model import Reply
 from vaultmem.notes import memories, observations, records
 from vaultmem.operations.vault import OpenVault
@@ -76,9 +76,9 @@ def test_many_unread_tokens_are_learned_in_mid_turn(host, chat):
 @given(st.lists(st.integers(1, 2500), min_size=1, max_size=6), st.integers(500, 1500))
 def test_pieces_skip_nothing_and_keep_to_their_size(store, lengths, size):
     said = talk(store, *("".join(chr(0x4E00 + n) for n in range(length)) for length in lengths))
-    cursor, read = batches.Cursor(said[0].number - 1), ""
+    cursor, read = pieces.Cursor(said[0].number - 1), ""
     while cursor.done < said[-1].number:
-        batch = batches.next_batch(store, "S-001", cursor, said[-1].number, size)
+        batch = pieces.next_batch(store, "S-001", cursor, said[-1].number, size)
         assert sum(len(message.text) for message in batch.messages) <= size
         cursor, read = batch.end, read + "".join(message.text for message in batch.messages)
     assert read == "".join(message.text for message in said)
@@ -197,7 +197,7 @@ def test_a_failing_consolidation_does_not_hold_up_extraction(host, chat, store):
     for _ in range(2):
         chat.say(LONG * 5)
         host.wait(seconds=2)
-    assert len(host.requests) == 3 and not batches.unread_count(store, store.find("S-001"))
+    assert len(host.requests) == 3 and not pieces.unread_count(store, store.find("S-001"))
 
 
 def test_retired_observations_stay_readable_and_searchable(chat, store, engine):

@@ -72,7 +72,7 @@ def test_the_readme_links_to_every_page():
     assert unlinked == []
 
 
-@pytest.mark.parametrize("name", ["wording", "cues", "questions", "page"])
+@pytest.mark.parametrize("name", ["wording", "word_lists", "questions", "page"])
 def test_both_languages_have_the_same_entries(name):
     def keys(table, prefix=""):
         nested = (

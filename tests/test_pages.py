@@ -10,9 +10,9 @@ from tests.support.helpers import PROJECT, contents, replace_in, write
 from tests.support.links import broken_links
 from tests.support.local import LocalHost, memory, observation
 from vaultmem.forgetting import execution
-from vaultmem.maintenance import history
+from vaultmem.maintenance import undo_log
 from vaultmem.memory.scopes import project_scope
-from vaultmem.notes import browsing, ledger, memories, projects
+from vaultmem.notes import ledger, memories, page_upkeep, projects
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
 
@@ -102,7 +102,7 @@ def test_a_projects_page_is_not_rewritten_as_work_goes_on(chat, vault, store):
         observations=[observation("Use pnpm.", "Use pnpm")],
     )
     settled = contents(vault)
-    browsing.keep_up(store)
+    page_upkeep.keep_up(store)
     assert contents(vault) == settled and settled[APP] == before
 
 
@@ -113,7 +113,7 @@ def test_a_memorys_link_follows_the_scope_that_the_person_gives_it(chat, vault, 
     scope = project_scope(store, "/code/app")  # on Windows it has a drive
     replace_in(file, f'scope: "{scope}"', "scope: global")
     engine.root.announce([""])
-    browsing.keep_up(store)
+    page_upkeep.keep_up(store)
     assert "project" not in properties_of(file.read_bytes())
 
 
@@ -122,7 +122,7 @@ def test_a_project_property_of_the_persons_own_stays(chat, vault, store, engine)
     file = vault / memories.get(store, "M-001").note.path
     replace_in(file, "[[Memory/Projects/app|app]]", "[[Work/Zephyr]]")
     engine.root.announce([""])
-    browsing.keep_up(store)
+    page_upkeep.keep_up(store)
     assert properties_of(file.read_bytes()).project == "[[Work/Zephyr]]"
 
 
@@ -155,13 +155,13 @@ def test_progress_on_a_to_do_is_not_called_a_correction(chat, store, vault):
     (entry,) = ledger.everything(store)
     assert (entry.kind, entry.note.path) == ("update", "Memory/Ledger/L-001 Progress - Convert PDF.md")
     assert rows(vault, "Memory/Views/Memories.base", "Corrected") == []
-    history.undo(store, "M-002")
+    undo_log.undo(store, "M-002")
     assert memories.get(store, "M-001").is_current and ledger.everything(store) == []
 
 
 def upgraded(vault):
     with OpenVault(vault) as engine:
-        while browsing.keep_up(engine.store):
+        while page_upkeep.keep_up(engine.store):
             pass
     return contents(vault)
 

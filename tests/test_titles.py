@@ -8,8 +8,8 @@ from tests.support.links import broken_links
 from tests.support.local import LocalHost, memory, observation
 from tests.support.machines import Pair
 from vaultmem.forgetting import execution
-from vaultmem.maintenance import history
-from vaultmem.notes import browsing, memories, observations
+from vaultmem.maintenance import undo_log
+from vaultmem.notes import memories, observations, page_upkeep
 from vaultmem.session.host import Titled
 from vaultmem.storage.links import stem
 
@@ -153,20 +153,20 @@ def test_undo_looks_past_a_renaming(chat, store, vault):
     chat.say("Carry on").say("I like islands.").learn(memories=[memory("Likes islands.", "like islands")])
     chat.command("pin M-001")
     chat.say("Book the ferry.").learn(session=DESCRIBED)
-    history.undo(store, "M-001")
+    undo_log.undo(store, "M-001")
     assert not memories.get(store, "M-001").pinned and broken_links(vault) == []
-    history.undo(store, "M-001")
+    undo_log.undo(store, "M-001")
     assert memories.everything(store) == [] and name(store) == "S-001 Moving to Zanzibar"
 
 
 def test_the_lists_follow_an_undo_and_the_persons_edits(chat, store, vault, engine):
     chat.say("Use pnpm.").learn(observations=[observation("Use pnpm.", "Use pnpm")])
     chat.say("Use vite.").learn(observations=[observation("Use vite.", "Use vite")])
-    history.undo(store)
+    undo_log.undo(store)
     assert store.find("S-001").items("decisions") == ["Use pnpm."]
     replace_in(vault / observations.notes_of(store, "S-001")[0].path, "> Use pnpm.", "> Use yarn.")
     engine.root.announce([""])
-    browsing.keep_up(store)
+    page_upkeep.keep_up(store)
     assert store.find("S-001").items("decisions") == ["Use yarn."]
 
 
@@ -194,7 +194,7 @@ def test_a_title_from_one_machine_is_no_conflict_and_the_other_writes_nothing(pa
     pair.sync()
     before = contents(pair.b.vault)
     with pair.b.running():
-        browsing.keep_up(pair.b.engine.store)
+        page_upkeep.keep_up(pair.b.engine.store)
         assert name(pair.b.engine.store) == "S-001 Moving to Zanzibar"
     assert contents(pair.b.vault) == before and pair.b.problems() == []
 
@@ -205,5 +205,5 @@ def test_a_title_goes_if_the_other_machine_was_forgetting_meanwhile(pair):
         execution.forget(pair.b.engine.store, pair.b.engine.index, "Zanzibar")
     pair.sync()
     with pair.a.running():
-        pair.a.engine.store.merge_arrivals()
+        pair.a.engine.store.merge_conflicts()
     assert holding(pair.a.vault, "Zanzibar") == [] and broken_links(pair.a.vault) == []

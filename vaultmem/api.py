@@ -9,11 +9,11 @@ from typing import Self, TypedDict, Unpack
 from vaultmem import reports
 from vaultmem.errors import StorageError
 from vaultmem.memory.caller import OWNER, Caller
-from vaultmem.messages import tr
 from vaultmem.operations import archive, importing, ledger, maintenance, memories, reading, search, status
 from vaultmem.operations.search import Filters
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session.prompt import preview
+from vaultmem.translation import tr
 from vaultmem.values import Hit, Record
 
 StrPath = str | os.PathLike[str]

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from vaultmem.messages import listed
 from vaultmem.text import printable, shorten
+from vaultmem.translation import listed
 
 NAMES_SHOWN = 8
 

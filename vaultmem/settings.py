@@ -12,8 +12,8 @@ from msgspec import Meta
 
 from vaultmem import folder_lists
 from vaultmem.errors import InputError
-from vaultmem.messages import listed, tr
 from vaultmem.text import shorten
+from vaultmem.translation import listed, tr
 
 Value = str | bool | int | float | tuple[str, ...]
 

@@ -11,7 +11,7 @@ from tests.support.dsh import data_of, emit
 from tests.support.helpers import wait_for
 from tests.support.local import citing, memory, messages_in
 from tests.support.model import Reply, call, text_of
-from vaultmem.learning import batches
+from vaultmem.learning import pieces
 from vaultmem.notes import memories, records
 from vaultmem.text import estimate_tokens
 
@@ -76,7 +76,7 @@ def test_failures_are_named_and_the_next_start_learns_the_remainder(dsh, store, 
     ]:
         dsh.model.background = lambda request, reply=reply: reply
         assert dsh.command("a", "/vault learn").startswith(f"error: {named}")
-    assert batches.unread_count(look_again(), store.find("S-001")) == 2
+    assert pieces.unread_count(look_again(), store.find("S-001")) == 2
     assert dsh.model.background_calls[0].body["thinking"] != {"type": "disabled"}
 
     store.configure({"timeout_seconds": 20})

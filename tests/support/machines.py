@@ -82,7 +82,7 @@ class Pair:
         for machine in (*self.machines, self.a):
             self.sync()
             with machine.running():
-                machine.engine.store.merge_arrivals()
+                machine.engine.store.merge_conflicts()
         self.sync()
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from vaultmem.companion import persona
 from vaultmem.errors import InputError
-from vaultmem.messages import tr, with_aside
 from vaultmem.text import printable, shorten
+from vaultmem.translation import tr, with_aside
 
 MAX_CHARACTERS = 20_000_000
 NEWEST_VERSION = 3.0

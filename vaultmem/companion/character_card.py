@@ -6,9 +6,9 @@ from vaultmem.companion import card_json, card_text, macros, persona
 from vaultmem.companion.card_json import Card
 from vaultmem.companion.persona import LIMITS, MAX_CARD_CHARACTERS, UNPLACED
 from vaultmem.errors import InputError
-from vaultmem.messages import listed, term, tr
 from vaultmem.naming import some_of
 from vaultmem.notes.store import NoteStore
+from vaultmem.translation import listed, term, tr
 
 PARTS_NAMED = 20
 _FENCED = re.compile(r"\s*```\w*\r?\n(?P<card>.*)\n```\s*", re.DOTALL)  # as a chat hands a card out

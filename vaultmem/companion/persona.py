@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from vaultmem.errors import InputError
-from vaultmem.messages import LANGUAGES, listed, tr
 from vaultmem.notes import fields, ledger
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import fold, shorten
+from vaultmem.translation import LANGUAGES, listed, tr
 
 LIMITS = {
     "name": 40,
@@ -70,7 +70,7 @@ def field_named(name: str) -> str:
 def _fields_by_label() -> dict[str, str]:
     labels: dict[str, str] = {}
     for language in LANGUAGES:
-        for name, synonyms in templates.data(language, "cues")["persona_labels"].items():
+        for name, synonyms in templates.data(language, "word_lists")["persona_labels"].items():
             label = templates.wording(language)["fields"][name]
             labels |= {fold(each): name for each in (name, label, *synonyms)}
     return labels

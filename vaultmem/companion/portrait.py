@@ -11,7 +11,6 @@ from typing import NamedTuple
 from vaultmem.errors import InputError
 from vaultmem.memory import relevance, scopes
 from vaultmem.memory.caller import MODEL, PERSON
-from vaultmem.messages import listed, tr
 from vaultmem.notes import fields, ledger, memories, times, transcripts
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
@@ -21,6 +20,7 @@ from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import shorten
+from vaultmem.translation import listed, tr
 
 KIND = "portrait"
 PARTS = ("who", "unresolved", "lately")

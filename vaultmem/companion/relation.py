@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.companion import moods, signals, topics
-from vaultmem.memory import cues, scopes
+from vaultmem.memory import scopes, word_lists
 from vaultmem.notes import ledger, times
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
@@ -48,9 +48,9 @@ def manner_of(reply: str) -> str:
     """By the word lists, until the model has judged it."""
     if signals.is_despair(reply):
         return ACKNOWLEDGED
-    if signals.drops_a_topic(reply) or cues.has("brushing_off", reply):
+    if signals.drops_a_topic(reply) or word_lists.has("brushing_off", reply):
         return DISMISSED
-    is_curious = cues.is_question(reply) or cues.has("asking_more", reply)
+    is_curious = word_lists.is_question(reply) or word_lists.has("asking_more", reply)
     return ENGAGED if is_curious or estimate_tokens(reply) > _LONG_REPLY_TOKENS else ACKNOWLEDGED
 
 
@@ -66,9 +66,11 @@ def _last_turn(talk: Sequence[Message]) -> Sequence[Message]:
 def notice_reply(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
     """Keep a stance or a weighty remark in the assistant's message."""
     checks = [m for m in _last_turn(before)[-2:] if m.role == CALL and m.name == "vault_check"]
-    was_checked = any(cues.has("weighty_intent", check.text) for check in checks)
-    stance = cues.sentence_with("stance", message.text)
-    remark = cues.sentence_with("weighty", message.text) or (message.text.strip() if was_checked else "")
+    was_checked = any(word_lists.has("weighty_intent", check.text) for check in checks)
+    stance = word_lists.sentence_with("stance", message.text)
+    remark = word_lists.sentence_with("weighty", message.text) or (
+        message.text.strip() if was_checked else ""
+    )
     if stance or remark:
         said, kind = shorten(stance or remark, 200), STANCE if stance else REMARK
         ledger.write(store, said, kind, scope=message.scope, sources=[message.link], time=message.time)

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from vaultmem.companion import moods, relation, signals, topics
 from vaultmem.companion.moods import Mood
 from vaultmem.companion.relation import DISMISSED, Relation
-from vaultmem.memory import cues
-from vaultmem.messages import labelled, listed, term, tr, with_aside
+from vaultmem.memory import word_lists
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
+from vaultmem.translation import labelled, listed, term, tr, with_aside
 
 SAY = "say"
 SOFTEN = "soften"
@@ -49,8 +49,8 @@ def _shares_subject(text: str, other: str) -> bool:
 
 def _dropped(between: Relation, subject: str, last: Message | None) -> list[str]:
     """Straight after a "never mind", a question that names no subject is about the same one."""
-    is_vague = cues.has("pointing", subject) or not topics.subject_words(subject)
-    goes_on = is_vague and cues.is_question(subject)
+    is_vague = word_lists.has("pointing", subject) or not topics.subject_words(subject)
+    goes_on = is_vague and word_lists.is_question(subject)
     return [
         item.id
         for item in between.dropped
@@ -60,9 +60,13 @@ def _dropped(between: Relation, subject: str, last: Message | None) -> list[str]
 
 def judge(draft: str, intent: str, topic: str, between: Relation, moment: Moment) -> Verdict:
     """The first rule that applies decides."""
-    is_urgent = cues.has("urgent_intent", intent)
-    is_needed = is_urgent or cues.has("needed_intent", intent)
-    is_weighty = cues.has("weighty_intent", intent) or cues.has("weighty", draft) or cues.has("stance", draft)
+    is_urgent = word_lists.has("urgent_intent", intent)
+    is_needed = is_urgent or word_lists.has("needed_intent", intent)
+    is_weighty = (
+        word_lists.has("weighty_intent", intent)
+        or word_lists.has("weighty", draft)
+        or word_lists.has("stance", draft)
+    )
     subject, last, despair = f"{topic}\n{draft}", moment.last, moment.despair
     dropped = _dropped(between, subject, last)
     dismissals = [each for each in between.reactions if each.manner == DISMISSED]
@@ -104,7 +108,7 @@ def judge(draft: str, intent: str, topic: str, between: Relation, moment: Moment
         return Verdict(
             HOLD, tr("Tolerance is {tolerance:.2f}, and this can wait.", tolerance=between.tolerance), strain
         )
-    if (moment.low or despair) and not cues.has("comfort_intent", intent):
+    if (moment.low or despair) and not word_lists.has("comfort_intent", intent):
         return Verdict(SOFTEN, tr("They seem low. Acknowledge that first."), moment.low)
     if is_weighty and between.tension >= TENSE:
         return Verdict(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from vaultmem.companion import moods, signals
-from vaultmem.memory import cues, lifecycle, strength
-from vaultmem.messages import marked, tr
+from vaultmem.memory import lifecycle, strength, word_lists
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
@@ -16,6 +15,7 @@ from vaultmem.search.terms import required_terms, search_form, terms_of
 from vaultmem.search.words import chinese_words, spaced_words
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold
+from vaultmem.translation import marked, tr
 
 MAX_OPEN = 5
 NAMED_WORDS = 3
@@ -25,7 +25,7 @@ _OLD_WORDING = re.compile("→(.*?)(?: / .*)?←.*“(.*)”", re.DOTALL)
 
 def subject_words(text: str) -> list[str]:
     """Nouns first."""
-    text = cues.pattern("incidental").sub(" ", fold(text))
+    text = word_lists.pattern("incidental").sub(" ", fold(text))
     nouns, verbs = (
         chinese_words(text, "n.*|vn|j"),
         [word for word in chinese_words(text, "v") if len(word) > 1],
@@ -134,6 +134,6 @@ def _open_for(store: NoteStore, message: Message, before: Sequence[Message]) -> 
 
 def _close_returned_to(store: NoteStore, message: Message) -> None:
     """One that was asked for good stays. Where the message may be another refusal, the model is left to judge."""
-    for item in [] if cues.has("refusing", message.text) else still_open(store, message.scope):
+    for item in [] if word_lists.has("refusing", message.text) else still_open(store, message.scope):
         if not strength.is_kept(item) and is_about(item, message.text):
             lifecycle.close(store, item, marked("the user came back to it"), [message.link], message.time)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from vaultmem.companion import moods, signals, topics
-from vaultmem.memory import cues, scopes
+from vaultmem.memory import scopes, word_lists
 from vaultmem.notes import memories, transcripts
 from vaultmem.notes.messages import ASSISTANT, USER, Message
 from vaultmem.notes.store import NoteStore
@@ -24,7 +24,7 @@ def _quotes_the_agent(text: str, replies: Sequence[str]) -> bool:
     whole = text.encode(errors="replace")
     stretches = [whole[start : start + QUOTATION_BYTES] for start in range(len(whole) - QUOTATION_BYTES + 1)]
     said = "\n".join(replies).encode(errors="replace")
-    return cues.has("quoting", text) or any(stretch in said for stretch in stretches)
+    return word_lists.has("quoting", text) or any(stretch in said for stretch in stretches)
 
 
 def choose(talk: Sequence[Message], is_fit: Callable[[Message], bool] = bool) -> list[Message]:
@@ -34,7 +34,7 @@ def choose(talk: Sequence[Message], is_fit: Callable[[Message], bool] = bool) ->
         text = message.text.strip()
         if message.role == USER and any(len(text) in band for band in BANDS):
             replies = [m.text for m in talk[max(index - 4, 0) : index] if m.role == ASSISTANT]
-            if not (_CODE.search(text) or cues.is_question(text) or _quotes_the_agent(text, replies)):
+            if not (_CODE.search(text) or word_lists.is_question(text) or _quotes_the_agent(text, replies)):
                 usable[text] = message
     fit = (text for text in reversed(usable) if is_fit(usable[text]))
     newest = list(itertools.islice(fit, CANDIDATES))

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vaultmem.errors import InputError
-from vaultmem.memory import cues
-from vaultmem.messages import tr
+from vaultmem.memory import word_lists
 from vaultmem.notes import handovers, ledger
 from vaultmem.notes.messages import Message
 from vaultmem.notes.schema import COMPANION
@@ -14,6 +13,7 @@ from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold
+from vaultmem.translation import tr
 
 KIND = "workflow"
 STAGES = 6
@@ -90,10 +90,10 @@ def advance(
 def confirmed_stages(text: str) -> set[int]:
     """The stages that a message confirms: by number, and neither denied nor asked about."""
     stages = set()
-    for sentence in cues.sentences(text):
-        clauses = [] if cues.is_question(sentence) else re.split("[,;]", fold(sentence))
-        for clause in (clause for clause in clauses if not cues.has("doubting", clause)):
-            for found in cues.pattern("confirming").finditer(clause):
+    for sentence in word_lists.sentences(text):
+        clauses = [] if word_lists.is_question(sentence) else re.split("[,;]", fold(sentence))
+        for clause in (clause for clause in clauses if not word_lists.has("doubting", clause)):
+            for found in word_lists.pattern("confirming").finditer(clause):
                 stages.add(_NUMBERS[next(filter(None, found.groups()))])
     return stages
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vaultmem.forgetting.phrases import replaced
 from vaultmem.forgetting.planning import Plan, free_properties
-from vaultmem.notes import fields, messages, overview, records, times
+from vaultmem.notes import fields, messages, records, session_header, times
 from vaultmem.notes.callouts import find_callouts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
@@ -41,7 +41,7 @@ class Eraser:
             # Its lists repeat its observations, so this is done for another machine's session too.
             notes = [session, *store.catalog.belonging_to(session.id)]
             if session.text("observations") and any(note.path in change.staged for note in notes):
-                overview.refresh(store, change, session.id)
+                session_header.refresh(store, change, session.id)
         unlink_notes(store.catalog, change, {path: note.id or note.of for path, note in plan.notes.items()})
         bare = {path: n.id or f"{n.of} {n.type} {n.number('part')}" for path, n in plan.renamed.items()}
         moves = {path: change.free_path(posixpath.dirname(path), name) for path, name in bare.items()}

@@ -10,8 +10,7 @@ from vaultmem.forgetting import credentials
 from vaultmem.forgetting.erasing import Eraser
 from vaultmem.forgetting.leftovers import leftovers_of
 from vaultmem.forgetting.planning import Plan, plan_for, plan_for_credentials, plan_for_following
-from vaultmem.memory import traces
-from vaultmem.messages import labelled, term, tr
+from vaultmem.memory import first_wordings
 from vaultmem.notes import fields, forgotten
 from vaultmem.notes.store import NoteStore, id_in_link, record_mark
 from vaultmem.reports import Forgetting, Leftover
@@ -24,6 +23,7 @@ from vaultmem.storage.links import stem
 from vaultmem.storage.relinking import linked_from, redirect_links, unlink_notes
 from vaultmem.storage.root import state_folder
 from vaultmem.text import digest, shorten
+from vaultmem.translation import labelled, term, tr
 
 _FOLLOWED = "followed.json"
 
@@ -165,9 +165,9 @@ def _clear_state(store: NoteStore, index: Index, plan: Plan, paths: set[str]) ->
     state = store.root.state
     held = index.purge(holds_it, plan.phrases.texts)
     try:
-        traces.purge(store, plan.phrases.are_in)
+        first_wordings.purge(store, plan.phrases.are_in)
     except StorageError:
-        held.append(state / traces.FILE)
+        held.append(state / first_wordings.FILE)
     for earlier in home.earlier_places(store.root.path):
         held += files.wipe_folder(state_folder(earlier))
     held += files.empty((state / "logs").glob("*"))  # a running engine has it open

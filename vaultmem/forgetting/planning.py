@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.forgetting import credentials
 from vaultmem.forgetting.phrases import Phrases, Span
-from vaultmem.messages import listed, tr
 from vaultmem.notes import (
     archive,
     fields,
@@ -16,13 +15,13 @@ from vaultmem.notes import (
     ledger,
     memories,
     observations,
-    overview,
     pages,
     records,
+    session_header,
     transcripts,
 )
 from vaultmem.notes.messages import FORGOTTEN, USER, Message
-from vaultmem.notes.parts import messages_in, pieces_in
+from vaultmem.notes.parts import fragments_in, messages_in
 from vaultmem.notes.schema import OUR_PROPERTIES, SINGLE_TYPES, is_project_link
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
@@ -30,6 +29,7 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.links import stem
 from vaultmem.storage.names import MAX_TITLE_WIDTH, title_from
 from vaultmem.storage.root import EVERYTHING, within
+from vaultmem.translation import listed, tr
 
 MIN_TEXT_BYTES, MAX_TEXT_CHARACTERS = 3, 2000
 DISTINCTIVE_BYTES = 12  # a shorter text, such as "ok", is not hunted for in other places
@@ -216,7 +216,7 @@ class _Planner:
         notes = archive.notes_of(self._store, entry)
         self.plan.notes |= {note.path: note for note in notes}
         originals = [note for note in notes if note.type == "original"]
-        keys = {piece.key for note in originals for piece in pieces_in(self._store, note)}
+        keys = {piece.key for note in originals for piece in fragments_in(self._store, note)}
         self.plan.keys |= keys
         self._take_messages(m for m in transcripts.read(self._store, entry.text("session")) if m.key in keys)
 
@@ -325,7 +325,7 @@ class _Planner:
             for piece in (
                 p
                 for part in parts
-                for p in pieces_in(self._store, part)
+                for p in fragments_in(self._store, part)
                 if spans and p.number == message.number
             ):
                 plan.cuts[piece.path, piece.block] = [(start - offset, end - offset) for start, end in spans]
@@ -389,7 +389,7 @@ class _Planner:
             )
             is_summed_up = note.path in plan.emptied or (note.path in plan.scrubbed and note.type == "ledger")
             if session := plan.untitled.get(note.id or note.of):
-                is_summed_up |= overview.has_learned_name(note, session)
+                is_summed_up |= session_header.has_learned_name(note, session)
             if (note.id or note.of) and stem(note.path) != note.id and (is_telling or is_summed_up):
                 plan.renamed[note.path] = note
 

@@ -13,7 +13,7 @@ from vaultmem.companion.card_json import MAX_CHARACTERS
 from vaultmem.errors import InputError
 from vaultmem.importers.exports.files import ZIP_ERRORS, is_zip
 from vaultmem.importers.text_file import as_text, read_text, unreadable
-from vaultmem.messages import tr
+from vaultmem.translation import tr
 
 _SUFFIXES = (".png", ".apng", ".charx", ".json", ".txt", ".md", ".jpg", ".jpeg", ".webp")
 _PNG = b"\x89PNG\r\n\x1a\n"

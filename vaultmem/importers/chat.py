@@ -9,7 +9,6 @@ from vaultmem.importers.chat_log import MAX_SESSION_NAME, ChatLog
 from vaultmem.importers.conversation import Conversation, Skipped
 from vaultmem.importers.exports.contents import later_format, why_no_conversations
 from vaultmem.importers.exports.files import json_files
-from vaultmem.messages import counted, labelled, marked, tr
 from vaultmem.notes import forgotten, transcripts
 from vaultmem.notes.messages import Message
 from vaultmem.notes.store import NoteStore
@@ -17,6 +16,7 @@ from vaultmem.reports import ChatImport
 from vaultmem.search.index import Progress
 from vaultmem.storage.changes import Group
 from vaultmem.text import digest, shorten
+from vaultmem.translation import counted, labelled, marked, tr
 
 CAUSE = marked("import chat")
 MAX_REASONS = 1000

@@ -11,11 +11,11 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.importers.conversation import Conversation
 from vaultmem.importers.text_file import read_text
-from vaultmem.messages import listed, tr
 from vaultmem.naming import fields_of
 from vaultmem.notes.messages import ASSISTANT, USER, Message
 from vaultmem.notes.times import parse_time
 from vaultmem.text import digest, shorten
+from vaultmem.translation import listed, tr
 
 MAX_SESSION_NAME = 200
 FIELDS = ("session", "role", "text", "time", "name")

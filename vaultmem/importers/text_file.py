@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import IO
 
 from vaultmem.errors import InputError
-from vaultmem.messages import reason_for, tr
 from vaultmem.text import encoding_of
+from vaultmem.translation import reason_for, tr
 
 MAX_FILE_BYTES = 200_000_000
 

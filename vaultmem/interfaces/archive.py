@@ -1,11 +1,11 @@
 """The actions on the archive, which `vault_archive`, `/vault archive` and `vaultmem archive` share."""
 
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import counted, marked, tr
 from vaultmem.operations import archive
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Batch
 from vaultmem.text import minute, shorten
+from vaultmem.translation import counted, marked, tr
 from vaultmem.values import Record
 
 ACTIONS = {

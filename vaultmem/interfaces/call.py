@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session.live import LiveSession
+from vaultmem.translation import tr
 from vaultmem.values import Record
 
 
@@ -19,11 +19,6 @@ class Call:
     @classmethod
     def within(cls, live: LiveSession, role: str) -> "Call":
         return cls(live.runtime.vault, live.caller_as(role), live)
-
-    @property
-    def asker(self) -> tuple[OpenVault, Caller]:
-        """The first two arguments of an operation."""
-        return self.vault, self.caller
 
     @property
     def session(self) -> LiveSession:

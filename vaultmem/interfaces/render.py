@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from vaultmem.errors import InputError
-from vaultmem.messages import labelled, listed, sentences, term, tr, tr_stored, with_aside
 from vaultmem.operations.companion import Persona, Portrait, Progress, Relation
 from vaultmem.operations.memories import Revision
 from vaultmem.operations.search import Results
 from vaultmem.reports import Dropped, Explanation, LooseEnd
 from vaultmem.text import minute, one_line, shorten
+from vaultmem.translation import labelled, listed, sentences, term, tr, tr_stored, with_aside
 from vaultmem.values import Hit, Record
 
 PAGE_CHARACTERS = 2000

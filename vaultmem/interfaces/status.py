@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from vaultmem.interfaces.call import Call
-from vaultmem.messages import counted, labelled, listed, sentences, term, tr, tr_stored, with_aside
 from vaultmem.operations.status import status as read_status
 from vaultmem.reports import HistoryProgress, Status
 from vaultmem.text import shorten
+from vaultmem.translation import counted, labelled, listed, sentences, term, tr, tr_stored, with_aside
 
 
 def _explained(failure: str) -> str:
@@ -211,7 +211,7 @@ def as_lines(status: Status) -> list[str]:
 
 
 def describe(call: Call) -> str:
-    status, live = read_status(*call.asker), call.live
+    status, live = read_status(call.vault, call.caller), call.live
     if not live:
         return "\n".join(as_lines(status))
     own, missed, error = live.status(), live.step.missed, live.runtime.last_error

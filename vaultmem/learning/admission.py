@@ -3,13 +3,13 @@
 from collections import Counter
 
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError, claimed_day, keywords_of, require_text
-from vaultmem.learning.hindsight import Hindsight
+from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.memory import lifecycle, scopes
-from vaultmem.messages import marked
 from vaultmem.notes import memories
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
+from vaultmem.translation import marked
 
 
 def evidence_roles(kind: str) -> tuple[str, ...]:
@@ -27,9 +27,9 @@ def scope_for_claim(claim: Claim, session_scope: str, *, is_from_user: bool) -> 
 class Admission:
     """For the claims of one answer."""
 
-    def __init__(self, store: NoteStore, session_scope: str, hindsight: Hindsight) -> None:
+    def __init__(self, store: NoteStore, session_scope: str, later_changes: LaterChanges) -> None:
         self._store = store
-        self._hindsight = hindsight
+        self._later_changes = later_changes
         self._scope = session_scope
         self._unstated: Counter[str] = Counter()
 
@@ -43,14 +43,14 @@ class Admission:
         if known := lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, self._scope))):
             if not is_stated:
                 raise RejectedError(marked("{id} says it already", id=known.id))
-            self._hindsight.check_repeat(known, quoted)
+            self._later_changes.check_repeat(known, quoted)
             lifecycle.mention(store, known, evidence.links, quoted.time)
             return "repeated"
         if lifecycle.is_outdated(store, claim.text, kind, [quoted]):
             raise RejectedError(marked("it has been corrected or closed since it was said"))
         if kind in ("open", "promise"):
-            self._hindsight.check_task(quoted)
-        self._hindsight.check_text(claim, evidence)
+            self._later_changes.check_task(quoted)
+        self._later_changes.check_text(claim, evidence)
         scope = scope_for_claim(claim, self._scope, is_from_user=is_stated or kind == "promise")
         if scope == GLOBAL and not quoted.is_spoken:
             raise RejectedError(marked("it rests on a tool, and the session has no project to keep it in"))
@@ -74,7 +74,7 @@ class Admission:
             time=quoted.time,
             extra={
                 "date": claimed_day(claim) if kind in ("event", "open", "promise") else None,
-                **self._hindsight.properties_for(quoted),
+                **self._later_changes.properties_for(quoted),
             },
         )
         return "memories"

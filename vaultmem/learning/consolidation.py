@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.errors import VaultmemError
-from vaultmem.learning import batches, portrait_job
+from vaultmem.learning import pieces, portrait_job
 from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError, Tally, require_text
 from vaultmem.learning.extraction import related_memories
-from vaultmem.learning.hindsight import Hindsight
+from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.portrait_job import PortraitInput
-from vaultmem.messages import marked
 from vaultmem.notes import observations, records
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
@@ -21,6 +20,7 @@ from vaultmem.settings import Settings
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import estimate_tokens
+from vaultmem.translation import marked
 
 _KEYS = ("reflections", "memories", "portrait", "anchors")
 
@@ -79,7 +79,7 @@ def ask(
         parts |= {
             "portrait": portrait_input.current,
             "ended_memories": portrait_input.changes,
-            "recent_messages": batches.as_lines(portrait_input.messages),
+            "recent_messages": pieces.as_lines(portrait_input.messages),
         }
     return Consolidation(client.ask("consolidate", session, system, parts, _KEYS), scope, portrait_input)
 
@@ -88,7 +88,7 @@ def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation, tall
     """Write what cites real observations, inside the caller's change set."""
     found = [o for o in observations.of_session(store, session.id) if o.scope == result.scope]
     citable = {o.id: o for o in found if not o.is_reflection}
-    admission, drafts = Admission(store, result.scope, Hindsight(store, session, result.scope)), []
+    admission, drafts = Admission(store, result.scope, LaterChanges(store, session, result.scope)), []
 
     def support(claim: Claim) -> list[Observation]:
         names = dict.fromkeys(name.strip().lower() for name in claim.observations)

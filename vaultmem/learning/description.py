@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from vaultmem.learning import batches
-from vaultmem.learning.batches import LearningBatch
+from vaultmem.learning import pieces
 from vaultmem.learning.model import Line
-from vaultmem.notes import overview
+from vaultmem.learning.pieces import Piece
+from vaultmem.notes import session_header
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
@@ -21,12 +21,12 @@ KEY = "session"
 class Description:
     title: str
     summary: str
-    batch: LearningBatch
+    batch: Piece
     replaces: str
     """The summary that the model was shown."""
 
 
-def is_wanted(session: NoteInfo, batch: LearningBatch) -> bool:
+def is_wanted(session: NoteInfo, batch: Piece) -> bool:
     """What is said after a session changes scope stays out of the description of its first part."""
     return batch.messages[0].scope == note_scope(session)
 
@@ -34,7 +34,7 @@ def is_wanted(session: NoteInfo, batch: LearningBatch) -> bool:
 def so_far(store: NoteStore, session: NoteInfo) -> list[Line]:
     title = session.text("title") or stem(session.path).removeprefix(session.id).strip()
     known = {
-        "title": "" if overview.lacks_title(store, session) else title,
+        "title": "" if session_header.lacks_title(store, session) else title,
         "summary": session.text("summary"),
     }
     return [
@@ -42,7 +42,7 @@ def so_far(store: NoteStore, session: NoteInfo) -> list[Line]:
     ]
 
 
-def found_in(answer: Mapping[str, Any], session: NoteInfo, batch: LearningBatch) -> Description | None:
+def found_in(answer: Mapping[str, Any], session: NoteInfo, batch: Piece) -> Description | None:
     given = answer.get(KEY)
     given = given[-1] if isinstance(given, list) and given else given  # every other key has a list
     if not isinstance(given, dict) or not is_wanted(session, batch):
@@ -57,17 +57,17 @@ def found_in(answer: Mapping[str, Any], session: NoteInfo, batch: LearningBatch)
 def _still_holds(store: NoteStore, session: NoteInfo, described: Description) -> bool:
     """The person may have forgotten something of it while the model was reading."""
     messages = described.batch.messages
-    is_whole = len(batches.still_there(store, messages)) == len(messages)
+    is_whole = len(pieces.still_there(store, messages)) == len(messages)
     return is_whole and session.text("summary") == described.replaces
 
 
 def save_title(store: NoteStore, session_id: str, described: Description) -> None:
     """Before the claims are saved, so that their links have the new name from the start."""
-    overview.give_title(
+    session_header.give_title(
         store, session_id, described.title, lambda session: _still_holds(store, session, described)
     )
 
 
 def save_summary(store: NoteStore, change: ChangeSet, session: NoteInfo, described: Description) -> None:
     if _still_holds(store, session, described):
-        overview.summarise(store, change, session, described.summary)
+        session_header.summarise(store, change, session, described.summary)

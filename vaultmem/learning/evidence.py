@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 import msgspec
 
 from vaultmem.errors import InputError
-from vaultmem.messages import marked
 from vaultmem.notes import memories, times
 from vaultmem.notes.messages import Message, public_role
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import Dropped
 from vaultmem.storage import ids
 from vaultmem.text import fold, shorten
+from vaultmem.translation import marked
 
 T = TypeVar("T")
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.errors import NotFoundError
-from vaultmem.learning import batches, description, tact_job
+from vaultmem.learning import description, pieces, tact_job
 from vaultmem.learning.admission import Admission, evidence_roles
-from vaultmem.learning.batches import LearningBatch
 from vaultmem.learning.evidence import (
     Claim,
     Evidence,
@@ -18,11 +17,11 @@ from vaultmem.learning.evidence import (
     keywords_of,
     require_text,
 )
-from vaultmem.learning.hindsight import Hindsight
+from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
+from vaultmem.learning.pieces import Piece
 from vaultmem.memory import lifecycle, ranking, relevance, strength
-from vaultmem.messages import marked
-from vaultmem.notes import memories, numbering, observations, overview, transcripts
+from vaultmem.notes import memories, numbering, observations, session_header, transcripts
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
 from vaultmem.notes.observations import Observation
@@ -32,6 +31,7 @@ from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import estimate_tokens
+from vaultmem.translation import marked
 
 UNFINISHED_SHOWN = 15
 ASSENT_TOKENS = 12
@@ -42,7 +42,7 @@ _KEYS = ("memories", "repeated", "corrected", "finished", "observations")
 @dataclass(frozen=True, slots=True)
 class Findings:
     answer: Mapping[str, Any]
-    batch: LearningBatch
+    batch: Piece
     shown: Sequence[Memory]
     earlier: Sequence[Message]
     unfinished: Sequence[Observation]
@@ -60,23 +60,23 @@ def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     return [choice.memory for choice in ranking.choose(matching, fill=others, count=count)]
 
 
-def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch, *, again: bool = False) -> Findings:
+def ask(client: ModelClient, session: NoteInfo, batch: Piece, *, again: bool = False) -> Findings:
     store, scope = client.store, batch.messages[0].scope
-    hindsight = Hindsight(store, session, scope, again=again)
+    later_changes = LaterChanges(store, session, scope, again=again)
     spoken = "\n".join(message.text for message in batch.messages if message.is_spoken)
     related = [*(_learned_from(store, batch) if again else ()), *related_memories(store, spoken, scope)]
     shown = list({m.id: m for m in related if not (m.is_provisional or m.awaits_rewording)}.values())
-    earlier, guesses = batches.messages_before(store, batch), tact_job.guesses(store, batch.messages)
-    unfinished = [] if again else _unfinished(store, session, scope, is_history=hindsight.is_history)
+    earlier, guesses = pieces.messages_before(store, batch), tact_job.guesses(store, batch.messages)
+    unfinished = [] if again else _unfinished(store, session, scope, is_history=later_changes.is_history)
     describes = description.is_wanted(session, batch) and not (again and session.text("summary"))
     parts = {
-        "known_memories": [memory_line(memory, dated=hindsight.is_history) for memory in shown],
+        "known_memories": [memory_line(memory, dated=later_changes.is_history) for memory in shown],
         "unfinished": [Line(each.id, each.line) for each in unfinished],
         **({"session_so_far": description.so_far(store, session)} if describes else {}),
-        "earlier_messages": batches.as_lines(earlier),
-        "new_messages": batches.as_lines(batch.messages),
+        "earlier_messages": pieces.as_lines(earlier),
+        "new_messages": pieces.as_lines(batch.messages),
     }
-    is_old = hindsight.is_old(batch.messages[-1])
+    is_old = later_changes.is_old(batch.messages[-1])
     is_judged = bool(guesses) and not (again or is_old)  # how the user felt then is no news
     parts |= {"guesses": guesses.lines} if guesses and is_judged else {}
     system = store.render(
@@ -86,7 +86,7 @@ def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch, *, again: 
         is_personal=bool(guesses),
         is_judged=is_judged,
         describes=describes,
-        is_history=hindsight.is_history,
+        is_history=later_changes.is_history,
         is_old=is_old,
         again=again,
         now=store.now(),
@@ -98,7 +98,7 @@ def ask(client: ModelClient, session: NoteInfo, batch: LearningBatch, *, again: 
     )
 
 
-def _learned_from(store: NoteStore, batch: LearningBatch) -> list[Memory]:
+def _learned_from(store: NoteStore, batch: Piece) -> list[Memory]:
     read, session_id = {message.id for message in batch.messages}, batch.messages[0].owner
     believed = memories.believed(store, (GLOBAL, batch.messages[0].scope))
     citing = (memory for memory in believed if any(session_id in link for link in memory.sources))
@@ -123,7 +123,7 @@ def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: 
             tally.note_dropped(message.id, reason)
     if findings.guesses:
         messages, scope = (
-            batches.still_there(store, findings.batch.messages),
+            pieces.still_there(store, findings.batch.messages),
             findings.batch.messages[0].scope,
         )
         tact_job.Judgement(store, findings.guesses, messages, scope).save(findings.answer, tally)
@@ -141,7 +141,7 @@ def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: 
             session.id,
             *(each for each in writer.finished_in if numbering.issued_here(store, each)),
         }:
-            overview.refresh(store, change, session_id)
+            session_header.refresh(store, change, session_id)
 
 
 class ClaimWriter:
@@ -151,11 +151,11 @@ class ClaimWriter:
         self._store = store
         self._shown = {memory.id for memory in findings.shown}
         self._unfinished = {each.id for each in findings.unfinished}
-        self._messages = batches.still_there(store, findings.batch.messages)
-        self._earlier = batches.still_there(store, findings.earlier)
+        self._messages = pieces.still_there(store, findings.batch.messages)
+        self._earlier = pieces.still_there(store, findings.earlier)
         self._scope = findings.batch.messages[0].scope
-        self._hindsight = Hindsight(store, session, self._scope, again=findings.again)
-        self._admission = Admission(store, self._scope, self._hindsight)
+        self._later_changes = LaterChanges(store, session, self._scope, again=findings.again)
+        self._admission = Admission(store, self._scope, self._later_changes)
         self.observed: list[observations.Draft] = []
         self.finished_in: set[str] = set()
         """The sessions that had left something undone which is now done."""
@@ -190,10 +190,10 @@ class ClaimWriter:
         evidence = evidence_for(claim, self._messages, (USER,) if is_the_users else evidence_roles(old.kind))
         if (time := evidence.quoted.time) < old.created:
             raise RejectedError(marked("it was said before {id} was written", id=old.id))
-        self._hindsight.check_change(old, evidence.quoted)
-        self._hindsight.check_text(claim, evidence, replacing=old.id)
+        self._later_changes.check_change(old, evidence.quoted)
+        self._later_changes.check_text(claim, evidence, replacing=old.id)
         if old.kind in ("open", "promise"):
-            self._hindsight.check_task(evidence.quoted)
+            self._later_changes.check_task(evidence.quoted)
         lifecycle.correct(
             self._store,
             old,
@@ -204,7 +204,7 @@ class ClaimWriter:
             said_in=self._scope,
             time=time,
             day=claimed_day(claim),
-            extra=self._hindsight.properties_for(evidence.quoted),
+            extra=self._later_changes.properties_for(evidence.quoted),
         )
 
     def finish(self, claim: Claim) -> None:
@@ -223,14 +223,14 @@ class ClaimWriter:
                 if memory.pinned
                 else marked("a {kind} is never finished", kind=memory.kind)
             )
-        self._hindsight.check_change(memory, evidence.quoted)
+        self._later_changes.check_change(memory, evidence.quoted)
         lifecycle.close(self._store, memory, links=evidence.links, time=evidence.quoted.time)
         return None
 
     def repeat(self, claim: Claim) -> None:
         """The assistant saying it again may only be reading it from its prompt."""
         memory, evidence = self._target(claim), evidence_for(claim, self._messages, (USER,))
-        self._hindsight.check_repeat(memory, evidence.quoted)
+        self._later_changes.check_repeat(memory, evidence.quoted)
         lifecycle.mention(self._store, memory, evidence.links, evidence.quoted.time)
 
     def add(self, claim: Claim) -> str:
@@ -241,5 +241,5 @@ class ClaimWriter:
         evidence = self._evidence_with_context(claim, (USER,) if claim.kind == "preference" else ())
         kind = claim.kind if claim.kind in observations.KINDS else "result"
         if kind == "unfinished":
-            self._hindsight.check_task(evidence.quoted)
+            self._later_changes.check_task(evidence.quoted)
         self.observed.append(observations.Draft(kind, claim.text, evidence.quoted.time, evidence.links))

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from vaultmem.companion import portrait
-from vaultmem.learning import batches, consolidation, description, extraction, portrait_job
-from vaultmem.learning.batches import Cursor, LearningBatch
+from vaultmem.learning import consolidation, description, extraction, pieces, portrait_job
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.model import (
     NOT_THE_TEXTS_FAULT,
@@ -13,13 +12,14 @@ from vaultmem.learning.model import (
     CallFailedError,
     ModelClient,
 )
+from vaultmem.learning.pieces import Cursor, Piece
 from vaultmem.memory import lifecycle
-from vaultmem.messages import marked
 from vaultmem.notes import transcripts
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
+from vaultmem.translation import marked
 
 MIN_PIECE_CHARACTERS = 500
 
@@ -37,7 +37,7 @@ class Jobs:
         """The next unread piece. One that keeps failing is set aside, so that those after it are reached."""
         store = self._store
         session = store.find(session_id)
-        start = batches.cursor_of(session)
+        start = pieces.cursor_of(session)
         work = f"{session.id}.{start.done}.{start.offset}"
         batch = self._next_batch(work, session, start, transcripts.last_number(store, session.id))
         try:
@@ -51,18 +51,18 @@ class Jobs:
             description.save_title(store, session.id, findings.described)
         return self._advance(session, batch, findings, {})
 
-    def _next_batch(self, work: str, session: NoteInfo, start: Cursor, last: int) -> LearningBatch:
+    def _next_batch(self, work: str, session: NoteInfo, start: Cursor, last: int) -> Piece:
         """After a failure it is shorter, and so less likely to time out or to overflow the reply."""
         failures = self._client.health.read().attempts.get(work, 0)
         size = max(self._store.settings.piece_characters >> failures, MIN_PIECE_CHARACTERS)
-        return batches.next_batch(self._store, session.id, start, last, size)
+        return pieces.next_batch(self._store, session.id, start, last, size)
 
     def extract_again(self, session_id: str, start: Cursor) -> tuple[Cursor, bool]:
         """The next piece of what was read before. Returns where it ends, and whether it was given up on."""
         store = self._store
         session = store.find(session_id)
         work = f"{session.id}.{start.done}.{start.offset} again"
-        batch = self._next_batch(work, session, start, batches.cursor_of(session).done)
+        batch = self._next_batch(work, session, start, pieces.cursor_of(session).done)
         if not batch.messages:
             return batch.end, False
         try:
@@ -81,7 +81,7 @@ class Jobs:
         return batch.end, False
 
     def _advance(
-        self, session: NoteInfo, batch: LearningBatch, findings: extraction.Findings | None, also: Values
+        self, session: NoteInfo, batch: Piece, findings: extraction.Findings | None, also: Values
     ) -> Counter[str]:
         store, tally = (
             self._store,
@@ -89,18 +89,18 @@ class Jobs:
         )
         with store.change(marked("learn from {id}", id=session.id)) as change:
             session = store.find(session.id)
-            if batches.cursor_of(session) != batch.start:
+            if pieces.cursor_of(session) != batch.start:
                 return Counter()  # another process got there first
             if findings:
                 self._save(store, session, findings, tally)
             progress = {
-                **batches.progress(batch.end),
+                **pieces.progress(batch.end),
                 "unreflected_tokens": session.number("unreflected_tokens") + batch.tokens,
             }
             change.edit(session.path, {**progress, **self._refused(session, [batch]), **also})
         return self._after(tally)
 
-    def _refused(self, session: NoteInfo, read: list[LearningBatch]) -> Values:
+    def _refused(self, session: NoteInfo, read: list[Piece]) -> Values:
         """Noted in the transcript, so that a compaction does not take them for observed."""
         refused = self._client.health.read().refused
         spans = [f"{m.number}-{m.number}" for batch in read for m in batch.messages if m.id in refused]
@@ -120,11 +120,11 @@ class Jobs:
         """The first span that was set aside. If it fails again it goes last, so that the others get their turn."""
         store = self._store
         session = store.find(session_id)
-        first, last = batches.set_aside(session)[0]
+        first, last = pieces.set_aside(session)[0]
         cursor, found = Cursor(first - 1), []
         try:
             while cursor.done < last:
-                batch = batches.next_batch(store, session.id, cursor, last, store.settings.piece_characters)
+                batch = pieces.next_batch(store, session.id, cursor, last, store.settings.piece_characters)
                 found += [extraction.ask(self._client, session, batch)] if batch.messages else []
                 cursor = batch.end
         except CallFailedError:
@@ -134,7 +134,7 @@ class Jobs:
             raise
         with store.change(marked("learn from {id}", id=session.id)) as change:
             session = store.find(session.id)
-            if (first, last) not in batches.set_aside(session):
+            if (first, last) not in pieces.set_aside(session):
                 return Counter()
             private = any(findings.batch.messages[0].scope == COMPANION for findings in found)
             tally = Tally(

@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.health import Health, UsageStats
 from vaultmem.learning.replies import Answer, answer_in
-from vaultmem.messages import labelled, marked, tr_stored, with_aside
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import digest, estimate_tokens, one_line, shorten
+from vaultmem.translation import labelled, marked, tr_stored, with_aside
 
 log = logging.getLogger("vaultmem")
 

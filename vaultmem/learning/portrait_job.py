@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from vaultmem.companion import portrait
-from vaultmem.learning import batches
+from vaultmem.learning import pieces
 from vaultmem.learning.admission import scope_for_claim
 from vaultmem.learning.evidence import Claim, RejectedError, Tally, evidence_for, require_text
 from vaultmem.learning.excerpts import excerpt
 from vaultmem.learning.model import Line, memory_line
 from vaultmem.memory import lifecycle
 from vaultmem.memory.caller import MODEL
-from vaultmem.messages import marked
 from vaultmem.notes import memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
@@ -20,6 +19,7 @@ from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.text import digest, one_line
+from vaultmem.translation import marked
 
 MIN_USER_MESSAGES = 3
 MESSAGE_CHARACTERS = 600
@@ -69,7 +69,7 @@ def save_claims(
     store: NoteStore, portrait_input: PortraitInput, answer: Mapping[str, Any], tally: Tally
 ) -> None:
     """Inside the caller's change set. It can add anchors, and has no way to remove one."""
-    shown, session_scope = batches.still_there(store, portrait_input.messages), portrait_input.scope
+    shown, session_scope = pieces.still_there(store, portrait_input.messages), portrait_input.scope
 
     def rewrite(claim: Claim) -> str:
         name, ended = portrait.parts_in(store.settings, session_scope).get(claim.kind), portrait_input.ended

@@ -12,7 +12,7 @@ from typing import ParamSpec, TypeVar
 
 from vaultmem.companion import portrait
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
-from vaultmem.learning import batches, keywords, schedule
+from vaultmem.learning import keywords, pieces, schedule
 from vaultmem.learning.history.reader import HistoryReader
 from vaultmem.learning.jobs import Jobs
 from vaultmem.learning.model import (
@@ -25,11 +25,11 @@ from vaultmem.learning.model import (
 )
 from vaultmem.learning.schedule import Activity, Backoff
 from vaultmem.memory import adoption, lifecycle
-from vaultmem.memory.traces import Tracer
-from vaultmem.messages import marked, tr
-from vaultmem.notes import browsing, numbering, observations, transcripts
+from vaultmem.memory.first_wordings import WordingTracker
+from vaultmem.notes import numbering, observations, page_upkeep, transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.translation import marked, tr
 
 TICK_SECONDS = 0.1
 SWEEP_SECONDS = 30
@@ -58,9 +58,9 @@ class Learner:
         self._jobs = Jobs(self.client)
         self._history = HistoryReader(self.client)
         self._history_backoff = Backoff()
-        self._tracer = Tracer(store)
+        self._tracer = WordingTracker(store)
         self._pending: dict[str, Activity] = {}
-        self._backlogs: dict[str, tuple[list[NoteInfo], batches.Backlog]] = {}
+        self._backlogs: dict[str, tuple[list[NoteInfo], pieces.Backlog]] = {}
         self._retries: dict[str, Backoff] = {}
         self._outage = Backoff(tolerated=2)  # when the provider is down, not every session is tried on it
         self._keywords = Backoff()
@@ -104,11 +104,11 @@ class Learner:
         if not session_id or settings.passive or settings.extraction == "off" or self.client.is_over_budget:
             return False
         session = store.find(session_id)
-        if not batches.unread_count(store, session):
+        if not pieces.unread_count(store, session):
             return False
         self.hurry(session_id)
         while time.monotonic() < deadline and not self._activity(session_id).extracting.failures:
-            if batches.cursor_of(store.find(session_id)) != batches.cursor_of(session):
+            if pieces.cursor_of(store.find(session_id)) != pieces.cursor_of(session):
                 return True
             time.sleep(0.05)
         return False
@@ -125,8 +125,8 @@ class Learner:
         for session in transcripts.sessions(self._store, self._host_name):
             if not numbering.issued_here(self._store, session.id):
                 continue  # the machine that recorded it learns from it, or both would
-            has_work = batches.unread_count(self._store, session) or batches.set_aside(session)
-            if has_work and batches.is_learned_unasked(session):
+            has_work = pieces.unread_count(self._store, session) or pieces.set_aside(session)
+            if has_work and pieces.is_learned_unasked(session):
                 self.hurry(session.id)
             elif session.number("unreflected_tokens") and transcripts.last_written(session) > recently:
                 self.heard(session.id, is_mid_turn=False)
@@ -146,7 +146,7 @@ class Learner:
                     portrait.log_edits(self._store)
                     adoption.adopt(self._store)
                     has_more = lifecycle.sweep(self._store) or bool(adoption.waiting(self._store))
-                    has_more |= browsing.keep_up(self._store)
+                    has_more |= page_upkeep.keep_up(self._store)
                     next_sweep = time.monotonic() + (BETWEEN_SWEEPS_SECONDS if has_more else SWEEP_SECONDS)
                 self.run_due()
                 if not self._pending:
@@ -182,7 +182,7 @@ class Learner:
             return
         activity.is_cap_checked = True
         with suppress(NotFoundError):
-            if batches.unread_count(self._store, self._store.find(session_id)):
+            if pieces.unread_count(self._store, self._store.find(session_id)):
                 self.on_capped(session_id)
 
     def _read_history(self) -> None:
@@ -267,7 +267,7 @@ class Learner:
         will_reflect = not backlog.messages and self._has_unreflected(session)
         must_reflect |= will_reflect and self._is_idle(activity)
         retrying = self._retries.setdefault(session_id, Backoff())
-        will_retry = bool(batches.set_aside(session)) and (
+        will_retry = bool(pieces.set_aside(session)) and (
             retrying.failures < settings.max_attempts or self._is_waiting_for_provider
         )
         due: tuple[Job, Backoff] | None = None
@@ -289,11 +289,11 @@ class Learner:
                     self._backlogs.pop(session_id, None)
         return None if due is None or self.client.is_over_budget else due
 
-    def _backlog(self, session: NoteInfo) -> batches.Backlog:
+    def _backlog(self, session: NoteInfo) -> pieces.Backlog:
         """Asked for on every tick, so it is measured only when the transcript has changed."""
         parts = transcripts.parts_of(self._store, session.id)
         if session.id not in self._backlogs or self._backlogs[session.id][0] != parts:
-            self._backlogs[session.id] = parts, batches.backlog_of(self._store, session)
+            self._backlogs[session.id] = parts, pieces.backlog_of(self._store, session)
         return self._backlogs[session.id][1]
 
     def _has_unreflected(self, session: NoteInfo) -> bool:
@@ -318,9 +318,9 @@ class Learner:
         with self._one_at_a_time:
             self._jobs.forget_refusals(session_id)
             last = transcripts.last_number(store, session_id)
-            while batches.cursor_of(store.find(session_id)).done < last:
+            while pieces.cursor_of(store.find(session_id)).done < last:
                 counts += self._work(self._jobs.extract, session_id)
-            for _ in batches.set_aside(store.find(session_id)):
+            for _ in pieces.set_aside(store.find(session_id)):
                 try:
                     counts += self._work(self._jobs.retry_set_aside, session_id)
                 except CallFailedError:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from vaultmem.learning.batches import Backlog
+from vaultmem.learning.pieces import Backlog
 from vaultmem.notes import times
 from vaultmem.notes.observations import Observation
 from vaultmem.settings import Settings

@@ -9,7 +9,6 @@ from vaultmem.companion import moods, relation, signals, topics
 from vaultmem.learning.evidence import Claim, RejectedError, Tally, evidence_for, keywords_of, require_text
 from vaultmem.learning.model import Line
 from vaultmem.memory import lifecycle, scopes
-from vaultmem.messages import listed, marked
 from vaultmem.notes import ledger, memories
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
@@ -17,6 +16,7 @@ from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.text import digest, one_line
+from vaultmem.translation import listed, marked
 
 KEYS = ("moods", "dropped", "withdrawn", "reactions")
 MAX_SUBJECT_CHARACTERS = 60

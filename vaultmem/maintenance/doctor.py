@@ -9,10 +9,9 @@ from functools import partial
 from vaultmem.errors import StorageError
 from vaultmem.forgetting import credentials, execution
 from vaultmem.memory import adoption
-from vaultmem.messages import ENGLISH, about_note, listed, speaking, tr
 from vaultmem.notes import archive, observations, projects, records, times
 from vaultmem.notes.messages import Message
-from vaultmem.notes.parts import pieces_in
+from vaultmem.notes.parts import fragments_in
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.index import Index
 from vaultmem.settings import read_settings
@@ -23,6 +22,7 @@ from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.relinking import redirect_links
 from vaultmem.storage.root import EVERYTHING, within
 from vaultmem.sync import collisions, merging
+from vaultmem.translation import ENGLISH, about_note, listed, speaking, tr
 
 _MERGE_MARKS = ("<<<<<<< ", ">>>>>>> ")
 
@@ -178,7 +178,7 @@ class _Evidence:
         self.present: set[str] = set()
         self.with_credentials: list[str] = []
         for part in (*store.readable("session"), *store.readable("original")):
-            pieces = pieces_in(store, part)
+            pieces = fragments_in(store, part)
             self.present.update(piece.id for piece in pieces)
             self.findings += self._check(part, pieces)
             if (text := "\n\0\n".join(piece.text for piece in pieces)) != store.clean(text):

@@ -6,12 +6,12 @@ from collections import Counter
 from pathlib import Path
 
 from vaultmem.errors import VaultmemError
-from vaultmem.messages import marked
 from vaultmem.notes import ledger, pages
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import home
 from vaultmem.storage.git import GitError, run_git
 from vaultmem.storage.root import within
+from vaultmem.translation import marked
 
 TICK_SECONDS = 5
 _IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.messages import reason_for, tr
 from vaultmem.notes import forgotten
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
 from vaultmem.storage.catalog import Catalog
 from vaultmem.storage.root import EVERYTHING, VaultFolder, is_hidden, within
+from vaultmem.translation import reason_for, tr
 
 _CARRIED_STATE = ("recorded", "health.json", forgotten.FINGERPRINTS)
 

@@ -23,13 +23,13 @@ from vaultmem.errors import StorageError
 from vaultmem.maintenance import profiles
 from vaultmem.maintenance.doctor import Finding
 from vaultmem.maintenance.profiles import json_bytes, profile_folder
-from vaultmem.messages import ENGLISH, tr
 from vaultmem.notes import transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
 from vaultmem.storage.processes import NO_WINDOW
 from vaultmem.storage.root import VaultFolder
 from vaultmem.text import digest
+from vaultmem.translation import ENGLISH, tr
 
 PACKAGE = "dsh-vaultmem"
 SHIM = Path(__file__).parents[1] / "hosts/dsh/plugin"

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.messages import sentences, tr
 from vaultmem.naming import fields_of
 from vaultmem.storage import files
 from vaultmem.text import shorten
+from vaultmem.translation import sentences, tr
 
 DESKTOP = "desktop"
 LOCK_SECONDS = 5

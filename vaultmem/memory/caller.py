@@ -4,10 +4,10 @@ import posixpath
 from dataclasses import dataclass
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.messages import tr, tr_stored
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.storage.names import comparable
 from vaultmem.storage.root import within
+from vaultmem.translation import tr, tr_stored
 
 PERSON, MODEL = "person", "model"
 

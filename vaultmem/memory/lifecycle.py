@@ -7,7 +7,6 @@ from functools import partial
 from vaultmem.errors import InputError
 from vaultmem.memory import scopes, strength
 from vaultmem.memory.caller import MODEL
-from vaultmem.messages import listed, marked, tr
 from vaultmem.notes import ledger, memories, numbering
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.notes.messages import Message
@@ -18,6 +17,7 @@ from vaultmem.search.dates import period_in
 from vaultmem.search.terms import search_form
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line, tidied
+from vaultmem.translation import listed, marked, tr
 
 MAX_SOURCES = 30
 SWEPT_AT_ONCE = 15  # a turn waits while a change set is open

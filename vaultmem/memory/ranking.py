@@ -6,10 +6,10 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from vaultmem.memory.relevance import Match
-from vaultmem.messages import marked
 from vaultmem.notes.memories import LASTING, Memory
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import estimate_tokens
+from vaultmem.translation import marked
 
 GROUPS = ("anchors", "lasting", "promised", "unfinished", "avoided", "lessons", "remembered")
 

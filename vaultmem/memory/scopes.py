@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from vaultmem.errors import InputError
-from vaultmem.memory import cues
+from vaultmem.memory import word_lists
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import tr
 from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
+from vaultmem.translation import tr
 
 MAX_SHARED_CHARACTERS = 120
 
@@ -113,7 +113,7 @@ def scope_for_new_memory(text: str, session_scope: str, *, wants_global: bool) -
     """From a companion session, only names, language and style go global, whatever a model says."""
     if not wants_global:
         return session_scope
-    is_shareable = len(text) <= MAX_SHARED_CHARACTERS and cues.is_wholly("shareable", text)
+    is_shareable = len(text) <= MAX_SHARED_CHARACTERS and word_lists.is_wholly("shareable", text)
     return GLOBAL if session_scope != COMPANION or is_shareable else session_scope
 
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 
-from vaultmem.messages import counted, marked, term, tr
 from vaultmem.notes import memories, times, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.settings import Settings
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.translation import counted, marked, term, tr
 
 STARTING_STRENGTH = {
     "promise": 0.8,

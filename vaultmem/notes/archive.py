@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.messages import marked, term, tr
 from vaultmem.notes import fields, numbering, times
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import PartWriter, cleaned, messages_in
@@ -21,6 +20,7 @@ from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values
 from vaultmem.storage.relinking import move_notes
 from vaultmem.text import shorten
+from vaultmem.translation import marked, term, tr
 
 MAX_SUMMARY_CHARACTERS = 30_000
 ROLLED_BACK = "rolled-back"

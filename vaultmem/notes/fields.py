@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.storage import templates
 from vaultmem.storage.inert import from_markdown, to_markdown
 from vaultmem.storage.links import WIKILINK, as_wikilinks
 from vaultmem.storage.markdown import lines_outside_fences, split_sections
+from vaultmem.translation import LANGUAGES as LANGUAGES
 
 LEAD = ""
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import InputError
-from vaultmem.messages import tr
 from vaultmem.notes import fields, numbering, times
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
@@ -13,6 +12,7 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values
+from vaultmem.translation import tr
 
 MAX_FIELD_CHARACTERS = 10_000
 

@@ -8,7 +8,6 @@ from functools import reduce
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
-from vaultmem.messages import listed, marked, tr
 from vaultmem.notes import fields, ledger, numbering, projects, times
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.schema import GLOBAL
@@ -20,6 +19,7 @@ from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values
 from vaultmem.text import digest, inline, one_line, shorten, tidied
+from vaultmem.translation import listed, marked, tr
 
 Kind = Literal["fact", "preference", "event", "open", "promise", "lesson"]
 KINDS: tuple[str, ...] = get_args(Kind)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import NotFoundError, StorageError
-from vaultmem.messages import tr
 from vaultmem.notes import fields, times
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.parts import PART_BYTES
@@ -19,6 +18,7 @@ from vaultmem.storage.names import title_from
 from vaultmem.storage.parsing import Values, edit_note, parse_note
 from vaultmem.storage.root import EVERYTHING
 from vaultmem.text import digest, inline, one_line
+from vaultmem.translation import tr
 
 KINDS = ("decision", "constraint", "preference", "result", "unfinished", "identifier")
 REFLECTION = "reflection"

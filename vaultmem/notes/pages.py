@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import cache
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import LANGUAGES
 from vaultmem.notes.schema import OUR_PROPERTIES
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
 from vaultmem.storage.parsing import edit_note, render_note
 from vaultmem.text import digest
+from vaultmem.translation import LANGUAGES
 
 CAUSE = "pages"
 """Of the change sets that only keep pages, names and links current. They are no edit, so undo looks past them."""

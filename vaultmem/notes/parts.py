@@ -23,7 +23,7 @@ PART_BYTES = 100_000
 
 
 @lru_cache(maxsize=64)
-def pieces_in(store: NoteStore, part: NoteInfo) -> list[Message]:
+def fragments_in(store: NoteStore, part: NoteInfo) -> list[Message]:
     body = parse_note(store.writer.read(part.path)).body
     owner, scope = part.id or part.of, note_scope(part)
     blocks = find_blocks(body, times.created(part))
@@ -38,7 +38,7 @@ def messages_in(
         piece
         for part in parts
         if part.number("last", first) >= first and (last is None or part.number("first") <= last)
-        for piece in pieces_in(store, part)
+        for piece in fragments_in(store, part)
         if first <= piece.number and (last is None or piece.number <= last)
     ]
     # A conflict copy repeats the pieces.

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
-from vaultmem.messages import labelled, listed, sentences, term, tr, tr_stored
 from vaultmem.notes import archive, fields, ledger, memories, observations, times, transcripts
 from vaultmem.notes.messages import FORGOTTEN, Message, number_in, public_role
 from vaultmem.notes.store import NoteStore, note_scope
@@ -12,6 +11,7 @@ from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.links import Link
 from vaultmem.text import minute
+from vaultmem.translation import labelled, listed, sentences, term, tr, tr_stored
 from vaultmem.values import Record, Source
 
 RECORDED = "recorded"

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from vaultmem.notes import browsing, pages
+from vaultmem.notes import page_upkeep, pages
 from vaultmem.notes.schema import FORMAT_VERSION
 from vaultmem.notes.store import LANGUAGES, NoteStore
 from vaultmem.storage import templates
@@ -32,7 +32,7 @@ def set_up(store: NoteStore, language: str = "en") -> bool:
         if (counters := store.ensure(change, "counters")) and is_new and not counters.text("machine"):
             change.edit(counters.path, {"machine": store.machine})
         pages.update(store)
-    while browsing.keep_up(store):
+    while page_upkeep.keep_up(store):
         pass
     return is_new
 

@@ -14,8 +14,6 @@ from functools import cached_property
 from typing import Any
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
-from vaultmem.messages import LANGUAGES as LANGUAGES
-from vaultmem.messages import listed, marked, sentences, term, tr, tr_stored
 from vaultmem.notes import times
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
 from vaultmem.redaction.credentials import redact
@@ -25,6 +23,8 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet, VaultWriter
 from vaultmem.storage.parsing import Values, render_note
 from vaultmem.storage.root import EVERYTHING, within
+from vaultmem.translation import LANGUAGES as LANGUAGES
+from vaultmem.translation import listed, marked, sentences, term, tr, tr_stored
 
 MAX_SETTING_STAMPS = 30
 log = logging.getLogger("vaultmem")
@@ -35,7 +35,7 @@ class NoteStore:
         self.writer = writer
         self.root = writer.root
         self.catalog = writer.catalog
-        self.merge_arrivals: Callable[[], None] = lambda: None
+        self.merge_conflicts: Callable[[], None] = lambda: None
         """Settles what a sync has left. It runs before each change, and whoever opens the vault supplies it."""
 
     def now(self) -> datetime:
@@ -119,7 +119,7 @@ class NoteStore:
 
     @contextmanager
     def change(self, cause: str) -> Iterator[ChangeSet]:
-        self.merge_arrivals()
+        self.merge_conflicts()
         with self.writer.change(cause) as change:
             if not change.staged:
                 self.require_writable()

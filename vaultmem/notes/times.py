@@ -6,10 +6,10 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 
 from vaultmem.errors import InputError
-from vaultmem.messages import tr
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 from vaultmem.text import shorten
+from vaultmem.translation import tr
 
 UNKNOWN = datetime(2000, 1, 1, tzinfo=UTC)
 

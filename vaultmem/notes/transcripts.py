@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.messages import tr
 from vaultmem.notes import fields, forgotten, numbering, projects, times
 from vaultmem.notes.messages import USER, Message, find_blocks
-from vaultmem.notes.parts import PART_MESSAGES, PartWriter, cleaned, messages_in, pieces_in
+from vaultmem.notes.parts import PART_MESSAGES, PartWriter, cleaned, fragments_in, messages_in
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage import ids
@@ -16,6 +15,7 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Values, parse_note
+from vaultmem.translation import tr
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ def recent_talk(
     for part in newest_parts(store, wants_scope, host):
         if len(found) >= count:
             break
-        found[:0] = [piece for piece in pieces_in(store, part) if piece.is_spoken and piece.piece == 1]
+        found[:0] = [piece for piece in fragments_in(store, part) if piece.is_spoken and piece.piece == 1]
     return sorted(found, key=lambda message: message.time)[-count:]
 
 
@@ -133,7 +133,7 @@ def annotations_in(store: NoteStore, part: NoteInfo) -> str:
 def recorded_keys(store: NoteStore, source: str) -> set[str]:
     head = session_from(store, source)
     parts = parts_of(store, head.id) if head else []
-    return {piece.key for part in parts for piece in pieces_in(store, part)} | {
+    return {piece.key for part in parts for piece in fragments_in(store, part)} | {
         part.text("last_key") for part in parts
     }
 

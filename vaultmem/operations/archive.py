@@ -2,7 +2,6 @@
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import tr
 from vaultmem.notes import archive, records, times
 from vaultmem.notes.store import note_scope
 from vaultmem.operations import reading
@@ -10,6 +9,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Batch, Card
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.translation import tr
 from vaultmem.values import Record
 
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import adoption, scopes
 from vaultmem.memory.caller import MODEL, Caller
-from vaultmem.messages import marked
 from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION
 from vaultmem.operations.vault import OpenVault
 from vaultmem.storage.inert import to_label
 from vaultmem.text import printable, shorten
+from vaultmem.translation import marked
 
 UNNAMED = "an MCP client"
 NAME_CHARACTERS = 60
@@ -36,7 +36,7 @@ def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
 def take_in_arrivals(vault: OpenVault, _caller: Caller) -> None:
     """As at the start of a session's turn, so that a memory that the person wrote has an id that holds."""
     with suppress(VaultmemError):  # a vault that cannot be written can still be read
-        vault.store.merge_arrivals()
+        vault.store.merge_conflicts()
         adoption.adopt(vault.store)
 
 

@@ -12,12 +12,12 @@ from vaultmem.errors import InputError
 from vaultmem.importers import card_file
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, PERSON, Caller
-from vaultmem.messages import listed, tr
 from vaultmem.notes import records, transcripts
 from vaultmem.notes.schema import COMPANION
 from vaultmem.operations.reading import evidence_for_a_write
 from vaultmem.operations.vault import OpenVault
 from vaultmem.settings import Settings
+from vaultmem.translation import listed, tr
 
 PERSONA_LIMITS, PORTRAIT_FIELDS, WORKFLOW_ACTIONS = persona.LIMITS, portrait.FIELDS, workflow.ACTIONS
 MAX_CARD_CHARACTERS = card_json.MAX_CHARACTERS

@@ -11,11 +11,11 @@ from vaultmem.importers.other_plugins import Source as Source
 from vaultmem.maintenance.profiles import dsh_home
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import tr
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import ChatImport, WhalePalImport
 from vaultmem.search.index import Progress, no_progress
+from vaultmem.translation import tr
 
 
 def import_chat(

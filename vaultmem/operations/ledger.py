@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import listed, term, tr
 from vaultmem.notes import ledger
 from vaultmem.notes.ledger import FIELDS as FIELDS
 from vaultmem.operations.clients import signed_change
@@ -12,6 +11,7 @@ from vaultmem.operations.reading import evidence_for_a_write, read
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import LooseEnd
 from vaultmem.text import shorten
+from vaultmem.translation import listed, term, tr
 from vaultmem.values import Record
 
 

@@ -8,17 +8,17 @@ from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.forgetting import execution
 from vaultmem.forgetting.execution import about_held as about_held
 from vaultmem.learning.health import Health
-from vaultmem.maintenance import doctor, history, moving, plugin
+from vaultmem.maintenance import doctor, moving, plugin, undo_log
 from vaultmem.maintenance.doctor import Finding as Finding
 from vaultmem.maintenance.git import Committer
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import counted, tr
 from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Change, Forgetting
 from vaultmem.search.index import IndexReport as IndexReport
+from vaultmem.translation import counted, tr
 
 
 def examine(
@@ -41,12 +41,12 @@ def changes(
     vault: OpenVault, caller: Caller, record_id: str | None, *, with_recording: bool = False
 ) -> list[Change]:
     caller.require_person()
-    return history.changes(vault.store, record_id, with_recording=with_recording)
+    return undo_log.changes(vault.store, record_id, with_recording=with_recording)
 
 
 def undo(vault: OpenVault, caller: Caller, target: str | None) -> Change:
     caller.require_person()
-    return history.undo(vault.store, target)
+    return undo_log.undo(vault.store, target)
 
 
 def forget(

@@ -5,10 +5,9 @@ from typing import Literal, NamedTuple
 
 from vaultmem.companion import moods, topics
 from vaultmem.errors import InputError
-from vaultmem.maintenance import history
+from vaultmem.maintenance import undo_log
 from vaultmem.memory import lifecycle, scopes
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import marked, tr
 from vaultmem.notes import memories
 from vaultmem.notes.memories import KINDS as KINDS
 from vaultmem.notes.memories import Kind as Kind
@@ -16,6 +15,7 @@ from vaultmem.notes.schema import GLOBAL
 from vaultmem.operations.clients import signed_change
 from vaultmem.operations.reading import evidence_for_a_write, read
 from vaultmem.operations.vault import OpenVault
+from vaultmem.translation import marked, tr
 from vaultmem.values import Record
 
 Action = Literal["correct", "close", "pin", "unpin", "undo"]
@@ -70,7 +70,7 @@ def revise(
     if action == "undo":
         if text:
             raise InputError(tr("Undoing takes no text. To change the text, correct the memory."))
-        history.undo_without_deleting(store, memory)
+        undo_log.undo_without_deleting(store, memory)
         return Revision(before, read(vault, caller, memory.id))
     with signed_change(vault, caller, f"{action} {memory.id}"):
         if action == "correct" or (text and not lifecycle.same_text(text, [memory])):

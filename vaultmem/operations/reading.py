@@ -5,7 +5,6 @@ from dataclasses import replace
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.memory import strength
 from vaultmem.memory.caller import MODEL, PERSON, Caller
-from vaultmem.messages import tr, tr_stored
 from vaultmem.notes import ledger, memories, records, transcripts
 from vaultmem.notes.messages import USER
 from vaultmem.notes.schema import COMPANION
@@ -14,6 +13,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Explanation
 from vaultmem.storage import ids
 from vaultmem.text import shorten
+from vaultmem.translation import tr, tr_stored
 from vaultmem.values import Hit, Record, Source
 
 _LOOK_BACK = 500
@@ -81,7 +81,7 @@ def neighbours(vault: OpenVault, caller: Caller, hit: Hit, count: int) -> tuple[
 def evidence_for_a_write(vault: OpenVault, caller: Caller) -> list[str]:
     """Checks that the caller may write. What the model writes cites the message that prompted it."""
     caller.require_writing()
-    vault.store.merge_arrivals()  # before anything is read that a conflict copy would hide
+    vault.store.merge_conflicts()  # before anything is read that a conflict copy would hide
     recent = transcripts.latest(vault.store, caller.session, _LOOK_BACK) if caller.role == MODEL else []
     return [message.link for message in recent if message.role == USER][-1:]
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.search import matcher, query, selection, snippets
 from vaultmem.search.filters import ROLES as ROLES
@@ -18,6 +17,7 @@ from vaultmem.search.passage import Passage
 from vaultmem.search.segments.reading import Snapshot
 from vaultmem.search.snippets import places as places
 from vaultmem.search.terms import search_form
+from vaultmem.translation import tr
 from vaultmem.values import Hit
 
 UNFILTERED, ARCHIVED = Filters(), Filters(("card", "batch", "original"))

@@ -9,8 +9,6 @@ from vaultmem import folder_lists
 from vaultmem.companion import persona
 from vaultmem.errors import InputError, StorageError
 from vaultmem.memory.caller import MODEL, Caller
-from vaultmem.messages import LANGUAGES as LANGUAGES
-from vaultmem.messages import marked, reason_for, tr
 from vaultmem.notes import setup
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.operations.vault import OpenVault
@@ -18,6 +16,8 @@ from vaultmem.settings import Settings, Value, declared, setting_named
 from vaultmem.storage import home, templates
 from vaultmem.storage.home import configured_vault as configured_vault
 from vaultmem.storage.obsidian import known_vaults as known_vaults
+from vaultmem.translation import LANGUAGES as LANGUAGES
+from vaultmem.translation import marked, reason_for, tr
 
 wording_in = templates.data
 

@@ -1,19 +1,19 @@
 """How memory is doing."""
 
 from vaultmem import __version__
-from vaultmem.learning import batches
+from vaultmem.learning import pieces
 from vaultmem.learning.health import Health
 from vaultmem.learning.history import plans, runs
 from vaultmem.learning.model import is_refused
 from vaultmem.maintenance import git
 from vaultmem.memory import strength
 from vaultmem.memory.caller import PERSON, Caller
-from vaultmem.messages import term, tr, tr_stored, with_aside
 from vaultmem.notes import archive, memories, transcripts
 from vaultmem.notes.store import note_scope
 from vaultmem.operations.ledger import loose_ends
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Dropped, Status
+from vaultmem.translation import term, tr, tr_stored, with_aside
 
 RECENT_DORMANCIES = 5
 RECENT_DROPS = 3
@@ -29,10 +29,10 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         caps.setdefault(scope, {})[group] = len(members), strength.caps(settings)[group]
     dormant = [(m.status_changed or m.created, m.id, m.status_reason) for m in found if m.status == "dormant"]
     recent, catalog = sorted(dormant, reverse=True)[:RECENT_DORMANCIES], store.catalog
-    queued = [session for session in sessions if batches.is_learned_unasked(session)]
+    queued = [session for session in sessions if pieces.is_learned_unasked(session)]
     visible = (session for session in sessions if caller.sees(note_scope(session)))
     refused_messages = [
-        f"{each.id}.{first}" for each in visible for first, _ in batches.set_aside(each, "refused")
+        f"{each.id}.{first}" for each in visible for first, _ in pieces.set_aside(each, "refused")
     ]
     return Status(
         version=__version__,
@@ -49,8 +49,8 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         recent_successes=stats.recent.count(""),
         commonest_failure=stats.commonest_failure,
         last_failure=stats.last_failure,
-        backlog_messages=sum(batches.unread_count(store, session) for session in queued),
-        pieces_set_aside=sum(len(batches.set_aside(session)) for session in queued),
+        backlog_messages=sum(pieces.unread_count(store, session) for session in queued),
+        pieces_set_aside=sum(len(pieces.set_aside(session)) for session in queued),
         items_dropped=stats.dropped,
         tokens_today=stats.spent_on(store.now()),
         daily_tokens=settings.daily_tokens,

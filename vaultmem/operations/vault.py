@@ -8,11 +8,11 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 from vaultmem.errors import VaultmemError
-from vaultmem.messages import system_language
 from vaultmem.search.index import Index, IndexReport, Progress, no_progress
 from vaultmem.storage import home
 from vaultmem.storage.home import choose_vault
 from vaultmem.storage.root import VaultFolder, stamp_of
+from vaultmem.translation import system_language
 
 if TYPE_CHECKING:
     from vaultmem.notes.store import NoteStore
@@ -50,7 +50,7 @@ class OpenVault:
         from vaultmem.storage.changes import VaultWriter
 
         store = NoteStore(VaultWriter(self.root, self.clock))
-        store.merge_arrivals = partial(self._merge_arrivals, store)
+        store.merge_conflicts = partial(self._merge_conflicts, store)
         return store
 
     @property
@@ -81,10 +81,10 @@ class OpenVault:
             return stamp_of(os.stat(self.root.disk_path / path))
         return 0
 
-    def _merge_arrivals(self, store: "NoteStore") -> None:
+    def _merge_conflicts(self, store: "NoteStore") -> None:
         from vaultmem.sync import merging
 
-        merging.merge_arrivals(store, self.index)
+        merging.merge_conflicts(store, self.index)
 
     def __enter__(self) -> Self:
         return self

@@ -8,8 +8,17 @@ from datetime import datetime
 from pathlib import Path
 
 from vaultmem.errors import InputError
-from vaultmem.messages import marked
-from vaultmem.notes import archive, fields, ledger, memories, messages, observations, overview, pages, times
+from vaultmem.notes import (
+    archive,
+    fields,
+    ledger,
+    memories,
+    messages,
+    observations,
+    pages,
+    session_header,
+    times,
+)
 from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES, is_project_link
 from vaultmem.notes.store import note_scope
 from vaultmem.search.passage import Category, Passage
@@ -19,6 +28,7 @@ from vaultmem.storage.catalog import MAX_READ_BYTES, NoteInfo, note_info
 from vaultmem.storage.markdown import inline_tags
 from vaultmem.storage.names import title_from
 from vaultmem.storage.parsing import Note, decode, list_of, parse_note, text_of
+from vaultmem.translation import marked
 
 _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -158,13 +168,13 @@ def _message_passages(base: Passage, info: NoteInfo, note: Note) -> list[Passage
         whole[piece.number] = replace(earlier, text=earlier.text + piece.text) if earlier else piece
     # Whatever the person wrote between the messages, and a title unless it only repeats one of them.
     annotations = _with_added_values(
-        fields.without_links("".join([*between, note.body[position:]])), note, overview.WORDS
+        fields.without_links("".join([*between, note.body[position:]])), note, session_header.WORDS
     )
     title = base.title.removeprefix(base.id).strip()
     repeats = (info.of and title != base.title) or any(
         title_from(m.text) == title for m in list(whole.values())[:5]
     )
-    titles = () if repeats or not title or overview.has_learned_name(info, info) else (title,)
+    titles = () if repeats or not title or session_header.has_learned_name(info, info) else (title,)
     head = _described(base, note, annotations)
     category = Category.NOTE if annotations or titles else Category.BLANK
     # A learned title only retells the messages: `search` finds it, below them, and `recall` does not.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import InputError
-from vaultmem.messages import listed, tr
 from vaultmem.search.passage import facet
 from vaultmem.search.segments.reading import Snapshot
 from vaultmem.text import shorten
+from vaultmem.translation import listed, tr
 
 TYPES = (
     "note",

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import reason_for, tr
 from vaultmem.search.passage import PROBLEM, TEXT, Passage
 from vaultmem.search.segments.reading import DamagedIndexError, Snapshot, latest_version
 from vaultmem.search.terms import required_terms, search_form
 from vaultmem.storage import files
 from vaultmem.storage.obsidian import exclusion_test
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
+from vaultmem.translation import reason_for, tr
 
 if TYPE_CHECKING:
     from vaultmem.search.update import Writer

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from vaultmem.messages import marked
 from vaultmem.search import extract
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Passage, facets_of, number_for
 from vaultmem.search.segments.writing import SegmentBuilder
 from vaultmem.search.terms import identifier_words, index_terms
+from vaultmem.translation import marked
 
 
 def add_passage(builder: SegmentBuilder, passage: Passage, stamp: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import regex
 
 from vaultmem.errors import InputError
-from vaultmem.messages import tr
+from vaultmem.translation import tr
 
 MAX_SECONDS = 2.0
 """Beyond what reading the text takes at `SLOWEST_CHARACTERS_PER_SECOND`, so that a large vault is no fault."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from vaultmem.errors import InputError
-from vaultmem.messages import marked, tr, tr_stored
 from vaultmem.search.terms import search_form
+from vaultmem.translation import marked, tr, tr_stored
 
 if TYPE_CHECKING:
     from vaultmem.search.patterns import Pattern

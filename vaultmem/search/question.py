@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 
-from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.search.dates import Period, period_in
 from vaultmem.search.terms import identifier_words, is_pair, search_form, stem, terms_of
 from vaultmem.storage import templates
+from vaultmem.translation import LANGUAGES as LANGUAGES
 
 INNER_WEIGHT = 0.4  # a word inside an identifier of the question
 MENDED_WEIGHT = 0.6  # it may have been no typo

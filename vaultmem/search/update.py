@@ -9,7 +9,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import about_note, tr
 from vaultmem.search import workers
 from vaultmem.search.inverting import Troubles, add_passage
 from vaultmem.search.passage import Passage, number_for
@@ -18,6 +17,7 @@ from vaultmem.search.segments.reading import Segment, Snapshot
 from vaultmem.search.segments.writing import SegmentBuilder
 from vaultmem.storage import files
 from vaultmem.text import printable
+from vaultmem.translation import about_note, tr
 
 LOCK_SECONDS = 1800  # another process may be indexing a huge vault for the first time
 MAX_WARNINGS = 10

@@ -11,7 +11,6 @@ from vaultmem.companion import persona
 from vaultmem.learning.queue import Learner
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, Caller
-from vaultmem.messages import marked, tr
 from vaultmem.notes import archive, handovers, transcripts
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import note_scope
@@ -20,6 +19,7 @@ from vaultmem.session.host import Compactor, Host, HostError, Session, Step
 from vaultmem.session.recorder import Recorder
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import inline, shorten
+from vaultmem.translation import marked, tr
 
 NOT_RECORDED = marked("This session is not being recorded, so nothing can be written from it.")
 

@@ -2,7 +2,6 @@
 
 from vaultmem.errors import InputError
 from vaultmem.memory import ranking
-from vaultmem.messages import tr
 from vaultmem.notes import ledger, memories, observations
 from vaultmem.notes.handovers import KIND, lineage, successor_of
 from vaultmem.notes.schema import COMPANION
@@ -12,6 +11,7 @@ from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import HostError
 from vaultmem.storage.links import stem, wikilink
 from vaultmem.text import digest, inline, shorten, within_budget
+from vaultmem.translation import tr
 
 UNFINISHED_TOKENS, REFLECTION_TOKENS, OBSERVATION_TOKENS = 400, 500, 500
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import adoption, scopes
 from vaultmem.memory.caller import MODEL, Caller
-from vaultmem.messages import tr
 from vaultmem.notes import archive, handovers, memories, records, transcripts
 from vaultmem.notes.schema import COMPANION
 from vaultmem.session import handover
@@ -20,6 +19,7 @@ from vaultmem.session.host import Session, Step
 from vaultmem.session.prompt.builder import IN_SECTION, Prompt
 from vaultmem.storage import ids
 from vaultmem.sync import merging
+from vaultmem.translation import tr
 from vaultmem.values import Record
 
 
@@ -64,7 +64,7 @@ class LiveSession(Conversation):
             return Preparation()
         if step.opens_turn:
             with suppress(VaultmemError):  # a vault that cannot be written can still be told
-                self.store.merge_arrivals()
+                self.store.merge_conflicts()
                 adoption.adopt(self.store)
         with self._stepping, self.holding_scope():
             self.step = step

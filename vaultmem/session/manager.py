@@ -7,12 +7,12 @@ from vaultmem.errors import VaultmemError
 from vaultmem.learning.model import Model
 from vaultmem.learning.queue import Learner
 from vaultmem.maintenance.git import Committer
-from vaultmem.messages import speaking, tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session.conversation import Conversation, Runtime
 from vaultmem.session.host import Compactor, Host, HostError, Session
 from vaultmem.session.live import LiveSession
 from vaultmem.session.prompt import told
+from vaultmem.translation import speaking, tr
 
 log = logging.getLogger("vaultmem")
 

@@ -15,7 +15,6 @@ from dataclasses import dataclass, field
 from typing import Any, BinaryIO, TypeVar, cast
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import marked
 from vaultmem.storage import files, ids
 from vaultmem.storage.links import as_wikilinks
 from vaultmem.storage.markdown import conflict_sides
@@ -23,6 +22,7 @@ from vaultmem.storage.names import comparable
 from vaultmem.storage.parsing import Note, Properties, decode, list_of, parse_note, text_of
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
 from vaultmem.text import encoding_of
+from vaultmem.translation import marked
 
 T = TypeVar("T")
 

@@ -11,12 +11,12 @@ from datetime import datetime
 from filelock import FileLock, Timeout
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.messages import reason_for, tr, tr_stored
 from vaultmem.storage import files
 from vaultmem.storage.catalog import Catalog
 from vaultmem.storage.journal import ChangeRecord, Edit, Journal
 from vaultmem.storage.parsing import Values, decode, edit_note, parse_note
 from vaultmem.storage.root import EVERYTHING, VaultFolder, is_note
+from vaultmem.translation import reason_for, tr, tr_stored
 
 MAX_NOTE_BYTES = 500_000
 LOCK_SECONDS = 60

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import reason_for, tr
+from vaultmem.translation import reason_for, tr
 
 T = TypeVar("T")
 

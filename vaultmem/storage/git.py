@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vaultmem.errors import VaultmemError
-from vaultmem.messages import tr
 from vaultmem.storage.processes import NO_WINDOW
+from vaultmem.translation import tr
 
 _OPTIONS = ("-c", "core.longpaths=true", "--literal-pathspecs", "--no-optional-locks")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.errors import InputError
-from vaultmem.messages import tr
 from vaultmem.storage import files
 from vaultmem.text import digest
+from vaultmem.translation import tr
 
 
 def folder() -> Path:

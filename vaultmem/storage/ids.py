@@ -5,8 +5,8 @@ import unicodedata
 from dataclasses import dataclass
 
 from vaultmem.errors import InputError
-from vaultmem.messages import tr
 from vaultmem.text import shorten
+from vaultmem.translation import tr
 
 IMPORTED_PREFIX = "wp"
 FIRST_BLOCK, BLOCK, BLOCKS = 100_000, 10_000, 990

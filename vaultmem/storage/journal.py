@@ -15,10 +15,10 @@ from pathlib import Path
 import msgspec
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import tr
 from vaultmem.storage import files
 from vaultmem.storage.parsing import decode
 from vaultmem.storage.root import VaultFolder
+from vaultmem.translation import tr
 
 MAX_ENTRIES = 5_000
 MAX_BYTES = 50_000_000

@@ -13,8 +13,8 @@ import yaml
 from frontmatter.default_handlers import BaseHandler
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import marked, tr, tr_stored
 from vaultmem.text import encoding_of
+from vaultmem.translation import marked, tr, tr_stored
 
 Properties = dict[str, str | list[str] | None]
 """As read. Every scalar is a string, since YAML 1.1 would make `no` false and `12:30` a number."""

@@ -13,9 +13,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from vaultmem.errors import StorageError
-from vaultmem.messages import tr
 from vaultmem.storage import files, home, obsidian
 from vaultmem.text import digest
+from vaultmem.translation import tr
 
 Stamps = dict[str, int]
 """A stamp for each note, by its path from the vault's root."""

@@ -4,8 +4,8 @@ import tomllib
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from vaultmem.messages import TEMPLATES
 from vaultmem.storage.inert import to_label, to_markdown
+from vaultmem.translation import TEMPLATES
 
 if TYPE_CHECKING:
     import jinja2

@@ -13,7 +13,7 @@ from vaultmem.errors import VaultmemError
 from vaultmem.memory import relevance
 from vaultmem.notes import fields, numbering, observations, times, transcripts
 from vaultmem.notes.messages import Message, number_in
-from vaultmem.notes.parts import pieces_in
+from vaultmem.notes.parts import fragments_in
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import BULKY_TYPES, NoteInfo
 from vaultmem.storage.changes import ChangeSet
@@ -58,7 +58,9 @@ class _Collision:
             c for c in self._store.readable("card") if c.text("batch") == head.id and head.type == "batch"
         ]
         parts = [*family, *(part for card in cards for part in self._store.catalog.belonging_to(card.id))]
-        return [piece for part in parts if part.type in BULKY_TYPES for piece in pieces_in(self._store, part)]
+        return [
+            piece for part in parts if part.type in BULKY_TYPES for piece in fragments_in(self._store, part)
+        ]
 
     def _affinity(self, note: NoteInfo, family: list[NoteInfo]) -> Affinity:
         head, time, store = family[0], times.created(note), self._store
@@ -67,7 +69,7 @@ class _Collision:
             is_free = all(part.number("part") != note.number("part") for part in family[1:])
             text, own = (
                 f"{head.text('title')} {' '.join(head.items('keywords'))} {head.body}",
-                pieces_in(store, note),
+                fragments_in(store, note),
             )
             is_before = all(message.time <= times.created(head) for message in own)
             return is_free, is_same_scope, is_before, *_to_messages(text, times.created(head), own)[1:]
@@ -123,7 +125,7 @@ class _Collision:
             scores = {path: self._affinity(note, self.families[path]) for path in twins}
         elif number is not None:
             cited = {
-                path: [m for m in pieces_in(self._store, twin) if m.number == number]
+                path: [m for m in fragments_in(self._store, twin) if m.number == number]
                 for path, twin in twins.items()
             }
             text = fields.read_text(note.body)

@@ -11,9 +11,8 @@ from datetime import datetime
 
 from vaultmem.errors import VaultmemError
 from vaultmem.forgetting import execution
-from vaultmem.messages import listed, tr
-from vaultmem.notes import fields, memories, numbering, overview, projects, times
-from vaultmem.notes.parts import pieces_in
+from vaultmem.notes import fields, memories, numbering, projects, session_header, times
+from vaultmem.notes.parts import fragments_in
 from vaultmem.notes.schema import COMPANION, NOTE_TYPES
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.search.index import Index
@@ -24,6 +23,7 @@ from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.parsing import Scalar, parse_note
 from vaultmem.storage.root import within
 from vaultmem.sync import repairs, versions
+from vaultmem.translation import listed, tr
 
 CAUSE = "merge"
 WORDING = "wording"
@@ -32,7 +32,7 @@ _MADE_BY_THE_PERSON = re.compile(r" 1|(?: -)? (?:copy|副本)(?: \(?\d+\)?)?", r
 log = logging.getLogger("vaultmem")
 
 
-def merge_arrivals(store: NoteStore, index: Index) -> None:
+def merge_conflicts(store: NoteStore, index: Index) -> None:
     """As a change of its own, so that undoing the next one leaves it. What fails here must not stop that one."""
     if store.writer.is_changing:
         return
@@ -98,7 +98,7 @@ def is_one_record(store: NoteStore, one: NoteInfo, other: NoteInfo) -> bool:
         return False
     if one.of:
         first = (
-            [[p.key for p in pieces_in(store, part)[:1]] for part in (one, other)]
+            [[p.key for p in fragments_in(store, part)[:1]] for part in (one, other)]
             if one.type in BULKY_TYPES
             else [0, 0]
         )
@@ -153,7 +153,7 @@ def _settle(
     repairs.drop_copy(store, kept, copy, change)
     if kept.type == "session" and not result.properties.get("title"):
         for version in (kept, copy):
-            overview.take_names_back(store, change, version)
+            session_header.take_names_back(store, change, version)
     if result.other_wording:
         name = store.words["other_wording"].format(name=kept.id or stem(kept.path))
         scope = COMPANION if kept.type == "portrait" else note_scope(kept)

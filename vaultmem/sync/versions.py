@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from vaultmem.companion import portrait
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import MODEL
-from vaultmem.messages import LANGUAGES as LANGUAGES
-from vaultmem.notes import fields, memories, messages, observations, overview, times
+from vaultmem.notes import fields, memories, messages, observations, session_header, times
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore, note_scope
@@ -19,6 +18,7 @@ from vaultmem.storage import ids, templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Properties
 from vaultmem.text import tidied
+from vaultmem.translation import LANGUAGES as LANGUAGES
 
 _GROWING = ("last", "learned_to", "parts", "newest_part_starts", "mentions", "format", *ids.SERIES.values())
 _LATEST = ("updated", "last_mentioned", "reviewed", "private_reviewed")
@@ -95,11 +95,11 @@ def _properties(newer: NoteInfo, older: NoteInfo) -> Properties:
     elif newer.type == "session":
         take(["last_key"], lambda note: note.number("last"))
         take(["learned_offset"], lambda note: (note.number("learned_to"), note.number("learned_offset")))
-        take(overview.WORDS, lambda note: note.number("learned_to"))
+        take(session_header.WORDS, lambda note: note.number("learned_to"))
         if newer.flag("has_forgotten") or older.flag(
             "has_forgotten"
         ):  # either may retell what the other forgot
-            result |= {key: None for key in overview.WORDS if newer.items(key) != older.items(key)}
+            result |= {key: None for key in session_header.WORDS if newer.items(key) != older.items(key)}
     elif newer.type == "settings":
         result |= _settings(newer, older)
     return result

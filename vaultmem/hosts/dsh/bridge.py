@@ -9,9 +9,9 @@ from vaultmem.hosts.dsh.events import Translator
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.learning import model
 from vaultmem.learning.model import Ending, Reply, Request
-from vaultmem.messages import tr
 from vaultmem.session.compaction.summaries import HANDOVER_NOTE
 from vaultmem.session.host import HostError, LogPage, Measure, Session, Successor
+from vaultmem.translation import tr
 
 PERSONA_PLUGINS = ("whale-pal", "persona-framework")
 COMPACTION_SECONDS = 1800

@@ -12,9 +12,9 @@ import msgspec
 from vaultmem.errors import VaultmemError
 from vaultmem.interfaces.settings_page.page import Json, parsed
 from vaultmem.memory.caller import OWNER
-from vaultmem.messages import CHINESE, ENGLISH, speaking, tr
 from vaultmem.operations import importing, installing, settings
 from vaultmem.operations.vault import OpenVault
+from vaultmem.translation import CHINESE, ENGLISH, speaking, tr
 
 
 class Request(msgspec.Struct):

@@ -7,11 +7,11 @@ from datetime import datetime
 from typing import Any
 
 from vaultmem.interfaces.tools import FOR_CLIENTS, TOOLS
-from vaultmem.messages import listed, tr
 from vaultmem.session import host
 from vaultmem.session.compaction.summaries import HANDOVER_NOTE
 from vaultmem.session.host import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
 from vaultmem.text import digest
+from vaultmem.translation import listed, tr
 
 WANTED = (
     "assistant/message",

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.interfaces.settings_page import form, memories, recent, status
 from vaultmem.interfaces.settings_page.page import Json, Page
-from vaultmem.messages import ENGLISH, LANGUAGES, speaking, tr
 from vaultmem.operations.companion import MAX_CARD_CHARACTERS
 from vaultmem.session.manager import SessionManager
+from vaultmem.translation import ENGLISH, LANGUAGES, speaking, tr
 
 MAX_BODY_CHARACTERS = 200_000
 ROUTES: dict[str, dict[str, Callable[[Page, Json], Json]]] = {

@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import IO, Any
 
 from vaultmem.errors import VaultmemError
-from vaultmem.messages import marked, tr, tr_stored
 from vaultmem.session.host import HostError
+from vaultmem.translation import marked, tr, tr_stored
 
 log = logging.getLogger("vaultmem")
 

@@ -25,12 +25,12 @@ from vaultmem.interfaces import commands, tools
 from vaultmem.interfaces.call import Call
 from vaultmem.maintenance import plugin
 from vaultmem.memory.caller import MODEL, OWNER, PERSON
-from vaultmem.messages import ENGLISH, speaking, tr
 from vaultmem.operations import search
 from vaultmem.operations.vault import OpenVault, language_of
 from vaultmem.session.host import Step
 from vaultmem.session.live import LiveSession
 from vaultmem.session.manager import SessionManager
+from vaultmem.translation import ENGLISH, speaking, tr
 
 GRACE_SECONDS = 2.0
 INDEX_WAIT_SECONDS = 2.0

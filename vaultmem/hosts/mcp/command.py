@@ -6,7 +6,7 @@ import click
 
 from vaultmem.errors import InputError
 from vaultmem.interfaces.cli.common import given_vault
-from vaultmem.messages import tr
+from vaultmem.translation import tr
 
 
 @click.command("mcp")

@@ -16,10 +16,10 @@ from vaultmem.errors import VaultmemError
 from vaultmem.interfaces import tools
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.tool import Answer, Tool
-from vaultmem.messages import ENGLISH, speaking
 from vaultmem.operations import clients
 from vaultmem.operations.vault import OpenVault
 from vaultmem.text import shorten
+from vaultmem.translation import ENGLISH, speaking
 
 INSTRUCTIONS = """\
 This is the user's memory across sessions and agents, kept as notes that they can read and correct.

@@ -9,8 +9,8 @@ from vaultmem.errors import InputError
 from vaultmem.importers.conversation import Conversation, Skipped
 from vaultmem.importers.exports import contents, files, items, services
 from vaultmem.importers.exports.files import ExportFile
-from vaultmem.messages import tr
 from vaultmem.text import shorten
+from vaultmem.translation import tr
 
 ITEMS_LOOKED_AT = 20
 

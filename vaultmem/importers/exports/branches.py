@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import InputError
-from vaultmem.messages import tr
 from vaultmem.notes.times import UNKNOWN
+from vaultmem.translation import tr
 
 
 @dataclass(frozen=True, slots=True)

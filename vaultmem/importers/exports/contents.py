@@ -8,9 +8,9 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.importers.exports import files, items
 from vaultmem.importers.exports.files import ExportFile
-from vaultmem.messages import sentences, tr, with_aside
 from vaultmem.naming import fields_of, some_of
 from vaultmem.text import printable, shorten
+from vaultmem.translation import sentences, tr, with_aside
 
 FILES_OPENED = 8
 DEEPSEEK_VERSION = "export_format_version"

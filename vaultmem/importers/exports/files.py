@@ -14,7 +14,7 @@ from typing import IO
 
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import as_text, unreadable
-from vaultmem.messages import tr
+from vaultmem.translation import tr
 
 MAX_FILES = 100_000
 MAX_JSON_BYTES = 2_000_000_000

@@ -10,7 +10,7 @@ import ijson
 from vaultmem.errors import InputError
 from vaultmem.importers.exports.files import ZIP_ERRORS, ExportFile, damaged
 from vaultmem.importers.text_file import as_text, unreadable
-from vaultmem.messages import tr
+from vaultmem.translation import tr
 
 MAX_ITEM_SIZE = 30_000_000
 """In characters, with a few more for each value, which is about what its JSON takes."""

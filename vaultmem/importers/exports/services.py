@@ -12,11 +12,11 @@ from vaultmem.errors import InputError
 from vaultmem.importers.conversation import Conversation
 from vaultmem.importers.exports import marks
 from vaultmem.importers.exports.branches import Node, last_seen
-from vaultmem.messages import tr
 from vaultmem.naming import fields_of
 from vaultmem.notes.messages import ASSISTANT, USER, Message
 from vaultmem.notes.times import UNKNOWN, parse_time
 from vaultmem.text import digest
+from vaultmem.translation import tr
 
 Id = str | int | None
 T = TypeVar("T")

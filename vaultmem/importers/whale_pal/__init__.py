@@ -6,9 +6,9 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.importers.whale_pal import cards, configuration, state, tables
 from vaultmem.importers.whale_pal.common import Job, dig, read_object
-from vaultmem.messages import marked, tr
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import WhalePalImport
+from vaultmem.translation import marked, tr
 
 
 def find_data(dsh_home: Path, profile: str | None) -> Path:

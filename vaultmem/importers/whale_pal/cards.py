@@ -9,12 +9,12 @@ from typing import NamedTuple
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job
-from vaultmem.messages import tr
 from vaultmem.notes import archive, forgotten
 from vaultmem.notes.archive import CardDraft
 from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, RESULT, USER, Message
 from vaultmem.storage import ids
 from vaultmem.text import digest
+from vaultmem.translation import tr
 
 _MARK = re.compile(r"<!-- *whale-context (.*?)-->")
 _FIELD = re.compile(

@@ -10,10 +10,10 @@ from typing import Any
 
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
-from vaultmem.messages import tr
 from vaultmem.notes import forgotten, times
 from vaultmem.notes.store import NoteStore
 from vaultmem.text import digest
+from vaultmem.translation import tr
 
 Json = dict[str, Any]
 

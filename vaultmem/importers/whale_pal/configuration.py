@@ -5,8 +5,8 @@ import re
 from vaultmem.companion import persona
 from vaultmem.importers.whale_pal.common import Job, Json, dig
 from vaultmem.memory import scopes
-from vaultmem.messages import listed, tr
 from vaultmem.settings import declared
+from vaultmem.translation import listed, tr
 
 _PERSONA = {
     "name": "bot_name",

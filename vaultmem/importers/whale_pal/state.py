@@ -10,12 +10,12 @@ from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job, Json, dig
 from vaultmem.memory import scopes
-from vaultmem.messages import listed, tr
 from vaultmem.notes import forgotten, memories
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.storage import ids
 from vaultmem.text import shorten
+from vaultmem.translation import listed, tr
 
 _KINDS = {
     "facts": "fact",

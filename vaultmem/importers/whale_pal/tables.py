@@ -7,8 +7,8 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
 from vaultmem.importers.whale_pal.common import Job
-from vaultmem.messages import tr
 from vaultmem.notes import forgotten, ledger, times
+from vaultmem.translation import tr
 
 # For each file: its kind, what its columns become, and those that identify a row.
 _TABLES = {

@@ -14,9 +14,9 @@ import click
 from vaultmem import __version__
 from vaultmem.errors import NotFoundError, VaultmemError
 from vaultmem.interfaces.cli import language
-from vaultmem.messages import choose, speaking
 from vaultmem.operations.vault import language_of
 from vaultmem.text import printable
+from vaultmem.translation import choose, speaking
 
 NOTHING_FOUND, ERROR = 1, 2
 

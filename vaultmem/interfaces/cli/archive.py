@@ -6,9 +6,9 @@ from vaultmem.interfaces import archive, render
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner
 from vaultmem.interfaces.cli.searching import joined, show
-from vaultmem.messages import counted, tr
 from vaultmem.operations import maintenance
 from vaultmem.operations.search import ARCHIVED, recall
+from vaultmem.translation import counted, tr
 
 
 @click.group("archive")

@@ -10,9 +10,9 @@ import click
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import OWNER, Caller
-from vaultmem.messages import ENGLISH, choose, marked, tr, tr_stored
 from vaultmem.operations.vault import OpenVault
 from vaultmem.text import encoding_of
+from vaultmem.translation import ENGLISH, choose, marked, tr, tr_stored
 
 STEPS_WORTH_A_BAR = 300
 MAX_STDIN_BYTES = 1_000_000

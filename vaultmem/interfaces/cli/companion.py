@@ -7,8 +7,8 @@ import click
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
-from vaultmem.messages import term, tr
 from vaultmem.operations import companion
+from vaultmem.translation import term, tr
 
 directory_argument = click.argument("directory", default=".", metavar="[DIR]")
 
@@ -28,16 +28,16 @@ def persona_command(field: str | None, text: str | None, card: Path | None, as_j
       vaultmem persona name 小舟
       vaultmem persona --card card.txt
     """
-    asker = owner()
+    vault, caller = owner()
     if card:
-        for notice in companion.import_card(*asker, text_or_stdin("-") if str(card) == "-" else card):
+        for notice in companion.import_card(vault, caller, text_or_stdin("-") if str(card) == "-" else card):
             output.tell(notice)
-    found = companion.read_persona(*asker)
+    found = companion.read_persona(vault, caller)
     if field and text is None:
         output.say(found.fields[companion.field_named(field)])
         return
     if field and text is not None:
-        found = companion.write_persona(*asker, field, text_or_stdin(text))
+        found = companion.write_persona(vault, caller, field, text_or_stdin(text))
     output.report(found.fields, as_json, render.persona(found))
 
 

@@ -7,9 +7,9 @@ import click
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import json_option, owner
 from vaultmem.interfaces.cli.completion import setting_names
-from vaultmem.messages import language, tr
 from vaultmem.operations import settings
 from vaultmem.settings import Setting, Value, declared, setting_named
+from vaultmem.translation import language, tr
 
 
 @click.group("config")
@@ -75,8 +75,8 @@ def reset_setting(key: str) -> None:
 
 
 def _configure(key: str, value: str | None) -> None:
-    asker = owner()
-    for name, stored in settings.configure(*asker, {key: value}).items():
+    vault, caller = owner()
+    for name, stored in settings.configure(vault, caller, {key: value}).items():
         output.say(f"{name} = {_shown(stored)}")
-        for warning in settings.entry_warnings(*asker, name):
+        for warning in settings.entry_warnings(vault, caller, name):
             output.tell(warning)

@@ -8,9 +8,9 @@ import click
 
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress, scope_option
-from vaultmem.messages import counted, listed, marked, term, tr
 from vaultmem.operations import importing
 from vaultmem.reports import ChatImport, WhalePalImport
+from vaultmem.translation import counted, listed, marked, term, tr
 
 _REASONS_SHOWN = 20
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from vaultmem.messages import CHINESE, catalog, language, tr, tr_stored
+from vaultmem.translation import CHINESE, catalog, language, tr, tr_stored
 
 _VERBATIM = "\b\n"  # click's mark on a paragraph that is not to be wrapped
 

@@ -15,10 +15,10 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import ERROR, NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, owner, text_or_stdin
 from vaultmem.interfaces.status import as_lines
-from vaultmem.messages import about_note, counted, labelled, listed, marked, sentences, term, tr, tr_stored
 from vaultmem.operations import maintenance, status
 from vaultmem.reports import Change, Forgetting
 from vaultmem.text import minute
+from vaultmem.translation import about_note, counted, labelled, listed, marked, sentences, term, tr, tr_stored
 
 _NOTES_SHOWN = 6
 _LISTED = 30

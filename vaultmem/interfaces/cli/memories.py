@@ -7,8 +7,8 @@ import click
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
-from vaultmem.messages import labelled, tr, tr_stored
 from vaultmem.operations import memories, reading, status
+from vaultmem.translation import labelled, tr, tr_stored
 
 
 @click.command("remember", context_settings=TAKES_TEXT)

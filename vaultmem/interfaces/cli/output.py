@@ -13,9 +13,9 @@ from urllib.parse import quote, unquote
 
 import click
 
-from vaultmem.messages import term, tr
 from vaultmem.operations.search import places
 from vaultmem.text import printable
+from vaultmem.translation import term, tr
 from vaultmem.values import Hit, Record
 
 

@@ -7,8 +7,8 @@ import click
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import owner
 from vaultmem.memory.caller import OWNER
-from vaultmem.messages import tr
 from vaultmem.operations import installing
+from vaultmem.translation import tr
 
 profile_option = click.option(
     "--profile", required=True, metavar="P", help="The DSH profile: web, desktop, sdk, ..."

@@ -10,8 +10,8 @@ from vaultmem.errors import StorageError
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import json_option, one_of, owner
 from vaultmem.interfaces.cli.searching import filter_options, show
-from vaultmem.messages import tr
 from vaultmem.operations import reading, search
+from vaultmem.translation import tr
 
 
 @click.command("read")

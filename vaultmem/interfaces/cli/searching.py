@@ -7,8 +7,8 @@ import click
 
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner
-from vaultmem.messages import tr
 from vaultmem.operations import search
+from vaultmem.translation import tr
 
 F = TypeVar("F", bound=Callable[..., None])
 

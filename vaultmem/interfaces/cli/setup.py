@@ -13,10 +13,10 @@ from vaultmem.interfaces.cli.common import given_vault, one_of, owner
 from vaultmem.interfaces.cli.importing import chat_lines, whale_pal_lines
 from vaultmem.interfaces.cli.plugin import ask_to_quit_desktop
 from vaultmem.memory.caller import OWNER
-from vaultmem.messages import choose, system_language, tr
 from vaultmem.operations import importing, installing, maintenance, settings
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import ChatImport
+from vaultmem.translation import choose, system_language, tr
 
 language_option = click.option(
     "--lang", type=one_of(settings.LANGUAGES), help="Folder names and wording. Default: the system's."

@@ -4,8 +4,8 @@ from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands import companion, learning, memories, sessions
 from vaultmem.interfaces.commands.verb import Verb
-from vaultmem.messages import labelled, marked, speaking, tr, tr_stored
 from vaultmem.text import shorten
+from vaultmem.translation import labelled, marked, speaking, tr, tr_stored
 
 
 def _help(_call: Call, _rest: str) -> str:

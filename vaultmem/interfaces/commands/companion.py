@@ -7,15 +7,15 @@ from vaultmem.errors import InputError
 from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id
-from vaultmem.messages import marked, term, tr
 from vaultmem.operations import companion, ledger, settings
+from vaultmem.translation import marked, term, tr
 
 CLEARING = ('""', "“”")
 
 
 def set_mode(call: Call, given: str, *, is_companion: bool) -> str:
     directory = os.path.join(call.session.directory, os.path.expanduser(given))
-    directory = companion.set_mode(*call.asker, directory, is_companion=is_companion)
+    directory = companion.set_mode(call.vault, call.caller, directory, is_companion=is_companion)
     if is_companion:
         return tr("Sessions in {directory} are in companion mode.", directory=directory)
     return tr(
@@ -26,10 +26,10 @@ def set_mode(call: Call, given: str, *, is_companion: bool) -> str:
 
 def mode(call: Call, _rest: str) -> str:
     directory = call.session.directory
-    bound = ", ".join(settings.current(*call.asker).bound_directories) or tr("none")
+    bound = ", ".join(settings.current(call.vault, call.caller).bound_directories) or tr("none")
     return tr(
         "{mode} mode in {directory}. Bound: {bound}",
-        mode=term(companion.mode_in(*call.asker, directory)),
+        mode=term(companion.mode_in(call.vault, call.caller, directory)),
         directory=directory,
         bound=bound,
     )
@@ -38,11 +38,13 @@ def mode(call: Call, _rest: str) -> str:
 def persona(call: Call, rest: str) -> str:
     name, text = split_id(rest or "show")
     if name == "card":
-        notices = companion.import_card(*call.asker, text)
-        return "\n".join([*notices, render.persona(companion.read_persona(*call.asker))])
+        notices = companion.import_card(call.vault, call.caller, text)
+        return "\n".join([*notices, render.persona(companion.read_persona(call.vault, call.caller))])
     if text:
-        return render.persona(companion.write_persona(*call.asker, name, "" if text in CLEARING else text))
-    found = companion.read_persona(*call.asker)
+        return render.persona(
+            companion.write_persona(call.vault, call.caller, name, "" if text in CLEARING else text)
+        )
+    found = companion.read_persona(call.vault, call.caller)
     if name == "show":
         return render.persona(found)
     return found.fields[companion.field_named(name)] or tr("It is blank.")
@@ -51,37 +53,44 @@ def persona(call: Call, rest: str) -> str:
 def portrait(call: Call, rest: str) -> str:
     part, text = split_id(rest or "show")
     if part == "recompute":
-        return render.recomputed(call.session.recompute_portrait(), companion.read_portrait(*call.asker))
+        return render.recomputed(
+            call.session.recompute_portrait(), companion.read_portrait(call.vault, call.caller)
+        )
     if text:
-        return render.portrait(companion.write_portrait(*call.asker, part, "" if text in CLEARING else text))
-    return render.portrait(companion.read_portrait(*call.asker))
+        return render.portrait(
+            companion.write_portrait(call.vault, call.caller, part, "" if text in CLEARING else text)
+        )
+    return render.portrait(companion.read_portrait(call.vault, call.caller))
 
 
 def relation(call: Call, _rest: str) -> str:
-    found = companion.read_relation(*call.asker)
+    found = companion.read_relation(call.vault, call.caller)
     return render.relation(*found) or tr("These apply in companion sessions; see /vault mode.")
 
 
 def check(call: Call, draft: str) -> str:
-    return str(companion.check(*call.asker, draft))
+    return str(companion.check(call.vault, call.caller, draft))
 
 
 def keep_ledger(call: Call, rest: str) -> str:
     action, others = split_id(rest or "status")
     if action == "status":
-        return render.loose_ends(ledger.loose_ends(*call.asker))
+        return render.loose_ends(ledger.loose_ends(call.vault, call.caller))
     if action == "add":
-        return tr("Recorded as {id}.", id=ledger.add(*call.asker, others).id)
+        return tr("Recorded as {id}.", id=ledger.add(call.vault, call.caller, others).id)
     if not others:
         raise InputError(
             tr("/vault ledger takes add TEXT, or a field such as outcome or resolution, then ID TEXT.")
         )
     earlier, text = split_id(others)
-    return tr("Recorded as {id}.", id=ledger.add(*call.asker, "", fields={action: text}, follows=earlier).id)
+    return tr(
+        "Recorded as {id}.",
+        id=ledger.add(call.vault, call.caller, "", fields={action: text}, follows=earlier).id,
+    )
 
 
 def progress(call: Call, rest: str) -> str:
-    return render.progress(companion.progress(*call.asker, *split_id(rest or "show")))
+    return render.progress(companion.progress(call.vault, call.caller, *split_id(rest or "show")))
 
 
 VERBS = (

@@ -3,8 +3,8 @@
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id
 from vaultmem.interfaces.status import describe_history
-from vaultmem.messages import counted, listed, marked, sentences, tr, with_aside
 from vaultmem.operations import history
+from vaultmem.translation import counted, listed, marked, sentences, tr, with_aside
 
 
 def learn(call: Call, rest: str) -> str:
@@ -14,18 +14,20 @@ def learn(call: Call, rest: str) -> str:
             nothing = tr(
                 "No imported or backfilled session is waiting. /vault learn again reads sessions a second time."
             )
-            return _proposal(history.propose(*call.asker), nothing)
+            return _proposal(history.propose(call.vault, call.caller), nothing)
         case "again", chosen:
-            cost = history.propose(*call.asker, again=True, session_id="" if chosen == "all" else session_id)
+            cost = history.propose(
+                call.vault, call.caller, again=True, session_id="" if chosen == "all" else session_id
+            )
             return _proposal(cost, tr("No session has been learned from yet."))
         case "start" | "resume", "":
-            progress = describe_history(history.start(*call.asker))
+            progress = describe_history(history.start(call.vault, call.caller))
             return tr(
                 "Learning in the background: {progress}. /vault status shows how far it is.",
                 progress=progress,
             )
         case "stop", "":
-            history.stop(*call.asker)
+            history.stop(call.vault, call.caller)
             return tr("Stopped. /vault learn start goes on from here; /vault learn undo takes it back.")
         case "undo", "":
             return _undo(call)
@@ -50,7 +52,7 @@ def _proposal(cost: history.Cost, nothing: str) -> str:
 
 
 def _undo(call: Call) -> str:
-    done = history.undo(*call.asker)
+    done = history.undo(call.vault, call.caller)
     outcome = tr(
         "Undone: {removed} removed, and {restored} put back.",
         removed=counted(done.removed, "memory", "memories"),

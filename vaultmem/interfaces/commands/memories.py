@@ -5,39 +5,41 @@ from functools import partial
 from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
-from vaultmem.messages import marked, tr
 from vaultmem.operations import memories, reading, search
 from vaultmem.operations.status import dropped
+from vaultmem.translation import marked, tr
 
 READ_ON = "/vault read {id} {}"
 
 
 def find(call: Call, question: str, filters: search.Filters) -> str:
-    found = search.recall(*call.asker, question, 10, filters)
+    found = search.recall(call.vault, call.caller, question, 10, filters)
     return render.results(found, list(map(render.hit_reply, found.hits)))
 
 
 def read(call: Call, rest: str) -> str:
     record_id, offset = split_offset(rest)
-    return render.record_reply(reading.read(*call.asker, record_id), offset, READ_ON)
+    return render.record_reply(reading.read(call.vault, call.caller, record_id), offset, READ_ON)
 
 
 def link(call: Call, record_id: str) -> str:
-    return reading.read(*call.asker, record_id, with_sources=False).uri
+    return reading.read(call.vault, call.caller, record_id, with_sources=False).uri
 
 
 def remember(call: Call, text: str) -> str:
-    return tr("Remembered as {id}.", id=memories.remember(*call.asker, text).id)
+    return tr("Remembered as {id}.", id=memories.remember(call.vault, call.caller, text).id)
 
 
 def revise(action: memories.Action, call: Call, rest: str) -> str:
     memory_id, words = (rest, "") if action == "pin" else split_id(rest)
     text, reason = (words, "") if action == "correct" else ("", words)
-    return render.revision(action, memories.revise(*call.asker, memory_id, action, text, reason=reason))
+    return render.revision(
+        action, memories.revise(call.vault, call.caller, memory_id, action, text, reason=reason)
+    )
 
 
 def why(call: Call, record_id: str) -> str:
-    found = reading.explain(*call.asker, record_id)
+    found = reading.explain(call.vault, call.caller, record_id)
     return f"{render.record_reply(found.record, 0, READ_ON)}\n{render.explanation(found)}"
 
 
@@ -75,7 +77,7 @@ VERBS = (
         "dropped",
         "",
         marked("what was not kept lately, and why"),
-        lambda call, _rest: render.dropped(dropped(*call.asker)),
+        lambda call, _rest: render.dropped(dropped(call.vault, call.caller)),
     ),
     Verb("view", "", marked("what the model is given"), view),
 )

@@ -9,10 +9,10 @@ from vaultmem.interfaces.commands.learning import describe_cost
 from vaultmem.interfaces.commands.memories import find
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
 from vaultmem.interfaces.tools.archive import ArchiveArguments, use_archive
-from vaultmem.messages import counted, marked, tr, tr_stored
 from vaultmem.operations import maintenance
 from vaultmem.operations.search import ARCHIVED
 from vaultmem.session import backfill
+from vaultmem.translation import counted, marked, tr, tr_stored
 
 _ACTIONS = marked("search, batches, cards, files, entries, read, original, open, sync, rollback or restore")
 
@@ -73,7 +73,7 @@ def fill_back(call: Call, action: str) -> str:
 
 
 def join(call: Call, old: str) -> str:
-    return render.joined(maintenance.join_projects(*call.asker, old, call.session.directory))
+    return render.joined(maintenance.join_projects(call.vault, call.caller, old, call.session.directory))
 
 
 def hand_over(call: Call, _rest: str) -> str:

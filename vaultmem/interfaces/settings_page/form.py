@@ -10,9 +10,10 @@ from typing import Any
 from vaultmem import folder_lists
 from vaultmem.errors import InputError
 from vaultmem.interfaces.settings_page.page import Json, Page
-from vaultmem.messages import tr
+from vaultmem.memory.caller import OWNER
 from vaultmem.operations import companion, maintenance, settings
 from vaultmem.settings import Setting, declared, setting_named
+from vaultmem.translation import tr
 
 COMMON = (
     "language",
@@ -30,9 +31,9 @@ COMMON = (
 
 
 def describe(page: Page, _given: Json) -> Json:
-    written = companion.read_persona(*page.asker)
+    written = companion.read_persona(page.vault, OWNER)
     wording = settings.wording_in(page.language, "wording")
-    chosen, changed = settings.current(*page.asker), settings.changed(*page.asker)
+    chosen, changed = settings.current(page.vault, OWNER), settings.changed(page.vault, OWNER)
     rows = [_field(page, each, getattr(chosen, key), key in changed) for key, each in declared().items()]
     labels = wording["fields"]
     persona = [
@@ -40,7 +41,7 @@ def describe(page: Page, _given: Json) -> Json:
         for name, most in companion.PERSONA_LIMITS.items()
     ]
     return {
-        "vault": str(page.asker[0].path),
+        "vault": str(page.vault.path),
         "words": page.words["page"],
         "groups": page.words["groups"],
         "settings": rows,
@@ -65,7 +66,7 @@ def _field(page: Page, setting: Setting, value: object, is_set: bool) -> Json:
         "text": folder_lists.as_typed(value) if isinstance(value, tuple) else str(value),
         "default": setting.default,
         "is_set": is_set,
-        "warnings": settings.entry_warnings(*page.asker, setting.name),
+        "warnings": settings.entry_warnings(page.vault, OWNER, setting.name),
     }
 
 
@@ -79,7 +80,7 @@ def save(page: Page, given: Json) -> Json:
             errors[name] = page.words["expected"]["short"].format(most=most)
     if errors:
         return {"errors": errors}
-    settings.configure(*page.asker, values, fields)
+    settings.configure(page.vault, OWNER, values, fields)
     return describe(page, {})
 
 
@@ -96,7 +97,7 @@ def _problem(page: Page, name: str, value: object) -> str:
 
 
 def split_card(page: Page, given: Json) -> Json:
-    notices = companion.import_card(*page.asker, str(given.get("card", "")))
+    notices = companion.import_card(page.vault, OWNER, str(given.get("card", "")))
     return describe(page, {}) | {"card_notices": notices}
 
 
@@ -104,7 +105,7 @@ def move(page: Page, given: Json) -> Json:
     target = Path(str(given.get("vault", "")).strip().strip('"')).expanduser()
     if not target.is_absolute():
         return {"errors": {"vault": page.words["expected"]["path"]}}
-    return {"files": maintenance.move(*page.asker, target).files}
+    return {"files": maintenance.move(page.vault, OWNER, target).files}
 
 
 def _object(given: Json, key: str) -> Mapping[str, Any]:

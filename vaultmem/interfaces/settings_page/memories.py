@@ -7,10 +7,11 @@ from typing import Annotated, Literal
 import msgspec
 
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
-from vaultmem.messages import term, tr_stored
-from vaultmem.operations import maintenance, memories, overview, reading
+from vaultmem.memory.caller import OWNER
+from vaultmem.operations import browsing, maintenance, memories, reading
 from vaultmem.reports import Forgetting
 from vaultmem.text import shorten
+from vaultmem.translation import term, tr_stored
 from vaultmem.values import Record
 
 SOURCE_CHARACTERS = 240
@@ -41,17 +42,17 @@ def row(record: Record) -> Json:
     sources = tuple(replace(each, text=shorten(each.text, SOURCE_CHARACTERS)) for each in record.sources)
     found: Json = msgspec.to_builtins(replace(record, sources=sources))
     labels = {"kind": term(record.kind or ""), "status": term(record.status)}
-    return found | {"labels": labels | {"scope": overview.scope_name(record.scope)}}
+    return found | {"labels": labels | {"scope": browsing.scope_name(record.scope)}}
 
 
 def browse(page: Page, given: Json) -> Json:
-    selection = parsed(given, overview.Selection)
+    selection = parsed(given, browsing.Selection)
     selection = replace(selection, query=selection.query.strip())
-    records, total = overview.browse(*page.asker, selection, parsed(given, _Length).limit)
+    records, total = browsing.browse(page.vault, OWNER, selection, parsed(given, _Length).limit)
     return {
         "memories": list(map(row, records)),
         "total": total,
-        "scopes": list(overview.scopes(*page.asker, companion=selection.companion).items()),
+        "scopes": list(browsing.scopes(page.vault, OWNER, companion=selection.companion).items()),
         "kinds": [(kind, term(kind)) for kind in memories.KINDS],
     }
 
@@ -60,24 +61,26 @@ def revise(page: Page, given: Json) -> Json:
     """Answers with what `undo` needs to take it back. A correction has a new id."""
     asked = parsed(given, _Revision)
     if asked.action == "keywords":
-        after = memories.set_keywords(*page.asker, asked.id, [asked.text])
+        after = memories.set_keywords(page.vault, OWNER, asked.id, [asked.text])
     else:
         reason = page.words["page"]["by_you"]
-        after = memories.revise(*page.asker, asked.id, asked.action, asked.text, reason=reason).after
-    return {"id": after.id, "change": overview.last_change(*page.asker, after.id)}
+        after = memories.revise(page.vault, OWNER, asked.id, asked.action, asked.text, reason=reason).after
+    return {"id": after.id, "change": browsing.last_change(page.vault, OWNER, after.id)}
 
 
 def undo(page: Page, given: Json) -> Json:
     asked = parsed(given, _Undoing)
-    overview.undo(*page.asker, asked.id, asked.change)
+    browsing.undo(page.vault, OWNER, asked.id, asked.change)
     return {"ok": True}
 
 
 def forget(page: Page, given: Json) -> Json:
     """Only a preview, unless it is `confirmed`."""
     asked = parsed(given, _Forgetting)
-    name = reading.read(*page.asker, asked.id, with_sources=False).id  # anything else would be taken as text
-    report = maintenance.forget(*page.asker, name, words=asked.words, preview=not asked.confirmed)
+    name = reading.read(
+        page.vault, OWNER, asked.id, with_sources=False
+    ).id  # anything else would be taken as text
+    report = maintenance.forget(page.vault, OWNER, name, words=asked.words, preview=not asked.confirmed)
     headings = page.words["forgetting"]
     return {
         "forgotten": asked.confirmed,

@@ -5,10 +5,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from vaultmem.errors import InputError
-from vaultmem.memory.caller import OWNER
-from vaultmem.messages import tr
 from vaultmem.operations import settings
 from vaultmem.session.manager import SessionManager
+from vaultmem.translation import tr
 
 Json = dict[str, Any]
 Shape = TypeVar("Shape")
@@ -17,7 +16,7 @@ Shape = TypeVar("Shape")
 class Page:
     def __init__(self, manager: SessionManager, language: str) -> None:
         self.manager = manager
-        self.asker = manager.runtime.vault, OWNER
+        self.vault = manager.runtime.vault
         self.language = language
         self.words = settings.wording_in(language, "page")
 

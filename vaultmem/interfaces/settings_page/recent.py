@@ -4,8 +4,9 @@ import msgspec
 
 from vaultmem.interfaces.settings_page.memories import row
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
-from vaultmem.messages import tr_stored
-from vaultmem.operations import overview
+from vaultmem.memory.caller import OWNER
+from vaultmem.operations import browsing
+from vaultmem.translation import tr_stored
 
 LISTED = 10
 
@@ -18,11 +19,11 @@ def describe(page: Page, given: Json) -> Json:
     companion = parsed(given, _Asked).companion
     learned = [
         each._asdict() | {"memory": row(each.memory), "time": each.time.isoformat()}
-        for each in overview.learned_lately(*page.asker, LISTED, companion=companion)
+        for each in browsing.learned_lately(page.vault, OWNER, LISTED, companion=companion)
     ]
     dropped = [
-        msgspec.to_builtins(each) | {"why": tr_stored(each.reason), "place": overview.scope_name(each.scope)}
-        for each in overview.dropped_lately(*page.asker, LISTED, companion=companion)
+        msgspec.to_builtins(each) | {"why": tr_stored(each.reason), "place": browsing.scope_name(each.scope)}
+        for each in browsing.dropped_lately(page.vault, OWNER, LISTED, companion=companion)
     ]
     return {"learned": learned, "dropped": dropped, "turn": _last_turn(page, companion=companion)}
 
@@ -30,12 +31,12 @@ def describe(page: Page, given: Json) -> Json:
 def _last_turn(page: Page, *, companion: bool) -> Json | None:
     if not (turn := page.manager.runtime.last_turn):
         return None
-    if not overview.is_shown(turn.scope, companion=companion):
+    if not browsing.is_shown(turn.scope, companion=companion):
         return {"hidden": True}
-    given = overview.among(*page.asker, turn.given, companion=companion)
+    given = browsing.among(page.vault, OWNER, turn.given, companion=companion)
     return {
         "time": turn.time.isoformat(),
-        "place": overview.scope_name(turn.scope),
+        "place": browsing.scope_name(turn.scope),
         "matched": [row(each) for each in given if each.id in turn.matched],
         "standing": [row(each) for each in given if each.id not in turn.matched],
     }

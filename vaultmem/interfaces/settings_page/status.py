@@ -4,18 +4,19 @@ import msgspec
 
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.interfaces.status import verdict
-from vaultmem.messages import tr_stored
+from vaultmem.memory.caller import OWNER
 from vaultmem.operations import settings, status
+from vaultmem.translation import tr_stored
 
 
 def health(page: Page, _given: Json) -> Json:
-    settings.require_writable(*page.asker)
+    settings.require_writable(page.vault, OWNER)
     return {"ok": True, "warnings": page.manager.runtime.warnings}
 
 
 def describe(page: Page, _given: Json) -> Json:
     """`sentence`, `notices` and `failure` are in the page's language. The rest is for programs too."""
-    runtime, report = page.manager.runtime, status.status(*page.asker)
+    runtime, report = page.manager.runtime, status.status(page.vault, OWNER)
     works, sentence = verdict(report)
     if runtime.last_error:  # only the running engine knows of it
         works, sentence = False, page.words["page"]["not_recording"]

@@ -6,8 +6,8 @@ from vaultmem.interfaces import archive, render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.search import SearchArguments, find
 from vaultmem.interfaces.tools.tool import Arguments, Offset, Tool
-from vaultmem.messages import counted, tr
 from vaultmem.operations.search import ARCHIVED
+from vaultmem.translation import counted, tr
 
 Action = Literal[
     "search",
@@ -40,7 +40,7 @@ def use_archive(call: Call, given: ArchiveArguments, how_to_go_on: str = "repeat
             "Wrote {batches}.",
             batches=counted(call.session.archive_missing(), "missing batch", "missing batches"),
         )
-    return render.page(archive.run(*call.asker, action, given.id), given.offset, how_to_go_on)
+    return render.page(archive.run(call.vault, call.caller, action, given.id), given.offset, how_to_go_on)
 
 
 ARCHIVE = Tool(

@@ -32,16 +32,22 @@ class ProfileArguments(Arguments):
 
 def profile(call: Call, given: ProfileArguments) -> str:
     if given.action == "recompute":
-        return render.recomputed(call.session.recompute_portrait(), companion.read_portrait(*call.asker))
+        return render.recomputed(
+            call.session.recompute_portrait(), companion.read_portrait(call.vault, call.caller)
+        )
     if given.action == "write" or (given.field and given.text not in (None, "")):
         if not given.field or given.text is None:
             raise InputError("Say which field to write, and its text. An empty text clears it.")
-        companion.write_profile(*call.asker, given.field, str(given.text), given.reason)
+        companion.write_profile(call.vault, call.caller, given.field, str(given.text), given.reason)
         return f"{given.field} is written."
-    chosen = settings.current(*call.asker)
+    chosen = settings.current(call.vault, call.caller)
     cadence = ", ".join(f"{name} {getattr(chosen, name):g}" for name in companion.CADENCES)
-    parts = [render.portrait(companion.read_portrait(*call.asker)), cadence] if chosen.portrait else []
-    parts.append(render.relation(*companion.read_relation(*call.asker)))
+    parts = (
+        [render.portrait(companion.read_portrait(call.vault, call.caller)), cadence]
+        if chosen.portrait
+        else []
+    )
+    parts.append(render.relation(*companion.read_relation(call.vault, call.caller)))
     return "\n".join(filter(None, parts)) or "Nothing yet."
 
 
@@ -54,7 +60,7 @@ class CheckArguments(Arguments):
 
 
 def check(call: Call, given: CheckArguments) -> str:
-    return str(companion.check(*call.asker, given.draft, given.intent, given.topic))
+    return str(companion.check(call.vault, call.caller, given.draft, given.intent, given.topic))
 
 
 class ProgressArguments(Arguments):
@@ -66,7 +72,7 @@ class ProgressArguments(Arguments):
 def progress(call: Call, given: ProgressArguments) -> str:
     text = f"{max(given.stage, 0)} {given.text}" if given.action == "rework" else given.text
     caveat = "Only the user's own words confirm a stage. " if given.action == "confirm" else ""
-    return caveat + render.progress(companion.progress(*call.asker, given.action, text))
+    return caveat + render.progress(companion.progress(call.vault, call.caller, given.action, text))
 
 
 PROFILE = Tool(

@@ -19,7 +19,7 @@ class Recalled(Result):
 
 
 def recall(call: Call, given: ContextArguments) -> Answer:
-    found = preview.context(*call.asker, given.message, call.caller.directory)
+    found = preview.context(call.vault, call.caller, given.message, call.caller.directory)
     return Answer(found.text, Recalled(found.text, [*found.section, *found.tail]))
 
 

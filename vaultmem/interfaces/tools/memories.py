@@ -42,12 +42,13 @@ def _answer(outcome: str, memory: Record) -> Answer:
 
 def remember(call: Call, given: RememberArguments) -> Answer:
     if given.action == "dropped_topic":
-        topic = call.show(memories.drop_topic(*call.asker, given.text, given.keywords))
+        topic = call.show(memories.drop_topic(call.vault, call.caller, given.text, given.keywords))
         return _answer(f"Noted as {topic.id}.", topic)
     if given.id:
         action = given.action or "correct"
         revised = memories.revise(
-            *call.asker,
+            call.vault,
+            call.caller,
             given.id,
             action,
             given.text,
@@ -62,7 +63,13 @@ def remember(call: Call, given: RememberArguments) -> Answer:
         raise InputError(f"To {given.action} a memory, give its id.")
     is_pinned = given.action == "pin"
     memory = memories.remember(
-        *call.asker, given.text, given.kind or "fact", given.scope, keywords=given.keywords, pin=is_pinned
+        call.vault,
+        call.caller,
+        given.text,
+        given.kind or "fact",
+        given.scope,
+        keywords=given.keywords,
+        pin=is_pinned,
     )
     outcome = f"Remembered as {call.show(memory).id}. {render.pinning(memory) if is_pinned else ''}"
     return _answer(outcome.strip(), memory)
@@ -93,10 +100,10 @@ class Logged(Result):
 
 def write_ledger(call: Call, given: LedgerArguments) -> Answer:
     if given == LedgerArguments():
-        found = ledger.loose_ends(*call.asker)
+        found = ledger.loose_ends(call.vault, call.caller)
         newest = [Unfilled(e.id, e.kind, shorten(e.text, 80), e.missing) for e in found[-render.LOOSE_ENDS :]]
         return Answer(render.loose_ends(found), Logged(unfilled=newest, older=len(found) - len(newest)))
-    entry = ledger.add(*call.asker, given.text, given.kind, given.fields, given.follows)
+    entry = ledger.add(call.vault, call.caller, given.text, given.kind, given.fields, given.follows)
     return Answer(f"Recorded as {entry.id}.", Logged(entry.id))
 
 

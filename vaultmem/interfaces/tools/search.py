@@ -47,7 +47,8 @@ class Matches(Result):
 
 
 def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> Answer:
-    vault, caller = call.asker
+    vault = call.vault
+    caller = call.caller
     types = {"observation": ("observation", "reflection"), None: ()}.get(given.type, (str(given.type),))
     filters = filters or search.filters_for(vault, types, given.role, days=given.days)
     if given.query.strip():
@@ -93,10 +94,10 @@ class Page(Result):
 
 def read(call: Call, given: ReadArguments) -> Answer:
     if given.id.lower().endswith(".md"):
-        note = reading.read_note(*call.asker, given.id)
+        note = reading.read_note(call.vault, call.caller, given.id)
         text = render.page(note.text, given.offset, READ_ON.replace("{id}", note.id))
         return Answer(f"{text}\nLink: {note.uri}", _page(note, "note", given.offset))
-    record = call.show(reading.read(*call.asker, given.id))
+    record = call.show(reading.read(call.vault, call.caller, given.id))
     page = msgspec.structs.replace(
         _page(record, record.type, given.offset),
         kind=record.kind or "",

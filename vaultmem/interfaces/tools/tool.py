@@ -62,7 +62,7 @@ class Tool(Generic[A]):
         return top | ({"$defs": parts} if parts else {})
 
     def is_on_for(self, call: Call) -> bool:
-        return self.is_on(settings.current(*call.asker), call.caller.scope)
+        return self.is_on(settings.current(call.vault, call.caller), call.caller.scope)
 
     def call(self, call: Call, given: object) -> Answer:
         if not self.is_on_for(call):

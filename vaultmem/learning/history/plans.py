@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vaultmem.learning import batches
+from vaultmem.learning import pieces
 from vaultmem.learning.excerpts import excerpt
 from vaultmem.learning.history.runs import SHARE_OF_CAP, Plan
 from vaultmem.notes import times, transcripts
@@ -30,10 +30,8 @@ def _oldest_first(sessions: Iterable[NoteInfo]) -> list[str]:
 
 def waiting(store: NoteStore, host_name: str | None = None) -> list[NoteInfo]:
     """Imported and backfilled sessions that are not wholly learned from."""
-    earlier = (
-        each for each in transcripts.sessions(store, host_name) if not batches.is_learned_unasked(each)
-    )
-    return [each for each in earlier if batches.unread_count(store, each) or batches.set_aside(each)]
+    earlier = (each for each in transcripts.sessions(store, host_name) if not pieces.is_learned_unasked(each))
+    return [each for each in earlier if pieces.unread_count(store, each) or pieces.set_aside(each)]
 
 
 def first_reading(store: NoteStore, host_name: str | None = None) -> Plan:
@@ -43,7 +41,7 @@ def first_reading(store: NoteStore, host_name: str | None = None) -> Plan:
 def second_reading(store: NoteStore, session_id: str = "") -> Plan:
     """Of one session, or of all that have been learned from."""
     sessions = [transcripts.get(store, session_id)] if session_id else transcripts.sessions(store)
-    read = [session for session in sessions if batches.cursor_of(session).done]
+    read = [session for session in sessions if pieces.cursor_of(session).done]
     return (
         Plan(_oldest_first(read), again=True)
         if read or not session_id
@@ -56,10 +54,10 @@ def cost_of(store: NoteStore, plan: Plan) -> Cost:
     for session_id in plan.sessions:
         session = store.catalog.holding(session_id)[0]
         said = transcripts.read(store, session_id)
-        wanted = (m for m in said if batches.is_learned(session, m.number) == plan.again)
-        texts = [excerpt(store, message).text for message in wanted if batches.is_learnable(message)]
+        wanted = (m for m in said if pieces.is_learned(session, m.number) == plan.again)
+        texts = [excerpt(store, message).text for message in wanted if pieces.is_learnable(message)]
         tokens += sum(estimate_tokens(text) + TOKENS_PER_MESSAGE for text in texts)
-        characters = sum(len(text) + batches.FRAME_CHARACTERS for text in texts)
+        characters = sum(len(text) + pieces.FRAME_CHARACTERS for text in texts)
         calls += math.ceil(characters / store.settings.piece_characters)
     tokens += calls * TOKENS_PER_CALL
     cap = store.settings.daily_tokens * SHARE_OF_CAP

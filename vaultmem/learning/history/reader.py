@@ -6,13 +6,13 @@ from contextlib import contextmanager, suppress
 from filelock import FileLock, Timeout
 
 from vaultmem.errors import NotFoundError, StorageError
-from vaultmem.learning import batches, extraction
-from vaultmem.learning.batches import Cursor
+from vaultmem.learning import extraction, pieces
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.history import runs
 from vaultmem.learning.history.runs import Earlier, Run
 from vaultmem.learning.jobs import Jobs
 from vaultmem.learning.model import MODEL_GONE, NOT_THE_TEXTS_FAULT, CallFailedError, ModelClient
+from vaultmem.learning.pieces import Cursor
 from vaultmem.notes import memories, observations
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, record_mark
@@ -79,11 +79,11 @@ class HistoryReader:
         return True
 
     def _read_first(self, run: Run, session: NoteInfo) -> bool:
-        store, was_set_aside = self._store, batches.set_aside(session)
+        store, was_set_aside = self._store, pieces.set_aside(session)
         if session.id not in run.starts:
             with self._changing_run() as current:
-                current.starts[session.id] = batches.cursor_of(session)
-        if has_unread := bool(batches.unread_count(store, session)):
+                current.starts[session.id] = pieces.cursor_of(session)
+        if has_unread := bool(pieces.unread_count(store, session)):
             self._jobs.extract(session.id)
         elif was_set_aside:
             try:
@@ -94,12 +94,12 @@ class HistoryReader:
                 self._finish_session(run, skipped=len(was_set_aside))
                 return True
         session = store.find(session.id)
-        if not (batches.unread_count(store, session) or batches.set_aside(session)):
+        if not (pieces.unread_count(store, session) or pieces.set_aside(session)):
             self._finish_session(run)
         return has_unread or bool(was_set_aside)
 
     def _read_again(self, run: Run, session: NoteInfo) -> bool:
-        last = batches.cursor_of(session).done
+        last = pieces.cursor_of(session).done
         if run.cursor.done >= last:
             self._finish_session(run)
             return False

@@ -9,13 +9,13 @@ from pathlib import Path
 import msgspec
 
 from vaultmem.errors import InputError
-from vaultmem.learning.batches import Cursor
 from vaultmem.learning.health import Health
-from vaultmem.memory import traces
-from vaultmem.messages import tr
+from vaultmem.learning.pieces import Cursor
+from vaultmem.memory import first_wordings
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import HistoryProgress
 from vaultmem.storage import files
+from vaultmem.translation import tr
 
 KEPT_RUNS = 5
 SHARE_OF_CAP = 0.8  # of daily_tokens; the rest is for live sessions
@@ -100,7 +100,7 @@ def start(store: NoteStore) -> None:
     """What was proposed, or else the rest of what was stopped."""
     if store.settings.passive:
         raise InputError(tr("Nothing is learned while the setting passive is on."))
-    traces.note_from_journal(store)
+    first_wordings.note_from_journal(store)
     with changing(store) as runs:
         last = runs.last if runs.last and not runs.last.is_finished else None
         plan, runs.proposed = runs.proposed, None

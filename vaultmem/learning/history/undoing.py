@@ -3,16 +3,16 @@
 from typing import NamedTuple
 
 from vaultmem.errors import InputError
-from vaultmem.learning import batches
+from vaultmem.learning import pieces
 from vaultmem.learning.history import runs
 from vaultmem.learning.history.runs import Run
-from vaultmem.memory import lifecycle, strength, traces
-from vaultmem.messages import marked, tr
-from vaultmem.notes import ledger, memories, observations, overview, transcripts
+from vaultmem.memory import first_wordings, lifecycle, strength
+from vaultmem.notes import ledger, memories, observations, session_header, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, record_mark
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.parsing import Values
+from vaultmem.translation import marked, tr
 
 
 class Undone(NamedTuple):
@@ -39,7 +39,7 @@ def undo(store: NoteStore) -> Undone:
                 if memory.id in removed:
                     change.put(memory.note.path, None)
             _mark_unread(store, change, run)
-        traces.clear(store, removed)
+        first_wordings.clear(store, removed)
         known.started.pop()
         for earlier in known.started:
             earlier.is_stopped = True
@@ -89,12 +89,12 @@ def _restore_changed(store: NoteStore, run: Run, removed: set[str]) -> int:
 def _mark_unread(store: NoteStore, change: ChangeSet, run: Run) -> None:
     for session in transcripts.sessions(store):
         # One that was resumed since needs its observations for compaction.
-        if session.id in run.starts and not batches.is_learned_unasked(session):
+        if session.id in run.starts and not pieces.is_learned_unasked(session):
             start = run.starts[session.id]
             observations.remove(store, session.id, set(run.observations.get(session.id, ())))
-            spans = [f"{first}-{last}" for first, last in batches.set_aside(session) if last <= start.done]
+            spans = [f"{first}-{last}" for first, last in pieces.set_aside(session) if last <= start.done]
             change.edit(
                 session.path,
-                {**batches.progress(start), "set_aside": spans or None, "unreflected_tokens": None},
+                {**pieces.progress(start), "set_aside": spans or None, "unreflected_tokens": None},
             )
-            overview.refresh(store, change, session.id)
+            session_header.refresh(store, change, session.id)

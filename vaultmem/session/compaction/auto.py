@@ -3,12 +3,12 @@
 import logging
 import time
 
-from vaultmem.messages import tr
 from vaultmem.notes.messages import RESULT
 from vaultmem.session.compaction import summaries, thresholds
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import Compactor, HostError, Measure, Step
 from vaultmem.session.log import Item
+from vaultmem.translation import tr
 
 OBSERVE_AHEAD_SHARE = 0.7
 OBSERVE_WAIT_SECONDS = 5.0

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 
-from vaultmem.learning import batches
+from vaultmem.learning import pieces
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.messages import ANSWER, CONTEXT, REASONING, USER, Message
 from vaultmem.notes.records import first_source
@@ -48,8 +48,8 @@ class Coverage:
 
     def _is_observed(self, message: Message) -> bool:
         if found := self.recorded.get(message.key):
-            is_learned = self._session is not None and batches.is_learned(self._session, found.number)
-            return is_learned or not batches.is_learnable(found)
+            is_learned = self._session is not None and pieces.is_learned(self._session, found.number)
+            return is_learned or not pieces.is_learnable(found)
         return message.role == CONTEXT  # which is carried over as it is
 
 

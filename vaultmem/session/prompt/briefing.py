@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from vaultmem.memory import ranking, strength
 from vaultmem.memory.ranking import GROUPS
-from vaultmem.messages import marked
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.text import inline, shorten
+from vaultmem.translation import marked
 
 CATALOGUE_CHARACTERS = 40
 WINDOW_SHARE = 0.04

@@ -12,7 +12,6 @@ from vaultmem.learning import consolidation
 from vaultmem.learning.health import Health
 from vaultmem.learning.model import is_refused
 from vaultmem.memory import ranking, relevance, scopes
-from vaultmem.messages import marked
 from vaultmem.notes import memories, observations, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.observations import Observation
@@ -24,6 +23,7 @@ from vaultmem.session.prompt import agenda, character, cue, earlier, told
 from vaultmem.session.prompt.briefing import brief, budget
 from vaultmem.session.prompt.told import Told
 from vaultmem.text import digest, estimate_tokens, within_budget
+from vaultmem.translation import marked
 
 IN_SECTION, AT_TAIL, NOT_DELIVERED = (
     marked("in the system prompt"),

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from vaultmem.memory import cues, relevance
+from vaultmem.memory import relevance, word_lists
 from vaultmem.notes.messages import Message
 from vaultmem.session.host import Action
 
@@ -22,7 +22,8 @@ _ERROR_LINE = re.compile(
 
 def is_small_talk(said: str) -> bool:
     return all(
-        cues.is_wholly("small_talk", clause) for clause in re.findall(r"\w[\w' ]*", said[:CUE_CHARACTERS])
+        word_lists.is_wholly("small_talk", clause)
+        for clause in re.findall(r"\w[\w' ]*", said[:CUE_CHARACTERS])
     )
 
 

@@ -7,7 +7,6 @@ from vaultmem.learning.model import Reply
 from vaultmem.learning.queue import Learner
 from vaultmem.memory import adoption, scopes
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import tr
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Context
 from vaultmem.session.conversation import Conversation, Runtime
@@ -15,6 +14,7 @@ from vaultmem.session.host import LogPage, Session, Step
 from vaultmem.session.prompt import character
 from vaultmem.session.prompt.builder import Prompt
 from vaultmem.sync import merging
+from vaultmem.translation import tr
 
 
 class _NoHost:

@@ -5,14 +5,14 @@ from collections import defaultdict
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.memory import lifecycle
-from vaultmem.messages import marked, tr, tr_stored
-from vaultmem.notes import browsing, ledger, memories, pages
+from vaultmem.notes import ledger, memories, page_upkeep, pages
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import Change
 from vaultmem.storage import files, ids
 from vaultmem.storage.changes import Group
 from vaultmem.storage.journal import ChangeRecord, Edit, checksum
+from vaultmem.translation import marked, tr, tr_stored
 
 RECORDING = "record"
 _FINAL_CAUSES = {
@@ -121,7 +121,7 @@ def undo(store: NoteStore, target: str | None = None) -> Change:
             for edit in edits:
                 change.put(edit.path, _earlier(store, change.content(edit.path), record, edit))
         if not store.writer.is_changing:
-            browsing.mend_links(store)
+            page_upkeep.mend_links(store)
     return _summary(store, record, edits)
 
 
@@ -178,7 +178,7 @@ def _undo_group(store: NoteStore, group: int) -> Change:
             change.group, change.is_private = undoing, bool(undoing)
             for path in batch:
                 change.put(path, at_first(path, change.content(path)))
-    browsing.mend_links(store)
+    page_upkeep.mend_links(store)
     return _summary(store, whole, whole.edits)
 
 

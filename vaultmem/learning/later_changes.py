@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
-from vaultmem.learning import batches
+from vaultmem.learning import pieces
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError
-from vaultmem.memory import strength, traces
-from vaultmem.memory.traces import Trace
-from vaultmem.messages import marked
+from vaultmem.memory import first_wordings, strength
+from vaultmem.memory.first_wordings import FirstWording
 from vaultmem.notes import forgotten, memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import FORGOTTEN, USER, Message
@@ -22,6 +21,7 @@ from vaultmem.search.question import topic_words
 from vaultmem.search.terms import search_form, terms_of
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
+from vaultmem.translation import marked
 
 OLD_AFTER = timedelta(days=14)
 LIVE_OLD_AFTER = timedelta(days=120)  # work that stopped just before a long holiday is still to be picked up
@@ -52,13 +52,13 @@ def _share(of: str, within: str) -> float:
     return len(_words(of) & _words(within)) / max(len(_words(of)), 1)
 
 
-class Hindsight:
+class LaterChanges:
     """For the claims of one answer. Each check raises `RejectedError`."""
 
     def __init__(self, store: NoteStore, session: NoteInfo, scope: str, *, again: bool = False) -> None:
         self._store, self._scope = store, scope
         self.again = again
-        self.is_history = again or not batches.is_learned_unasked(session)
+        self.is_history = again or not pieces.is_learned_unasked(session)
         # Taken now, so that the claims of one answer are not held against each other.
         self._memories = list(memories.everything(store))
 
@@ -129,15 +129,15 @@ class Hindsight:
         return [each for each in around if first <= each.number <= last]
 
     @cached_property
-    def _traces(self) -> dict[str, Trace]:
-        return traces.read(self._store)
+    def _traces(self) -> dict[str, FirstWording]:
+        return first_wordings.read(self._store)
 
-    def _removed(self, since: datetime) -> Iterator[Trace]:
+    def _removed(self, since: datetime) -> Iterator[FirstWording]:
         present = {memory.id for memory in self._memories}
         yield from (trace for name, trace in self._traces.items() if name not in present)
         for memory in self._memories:
             if memory.reworded or (not memory.is_believed and (memory.status_changed or since) >= since):
-                yield self._traces.get(memory.id) or Trace(
+                yield self._traces.get(memory.id) or FirstWording(
                     memory.text, tuple(source_ids(self._store, memory))
                 )
 

@@ -2,12 +2,12 @@
 
 import re
 
-from vaultmem.messages import LANGUAGES
-from vaultmem.notes import numbering, overview, pages, projects, transcripts
+from vaultmem.notes import numbering, pages, projects, session_header, transcripts
 from vaultmem.notes.store import NoteStore, id_in_link, note_scope
 from vaultmem.storage import ids, templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.relinking import linked_from, redirect_links
+from vaultmem.translation import LANGUAGES
 
 AT_ONCE = 25  # a turn waits while a change set is open
 
@@ -43,7 +43,7 @@ def _renamed(store: NoteStore) -> dict[str, str]:
     titled = {
         each.id: each.path
         for each in transcripts.sessions(store)
-        if overview.has_learned_name(each, each) and len(store.catalog.holding(each.id)) == 1
+        if session_header.has_learned_name(each, each) and len(store.catalog.holding(each.id)) == 1
     }
     notes = store.catalog.of_type("memory", "ledger", "observations", "card") if titled else []
     targets = {target for note in notes for target in linked_from(note)}
@@ -67,14 +67,14 @@ def mend_links(store: NoteStore) -> bool:
     stale = [
         note
         for note in _own(store)
-        if (overview.outdated if note.type == "session" else projects.outdated_link)(store, note)
+        if (session_header.outdated if note.type == "session" else projects.outdated_link)(store, note)
     ]
     if not stale and not _renamed(store):  # as is usual, and then no lock is taken
         return False
     with store.change(pages.CAUSE) as change:
         for note in stale[:AT_ONCE]:
             if note.type == "session":
-                overview.refresh(store, change, note.id)
+                session_header.refresh(store, change, note.id)
             elif store.catalog.at(note.path) is note:
                 change.edit(note.path, projects.outdated_link(store, note))
         redirect_links(store.catalog, change, _renamed(store))

@@ -10,9 +10,8 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from vaultmem.errors import InputError, VaultmemError
-from vaultmem.maintenance import history
+from vaultmem.maintenance import undo_log
 from vaultmem.memory.caller import Caller
-from vaultmem.messages import term, tr
 from vaultmem.notes import memories, projects
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import COMPANION, GLOBAL
@@ -22,6 +21,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Dropped
 from vaultmem.search.filters import Filters
 from vaultmem.storage.journal import ChangeRecord
+from vaultmem.translation import term, tr
 from vaultmem.values import Record
 
 MOST_MATCHES = 500
@@ -137,7 +137,7 @@ def dropped_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: b
 def last_change(vault: OpenVault, caller: Caller, memory_id: str) -> int:
     """The number of the change that undoing this memory would take back."""
     caller.require_person()
-    return history.find(vault.store, memory_id)[0].number
+    return undo_log.find(vault.store, memory_id)[0].number
 
 
 def undo(vault: OpenVault, caller: Caller, memory_id: str, change: int) -> None:
@@ -146,7 +146,7 @@ def undo(vault: OpenVault, caller: Caller, memory_id: str, change: int) -> None:
         name = memories.get(vault.store, memory_id).id
         if last_change(vault, caller, name) != change:
             raise InputError(tr("{id} has changed since, so nothing was undone.", id=name))
-        history.undo(vault.store, name)
+        undo_log.undo(vault.store, name)
 
 
 def _visible(vault: OpenVault, caller: Caller, *, companion: bool) -> list[Memory]:
@@ -183,7 +183,7 @@ def _was_written_by_a_model(memory: Memory) -> bool:
 
 
 def _is_learning(change: ChangeRecord | None) -> bool:
-    return change is not None and change.cause.startswith(history.LEARNING_CAUSES)
+    return change is not None and change.cause.startswith(undo_log.LEARNING_CAUSES)
 
 
 def _creates(change: ChangeRecord, memory_id: str) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from vaultmem.notes import observations, pages, projects
 from vaultmem.notes.messages import USER
-from vaultmem.notes.parts import pieces_in
+from vaultmem.notes.parts import fragments_in
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
@@ -86,7 +86,7 @@ def take_names_back(store: NoteStore, change: ChangeSet, titled: NoteInfo) -> No
 
 def lacks_title(store: NoteStore, session: NoteInfo) -> bool:
     """It is still named by its opening words. A name from the host or from the person is a title."""
-    opening = next((piece.text for piece in pieces_in(store, session) if piece.role == USER), "")
+    opening = next((piece.text for piece in fragments_in(store, session) if piece.role == USER), "")
     return not session.text("title") and stem(session.path) in (session.id, note_name(session.id, opening))
 
 

@@ -1,6 +1,6 @@
 """What we tell a person, in their language.
 
-A message is written in English where it is used, and `templates/zh/messages.toml` has its Chinese. A door
+A message is written in English where it is used, and `templates/zh/translations.toml` has its Chinese. A door
 chooses the language for as long as it serves a person. Programs, models, logs and stored values get English.
 """
 
@@ -55,7 +55,7 @@ def language() -> str:
 
 
 @cache
-def catalog(name: str = "messages") -> dict[str, Any]:
+def catalog(name: str = "translations") -> dict[str, Any]:
     import tomllib
 
     return tomllib.loads((TEMPLATES / CHINESE / f"{name}.toml").read_text(encoding="utf-8"))

@@ -28,7 +28,7 @@ class Cursor(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class LearningBatch:
+class Piece:
     start: Cursor
     end: Cursor
     messages: list[Message]
@@ -97,7 +97,7 @@ def backlog_of(store: NoteStore, session: NoteInfo) -> Backlog:
     )
 
 
-def next_batch(store: NoteStore, session_id: str, start: Cursor, last: int, characters: int) -> LearningBatch:
+def next_batch(store: NoteStore, session_id: str, start: Cursor, last: int, characters: int) -> Piece:
     """Take messages from `start` towards message `last`, with none skipped."""
     last = min(last, start.done + _BATCH)
     taken: list[Message] = []
@@ -109,17 +109,17 @@ def next_batch(store: NoteStore, session_id: str, start: Cursor, last: int, char
         offset = start.offset if is_begun else 0
         text, room = message.text[offset:], max(characters - FRAME_CHARACTERS, 0)
         if taken and (len(text) > room or message.scope != taken[0].scope):
-            return LearningBatch(start, Cursor(message.number - 1), taken, excerpted)
+            return Piece(start, Cursor(message.number - 1), taken, excerpted)
         taken.append(replace(message, text=text[:room]))
         if not offset and message.text != recorded.text:
             excerpted.append(recorded)
         if len(text) > room:
-            return LearningBatch(start, Cursor(message.number - 1, offset + room), taken, excerpted)
+            return Piece(start, Cursor(message.number - 1, offset + room), taken, excerpted)
         characters -= len(text) + FRAME_CHARACTERS
-    return LearningBatch(start, Cursor(last), taken, excerpted)
+    return Piece(start, Cursor(last), taken, excerpted)
 
 
-def messages_before(store: NoteStore, batch: LearningBatch) -> list[Message]:
+def messages_before(store: NoteStore, batch: Piece) -> list[Message]:
     first, count = batch.messages[0], store.settings.earlier_messages
     nearby = (
         transcripts.read(store, first.owner, max(first.number - _BATCH, 1), first.number - 1) if count else []

@@ -18,19 +18,19 @@ from vaultmem.storage.links import stem
 FILE = "traces.json"
 
 
-class Trace(msgspec.Struct, frozen=True, array_like=True):
+class FirstWording(msgspec.Struct, frozen=True, array_like=True):
     text: str = ""
     messages: tuple[str, ...] = ()
 
 
-def read(store: NoteStore) -> dict[str, Trace]:
+def read(store: NoteStore) -> dict[str, FirstWording]:
     """By the memory's id."""
     with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(files.read_or_empty(store.root.state / FILE), type=dict[str, Trace])
+        return msgspec.json.decode(files.read_or_empty(store.root.state / FILE), type=dict[str, FirstWording])
     return {}
 
 
-def _update(store: NoteStore, changes: Callable[[dict[str, Trace]], dict[str, Trace]]) -> None:
+def _update(store: NoteStore, changes: Callable[[dict[str, FirstWording]], dict[str, FirstWording]]) -> None:
     with store.writer.locked():
         known = read(store)
         if (updated := known | changes(known)) != known:
@@ -40,12 +40,12 @@ def _update(store: NoteStore, changes: Callable[[dict[str, Trace]], dict[str, Tr
 def note(store: NoteStore, changed: Iterable[memories.Memory]) -> None:
     cited = {memory: source_ids(store, memory) for memory in changed}  # slow, so before the lock is taken
 
-    def merged(known: dict[str, Trace]) -> dict[str, Trace]:
+    def merged(known: dict[str, FirstWording]) -> dict[str, FirstWording]:
         found = {}
         for memory, messages in cited.items():
             if not store.was_forgotten(memory.id) and store.catalog.at(memory.note.path) is memory.note:
-                old = known.get(memory.id, Trace())
-                found[memory.id] = Trace(
+                old = known.get(memory.id, FirstWording())
+                found[memory.id] = FirstWording(
                     old.text or memory.text, tuple(dict.fromkeys([*old.messages, *messages]))
                 )
         return found
@@ -58,27 +58,27 @@ def note_from_journal(store: NoteStore) -> None:
     """Of a memory that came and went while no plugin ran, only the note's name is left."""
     edits = (edit for record in store.writer.journal.changes() for edit in record.edits)
     names = {edit.id: stem(edit.path).removeprefix(edit.id) for edit in edits if edit.type == "memory"}
-    gone = {name: Trace(title) for name, title in names.items() if not store.catalog.holding(name)}
+    gone = {name: FirstWording(title) for name, title in names.items() if not store.catalog.holding(name)}
     _update(store, lambda known: gone | known)
 
 
 def clear(store: NoteStore, memory_ids: Iterable[str]) -> None:
     """These were not taken out for what they said, so they may be learned again."""
-    _update(store, lambda _known: dict.fromkeys(memory_ids, Trace()))
+    _update(store, lambda _known: dict.fromkeys(memory_ids, FirstWording()))
 
 
 def purge(store: NoteStore, holds_secret: Callable[[str], bool]) -> None:
     _update(
         store,
         lambda known: {
-            name: Trace("", trace.messages)
+            name: FirstWording("", trace.messages)
             for name, trace in known.items()
             if store.was_forgotten(name) or holds_secret(trace.text)
         },
     )
 
 
-class Tracer:
+class WordingTracker:
     """Notes the memories that have changed since it last looked."""
 
     def __init__(self, store: NoteStore) -> None:

@@ -1,11 +1,11 @@
-"""Recognising phrases, from the word lists in `templates/*/cues.toml`. The lists of all languages apply at once."""
+"""Recognising the phrases in `templates/*/word_lists.toml`. The lists of all languages apply at once."""
 
 import re
 from functools import cache
 
-from vaultmem.messages import LANGUAGES as LANGUAGES
 from vaultmem.search.terms import search_form
 from vaultmem.storage import templates
+from vaultmem.translation import LANGUAGES as LANGUAGES
 
 LOOKED_AT_CHARACTERS = 4000
 
@@ -20,7 +20,7 @@ _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S))+[.!?。！？]?")
 
 @cache
 def pattern(name: str) -> re.Pattern[str]:
-    listed = [cue for language in LANGUAGES for cue in templates.data(language, "cues")[name]]
+    listed = [cue for language in LANGUAGES for cue in templates.data(language, "word_lists")[name]]
     return re.compile(
         "|".join(rf"(?<![a-z])(?:{cue})(?![a-z])" if cue.isascii() else f"(?:{cue})" for cue in listed)
     )
