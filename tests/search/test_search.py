@@ -4,19 +4,18 @@ import json
 import unicodedata
 from contextlib import suppress
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vaultmem
-from tests.support.helpers import START, replace_in, talk, write
+from tests.support.helpers import PROJECT, START, replace_in, talk, write
 from vaultmem.api import VaultMemory
 from vaultmem.errors import InputError
 from vaultmem.notes import memories
 
-CASES = Path(__file__).with_name("search_cases")
+CASES = PROJECT / "tests/search_cases"
 
 
 def paths(hits):

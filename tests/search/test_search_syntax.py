@@ -1,8 +1,6 @@
 """`search` finds what Obsidian's search finds, and `recall` forgives."""
 
-import json
 import re
-from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
@@ -11,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vaultmem
-from tests.support.helpers import talk, write
+from tests.support.helpers import cases, talk, write
 from vaultmem.errors import InputError
 from vaultmem.interfaces.cli import cli
 from vaultmem.search import patterns, workers
 
-CASES = json.loads((Path(__file__).parent / "cases/inside-words.json").read_bytes())["cases"]
+CASES = cases("inside-words")["cases"]
 
 NOTES = {
     "a.md": "# Trip\nrenew passport\nbook the Ferry\n\nhotel near harbour\n\n## Money\nbudget INV20260114\n",
