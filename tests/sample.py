@@ -9,6 +9,7 @@ from tests.support.helpers import PROJECT, START, Clock, write
 from tests.support.local import LocalHost, memory, observation
 from vaultmem.companion import persona
 from vaultmem.forgetting import execution
+from vaultmem.learning import health
 from vaultmem.memory import lifecycle
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.setup import set_up
@@ -293,7 +294,7 @@ def generate(vault):
             after_the_talk,
         ):
             sitting(host)
-        assert not host.learner.client.health.read().dropped, "a scripted claim was rejected"
+        assert not health.DROPPED_CLAIMS.read(host.engine.root).dropped, "a scripted claim was rejected"
         with store.change("unclaim") as change:  # so that whoever tries it is its first machine
             change.edit(store.single("counters").path, {"machine": None})
             change.edit(store.single("forgotten").path, {"changes": None})

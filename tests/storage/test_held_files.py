@@ -12,7 +12,7 @@ import vaultmem
 from tests.support.helpers import contents, replace_in, talk, wait_for, write
 from tests.support.windows import IS_WINDOWS, NOTHING, READING, held, held_briefly
 from vaultmem.errors import StorageError
-from vaultmem.learning.health import Health
+from vaultmem.learning import health
 from vaultmem.operations.vault import language_of
 from vaultmem.search.segments import reading, writing
 from vaultmem.storage import files, home
@@ -87,7 +87,7 @@ def test_forgetting_names_a_note_of_the_persons_that_it_cannot_read(vm, engine, 
         assert vm.forget(SECRET).remaining == ("diary.md",)
 
 
-@pytest.mark.parametrize("name", ["traces.json", "health.json"])
+@pytest.mark.parametrize("name", ["traces.json", "dropped.json"])
 def test_forgetting_names_a_state_file_that_it_cannot_read(vm, engine, short_pauses, name):
     vm.remember(f"The code is {SECRET}")
     with held(file := write(engine.root.state, name, "{}"), NOTHING):
@@ -210,7 +210,7 @@ def test_a_view_that_cannot_be_read_is_left_as_it_is(store, run, vault, short_pa
 def test_no_model_is_called_while_its_tokens_cannot_be_counted(chat, host, engine, short_pauses):
     chat.say("I use port 6543 for the staging database.")
     host.learner.hurry("S-001")
-    with held(write(engine.root.state, "health.json", "{}"), NOTHING), suppress(StorageError):
+    with held(write(engine.root.state, "spending.json", "{}"), NOTHING), suppress(StorageError):
         host.learner.run_due()
     assert not host.requests
     host.clock.advance(hours=1)
@@ -342,8 +342,7 @@ def test_the_configuration_is_not_lost_by_being_held():
 
 
 def test_the_tokens_spent_are_not_lost_by_being_held(engine, clock):
-    health = Health(engine.root)
-    health.note_call(clock(), 5)
-    with held_briefly(engine.root.state / "health.json", NOTHING):
-        health.note_call(clock(), 2)
-    assert health.read().tokens == 7
+    health.note_call(engine.root, clock(), 5)
+    with held_briefly(engine.root.state / "spending.json", NOTHING):
+        health.note_call(engine.root, clock(), 2)
+    assert health.SPENDING.read(engine.root).tokens == 7

@@ -1,6 +1,6 @@
 """A host inside the test's process, for rules that take many turns or many days to show.
 
-Everything but the host's loop is real. Each feature also has a test in the real runtime, under `tests/hosts/dsh/runtime`.
+Everything but the host's loop is real. Each feature also has a test under `tests/hosts/dsh/runtime`.
 """
 
 import json

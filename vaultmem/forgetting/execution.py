@@ -10,22 +10,21 @@ from vaultmem.forgetting import credentials
 from vaultmem.forgetting.erasing import Eraser
 from vaultmem.forgetting.leftovers import leftovers_of
 from vaultmem.forgetting.planning import Plan, plan_for, plan_for_credentials, plan_for_following
-from vaultmem.memory import first_wordings
+from vaultmem.forgetting.purging import Purger
 from vaultmem.notes import fields, forgotten
 from vaultmem.notes.store import NoteStore, id_in_link, record_mark
 from vaultmem.reports import Forgetting, Leftover
 from vaultmem.search.index import Index
-from vaultmem.search.passage import Passage
-from vaultmem.storage import files, home
+from vaultmem.storage import state
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import stem
 from vaultmem.storage.relinking import linked_from, redirect_links, unlink_notes
-from vaultmem.storage.root import state_folder
+from vaultmem.storage.saved import Saved
 from vaultmem.text import digest, shorten
 from vaultmem.translation import labelled, term, tr
 
-_FOLLOWED = "followed.json"
+_FOLLOWED = Saved(state.FOLLOWED, dict[str, str])
 
 log = logging.getLogger("vaultmem")
 
@@ -85,9 +84,7 @@ def _still_holding(store: NoteStore, plan: Plan) -> Iterator[str]:
 
 def _note_followed(store: NoteStore) -> None:
     with suppress(OSError):  # it only saves looking again
-        home.write_state(
-            store.root.state / _FOLLOWED, {"digest": store.catalog.derived(forgotten.TYPE, _digest_of)}
-        )
+        _FOLLOWED.write(store.root, {"digest": store.catalog.derived(forgotten.TYPE, _digest_of)})
 
 
 def redact_stored(store: NoteStore, index: Index) -> int:
@@ -108,8 +105,8 @@ def follow_other_machines(store: NoteStore, index: Index) -> None:
         len(store.catalog.of_type("counters")) < 2 or not store.catalog.of_type(forgotten.TYPE)
     ):
         return
-    state, latest = store.root.state / _FOLLOWED, store.catalog.derived(forgotten.TYPE, _digest_of)
-    if not has_come_back and home.read_state(state).get("digest") == latest:
+    latest = store.catalog.derived(forgotten.TYPE, _digest_of)
+    if not has_come_back and _FOLLOWED.read(store.root).get("digest") == latest:
         return
     with store.writer.locked():
         with store.writer.change("forget") as change:
@@ -157,21 +154,7 @@ def _note(store: NoteStore, change: ChangeSet, plan: Plan) -> None:
 
 def _clear_state(store: NoteStore, index: Index, plan: Plan, paths: set[str]) -> tuple[str, ...]:
     """Returns the files that another program kept from being cleared."""
-
-    def holds_it(passage: Passage) -> bool:
-        is_named = passage.path in paths or passage.id in plan.gone or passage.key in plan.keys
-        return is_named or plan.phrases.are_in(f"{passage.path}\n{passage.text}\n{passage.keywords}")
-
-    state = store.root.state
-    held = index.purge(holds_it, plan.phrases.texts)
-    try:
-        first_wordings.purge(store, plan.phrases.are_in)
-    except StorageError:
-        held.append(state / first_wordings.FILE)
-    for earlier in home.earlier_places(store.root.path):
-        held += files.wipe_folder(state_folder(earlier))
-    held += files.empty((state / "logs").glob("*"))  # a running engine has it open
-    held += files.wipe([*state.glob("catalog-*.bin"), *state.glob(files.TEMPORARY_PATTERN)])
+    held = Purger(store, index, plan, paths).run()
     store.catalog.catch_up()
     store.catalog.save()
     return tuple(map(str, held))

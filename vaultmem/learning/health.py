@@ -1,85 +1,93 @@
 """How the background calls have been going. Kept per user, so that every process of a vault shares one budget."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
-from filelock import FileLock
 
-from vaultmem.errors import StorageError
 from vaultmem.reports import Dropped
-from vaultmem.storage import files
+from vaultmem.storage import state
 from vaultmem.storage.root import VaultFolder
+from vaultmem.storage.saved import Saved
 
 RECENT_CALLS = 50
 RECENT_DROPS = 200
 
 
-class UsageStats(msgspec.Struct):
-    recent: list[str] = []
-    """The failure of each recent call; empty for a success."""
-    last_success: datetime | None = None
-    last_failure: str = ""
+class Spending(msgspec.Struct):
     day: str = ""
     tokens_that_day: int = 0
     tokens: int = 0
-    dropped: int = 0
-    last_dropped: list[Dropped] = []
-    refused: dict[str, str] = {}
-    """The version of each line that the provider will not take, by id."""
-    waiting_for: str = ""
-    attempts: dict[str, int] = {}
-    """Failures in a row, by piece of work."""
-    prompt: str = ""
-    """How the prompt last reached a model."""
 
     def spent_on(self, now: datetime) -> int:
         return self.tokens_that_day if self.day == now.date().isoformat() else 0
 
+
+class Calls(msgspec.Struct):
+    recent: list[str] = []
+    """The failure of each recent call; empty for a success."""
+    last_success: datetime | None = None
+    last_failure: str = ""
+    waiting_for: str = ""
+
     @property
     def commonest_failure(self) -> str:
-        return next((failure for failure, _ in Counter(self.recent).most_common() if failure), "")
+        failures = Counter(failure for failure in self.recent if failure)
+        return max(failures, key=failures.__getitem__, default="")
 
 
-class Health:
-    def __init__(self, root: VaultFolder) -> None:
-        self.file = root.state / "health.json"
+class Attempts(msgspec.Struct):
+    attempts: dict[str, int] = {}
+    """Failures in a row, by piece of work."""
 
-    def read(self) -> UsageStats:
-        with suppress(StorageError):  # a turn can do without
-            return self.stored()
-        return UsageStats()
 
-    def stored(self) -> UsageStats:
-        """Unlike `read`, it fails if the file cannot be read."""
-        with suppress(msgspec.DecodeError):
-            return msgspec.json.decode(files.read_or_empty(self.file), type=UsageStats)
-        return UsageStats()
+class Refusals(msgspec.Struct):
+    refused: dict[str, str] = {}
+    """The version of each line that the provider will not take, by id."""
 
-    @contextmanager
-    def changing(self) -> Iterator[UsageStats]:
-        with FileLock(self.file.with_suffix(".lock")):
-            stats = self.stored()
-            yield stats
-            files.replace_file(self.file, msgspec.json.encode(stats))
 
-    def note_call(
-        self, now: datetime, tokens: int, failure: str = "", description: str = "", waiting_for: str = ""
-    ) -> None:
-        with self.changing() as stats:
-            stats.recent = [*stats.recent, failure][-RECENT_CALLS:]
-            stats.day, stats.tokens_that_day = now.date().isoformat(), stats.spent_on(now) + tokens
-            stats.tokens += tokens
-            stats.waiting_for = waiting_for
-            if failure:
-                stats.last_failure = f"{now:%Y-%m-%d %H:%M} {description}"
-            else:
-                stats.last_success = now
+class DroppedClaims(msgspec.Struct):
+    dropped: int = 0
+    last_dropped: list[Dropped] = []
 
-    def note_dropped(self, dropped: Sequence[Dropped]) -> None:
-        if dropped:
-            with self.changing() as stats:
-                stats.dropped += len(dropped)
-                stats.last_dropped = [*stats.last_dropped, *dropped][-RECENT_DROPS:]
+
+SPENDING = Saved(state.SPENDING, Spending, earlier=state.OLD_HEALTH)
+CALLS = Saved(state.CALLS, Calls, earlier=state.OLD_HEALTH)
+ATTEMPTS = Saved(state.ATTEMPTS, Attempts, earlier=state.OLD_HEALTH)
+REFUSALS = Saved(state.REFUSALS, Refusals, earlier=state.OLD_HEALTH)
+DROPPED_CLAIMS = Saved(state.DROPPED_CLAIMS, DroppedClaims, earlier=state.OLD_HEALTH)
+
+
+def refused(root: VaultFolder) -> dict[str, str]:
+    """Give the version of each line that the provider will not take, by id."""
+    return REFUSALS.read_or_default(root).refused
+
+
+def note_call(
+    root: VaultFolder,
+    now: datetime,
+    tokens: int,
+    failure: str = "",
+    description: str = "",
+    waiting_for: str = "",
+) -> None:
+    with SPENDING.changing(root) as spending:
+        spending.tokens_that_day = spending.spent_on(now) + tokens
+        spending.day = now.date().isoformat()
+        spending.tokens += tokens
+    with CALLS.changing(root) as calls:
+        calls.recent = [*calls.recent, failure][-RECENT_CALLS:]
+        calls.waiting_for = waiting_for
+        if failure:
+            calls.last_failure = f"{now:%Y-%m-%d %H:%M} {description}"
+        else:
+            calls.last_success = now
+
+
+def note_dropped(root: VaultFolder, dropped: Sequence[Dropped]) -> None:
+    if not dropped:
+        return
+    with DROPPED_CLAIMS.changing(root) as claims:
+        claims.dropped += len(dropped)
+        claims.last_dropped = [*claims.last_dropped, *dropped][-RECENT_DROPS:]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from vaultmem.companion import portrait
-from vaultmem.learning import consolidation, description, extraction, pieces, portrait_job
+from vaultmem.learning import consolidation, description, extraction, health, pieces, portrait_job
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.model import (
     NOT_THE_TEXTS_FAULT,
@@ -53,7 +53,7 @@ class Jobs:
 
     def _next_batch(self, work: str, session: NoteInfo, start: Cursor, last: int) -> Piece:
         """After a failure it is shorter, and so less likely to time out or to overflow the reply."""
-        failures = self._client.health.read().attempts.get(work, 0)
+        failures = health.ATTEMPTS.read_or_default(self._store.root).attempts.get(work, 0)
         size = max(self._store.settings.piece_characters >> failures, MIN_PIECE_CHARACTERS)
         return pieces.next_batch(self._store, session.id, start, last, size)
 
@@ -102,13 +102,13 @@ class Jobs:
 
     def _refused(self, session: NoteInfo, read: list[Piece]) -> Values:
         """Noted in the transcript, so that a compaction does not take them for observed."""
-        refused = self._client.health.read().refused
+        refused = health.refused(self._store.root)
         spans = [f"{m.number}-{m.number}" for batch in read for m in batch.messages if m.id in refused]
         return {"refused": list(dict.fromkeys([*session.items("refused"), *spans]))} if spans else {}
 
     def forget_refusals(self, session_id: str) -> None:
         """The provider is sometimes wrong, so the person may have everything tried again."""
-        with self._client.health.changing() as stats:
+        with health.REFUSALS.changing(self._store.root) as stats:
             stats.refused = {}
         if spans := (session := self._store.find(session_id)).items("refused"):
             with self._store.change(marked("learn from {id}", id=session.id)) as change:
@@ -188,20 +188,20 @@ class Jobs:
         return tally
 
     def _after(self, tally: Tally) -> Counter[str]:
-        self._client.health.note_dropped(tally.dropped)
+        health.note_dropped(self._store.root, tally.dropped)
         lifecycle.sweep(self._store)
         return +tally.counts
 
     def _gives_up(self, work: str, error: CallFailedError) -> bool:
         if error.failure in NOT_THE_TEXTS_FAULT:
             return False
-        with self._client.health.changing() as stats:
+        with health.ATTEMPTS.changing(self._store.root) as stats:
             failures = stats.attempts.pop(work, 0) + 1
             if failures < self._store.settings.max_attempts:
                 stats.attempts[work] = failures
         return failures >= self._store.settings.max_attempts
 
     def _forget_failures(self, work: str) -> None:
-        if work in self._client.health.read().attempts:
-            with self._client.health.changing() as stats:
+        if work in health.ATTEMPTS.read_or_default(self._store.root).attempts:
+            with health.ATTEMPTS.changing(self._store.root) as stats:
                 stats.attempts.pop(work, None)

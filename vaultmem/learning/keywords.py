@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
+from vaultmem.learning import health
 from vaultmem.learning.evidence import claims_in, keywords_of
 from vaultmem.learning.model import NOT_THE_TEXTS_FAULT, CallFailedError, ModelClient, is_refused, memory_line
 from vaultmem.notes import memories, numbering, transcripts
@@ -32,13 +33,13 @@ def waiting(store: NoteStore) -> list[Memory]:
 
 def next_batch(client: ModelClient, host_name: str) -> KeywordBatch | None:
     """All of one scope, newest first. What was just learned waits, so that several go in one call."""
-    store, stats = client.store, client.health.read()
+    store = client.store
+    stats = health.ATTEMPTS.read_or_default(store.root)
+    refused = health.refused(store.root)
     settled = store.now() - timedelta(minutes=store.settings.idle_minutes)
     by_scope: defaultdict[str, list[Memory]] = defaultdict(list)
     for memory in reversed(waiting(store)):
-        is_given_up = stats.attempts.get(_work(memory), 0) >= MAX_ATTEMPTS or is_refused(
-            memory, stats.refused
-        )
+        is_given_up = stats.attempts.get(_work(memory), 0) >= MAX_ATTEMPTS or is_refused(memory, refused)
         is_left_to_its_machine = (
             not numbering.issued_here(store, memory.id) and store.now() - memory.created < HEAD_START
         )
@@ -80,5 +81,5 @@ def run(client: ModelClient, batch: KeywordBatch) -> None:
 
 
 def _note_attempt(client: ModelClient, failed: Sequence[Memory]) -> None:
-    with client.health.changing() as stats:
+    with health.ATTEMPTS.changing(client.store.root) as stats:
         stats.attempts |= {_work(memory): stats.attempts.get(_work(memory), 0) + 1 for memory in failed}

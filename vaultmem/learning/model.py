@@ -8,7 +8,8 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from vaultmem.errors import VaultmemError
-from vaultmem.learning.health import Health, UsageStats
+from vaultmem.learning import health
+from vaultmem.learning.health import Spending
 from vaultmem.learning.replies import Answer, answer_in
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
@@ -119,7 +120,6 @@ def is_refused(memory: Memory, refused: Mapping[str, str]) -> bool:
 class ModelClient:
     def __init__(self, store: NoteStore, model: Model) -> None:
         self.store = store
-        self.health = Health(store.root)
         self._model = model
         self._reasoning_models: set[Route] = set()
         self._substituted_on: dict[Route, date] = {}
@@ -128,10 +128,10 @@ class ModelClient:
 
     @property
     def is_over_budget(self) -> bool:
-        return self._is_at_cap(self.health.read())
+        return self._is_at_cap(health.SPENDING.read_or_default(self.store.root))
 
-    def _is_at_cap(self, stats: UsageStats) -> bool:
-        return 0 < self.store.settings.daily_tokens <= stats.spent_on(self.store.now())
+    def _is_at_cap(self, spending: Spending) -> bool:
+        return 0 < self.store.settings.daily_tokens <= spending.spent_on(self.store.now())
 
     def ask(
         self,
@@ -142,7 +142,7 @@ class ModelClient:
         keys: tuple[str, ...],
     ) -> Answer:
         """Each part is sent under its tag. Lines that the provider refuses are found, noted and left out."""
-        refused = self.health.read().refused
+        refused = health.refused(self.store.root)
         sent = {
             tag: [line for line in lines if refused.get(line.id) != line.version]
             for tag, lines in parts.items()
@@ -156,8 +156,8 @@ class ModelClient:
             lines = [line for each in sent.values() for line in each]
             if error.failure != REFUSED or not (found := self._refused_among(session, lines)):
                 raise
-        with self.health.changing() as stats:
-            stats.refused |= {line.id: line.version for line in found}
+        with health.REFUSALS.changing(self.store.root) as refusals:
+            refusals.refused |= {line.id: line.version for line in found}
         return self.ask(job, session, system, parts, keys)
 
     def _refused_among(self, session: NoteInfo | None, lines: list[Line]) -> list[Line]:
@@ -225,8 +225,8 @@ class ModelClient:
     ) -> Answer:
         """Send one request. With no keys, all that matters is whether it is taken."""
         settings = self.store.settings
-        # Not `read`: a call that could not be counted would escape the daily cap.
-        if self._is_at_cap(self.health.stored()):
+        # Not `read_or_default`: a call that could not be counted would escape the daily cap.
+        if self._is_at_cap(health.SPENDING.read(self.store.root)):
             raise CallFailedError(
                 OVER_BUDGET, marked("{tokens} tokens are spent", tokens=f"{settings.daily_tokens:,}")
             )
@@ -246,11 +246,16 @@ class ModelClient:
         except CallFailedError as error:
             log.warning("%s of %s failed: %s", job, session and session.id, error)
             waiting_for = error.failure if error.failure in PROVIDER_FAILURES else ""
-            self.health.note_call(
-                self.store.now(), _cost(request, reply), error.failure, error.stored, waiting_for
+            health.note_call(
+                self.store.root,
+                self.store.now(),
+                _cost(request, reply),
+                error.failure,
+                error.stored,
+                waiting_for,
             )
             raise
-        self.health.note_call(self.store.now(), _cost(request, reply))
+        health.note_call(self.store.root, self.store.now(), _cost(request, reply))
         return answer
 
 

@@ -5,12 +5,15 @@ import threading
 from collections import Counter
 from pathlib import Path
 
+import msgspec
+
 from vaultmem.errors import VaultmemError
 from vaultmem.notes import ledger, pages
 from vaultmem.notes.store import NoteStore
-from vaultmem.storage import home
+from vaultmem.storage import state
 from vaultmem.storage.git import GitError, run_git
 from vaultmem.storage.root import within
+from vaultmem.storage.saved import Saved
 from vaultmem.translation import marked
 
 TICK_SECONDS = 5
@@ -19,12 +22,23 @@ _IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "
 log = logging.getLogger("vaultmem")
 
 
+class _LastCommit(msgspec.Struct):
+    time: float = 0
+    portrait: list[str] = []
+    """The latest portrait entry that it held, if any."""
+    change: int = 0
+    """The latest change of the journal that it held."""
+    error: str = ""
+
+
+_SAVED = Saved(state.COMMITS, _LastCommit)
+
+
 class Committer:
     """It takes no lock of the vault, so git can never hold up a write."""
 
     def __init__(self, store: NoteStore) -> None:
         self._store = store
-        self._state_file = store.root.state / "git.json"
         self._stopping = threading.Event()
 
     def start(self) -> None:
@@ -41,24 +55,27 @@ class Committer:
                 log.info("No commit: %s", error)
 
     def commit_if_due(self) -> None:
-        store, state = self._store, home.read_state(self._state_file)
+        store = self._store
+        last = _SAVED.read(store.root)
         folder = store.root.path / store.folder()
         places = (folder, *folder.parents)
         if not store.settings.git_commits or not any((place / ".git").exists() for place in places):
             return
         portraits = [entry.id for entry in ledger.of_kind(store, "portrait")]
-        is_portrayed, now = portraits[-1:] != state.get("portrait", []), store.now().timestamp()
-        if not is_portrayed and now - state.get("time", 0) < store.settings.git_minutes * 60:
+        is_portrayed = portraits[-1:] != last.portrait
+        now = store.now().timestamp()
+        if not is_portrayed and 0 <= now - last.time < store.settings.git_minutes * 60:
             return
         latest = max(store.writer.journal.numbers(), default=0)
-        done = {"time": now, "portrait": portraits[-1:], "change": latest}
+        commit = _LastCommit(now, portraits[-1:], latest)
         try:
             portrait = portraits[-1] if is_portrayed and portraits else ""
-            self._commit(folder, self._message(state.get("change", 0), portrait))
+            self._commit(folder, self._message(last.change, portrait))
         except (GitError, OSError) as error:
             log.warning("%s", error)
-            done |= {"change": state.get("change", 0), "error": str(error)}
-        home.write_state(self._state_file, done)
+            commit.change = last.change
+            commit.error = str(error)
+        _SAVED.write(store.root, commit)
 
     def _message(self, after: int, portrait: str) -> str:
         """Causes and ids, but no text: `forget` cannot reach a commit."""
@@ -109,7 +126,7 @@ class Committer:
 
 
 def last_error(store: NoteStore) -> str:
-    return str(home.read_state(store.root.state / "git.json").get("error", ""))
+    return _SAVED.read_or_default(store.root).error
 
 
 def _committed_by_us(top: Path) -> set[str]:

@@ -8,14 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.notes import forgotten
 from vaultmem.notes.store import NoteStore
-from vaultmem.storage import files, home
+from vaultmem.storage import files, home, state
 from vaultmem.storage.catalog import Catalog
 from vaultmem.storage.root import EVERYTHING, VaultFolder, is_hidden, within
 from vaultmem.translation import reason_for, tr
-
-_CARRIED_STATE = ("recorded", "health.json", forgotten.FINGERPRINTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,9 +119,12 @@ def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder:
 
 
 def _carry_state(old: VaultFolder, new: VaultFolder) -> None:
-    """Today's spending, what was forgotten, and how far sessions with deleted transcripts were recorded."""
-    for name in _CARRIED_STATE:
-        if (old.state / name).is_dir():
-            shutil.copytree(old.state / name, new.state / name, dirs_exist_ok=True)
-        elif (old.state / name).exists():
-            shutil.copyfile(old.state / name, new.state / name)
+    """Copy the per-user files that move with the memory."""
+    for file in state.OF_A_VAULT:
+        if not file.moves:
+            continue
+        for path in file.existing(old.state):
+            if path.is_dir():
+                shutil.copytree(path, new.state / path.name, dirs_exist_ok=True)
+            else:
+                shutil.copyfile(path, new.state / path.name)

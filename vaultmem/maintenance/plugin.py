@@ -28,6 +28,7 @@ from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home
 from vaultmem.storage.processes import NO_WINDOW
 from vaultmem.storage.root import VaultFolder
+from vaultmem.storage.state import PLUGINS
 from vaultmem.text import digest
 from vaultmem.translation import ENGLISH, tr
 
@@ -125,7 +126,7 @@ def install(profile: str, root: VaultFolder, language: str) -> Path:
 
 
 def _new_binding(folder: Path, root: VaultFolder, language: str) -> Binding:
-    state = home.folder() / "plugins" / digest(str(folder))
+    state = PLUGINS.in_folder(home.folder()) / digest(str(folder))
     if folder not in installations(root):
         # Sessions that it served for another vault are not ours to record.
         shutil.rmtree(state, ignore_errors=True)

@@ -12,10 +12,9 @@ from vaultmem.errors import VaultmemError
 from vaultmem.notes import memories
 from vaultmem.notes.records import source_ids
 from vaultmem.notes.store import NoteStore
-from vaultmem.storage import files
+from vaultmem.storage import state
 from vaultmem.storage.links import stem
-
-FILE = "traces.json"
+from vaultmem.storage.saved import Saved
 
 
 class FirstWording(msgspec.Struct, frozen=True, array_like=True):
@@ -23,18 +22,19 @@ class FirstWording(msgspec.Struct, frozen=True, array_like=True):
     messages: tuple[str, ...] = ()
 
 
+SAVED = Saved(state.FIRST_WORDINGS, dict[str, FirstWording])
+
+
 def read(store: NoteStore) -> dict[str, FirstWording]:
     """By the memory's id."""
-    with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(files.read_or_empty(store.root.state / FILE), type=dict[str, FirstWording])
-    return {}
+    return SAVED.read(store.root)
 
 
 def _update(store: NoteStore, changes: Callable[[dict[str, FirstWording]], dict[str, FirstWording]]) -> None:
     with store.writer.locked():
         known = read(store)
         if (updated := known | changes(known)) != known:
-            files.replace_file(store.root.state / FILE, msgspec.json.encode(updated))
+            SAVED.write(store.root, updated)
 
 
 def note(store: NoteStore, changed: Iterable[memories.Memory]) -> None:

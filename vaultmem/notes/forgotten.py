@@ -10,16 +10,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
+import msgspec
+
 from vaultmem.notes import numbering
 from vaultmem.notes.store import NoteStore
-from vaultmem.storage import home
+from vaultmem.storage import state
 from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.saved import Saved
 from vaultmem.text import digest
 
 TYPE = "forgotten"
-FINGERPRINTS = "forgotten.json"
 MAX_FINGERPRINTS = 300
 MAX_KEYS = 5000
+
+
+class _Fingerprints(msgspec.Struct):
+    phrases: list[list[int]] = []
+
+
+_SAVED = Saved(state.FINGERPRINTS, _Fingerprints)
 
 
 def _comparable(text: str) -> bytes:
@@ -31,8 +40,7 @@ def _comparable(text: str) -> bytes:
 
 def _fingerprints(store: NoteStore) -> list[list[int]]:
     """The time, length and checksum of each."""
-    state = home.read_state(store.root.state / FINGERPRINTS) if store.catalog.of_type(TYPE) else {}
-    return list(state.get("phrases", ()))
+    return _SAVED.read(store.root).phrases if store.catalog.of_type(TYPE) else []
 
 
 def note(
@@ -47,7 +55,7 @@ def note(
     entry, now = numbering.own_note(store, change, TYPE), store.now()
     fresh = [[int(now.timestamp()), len(p), zlib.crc32(_comparable(p))] for p in dict.fromkeys(phrases)]
     kept = [*_fingerprints(store), *fresh][-MAX_FINGERPRINTS:]
-    home.write_state(store.root.state / FINGERPRINTS, {"phrases": kept})
+    _SAVED.write(store.root, _Fingerprints(kept))
     properties = {
         "ids": [*entry.items("ids"), *ids],
         "records": [*entry.items("records"), *marks],

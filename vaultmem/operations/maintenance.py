@@ -1,13 +1,11 @@
 """Looking after the vault as a whole. All of it is for the person alone."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from vaultmem.errors import InputError, NotFoundError, StorageError
+from vaultmem.errors import InputError, NotFoundError
 from vaultmem.forgetting import execution
 from vaultmem.forgetting.execution import about_held as about_held
-from vaultmem.learning.health import Health
 from vaultmem.maintenance import doctor, moving, plugin, undo_log
 from vaultmem.maintenance.doctor import Finding as Finding
 from vaultmem.maintenance.git import Committer
@@ -61,14 +59,7 @@ def forget(
     caller.require_person()
     if preview:
         return execution.preview(vault.store, target, as_text=as_text, words=words)
-    done = execution.forget(vault.store, vault.index, target, as_text=as_text, words=words)
-    health = Health(vault.root)
-    try:
-        with health.changing() as stats:
-            stats.last_dropped = []  # any of them may say it in other words
-    except (OSError, StorageError):
-        return replace(done, held=(*done.held, str(health.file)))
-    return done
+    return execution.forget(vault.store, vault.index, target, as_text=as_text, words=words)
 
 
 def move(vault: OpenVault, caller: Caller, destination: Path) -> moving.Move:

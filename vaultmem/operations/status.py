@@ -1,12 +1,11 @@
 """How memory is doing."""
 
 from vaultmem import __version__
-from vaultmem.learning import pieces
-from vaultmem.learning.health import Health
+from vaultmem.learning import health, pieces
 from vaultmem.learning.history import plans, runs
 from vaultmem.learning.model import is_refused
 from vaultmem.maintenance import git
-from vaultmem.memory import strength
+from vaultmem.memory import delivery, strength
 from vaultmem.memory.caller import PERSON, Caller
 from vaultmem.notes import archive, memories, transcripts
 from vaultmem.notes.store import note_scope
@@ -22,7 +21,11 @@ RECENT_DROPS = 3
 def status(vault: OpenVault, caller: Caller) -> Status:
     store = vault.store
     store.require_writable()
-    settings, stats, sessions = store.settings, Health(store.root).read(), transcripts.sessions(store)
+    settings = store.settings
+    sessions = transcripts.sessions(store)
+    calls = health.CALLS.read_or_default(store.root)
+    spending = health.SPENDING.read_or_default(store.root)
+    refused = health.refused(store.root)
     found = [memory for memory in memories.everything(store) if caller.sees(memory.scope)]
     caps: dict[str, dict[str, tuple[int, int]]] = {}
     for (scope, group), members in strength.by_cap(found).items():
@@ -44,17 +47,17 @@ def status(vault: OpenVault, caller: Caller) -> Status:
             "cards": len(archive.cards(store)),
         },
         learning="passive" if settings.passive else settings.extraction,
-        last_success=stats.last_success,
-        recent_calls=len(stats.recent),
-        recent_successes=stats.recent.count(""),
-        commonest_failure=stats.commonest_failure,
-        last_failure=stats.last_failure,
+        last_success=calls.last_success,
+        recent_calls=len(calls.recent),
+        recent_successes=calls.recent.count(""),
+        commonest_failure=calls.commonest_failure,
+        last_failure=calls.last_failure,
         backlog_messages=sum(pieces.unread_count(store, session) for session in queued),
         pieces_set_aside=sum(len(pieces.set_aside(session)) for session in queued),
-        items_dropped=stats.dropped,
-        tokens_today=stats.spent_on(store.now()),
+        items_dropped=health.DROPPED_CLAIMS.read_or_default(store.root).dropped,
+        tokens_today=spending.spent_on(store.now()),
         daily_tokens=settings.daily_tokens,
-        tokens_ever=stats.tokens,
+        tokens_ever=spending.tokens,
         caps=caps,
         dormancies=tuple(
             tr(
@@ -69,10 +72,10 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         loose_ends=tuple(with_aside(each.id, term(each.missing)) for each in loose_ends(vault, caller)),
         troubled_notes=sum(bool(n.problem) or len(catalog.holding(n.id)) > 1 for n in catalog.entries()),
         git_error=git.last_error(store),
-        prompt=stats.prompt,
-        refused=(*(memory.id for memory in found if is_refused(memory, stats.refused)), *refused_messages),
-        waiting_for=stats.waiting_for,
-        is_failing=any(stats.recent[-1:]),
+        prompt=delivery.last(store.root),
+        refused=(*(memory.id for memory in found if is_refused(memory, refused)), *refused_messages),
+        waiting_for=calls.waiting_for,
+        is_failing=any(calls.recent[-1:]),
         history=runs.progress(store),
         sessions_waiting=len(plans.waiting(store)),
         without_keywords=sum(memory.is_believed and memory.lacks_keywords for memory in found),
@@ -83,4 +86,5 @@ def status(vault: OpenVault, caller: Caller) -> Status:
 def dropped(vault: OpenVault, caller: Caller) -> list[Dropped]:
     """Newest first. Not for the model: one reason to drop a text is that a tool planted it."""
     caller.require_person()
-    return [each for each in Health(vault.root).read().last_dropped[::-1] if caller.sees(each.scope)]
+    claims = health.DROPPED_CLAIMS.read_or_default(vault.root)
+    return [each for each in claims.last_dropped[::-1] if caller.sees(each.scope)]

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vaultmem.errors import VaultmemError
 from vaultmem.search.index import Index, IndexReport, Progress, no_progress
-from vaultmem.storage import home
+from vaultmem.storage import home, state
 from vaultmem.storage.home import choose_vault
 from vaultmem.storage.root import VaultFolder, stamp_of
 from vaultmem.translation import system_language
@@ -40,7 +41,7 @@ class OpenVault:
         self.index = Index(self.root, progress)
         self._index_seconds = index_seconds
         self._follower: Follower | None = None
-        if (self.root.state / "pending").exists():
+        if state.PENDING_CHANGE.in_folder(self.root.state).exists():
             _ = self.store  # which undoes the change set that a killed writer left
 
     @cached_property
@@ -61,7 +62,7 @@ class OpenVault:
 
     def _remembered_language(self) -> str:
         """The settings note is parsed only if it has changed, so that a search does without the store."""
-        memo_file = self.root.state / "language.json"
+        memo_file = state.LANGUAGE.in_folder(self.root.state)
         memo = home.read_state(memo_file)
         if not memo or self._stamp(memo["path"]) != memo["stamp"]:
             note = self.store.single("settings")
@@ -85,6 +86,10 @@ class OpenVault:
         from vaultmem.sync import merging
 
         merging.merge_conflicts(store, self.index)
+
+    def log_file(self, name: str) -> Path:
+        """Give the path of a host's log."""
+        return state.LOGS.in_folder(self.root.state) / f"{name}.log"
 
     def __enter__(self) -> Self:
         return self

@@ -12,7 +12,7 @@ from vaultmem.errors import StorageError
 from vaultmem.search.passage import PROBLEM, TEXT, Passage
 from vaultmem.search.segments.reading import DamagedIndexError, Snapshot, latest_version
 from vaultmem.search.terms import required_terms, search_form
-from vaultmem.storage import files
+from vaultmem.storage import files, state
 from vaultmem.storage.obsidian import exclusion_test
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
 from vaultmem.translation import reason_for, tr
@@ -47,7 +47,7 @@ class Index:
     def __init__(self, root: VaultFolder, progress: Progress = no_progress) -> None:
         self._root = root
         self._progress = progress
-        self._folder = root.state / f"index-{INDEX_VERSION}"
+        self._folder = state.INDEX.in_folder(root.state, INDEX_VERSION)
         self._hints = root.subscribe()
         self._unread: list[str] = []
         self._written: set[str] = set()
@@ -113,7 +113,8 @@ class Index:
         Returns the files that may still hold it, because another program keeps them as they are.
         """
         with self._updating:
-            others = (folder for folder in self._root.state.glob("index-*/") if folder != self._folder)
+            versions = state.INDEX.existing(self._root.state)
+            others = [path for path in versions if path.is_dir() and path != self._folder]
             held = [file for folder in others for file in files.wipe_folder(folder)]
             if not self._folder.exists():
                 return held

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from vaultmem.errors import VaultmemError
-from vaultmem.memory import adoption, scopes
+from vaultmem.memory import adoption, delivery, scopes
 from vaultmem.memory.caller import MODEL, Caller
+from vaultmem.memory.delivery import IN_SECTION
 from vaultmem.notes import archive, handovers, memories, records, transcripts
 from vaultmem.notes.schema import COMPANION
 from vaultmem.session import handover
@@ -16,7 +17,7 @@ from vaultmem.session.compaction import summaries
 from vaultmem.session.compaction.auto import AutoCompactor
 from vaultmem.session.conversation import Conversation, Runtime, Turn
 from vaultmem.session.host import Session, Step
-from vaultmem.session.prompt.builder import IN_SECTION, Prompt
+from vaultmem.session.prompt.builder import Prompt
 from vaultmem.storage import ids
 from vaultmem.sync import merging
 from vaultmem.translation import tr
@@ -70,7 +71,7 @@ class LiveSession(Conversation):
             self.step = step
             if self.compactor.is_due(step) and step.may_relieve:
                 return Preparation(step.section or "", needs_relief=True)
-            delivery = self.prompt.advance(step)
+            given = self.prompt.advance(step)
             self._matched = (*(() if step.opens_turn else self._matched), *self.prompt.at_tail)
             if not self.session.is_subagent:
                 self.runtime.last_turn = Turn(self.store.now(), self.scope, self.prompt.given, self._matched)
@@ -84,7 +85,7 @@ class LiveSession(Conversation):
                     "handed over", tr("This session's work went on in {successor}.", successor=successor)
                 )
         key, is_stuck = self.prompt.section_key, self.compactor.is_stuck
-        return Preparation(delivery.section, delivery.tail, key, needs_finishing=is_stuck)
+        return Preparation(given.section, given.tail, key, needs_finishing=is_stuck)
 
     def _announce_withdrawn(self) -> None:
         """Advise a compaction once the provider refuses a memory that the context may still hold."""
@@ -116,10 +117,8 @@ class LiveSession(Conversation):
         """`arrived`: the host has sent a request with our section in it."""
         self.prompt.route = route = self.prompt.route or (IN_SECTION if arrived else "")
         if route and route != self._noted_route:
-            self._noted_route, health = route, self.runtime.learner.client.health
-            if health.read().prompt != route:
-                with suppress(VaultmemError, OSError), health.changing() as stats:  # only `status` needs it
-                    stats.prompt = route
+            self._noted_route = route
+            delivery.note(self.store.root, route)
 
     def summarise(self, keys: list[str], tokens: int) -> str | None:
         """Our summary of the messages with these keys, or None to let the host write one."""

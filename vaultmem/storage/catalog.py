@@ -12,10 +12,11 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, cast
 
 from vaultmem.errors import StorageError
-from vaultmem.storage import files, ids
+from vaultmem.storage import files, ids, state
 from vaultmem.storage.links import as_wikilinks
 from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.names import comparable
@@ -26,7 +27,7 @@ from vaultmem.translation import marked
 
 T = TypeVar("T")
 
-CACHE_NAME = "catalog-3.bin"
+CACHE_VERSION = 3
 UNFINISHED_MERGE = marked("it has the marks of an unfinished merge")
 LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
@@ -323,9 +324,13 @@ class Catalog:
             key = held.series, ids.block_of(held.number)
             self._highest[key] = max(self._highest.get(key, 0), held.number)
 
+    @property
+    def _cache_file(self) -> Path:
+        return state.CATALOG.in_folder(self._root.state, CACHE_VERSION)
+
     def _load(self) -> None:
         with suppress(OSError, EOFError, ValueError, TypeError, KeyError, AttributeError):
-            stamps, rows = marshal.loads((self._root.state / CACHE_NAME).read_bytes())
+            stamps, rows = marshal.loads(self._cache_file.read_bytes())
             loaded = [(stamps[row[0]], NoteInfo(*row)) for row in rows]
             self._stamps = dict(stamps)
             for stamp, note in loaded:
@@ -336,7 +341,7 @@ class Catalog:
             if self._unsaved:
                 rows = [(e.path, e.properties, e.body, e.problem) for e in self._entries.values()]
                 with suppress(OSError):
-                    files.replace_file(self._root.state / CACHE_NAME, marshal.dumps((self._stamps, rows)))
+                    files.replace_file(self._cache_file, marshal.dumps((self._stamps, rows)))
                 self._unsaved = 0
 
 

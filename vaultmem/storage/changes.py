@@ -11,7 +11,7 @@ from datetime import datetime
 from filelock import FileLock, Timeout
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.storage import files
+from vaultmem.storage import files, state
 from vaultmem.storage.catalog import Catalog
 from vaultmem.storage.journal import ChangeRecord, Edit, Journal
 from vaultmem.storage.parsing import Values, decode, edit_note, parse_note
@@ -125,7 +125,7 @@ class VaultWriter:
         self.journal = Journal(root)
         self.catalog = Catalog(root)
         self._writer = threading.RLock()
-        self._file_lock = FileLock(root.state / "write.lock", timeout=LOCK_SECONDS)
+        self._file_lock = FileLock(state.LOCKS.in_folder(root.state, "write"), timeout=LOCK_SECONDS)
         self._open: ChangeSet | None = None
         if self.journal.interrupted:
             with self.locked():

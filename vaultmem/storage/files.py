@@ -122,11 +122,16 @@ def flush_folder(folder: Path) -> None:
                 os.close(descriptor)
 
 
-def replace_file(file: Path, content: bytes) -> None:
+def replace_file(file: Path, content: bytes, *, is_durable: bool = True) -> None:
+    """Replace a file in one step. Unless it is to be durable, a power cut may leave it empty."""
     temporary = file.with_name(temporary_name())
     try:
-        write_new(temporary, content, like=file)
+        if is_durable:
+            write_new(temporary, content, like=file)
+        else:
+            temporary.write_bytes(content)
         rename(temporary, file)
     finally:
         remove(temporary)
-    flush_folder(file.parent)
+    if is_durable:
+        flush_folder(file.parent)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultmem.errors import InputError
-from vaultmem.storage import files
+from vaultmem.storage import files, state
 from vaultmem.text import digest
 from vaultmem.translation import tr
 
@@ -22,23 +22,23 @@ def folder() -> Path:
 def read_state(file: Path) -> dict[str, Any]:
     """A JSON object that can be thrown away: a missing or damaged file reads as empty."""
     try:
-        state = json.loads(files.read_or_empty(file))
+        content = json.loads(files.read_or_empty(file))
     except ValueError:
         return {}
-    return state if isinstance(state, dict) else {}
+    return content if isinstance(content, dict) else {}
 
 
-def write_state(file: Path, state: dict[str, Any]) -> None:
+def write_state(file: Path, content: dict[str, Any]) -> None:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    files.replace_file(file, json.dumps(state, indent=1).encode())
+    files.replace_file(file, json.dumps(content, indent=1).encode())
 
 
 def read_config() -> dict[str, Any]:
-    return read_state(folder() / "config.json")
+    return read_state(state.CONFIG.in_folder(folder()))
 
 
 def update_config(**values: object) -> None:
-    write_state(folder() / "config.json", read_config() | values)
+    write_state(state.CONFIG.in_folder(folder()), read_config() | values)
 
 
 def _moves_except_from(vault: Path) -> dict[str, str]:

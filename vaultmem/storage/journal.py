@@ -15,7 +15,7 @@ from pathlib import Path
 import msgspec
 
 from vaultmem.errors import StorageError
-from vaultmem.storage import files
+from vaultmem.storage import files, state
 from vaultmem.storage.parsing import decode
 from vaultmem.storage.root import VaultFolder
 from vaultmem.translation import tr
@@ -90,8 +90,8 @@ class Journal:
 
     def __init__(self, root: VaultFolder) -> None:
         self._root = root
-        self.folder = root.state / "journal"
-        self._pending = root.state / "pending"
+        self.folder = state.JOURNAL.in_folder(root.state)
+        self._pending = state.PENDING_CHANGE.in_folder(root.state)
         self._last = max(self.numbers(), default=0)
 
     def numbers(self) -> list[int]:

@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 from vaultmem.errors import StorageError
 from vaultmem.storage import files, home, obsidian
+from vaultmem.storage.state import VAULTS
 from vaultmem.text import digest
 from vaultmem.translation import tr
 
@@ -40,7 +41,7 @@ def is_hidden(path: str) -> bool:
 
 
 def state_folder(vault: Path) -> Path:
-    return home.folder() / "vaults" / digest(os.path.normcase(vault), length=16)
+    return VAULTS.in_folder(home.folder()) / digest(os.path.normcase(vault), length=16)
 
 
 class Hints:

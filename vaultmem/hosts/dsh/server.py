@@ -59,7 +59,7 @@ class Server:
                 self._opened = None
             if not self._opened:
                 vault = OpenVault(place, index_seconds=INDEX_WAIT_SECONDS)
-                _log_to(vault.root.state / "logs" / f"{self._binding.profile}.log")
+                _log_to(vault.log_file(self._binding.profile))
                 self._opened = SessionManager(vault, self._bridge, self._bridge.ask_model, self._bridge)
                 self._opened.start()
                 self._opened.runtime.warnings += self._warnings

@@ -2,19 +2,20 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
 from vaultmem.errors import InputError
-from vaultmem.learning.health import Health
+from vaultmem.learning import health
 from vaultmem.learning.pieces import Cursor
 from vaultmem.memory import first_wordings
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import HistoryProgress
-from vaultmem.storage import files
+from vaultmem.storage import state
+from vaultmem.storage.saved import Saved
 from vaultmem.translation import tr
 
 KEPT_RUNS = 5
@@ -73,14 +74,15 @@ class Runs(msgspec.Struct):
         return self.started[-1] if self.started else None
 
 
+_SAVED = Saved(state.RUNS, Runs)
+
+
 def file_of(store: NoteStore) -> Path:
-    return store.root.state / "runs.json"
+    return _SAVED.path(store.root)
 
 
 def read(store: NoteStore) -> Runs:
-    with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(files.read_or_empty(file_of(store)), type=Runs)
-    return Runs()
+    return _SAVED.read(store.root)
 
 
 @contextmanager
@@ -88,7 +90,7 @@ def changing(store: NoteStore) -> Iterator[Runs]:
     with store.writer.locked():
         runs = read(store)
         yield runs
-        files.replace_file(file_of(store), msgspec.json.encode(runs))
+        _SAVED.write(store.root, runs)
 
 
 def propose(store: NoteStore, plan: Plan) -> None:
@@ -128,16 +130,16 @@ def stop(store: NoteStore) -> None:
 
 
 def is_capped(store: NoteStore) -> bool:
-    return 0 < store.settings.daily_tokens * SHARE_OF_CAP <= Health(store.root).read().spent_on(store.now())
+    spent = health.SPENDING.read_or_default(store.root).spent_on(store.now())
+    return 0 < store.settings.daily_tokens * SHARE_OF_CAP <= spent
 
 
 def progress(store: NoteStore) -> HistoryProgress | None:
     if not (run := read(store).last):
         return None
     waiting = "stopped" if run.is_stopped else "capped" if is_capped(store) else "running"
-    state = "finished" if run.is_finished else waiting
     return HistoryProgress(
-        state=state,
+        state="finished" if run.is_finished else waiting,
         again=run.plan.again,
         sessions_done=run.done - len(run.without_model),
         sessions=len(run.plan.sessions),

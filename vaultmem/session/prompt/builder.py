@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from vaultmem.companion import signals
-from vaultmem.learning import consolidation
-from vaultmem.learning.health import Health
+from vaultmem.learning import consolidation, health
 from vaultmem.learning.model import is_refused
 from vaultmem.memory import ranking, relevance, scopes
+from vaultmem.memory.delivery import AT_TAIL, IN_SECTION, NOT_DELIVERED
 from vaultmem.notes import memories, observations, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.observations import Observation
@@ -25,11 +25,6 @@ from vaultmem.session.prompt.told import Told
 from vaultmem.text import digest, estimate_tokens, within_budget
 from vaultmem.translation import marked
 
-IN_SECTION, AT_TAIL, NOT_DELIVERED = (
-    marked("in the system prompt"),
-    marked("at the tail"),
-    marked("not delivered"),
-)
 MATCHES_PER_ACTION = 3
 
 
@@ -100,7 +95,7 @@ class Prompt:
     def advance(self, step: Step) -> Delivery:
         identity = character.identity(self._conversation)
         # What the provider refuses would fail every request of the conversation too.
-        self._withheld, self.at_tail = Health(self._store.root).read().refused, {}
+        self._withheld, self.at_tail = health.refused(self._store.root), {}
         self._look_at_memories()
         section_key = digest(str(step.compactions), self._store.settings.language, identity, *self._refused)
         if self._rewrites_each_turn(step):
