@@ -7,10 +7,14 @@ from datetime import timedelta
 import pytest
 
 from tests.support.helpers import talk
-from tests.support.local import memory, messages_in, observation
+from tests.support.local import LocalHost, memory, messages_in, observation
 from vaultmem import InputError
+from vaultmem.api import VaultMemory
 from vaultmem.learning.model import OUTAGE, Reply
+from vaultmem.memory.caller import OWNER
 from vaultmem.notes import memories, observations
+from vaultmem.operations import maintenance
+from vaultmem.operations.vault import OpenVault
 
 TWO_YEARS = 730
 SAID = "I am allergic to peanuts, my cat is called Mochi, and I cycle to work."
@@ -411,3 +415,20 @@ def test_an_answer_that_arrives_after_undo_is_not_kept(chat, store, imported, le
     imported(SAID)
     learn("all", lambda _request: chat.command("learn undo") and {"memories": [PEANUTS]})
     assert not believed(store) and "1 session" in chat.command("learn all")
+
+
+def test_a_deleted_memory_stays_deleted_when_the_moved_vault_is_learned_again(chat, engine, vault, tmp_path):
+    claim = memory("The user's cat is called Mochi.", "cat is called Mochi")
+    chat.say("my cat is called Mochi").learn(memories=[claim])
+    (note,) = vault.rglob("M-001*")
+    note.unlink()
+    maintenance.move(engine, OWNER, tmp_path / "new vault")
+
+    with OpenVault(tmp_path / "new vault", clock=engine.clock) as moved:
+        host = LocalHost(moved)
+        host.chat("later").command("learn again all")
+        host.chat("later").command("learn start")
+        host.answers.append({"memories": [claim]})
+        host.wait(minutes=1)
+        assert host.requests
+        assert VaultMemory(moved).status().counts["memories"] == 0

@@ -165,3 +165,10 @@ def test_a_turn_does_not_write_what_has_faded(host, store, vm, vault):
     before = contents(vault / "Memory/Memories")
     host.chat().hear("hello")
     assert contents(vault / "Memory/Memories") == before
+
+
+def test_a_dropped_topic_is_no_unfinished_work_on_a_card(chat, vm):
+    chat.hear("stop asking about the old parser")
+    chat.tool("vault_remember", action="dropped_topic", text="the old parser")
+    chat.answer().compact("They talked.")
+    assert "rather not" not in vm.read("C001").text

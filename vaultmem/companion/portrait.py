@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from vaultmem.errors import InputError
 from vaultmem.memory import relevance, scopes
-from vaultmem.memory.caller import MODEL, PERSON
+from vaultmem.memory.caller import MODEL, PERSON, scopes_seen_from
 from vaultmem.notes import fields, ledger, memories, times, transcripts
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
@@ -112,11 +112,11 @@ def _ended_grounds(store: NoteStore, scope: str) -> list[Memory]:
     latest = [change for name in names if (change := _last_change(store, name)) and change.after]
     cited = {link for change in latest for link in change.sources}
     terms = {term for change in latest for term in relevance.topic_terms(change.after)}
-    ended = [m for m in memories.everything(store) if latest and not m.is_believed and not m.dropped_topic]
+    ended = [m for m in memories.everything(store) if latest and not m.is_believed and not m.is_dropped_topic]
     return [
         memory
         for memory in ended
-        if memory.scope in (scope, GLOBAL)
+        if memory.scope in scopes_seen_from(scope)
         and (
             cited.intersection(memory.sources[:1]) or len(terms & memory.note.view(_terms_of)) >= SHARED_TERMS
         )

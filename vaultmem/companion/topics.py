@@ -50,7 +50,7 @@ def is_about(item: Memory, text: str) -> bool:
 
 
 def _current(store: NoteStore, scope: str) -> list[Memory]:
-    return [m for m in memories.believed(store, [scope]) if m.is_current and m.dropped_topic]
+    return [m for m in memories.believed(store, [scope]) if m.is_current and m.is_dropped_topic]
 
 
 def still_open(store: NoteStore, scope: str) -> list[Memory]:

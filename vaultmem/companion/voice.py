@@ -51,7 +51,7 @@ def samples(store: NoteStore, scope: str) -> list[Message]:
         return []
     is_drawn_on = partial(scopes.drawn_on, settings, scope)
     known, dropped = moods.noted(store, scope), topics.still_open(store, scope)
-    cited = {link for item in memories.everything(store) if item.dropped_topic for link in item.sources}
+    cited = {link for item in memories.everything(store) if item.is_dropped_topic for link in item.sources}
 
     def is_light(message: Message) -> bool:
         """What hurt is not shown again each day as a specimen."""

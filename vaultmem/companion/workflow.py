@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from vaultmem.errors import InputError
 from vaultmem.memory import word_lists
+from vaultmem.memory.caller import leaves_companion
 from vaultmem.notes import handovers, ledger
 from vaultmem.notes.messages import Message
-from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
@@ -45,7 +45,7 @@ def current(store: NoteStore, session: NoteInfo, scope: str) -> Progress | None:
     """As a conversation in that scope may see it."""
     names = {session.id, *(each.id for each in handovers.sessions_behind(store, session.text("source")))}
     last = next((e for e in reversed(ledger.of_kind(store, KIND)) if e.note.text("session") in names), None)
-    if not last or not store.settings.workflow or last.scope == COMPANION != scope:
+    if not last or not store.settings.workflow or leaves_companion(last.scope, scope):
         return None
     words, task, event = store.words["workflow"], last.fields.get("task", ""), last.note.text("event")
     stage = min(max(last.note.number("stage"), 1), STAGES)

@@ -5,6 +5,7 @@ from collections import Counter
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError, claimed_day, keywords_of, require_text
 from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.memory import lifecycle, scopes
+from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import memories
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER
 from vaultmem.notes.schema import GLOBAL
@@ -40,7 +41,7 @@ class Admission:
         # A command that the agent ran is a lesson by any name, and a model's own name for a kind loses nothing.
         kind = "lesson" if not quoted.is_spoken else claim.kind if claim.kind in memories.KINDS else "fact"
         is_stated = quoted.role == USER
-        if known := lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, self._scope))):
+        if known := lifecycle.same_text(claim.text, memories.believed(store, scopes_seen_from(self._scope))):
             if not is_stated:
                 raise RejectedError(marked("{id} says it already", id=known.id))
             self._later_changes.check_repeat(known, quoted)
@@ -48,7 +49,7 @@ class Admission:
             return "repeated"
         if lifecycle.is_outdated(store, claim.text, kind, [quoted]):
             raise RejectedError(marked("it has been corrected or closed since it was said"))
-        if kind in ("open", "promise"):
+        if kind in memories.TASK_KINDS:
             self._later_changes.check_task(quoted)
         self._later_changes.check_text(claim, evidence)
         scope = scope_for_claim(claim, self._scope, is_from_user=is_stated or kind == "promise")

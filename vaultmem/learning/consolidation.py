@@ -12,7 +12,7 @@ from vaultmem.learning.extraction import related_memories
 from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.portrait_job import PortraitInput
-from vaultmem.notes import observations, records
+from vaultmem.notes import memories, observations, records
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
 from vaultmem.notes.store import NoteStore
@@ -117,7 +117,7 @@ def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation, tall
 
 def _evidence(store: NoteStore, claim: Claim, cited: Sequence[Observation]) -> Evidence:
     """A memory cites the messages themselves, by the same rules as if it had been extracted from them."""
-    if claim.kind in ("open", "promise") and any(each.kind == observations.FINISHED for each in cited):
+    if claim.kind in memories.TASK_KINDS and any(each.kind == observations.FINISHED for each in cited):
         raise RejectedError(marked("it has been finished since"))
     behind = [messages for each in cited if (messages := _messages_behind(store, each))]
     if not (usable := [messages for messages in behind if messages[0].role in evidence_roles(claim.kind)]):

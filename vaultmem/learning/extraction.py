@@ -21,6 +21,7 @@ from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.pieces import Piece
 from vaultmem.memory import lifecycle, ranking, relevance, strength
+from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import memories, numbering, observations, session_header, transcripts
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
@@ -54,7 +55,7 @@ class Findings:
 
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     """What a model should see before it writes memories: the matches, what is still open, then the newest."""
-    believed, count = memories.believed(store, (GLOBAL, scope)), store.settings.related_memories
+    believed, count = memories.believed(store, scopes_seen_from(scope)), store.settings.related_memories
     matching = relevance.matches(text, relevance.Candidates(believed))[: count * 2 // 3]
     others = sorted(believed, key=lambda memory: memory.is_pending)[::-1]
     return [choice.memory for choice in ranking.choose(matching, fill=others, count=count)]
@@ -100,7 +101,7 @@ def ask(client: ModelClient, session: NoteInfo, batch: Piece, *, again: bool = F
 
 def _learned_from(store: NoteStore, batch: Piece) -> list[Memory]:
     read, session_id = {message.id for message in batch.messages}, batch.messages[0].owner
-    believed = memories.believed(store, (GLOBAL, batch.messages[0].scope))
+    believed = memories.believed(store, scopes_seen_from(batch.messages[0].scope))
     citing = (memory for memory in believed if any(session_id in link for link in memory.sources))
     return [memory for memory in citing if read.intersection(source_ids(store, memory))]
 
@@ -162,7 +163,7 @@ class ClaimWriter:
 
     def _target(self, claim: Claim) -> Memory:
         wanted = str(ids.numbered(claim.id))
-        believed = memories.believed(self._store, (GLOBAL, self._scope))
+        believed = memories.believed(self._store, scopes_seen_from(self._scope))
         if found := [memory for memory in believed if memory.id == wanted and wanted in self._shown]:
             return found[0]
         raise RejectedError(marked("it names no current memory that was shown"))
@@ -192,7 +193,7 @@ class ClaimWriter:
             raise RejectedError(marked("it was said before {id} was written", id=old.id))
         self._later_changes.check_change(old, evidence.quoted)
         self._later_changes.check_text(claim, evidence, replacing=old.id)
-        if old.kind in ("open", "promise"):
+        if old.can_be_finished:
             self._later_changes.check_task(evidence.quoted)
         lifecycle.correct(
             self._store,
@@ -217,7 +218,7 @@ class ClaimWriter:
             except NotFoundError as error:
                 raise RejectedError(str(error)) from error
         memory = self._target(claim)
-        if memory.pinned or memory.kind not in ("open", "promise"):
+        if memory.pinned or not memory.can_be_finished:
             raise RejectedError(
                 marked("only you close an anchor")
                 if memory.pinned

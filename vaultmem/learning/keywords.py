@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vaultmem.learning import health
 from vaultmem.learning.evidence import claims_in, keywords_of
 from vaultmem.learning.model import NOT_THE_TEXTS_FAULT, CallFailedError, ModelClient, is_refused, memory_line
+from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import memories, numbering, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import GLOBAL
@@ -50,7 +51,7 @@ def next_batch(client: ModelClient, host_name: str) -> KeywordBatch | None:
     sessions = transcripts.sessions(store, host_name)[::-1] if by_scope else []
     sessions = [each for each in sessions if each.id not in client.sessions_without_model]
     for scope, found in by_scope.items():
-        session = next((each for each in sessions if scope in (GLOBAL, note_scope(each))), None)
+        session = next((each for each in sessions if scope in scopes_seen_from(note_scope(each))), None)
         if session or scope == GLOBAL:
             return KeywordBatch(session, found[:BATCH])
     return None

@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache
 from vaultmem.learning import pieces
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError
 from vaultmem.memory import first_wordings, strength
+from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.memory.first_wordings import FirstWording
 from vaultmem.notes import forgotten, memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import FORGOTTEN, USER, Message
 from vaultmem.notes.records import source_ids
-from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.notes.times import UNKNOWN
 from vaultmem.search.dates import period_in
@@ -105,7 +105,11 @@ class LaterChanges:
             if share >= (REMOVED_NEARBY if is_nearby else REMOVED) or (is_nearby and not trace.text):
                 raise RejectedError(marked("it has been deleted, reworded, corrected or closed since"))
         for memory in self._memories:
-            is_rival = memory.is_believed and memory.scope in (GLOBAL, self._scope) and memory.id != replacing
+            is_rival = (
+                memory.is_believed
+                and memory.scope in scopes_seen_from(self._scope)
+                and memory.id != replacing
+            )
             if (
                 is_rival
                 and (self.again or memory.last_mentioned > said)

@@ -108,7 +108,7 @@ def memory_line(memory: Memory, *, dated: bool = False) -> Line:
     said = f", {memory.last_mentioned:%Y-%m-%d}" if dated or memory.is_from_history else ""
     return Line(
         memory.id,
-        f"{memory.id} ({memory.kind}, {memory.status}{said}): {one_line(memory.text)}",
+        f"{memory.id} ({memory.public_kind}, {memory.status}{said}): {one_line(memory.text)}",
         digest(memory.text),
     )
 

@@ -11,11 +11,10 @@ from vaultmem.learning.evidence import Claim, RejectedError, Tally, evidence_for
 from vaultmem.learning.excerpts import excerpt
 from vaultmem.learning.model import Line, memory_line
 from vaultmem.memory import lifecycle
-from vaultmem.memory.caller import MODEL
+from vaultmem.memory.caller import MODEL, scopes_seen_from
 from vaultmem.notes import memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
-from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.text import digest, one_line
@@ -60,7 +59,9 @@ def prepare(store: NoteStore, scope: str, host: str) -> PortraitInput | None:
     ]
     versions = {name for memory in ended for name in lifecycle.versions(store, memory)}
     changes = [
-        memory_line(m) for m in memories.everything(store) if m.id in versions and m.scope in (scope, GLOBAL)
+        memory_line(m)
+        for m in memories.everything(store)
+        if m.id in versions and m.scope in scopes_seen_from(scope)
     ]
     return PortraitInput(scope, messages, open_parts, current, ended, changes)
 
@@ -89,7 +90,9 @@ def save_claims(
         )
         if tally.counts["anchors"] >= MAX_NEW_ANCHORS:
             raise RejectedError(marked("one call may add only {limit} anchors", limit=MAX_NEW_ANCHORS))
-        memory = lifecycle.same_text(claim.text, memories.believed(store, (GLOBAL, scope))) or memories.add(
+        memory = lifecycle.same_text(
+            claim.text, memories.believed(store, scopes_seen_from(scope))
+        ) or memories.add(
             store,
             claim.text,
             scope=scope,

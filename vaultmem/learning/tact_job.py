@@ -123,7 +123,9 @@ class Judgement:
             said = evidence_for(claim, self._messages, (USER,)).quoted
             before = [m.link for m in self._messages if m.role == USER and m.number < said.number]
             links, time, is_despair = [said.link, *before[-1:]], said.time, False
-            opened = [m for m in memories.everything(store) if m.dropped_topic and said.link in m.sources[:1]]
+            opened = [
+                m for m in memories.everything(store) if m.is_dropped_topic and said.link in m.sources[:1]
+            ]
             if opened and not any(item.is_current for item in opened):
                 raise RejectedError(marked("the user has come back to it since"))
             guessed = [item for item in opened if item.is_current]

@@ -1,7 +1,8 @@
 """Who is asking. Every operation takes a caller, and this is the one place that says what each may see and do."""
 
 import posixpath
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes.schema import COMPANION, GLOBAL
@@ -9,7 +10,25 @@ from vaultmem.storage.names import comparable
 from vaultmem.storage.root import within
 from vaultmem.translation import tr, tr_stored
 
-PERSON, MODEL = "person", "model"
+PERSON = "person"
+MODEL = "model"
+
+
+def scopes_seen_from(scope: str) -> frozenset[str]:
+    """Give the scopes whose records a model is shown, when it works or learns in one scope."""
+    return frozenset({GLOBAL, scope})
+
+
+def leaves_companion(said_in: str, written_to: str) -> bool:
+    """Tell whether words said to the companion would be put where other sessions see them."""
+    return said_in == COMPANION and written_to != COMPANION
+
+
+def informs_manner(said_in: str, scope: str, *, companion_everywhere: bool) -> bool:
+    """Tell whether what was said in one scope may shape the voice, relation and tact of another."""
+    if said_in == scope:
+        return True
+    return companion_everywhere and not leaves_companion(said_in, scope)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,31 +43,49 @@ class Caller:
     """The id of its conversation's transcript, if it has one."""
     write_refusal: str = ""
     """Why it may not write, if it may not."""
-    client: str = ""
-    """The name of an agent other than the host's."""
     directory: str = ""
-    """Where that agent works."""
+    """Where it works."""
+    signature: str = ""
+    """The name that is put on what it writes, if it has no recorded message to cite."""
+    is_confined: bool = False
+    """It is shown nothing that was said outside its scopes: no source of a record, and no sample of voice."""
+
+    @property
+    def sees_whole_vault(self) -> bool:
+        return self.visible is None
 
     def sees(self, scope: str) -> bool:
         return self.visible is None or scope in self.visible
 
     def sees_note(self, path: str) -> bool:
-        """For the person's own notes, which have no scope."""
-        folders = (
-            posixpath.normpath(comparable(each).replace("\\", "/").strip("/")) for each in self.shared_folders
-        )
-        return self.visible is None or any(each == "." or within(comparable(path), each) for each in folders)
+        """Tell whether it may read one of the person's own notes, which have no scope."""
+        if self.sees_whole_vault:
+            return True
+        for typed in self.shared_folders:
+            folder = posixpath.normpath(comparable(typed).replace("\\", "/").strip("/"))
+            if folder == "." or within(comparable(path), folder):
+                return True
+        return False
 
-    def confides(self, scope: str) -> bool:
-        """Whether its words, written in that scope, would leave a companion session."""
-        return self.scope == COMPANION != scope
+    def is_given(self, scope: str) -> bool:
+        """Tell whether records of a scope are put in its prompt unasked. It may be able to look up more."""
+        return scope in scopes_seen_from(self.scope)
 
     def may_quote(self, scope: str) -> bool:
-        """Whether it is shown what was said there, as the source of a record that it sees."""
-        return self.sees(scope) or not (scope == COMPANION or self.client)
+        """Tell whether it is shown what was said in a scope, as the source of a record that it sees."""
+        if self.sees(scope):
+            return True
+        return scope != COMPANION and not self.is_confined
+
+    def having_worked_in(self, scopes: Iterable[str]) -> "Caller":
+        """Let it also see the projects that its session has left, or it would lose its own past."""
+        if self.visible is None:
+            return self
+        projects = set(scopes) - {COMPANION}
+        return replace(self, visible=self.visible | projects)
 
     def require_access(self, record_id: str, scope: str) -> None:
-        """The person may name any id, wherever they type it."""
+        """Refuse a record of a scope that it does not see. The person may name any id, wherever they type it."""
         if self.role != PERSON and not self.sees(scope):
             raise NotFoundError(
                 tr(

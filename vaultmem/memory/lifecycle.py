@@ -6,7 +6,7 @@ from functools import partial
 
 from vaultmem.errors import InputError
 from vaultmem.memory import scopes, strength
-from vaultmem.memory.caller import MODEL
+from vaultmem.memory.caller import MODEL, leaves_companion
 from vaultmem.notes import ledger, memories, numbering
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.notes.messages import Message
@@ -39,7 +39,7 @@ def is_outdated(store: NoteStore, text: str, kind: str, evidence: Sequence[Messa
     """Whether this was remembered from the same words, or from earlier ones, and has been corrected or closed since."""
     cited, said = {message.id for message in evidence}, max(message.time for message in evidence)
     for old in memories.everything(store):
-        if old.is_believed or old.kind != kind or (old.status_changed or said) < said:
+        if old.is_believed or old.public_kind != kind or (old.status_changed or said) < said:
             continue
         if same_text(text, [old]) or cited.intersection(source_ids(store, old)[:1]):
             return True
@@ -59,7 +59,7 @@ def mention(
     kept: Values = {"kept": True} if keep else {}
     if links and cited_id(store, links[0], memory.note.path) in source_ids(store, memory):
         return memories.update(store, memory, kept) if keep else memory
-    lasts = memory.mentions + 1 >= store.settings.mentions_to_last and memory.kind not in ("open", "promise")
+    lasts = memory.mentions + 1 >= store.settings.mentions_to_last and not memory.can_be_finished
     if memory.is_current and not numbering.issued_here(store, memory.id):
         facts: Values = {"about": memory.link, "lasts": lasts or None, **kept}
         text = store.words["log"]["mentioned"].format(memory=memory)
@@ -90,7 +90,9 @@ def remember(
     kind = memories.parse_kind(kind)
     with store.change("remember"):
         # "fact" is what every door says when no kind was given.
-        alike = [memory for memory in memories.believed(store, [scope]) if kind in (memory.kind, "fact")]
+        alike = [
+            memory for memory in memories.believed(store, [scope]) if kind in (memory.public_kind, "fact")
+        ]
         if not (known := same_text(store.clean(text), alike)):
             return memories.add(store, text, kind, scope=scope, keywords=keywords, sources=links)
         known = mention(store, known, links, store.now(), keep=True)
@@ -146,11 +148,12 @@ def correct(
     extra: Values | None = None,
 ) -> Memory:
     """A new memory takes the old one's place, its pin and its keywords. The old one keeps its words."""
-    time, kind = time or store.now(), kind or old.kind
+    time, kind = time or store.now(), kind or old.public_kind
     with store.change(marked("correct {id}", id=old.id)):
         old = _not_superseded(store, old)
         add = partial(memories.add, store, text, kind, sources=links, origin=origin, time=time)
-        if scopes.scope_for_new_memory(text, said_in, wants_global=True) == COMPANION != old.scope:
+        widest_scope = scopes.scope_for_new_memory(text, said_in, wants_global=True)
+        if leaves_companion(widest_scope, old.scope):
             # A confidence: the old memory stands, and this one holds in private.
             return add(scope=COMPANION, keywords=_with_keywords(store, old, keywords))
         carried = _with_keywords(store, old, scopes.keywords_for(old.scope, said_in, keywords))
@@ -162,14 +165,12 @@ def correct(
             "supersedes": old.link,
             # Words of time in the new text mean that the old date may no longer hold.
             "date": day or (None if period_in(search_form(text), time) else old.day),
-            "dropped_topic": old.dropped_topic or None,
+            "dropped_topic": old.is_dropped_topic or None,
             **(extra or {}),
         }
         new = add(scope=old.scope, keywords=carried, extra=inherited)
         # A to-do that has moved on was not wrong.
-        logged, reason = (
-            ("update", "updated") if old.kind in ("open", "promise") else ("correction", "corrected")
-        )
+        logged, reason = ("update", "updated") if old.can_be_finished else ("correction", "corrected")
         supersede(store, old, new, time, reason)
         _log(store, new, logged, store.words["log"][reason].format(old=old, new=new), links)
         return new

@@ -48,7 +48,7 @@ def choose(
 def group_of(memory: Memory) -> str:
     if memory.pinned or memory.status == LASTING:
         return "anchors" if memory.pinned else "lasting"
-    if memory.dropped_topic:
+    if memory.is_dropped_topic:
         return "avoided"
     return {"promise": "promised", "open": "unfinished", "lesson": "lessons"}.get(memory.kind, "remembered")
 

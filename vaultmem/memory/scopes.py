@@ -8,7 +8,7 @@ from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from vaultmem.errors import InputError
 from vaultmem.memory import word_lists
-from vaultmem.memory.caller import Caller
+from vaultmem.memory.caller import Caller, informs_manner, leaves_companion, scopes_seen_from
 from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
@@ -96,7 +96,7 @@ def likely_origin(store: NoteStore, directory: str) -> str:
 def caller_in(store: NoteStore, directory: str, role: str) -> Caller:
     """It sees what is global or of the directory's scope, and the folders that the person shares."""
     scope = directory_scope(store, directory)
-    return Caller(role, scope, frozenset({GLOBAL, scope}), store.settings.shared_folders)
+    return Caller(role, scope, scopes_seen_from(scope), store.settings.shared_folders, directory=directory)
 
 
 def is_personal(settings: Settings, scope: str) -> bool:
@@ -106,7 +106,7 @@ def is_personal(settings: Settings, scope: str) -> bool:
 
 def drawn_on(settings: Settings, scope: str, other: str) -> bool:
     """Whether those features, in one scope, use what was said in another. Confidences never leave theirs."""
-    return other == scope or (settings.companion_everywhere and other != COMPANION)
+    return informs_manner(other, scope, companion_everywhere=settings.companion_everywhere)
 
 
 def scope_for_new_memory(text: str, session_scope: str, *, wants_global: bool) -> str:
@@ -114,9 +114,9 @@ def scope_for_new_memory(text: str, session_scope: str, *, wants_global: bool) -
     if not wants_global:
         return session_scope
     is_shareable = len(text) <= MAX_SHARED_CHARACTERS and word_lists.is_wholly("shareable", text)
-    return GLOBAL if session_scope != COMPANION or is_shareable else session_scope
+    return session_scope if leaves_companion(session_scope, GLOBAL) and not is_shareable else GLOBAL
 
 
 def keywords_for(scope: str, session_scope: str, keywords: Sequence[str]) -> Sequence[str]:
     """None leave a companion session. Such a memory gets its own later, from its text alone."""
-    return () if session_scope == COMPANION != scope else keywords
+    return () if leaves_companion(session_scope, scope) else keywords

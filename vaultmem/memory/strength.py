@@ -56,7 +56,7 @@ def quiet_sessions(memory: Memory, days: SessionDays) -> int:
 def strength(memory: Memory, days: SessionDays, settings: Settings) -> float:
     if is_kept(memory):
         return 1.0
-    fresh = min(STARTING_STRENGTH[memory.kind] + PER_REPEAT * (memory.mentions - 1), 1.0)
+    fresh = min(STARTING_STRENGTH[memory.public_kind] + PER_REPEAT * (memory.mentions - 1), 1.0)
     if memory.status == memories.LASTING:
         return fresh
     return fresh * (1 - settings.fade_per_session) ** quiet_sessions(memory, days)
@@ -67,8 +67,8 @@ def grounds(memory: Memory, days: SessionDays) -> str:
         return tr("it does not fade, since it was asked for, edited or pinned")
     fresh = tr(
         "{kind} starts at {starting_strength}; {mentions}",
-        kind=term(memory.kind),
-        starting_strength=STARTING_STRENGTH[memory.kind],
+        kind=term(memory.public_kind),
+        starting_strength=STARTING_STRENGTH[memory.public_kind],
         mentions=counted(memory.mentions, "mention"),
     )
     if memory.status == memories.LASTING:
@@ -104,9 +104,9 @@ def by_cap(found: Sequence[Memory]) -> dict[tuple[str, str], list[Memory]]:
     groups: defaultdict[tuple[str, str], list[Memory]] = defaultdict(list)
     for memory in found:
         if memory.is_current and not memory.pinned:
-            groups[memory.scope, memory.status if memory.status == memories.LASTING else memory.kind].append(
-                memory
-            )
+            groups[
+                memory.scope, memory.status if memory.status == memories.LASTING else memory.public_kind
+            ].append(memory)
     return groups
 
 

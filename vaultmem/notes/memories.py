@@ -23,6 +23,9 @@ from vaultmem.translation import listed, marked, tr
 
 Kind = Literal["fact", "preference", "event", "open", "promise", "lesson"]
 KINDS: tuple[str, ...] = get_args(Kind)
+TASK_KINDS = ("open", "promise")
+DROPPED_TOPIC = "dropped_topic"
+"""The kind of a subject that the user has put down. A note has it as `open`, with a flag of this name."""
 
 ACTIVE = "active"
 LASTING = "lasting"
@@ -68,7 +71,6 @@ class Memory:
     pinned_by: str
     pin_proposed: bool
     kept: bool
-    dropped_topic: bool
     day: date | None
     """When an event happens, or a promise is due."""
     expires: date | None
@@ -89,7 +91,21 @@ class Memory:
 
     @property
     def is_pending(self) -> bool:
-        return self.is_current and self.kind in ("open", "promise")
+        """Whether it is a to-do or a promise that still stands."""
+        return self.is_current and self.kind in TASK_KINDS
+
+    @property
+    def is_dropped_topic(self) -> bool:
+        return self.kind == DROPPED_TOPIC
+
+    @property
+    def can_be_finished(self) -> bool:
+        return self.kind in TASK_KINDS or self.is_dropped_topic
+
+    @property
+    def public_kind(self) -> str:
+        """Its kind as notes, programs and models know it."""
+        return "open" if self.is_dropped_topic else self.kind
 
     @property
     def is_from_history(self) -> bool:
@@ -102,7 +118,7 @@ class Memory:
         """As a model is shown it."""
         said, day = self.created.date(), self.day
         when = (day or said) if self.kind == "event" else f"{said} → {day}" if day else said
-        dated = f" ({when})" if self.kind in ("event", "open", "promise") else ""
+        dated = f" ({when})" if self.kind == "event" or self.can_be_finished else ""
         dated = dated or (f" ({self.last_mentioned:%Y-%m-%d})" if self.is_from_history else "")
         return f"{self.id}{dated} {inline(self.text)}"
 
@@ -110,7 +126,9 @@ class Memory:
     def is_provisional(self) -> bool:
         """A dropped topic that no model has judged, and that the person has not made their own."""
         is_theirs = self.reworded or self.pinned or self.kept
-        return self.dropped_topic and self.origin == AUTOMATIC and not (is_theirs or self.note.flag("judged"))
+        return (
+            self.is_dropped_topic and self.origin == AUTOMATIC and not (is_theirs or self.note.flag("judged"))
+        )
 
     @property
     def awaits_rewording(self) -> bool:
@@ -118,14 +136,14 @@ class Memory:
         return self.origin == AUTOMATIC and not (self.expires or self.reworded or self.pinned or self.kept)
 
     def has_expired(self, now: datetime) -> bool:
-        if self.reworded or self.pinned or self.kept or not self.dropped_topic:
+        if self.reworded or self.pinned or self.kept or not self.is_dropped_topic:
             return False
         return now.date() > (self.expires or self.created.date() + timedelta(days=30))
 
     @property
     def lacks_keywords(self) -> bool:
         """An empty list is the person's choice."""
-        return "keywords" not in self.note.properties and not self.dropped_topic
+        return "keywords" not in self.note.properties and not self.is_dropped_topic
 
     @property
     def link(self) -> str:
@@ -142,6 +160,13 @@ def _text_in(note: NoteInfo) -> tuple[str, bool]:
     return original or text, original is not None
 
 
+def _kind_of(note: NoteInfo) -> str:
+    if note.flag(DROPPED_TOPIC):
+        return DROPPED_TOPIC
+    written = note.text("kind").lower()
+    return written if written in KINDS else "fact"
+
+
 def memory_in(note: NoteInfo) -> Memory:
     """Properties are the person's to edit, so an unknown kind or status reads as the plainest one."""
     text, is_as_written = _text_in(note)
@@ -149,7 +174,7 @@ def memory_in(note: NoteInfo) -> Memory:
     return Memory(
         id=note.id,
         text=text,
-        kind=kind if kind in KINDS else "fact",
+        kind=_kind_of(note),
         status=status if status in STATUSES else ACTIVE,
         scope=note_scope(note),
         pinned=note.flag("pinned"),
@@ -167,7 +192,6 @@ def memory_in(note: NoteInfo) -> Memory:
         pinned_by=note.text("pinned_by"),
         pin_proposed=note.flag("pin_proposed"),
         kept=note.flag("kept"),
-        dropped_topic=note.flag("dropped_topic"),
         day=times.day_of(note, "date"),
         expires=times.day_of(note, "expires"),
         learned=times.day_of(note, "learned"),

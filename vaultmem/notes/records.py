@@ -27,6 +27,18 @@ def read(store: NoteStore, record_id: str, *, with_sources: bool = True) -> Reco
     return note_record(store, store.find(wanted.note), with_sources=with_sources)
 
 
+def holders(store: NoteStore, record_id: str) -> list[NoteInfo]:
+    """List the notes that hold a record or a part of it, whether or not they can be read."""
+    try:
+        wanted = ids.numbered(store.local_id(record_id))
+        block = f"^{ids.canonical(record_id)}"
+    except VaultmemError:
+        return []
+    if wanted:
+        return [*store.catalog.holding(wanted.note), *store.catalog.belonging_to(wanted.note)]
+    return [note for note in store.catalog.of_type("observations") if block in note.body]
+
+
 def read_message(store: NoteStore, message_id: ids.NumberedId) -> Message:
     find = transcripts.message if message_id.series == "S" else archive.original_message
     message = find(store, message_id)
@@ -82,7 +94,7 @@ def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) 
         case "memory":
             memory = memories.in_full(store, note)
             links = list(memory.sources)
-            text, status, kind, remark = memory.text, memory.status, memory.kind, _fate(store, memory)
+            text, status, kind, remark = memory.text, memory.status, memory.public_kind, _fate(store, memory)
         case "ledger":
             written = note.view(ledger.ledger_entry_in)
             text, kind, remark = written.full_text, written.kind, _thread(store, written)

@@ -41,7 +41,7 @@ class Selection:
         return (
             is_shown(memory.scope, companion=self.companion)
             and self.scope in ("", memory.scope)
-            and self.kind in ("", memory.kind)
+            and self.kind in ("", memory.public_kind)
             and states.get(self.state, bool(self.query) or memory.is_current)
         )
 

@@ -30,7 +30,7 @@ def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
         directory, refusal = "", marked("This is a companion directory, so only DSH can write from it.")
     label = shorten(to_label(printable(store.clean(name[:1000]))), NAME_CHARACTERS) or UNNAMED
     caller = scopes.caller_in(store, directory, MODEL)
-    return replace(caller, write_refusal=refusal, client=label, directory=directory)
+    return replace(caller, write_refusal=refusal, signature=label, is_confined=True)
 
 
 def take_in_arrivals(vault: OpenVault, _caller: Caller) -> None:
@@ -45,9 +45,9 @@ def signed_change(vault: OpenVault, caller: Caller, cause: str) -> Iterator[None
     """A change set. A client has no message to cite, so what it writes or changes bears its name."""
     store = vault.store
     with store.change(cause) as change:
-        if caller.client and caller.scope.startswith(projects.PREFIX):  # recording does this for a session
+        if caller.signature and caller.scope.startswith(projects.PREFIX):  # recording does this for a session
             projects.register(store, scopes.project_path(caller.directory), caller.scope)
         yield
-        for edit in change.edits() if caller.client else ():
+        for edit in change.edits() if caller.signature else ():
             if edit.type in ("memory", "ledger"):
-                change.edit(edit.path, {"changed_by" if edit.before else "written_by": caller.client})
+                change.edit(edit.path, {"changed_by" if edit.before else "written_by": caller.signature})

@@ -58,7 +58,7 @@ def import_card(vault: OpenVault, caller: Caller, card: str | Path) -> list[str]
 def read_portrait(vault: OpenVault, caller: Caller) -> Portrait:
     """Outside a session, the private fields stand beside the others."""
     store = vault.store
-    parts = portrait.read(store) if caller.visible is None else portrait.as_seen_in(store, caller.scope)
+    parts = portrait.read(store) if caller.sees_whole_vault else portrait.as_seen_in(store, caller.scope)
     recent = [each for each in portrait.changes(store) if caller.sees(each.scope)][-portrait.RECENT_CHANGES :]
     cited = [(each, [records.cited_id(store, link, each.path) for link in each.sources]) for each in recent]
     return Portrait({name: text for name, text in parts.items() if text}, cited[::-1])
@@ -106,7 +106,7 @@ def set_mode(vault: OpenVault, caller: Caller, directory: str, *, is_companion: 
 
 
 def _personal_scope(caller: Caller) -> str:
-    return COMPANION if caller.visible is None else caller.scope
+    return COMPANION if caller.sees_whole_vault else caller.scope
 
 
 def read_relation(vault: OpenVault, caller: Caller) -> tuple[Relation | None, list[str]]:
@@ -126,7 +126,7 @@ def check(vault: OpenVault, caller: Caller, draft: str, intent: str = "", topic:
         raise InputError(tr("Tact is switched off here; it applies in companion sessions."))
     if not draft.strip():
         raise InputError(tr("Give the draft of what is to be said."))
-    if caller.visible is None:
+    if caller.sees_whole_vault:
         talk = transcripts.recent_talk(store, lambda other: other == scope, 12)
     else:
         talk = transcripts.latest(store, caller.session, 60)
@@ -147,7 +147,7 @@ def progress(
     if not (session_id or caller.session):
         raise InputError(tr("Say something in this session first."))
     session = transcripts.get(store, session_id or caller.session)
-    scope = transcripts.last_scope(store, session.id) if caller.visible is None else caller.scope
+    scope = transcripts.last_scope(store, session.id) if caller.sees_whole_vault else caller.scope
     # The model's word confirms nothing. The user's own message does, when it is recorded.
     if action != "show" and (action != "confirm" or caller.role == PERSON):
         workflow.advance(store, session, scope, action, text, links)

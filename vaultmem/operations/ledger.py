@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from vaultmem.errors import InputError
-from vaultmem.memory.caller import Caller
+from vaultmem.memory.caller import Caller, leaves_companion
 from vaultmem.notes import ledger
 from vaultmem.notes.ledger import FIELDS as FIELDS
 from vaultmem.operations.clients import signed_change
@@ -48,7 +48,7 @@ def add(
     if earlier and not text.strip():
         text = next(iter(given.values()), "")
     ordered = {name: given[name] for name in FIELDS[kind] if name in given}
-    scope = earlier.scope if earlier and not caller.confides(earlier.scope) else caller.scope
+    scope = earlier.scope if earlier and not leaves_companion(caller.scope, earlier.scope) else caller.scope
     with signed_change(vault, caller, "ledger"):
         entry = ledger.write(store, text, kind, ordered, follows=earlier, scope=scope, sources=links)
     return read(vault, caller, entry.id)

@@ -7,7 +7,7 @@ from vaultmem.companion import moods, topics
 from vaultmem.errors import InputError
 from vaultmem.maintenance import undo_log
 from vaultmem.memory import lifecycle, scopes
-from vaultmem.memory.caller import Caller
+from vaultmem.memory.caller import Caller, leaves_companion
 from vaultmem.notes import memories
 from vaultmem.notes.memories import KINDS as KINDS
 from vaultmem.notes.memories import Kind as Kind
@@ -40,7 +40,7 @@ def remember(
     """A new memory, or the one that says just that. In a session, any scope but global is the session's."""
     store, links = vault.store, evidence_for_a_write(vault, caller)
     with signed_change(vault, caller, "remember"):
-        if caller.visible is None:
+        if caller.sees_whole_vault:
             scope = scopes.parse_scope(store, scope)
         else:
             scope = scopes.scope_for_new_memory(text, caller.scope, wants_global=scope == GLOBAL)
@@ -77,7 +77,9 @@ def revise(
             memory = lifecycle.correct(
                 store, memory, text, links, kind=kind, keywords=keywords, said_in=caller.scope
             )
-        if reason.strip() and caller.confides(memory.scope):  # other sessions can read a reason
+        if reason.strip() and leaves_companion(
+            caller.scope, memory.scope
+        ):  # other sessions can read a reason
             reason = marked("in a companion session")
         if action == "close":
             lifecycle.close(store, memory, reason, links)

@@ -26,8 +26,9 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
         return records.read(store, record_id, with_sources=with_sources)
     try:
         record = records.read(store, record_id, with_sources=with_sources)
-    except VaultmemError as error:
-        for scope in _scopes_told_of(store, record_id, str(error)):
+    except VaultmemError:
+        # Why a record cannot be read may name its file, and a file is named for its text.
+        for scope in _scopes_holding(store, record_id):
             caller.require_access(shorten(record_id, 40), scope)
         raise
     caller.require_access(record.id, record.scope)
@@ -37,11 +38,8 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
     return replace(record, sources=tuple(_if_quotable(store, caller, each) for each in record.sources))
 
 
-def _scopes_told_of(store: NoteStore, record_id: str, error: str) -> set[str]:
-    """Why a record cannot be read may name its file, and a file is named for its text."""
-    wanted = ids.numbered(record_id)
-    named = (n for n in store.catalog.entries() if n.path in error or (wanted and n.id == wanted.note))
-    return set(map(note_scope, named))
+def _scopes_holding(store: NoteStore, record_id: str) -> set[str]:
+    return {note_scope(note) for note in records.holders(store, record_id)}
 
 
 def _if_quotable(store: NoteStore, caller: Caller, source: Source) -> Source:
@@ -49,7 +47,7 @@ def _if_quotable(store: NoteStore, caller: Caller, source: Source) -> Source:
     scopes = (
         {records.read(store, source.id, with_sources=False).scope}
         if source.uri
-        else _scopes_told_of(store, source.id, source.text)
+        else _scopes_holding(store, source.id)
     )
     if all(map(caller.may_quote, scopes)):
         return source

@@ -23,7 +23,7 @@ _WRITTEN_AHEAD = timedelta(days=270)  # a date with no year is more often to com
 def _day_in(note: NoteInfo) -> date | None:
     """Its `date`, or else the day that an event, a promise or a to-do names in its text."""
     memory = note.view(memory_in)
-    if memory.day or memory.dropped_topic or not (memory.is_pending or memory.kind in ("event", "promise")):
+    if memory.day or not (memory.is_pending or memory.kind in ("event", "promise")):
         return memory.day
     latest = memory.created + _WRITTEN_AHEAD
     period = period_in(search_form(memory.text), latest)

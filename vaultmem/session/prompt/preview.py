@@ -49,7 +49,7 @@ def context(vault: OpenVault, caller: Caller, message: str, directory: str) -> C
         adoption.adopt(store)
         given = prompt.advance(Step(opens_turn=True, said=message))
         text = given.section + given.tail
-        text = _for_a_client(conversation, text) if caller.client else text
+        text = _for_a_client(conversation, text) if caller.is_confined else text
     reasons = prompt.at_tail | prompt.in_section
     return Context(tuple(prompt.in_section), tuple(prompt.at_tail), text, reasons)
 
