@@ -42,7 +42,7 @@ def test_a_restarted_engine_tells_what_changed_meanwhile(host, chat, vm, engine,
     section = chat.say("hello").section
     host.restart()
     if cache_is_lost:
-        shutil.rmtree(engine.root.state / "told")
+        shutil.rmtree(engine.root.state / "sessions")
     vm.correct("M-001", "Port is 6543.")
     vm.remember("Has a cat.")
 

@@ -8,6 +8,7 @@ from tests.support.helpers import START, contents
 from tests.support.local import memory, observation
 from vaultmem.api import VaultMemory
 from vaultmem.errors import NotFoundError
+from vaultmem.hosts.dsh.events import Translator
 from vaultmem.notes import archive
 from vaultmem.notes.messages import Message
 from vaultmem.session.compaction import thresholds
@@ -29,7 +30,7 @@ def test_the_default_ratio_stays_ahead_of_the_hosts_own_threshold():
 def test_a_fast_summary_keeps_the_request_that_is_being_worked_on(host, chat):
     chat.hear("rename foo to bar, and never touch vendor/").add("assistant", "Starting with src.")
     chat.learn(observations=[observation("Started with src.", "Starting with src")])
-    keys = [item.key for item in chat.conversation.recorder.state.context.values()]
+    keys = [item.key for item in chat.conversation.log.context.values()]
     assert "never touch vendor/" in chat.conversation.summarise(keys, 5000)
 
 
@@ -37,11 +38,14 @@ def test_a_fast_summary_keeps_the_request_that_is_being_worked_on(host, chat):
     "kind", ["todo-reminder", "plugin-reference", "action-cards", "cua-activity", "subagent-user-message"]
 )
 def test_a_fast_summary_carries_lasting_context_and_no_passing_reminder(chat, kind):
-    chat.add("context", "Three to-dos are open.", kind)
-    chat.add("context", "Never touch vendor/.", "agent-instructions")
+    injected = [(kind, "Three to-dos are open."), ("team-notes", "Never touch vendor/.")]
+    for seq, (source, text) in enumerate(injected):
+        message = {"id": source, "source": {"kind": source}, "content": [{"type": "text", "text": text}]}
+        event = {"type": "user/message", "seq": seq, "time": 1.8e12, "data": message}
+        chat.log.extend(Translator(chat.session).translate([event], 0))
     chat.say("rename foo to bar", "Starting with src.")
     chat.learn(observations=[observation("Started with src.", "Starting with src")])
-    keys = [item.key for item in chat.conversation.recorder.state.context.values()]
+    keys = [item.key for item in chat.conversation.log.context.values()]
     summary = chat.conversation.summarise(keys, 5000)
     assert "Never touch vendor/." in summary and "Three to-dos" not in summary
 

@@ -13,17 +13,16 @@ from vaultmem.learning.model import Reply
 from vaultmem.memory.caller import MODEL, PERSON
 from vaultmem.notes.messages import Message
 from vaultmem.session.host import (
-    Action,
     Checkpoint,
     Compacted,
     LogPage,
     Moved,
     Said,
     Session,
-    Step,
     TurnEnded,
 )
 from vaultmem.session.manager import SessionManager
+from vaultmem.session.step import Action, HeldSection, Pressure, Step
 from vaultmem.text import digest
 
 
@@ -77,9 +76,6 @@ class LocalHost:
     def notify(self, session, text):
         self.notices.append(text)
 
-    def persona_plugins(self):
-        return []
-
     def ask_model(self, request):
         self.requests.append(request)
         answer = self.answers.popleft() if self.answers else {}
@@ -103,7 +99,9 @@ class Chat:
     def __init__(self, host, session):
         self.host, self.session, self.directory = host, session, session.directory
         self.section, self.tail, self.tools = None, "", []
+        self.section_key, self.compactions = "", 0
         self.step = {}
+        """How full the context is, as the fields of `Pressure`."""
 
     @property
     def conversation(self):
@@ -123,13 +121,7 @@ class Chat:
 
     def hear(self, text):
         """The first half of a turn, after which the model can use tools."""
-        step = Step(opens_turn=True, said=text, section=self.section, **self.step)
-        prepared = self.conversation.prepare(step)
-        self.section, self.tail, self.step["section_key"] = (
-            prepared.section,
-            prepared.tail,
-            prepared.section_key,
-        )
+        self.tail = self._take_step(opens_turn=True, said=text)
         self.tools = tools.offered(self.host.engine, self.conversation.scope, self.conversation)
         self.add("user", text)
         return self
@@ -139,7 +131,14 @@ class Chat:
         actions = (Action(json.dumps({"command": command})), Action(output, is_result=True, failed=failed))
         self.add("call", actions[0].text, "bash")
         self.add("result", output, "bash")
-        return self.conversation.prepare(Step(actions=actions, section=self.section, **self.step)).tail
+        return self._take_step(actions=actions)
+
+    def _take_step(self, **news):
+        held = HeldSection(self.section, self.section_key)
+        step = Step(**news, compactions=self.compactions, held=held, pressure=Pressure(**self.step))
+        instructions = self.conversation.serve(step)
+        self.section, self.section_key = instructions.section, instructions.section_key
+        return instructions.tail
 
     def answer(self, text="ok"):
         self.add("assistant", text)
@@ -152,15 +151,15 @@ class Chat:
 
     def compact(self, summary):
         """As when the person runs /compact: all that is in the context."""
-        self.conversation.recorder.catch_up()
-        positions, key = tuple(self.conversation.recorder.state.context), f"{self.session.id} {len(self.log)}"
+        self.conversation.catch_up()
+        positions, key = tuple(self.conversation.log.context), f"{self.session.id} {len(self.log)}"
         self.log.extend(
             [
                 Compacted(key, summary, positions, self.host.clock()),
                 Checkpoint(len(self.log) + 1, key, summary),
             ]
         )
-        self.step["compactions"] = self.step.get("compactions", 0) + 1
+        self.compactions += 1
         self.host.manager.record(self.conversation)
         return self
 

@@ -222,7 +222,7 @@ def describe(call: Call) -> str:
         else tr("compacts at {tokens:,}", tokens=own.compacts_at)
     )
     lines = [
-        *as_lines(replace(status, prompt=live.prompt.route)),
+        *as_lines(replace(status, prompt=live.channel)),
         tr(
             "This session: {recorded}, {mode} mode, scope {scope}",
             recorded=recorded,

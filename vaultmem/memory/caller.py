@@ -71,6 +71,11 @@ class Caller:
         """Tell whether records of a scope are put in its prompt unasked. It may be able to look up more."""
         return scope in scopes_seen_from(self.scope)
 
+    @property
+    def is_given_manner(self) -> bool:
+        """Tell whether its prompt has samples of voice and the relation, which may draw on other scopes."""
+        return not self.is_confined
+
     def may_quote(self, scope: str) -> bool:
         """Tell whether it is shown what was said in a scope, as the source of a record that it sees."""
         if self.sees(scope):

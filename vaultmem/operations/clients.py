@@ -1,14 +1,14 @@
 """Clients: agents other than the host's, which use the tools and have no recorded session."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 
-from vaultmem.errors import VaultmemError
-from vaultmem.memory import adoption, scopes
+from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION
+from vaultmem.operations import outside_changes
 from vaultmem.operations.vault import OpenVault
 from vaultmem.storage.inert import to_label
 from vaultmem.text import printable, shorten
@@ -19,7 +19,7 @@ NAME_CHARACTERS = 60
 
 
 def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
-    """Like a session in that directory, except that it is never a companion."""
+    """Describe a client: like a session in that directory, except that it is never a companion."""
     store = vault.store
     store.folder()  # if there is none, this says what to do
     refusal = ""
@@ -33,11 +33,9 @@ def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
     return replace(caller, write_refusal=refusal, signature=label, is_confined=True)
 
 
-def take_in_arrivals(vault: OpenVault, _caller: Caller) -> None:
-    """As at the start of a session's turn, so that a memory that the person wrote has an id that holds."""
-    with suppress(VaultmemError):  # a vault that cannot be written can still be read
-        vault.store.merge_conflicts()
-        adoption.adopt(vault.store)
+def accept_outside_changes(vault: OpenVault, _caller: Caller) -> None:
+    """Do as a session does before a turn, so that a memory that the person wrote has an id that holds."""
+    outside_changes.accept(vault.store)
 
 
 @contextmanager

@@ -103,6 +103,10 @@ class OpenVault:
 
         self._follower = self._follower or Follower(self.root, self.index, report)
 
+    @property
+    def is_watched(self) -> bool:
+        return self._follower is not None
+
     def close(self) -> None:
         if "store" in vars(self):
             self.store.catalog.save()

@@ -1,1 +1,1 @@
-"""One live conversation, whatever the host: recording, prompt, compaction and handover."""
+"""One conversation, whatever the host: recording, prompt, compaction and handover."""

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from vaultmem.learning.history import plans, runs
 from vaultmem.learning.history.plans import Cost
-from vaultmem.session.conversation import Runtime
-from vaultmem.session.host import HostError
-from vaultmem.session.recorder import Recorder
+from vaultmem.session import operations
+from vaultmem.session.conversation import Conversation
+from vaultmem.session.host import HostError, LogPage
+from vaultmem.session.hosted import Runtime
 
 
 class Backfill(NamedTuple):
@@ -18,26 +19,37 @@ class Backfill(NamedTuple):
 
 
 def record(runtime: Runtime, *, only_preview: bool) -> Backfill:
-    """One change set, so that one undo takes it all back."""
-    store, host = runtime.vault.store, runtime.host
-    recorders = [(Recorder(store, host, None, session), session) for session in host.stored_sessions()]
-    pages, unreadable = [], 0
-    for recorder, session in recorders:  # read before the vault is locked
-        if not recorder.was_ever_recorded and recorder.is_recorded_in(session.directory):
-            try:
-                pages.append((recorder, host.read_log(session, 0)))
-            except HostError:
-                unreadable += 1
+    """Record each stored session that never was, as one change set, so that one undo takes it all back."""
+    store = runtime.vault.store
+    host = runtime.host
+    logs = []
+    unreadable = 0
+    for session in host.stored_sessions():  # read before the vault is locked
+        conversation = Conversation(runtime.vault, host.name, session)
+        was_ever_recorded = conversation.session_id or conversation.saved.passed_keys()
+        if was_ever_recorded or not conversation.is_recorded_in(session.directory):
+            continue
+        try:
+            logs.append((conversation, host.read_log(session, 0)))
+        except HostError:
+            unreadable += 1
     with store.dry_run() if only_preview else nullcontext(), store.change("backfill"):
-        for recorder, page in pages:
-            recorder.take_whole(page)
-        recorded = sum(bool(recorder.session_id) for recorder, _ in pages)
-        return Backfill(recorded, unreadable, plans.cost_of(store, plans.first_reading(store, host.name)))
+        recorded = [_record_whole(conversation, log) for conversation, log in logs]
+        cost = plans.cost_of(store, plans.first_reading(store, host.name))
+    return Backfill(sum(recorded), unreadable, cost)
+
+
+def _record_whole(conversation: Conversation, log: LogPage) -> bool:
+    """Record a log that was read from its start. Returns whether that made a transcript."""
+    operations.record(conversation, lambda _start: log, is_backfill=True)
+    return bool(conversation.session_id)
 
 
 def learn(runtime: Runtime) -> Cost:
+    """Start learning from the host's recorded sessions that are waiting. Returns what that will cost."""
     store = runtime.vault.store
-    if (plan := plans.first_reading(store, runtime.host.name)).sessions:
+    plan = plans.first_reading(store, runtime.host.name)
+    if plan.sessions:
         runs.propose(store, plan)
         runs.start(store)
     return plans.cost_of(store, plan)

@@ -1,5 +1,6 @@
 """Turning a compacted span into cards, without a model call."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -29,7 +30,7 @@ _IDENTIFIER = re.compile(r"(?<![\w./-])[A-Za-z][A-Za-z0-9]*(?:[_./-][A-Za-z0-9]+
 def archive_span(
     store: NoteStore, session_id: str, span: Sequence[Message], *, source: str, summary: str, time: datetime
 ) -> NoteInfo:
-    """`summary` is the host's, if it wrote one."""
+    """Write a span as a batch of cards. `summary` is the host's, if it wrote one."""
     recorded = {message.key: message for message in transcripts.read(store, session_id)}
     if store.catalog.of_type(forgotten.TYPE):
         span, summary = _without_the_forgotten(store, session_id, span, summary, recorded)
@@ -40,7 +41,8 @@ def archive_span(
     if COMPANION not in scopes and any(message.scope == COMPANION for message in recorded.values()):
         summary = ""  # the host's summary carries on what earlier ones held
     if len(drafts) == 1 and summary:
-        drafts, summary = [replace(drafts[0], summary=summary, is_by_host=True)], ""
+        drafts = [replace(drafts[0], summary=summary, is_by_host=True)]
+        summary = ""
     return archive.write_batch(
         store,
         drafts,
@@ -56,9 +58,13 @@ def archive_span(
 def _without_the_forgotten(
     store: NoteStore, session_id: str, span: Sequence[Message], summary: str, recorded: dict[str, Message]
 ) -> tuple[list[Message], str]:
-    """The host's log still has everything. In a session that lost something, so may its summary and reasoning."""
+    """Take out of a span and its summary what was forgotten, which the host's log still has.
+
+    In a session that lost something, the summary and the model's reasoning may retell it, so they go too.
+    """
     head = store.find(session_id)
-    began, is_affected = times.created(head), head.flag("has_forgotten")
+    began = times.created(head)
+    is_affected = head.flag("has_forgotten")
     gone = forgotten.message_keys(store) | {m.key for m in recorded.values() if m.role == FORGOTTEN}
     kept = []
     for message in span:
@@ -75,7 +81,7 @@ def _without_the_forgotten(
 
 
 def _stretches(span: Sequence[Message], tokens: int) -> Iterator[list[Message]]:
-    """Cut where the user speaks; inside a long turn, where the assistant does."""
+    """Cut a span into one stretch for each card: where the user speaks, or in a long turn, the assistant."""
     sizes = [0 if message.is_own_output else min(estimate_tokens(message.text), tokens) for message in span]
     tokens = max(tokens, sum(sizes) // MAX_CARDS)
     stretch: list[Message] = []
@@ -100,9 +106,9 @@ def _draft(
     pending = (memory for memory in memories.everything(store) if memory.is_pending)
     still_open = [memory.text for memory in pending if cited.intersection(records.source_ids(store, memory))]
     keywords = _keywords(spoken)
-    points = [each.text for each in observed if each.kind != observations.FINISHED] or _excerpts(
-        store, spoken or stretch
-    )
+    points = [each.text for each in observed if each.kind != observations.FINISHED]
+    if not points:
+        points = _excerpts(store, spoken or stretch)
     unfinished = [each.text for each in observed if each.kind == "unfinished"]
     return CardDraft(
         title=_title(observed, spoken, keywords) or f"{stretch[0].time:%Y-%m-%d %H:%M}",
@@ -115,8 +121,9 @@ def _draft(
 
 
 def _title(observed: Sequence[Observation], spoken: Sequence[Message], keywords: Sequence[str]) -> str:
-    """A decision if there was one; else whichever opening says most of what the stretch is about."""
-    if decisions := [each.text for each in observed if each.kind == "decision"]:
+    """Name a card by its first decision, or else by whichever opening has most of its keywords."""
+    decisions = [each.text for each in observed if each.kind == "decision"]
+    if decisions:
         return title_from(decisions[0])
     texts = [each.text for each in observed] + [message.text for message in spoken if message.role == USER]
     titles = [title_from(text) for text in texts or [message.text for message in spoken]]
@@ -124,14 +131,15 @@ def _title(observed: Sequence[Observation], spoken: Sequence[Message], keywords:
 
 
 def _excerpts(store: NoteStore, messages: Sequence[Message]) -> list[str]:
-    """With nothing observed: what was asked, and the last that was answered."""
+    """Quote some of what was asked, and the last answer, for a stretch of which nothing was observed."""
     asked = [message for message in messages[:-1] if message.role == USER]
-    chosen = [*asked[:: -(-len(asked) // _EXCERPTS) or 1], messages[-1]]
+    step = max(1, math.ceil(len(asked) / _EXCERPTS))
+    chosen = [*asked[::step], messages[-1]]
     return [f"{store.words['roles'][m.role]}: {shorten(cleaned(store, m).text, 200)}" for m in chosen]
 
 
 def _keywords(spoken: Sequence[Message]) -> list[str]:
-    """By the number of messages that use them. An identifier says more than a word."""
+    """Pick the words that the most messages use. An identifier counts double."""
     counts: Counter[str] = Counter()
     for message in spoken:
         text = message.text[:5000]

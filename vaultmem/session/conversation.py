@@ -1,70 +1,85 @@
-"""Where one session stands: its scope, its transcript, and what it may see."""
+"""Where one session stands: its scope, its transcript, and what it may see. It needs no host."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from functools import cached_property
+from dataclasses import replace
 
 from vaultmem.companion import persona
-from vaultmem.learning.queue import Learner
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import archive, handovers, transcripts
-from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import note_scope
 from vaultmem.operations.vault import OpenVault
-from vaultmem.session.host import Compactor, Host, HostError, Session, Step
-from vaultmem.session.recorder import Recorder
+from vaultmem.session.host import Session
+from vaultmem.session.in_scope import MemoriesInScope
+from vaultmem.session.log import LogState
+from vaultmem.session.state import SavedSession, SessionState
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import inline, shorten
 from vaultmem.translation import marked, tr
 
 NOT_RECORDED = marked("This session is not being recorded, so nothing can be written from it.")
-
-
-@dataclass(frozen=True, slots=True)
-class Turn:
-    """What the model had before it in one turn, by id."""
-
-    time: datetime
-    scope: str
-    given: frozenset[str]
-    matched: tuple[str, ...]
-    """Those that this turn's message or tool calls brought up."""
-
-
-@dataclass(slots=True)
-class Runtime:
-    """What the conversations of one host share."""
-
-    vault: OpenVault
-    host: Host
-    compactor: Compactor | None
-    learner: Learner
-    last_error: str = ""
-    warnings: list[str] = field(default_factory=list)
-    """Lasting problems with the installation."""
-    last_turn: Turn | None = None
-
-    def require_compactor(self) -> Compactor:
-        if not self.compactor:
-            raise HostError(tr("This host cannot compact or open sessions."))
-        return self.compactor
+CARD_TITLE_CHARACTERS = 60
 
 
 class Conversation:
-    def __init__(self, runtime: Runtime, session: Session) -> None:
-        self.runtime = runtime
-        self.store = runtime.vault.store
+    """A handle on a session. All that it keeps in memory can be worked out again, so a new one serves as well."""
+
+    def __init__(
+        self,
+        vault: OpenVault,
+        host_name: str,
+        session: Session,
+        *,
+        other_personas: Callable[[], list[str]] = list,
+        is_dry_run: bool = False,
+        is_confined: bool = False,
+    ) -> None:
+        """Open a session of the named host.
+
+        `other_personas` lists the plugins that give the agent a persona of their own. A dry run saves
+        no state. A confined session is a client's, of which nothing is recorded or learned.
+        """
+        self.vault = vault
+        self.store = vault.store
         self.session = session
-        self.recorder = Recorder(self.store, runtime.host, runtime.learner, session)
+        self.source = f"{host_name}:{session.id}"
         self.directory = session.directory
-        self.step = Step()
-        """The latest."""
-        self.announced: set[str] = set()
+        """Where it works now."""
+        self.saved = SavedSession(vault.root, self.source, is_dry_run=is_dry_run)
+        self.log = LogState(session.directory)
+        """What this process has read of the host's log."""
+        self.recording_lock = threading.RLock()
+        self.in_scope = MemoriesInScope(self.store)
+        self.has_searched = False
+        """Whether this process has searched the index for it."""
+        self._host_name = host_name
+        self._is_confined = is_confined
+        self._other_personas = other_personas
         self._held = threading.local()
+        if session.has_guests:
+            self.note_guests()
+
+    def as_dry_run(self) -> "Conversation":
+        """Open the same session again, as one that has been given nothing and saves nothing."""
+        copy = Conversation(
+            self.vault, self._host_name, self.session, other_personas=self._other_personas, is_dry_run=True
+        )
+        copy.directory = self.directory
+        copy.state.progress = self.state.progress
+        return copy
+
+    @property
+    def state(self) -> SessionState:
+        return self.saved.current
+
+    @property
+    def session_id(self) -> str:
+        """Give the transcript's id, which is empty until something is recorded."""
+        head = transcripts.session_from(self.store, self.source)
+        return head.id if head else ""
 
     @property
     def scope(self) -> str:
@@ -72,7 +87,7 @@ class Conversation:
 
     @contextmanager
     def holding_scope(self) -> Iterator[None]:
-        """Finding the scope reads the disk, and a step needs it many times. Other threads still find their own."""
+        """Find the scope once for this thread. That reads the disk, and a step needs it many times."""
         self._held.scope = self.scope
         try:
             yield
@@ -81,57 +96,80 @@ class Conversation:
 
     @property
     def caller(self) -> Caller:
-        """The model. It also sees the projects that it has worked in before, or it would lose its own past."""
-        here = scopes.caller_in(self.store, self.directory, MODEL)
-        parts = (part for head in self.lineage for part in transcripts.parts_of(self.store, head.id))
-        visible = frozenset({GLOBAL, here.scope} | (set(map(note_scope, parts)) - {COMPANION}))
-        refusal = "" if self.is_recorded else NOT_RECORDED
-        return replace(here, visible=visible, session=self.recorder.session_id, write_refusal=refusal)
+        """Describe the session's model as a caller."""
+        worked_in = [
+            note_scope(part) for head in self.lineage for part in transcripts.parts_of(self.store, head.id)
+        ]
+        return replace(
+            scopes.caller_in(self.store, self.directory, MODEL).having_worked_in(worked_in),
+            session=self.session_id,
+            write_refusal="" if self.is_recorded else NOT_RECORDED,
+            is_confined=self._is_confined,
+        )
+
+    @property
+    def has_guests(self) -> bool:
+        """Tell whether someone other than the owner has written in it."""
+        return self.state.progress.has_guests
+
+    def note_guests(self) -> None:
+        """Take the host's word that there are guests. It knows before its log does."""
+        if not self.has_guests:
+            with self.saved.changing() as state:
+                state.progress.has_guests = True
 
     @property
     def is_served(self) -> bool:
-        """Whether its model is given memory and tools."""
-        if self.recorder.has_guests:
+        """Tell whether its model is given memory and tools."""
+        if self.has_guests:
             return False
         return not self.session.is_subagent or self.store.settings.track_subagents
 
     @property
-    def lineage(self) -> list[NoteInfo]:
-        """The transcripts of this session and of those that were handed over to it."""
-        return handovers.sessions_behind(self.store, self.recorder.source)
+    def is_recorded(self) -> bool:
+        """Tell whether what is said now goes into the transcript."""
+        return not self.state.progress.is_off_record and self.is_recorded_in(self.directory)
 
-    def card_lines(self) -> tuple[list[str], int]:
-        """This conversation's cards, newest first, and how many more there are."""
-        caller = self.caller
-        sessions = [caller.session] if caller.scope == COMPANION else [head.id for head in self.lineage]
-        held = archive.cards_of(self.store, sessions)
-        found = [card for card in held if card.session and caller.sees(card.scope)]
-        listed = found[::-1][: self.store.settings.card_lines]
-        return [f"{card.id} {shorten(inline(card.title), 60)}" for card in listed], len(found) - len(listed)
+    def is_recorded_in(self, directory: str) -> bool:
+        """Tell whether the settings let this session be recorded while it works in a directory."""
+        settings = self.store.settings
+        if self.session.is_side_chat:
+            return False
+        if self.session.is_subagent and (self.has_guests or not settings.track_subagents):
+            return False
+        places = (self.session.directory, directory)
+        return not any(scopes.is_below(place, settings.excluded_directories) for place in places)
 
     @property
-    def is_recorded(self) -> bool:
-        return not self.recorder.state.is_off_record and self.recorder.is_recorded_in(self.directory)
+    def lineage(self) -> list[NoteInfo]:
+        """List the transcripts of this session and of those that were handed over to it."""
+        return handovers.sessions_behind(self.store, self.source)
 
-    @cached_property
-    def _persona_plugins(self) -> list[str]:
-        return self.runtime.host.persona_plugins()
+    def card_lines(self) -> tuple[list[str], int]:
+        """List this conversation's cards, newest first, and count those that are left out."""
+        caller = self.caller
+        if caller.scope == COMPANION:
+            sessions = [caller.session]
+        else:
+            sessions = [head.id for head in self.lineage]
+        cards = archive.cards_of(self.store, sessions)
+        visible = [card for card in reversed(cards) if card.session and caller.sees(card.scope)]
+        listed = visible[: self.store.settings.card_lines]
+        lines = [f"{card.id} {shorten(inline(card.title), CARD_TITLE_CHARACTERS)}" for card in listed]
+        return lines, len(visible) - len(listed)
 
     @property
     def why_no_persona(self) -> str:
-        """Two personas in one prompt would contradict each other."""
+        """Say why our persona is left out, if it is. Two in one prompt would contradict each other."""
         settings = self.store.settings
         if not settings.persona or settings.persona_beside_others:
             return ""
-        if not any(persona.read(self.store).values()) or not self._persona_plugins:
+        if not any(persona.read(self.store).values()):
             return ""
-        others = " and ".join(self._persona_plugins)
+        others = self._other_personas()
+        if not others:
+            return ""
         return tr(
             "Our persona is left out, since {others} is active; persona_beside_others overrides that.",
-            others=others,
+            others=" and ".join(others),
         )
-
-    def announce_once(self, topic: str, text: str) -> None:
-        if topic not in self.announced:
-            self.announced.add(topic)
-            self.runtime.host.notify(self.session, text)

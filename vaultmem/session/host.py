@@ -40,6 +40,8 @@ class Said:
     """False for what the host or a plugin injected, and for what a fork inherited."""
     request_tokens: int = 0
     """For a reply: the size of the request that it answered."""
+    is_restated: bool = False
+    """It is context that is sent again after a compaction, or that says nothing lasting. No summary needs it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,16 @@ class Switched:
     is_on: bool
 
 
+def switch_in(command_line: str) -> Switched | None:
+    """Read what follows `/vault` in a log, where the command stands for as long as the messages do."""
+    match command_line.lower().split():
+        case ["on", *_]:
+            return Switched(is_on=True)
+        case ["off", *_]:
+            return Switched(is_on=False)
+    return None
+
+
 @dataclass(frozen=True, slots=True)
 class GuestArrived:
     """Someone other than the owner has written in the session."""
@@ -109,46 +121,6 @@ class LogPage:
     events: list[Event]
     end: int
     """Where to read on from."""
-
-
-@dataclass(frozen=True, slots=True)
-class Action:
-    """A call of a tool that is not ours, with its arguments as JSON, or the result of one."""
-
-    text: str
-    is_result: bool = False
-    failed: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    """The host is about to send the model a request."""
-
-    opens_turn: bool = False
-    said: str = ""
-    """What the person has typed since the last step."""
-    actions: tuple[Action, ...] = ()
-    """What the agent has done since the last step."""
-    section: str | None = None
-    """Our section in the previous request; None before the first."""
-    section_key: str = ""
-    """What we said that section was written for."""
-    arrived: bool | None = None
-    """Whether the system prompt really holds our section, if that is known."""
-    appends_sections: bool = False
-    """The host sends a changed section after the old one, which stays until a compaction."""
-    missed: int = 0
-    """How many steps went ahead without our answer."""
-    may_relieve: bool = False
-    follows_relief: bool = False
-    compactions: int = 0
-    left_by_compaction: int = 0
-    used: int = 0
-    window: int = 0
-    model_window: int = 0
-    """Known before the first request, unlike `window`."""
-    host_threshold: int = 0
-    """Where the host would compact by itself, as far as is known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,15 +146,11 @@ class Host(Protocol):
     name: str
 
     def read_log(self, session: Session, start: int) -> LogPage:
-        """The session's events from `start` on, once they are safely stored."""
+        """Give the session's events from `start` on, once they are safely stored."""
         ...
 
     def stored_sessions(self) -> list[Session]:
-        """Oldest first."""
-        ...
-
-    def persona_plugins(self) -> list[str]:
-        """The active plugins that give the agent a persona of their own."""
+        """List the sessions that it keeps, oldest first."""
         ...
 
     def notify(self, session: Session, text: str) -> None:
@@ -192,6 +160,9 @@ class Host(Protocol):
 
 class Compactor(Protocol):
     """What a host offers for keeping a session within its window."""
+
+    pruned_characters: int
+    """A tool result that is longer than this is shortened by `prune`."""
 
     def measure(self, session: Session) -> Measure: ...
 
@@ -204,7 +175,7 @@ class Compactor(Protocol):
         ...
 
     def open_successor(self, session: Session, title: str) -> Successor:
-        """A new session like this one, with no wider permissions."""
+        """Open a new session like this one, with no wider permissions."""
         ...
 
     def deliver(self, session_id: str, note: str) -> None:

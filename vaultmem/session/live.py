@@ -1,38 +1,39 @@
-"""One running session: each step's prompt and compaction, and what can be asked only of a live session."""
+"""A running session as its host's doors see it: each step with its compaction, notices, and what `/vault` asks."""
 
 import threading
 from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from vaultmem.errors import VaultmemError
-from vaultmem.memory import adoption, delivery, scopes
+from vaultmem.memory import delivery, scopes
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.memory.delivery import IN_SECTION
 from vaultmem.notes import archive, handovers, memories, records, transcripts
 from vaultmem.notes.schema import COMPANION
-from vaultmem.session import handover
+from vaultmem.session import handover, operations
 from vaultmem.session.compaction import summaries
 from vaultmem.session.compaction.auto import AutoCompactor
-from vaultmem.session.conversation import Conversation, Runtime, Turn
-from vaultmem.session.host import Session, Step
-from vaultmem.session.prompt.builder import Prompt
+from vaultmem.session.host import Session
+from vaultmem.session.hosted import HostedSession, Runtime, Turn
+from vaultmem.session.recorder import Recorder
+from vaultmem.session.step import Preparation, Step
 from vaultmem.storage import ids
 from vaultmem.sync import merging
 from vaultmem.translation import tr
 from vaultmem.values import Record
 
 
-@dataclass(frozen=True, slots=True)
-class Preparation:
+class Instructions(NamedTuple):
+    """What a host is to do about one step."""
+
     section: str = ""
     tail: str = ""
     section_key: str = ""
-    needs_relief: bool = False
-    """The host is to wait while the session is pruned or compacted, and then to prepare the step again."""
+    needs_compaction: bool = False
+    """Wait while the session is pruned or compacted, and then ask about the step again."""
     needs_finishing: bool = False
-    """And to ask again before this turn ends."""
+    """Ask again before this turn ends."""
 
 
 class SessionStatus(NamedTuple):
@@ -42,54 +43,74 @@ class SessionStatus(NamedTuple):
     compacts_at: int | None
 
 
-class LiveSession(Conversation):
+class LiveSession(HostedSession):
     def __init__(self, runtime: Runtime, session: Session) -> None:
         super().__init__(runtime, session)
-        self.prompt = Prompt(self)
         self.compactor = AutoCompactor(self)
-        self._stepping, self._handing_over = threading.Lock(), threading.Lock()
-        self._noted_route = ""
+        self._handing_over = threading.Lock()
+        # These are only for showing the person. No prompt depends on them.
+        self.step = Step()
+        self.section = ""
+        self._tails: list[str] = []
         self._matched: tuple[str, ...] = ()
 
+    @property
+    def channel(self) -> str:
+        """Say how the section reached the model, if that is known."""
+        return self.state.given.channel
+
     def caller_as(self, role: str) -> Caller:
-        """For a tool or a command, once all that was said before it is recorded."""
+        """Describe who calls a tool or a command, once all that was said before it is recorded."""
         try:
-            self.recorder.catch_up()
+            self.catch_up()
             caller = self.caller
         except VaultmemError as error:  # it can still read, but a write would cite the wrong message
             caller = replace(self.caller, write_refusal=str(error))
-        return caller if role == MODEL else replace(caller, role=role, write_refusal="")
+        if role == MODEL:
+            return caller
+        return replace(caller, role=role, write_refusal="")
 
-    def prepare(self, step: Step) -> Preparation:
+    def serve(self, step: Step) -> Instructions:
+        """Serve one step: ask for a compaction if one is due, and else prepare the request."""
+        self.step = step
+        held_text = step.held.text if step.held else self.section
+        if held_text is None and self.state.given.section_key:
+            with self.saved.changing() as state:  # the host has started again, and counts from nothing
+                state.start_afresh()
         if not self.is_served:
-            return Preparation()
-        if step.opens_turn:
-            with suppress(VaultmemError):  # a vault that cannot be written can still be told
-                self.store.merge_conflicts()
-                adoption.adopt(self.store)
-        with self._stepping, self.holding_scope():
-            self.step = step
-            if self.compactor.is_due(step) and step.may_relieve:
-                return Preparation(step.section or "", needs_relief=True)
-            given = self.prompt.advance(step)
-            self._matched = (*(() if step.opens_turn else self._matched), *self.prompt.at_tail)
-            if not self.session.is_subagent:
-                self.runtime.last_turn = Turn(self.store.now(), self.scope, self.prompt.given, self._matched)
-        self.note_arrival(arrived=False)
-        self._announce_withdrawn()
-        if step.said:
-            for notice in filter(None, [self.why_no_persona, *self.runtime.warnings, *self._notices()]):
-                self.announce_once(notice, notice)
-            if successor := handovers.successor_of(self.store, self.recorder.source):
-                self.announce_once(
-                    "handed over", tr("This session's work went on in {successor}.", successor=successor)
-                )
-        key, is_stuck = self.prompt.section_key, self.compactor.is_stuck
-        return Preparation(given.section, given.tail, key, needs_finishing=is_stuck)
+            return Instructions()
+        if self.compactor.is_due(step) and step.pressure.may_compact:
+            return Instructions(held_text or "", needs_compaction=True)
 
-    def _announce_withdrawn(self) -> None:
+        channel_before = self.channel
+        prepared = operations.prepare(self, step, self.catch_up_if_possible)
+        section = (held_text or "") if prepared.section is None else prepared.section
+        self._keep_for_showing(step, prepared, section)
+        if self.channel and self.channel != channel_before:
+            delivery.note(self.store.root, self.channel)
+        self._announce_withdrawn(prepared.withdrawn)
+        if step.said:
+            self._announce_notices()
+        return Instructions(
+            section, prepared.tail, prepared.section_key, needs_finishing=self.compactor.is_stuck
+        )
+
+    def _keep_for_showing(self, step: Step, prepared: Preparation, section: str) -> None:
+        if section != self.section:
+            self.section = section
+            self._tails = []
+        if prepared.tail:
+            self._tails.append(prepared.tail.removeprefix(section))
+        if step.opens_turn:
+            self._matched = ()
+        self._matched += tuple(prepared.at_tail)
+        if not self.session.is_subagent:
+            given = frozenset(self.state.given.shown)
+            self.runtime.last_turn = Turn(self.store.now(), self.scope, given, self._matched)
+
+    def _announce_withdrawn(self, memory_ids: tuple[str, ...]) -> None:
         """Advise a compaction once the provider refuses a memory that the context may still hold."""
-        for memory_id in self.prompt.withdrawn:
+        for memory_id in memory_ids:
             notice = tr(
                 "The provider refuses {id}, so it is no longer given. This chat may still hold it: "
                 "if replies are refused, run /compact or start a new chat.",
@@ -97,45 +118,50 @@ class LiveSession(Conversation):
             )
             self.announce_once(f"withdrawn {memory_id}", notice)
 
-    def _notices(self) -> list[str]:
-        notices = (
-            merging.left_to_the_person(self.store, self.caller.sees)
-            if merging.has_leftovers(self.store)
-            else []
-        )
-        if "moved" not in self.announced and (old := scopes.likely_origin(self.store, self.directory)):
-            notices.append(
-                tr(
-                    "This folder has no memory yet. If it used to be {old}, join the two: /vault join {old}",
-                    old=old,
-                )
-            )
-        self.announced.add("moved")
-        return notices
+    def _announce_notices(self) -> None:
+        notices = [self.why_no_persona, *self.runtime.warnings]
+        if merging.has_leftovers(self.store):
+            notices += merging.left_to_the_person(self.store, self.caller.sees)
+        if self.note_announced("moved"):  # looking for the origin is slow, so it is done once
+            notices.append(self._offer_to_join())
+        for notice in filter(None, notices):
+            self.announce_once(notice, notice)
+        successor = handovers.successor_of(self.store, self.source)
+        if successor:
+            notice = tr("This session's work went on in {successor}.", successor=successor)
+            self.announce_once("handed over", notice)
 
-    def note_arrival(self, *, arrived: bool) -> None:
-        """`arrived`: the host has sent a request with our section in it."""
-        self.prompt.route = route = self.prompt.route or (IN_SECTION if arrived else "")
-        if route and route != self._noted_route:
-            self._noted_route = route
-            delivery.note(self.store.root, route)
+    def _offer_to_join(self) -> str:
+        old = scopes.likely_origin(self.store, self.directory)
+        if not old:
+            return ""
+        return tr(
+            "This folder has no memory yet. If it used to be {old}, join the two: /vault join {old}", old=old
+        )
+
+    def note_arrival(self) -> None:
+        """Note that the host has sent a request with our section in it."""
+        with self.saved.changing_given() as given:
+            given.channel = given.channel or IN_SECTION
+        delivery.note(self.store.root, self.channel)
 
     def summarise(self, keys: list[str], tokens: int) -> str | None:
-        """Our summary of the messages with these keys, or None to let the host write one."""
+        """Summarise the messages with these keys, or give None to let the host do it."""
         if not self.store.settings.fast_compaction:
             return None
-        self.recorder.catch_up()
-        if not self.is_served or not self.recorder.session_id:
+        self.catch_up()
+        if not self.is_served or not self.session_id:
             return None
-        items = {item.key: item for item in self.recorder.state.context.values()}
+        items = {item.key: item for item in self.log.context.values()}
         if not all(key in items for key in keys):
             return None
         span = [items.pop(key) for key in dict.fromkeys(keys)]
         is_turn_cut = not any(item.opens_turn for item in items.values())
-        return summaries.fast_summary(self.store, self.recorder.session_id, span, tokens, is_turn_cut)
+        return summaries.fast_summary(self.store, self.session_id, span, tokens, is_turn_cut)
 
     def finish_turn(self) -> None:
-        if not self.is_served or "handover failed" in self.announced:
+        """Hand the session over, if compaction no longer helps it."""
+        if not self.is_served or self.has_announced("handover failed"):
             return
         if not handover.is_due(self, self.compactor):
             return
@@ -143,11 +169,11 @@ class LiveSession(Conversation):
             self.announce_once("handed over", self.hand_over())
         except VaultmemError as error:
             advice = tr("Compaction no longer helps here, but no new session was opened.")
-            self.announce_once(
-                "handover failed", tr("{advice} {error} /vault new tries again.", advice=advice, error=error)
-            )
+            notice = tr("{advice} {error} /vault new tries again.", advice=advice, error=error)
+            self.announce_once("handover failed", notice)
 
     def hand_over(self, *, and_stop: bool = False) -> str:
+        """Continue in a new session. Returns what to tell the person."""
         with self._handing_over:
             notice = handover.hand_over(self)
         if and_stop:
@@ -155,37 +181,56 @@ class LiveSession(Conversation):
         return notice
 
     def show(self, record: Record) -> Record:
-        """The model is about to be given this. A transcript clips tool output, but the context has all of it."""
+        """Get a record ready for the model, and note that it has it."""
         if record.type == "memory":
-            self.prompt.knows(memories.get(self.store, record.id))
-        elif record.kind == "tool" and (found := ids.numbered(record.id)) and found.series == "S":
-            key = records.read_message(self.store, found).key
-            whole = next((m.text for m in self.recorder.messages_in_context if m.key == key), "")
-            return replace(record, text=max(record.text, self.store.clean(whole), key=len))
+            memory = memories.get(self.store, record.id)
+            with self.saved.changing_given() as given:
+                given.add(memory)
+        elif record.kind == "tool":
+            return self._at_full_length(record)
         return record
 
+    def _at_full_length(self, record: Record) -> Record:
+        """Give a tool's output as the context has it, since a transcript clips it."""
+        message_id = ids.numbered(record.id)
+        if not message_id or message_id.series != "S":
+            return record
+        key = records.read_message(self.store, message_id).key
+        whole = next((message.text for message in self.log.messages_in_context if message.key == key), "")
+        return replace(record, text=max(record.text, self.store.clean(whole), key=len))
+
+    @property
+    def has_been_served(self) -> bool:
+        return bool(self.section or self._tails)
+
     def view(self) -> list[str]:
-        """What the model has been given, or else what the first request will have."""
-        prompt = self.prompt
-        if not prompt.section:
-            return [Prompt(self, is_preview=True).advance(Step()).section]
-        return [prompt.section, *(tail for tail in prompt.tails if tail != prompt.section)]
+        """List what the model has been given, or else what the first request will have."""
+        if self.has_been_served:
+            return [text for text in (self.section, *self._tails) if text]
+        return [operations.first_section(self)]
 
     def learn(self, session_id: str) -> tuple[str, Counter[str]]:
-        chosen = transcripts.get(self.store, session_id).id if session_id else self.recorder.session_id
-        return chosen, self.runtime.learner.learn_now(chosen) if chosen else Counter()
+        """Learn from a session at once, by default this one. Returns its id and what came of it."""
+        chosen = transcripts.get(self.store, session_id).id if session_id else self.session_id
+        if not chosen:
+            return chosen, Counter()
+        return chosen, self.runtime.learner.learn_now(chosen)
 
     def recompute_portrait(self) -> Counter[str]:
-        return self.runtime.learner.portray_now(self.recorder.session_id)
+        return self.runtime.learner.portray_now(self.session_id)
 
     def archive_missing(self) -> int:
+        """Read the whole log again, and write a batch for each compaction that has none. Returns how many."""
         before = len(archive.batches(self.store))
-        self.recorder.archive_missing()
+        with self.recording_lock:
+            self.catch_up()
+            Recorder(self).archive_missing(self.runtime.host.read_log(self.session, 0))
         return len(archive.batches(self.store)) - before
 
     def status(self) -> SessionStatus:
-        mode, host = "companion" if self.scope == COMPANION else "assistant", self.runtime.compactor
-        if not (host and (measure := host.measure(self.session)).window):
+        mode = "companion" if self.scope == COMPANION else "assistant"
+        measure = self.runtime.compactor.measure(self.session) if self.runtime.compactor else None
+        if not measure or not measure.window:
             return SessionStatus(mode, None, None)
         is_on = self.store.settings.auto_compaction and not self.compactor.has_given_up
         threshold = round(self.compactor.threshold_tokens(measure.window)) if is_on else None

@@ -1,6 +1,6 @@
 """Reading a session's log: what its model has in context, and what is new for the vault."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ class Item:
     is_private: bool = False
     """It was not to be recorded, or it summarises something that was not. None of its text may be written."""
     is_evidence: bool = False
+    is_restated: bool = False
 
     @property
     def opens_turn(self) -> bool:
@@ -25,7 +26,14 @@ class Item:
 
     @property
     def calls_opened(self) -> int:
-        return sum((message.role == CALL) - (message.role == RESULT) for message in self.messages)
+        """Count its tool calls, less its results."""
+        roles = [message.role for message in self.messages]
+        return roles.count(CALL) - roles.count(RESULT)
+
+
+def recordable(items: Iterable[Item]) -> list[Message]:
+    """List the messages of the items that may be written."""
+    return [message for item in items if not item.is_private for message in item.messages]
 
 
 def is_own_summary(summary: str) -> bool:
@@ -50,6 +58,10 @@ class LogState:
     was_ever_private: bool = False
     has_guests: bool = False
 
+    @property
+    def messages_in_context(self) -> list[Message]:
+        return recordable(self.context.values())
+
 
 class Reading(NamedTuple):
     state: LogState
@@ -58,9 +70,10 @@ class Reading(NamedTuple):
 
 
 def read_page(before: LogState, page: host.LogPage, scope_of: Callable[[LogState], str]) -> Reading:
-    """`before` is left as it is. `scope_of` is empty where nothing is to be recorded."""
+    """Read a page on from `before`, which is left as it is. `scope_of` is empty where nothing is recorded."""
     state = replace(before, context=dict(before.context), cursor=page.end)
-    reading, scope = Reading(state, [], []), scope_of(state)
+    reading = Reading(state, [], [])
+    scope = scope_of(state)
     for event in page.events:
         match event:
             case host.Said():
@@ -93,12 +106,14 @@ def read_page(before: LogState, page: host.LogPage, scope_of: Callable[[LogState
 
 
 def _hear(state: LogState, said: host.Said, scope: str) -> list[Message]:
-    """Returns what of it belongs in the transcript."""
+    """Put something into the context. Returns what of it belongs in the transcript."""
     # The agent's replies and tool calls repeat what guests say, so they are left out with the guests' own words.
     if state.has_guests and not any(message.role == USER for message in said.messages):
         scope = ""
     messages = tuple(replace(message, scope=scope) for message in said.messages)
-    item = Item(said.key, messages, is_private=not scope, is_evidence=said.is_evidence)
+    item = Item(
+        said.key, messages, is_private=not scope, is_evidence=said.is_evidence, is_restated=said.is_restated
+    )
     state.context[said.position] = item
     state.is_mid_turn = True
     state.was_ever_private |= not scope

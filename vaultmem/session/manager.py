@@ -2,16 +2,17 @@
 
 import logging
 import threading
+from collections.abc import Callable
 
 from vaultmem.errors import VaultmemError
 from vaultmem.learning.model import Model
 from vaultmem.learning.queue import Learner
 from vaultmem.maintenance.git import Committer
 from vaultmem.operations.vault import OpenVault
-from vaultmem.session.conversation import Conversation, Runtime
+from vaultmem.session import state
 from vaultmem.session.host import Compactor, Host, HostError, Session
+from vaultmem.session.hosted import HostedSession, Runtime
 from vaultmem.session.live import LiveSession
-from vaultmem.session.prompt import told
 from vaultmem.translation import speaking, tr
 
 log = logging.getLogger("vaultmem")
@@ -19,9 +20,15 @@ log = logging.getLogger("vaultmem")
 
 class SessionManager:
     def __init__(
-        self, vault: OpenVault, host: Host, model: Model, compactor: Compactor | None = None
+        self,
+        vault: OpenVault,
+        host: Host,
+        model: Model,
+        compactor: Compactor | None = None,
+        other_personas: Callable[[], list[str]] = list,
     ) -> None:
-        self.runtime = Runtime(vault, host, compactor, Learner(vault.store, model, host.name))
+        learner = Learner(vault.store, model, host.name)
+        self.runtime = Runtime(vault, host, compactor, learner, other_personas)
         self._conversations: dict[str, LiveSession] = {}
         self._lock = threading.Lock()
         self._committer = Committer(vault.store)
@@ -33,7 +40,7 @@ class SessionManager:
         self.runtime.learner.resume()
         self.runtime.learner.start()
         self._committer.start()
-        told.remove_old(self.runtime.vault.root)
+        state.shrink_idle(self.runtime.vault.root)
 
     def close(self) -> None:
         self._committer.stop()
@@ -41,13 +48,15 @@ class SessionManager:
         self.runtime.vault.close()
 
     def conversation(self, session: Session, directory: str = "") -> LiveSession:
+        """Give the running session, as it stands now. `directory` is where it works, if the host knows."""
         with self._lock:
             if session.id not in self._conversations:
                 self._conversations[session.id] = LiveSession(self.runtime, session)
             found = self._conversations[session.id]
+        found.saved.reload()
         found.directory = directory or found.directory
         if session.has_guests:
-            found.recorder.note_guests()
+            found.note_guests()
         return found
 
     @property
@@ -70,20 +79,20 @@ class SessionManager:
         with self._lock:
             conversations = list(self._conversations.values())
         for conversation in conversations:
-            if conversation.recorder.session_id == session_id:
+            if conversation.session_id == session_id:
                 conversation.announce_once(f"capped on {vault.store.now().date()}", notice)
 
-    def record(self, conversation: Conversation) -> None:
+    def record(self, conversation: HostedSession) -> None:
         """Catch up with a live session's log, and tell its chat once if that fails."""
         error = self._catch_up(conversation)
         if error:
             notice = tr("vaultmem cannot record this session for now. {error}", error=error)
             conversation.announce_once("recording", notice)
 
-    def _catch_up(self, conversation: Conversation) -> VaultmemError | None:
+    def _catch_up(self, conversation: HostedSession) -> VaultmemError | None:
         """Record what is new, or give the error. What fails is still in the log, and is tried again next time."""
         try:
-            conversation.recorder.catch_up()
+            conversation.catch_up()
         except VaultmemError as error:
             log.info("%s cannot be recorded: %s", conversation.session.id, error)
             # The host may have deleted that one log, which says nothing about the other sessions.
@@ -95,8 +104,8 @@ class SessionManager:
 
     def record_earlier(self, session: Session) -> bool:
         """Catch up with a session of an earlier run, and learn its remainder at once."""
-        conversation = Conversation(self.runtime, session)
+        conversation = HostedSession(self.runtime, session)
         error = self._catch_up(conversation)
-        if session_id := conversation.recorder.session_id:
-            self.runtime.learner.hurry(session_id)
+        if conversation.session_id:
+            self.runtime.learner.hurry(conversation.session_id)
         return error is None

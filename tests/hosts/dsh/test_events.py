@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from vaultmem.hosts.dsh.events import Translator
+from vaultmem.session import operations
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import Session
 
@@ -46,7 +47,7 @@ def deleted_and_restarted(host, chat, store, vault):
 def test_a_late_catch_up_brings_back_no_deleted_transcript(deleted_and_restarted, host, chat, vm):
     earlier = host.read_log(chat.session, 0)
     chat.say("egret")
-    Conversation(host.manager.runtime, chat.session).recorder.take_whole(earlier)
+    operations.record(Conversation(host.engine, host.name, chat.session), lambda start: earlier)
     assert vm.search("egret")
     assert not vm.search("heron")
 

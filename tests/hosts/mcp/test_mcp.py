@@ -198,7 +198,7 @@ def private(host, store, vault, den, tmp_path):
         entry = re.search(r"L-\d+", chat.tool("vault_ledger", text="Feed the zebra", kind="handoff"))[0]
         chat.tool("vault_remember", text="Call me Lin." if name == "friend" else "The user is tall.")
         chat.compact("About the zebra.")
-        session = chat.conversation.recorder.session_id
+        session = chat.conversation.session_id
         hidden += [entry, session, f"{session}.1", observations.of_session(store, session)[0].id]
     write(vault, "Diary/today.md", "The zebra is ill.")
     write(vault, "Work/plan.md", "The giraffe is well.")

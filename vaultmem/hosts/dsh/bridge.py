@@ -5,11 +5,10 @@ from typing import Any
 
 import msgspec
 
-from vaultmem.hosts.dsh.events import Translator
+from vaultmem.hosts.dsh.events import HANDOVER_NOTE, Translator
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.learning import model
 from vaultmem.learning.model import Ending, Reply, Request
-from vaultmem.session.compaction.summaries import HANDOVER_NOTE
 from vaultmem.session.host import HostError, LogPage, Measure, Session, Successor
 from vaultmem.translation import tr
 
@@ -45,6 +44,12 @@ def _failure_of(failure: dict[str, Any]) -> str:
     return _FAILURES.get(failure.get("code", ""), unknown)
 
 
+def _lowest(offered: list[str]) -> str:
+    """Pick the least reasoning effort that a model offers. One that we do not know comes last."""
+    known = [effort for effort in _EFFORTS if effort in offered]
+    return next(iter(known + offered), "")
+
+
 def session_from(described: dict[str, Any]) -> Session:
     return Session(
         id=described["id"],
@@ -58,13 +63,14 @@ def session_from(described: dict[str, Any]) -> Session:
 
 class Bridge:
     name = "dsh"
+    pruned_characters = 8192
 
     def __init__(self, peer: Peer) -> None:
         self._peer = peer
         self._translators: dict[str, Translator] = {}
 
     def translate_from(self, session: Session, page: dict[str, Any], start: int) -> LogPage:
-        """Nothing, if the page has a gap after `start`."""
+        """Translate a page of the log from `start` on. A page with a gap gives nothing."""
         events = [event for event in page["events"] if event["seq"] >= start]
         end = start + len(events)
         if [event["seq"] for event in events] != list(range(start, end)):
@@ -82,17 +88,17 @@ class Bridge:
         return [session_from(described) for described in self._peer.call("listSessions", 120)]
 
     def persona_plugins(self) -> list[str]:
-        """Nothing marks such a plugin, so they are known by name."""
+        """List the active plugins that bring a persona. Nothing marks one, so they are known by name."""
         active = self._peer.call("listPlugins")
         return [name for name in active if any(known in name for known in PERSONA_PLUGINS)]
 
     def ask_model(self, request: Request) -> Reply:
         try:
             route = self._peer.call("describeModel", provider=request.provider, model=request.model)
-            efforts = route.pop("efforts")
-            lowest = next((effort for effort in _EFFORTS if effort in efforts), efforts[0] if efforts else "")
+            effort = _lowest(route.pop("efforts"))
             options = {"system": request.system, "maxTokens": request.max_tokens, **route}
-            options |= {"reasoningEffort": effort} if (effort := request.effort or lowest) else {}
+            if request.effort or effort:
+                options["reasoningEffort"] = request.effort or effort
             timeout = request.timeout_seconds
             answer = self._peer.call(
                 "askModel", timeout + 10, text=request.text, timeoutMs=round(timeout * 1000), **options
@@ -109,7 +115,8 @@ class Bridge:
         failure = reason.get("failure", {})
         message = failure.get("message", "")
         if answer["timedOut"] and ending != "stop":
-            ending, message = "timeout", f"no reply in {timeout:g} s"
+            ending = "timeout"
+            message = f"no reply in {timeout:g} s"
         reasoning = answer.get("reasoningCharacters", 0)  # shims of the first release do not count them
         return Reply(
             answer["text"], ending, answer["reasoned"], tokens, message, _failure_of(failure), reasoning

@@ -8,8 +8,8 @@ from typing import Any
 
 from vaultmem.interfaces.tools import FOR_CLIENTS, TOOLS
 from vaultmem.session import host
-from vaultmem.session.compaction.summaries import HANDOVER_NOTE
 from vaultmem.session.host import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
+from vaultmem.session.step import Action
 from vaultmem.text import digest
 from vaultmem.translation import listed, tr
 
@@ -34,7 +34,21 @@ _EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*\Z")
 _ACTION_CARD = re.compile(
     r"\n{0,9}^(?P<fence>`{3,}+)action-card\r?\n(?:.*\n)*?(?P=fence)[ \r]*$", re.MULTILINE
 )
+HANDOVER_NOTE = "vaultmem-handover"
 _OWN_CONTEXT = ("system", "vaultmem", HANDOVER_NOTE)
+# The kinds of context that DSH or we send again after a compaction, or that say nothing lasting.
+_RESTATED = (
+    "action-cards",
+    "cua-activity",
+    "plugin-reference",
+    "runtime-context",
+    "subagent-user-message",
+    "system",
+    "time-context",
+    "todo-reminder",
+    "vaultmem",
+    "working-directory",
+)
 
 Json = dict[str, Any]
 
@@ -50,33 +64,31 @@ def text_of(blocks: list[Json]) -> str:
 
 
 def _is_own_tool(name: str) -> bool:
-    """Ours are also reached over MCP."""
+    """Tell whether a tool is ours, offered by the plugin or over MCP."""
     return re.sub(r"^mcp__[\w-]*vaultmem[\w-]*__", "", name) in TOOLS | FOR_CLIENTS
 
 
-def actions_in(reported: list[Json]) -> list[Json]:
-    """A shell's failure is no error to DSH, which appends the exit code instead."""
-    theirs = {each["id"] for each in reported if "name" in each and not _is_own_tool(each["name"])}
-    return [
-        {
-            "text": each["text"],
-            "is_result": "name" not in each,
-            "failed": bool(each.get("isError") or _EXIT_CODE.search(each["text"])),
-        }
-        for each in reported
-        if each["id"] in theirs
-    ]
+def actions_in(reported: list[Json]) -> tuple[Action, ...]:
+    """Translate the calls of tools that are not ours, and their results."""
+    call_ids = {each["id"] for each in reported if "name" in each and not _is_own_tool(each["name"])}
+    actions = []
+    for each in reported:
+        if each["id"] in call_ids:
+            # A shell's failure is no error to DSH, which appends the exit code instead.
+            failed = bool(each.get("isError") or _EXIT_CODE.search(each["text"]))
+            actions.append(Action(each["text"], is_result="name" not in each, failed=failed))
+    return tuple(actions)
 
 
 def _is_from_guest(source: Json) -> bool:
-    """A shared link marks a message with who sent it. A group chat has a kind of its own."""
+    """Tell whether a guest sent a message. A shared link names the sender, and a group chat has its own kind."""
     principal = source.get("principal")
     is_owner = not principal or (isinstance(principal, dict) and principal.get("kind") == "owner")
     return source["kind"] == "im" or not is_owner
 
 
 def _machine_message(role: str, text: str, time: datetime, key: str, name: str) -> Message:
-    """The system prompt holds our section."""
+    """Make a message that nobody spoke. The system prompt counts as our output, since it holds our section."""
     is_own = name in _OWN_CONTEXT if role == CONTEXT else _is_own_tool(name)
     return Message(role, text, time, key, name, is_own)
 
@@ -93,7 +105,7 @@ class Translator:
         """Of the first message that gave this subagent its task."""
 
     def translate(self, events: list[Json], inherited: int) -> list[host.Event]:
-        """A fork's log starts with `inherited` events of its parent."""
+        """Translate the next events. A fork's log starts with `inherited` events of its parent."""
         translated: list[host.Event] = []
         for event in events:
             if directory := event.get("directory"):  # where the shim found the session to be
@@ -109,10 +121,12 @@ class Translator:
         return translated
 
     def _events_in(self, event: Json, is_own: bool) -> Iterator[host.Event]:
-        data, seq = event["data"], event["seq"]
+        data = event["data"]
+        seq = event["seq"]
         time = datetime.fromtimestamp(event["time"] // 1000).astimezone()
         message = data.get("message", data)
-        key, text = key_of(message.get("id")), text_of(message.get("content", []))
+        key = key_of(message.get("id"))
+        text = text_of(message.get("content", []))
         match event["type"]:
             case "user/message":
                 yield from self._input(data, seq, time, is_own)
@@ -136,7 +150,7 @@ class Translator:
                     calls[inner_key] = _machine_message(role, content, time, inner_key, data["name"])
             case "system/message":
                 prompt = (_machine_message(CONTEXT, text, time, key, "system"),) if text else ()
-                yield host.Said(seq, key, prompt, is_evidence=False)
+                yield host.Said(seq, key, prompt, is_evidence=False, is_restated=True)
             case "compaction/summary":
                 identity = data.get("compactionId") or digest(self._session.id, str(event["time"]))
                 positions = tuple(data["shadowedSeqs"])
@@ -148,15 +162,18 @@ class Translator:
             case "request/context":
                 yield host.Routed(data["provider"], data["model"])
             case "command/run" if data["name"] == "vault":
-                if (verb := data.get("args", "").lower().split()[:1]) in (["on"], ["off"]):
-                    yield host.Switched(is_on=verb == ["on"])
+                if switch := host.switch_in(data.get("args", "")):
+                    yield switch
             case "turn/end":
                 yield host.TurnEnded()
 
     def _input(self, message: Json, seq: int, time: datetime, is_own: bool) -> Iterator[host.Event]:
         """Translate a message on the user's side, which only its source tells from the owner's words."""
-        key, blocks, source = key_of(message["id"]), message["content"], message["source"]
-        kind, text = source["kind"], text_of(blocks)
+        key = key_of(message["id"])
+        blocks = message["content"]
+        text = text_of(blocks)
+        source = message["source"]
+        kind = source["kind"]
         if _is_from_guest(source):
             yield host.GuestArrived()
             yield host.Said(
@@ -174,7 +191,8 @@ class Translator:
             task = text if kind == "user" else text_of(blocks[1:])  # the first block names the sender
             yield host.Said(seq, key, (_machine_message(CONTEXT, task, time, key, "task"),), is_own)
         else:
-            yield host.Said(seq, key, (_machine_message(CONTEXT, text, time, key, kind),), is_evidence=False)
+            context = _machine_message(CONTEXT, text, time, key, kind)
+            yield host.Said(seq, key, (context,), is_evidence=False, is_restated=kind in _RESTATED)
 
     def _is_task_from_parent(self, source: Json, key: str) -> bool:
         if not self._session.is_subagent or source["kind"] != "agent-message":
@@ -206,7 +224,7 @@ def _unknown_event(event: Json) -> host.HostError:
 
 
 def _readable(arguments: str) -> str:
-    """With `\\uXXXX` spelled out, so that Chinese arguments can be read, searched and forgotten."""
+    """Spell out each `\\uXXXX`, so that Chinese arguments can be read, searched and forgotten."""
     try:
         return json.dumps(json.loads(arguments), ensure_ascii=False) if "\\u" in arguments else arguments
     except ValueError:
@@ -214,7 +232,7 @@ def _readable(arguments: str) -> str:
 
 
 def _answers(reply: str, time: datetime, key: str) -> tuple[Message, ...]:
-    """Only what the person chose or typed. The rest of the reply repeats the model's own words."""
+    """Give what the person chose or typed when asked. The rest of the reply repeats the model's own words."""
     try:
         answers = json.loads(reply)["answers"]
         given = [said for each in answers for said in [*each.get("selected", ()), each.get("custom")]]

@@ -1,6 +1,5 @@
 """The engine process that the shim starts: `python -m vaultmem.hosts.dsh.server PLUGIN_FOLDER`."""
 
-import dataclasses
 import importlib
 import logging
 import os
@@ -12,13 +11,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-import msgspec
-
 from vaultmem import __version__
 from vaultmem.errors import InputError, VaultmemError
-from vaultmem.hosts.dsh import routes
+from vaultmem.hosts.dsh import routes, steps
 from vaultmem.hosts.dsh.bridge import Bridge, session_from
-from vaultmem.hosts.dsh.events import actions_in, key_of
+from vaultmem.hosts.dsh.events import key_of
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.hosts.stdio import take_standard_streams
 from vaultmem.interfaces import commands, tools
@@ -27,14 +24,12 @@ from vaultmem.maintenance import plugin
 from vaultmem.memory.caller import MODEL, OWNER, PERSON
 from vaultmem.operations import search
 from vaultmem.operations.vault import OpenVault, language_of
-from vaultmem.session.host import Step
 from vaultmem.session.live import LiveSession
 from vaultmem.session.manager import SessionManager
 from vaultmem.translation import ENGLISH, speaking, tr
 
 GRACE_SECONDS = 2.0
 INDEX_WAIT_SECONDS = 2.0
-HOST_HEADROOM_TOKENS = 65_536  # what DSH keeps free by default, besides the reply
 
 Json = dict[str, Any]
 
@@ -51,7 +46,7 @@ class Server:
 
     @property
     def _manager(self) -> SessionManager:
-        """Opened on demand, so that a vault which comes back or has moved is picked up without a restart."""
+        """Open the vault on demand, so that one which comes back or has moved needs no restart."""
         with self._lock:
             place = self._binding.present_vault()
             if self._opened and self._opened.runtime.vault.path != place.resolve():
@@ -60,7 +55,8 @@ class Server:
             if not self._opened:
                 vault = OpenVault(place, index_seconds=INDEX_WAIT_SECONDS)
                 _log_to(vault.log_file(self._binding.profile))
-                self._opened = SessionManager(vault, self._bridge, self._bridge.ask_model, self._bridge)
+                bridge = self._bridge
+                self._opened = SessionManager(vault, bridge, bridge.ask_model, bridge, bridge.persona_plugins)
                 self._opened.start()
                 self._opened.runtime.warnings += self._warnings
             return self._opened
@@ -88,7 +84,7 @@ class Server:
         return self._manager.conversation(session_from(session), session.get("directory") or "")
 
     def on_check(self) -> None:
-        """For `vaultmem setup`. Compiled libraries are loaded late, and a virus scanner may have taken one."""
+        """Try a search, for `setup`. Compiled libraries load late, and a virus scanner may have taken one."""
         importlib.import_module("rjieba")
         with OpenVault(self._binding.present_vault()) as vault:
             search.recall(vault, OWNER, "记忆可以使用吗")
@@ -108,8 +104,9 @@ class Server:
         self._manager.record(self._conversation(session))
 
     def on_stopping(self, session: Json, page: Json) -> None:
-        recorder = self._conversation(session).recorder
-        recorder.take(lambda start: self._bridge.translate_from(session_from(session), page, start))
+        """Record a page that the shim has sent along, since DSH will answer no more requests."""
+        live = self._conversation(session)
+        live.record(lambda start: self._bridge.translate_from(live.session, page, start))
 
     def on_closed(self, session: Json) -> None:
         self.on_changed(session)
@@ -117,12 +114,8 @@ class Server:
         self._bridge.release(session["id"])
 
     def on_prepare(self, session: Json, step: Json, reserved: int = 0) -> Json:
-        step["host_threshold"] = step["window"] - reserved - HOST_HEADROOM_TOKENS
-        step["actions"] = actions_in(step.get("actions", []))  # shims of the first release send none
-        live = self._conversation(session)
-        prepared = live.prepare(msgspec.convert(step | {"section_key": step["occasion"]}, Step))
-        offered = self.on_tools(session)
-        return dataclasses.asdict(prepared) | {"occasion": prepared.section_key, "tools": offered}
+        instructions = self._conversation(session).serve(steps.step_from(step, reserved))
+        return steps.answer_with(instructions, self.on_tools(session))
 
     def on_tools(self, session: Json) -> list[str]:
         live = self._conversation(session)
@@ -138,7 +131,8 @@ class Server:
         self._conversation(session).finish_turn()
 
     def on_sent(self, session: Json, arrived: bool) -> None:
-        self._conversation(session).note_arrival(arrived=arrived)
+        if arrived:
+            self._conversation(session).note_arrival()
 
     def on_route(self, route: str, method: str, query: Json, body: str) -> Json:
         return routes.answer(lambda: self._manager, route, method, query, body)

@@ -84,7 +84,7 @@ class Handlers:
     def _answer(self, tool: Tool[Any], arguments: object, client: str) -> Answer:
         with speaking(ENGLISH), OpenVault(self._vault) as vault:
             caller = clients.caller_for(vault, self._directory, client)
-            clients.take_in_arrivals(vault, caller)
+            clients.accept_outside_changes(vault, caller)
             return tool.call(Call(vault, caller), arguments)
 
 

@@ -119,7 +119,7 @@ def context_command(message: str, as_json: bool) -> None:
     Example:
       vaultmem context "晚上想点个宫保鸡丁"
     """
-    from vaultmem.session.prompt.preview import (
+    from vaultmem.session.operations import (
         context,  # the other commands here do without the session layer
     )
 

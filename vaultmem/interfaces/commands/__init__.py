@@ -34,7 +34,7 @@ def _run(call: Call, line: str) -> str:
     verb = VERBS.get(name.lower() or "help")
     if not verb:
         raise InputError(tr("There is no “/vault {name}”; try /vault help.", name=shorten(name, 30)))
-    if call.live and call.live.recorder.has_guests and verb.name not in _BESIDE_GUESTS:
+    if call.live and call.live.has_guests and verb.name not in _BESIDE_GUESTS:
         raise InputError(
             tr("Someone else has written in this chat, so memory is closed here. Use /vault in a new chat.")
         )

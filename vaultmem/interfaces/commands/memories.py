@@ -46,7 +46,7 @@ def why(call: Call, record_id: str) -> str:
 def view(call: Call, _rest: str) -> str:
     heading = (
         tr("The model has been given this:")
-        if call.session.prompt.section
+        if call.session.has_been_served
         else tr("The first request will have this:")
     )
     return "\n".join([heading, *call.session.view()])

@@ -32,7 +32,7 @@ def archive(call: Call, rest: str) -> str:
 
 def switch(call: Call, _rest: str) -> str:
     """The command is in the host's log, where the recorder finds it, now and in any later catching up."""
-    call.session.recorder.catch_up()
+    call.session.catch_up()
     if call.session.is_recorded:
         return tr("This session is on the record again.")
     return tr("Nothing is recorded or learned from here on, until /vault on. DSH's own log still has it.")

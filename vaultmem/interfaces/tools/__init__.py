@@ -39,7 +39,7 @@ def offered(vault: OpenVault, scope: str, live: LiveSession | None = None) -> li
     if live and not live.is_served:
         return []
     # By where it started, so that the tools on offer do not change in mid-session.
-    is_recorded = not live or live.recorder.is_recorded_in(live.session.directory)
+    is_recorded = not live or live.is_recorded_in(live.session.directory)
     usable = (tool for tool in TOOLS.values() if is_recorded or not tool.needs_recording)
     return [tool.name for tool in usable if tool.is_on(settings.current(vault, OWNER), scope)]
 

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.tool import Answer, Arguments, Result, Tool
-from vaultmem.session.prompt import preview
+from vaultmem.session import operations as session_operations
 
 
 class ContextArguments(Arguments):
@@ -19,7 +19,7 @@ class Recalled(Result):
 
 
 def recall(call: Call, given: ContextArguments) -> Answer:
-    found = preview.context(call.vault, call.caller, given.message, call.caller.directory)
+    found = session_operations.context(call.vault, call.caller, given.message, call.caller.directory)
     return Answer(found.text, Recalled(found.text, [*found.section, *found.tail]))
 
 

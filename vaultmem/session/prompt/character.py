@@ -2,6 +2,7 @@
 
 from vaultmem.companion import persona, portrait, relation, voice, workflow
 from vaultmem.memory import scopes
+from vaultmem.memory.caller import Caller
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
 from vaultmem.session.conversation import Conversation
@@ -9,13 +10,17 @@ from vaultmem.text import inline
 
 
 def identity(conversation: Conversation) -> str:
-    """The persona and the mode. The system section is rewritten when this changes."""
-    store, is_companion = conversation.store, conversation.scope == COMPANION
-    written = persona.read(store) if store.settings.persona and not conversation.why_no_persona else {}
-    filled = {name: _field_as_given(store, name, text) for name, text in written.items() if text}
-    if not filled and not is_companion:
+    """Render the persona and the mode. The system section is rewritten when this changes."""
+    store = conversation.store
+    is_companion = conversation.scope == COMPANION
+    fields = {}
+    if store.settings.persona and not conversation.why_no_persona:
+        fields = {
+            name: _field_as_given(store, name, text) for name, text in persona.read(store).items() if text
+        }
+    if not fields and not is_companion:
         return ""
-    return store.render("prompts/identity.md", persona=filled, is_companion=is_companion)
+    return store.render("prompts/identity.md", persona=fields, is_companion=is_companion)
 
 
 def _field_as_given(store: NoteStore, name: str, text: str) -> str:
@@ -29,33 +34,35 @@ def _field_as_given(store: NoteStore, name: str, text: str) -> str:
     return f"{words['scenario_caveat']} {paragraphs}" if name == "scenario" else paragraphs
 
 
-def manner(conversation: Conversation) -> str:
-    """Voice and relation drift with every message, so they are given only when the section is written."""
-    store, scope = conversation.store, conversation.scope
-    found = (
-        relation.as_seen_in(store, scope)
-        if store.settings.tact and scopes.is_personal(store.settings, scope)
-        else None
-    )
+def manner(store: NoteStore, caller: Caller) -> str:
+    """Render the user's voice and the relation. They drift with every message, so only the section has them."""
+    if not caller.is_given_manner:
+        return ""
+    found = None
+    if store.settings.tact and scopes.is_personal(store.settings, caller.scope):
+        found = relation.as_seen_in(store, caller.scope)
+    has_history = found and (found.reactions or found.stances or found.dropped)
     return store.render(
         "prompts/manner.md",
-        voice=[f"{sample.time:%Y-%m-%d} {inline(sample.text)}" for sample in voice.samples(store, scope)],
-        relation=found if found and (found.reactions or found.stances or found.dropped) else None,
+        voice=[
+            f"{sample.time:%Y-%m-%d} {inline(sample.text)}" for sample in voice.samples(store, caller.scope)
+        ],
+        relation=found if has_history else None,
         stances=[f"{entry.id} {inline(entry.text)}" for entry in found.stances] if found else [],
     ).lstrip("\n")
 
 
 def profile_lines(conversation: Conversation) -> dict[str, str]:
-    """By name: lines that are told again at the tail whenever they change."""
+    """Render the portrait and the workflow as named lines, which are given again whenever they change."""
     store = conversation.store
+    words = store.words["portrait"]
     lines = {}
-    for part, (text, day) in (
-        portrait.dated(store, conversation.scope).items() if store.settings.portrait else ()
-    ):
-        heading = store.words["portrait"][part].format(dated=store.words["portrait"]["dated"].format(day=day))
-        lines[part] = f"{heading} {inline(text)[: 2 * portrait.MAX_CHARACTERS]}"
-    if (heads := conversation.lineage) and (
-        progress := workflow.current(store, heads[0], conversation.scope)
-    ):
+    if store.settings.portrait:
+        for part, (text, day) in portrait.dated(store, conversation.scope).items():
+            heading = words[part].format(dated=words["dated"].format(day=day))
+            lines[part] = f"{heading} {inline(text)[: 2 * portrait.MAX_CHARACTERS]}"
+    sessions = conversation.lineage
+    progress = workflow.current(store, sessions[0], conversation.scope) if sessions else None
+    if progress:
         lines["workflow"] = inline(progress.line)
     return lines

@@ -1,0 +1,48 @@
+"""The memories that a session may be given, worked out again only when something has changed."""
+
+from vaultmem.learning import health
+from vaultmem.learning.model import is_refused
+from vaultmem.memory import relevance
+from vaultmem.memory.caller import Caller
+from vaultmem.notes import memories
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.store import NoteStore
+from vaultmem.text import digest
+
+
+class MemoriesInScope:
+    def __init__(self, store: NoteStore) -> None:
+        self._store = store
+        self._inputs: tuple[object, ...] = ()
+        self.memories: list[Memory] = []
+        """Of any status, so that the model can be told of one that has ended."""
+        self.believed = relevance.Candidates()
+        self.versions_digest = ""
+        self.refusals: dict[str, str] = {}
+        """What the provider refuses, by id. It would fail every request of the conversation too."""
+        self.refused_ids: list[str] = []
+        """The memories of this scope that are left out for that reason."""
+
+    def update(self, caller: Caller) -> None:
+        """Look at the notes again."""
+        now = self._store.now()
+        everything = [*memories.everything(self._store), *memories.contested(self._store)]
+        self.refusals = health.refused(self._store.root)
+        inputs = (everything, caller.scope, self.refusals, now.date())
+        if inputs == self._inputs:
+            return
+        self._inputs = inputs
+        self.memories = []
+        self.refused_ids = []
+        for memory in everything:
+            if not caller.is_given(memory.scope) or memory.awaits_rewording or memory.has_expired(now):
+                continue
+            if is_refused(memory, self.refusals):
+                self.refused_ids.append(memory.id)
+            else:
+                self.memories.append(memory)
+        self.believed.replace([memory for memory in self.memories if memory.is_believed])
+        self.versions_digest = digest(*(memory.id + memory.version for memory in self.memories))
+
+    def versions(self) -> dict[str, str]:
+        return {memory.id: memory.version for memory in self.memories}

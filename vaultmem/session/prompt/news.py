@@ -1,0 +1,66 @@
+"""What has changed in the memory since a session's model was last told."""
+
+from typing import NamedTuple
+
+from vaultmem.notes.memories import Memory
+from vaultmem.session.conversation import Conversation
+from vaultmem.session.prompt import character
+from vaultmem.session.state import Given
+from vaultmem.text import digest, within_budget
+
+
+class News(NamedTuple):
+    lines: list[str]
+    left_out: int
+
+
+def of_profile(conversation: Conversation, given: Given) -> list[str]:
+    """List the lines of the portrait and the workflow that have changed."""
+    profile = character.profile_lines(conversation)
+    changed = [line for name, line in profile.items() if digest(line) != given.profile.get(name)]
+    given.profile = {name: digest(line) for name, line in profile.items()}
+    return changed
+
+
+def of_memories(conversation: Conversation, given: Given) -> News:
+    """List the memories that are new, changed or gone. A change to one that the model has is never left out."""
+    in_scope = conversation.in_scope
+    if given.versions_digest == in_scope.versions_digest:
+        return News([], 0)
+    words = conversation.store.words["news"]
+    before = given.versions
+    given.versions = in_scope.versions()
+    given.versions_digest = in_scope.versions_digest
+
+    gone = [name for name in before if name not in given.versions and name in given.mentioned]
+    required = [words["gone"].format(id=name) for name in gone]
+    given.shown.difference_update(gone)
+    optional: dict[str, Memory] = {}
+    newest_first = reversed({memory.id: memory for memory in in_scope.memories}.values())
+    for memory in newest_first:
+        if before.get(memory.id) == memory.version:
+            continue
+        was_mentioned = memory.id in given.mentioned
+        if not memory.is_current:
+            if was_mentioned:
+                required.append(words[memory.status].format(id=memory.id))
+                given.shown.discard(memory.id)
+            continue
+        line = words[_wording(memory, is_new=memory.id not in before)].format(line=memory.line)
+        if was_mentioned or memory.pinned:
+            required.append(line)
+            given.add(memory)
+        else:
+            optional[line] = memory
+
+    fitting = within_budget(optional, conversation.store.settings.tail_tokens)
+    for line in fitting:
+        given.add(optional[line])
+    return News(required + fitting, len(optional) - len(fitting))
+
+
+def _wording(memory: Memory, *, is_new: bool) -> str:
+    """Name the words with which a current memory is announced."""
+    if memory.pinned:
+        return "anchor"
+    return "new" if is_new else memory.status

@@ -1,0 +1,35 @@
+"""A session's own observations, which its model is given once their messages have left the context, or soon will."""
+
+from vaultmem.learning import consolidation
+from vaultmem.notes import observations, transcripts
+from vaultmem.notes.observations import Observation
+from vaultmem.notes.records import first_source
+from vaultmem.session.conversation import Conversation
+from vaultmem.session.state import Given
+
+
+def unsummarised(conversation: Conversation) -> list[Observation]:
+    """List the active observations that no summary in the context repeats."""
+    store = conversation.store
+    caller = conversation.caller
+    visible = [each for each in observations.of_session(store, caller.session) if caller.sees(each.scope)]
+    summarised = conversation.state.progress.summarised_ids
+    return [each for each in consolidation.active(visible, store.settings) if each.id not in summarised]
+
+
+def out_of_context(conversation: Conversation) -> list[Observation]:
+    """List those of them whose messages were compacted."""
+    store = conversation.store
+    progress = conversation.state.progress
+    if not progress.is_compacted:
+        return []
+    messages = transcripts.read(store, conversation.session_id)
+    in_context = {message.id for message in messages if message.key in progress.keys_in_context}
+    return [each for each in unsummarised(conversation) if first_source(store, each) not in in_context]
+
+
+def give(given: Given, found: list[Observation]) -> list[str]:
+    """List the lines of those that the model does not have yet, and note that it has."""
+    lines = [each.line for each in found if each.id not in given.shown]
+    given.shown.update(each.id for each in found)
+    return lines

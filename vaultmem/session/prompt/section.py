@@ -1,0 +1,63 @@
+"""Writing the system section."""
+
+import re
+
+from vaultmem.session.conversation import Conversation
+from vaultmem.session.prompt import agenda, briefing, character, earlier, observed
+from vaultmem.session.state import Given
+from vaultmem.session.step import HeldSection, Step
+from vaultmem.text import digest
+from vaultmem.translation import marked
+
+_LISTED_MEMORY = re.compile(r"^- (M-\d+)", re.MULTILINE)
+
+
+def write(conversation: Conversation, given: Given, step: Step, identity: str) -> tuple[str, dict[str, str]]:
+    """Write a section, and make `given` describe it. Returns its text, and why each id is in it."""
+    store = conversation.store
+    in_scope = conversation.in_scope
+    caller = conversation.caller
+    tokens = briefing.budget(store, step.pressure.window or step.pressure.model_window)
+    chosen = briefing.brief(store, in_scope.memories, tokens)
+    profile = character.profile_lines(conversation)
+    stopped = earlier.where_we_stopped(conversation, tokens, in_scope.refusals)
+    reasons = dict(chosen.reasons)
+    if stopped:
+        reasons |= dict.fromkeys(stopped.lines, marked("where we stopped"))
+
+    given.versions = in_scope.versions()
+    given.versions_digest = in_scope.versions_digest
+    given.shown = set(reasons)
+    given.mentioned = set(chosen.mentioned)
+    given.profile = {name: digest(line) for name, line in profile.items()}
+
+    cards, cards_left_out = conversation.card_lines()
+    text = store.render(
+        "prompts/section.md",
+        identity=identity,
+        is_learned_from=not caller.is_confined,
+        profile=profile.values(),
+        manner=character.manner(store, caller),
+        stopped=stopped,
+        agenda=agenda.give(conversation, given, is_new_session=not step.compactions),
+        briefing=chosen,
+        observations=observed.give(given, observed.out_of_context(conversation)),
+        cards=cards,
+        cards_left_out=cards_left_out,
+    )
+    return text, reasons
+
+
+def recover_given(conversation: Conversation, given: Given, held: HeldSection) -> None:
+    """Work out what the model has from the section itself. Whatever that does not say will count as news."""
+    text = held.text or ""
+    given.section_key = held.key
+    given.section_digest = digest(text)
+    given.mentioned = set(_LISTED_MEMORY.findall(text))
+    given.shown = set()
+    given.versions = dict.fromkeys(given.mentioned, "")
+    given.versions_digest = ""
+    given.profile = {}
+    for memory in conversation.in_scope.memories:
+        if memory.is_current and f"{memory.line}\n" in text:
+            given.add(memory)
