@@ -20,10 +20,12 @@ _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S))+[.!?。！？]?")
 
 @cache
 def pattern(name: str) -> re.Pattern[str]:
-    listed = [cue for language in LANGUAGES for cue in templates.data(language, "word_lists")[name]]
-    return re.compile(
-        "|".join(rf"(?<![a-z])(?:{cue})(?![a-z])" if cue.isascii() else f"(?:{cue})" for cue in listed)
-    )
+    """Compile a list. An English phrase matches only whole words."""
+    choices = []
+    for language in LANGUAGES:
+        for phrase in templates.data(language, "word_lists")[name]:
+            choices.append(rf"(?<![a-z])(?:{phrase})(?![a-z])" if phrase.isascii() else f"(?:{phrase})")
+    return re.compile("|".join(choices))
 
 
 def has(name: str, text: str) -> bool:
@@ -35,7 +37,7 @@ def is_wholly(name: str, text: str) -> bool:
 
 
 def sentences(text: str) -> list[str]:
-    """Its own: not what it quotes or shows as code."""
+    """List a text's own sentences, without what it quotes or shows as code."""
     return [found.strip() for found in _SENTENCE.findall(_QUOTED.sub("", text[:LOOKED_AT_CHARACTERS]))]
 
 
@@ -48,8 +50,9 @@ def is_question(text: str) -> bool:
 
 
 def clauses(text: str) -> list[str]:
-    """Folded, and without what it reports others as saying. In Chinese, a space also ends one."""
-    return _CLAUSE.findall(_REPORTED.sub(",", search_form(_QUOTED.sub("", text[:LOOKED_AT_CHARACTERS]))))
+    """List a text's folded clauses, without what it reports others as saying. In Chinese, a space also ends one."""
+    own = search_form(_QUOTED.sub("", text[:LOOKED_AT_CHARACTERS]))
+    return _CLAUSE.findall(_REPORTED.sub(",", own))
 
 
 @cache
@@ -59,5 +62,5 @@ def _clause_pattern(name: str) -> re.Pattern[str]:
 
 
 def clause_is(name: str, clause: str) -> re.Match[str] | None:
-    """Whether a phrase is what the clause says, and not merely in it."""
+    """Match a phrase that is what the clause says, and not merely in it."""
     return _clause_pattern(name).fullmatch(clause) if len(clause) <= MAX_CLAUSE_CHARACTERS else None

@@ -37,7 +37,8 @@ class OpenVault:
     ) -> None:
         """While it is watched, a search waits at most `index_seconds` for indexing, and then takes what is there."""
         self.root = VaultFolder(choose_vault(path))
-        self.path, self.clock = self.root.path, clock
+        self.path = self.root.path
+        self.clock = clock
         self.index = Index(self.root, progress)
         self._index_seconds = index_seconds
         self._follower: Follower | None = None
@@ -46,7 +47,7 @@ class OpenVault:
 
     @cached_property
     def store(self) -> "NoteStore":
-        """Made on first use: a search needs none of its imports."""
+        """Open the notes on first use, since a search needs none of its imports."""
         from vaultmem.notes.store import NoteStore
         from vaultmem.storage.changes import VaultWriter
 
@@ -61,7 +62,7 @@ class OpenVault:
         return self._remembered_language()
 
     def _remembered_language(self) -> str:
-        """The settings note is parsed only if it has changed, so that a search does without the store."""
+        """Give the language without opening the store, unless the settings note has changed."""
         memo_file = state.LANGUAGE.in_folder(self.root.state)
         memo = home.read_state(memo_file)
         if not memo or self._stamp(memo["path"]) != memo["stamp"]:
@@ -116,15 +117,16 @@ class OpenVault:
         self.index.close()
 
     def wait_for_index(self, seconds: float | None = None) -> bool:
-        """Returns whether it is current."""
-        if self._follower and (limit := seconds or self._index_seconds) is not None:
+        """Wait until the index is current, or the time is up. Returns whether it is."""
+        limit = seconds or self._index_seconds
+        if self._follower and limit is not None:
             return self._follower.wait_until_current(limit)
         self.index.catch_up()
         return True
 
 
 def language_of(path: str | os.PathLike[str] | None) -> str:
-    """The vault's language, or the system's if there is no vault to ask."""
+    """Give the vault's language, or the system's if there is no vault to ask."""
     try:
         with OpenVault(path) as vault:
             return vault.language

@@ -16,7 +16,8 @@ from vaultmem.translation import marked, tr, tr_stored
 
 log = logging.getLogger("vaultmem")
 
-_REFUSED, _INTERNAL = -32000, -32603
+_REFUSED = -32000
+_INTERNAL = -32603
 _GONE = marked("DSH has stopped.")
 
 
@@ -54,7 +55,7 @@ class Peer:
             self._waiting.pop(number, None)
 
     def serve(self, handle: Callable[[str, dict[str, Any]], object], grace_seconds: float) -> None:
-        """Until the input closes. Each request has a thread, since a handler may call the host back."""
+        """Answer requests until the input closes. Each request has a thread, since a handler may call the host back."""
         for line in self._incoming:
             try:
                 message = json.loads(line)
@@ -84,12 +85,8 @@ class Peer:
             reply = {"error": {"code": _REFUSED, "message": str(error)}}
         except Exception as error:
             log.exception("%s failed", request["method"])
-            reply = {
-                "error": {
-                    "code": _INTERNAL,
-                    "message": tr("vaultmem failed unexpectedly: {error}", error=repr(error)),
-                }
-            }
+            message = tr("vaultmem failed unexpectedly: {error}", error=repr(error))
+            reply = {"error": {"code": _INTERNAL, "message": message}}
         if "id" in request:
             self._send(id=request["id"], **reply)
         self._handlers.discard(threading.current_thread())

@@ -104,7 +104,7 @@ def _described(tool: Tool[Any]) -> types.Tool:
 
 
 def _valid(value: object) -> Any:
-    """A recorded message can hold half an emoji, which UTF-8 cannot carry: the SDK's writer would die of it."""
+    """Replace what UTF-8 cannot carry, such as half an emoji. The SDK's writer would die of it."""
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 

@@ -6,7 +6,7 @@ const SUMMARY_WAIT_MS = 10_000
 const RELIEF_WAIT_MS = 10_000
 
 /**
- * The turns that are waiting for the engine to relieve them.
+ * The turns that are waiting for the engine to compact them.
  * @type {Map<string, {signal: AbortSignal, compacting?: Promise<unknown>}>}
  */
 const waitingTurns = new Map()
@@ -18,7 +18,7 @@ const waitingTurns = new Map()
  * @param {any} agent
  * @param {AbortSignal} signal
  */
-export async function relieve(ctx, engine, agent, signal) {
+export async function awaitCompaction(ctx, engine, agent, signal) {
   const turn = { signal }
   waitingTurns.set(agent.id, turn)
   try {

@@ -1,6 +1,6 @@
 // Getting the engine's text into requests, without ever holding up a turn.
 import { randomUUID } from 'node:crypto'
-import { relieve } from './compaction.js'
+import { awaitCompaction } from './compaction.js'
 import { EngineError, START_WAIT_MS, Timeout, unlessAborted, within } from './engine.js'
 import { requireShape } from './guard.js'
 import { checkPast, hasGuests } from './guests.js'
@@ -105,7 +105,7 @@ export function servePrompt(ctx, engine, guard, notices) {
       let answer = await ask(agent, state, { ...step, may_relieve: state.isInTurn && !!signal })
       if (answer.needs_relief) {
         // Here, and not after assembly as the host does, so that this very request has the new section.
-        await relieve(ctx, engine, agent, signal)
+        await awaitCompaction(ctx, engine, agent, signal)
         answer = await ask(agent, state, { ...step, follows_relief: true })
       }
       // If the first request went out with every tool, taking one away would change the prefix too.
