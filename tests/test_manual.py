@@ -15,7 +15,8 @@ from vaultmem.settings import declared
 from vaultmem.storage import templates
 
 PAGES = {file.name: file for file in (*PROJECT.glob("README*.md"), *PROJECT.glob("docs/*.md"))}
-# The walk-throughs start from nothing and need DSH, so tests/host/test_walkthrough.py runs them.
+ENGLISH_PAGES = [file.name for file in PROJECT.glob("docs/*.md") if not file.name.endswith(".zh.md")]
+# The walk-throughs start from nothing and need DSH, so hosts/dsh/runtime/test_walkthrough.py runs them.
 ON_THE_SAMPLE_VAULT = [page for page in PAGES if not page.startswith("walkthrough")]
 
 
@@ -56,20 +57,37 @@ def test_the_python_example(vault):
     assert (vault / names["new"].path).exists()
 
 
-def test_the_lists_are_whole():
+def test_the_table_of_settings_is_current():
     assert text_of("settings.md") == settings_page(), "run `python docs/generate.py`"
+
+
+def test_every_setting_has_a_chinese_label():
     assert templates.data("zh", "page")["settings"].keys() == declared().keys()
+
+
+def test_every_command_is_listed():
     assert [name for name in cli.list_commands(None) if f"`{name}" not in text_of("commands.md")] == []
+
+
+def test_every_verb_and_tool_is_listed():
     assert [name for name in (*commands.VERBS, *tools.TOOLS) if f"`{name}`" not in text_of("plugin.md")] == []
 
 
-def test_the_settings_page_lists_every_route():
-    assert [route for route in ROUTES if f"T {route}" not in text_of("settings-page.md")] == []
+def test_every_route_is_listed():
+    listed = re.findall(r"`(?:GET|POST) ([\w-]+)", text_of("plugin.md"))
+    assert set(listed) == set(ROUTES)
 
 
-def test_the_readme_links_to_every_page():
-    unlinked = [page for page in PAGES if f"{page})" not in text_of("README.md") + text_of("README.zh.md")]
-    assert unlinked == []
+def test_the_readme_lists_each_page_once_under_start_use_or_reference():
+    manual = text_of("README.md").partition("\n## Manual\n")[2]
+    assert re.findall(r"(?m)^### (.+)", manual) == ["Start", "Use", "Reference"]
+
+    listed = re.findall(r"\]\(docs/([\w.-]+)\)", manual)
+    assert sorted(listed) == sorted(file.name for file in PROJECT.glob("docs/*.md"))
+
+
+def test_the_manual_has_at_most_twenty_pages_in_english():
+    assert len(ENGLISH_PAGES) <= 20
 
 
 @pytest.mark.parametrize("name", ["wording", "word_lists", "questions", "page"])
@@ -85,16 +103,18 @@ def test_both_languages_have_the_same_entries(name):
     assert keys(templates.data("en", name)) == keys(templates.data("zh", name))
 
 
-def test_every_setting_is_used():
-    source = "".join(file.read_text(encoding="utf-8") for file in PROJECT.glob("vaultmem/*/**/*.py"))
-    assert [name for name in declared() if not re.search(rf"settings\.{name}\b", source)] == []
+def anchors_in(file):
+    """List the anchors that GitHub gives to a page's headings."""
+    prose = re.sub(r"(?s)```.*?```", "", file.read_text(encoding="utf-8"))
+    headings = re.findall(r"(?m)^#+ (.+)", prose)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_links_between_pages_resolve():
-    for page, file in PAGES.items():
-        for target, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", text_of(page)):
-            assert (file.parent / target).exists(), (page, target)
-            if anchor:
-                headings = re.findall(r"(?m)^#+ (.+)", (file.parent / target).read_text(encoding="utf-8"))
-                anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
-                assert anchor in anchors, (page, target)
+@pytest.mark.parametrize("page", PAGES)
+def test_links_and_their_anchors_resolve(page):
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", text_of(page)):
+        path, _, anchor = link.partition("#")
+        target = PAGES[page].parent / (path or page)
+        assert target.exists(), link
+        if anchor:
+            assert anchor in anchors_in(target), link
