@@ -84,7 +84,7 @@ def directory_scope(store: NoteStore, directory: str) -> str:
 
 
 def likely_origin(store: NoteStore, directory: str) -> str:
-    """Find the path of a project that seems to have moved to this directory."""
+    """Find the old path of a project that seems to have moved here."""
     scope = directory_scope(store, directory)
     if not scope.startswith(projects.PREFIX):
         return ""
@@ -92,7 +92,7 @@ def likely_origin(store: NoteStore, directory: str) -> str:
 
 
 def caller_in(store: NoteStore, directory: str, role: str) -> Caller:
-    """Describe a caller that sees what is global or of the directory's scope, and the folders that the person shares."""
+    """Describe a caller in a directory. It sees what is global or of that scope, and the shared folders."""
     scope = directory_scope(store, directory)
     return Caller(role, scope, scopes_seen_from(scope), store.settings.shared_folders, directory=directory)
 

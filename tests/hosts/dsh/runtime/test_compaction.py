@@ -104,6 +104,25 @@ def test_fast_compaction_keeps_what_a_host_summary_held(start, profile, store, l
     assert resumes(dsh, session) and len(archive.batches(look_again())) == len(summaries(dsh, session))
 
 
+def test_nothing_is_compacted_while_auto_compaction_is_off(start, store):
+    dsh, session = start("sdk", 2000)
+    store.configure({"auto_compaction": False})
+    wait_for(lambda: "compacts at" not in dsh.command(session, "/vault status"))
+    for number in range(5):
+        dsh.say(session, f"detail{number} is violet. {FILLER}")
+    assert not summaries(dsh, session)
+
+    store.configure({"auto_compaction": True})
+    talk_until_compacted(dsh, session, 1, range(5, 7))
+
+
+@pytest.mark.parametrize("turns", [1, 2])
+def test_keep_turns_is_how_many_turns_a_compaction_leaves(start, turns):
+    dsh, session = start("sdk", 10_000, keep_turns=turns, passive=True, matches_per_message=0)
+    talk_until_compacted(dsh, session, 1, range(20))
+    assert dsh.model.turns[-1].everything.count(FILLER) == turns + 1  # and the message that was just sent
+
+
 def test_failures_are_said_once_and_then_it_stops_trying(start):
     dsh, session = start("sdk", 3000, passive=True)
     dsh.model.summarise = lambda request: Reply("no", status=400)
