@@ -8,7 +8,7 @@ import errno
 import locale
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -26,20 +26,46 @@ Choice = str | Callable[[], str]
 
 _chosen: ContextVar[Choice] = ContextVar("language", default=ENGLISH)
 
+# "close {id}" must not match a reason that the person gave, such as "close enough".
+_VALUE_PATTERNS = {"id": r"[A-Z]-?\d[\w.]*", "number": r"\d+"}
+
+
+class Marked(str):
+    """An English sentence that still knows its template and values, so that they can be stored apart.
+
+    msgspec encodes no subclass of `str`, so give it `str(sentence)`.
+    """
+
+    template: str
+    values: Mapping[str, str]
+
+    def __new__(cls, template: str, values: Mapping[str, str]) -> "Marked":
+        sentence = super().__new__(cls, template.format(**values))
+        sentence.template = template
+        sentence.values = values
+        return sentence
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        """Copy and pickle it as plain text."""
+        return str, (str(self),)
+
 
 def system_language() -> str:
-    named = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
-    name = next(filter(None, named), None) or locale.setlocale(locale.LC_CTYPE)
+    """Give the language that the environment or the locale asks for."""
+    variables = [os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")]
+    named = [value for value in variables if value]
+    name = named[0] if named else locale.setlocale(locale.LC_CTYPE)
     return CHINESE if name.lower().startswith(("zh", "chinese")) else ENGLISH
 
 
 def choose(choice: Choice) -> None:
-    """Until the enclosing `speaking` ends."""
+    """Switch the language until the enclosing `speaking` ends."""
     _chosen.set(choice)
 
 
 @contextmanager
 def speaking(choice: Choice) -> Iterator[None]:
+    """Use a language inside the block."""
     before = _chosen.set(choice)
     try:
         yield
@@ -48,7 +74,9 @@ def speaking(choice: Choice) -> Iterator[None]:
 
 
 def language() -> str:
-    if isinstance(choice := _chosen.get(), str):
+    """Give the language that is chosen now."""
+    choice = _chosen.get()
+    if isinstance(choice, str):
         return choice
     with speaking(ENGLISH):  # finding it may itself have something to say
         return choice()
@@ -62,44 +90,65 @@ def catalog(name: str = "translations") -> dict[str, Any]:
 
 
 def tr(message: str, /, **values: object) -> str:
-    """The message in the chosen language, with `values` in its braces."""
+    """Give the message in the chosen language, with `values` in its braces."""
     wording = catalog()["shown"].get(message, message) if language() == CHINESE else message
     return wording.format(**values) if values else wording
 
 
 def marked(message: str, /, **values: object) -> str:
-    """A message that stays English for now, because it is a constant or is stored. `tr_stored` shows it."""
-    return message.format(**values) if values else message
+    """Mark a message that stays English for now, as a constant or to be stored. `tr_stored` shows it."""
+    if not values:
+        return message
+    return Marked(message, {name: str(value) for name, value in values.items()})
 
 
 def tr_stored(text: str) -> str:
-    """What `marked` gave, in the chosen language. Any other text comes back as it is."""
+    """Translate what `marked` gave. Any other text comes back as it is."""
     if language() != CHINESE:
         return text
-    for pattern, wording in _patterns():
-        if match := pattern.fullmatch(text):
-            parts = match.groupdict().items()
-            return wording.format(**{n: tr_stored(v) if n == "problem" else term(v) for n, v in parts})
-    return term(text)
+    stored = catalog()["stored"]
+    sentence = text if isinstance(text, Marked) else recognise(text, _stored_templates())
+    if sentence is None or sentence.template not in stored:
+        return term(text)
+    values = {name: _translated_value(name, value) for name, value in sentence.values.items()}
+    return str(stored[sentence.template].format(**values))
+
+
+def _translated_value(name: str, value: str) -> str:
+    return tr_stored(value) if name == "problem" else term(value)
+
+
+def recognise(text: str, templates: Iterable[str]) -> Marked | None:
+    """Find the first template that a sentence fits. It is for those kept as text alone, such as in a note."""
+    for template in templates:
+        match = _pattern_of(template).fullmatch(text)
+        if match:
+            return Marked(template, match.groupdict())
+    return None
 
 
 @cache
-def _patterns() -> list[tuple[re.Pattern[str], str]]:
-    """The most exact first."""
+def _stored_templates() -> list[str]:
+    """List the templates of stored messages, the most exact first."""
 
+    def fixed_length(template: str) -> int:
+        return len(re.sub(r"\{.*?\}", "", template))
+
+    return sorted(catalog()["stored"], key=fixed_length, reverse=True)
+
+
+@cache
+def _pattern_of(template: str) -> re.Pattern[str]:
     def as_group(placeholder: re.Match[str]) -> str:
-        # "close {id}" must not match a reason that the person gave, such as "close enough".
-        return r"(?P<id>[A-Z]-?\d[\w.]*)" if placeholder[1] == "id" else f"(?P<{placeholder[1]}>.+?)"
+        name = placeholder[1]
+        return f"(?P<{name}>{_VALUE_PATTERNS.get(name, '.+?')})"
 
-    stored = catalog()["stored"]
-    return [
-        (re.compile(re.sub(r"\\\{(\w+)\\\}", as_group, re.escape(message)), re.DOTALL), stored[message])
-        for message in sorted(stored, key=lambda message: -len(re.sub(r"\{.*?\}", "", message)))
-    ]
+    pattern = re.sub(r"\\\{(\w+)\\\}", as_group, re.escape(template))
+    return re.compile(pattern, re.DOTALL)
 
 
 def term(value: str) -> str:
-    """One of our fixed values, such as a kind, a status or a role."""
+    """Translate one of our fixed values, such as a kind, a status or a role."""
     if language() != CHINESE:
         return value
     if value.startswith("project:"):
@@ -110,7 +159,9 @@ def term(value: str) -> str:
 def counted(number: int, noun: str, plural: str = "") -> str:
     if language() == CHINESE:
         return str(catalog("terms")["counted"][noun].format(f"{number:,}"))
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 def labelled(label: str, text: object) -> str:
@@ -134,7 +185,7 @@ def with_aside(text: str, aside: str) -> str:
 
 
 def reason_for(error: OSError) -> str:
-    """Python gives these in English on every system."""
+    """Say why a file operation failed. Python's own reasons are English on every system."""
     wordings = {
         errno.ENOENT: tr("it does not exist"),
         errno.EACCES: tr("access is denied, or another program is using it"),
