@@ -4,8 +4,9 @@ import pytest
 
 from tests.support.helpers import chat_file, chat_line, contents, replace_in
 from tests.support.local import memory, observation
-from vaultmem.errors import InputError
+from vaultmem.errors import InputError, StorageError
 from vaultmem.notes import memories, observations, records
+from vaultmem.storage.changes import Stamp
 
 
 def test_one_learning_run_is_undone_and_not_learned_again(host, chat, store, run):
@@ -59,3 +60,36 @@ def test_the_model_can_roll_back_a_memory_but_delete_nothing(chat, store):
     chat.tool("vault_remember", id="M-001", action="close")
     chat.tool("vault_remember", id="M-001", action="undo")
     assert records.read(store, "M-001").status == "active"
+
+
+def test_a_change_is_undone_after_a_later_one_was_undone_and_redone(vm):
+    vm.remember("Docs to do.")
+    vm.pin("M-001")
+    vm.undo()
+    vm.undo(vm.history()[0].number)
+    assert vm.read("M-001").pinned
+    vm.undo()
+    assert not vm.read("M-001").pinned
+
+
+def test_undoing_a_renaming_twice_loses_no_note(store, vm, vault):
+    old_path = vm.remember("Docs to do.").path
+    with store.change("repair") as change:
+        change.put("Memory/Docs.md", change.content(old_path))
+        change.put(old_path, None)
+    number = vm.undo().number
+    with pytest.raises(StorageError, match="as it was before"):
+        vm.undo(number)
+    assert (vault / old_path).exists()
+
+
+def test_change_sets_with_one_stamp_are_one_change_among_others(store, vm):
+    stamp = Stamp()
+    for text in ("first", "second"):
+        with store.change("review") as change:
+            change.stamp = stamp
+            memories.add(store, text)
+        vm.remember(f"after the {text}")
+    (review,) = [change for change in vm.history() if change.cause == "review"]
+    assert vm.undo(review.number).notes == ("M-001", "M-003")
+    assert [each.id for each in memories.everything(store)] == ["M-002", "M-004"]

@@ -20,6 +20,7 @@ from vaultmem.notes import memories, records
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
 from vaultmem.storage import files, journal
+from vaultmem.storage.changes import Stamp
 from vaultmem.storage.root import EVERYTHING
 
 STEPS = ("write_new", "rename", "remove", "flush_folder")
@@ -137,6 +138,27 @@ def test_the_journal_is_bounded(store, monkeypatch):
     for number in range(100):
         store.configure({"card_lines": number})
     assert len(store.writer.journal.numbers()) == 31 and undo_log.undo(store).number == 101
+
+
+def test_the_journal_retains_only_the_latest_lasting_work(store, monkeypatch):
+    monkeypatch.setattr(journal, "MAX_ENTRIES", 30)
+    for number in range(100):
+        with store.change("work") as change:
+            change.stamp = Stamp(f"run {number}", is_lasting=True)
+            store.configure({"card_lines": number})
+    assert len(store.writer.journal.changes()) == 31 + journal.MAX_LASTING_STAMPS
+
+
+def test_a_writer_that_slept_through_a_rotation_reuses_no_number(store, vault, monkeypatch):
+    monkeypatch.setattr(journal, "MAX_ENTRIES", 30)
+    with store.change("work") as change:
+        change.stamp = Stamp(is_lasting=True)
+        memories.add(store, "retained")
+    with OpenVault(vault) as sleeper:
+        for number in range(100):
+            store.configure({"card_lines": number})
+        memories.add(sleeper.store, "late")
+    assert [change.number for change in undo_log.changes(store, "M-002")] == [103]
 
 
 class TwoWritersAndAPerson(RuleBasedStateMachine):

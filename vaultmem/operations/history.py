@@ -9,7 +9,7 @@ from vaultmem.reports import HistoryProgress
 
 
 def propose(vault: OpenVault, caller: Caller, *, again: bool = False, session_id: str = "") -> Cost:
-    """Nothing is read until `start`."""
+    """Plan a run and give its cost. Nothing is read until `start`."""
     caller.require_person()
     store = vault.store
     plan = plans.second_reading(store, session_id) if again else plans.first_reading(store)

@@ -1,19 +1,20 @@
 """Reading notes, and writing them in change sets: all or none, with a cause, under a cross-process lock."""
 
 import codecs
-import itertools
 import threading
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from filelock import FileLock, Timeout
 
 from vaultmem.errors import InputError, StorageError
-from vaultmem.storage import files, state
+from vaultmem.storage import causes, files, state
 from vaultmem.storage.catalog import Catalog
-from vaultmem.storage.journal import ChangeRecord, Edit, Journal
+from vaultmem.storage.edits import Edit
+from vaultmem.storage.journal import ChangeRecord, Journal
 from vaultmem.storage.parsing import Values, decode, edit_note, parse_note
 from vaultmem.storage.root import EVERYTHING, VaultFolder, is_note
 from vaultmem.translation import reason_for, tr, tr_stored
@@ -23,11 +24,13 @@ LOCK_SECONDS = 60
 
 
 @dataclass(slots=True)
-class Group:
-    """Work that is too large for one change set. Those that share this are one change in the history."""
+class Stamp:
+    """The mark of one piece of work, such as an import. The change sets that bear it are undone together."""
 
-    first: int = 0
-    """The journal's number for the first of them, once it is committed."""
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)
+    is_lasting: bool = False
+    """The work goes on for days. Its change sets are listed one by one, and outlive the journal's bound."""
+    has_written: bool = False
 
 
 class ChangeSet:
@@ -42,10 +45,10 @@ class ChangeSet:
         self.is_dry_run = False
         self.is_private = False
         """The journal is to keep nothing of what it replaced."""
-        self.group: Group | None = None
+        self.stamp: Stamp | None = None
 
     def content(self, path: str) -> bytes | None:
-        """The first read of a path is what the commit later checks the file against."""
+        """Give a file's bytes, as staged. The commit checks the file against what was first read."""
         if path not in self._before:
             self._before[path] = files.read_if_present(self._root.disk_path / path)
         return self.staged.get(path, self._before[path])
@@ -57,20 +60,25 @@ class ChangeSet:
         """Stage exact bytes, or with None a deletion."""
         self.content(path)
         self.staged[path] = content
-        if is_note(path):
-            old = self._catalog.at(path)
-            text = None if content is None else decode(content, "replace")
-            self._catalog.stage(path, text)
-            if note := self._catalog.at(path) or old:
-                self._identities[path] = note.id or note.of, note.type
+        if not is_note(path):
+            return
+        old = self._catalog.at(path)
+        text = None if content is None else decode(content, "replace")
+        self._catalog.stage(path, text)
+        note = self._catalog.at(path) or old
+        if note:
+            self._identities[path] = (note.id or note.of, note.type)
 
     def write(self, path: str, text: str) -> None:
         """Stage text, keeping the BOM and line ends that the file was saved with."""
         old = self.content(path) or b""
         if b"\r\n" in old[:200]:
             text = text.replace("\n", "\r\n")
-        content = (codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b"") + text.encode()
-        if len(content) > MAX_NOTE_BYTES >= len(old):
+        content = text.encode()
+        if old.startswith(codecs.BOM_UTF8):
+            content = codecs.BOM_UTF8 + content
+        was_within_limit = len(old) <= MAX_NOTE_BYTES
+        if was_within_limit and len(content) > MAX_NOTE_BYTES:
             raise InputError(
                 tr(
                     "That would make {path} larger than {limit} KB.",
@@ -81,15 +89,22 @@ class ChangeSet:
         self.put(path, content)
 
     def free_path(self, folder: str, name: str) -> str:
+        """Find a path for a new note, with a number after the name if that is taken."""
         prefix = f"{folder}/{name}" if folder else name
-        candidates = (f"{prefix}{f' {n}' if n > 1 else ''}.md" for n in itertools.count(1))
-        return next(path for path in candidates if self.content(path) is None)
+        path = f"{prefix}.md"
+        number = 1
+        while self.content(path) is not None:
+            number += 1
+            path = f"{prefix} {number}.md"
+        return path
 
     def edit(self, path: str, properties: Values, body: Callable[[str], str] | None = None) -> None:
+        """Stage a change of some properties, and of the body if a function for it is given."""
         text = self.read(path)
         note = parse_note(text)
         entry = self._catalog.at(path)
-        if problem := note.problem or (entry and entry.problem):
+        problem = note.problem or (entry.problem if entry else "")
+        if problem:
             raise StorageError(
                 tr(
                     "{path} cannot be changed while {problem}; mend it in Obsidian.",
@@ -100,11 +115,13 @@ class ChangeSet:
         self.write(path, edit_note(text, properties, body(note.body) if body else None))
 
     def edits(self) -> list[Edit]:
-        return [
-            Edit.between(path, *self._identities.get(path, ("", "")), self._before[path], content)
-            for path, content in self.staged.items()
-            if content != self._before[path]
-        ]
+        """List the edits that committing would make."""
+        edits = []
+        for path, content in self.staged.items():
+            if content != self._before[path]:
+                record_id, note_type = self._identities.get(path, ("", ""))
+                edits.append(Edit.between(path, record_id, note_type, self._before[path], content))
+        return edits
 
 
 def _decoded(path: str, content: bytes | None) -> str:
@@ -117,7 +134,7 @@ def _decoded(path: str, content: bytes | None) -> str:
 
 
 class VaultWriter:
-    """Safe to share between threads."""
+    """Reads notes and commits change sets. It is safe to share between threads."""
 
     def __init__(self, root: VaultFolder, clock: Callable[[], datetime]) -> None:
         self.root = root
@@ -133,7 +150,7 @@ class VaultWriter:
 
     @property
     def is_changing(self) -> bool:
-        """Whether this thread has a change set open. Another's holds the mutex until it is done."""
+        """Tell whether this thread has a change set open. Another's holds the mutex until it is done."""
         with self.catalog.mutex:
             return self._open is not None
 
@@ -147,7 +164,7 @@ class VaultWriter:
             raise files.unreadable(path, error) from error
 
     def peek(self, path: str) -> str:
-        """As it is on disk, in whatever encoding. An open change set does not hold on to it."""
+        """Read a file as it is on disk, in whatever encoding. An open change set does not hold on to it."""
         return decode(files.read_or_empty(self.root.disk_path / path, path), "replace")
 
     @contextmanager
@@ -190,17 +207,29 @@ class VaultWriter:
                 committed = False
                 try:
                     yield change
-                    if not change.is_dry_run and (edits := change.edits()):
-                        self._commit(change, cause, edits)
-                    committed = not change.is_dry_run
+                    if not change.is_dry_run:
+                        self._commit(change, cause)
+                        committed = True
                 finally:
                     self._open = None
                     self.catalog.unstage(change.staged, kept=committed)
                     self.root.announce(change.staged)
 
-    def _commit(self, change: ChangeSet, cause: str, edits: list[Edit]) -> None:
-        first = (change.group.first or self.journal.next_number) if change.group else 0
-        record = ChangeRecord(self.clock().replace(microsecond=0), cause, edits, group=first)
+    def _commit(self, change: ChangeSet, cause: str) -> None:
+        edits = change.edits()
+        if not edits:
+            return
+        code, values = causes.code_and_values(cause)
+        stamp = change.stamp or Stamp(name="")
+        record = ChangeRecord(
+            time=self.clock().replace(microsecond=0),
+            cause=str(cause),
+            edits=edits,
+            code=code,
+            values=values,
+            stamp=stamp.name,
+            is_lasting=stamp.is_lasting,
+            continues=stamp.has_written,
+        )
         self.journal.commit(record, change.staged, is_private=change.is_private)
-        if change.group:
-            change.group.first = first
+        stamp.has_written = True

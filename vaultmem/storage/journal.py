@@ -5,7 +5,6 @@ renamed into place. Renaming `pending` to the next journal number commits it. Wh
 while holding the lock undoes what it describes.
 """
 
-import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,93 +14,68 @@ from pathlib import Path
 import msgspec
 
 from vaultmem.errors import StorageError
-from vaultmem.storage import files, state
+from vaultmem.storage import causes, files, state
+from vaultmem.storage.edits import Edit, checksum
 from vaultmem.storage.parsing import decode
 from vaultmem.storage.root import VaultFolder
-from vaultmem.translation import tr
+from vaultmem.translation import marked, tr
 
 MAX_ENTRIES = 5_000
 MAX_BYTES = 50_000_000
+MAX_LASTING_STAMPS = 5
 _ROTATE_EVERY = 100
 
 
-def checksum(content: bytes | None) -> str:
-    return "" if content is None else hashlib.sha256(content).hexdigest()
-
-
-class Edit(msgspec.Struct, frozen=True):
-    """How to get a file's earlier content back from its later one. An append costs only a few bytes."""
-
-    path: str
-    id: str
-    type: str
-    size: int
-    before: str
-    after: str
-    temporary: str
-    splices: list[tuple[int, int, bytes]] = []
-    """(start, end, replacement) in the later content, in order."""
-
-    @classmethod
-    def between(
-        cls, path: str, record_id: str, note_type: str, before: bytes | None, after: bytes | None
-    ) -> "Edit":
-        old, new = before or b"", after or b""
-        # Properties and body change independently, so each gets its own splice.
-        old_cut, new_cut = old.find(b"\n---", 3) + 1, new.find(b"\n---", 3) + 1
-        splices = [_splice(old[:old_cut], new[:new_cut], 0), _splice(old[old_cut:], new[new_cut:], new_cut)]
-        checksums = checksum(before), checksum(after)
-        return cls(path, record_id, note_type, len(new), *checksums, files.temporary_name(), splices)
-
-    def reverse(self, after: bytes | None) -> bytes | None:
-        if not self.before:
-            return None
-        content = after or b""
-        for start, end, replacement in reversed(self.splices):
-            content = content[:start] + replacement + content[end:]
-        return content
-
-
-def _splice(old: bytes, new: bytes, offset: int) -> tuple[int, int, bytes]:
-    """Whole lines are kept, so that `forget` can recognise text in them."""
-    old_lines, new_lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    head = _shared_lines(old_lines, new_lines)
-    tail = _shared_lines(old_lines[head:][::-1], new_lines[head:][::-1])
-    start, kept = sum(map(len, new_lines[:head])), sum(map(len, new_lines[len(new_lines) - tail :]))
-    return offset + start, offset + len(new) - kept, old[start : len(old) - kept]
-
-
-def _shared_lines(one: list[bytes], other: list[bytes]) -> int:
-    differing = (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
-    return next(differing, min(len(one), len(other)))
-
-
 class ChangeRecord(msgspec.Struct, frozen=True):
+    """What the journal keeps of one change set."""
+
     time: datetime
     cause: str
+    """As an English sentence, for showing. What decides anything is `code` and `values`."""
     edits: list[Edit]
     number: int = 0
+    code: str = ""
+    """The template of the cause, such as `learn from {id}`."""
+    values: dict[str, str] = {}
+    stamp: str = ""
+    """The name of its `Stamp`, if it is a part of a larger piece of work."""
+    is_lasting: bool = False
+    continues: bool = False
+    """An earlier change set has the same stamp."""
+    is_purged: bool = False
+    """Forgetting has taken edits out of it."""
     group: int = 0
-    """Where one piece of work took several change sets, the number of the first."""
+    """What earlier releases wrote for a stamp: the number of the first change set."""
+
+    @property
+    def marked_cause(self) -> str:
+        """Give the cause in the form that `tr_stored` translates by its code."""
+        return marked(self.code, **self.values)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.edits) and not self.is_purged
+
+    def touches(self, record_id: str) -> bool:
+        return any(edit.id == record_id for edit in self.edits)
 
 
 class Journal:
-    """Writing methods need the vault's lock."""
+    """The latest change sets, a file each. Writing methods need the vault's lock."""
 
     def __init__(self, root: VaultFolder) -> None:
         self._root = root
         self.folder = state.JOURNAL.in_folder(root.state)
         self._pending = state.PENDING_CHANGE.in_folder(root.state)
+        # What outlives the bound is kept apart, since `news` relies on numbered files having no gaps.
+        self._retained_file = self.folder / "retained"
         self._last = max(self.numbers(), default=0)
 
     def numbers(self) -> list[int]:
+        """List the numbers of the changes within the bound, oldest first."""
         with suppress(FileNotFoundError):
             return sorted(int(name) for name in os.listdir(self.folder) if name.isdigit())
         return []
-
-    @property
-    def next_number(self) -> int:
-        return self._last + 1
 
     def _file(self, number: int) -> Path:
         return self.folder / f"{number:09d}"
@@ -110,43 +84,90 @@ class Journal:
         return _read_record(self._file(number))
 
     def changes(self) -> list[ChangeRecord]:
-        """Oldest first."""
-        return [record for number in self.numbers() if (record := self.read(number))]
+        """List all changes that are kept, oldest first."""
+        return self._with_retained(self.numbers())
 
     def changes_to(self, record_id: str) -> list[ChangeRecord]:
-        return [record for record in self.changes() if any(edit.id == record_id for edit in record.edits)]
+        return [record for record in self.changes() if record.touches(record_id)]
+
+    def _read_each(self, numbers: list[int]) -> list[ChangeRecord]:
+        records = [self.read(number) for number in numbers]
+        return [record for record in records if record]
+
+    def _with_retained(self, numbers: list[int]) -> list[ChangeRecord]:
+        """List the retained changes and those with these numbers. A crash can leave one in both places."""
+        records = self._retained() + self._read_each(numbers)
+        by_number = {record.number: record for record in records}
+        return [by_number[number] for number in sorted(by_number)]
+
+    def _retained(self) -> list[ChangeRecord]:
+        try:
+            content = files.retry_if_locked(self._retained_file.read_bytes)
+            return msgspec.msgpack.decode(content, type=list[ChangeRecord])
+        except (FileNotFoundError, msgspec.DecodeError):
+            return []
+
+    def _write_retained(self, records: list[ChangeRecord]) -> None:
+        if records or self._retained_file.exists():
+            files.replace_file(self._retained_file, msgspec.msgpack.encode(records))
+
+    def _write(self, record: ChangeRecord) -> None:
+        files.replace_file(self._file(record.number), msgspec.msgpack.encode(record))
 
     def news(self) -> list[str] | None:
-        """The paths that other processes have changed since the last call; None if that is not known."""
-        if not (self._file(self._last).exists() if self._last else not self.numbers()):
+        """List the paths that other processes have changed since the last call. None means unknown."""
+        can_follow_on = self._file(self._last).exists() if self._last else not self.numbers()
+        if not can_follow_on:
             self._last = max(self.numbers(), default=0)
             return None
-        paths: list[str] | None = []
+        paths: list[str] = []
+        is_known = True
         while self._file(self._last + 1).exists():
             self._last += 1
             record = self.read(self._last)
-            is_known = paths is not None and record and record.edits
-            paths = [*(paths or ()), *(edit.path for edit in record.edits)] if is_known and record else None
-        return paths
+            if record and record.is_whole:
+                paths += [edit.path for edit in record.edits]
+            else:
+                is_known = False
+        return paths if is_known else None
 
     def purge(self, notes: set[str], holds_secret: Callable[[str], bool]) -> None:
         """Empty the changes that touched these notes, by path or id, or could bring the secret back."""
-        for record in self.changes():
-            for edit in record.edits:
-                texts = [edit.path, *(decode(text, "replace") for _, _, text in edit.splices)]
-                is_touched = edit.type != "counters" and {edit.path, edit.id} & notes
-                if is_touched or any(map(holds_secret, texts)):
-                    self._write_emptied(record)
-                    break
 
-    def _write_emptied(self, record: ChangeRecord) -> None:
-        """What stays of a change that held something forgotten. It names no note, and cannot be undone."""
-        emptied = msgspec.structs.replace(record, edits=[])
-        files.replace_file(self._file(record.number), msgspec.msgpack.encode(emptied))
+        def must_go(edit: Edit) -> bool:
+            if edit.type != "counters" and (edit.path in notes or edit.id in notes):
+                return True
+            texts = [decode(text, "replace") for text in edit.replaced]
+            return any(holds_secret(text) for text in [edit.path, *texts])
+
+        for record in self._read_each(self.numbers()):
+            purged = self._purged(record, must_go)
+            if purged != record:
+                self._write(purged)
+        self._write_retained([self._purged(record, must_go) for record in self._retained()])
+
+    def _purged(self, record: ChangeRecord, must_go: Callable[[Edit], bool]) -> ChangeRecord:
+        """Give what may stay of a change.
+
+        That is nothing, except where undoing the rest of lasting work needs it: the edits that tell no more
+        than the vault does, and the ids of the notes that the work made.
+        """
+        if not any(must_go(edit) for edit in record.edits):
+            return record
+        staying = []
+        if record.is_lasting or record.code in causes.UPKEEP:
+            for edit in record.edits:
+                is_present = (self._root.disk_path / edit.path).exists()
+                if is_present and not any(edit.replaced) and not must_go(edit):
+                    staying.append(edit)
+                elif record.is_lasting and edit.id and not edit.before:
+                    staying.append(edit.anonymous())
+        return msgspec.structs.replace(record, edits=staying, is_purged=True)
 
     def commit(self, change: ChangeRecord, contents: dict[str, bytes | None], *, is_private: bool) -> None:
+        """Write the files of a change set and number it. Of a private one, no edit is kept."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        record = msgspec.structs.replace(change, number=self.next_number)
+        record = msgspec.structs.replace(change, number=self._last + 1)
         try:
             files.replace_file(self._pending, msgspec.msgpack.encode(record))
             self._apply(record.edits, contents)
@@ -165,7 +186,7 @@ class Journal:
                 self._rotate()
 
     def _commit_privately(self, record: ChangeRecord) -> None:
-        self._write_emptied(record)
+        self._write(msgspec.structs.replace(record, edits=[]))
         try:
             files.remove(self._pending)
         except OSError:  # it still has the text, so the change must not count as done
@@ -176,7 +197,8 @@ class Journal:
         # All content is on disk before the first rename, so a full disk stops us while nothing has changed.
         for edit in edits:
             file = self._root.disk_path / edit.path
-            if (content := contents[edit.path]) is not None:
+            content = contents[edit.path]
+            if content is not None:
                 self._make_folders(file.parent)
                 files.write_new(file.with_name(edit.temporary), content, like=file)
         for edit in edits:
@@ -200,10 +222,12 @@ class Journal:
             files.flush_folder(folder.parent)
 
     def _settle_folders(self, edits: list[Edit]) -> None:
+        """Flush the folders of the edited files, and remove those that are left empty."""
         touched = [self._root.disk_path / edit.path for edit in edits]
         for folder in {file.parent for file in touched}:
             files.flush_folder(folder)
-        for folder in {file.parent for file in touched if not file.exists()} - {self._root.disk_path}:
+        lost_a_file = {file.parent for file in touched if not file.exists()}
+        for folder in lost_a_file - {self._root.disk_path}:
             with suppress(OSError):
                 # Look first: on Windows even a refused removal keeps other processes from listing it.
                 if not any(folder.iterdir()):
@@ -219,33 +243,81 @@ class Journal:
             return []
         self._root.check_present()
         record = _read_record(self._pending)
-        edits = record.edits if record and not self._file(record.number).exists() else []
+        is_uncommitted = record is not None and not self._file(record.number).exists()
+        edits = record.edits if record and is_uncommitted else []
         for edit in edits:
-            file = self._root.disk_path / edit.path
-            if file.with_name(edit.temporary).exists():
-                files.remove(file.with_name(edit.temporary))
-            if checksum(content := files.read_if_present(file)) != edit.after:
-                continue
-            if (earlier := edit.reverse(content)) is None:
-                files.remove(file)
-            else:
-                self._make_folders(file.parent)  # the change may have emptied it
-                files.write_new(file.with_name(edit.temporary), earlier, like=file)
-                files.rename(file.with_name(edit.temporary), file)
+            self._put_back(edit)
         self._settle_folders(edits)
         files.remove(self._pending)
         return [edit.path for edit in edits]
 
+    def _put_back(self, edit: Edit) -> None:
+        file = self._root.disk_path / edit.path
+        temporary = file.with_name(edit.temporary)
+        if temporary.exists():
+            files.remove(temporary)
+        content = files.read_if_present(file)
+        if checksum(content) != edit.after:
+            return
+        earlier = edit.reverse(content)
+        if earlier is None:
+            files.remove(file)
+            return
+        self._make_folders(file.parent)  # the change may have emptied it
+        files.write_new(temporary, earlier, like=file)
+        files.rename(temporary, file)
+
     def _rotate(self) -> None:
+        """Drop the changes that are past the bound, except what undoing lasting work needs."""
+        expired = self._past_the_bound()
+        if not expired:
+            return
+        needed = _needed_for_lasting_work(self._with_retained(expired))
+        if needed != self._retained():
+            self._write_retained(needed)
+        for number in expired:
+            files.remove(self._file(number))
+
+    def _past_the_bound(self) -> list[int]:
+        """List the numbers that are too old to keep, oldest first. The latest stays, however large."""
+        numbers = self.numbers()
         size = 0
-        for age, number in enumerate(reversed(self.numbers())):
+        for age, number in enumerate(reversed(numbers)):
             size += self._file(number).stat().st_size
-            if age and (age >= MAX_ENTRIES or size > MAX_BYTES):
-                files.remove(self._file(number))
+            if age > 0 and (age >= MAX_ENTRIES or size > MAX_BYTES):
+                return numbers[: len(numbers) - age]
+        return []
+
+
+def _needed_for_lasting_work(records: list[ChangeRecord]) -> list[ChangeRecord]:
+    """Pick the changes of the latest lasting stamps, and the upkeep that their notes have had since."""
+    stamps = list(dict.fromkeys(record.stamp for record in records if record.is_lasting))
+    latest = stamps[-MAX_LASTING_STAMPS:]
+    needed = []
+    paths: set[str] = set()
+    for record in records:
+        if record.stamp in latest:
+            needed.append(record)
+            paths.update(edit.path for edit in record.edits if edit.type != "session")
+        elif record.code in causes.UPKEEP and any(edit.path in paths for edit in record.edits):
+            needed.append(record)
+    return needed
 
 
 def _read_record(file: Path) -> ChangeRecord | None:
     try:
-        return msgspec.msgpack.decode(files.retry_if_locked(file.read_bytes), type=ChangeRecord)
+        record = msgspec.msgpack.decode(files.retry_if_locked(file.read_bytes), type=ChangeRecord)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
+    return record if record.code else _in_present_form(record)
+
+
+def _in_present_form(record: ChangeRecord) -> ChangeRecord:
+    """Give a record of an earlier release its code and its stamp."""
+    code, values = causes.read_old_sentence(record.cause)
+    record = msgspec.structs.replace(record, code=code, values=values)
+    if not record.group:
+        return record
+    return msgspec.structs.replace(
+        record, stamp=f"group {record.group}", continues=record.number != record.group
+    )

@@ -1,9 +1,8 @@
-"""A run is one pass over history. It is kept per user, with what it has written, so it can be resumed and undone."""
+"""A run is one pass over history. It is kept per user, so that it can be resumed and undone."""
 
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -12,13 +11,15 @@ from vaultmem.errors import InputError
 from vaultmem.learning import health
 from vaultmem.learning.pieces import Cursor
 from vaultmem.memory import first_wordings
+from vaultmem.notes import memories
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import HistoryProgress
-from vaultmem.storage import state
+from vaultmem.storage import journal, state
+from vaultmem.storage.changes import Stamp
 from vaultmem.storage.saved import Saved
 from vaultmem.translation import tr
 
-KEPT_RUNS = 5
+KEPT_RUNS = journal.MAX_LASTING_STAMPS
 SHARE_OF_CAP = 0.8  # of daily_tokens; the rest is for live sessions
 
 
@@ -28,24 +29,14 @@ class Plan(msgspec.Struct, frozen=True):
     again: bool
 
 
-class Earlier(msgspec.Struct):
-    """What a memory was before a run changed it."""
-
-    status: str
-    mentions: int
-    last_mentioned: datetime
-    sources: int
-    left_as: tuple[str, int] = ("", 0)
-    """Its version and mentions afterwards."""
-
-
 class Run(msgspec.Struct):
     name: str
+    """Also the stamp of the change sets that it writes."""
     plan: Plan
     done: int = 0
-    """Sessions."""
+    """How many sessions are read."""
     cursor: Cursor = Cursor(0)
-    """In the next session, if it is being read again. A first reading keeps its place in the transcript."""
+    """Its place in the next session, if it is being read again. A first reading keeps its place in the transcript."""
     is_stopped: bool = False
     skipped: int = 0
     """Pieces on which the model kept failing."""
@@ -53,12 +44,12 @@ class Run(msgspec.Struct):
     """Sessions that were left unread, since their model is gone."""
     starts: dict[str, Cursor] = {}
     """How far each session had been read."""
+    added: int = 0
+    """How many memories it has added."""
+    is_stamped: bool = False
+    """False if an earlier release started it."""
     memories: dict[str, tuple[str, int]] = {}
-    """Those added, by their mark: the status and mentions that the run left them with."""
-    ledger: list[str] = []
-    observations: dict[str, list[str]] = {}
-    """By session."""
-    changed: dict[str, Earlier] = {}
+    """The memories that it added under an earlier release. They are only counted."""
 
     @property
     def is_finished(self) -> bool:
@@ -72,6 +63,11 @@ class Runs(msgspec.Struct):
     @property
     def last(self) -> Run | None:
         return self.started[-1] if self.started else None
+
+    @property
+    def unfinished(self) -> Run | None:
+        """Give the latest run, if it has sessions left."""
+        return self.last if self.last and not self.last.is_finished else None
 
 
 _SAVED = Saved(state.RUNS, Runs)
@@ -87,10 +83,21 @@ def read(store: NoteStore) -> Runs:
 
 @contextmanager
 def changing(store: NoteStore) -> Iterator[Runs]:
+    """Read the runs under the vault's lock, and write them back after the block."""
     with store.writer.locked():
         runs = read(store)
         yield runs
         _SAVED.write(store.root, runs)
+
+
+@contextmanager
+def stamping(store: NoteStore, run: Run) -> Iterator[None]:
+    """Put the run's stamp on the open change set, and count the memories that the block adds."""
+    with store.change("learn") as change:
+        change.stamp = Stamp(run.name, is_lasting=True)
+        count_before = len(memories.everything(store))
+        yield
+        run.added += len(memories.everything(store)) - count_before
 
 
 def propose(store: NoteStore, plan: Plan) -> None:
@@ -99,30 +106,37 @@ def propose(store: NoteStore, plan: Plan) -> None:
 
 
 def start(store: NoteStore) -> None:
-    """What was proposed, or else the rest of what was stopped."""
+    """Start what was proposed, or else the rest of what was stopped."""
     if store.settings.passive:
         raise InputError(tr("Nothing is learned while the setting passive is on."))
     first_wordings.note_from_journal(store)
     with changing(store) as runs:
-        last = runs.last if runs.last and not runs.last.is_finished else None
-        plan, runs.proposed = runs.proposed, None
-        if plan and last and not (plan.again or last.plan.again):  # one pass, and so one undo
-            last.plan = Plan([*last.plan.sessions[: last.done], *plan.sessions], again=False)
-        elif plan:
-            last = Run(uuid.uuid4().hex, plan)
-            runs.started = [*runs.started, last][-KEPT_RUNS:]
-        if not last:
+        if runs.proposed:
+            _take_up(runs, runs.proposed)
+            runs.proposed = None
+        if not runs.unfinished:
             raise InputError(
                 tr(
                     "Nothing is waiting to start. First see the cost with /vault learn all or /vault learn again."
                 )
             )
-        last.is_stopped = False
+        runs.unfinished.is_stopped = False
+
+
+def _take_up(runs: Runs, plan: Plan) -> None:
+    """Make a plan the latest run. A first reading joins an unfinished one, so that one undo covers both."""
+    run = runs.unfinished
+    if run and run.is_stamped and not run.plan.again and not plan.again:
+        already_read = run.plan.sessions[: run.done]
+        run.plan = Plan(already_read + plan.sessions, again=False)
+        return
+    runs.started.append(Run(uuid.uuid4().hex, plan, is_stamped=True))
+    runs.started = runs.started[-KEPT_RUNS:]
 
 
 def stop(store: NoteStore) -> None:
     with changing(store) as runs:
-        if not (runs.proposed or (runs.last and not runs.last.is_finished)):
+        if not runs.proposed and not runs.unfinished:
             raise InputError(tr("Nothing is being learned from history."))
         runs.proposed = None
         if runs.last:
@@ -130,20 +144,31 @@ def stop(store: NoteStore) -> None:
 
 
 def is_capped(store: NoteStore) -> bool:
+    """Tell whether a run's share of today's tokens is spent."""
+    share = store.settings.daily_tokens * SHARE_OF_CAP
     spent = health.SPENDING.read_or_default(store.root).spent_on(store.now())
-    return 0 < store.settings.daily_tokens * SHARE_OF_CAP <= spent
+    return share > 0 and spent >= share
 
 
 def progress(store: NoteStore) -> HistoryProgress | None:
-    if not (run := read(store).last):
+    """Report how far the latest run is."""
+    run = read(store).last
+    if not run:
         return None
-    waiting = "stopped" if run.is_stopped else "capped" if is_capped(store) else "running"
     return HistoryProgress(
-        state="finished" if run.is_finished else waiting,
+        state=_state_of(store, run),
         again=run.plan.again,
         sessions_done=run.done - len(run.without_model),
         sessions=len(run.plan.sessions),
-        memories=len(run.memories),
+        memories=run.added + len(run.memories),
         pieces_skipped=run.skipped,
         sessions_set_aside=tuple(run.without_model),
     )
+
+
+def _state_of(store: NoteStore, run: Run) -> str:
+    if run.is_finished:
+        return "finished"
+    if run.is_stopped:
+        return "stopped"
+    return "capped" if is_capped(store) else "running"

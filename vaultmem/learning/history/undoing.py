@@ -1,4 +1,4 @@
-"""Taking a run back. It may span days of other changes, so it is undone by what it wrote, not from the journal."""
+"""Taking the latest run back: undoing what bears its stamp, and making its sessions wait again."""
 
 from typing import NamedTuple
 
@@ -6,95 +6,77 @@ from vaultmem.errors import InputError
 from vaultmem.learning import pieces
 from vaultmem.learning.history import runs
 from vaultmem.learning.history.runs import Run
-from vaultmem.memory import first_wordings, lifecycle, strength
-from vaultmem.notes import ledger, memories, observations, session_header, transcripts
-from vaultmem.notes.memories import Memory
-from vaultmem.notes.store import NoteStore, record_mark
+from vaultmem.memory import first_wordings
+from vaultmem.memory.reversal import Reversal
+from vaultmem.notes import page_upkeep, session_header, transcripts
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage import causes
 from vaultmem.storage.changes import ChangeSet
-from vaultmem.storage.parsing import Values
-from vaultmem.translation import marked, tr
+from vaultmem.storage.journal import ChangeRecord
+from vaultmem.translation import tr
 
 
 class Undone(NamedTuple):
     removed: int
     restored: int
     kept: list[str]
-    """Memories of the run that have been edited, corrected or confirmed since."""
+    """The notes that have been edited, corrected or confirmed since."""
 
 
 def undo(store: NoteStore) -> Undone:
+    """Undo the latest run. It may span days, so a note that was changed since stays, and stops nothing."""
     with runs.changing(store) as known:
-        if not (run := known.last):
+        if not known.last:
             raise InputError(tr("There is no learning from history to undo."))
-        with store.change(marked("undo learning from history")) as change:
-            added = [m for m in memories.everything(store) if record_mark(m.note) in run.memories]
-            removed = _untouched(store, run, added)
-            restored = _restore_changed(store, run, removed)
-            entries = set(run.ledger)
-            for entry in list(ledger.everything(store)):
-                is_about_kept = ledger.subject_id(store, entry) in {m.id for m in added} - removed
-                if record_mark(entry.note) in entries and not is_about_kept:
-                    change.put(entry.note.path, None)
-            for memory in added:
-                if memory.id in removed:
-                    change.put(memory.note.path, None)
-            _mark_unread(store, change, run)
-        first_wordings.clear(store, removed)
+        undone = _take_back(store, known.last)
         known.started.pop()
         for earlier in known.started:
             earlier.is_stopped = True
-    return Undone(len(removed), restored, [memory.id for memory in added if memory.id not in removed])
+    page_upkeep.mend_links(store)
+    return undone
 
 
-def _untouched(store: NoteStore, run: Run, added: list[Memory]) -> set[str]:
-    """The versions of one memory go or stay together."""
+def _take_back(store: NoteStore, run: Run) -> Undone:
+    with store.change(causes.UNDO_RUN) as change:
+        resumed = _resumed_sessions(store, run)
+        reversal = Reversal(store, _changes_of(store, run), only=lambda edit: edit.id not in resumed)
+        kept = reversal.spare_changed_notes()
+        paths = reversal.sizes()
+        reversal.stage(change, paths)
+        _mark_unread(store, change, run, resumed)
+    edits = [edit for path, edit in reversal.first_edits.items() if path in paths and edit.type == "memory"]
+    removed = [edit.id for edit in edits if not edit.before]
+    first_wordings.clear(store, removed)
+    return Undone(removed=len(removed), restored=len(edits) - len(removed), kept=kept)
 
-    def is_as_left(memory: Memory) -> bool:
-        status, mentions = run.memories[record_mark(memory.note)]
-        has_faded = memory.status == memories.DORMANT and bool(memory.status_reason)
-        return (
-            (memory.status == status or has_faded)
-            and memory.mentions == mentions
-            and not strength.is_kept(memory)
+
+def _changes_of(store: NoteStore, run: Run) -> list[ChangeRecord]:
+    if not run.is_stamped:
+        raise InputError(
+            tr(
+                "An earlier version of vaultmem started this run, so it cannot be undone as a whole. "
+                "`vaultmem history` lists its latest calls, and `vaultmem undo NUMBER` takes one back."
+            )
         )
-
-    staying = [memory for memory in added if not is_as_left(memory)]
-    removed = {memory.id: memory for memory in added if is_as_left(memory)}
-    while staying:
-        staying += [removed.pop(name) for name in lifecycle.versions(store, staying.pop()) if name in removed]
-    return set(removed)
+    records = [record for record in store.writer.journal.changes() if record.stamp == run.name]
+    if run.added and not records:
+        raise InputError(tr("The journal no longer has what this run wrote, so nothing was undone."))
+    return records
 
 
-def _restore_changed(store: NoteStore, run: Run, removed: set[str]) -> int:
-    restored = 0
-    for memory in [each for each in memories.everything(store) if each.id in run.changed]:
-        earlier = run.changed[memory.id]
-        successors = {store.id_behind(link, memory.note.path) for link in memory.superseded_by}
-        if (memory.version, memory.mentions) == earlier.left_as and successors <= removed:
-            properties: Values = {
-                "status": earlier.status,
-                "mentions": earlier.mentions,
-                "last_mentioned": earlier.last_mentioned,
-                "sources": memory.note.items("sources")[: earlier.sources],
-            }
-            memories.update(
-                store,
-                memory,
-                {**properties, **dict.fromkeys(("superseded_by", "status_changed", "status_reason"))},
-            )
-            restored += 1
-    return restored
+def _resumed_sessions(store: NoteStore, run: Run) -> set[str]:
+    """Find the run's sessions that the person has taken up since. They need their observations to compact."""
+    live = {session.id for session in transcripts.sessions(store) if pieces.is_learned_unasked(session)}
+    return live & run.starts.keys()
 
 
-def _mark_unread(store: NoteStore, change: ChangeSet, run: Run) -> None:
+def _mark_unread(store: NoteStore, change: ChangeSet, run: Run, resumed: set[str]) -> None:
+    """Set each session back to where the run began to read it."""
     for session in transcripts.sessions(store):
-        # One that was resumed since needs its observations for compaction.
-        if session.id in run.starts and not pieces.is_learned_unasked(session):
-            start = run.starts[session.id]
-            observations.remove(store, session.id, set(run.observations.get(session.id, ())))
-            spans = [f"{first}-{last}" for first, last in pieces.set_aside(session) if last <= start.done]
-            change.edit(
-                session.path,
-                {**pieces.progress(start), "set_aside": spans or None, "unreflected_tokens": None},
-            )
-            session_header.refresh(store, change, session.id)
+        if session.id not in run.starts or session.id in resumed:
+            continue
+        start = run.starts[session.id]
+        spans = [f"{first}-{last}" for first, last in pieces.set_aside(session) if last <= start.done]
+        progress = {**pieces.progress(start), "set_aside": spans or None, "unreflected_tokens": None}
+        change.edit(session.path, progress)
+        session_header.refresh(store, change, session.id)
