@@ -17,7 +17,10 @@ from vaultmem.storage.saved import Saved
 from vaultmem.translation import marked
 
 TICK_SECONDS = 5
+MAX_CAUSES = 30
 _IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
+_UNTRACKED = "??"
+_DELETED = " D"
 
 log = logging.getLogger("vaultmem")
 
@@ -35,7 +38,7 @@ _SAVED = Saved(state.COMMITS, _LastCommit)
 
 
 class Committer:
-    """It takes no lock of the vault, so git can never hold up a write."""
+    """Commits in the background. It takes no lock of the vault, so git can never hold up a write."""
 
     def __init__(self, store: NoteStore) -> None:
         self._store = store
@@ -55,40 +58,45 @@ class Committer:
                 log.info("No commit: %s", error)
 
     def commit_if_due(self) -> None:
+        """Commit if `git_minutes` have passed, or at once after a new portrait."""
         store = self._store
         last = _SAVED.read(store.root)
         folder = store.root.path / store.folder()
-        places = (folder, *folder.parents)
-        if not store.settings.git_commits or not any((place / ".git").exists() for place in places):
+        if not store.settings.git_commits or not _is_in_repository(folder):
             return
-        portraits = [entry.id for entry in ledger.of_kind(store, "portrait")]
-        is_portrayed = portraits[-1:] != last.portrait
+        latest_portrait = [entry.id for entry in ledger.of_kind(store, "portrait")][-1:]
+        has_new_portrait = latest_portrait != last.portrait
         now = store.now().timestamp()
-        if not is_portrayed and 0 <= now - last.time < store.settings.git_minutes * 60:
+        is_too_soon = 0 <= now - last.time < store.settings.git_minutes * 60
+        if is_too_soon and not has_new_portrait:
             return
-        latest = max(store.writer.journal.numbers(), default=0)
-        commit = _LastCommit(now, portraits[-1:], latest)
+        subject = "vaultmem: save memory"
+        if has_new_portrait and latest_portrait:
+            subject = f"vaultmem: new portrait ({latest_portrait[0]})"
+        latest_change = max(store.writer.journal.numbers(), default=0)
+        commit = _LastCommit(now, latest_portrait, latest_change)
         try:
-            portrait = portraits[-1] if is_portrayed and portraits else ""
-            self._commit(folder, self._message(last.change, portrait))
+            self._commit(folder, f"{subject}\n\n{self._causes_after(last.change)}")
         except (GitError, OSError) as error:
             log.warning("%s", error)
             commit.change = last.change
             commit.error = str(error)
         _SAVED.write(store.root, commit)
 
-    def _message(self, after: int, portrait: str) -> str:
-        """Causes and ids, but no text: `forget` cannot reach a commit."""
+    def _causes_after(self, change_number: int) -> str:
+        """List the causes of the later changes. They hold ids and no text, as `forget` cannot reach a commit."""
         journal = self._store.writer.journal
-        causes = Counter(record.cause for n in journal.numbers() if n > after and (record := journal.read(n)))
-        lines = [f"- {cause}" + (f" ({n} times)" if n > 1 else "") for cause, n in causes.most_common(30)]
-        subject = f"vaultmem: new portrait ({portrait})" if portrait else "vaultmem: save memory"
-        return "\n".join([subject, "", *(lines or ["- edits in the vault"])])
+        records = [journal.read(number) for number in journal.numbers() if number > change_number]
+        counts = Counter(record.cause for record in records if record)
+        lines = []
+        for cause, count in counts.most_common(MAX_CAUSES):
+            lines.append(f"- {cause} ({count} times)" if count > 1 else f"- {cause}")
+        return "\n".join(lines) or "- edits in the vault"
 
     def _commit(self, folder: Path, message: str) -> None:
         places = run_git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir")
-        top, private = map(Path, places.splitlines())
-        if any((private / name).exists() for name in _IN_PROGRESS):
+        top, git_folder = map(Path, places.splitlines())
+        if any((git_folder / name).exists() for name in _IN_PROGRESS):
             raise GitError(marked("a merge or rebase is under way"))
         if run_git(folder, "branch", "--show-current").strip() == "":
             raise GitError(marked("no branch is checked out"))
@@ -106,36 +114,53 @@ class Committer:
             raise
 
     def _our_changes(self, top: Path) -> tuple[list[str], list[str]]:
-        """Untracked and changed paths. One that has anything staged is the person's work in hand."""
-        store, new, changed = self._store, list[str](), list[str]()
-        status = run_git(top, "status", "--porcelain", "-z", "-uall", "--no-renames").split("\0")
-        were_ours = _committed_by_us(top) if any(line.startswith(" D") for line in status) else set()
-        for line in filter(None, status):
-            state, file = line[:2], (top / line[3:]).resolve()
-            if state[0] not in " ?" or not file.is_relative_to(store.root.path):
+        """List our untracked paths and our changed ones. What has anything staged is the person's work."""
+        status = run_git(top, "status", "--porcelain", "-z", "-uall", "--no-renames")
+        lines = [line for line in status.split("\0") if line]
+        has_deletions = any(line.startswith(_DELETED) for line in lines)
+        were_ours = _committed_by_us(top) if has_deletions else set()
+        root = self._store.root.path
+        new = []
+        changed = []
+        for line in lines:
+            code = line[:2]
+            path = line[3:]
+            file = (top / path).resolve()
+            is_staged = code[0] not in " ?"
+            if is_staged or not file.is_relative_to(root):
                 continue
-            path = file.relative_to(store.root.path).as_posix()
-            is_view = (
-                bool(store.folder())
-                and within(path, store.folder())
-                and path.endswith((".base", f"/{pages.SNIPPET}"))
-            )
-            if line[3:] in were_ours if state == " D" else store.catalog.at(path) or is_view:
-                (new if state == "??" else changed).append(line[3:])
+            is_ours = path in were_ours if code == _DELETED else self._is_ours(file.relative_to(root))
+            if is_ours and code == _UNTRACKED:
+                new.append(path)
+            elif is_ours:
+                changed.append(path)
         return new, changed
+
+    def _is_ours(self, in_vault: Path) -> bool:
+        """Tell whether a file is one of our notes or views."""
+        path = in_vault.as_posix()
+        if self._store.catalog.at(path):
+            return True
+        folder = self._store.folder()
+        is_view = path.endswith((".base", f"/{pages.SNIPPET}"))
+        return is_view and bool(folder) and within(path, folder)
 
 
 def last_error(store: NoteStore) -> str:
+    """Give the reason why the last commit failed, if it did."""
     return _SAVED.read_or_default(store.root).error
 
 
+def _is_in_repository(folder: Path) -> bool:
+    return any((place / ".git").exists() for place in (folder, *folder.parents))
+
+
 def _committed_by_us(top: Path) -> set[str]:
-    """Our notes and views in the last commit, wherever the memory folder was then."""
+    """Find our notes and views in the last commit, wherever the memory folder was then."""
     marks = ("-e", """^["']*vaultmem["']* *:""", "-e", "note.vaultmem ==", "-e", r"^/\* vaultmem:")
     try:
         found = run_git(top, "grep", "--files-with-matches", "-z", *marks, "HEAD")
     except GitError:  # none, or no commit yet
         return set()
-    return {
-        path.removeprefix("HEAD:") for path in found.split("\0") if path.endswith((".md", ".base", ".css"))
-    }
+    paths = [path.removeprefix("HEAD:") for path in found.split("\0")]
+    return {path for path in paths if path.endswith((".md", ".base", ".css"))}

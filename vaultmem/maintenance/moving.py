@@ -22,6 +22,7 @@ class Move:
 
 
 def move(store: NoteStore, destination: Path) -> Move:
+    """Copy the memory folder into another vault, verify the copy, and switch to it."""
     target = Path(os.path.expanduser(destination)).resolve()
     with store.writer.locked():
         store.require_writable()
@@ -46,12 +47,14 @@ def move(store: NoteStore, destination: Path) -> Move:
 
 
 def _check_target(store: NoteStore, target: Path, folder: str) -> None:
+    """Refuse a target that cannot take the memory folder."""
     unchanged = tr("Nothing was changed.")
     if target.is_relative_to(store.root.path) or store.root.path.is_relative_to(target):
         raise InputError(
             tr("{target} overlaps the present vault. {unchanged}", target=target, unchanged=unchanged)
         )
-    if not target.is_dir() and (target.exists() or not target.parent.is_dir()):
+    can_be_made = not target.exists() and target.parent.is_dir()
+    if not target.is_dir() and not can_be_made:
         raise InputError(
             tr(
                 "{target} is not a folder, and cannot be made one. {unchanged}",
@@ -63,7 +66,8 @@ def _check_target(store: NoteStore, target: Path, folder: str) -> None:
         raise InputError(
             tr("{target} exists already. {unchanged}", target=target / folder, unchanged=unchanged)
         )
-    if target.is_dir() and (ours := Catalog(VaultFolder(target)).entries()):
+    ours = Catalog(VaultFolder(target)).entries() if target.is_dir() else []
+    if ours:
         raise InputError(
             tr(
                 "{target} has vaultmem's notes already, such as {path}. {unchanged}",
@@ -75,8 +79,9 @@ def _check_target(store: NoteStore, target: Path, folder: str) -> None:
 
 
 def _copies(store: NoteStore) -> dict[str, str]:
-    """Paths inside the new folder, by source. A stray note keeps its path as a suffix, so links resolve."""
-    folder, root = store.folder(), store.root.disk_path
+    """Map each file to its path in the new folder. A stray note keeps its whole path, so links resolve."""
+    folder = store.folder()
+    root = store.root.disk_path
     if not folder:
         return {note.path: note.path for note in store.catalog.entries()}
     inside = [file.relative_to(root).as_posix() for file in (root / folder).rglob("*") if file.is_file()]
@@ -91,17 +96,23 @@ def _sha256(file: Path) -> bytes:
         return hashlib.file_digest(stream, "sha256").digest()
 
 
+def _copy_and_verify(source: Path, copies: dict[str, str], folder: Path) -> None:
+    for path, name in copies.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        files.write_new(folder / name, files.retry_if_locked((source / path).read_bytes))
+    for path, name in copies.items():
+        if _sha256(source / path) != _sha256(folder / name):
+            raise StorageError(tr("the copy of {path} differs from it", path=path))
+    for made in {(folder / name).parent for name in copies.values()}:
+        files.flush_folder(made)
+
+
 def _copy_into_place(source: Path, copies: dict[str, str], target: Path, folder: str) -> None:
-    was_there, staging = target.exists(), target / files.temporary_name()
+    """Copy into a temporary folder and rename that, so that the memory folder appears whole or not at all."""
+    was_there = target.exists()
+    staging = target / files.temporary_name()
     try:
-        for path, name in copies.items():
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            files.write_new(staging / name, files.retry_if_locked((source / path).read_bytes))
-        for path, name in copies.items():
-            if _sha256(source / path) != _sha256(staging / name):
-                raise StorageError(tr("the copy of {path} differs from it", path=path))
-        for made in {(staging / name).parent for name in copies.values()}:
-            files.flush_folder(made)
+        _copy_and_verify(source, copies, staging)
         (target / folder).parent.mkdir(parents=True, exist_ok=True)
         files.rename(staging, target / folder)
     except (OSError, StorageError) as error:
@@ -124,7 +135,10 @@ def _carry_state(old: VaultFolder, new: VaultFolder) -> None:
         if not file.moves:
             continue
         for path in file.existing(old.state):
-            if path.is_dir():
-                shutil.copytree(path, new.state / path.name, dirs_exist_ok=True)
-            else:
-                shutil.copyfile(path, new.state / path.name)
+            copy = new.state / path.name
+            if not path.is_dir():
+                shutil.copyfile(path, copy)
+                continue
+            if copy.exists():  # left by a memory that was there once; two journals must not mix
+                shutil.rmtree(copy)
+            shutil.copytree(path, copy)
