@@ -375,7 +375,7 @@ def imported(vm, vault, export, small_batches):
 
 @pytest.mark.parametrize("batch_bytes", [1, 10**6])
 def test_a_large_import_is_one_change_with_one_undo(batch_bytes, imported, vm, vault, monkeypatch):
-    monkeypatch.setattr(undo_log, "UNDO_BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr(undo_log, "CHANGE_SET_BYTES", batch_bytes)
     assert [len(change.notes) for change in vm.history() if change.cause == "import chat"] == [5, 1]
     vm.undo()
     assert transcripts_in(vault) == imported and len(vm.history()) == 4
@@ -384,7 +384,7 @@ def test_a_large_import_is_one_change_with_one_undo(batch_bytes, imported, vm, v
 
 
 def test_an_edit_to_any_note_stops_the_whole_undo(imported, vm, vault, monkeypatch):
-    monkeypatch.setattr(undo_log, "UNDO_BATCH_BYTES", 1)
+    monkeypatch.setattr(undo_log, "CHANGE_SET_BYTES", 1)
     replace_in(vault / vm.read("S-002").path, "> a", "> mine")
     before = contents(vault)
     with pytest.raises(StorageError, match="you have edited"):
@@ -429,7 +429,7 @@ def disk_full_at(journal_entry, monkeypatch):
 
 
 def test_an_undo_that_was_cut_short_is_finished_by_the_next(imported, vm, vault, monkeypatch):
-    monkeypatch.setattr(undo_log, "UNDO_BATCH_BYTES", 1)
+    monkeypatch.setattr(undo_log, "CHANGE_SET_BYTES", 1)
     with disk_full_at(3, monkeypatch), pytest.raises(StorageError):
         vm.undo()
     vm.undo()

@@ -14,7 +14,7 @@ from vaultmem.notes.messages import Message
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import ChatImport
 from vaultmem.search.index import Progress
-from vaultmem.storage.changes import Group
+from vaultmem.storage.changes import Stamp
 from vaultmem.text import digest, shorten
 from vaultmem.translation import counted, labelled, marked, tr
 
@@ -46,12 +46,12 @@ class Importer:
 
     def import_export(self, path: Path, progress: Progress) -> ChatImport:
         """Many change sets, which undo as one."""
-        group = Group()
+        stamp = Stamp()
         with json_files(path) as files, progress(sum(f.size for f in files) // _BYTES_IN_A_STEP) as advance:
             count_bytes = _in_steps(advance)
             found = (each for file in files for each in exports.conversations_in(file, count_bytes))
             for batch in self._batches(found):
-                self._add_batch(batch, group)
+                self._add_batch(batch, stamp)
         if not self._taken:
             raise InputError("\n  ".join(self._why_nothing(path)))
         return self._report()
@@ -89,17 +89,17 @@ class Importer:
         if batch:
             yield batch
 
-    def _add_batch(self, batch: list[Conversation], group: Group) -> None:
+    def _add_batch(self, batch: list[Conversation], stamp: Stamp) -> None:
         added_before = self._added
         try:
             with self._store.change(CAUSE) as change:
-                change.group = group
+                change.stamp = stamp
                 for conversation in filter(self._can_continue, batch):
                     # What followed in a forgotten conversation is most likely about the same.
                     is_gone = forgotten.has_import(self._store, self._source(conversation))
                     self._add(conversation, is_gone=is_gone)
         except StorageError as error:
-            if not group.first:
+            if not stamp.has_written:
                 raise
             raise StorageError(
                 tr(

@@ -1,6 +1,6 @@
 """A session's observations and reflections: a callout each, ending in links to what it rests on."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +15,7 @@ from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.inert import to_markdown
 from vaultmem.storage.links import WIKILINK, Link, as_wikilinks, stem, wikilink
 from vaultmem.storage.names import title_from
-from vaultmem.storage.parsing import Values, edit_note, parse_note
+from vaultmem.storage.parsing import Values
 from vaultmem.storage.root import EVERYTHING
 from vaultmem.text import digest, inline, one_line
 from vaultmem.translation import tr
@@ -149,20 +149,6 @@ def finish(store: NoteStore, observation: Observation, link: str) -> None:
 
     with store.change("observe") as change:
         change.edit(observation.path, {}, replaced)
-
-
-def remove(store: NoteStore, session_id: str, names: Container[str]) -> None:
-    """A note goes too, if only its link to the session is left."""
-    with store.change("observe") as change:
-        for note in notes_of(store, session_id):
-            body = parse_note(change.read(note.path)).body
-            places = [place for callout, place in find_callouts(body) if callout.block.lower() in names]
-            for place in reversed(places):
-                body = f"{body[: place.start].rstrip()}\n\n{body[place.stop :].lstrip()}"
-            if places and "\n" not in body.strip():
-                change.put(note.path, None)
-            elif places:
-                change.write(note.path, edit_note(change.read(note.path), {}, body))
 
 
 def _callout(store: NoteStore, session_id: str, draft: Draft) -> Callout:

@@ -20,6 +20,7 @@ from vaultmem.operations.reading import read
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Dropped
 from vaultmem.search.filters import Filters
+from vaultmem.storage import causes
 from vaultmem.storage.journal import ChangeRecord
 from vaultmem.translation import term, tr
 from vaultmem.values import Record
@@ -105,7 +106,7 @@ def learned_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: b
     last_changes = {
         edit.id: change
         for change in store.writer.journal.changes()
-        if change.cause != memories.KEYWORDS_CAUSE
+        if change.is_whole and change.code != causes.KEYWORDS
         for edit in change.edits
     }
     closed = {m.id for m in visible if m.status == memories.DONE and _is_learning(last_changes.get(m.id))}
@@ -183,9 +184,9 @@ def _was_written_by_a_model(memory: Memory) -> bool:
 
 
 def _is_learning(change: ChangeRecord | None) -> bool:
-    return change is not None and change.cause.startswith(undo_log.LEARNING_CAUSES)
+    return change is not None and change.code in causes.LEARNING
 
 
 def _creates(change: ChangeRecord, memory_id: str) -> bool:
-    is_undo = change.cause.startswith("undo")
+    is_undo = change.code in (*causes.UNDOS, causes.UNDO_RUN)
     return not is_undo and any(edit.id == memory_id and not edit.before for edit in change.edits)

@@ -47,5 +47,5 @@ def signed_change(vault: OpenVault, caller: Caller, cause: str) -> Iterator[None
             projects.register(store, scopes.project_path(caller.directory), caller.scope)
         yield
         for edit in change.edits() if caller.signature else ():
-            if edit.type in ("memory", "ledger"):
+            if edit.type in ("memory", "ledger") and edit.after:  # an undo may remove a ledger entry
                 change.edit(edit.path, {"changed_by" if edit.before else "written_by": caller.signature})

@@ -1,6 +1,7 @@
 """Writing and changing memories."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 from vaultmem.companion import moods, topics
@@ -70,9 +71,9 @@ def revise(
     if action == "undo":
         if text:
             raise InputError(tr("Undoing takes no text. To change the text, correct the memory."))
-        undo_log.undo_without_deleting(store, memory)
+        undo_log.undo_without_deleting(store, memory, partial(signed_change, vault, caller))
         return Revision(before, read(vault, caller, memory.id))
-    with signed_change(vault, caller, f"{action} {memory.id}"):
+    with signed_change(vault, caller, marked(action + " {id}", id=memory.id)):
         if action == "correct" or (text and not lifecycle.same_text(text, [memory])):
             memory = lifecycle.correct(
                 store, memory, text, links, kind=kind, keywords=keywords, said_in=caller.scope

@@ -89,7 +89,7 @@ def explain(vault: OpenVault, caller: Caller, record_id: str) -> Explanation:
     caller.require_person()
     store, record = vault.store, read(vault, caller, record_id)
     changes = store.writer.journal.changes_to(record.id)
-    events = [(store.local(change.time), tr_stored(change.cause)) for change in changes]
+    events = [(store.local(change.time), tr_stored(change.marked_cause)) for change in changes]
     logged = (entry for entry in ledger.everything(store) if ledger.subject_id(store, entry) == record.id)
     events += [(entry.created, f"{entry.id} {shorten(entry.text, 160)}") for entry in logged]
     history = tuple(sorted(events, key=lambda event: event[0]))

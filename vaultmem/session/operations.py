@@ -74,9 +74,10 @@ def context(vault: OpenVault, caller: Caller, message: str, directory: str) -> C
     conversation = Conversation(vault, DRY_RUN_HOST, session, is_dry_run=True, is_confined=caller.is_confined)
     with outside_changes.as_if_accepted(vault.store):
         prepared = prepare(conversation, Step(opens_turn=True, said=message))
+    reasons = {**prepared.at_tail, **prepared.in_section}
     return Context(
         section=tuple(prepared.in_section),
         tail=tuple(prepared.at_tail),
         text=(prepared.section or "") + prepared.tail,
-        reasons={**prepared.at_tail, **prepared.in_section},
+        reasons={name: str(reason) for name, reason in reasons.items()},
     )

@@ -17,6 +17,10 @@ from vaultmem.storage.state import StateFile
 T = TypeVar("T")
 
 
+def _encoded(value: object) -> bytes:
+    return msgspec.json.encode(value, enc_hook=str.__str__)  # for what `marked` gives
+
+
 def state_lock(root: VaultFolder) -> FileLock:
     """Make the lock for changing a state file. It is not reentrant, and no other lock is taken inside it."""
     return FileLock(state.LOCKS.in_folder(root.state, "state"))
@@ -59,14 +63,14 @@ class Saved(Generic[T]):
         """Replace the file. The caller holds a lock if it has read the value first."""
         path = self.path(root)
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        files.replace_file(path, msgspec.json.encode(value), is_durable=self.is_durable)
+        files.replace_file(path, _encoded(value), is_durable=self.is_durable)
 
     @contextmanager
     def changing(self, root: VaultFolder) -> Iterator[T]:
         """Read the value, and write it back if the block has changed it. Other processes wait meanwhile."""
         with state_lock(root):
             value = self.read(root)
-            before = msgspec.json.encode(value)
+            before = _encoded(value)
             yield value
-            if msgspec.json.encode(value) != before:
+            if _encoded(value) != before:
                 self.write(root, value)

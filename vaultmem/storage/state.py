@@ -40,7 +40,7 @@ INDEX = StateFile("index-*", Purge.FILTER, moves=False)
 CATALOG = StateFile("catalog-*.bin", Purge.DELETE, moves=False)
 LANGUAGE = StateFile("language.json", Purge.KEEP, moves=False)
 
-JOURNAL = StateFile("journal", Purge.FILTER, moves=False)
+JOURNAL = StateFile("journal", Purge.FILTER, moves=True)
 PENDING_CHANGE = StateFile("pending", Purge.KEEP, moves=False)  # a writer undoes it before it forgets
 COMMITS = StateFile("git.json", Purge.DELETE, moves=False)  # git's error may name a note
 

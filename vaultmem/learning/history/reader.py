@@ -1,4 +1,4 @@
-"""Carrying a run out, one call at a time, and noting what each call wrote."""
+"""Carrying a run out, one call at a time."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,13 +9,11 @@ from vaultmem.errors import NotFoundError, StorageError
 from vaultmem.learning import extraction, pieces
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.history import runs
-from vaultmem.learning.history.runs import Earlier, Run
+from vaultmem.learning.history.runs import Run
 from vaultmem.learning.jobs import Jobs
 from vaultmem.learning.model import MODEL_GONE, NOT_THE_TEXTS_FAULT, CallFailedError, ModelClient
 from vaultmem.learning.pieces import Cursor
-from vaultmem.notes import memories, observations
-from vaultmem.notes.memories import Memory
-from vaultmem.notes.store import NoteStore, record_mark
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 
 
@@ -120,24 +118,6 @@ class HistoryReader:
                     current.without_model.append(without_model)
 
     def _save(self, store: NoteStore, session: NoteInfo, findings: extraction.Findings, tally: Tally) -> None:
-        """Inside the change set, so that whatever differs afterwards is the run's doing."""
-        before = {memory.id: memory for memory in memories.everything(store)}
-        entries = {note.id for note in store.readable("ledger")}
-        observed = {each.id for each in observations.of_session(store, session.id)}
-        with self._changing_run() as run:
+        """Save what was found, under the run's stamp."""
+        with self._changing_run() as run, runs.stamping(store, run):
             extraction.save_claims(store, session, findings, tally)
-            for memory in memories.everything(store):
-                _note_change(run, before.get(memory.id), memory)
-            run.ledger += [record_mark(note) for note in store.readable("ledger") if note.id not in entries]
-            if added := [o.id for o in observations.of_session(store, session.id) if o.id not in observed]:
-                run.observations.setdefault(session.id, []).extend(added)
-
-
-def _note_change(run: Run, old: Memory | None, new: Memory) -> None:
-    if old and old.note is new.note:
-        return
-    if not old or record_mark(new.note) in run.memories:
-        run.memories[record_mark(new.note)] = new.status, new.mentions
-    elif (old.version, old.mentions) != (new.version, new.mentions):
-        earlier = Earlier(old.status, old.mentions, old.last_mentioned, len(old.note.items("sources")))
-        run.changed.setdefault(new.id, earlier).left_as = new.version, new.mentions
