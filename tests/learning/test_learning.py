@@ -78,9 +78,9 @@ def test_pieces_skip_nothing_and_keep_to_their_size(store, lengths, size):
     said = talk(store, *("".join(chr(0x4E00 + n) for n in range(length)) for length in lengths))
     cursor, read = pieces.Cursor(said[0].number - 1), ""
     while cursor.done < said[-1].number:
-        batch = pieces.next_batch(store, "S-001", cursor, said[-1].number, size)
-        assert sum(len(message.text) for message in batch.messages) <= size
-        cursor, read = batch.end, read + "".join(message.text for message in batch.messages)
+        piece = pieces.next_piece(store, "S-001", cursor, said[-1].number, size)
+        assert sum(len(message.text) for message in piece.messages) <= size
+        cursor, read = piece.end, read + "".join(message.text for message in piece.messages)
     assert read == "".join(message.text for message in said)
 
 

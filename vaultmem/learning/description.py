@@ -21,14 +21,14 @@ KEY = "session"
 class Description:
     title: str
     summary: str
-    batch: Piece
+    piece: Piece
     replaces: str
     """The summary that the model was shown."""
 
 
-def is_wanted(session: NoteInfo, batch: Piece) -> bool:
+def is_wanted(session: NoteInfo, piece: Piece) -> bool:
     """What is said after a session changes scope stays out of the description of its first part."""
-    return batch.messages[0].scope == note_scope(session)
+    return piece.messages[0].scope == note_scope(session)
 
 
 def so_far(store: NoteStore, session: NoteInfo) -> list[Line]:
@@ -42,21 +42,21 @@ def so_far(store: NoteStore, session: NoteInfo) -> list[Line]:
     ]
 
 
-def found_in(answer: Mapping[str, Any], session: NoteInfo, batch: Piece) -> Description | None:
+def found_in(answer: Mapping[str, Any], session: NoteInfo, piece: Piece) -> Description | None:
     given = answer.get(KEY)
     given = given[-1] if isinstance(given, list) and given else given  # every other key has a list
-    if not isinstance(given, dict) or not is_wanted(session, batch):
+    if not isinstance(given, dict) or not is_wanted(session, piece):
         return None
     title, summary = (
         text.strip(" .…") and text if isinstance(text := given.get(key), str) else ""
         for key in ("title", "summary")
     )
-    return Description(title, summary, batch, session.text("summary"))
+    return Description(title, summary, piece, session.text("summary"))
 
 
 def _still_holds(store: NoteStore, session: NoteInfo, described: Description) -> bool:
     """The person may have forgotten something of it while the model was reading."""
-    messages = described.batch.messages
+    messages = described.piece.messages
     is_whole = len(pieces.still_there(store, messages)) == len(messages)
     return is_whole and session.text("summary") == described.replaces
 

@@ -43,14 +43,14 @@ _KEYS = ("memories", "repeated", "corrected", "finished", "observations")
 @dataclass(frozen=True, slots=True)
 class Findings:
     answer: Mapping[str, Any]
-    batch: Piece
+    piece: Piece
     shown: Sequence[Memory]
     earlier: Sequence[Message]
     unfinished: Sequence[Observation]
     guesses: tact_job.Guesses | None
     described: description.Description | None
     again: bool
-    """The batch has been learned from before."""
+    """The piece has been learned from before."""
 
 
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
@@ -61,23 +61,23 @@ def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     return [choice.memory for choice in ranking.choose(matching, fill=others, count=count)]
 
 
-def ask(client: ModelClient, session: NoteInfo, batch: Piece, *, again: bool = False) -> Findings:
-    store, scope = client.store, batch.messages[0].scope
+def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = False) -> Findings:
+    store, scope = client.store, piece.messages[0].scope
     later_changes = LaterChanges(store, session, scope, again=again)
-    spoken = "\n".join(message.text for message in batch.messages if message.is_spoken)
-    related = [*(_learned_from(store, batch) if again else ()), *related_memories(store, spoken, scope)]
+    spoken = "\n".join(message.text for message in piece.messages if message.is_spoken)
+    related = [*(_learned_from(store, piece) if again else ()), *related_memories(store, spoken, scope)]
     shown = list({m.id: m for m in related if not (m.is_provisional or m.awaits_rewording)}.values())
-    earlier, guesses = pieces.messages_before(store, batch), tact_job.guesses(store, batch.messages)
+    earlier, guesses = pieces.messages_before(store, piece), tact_job.guesses(store, piece.messages)
     unfinished = [] if again else _unfinished(store, session, scope, is_history=later_changes.is_history)
-    describes = description.is_wanted(session, batch) and not (again and session.text("summary"))
+    describes = description.is_wanted(session, piece) and not (again and session.text("summary"))
     parts = {
         "known_memories": [memory_line(memory, dated=later_changes.is_history) for memory in shown],
         "unfinished": [Line(each.id, each.line) for each in unfinished],
         **({"session_so_far": description.so_far(store, session)} if describes else {}),
         "earlier_messages": pieces.as_lines(earlier),
-        "new_messages": pieces.as_lines(batch.messages),
+        "new_messages": pieces.as_lines(piece.messages),
     }
-    is_old = later_changes.is_old(batch.messages[-1])
+    is_old = later_changes.is_old(piece.messages[-1])
     is_judged = bool(guesses) and not (again or is_old)  # how the user felt then is no news
     parts |= {"guesses": guesses.lines} if guesses and is_judged else {}
     system = store.render(
@@ -93,15 +93,15 @@ def ask(client: ModelClient, session: NoteInfo, batch: Piece, *, again: bool = F
         now=store.now(),
     )
     answer = client.ask("extract", session, system, parts, (*_KEYS, *tact_job.KEYS, description.KEY))
-    described = description.found_in(answer, session, batch) if describes else None
+    described = description.found_in(answer, session, piece) if describes else None
     return Findings(
-        answer, batch, shown, earlier, unfinished, guesses if is_judged else None, described, again
+        answer, piece, shown, earlier, unfinished, guesses if is_judged else None, described, again
     )
 
 
-def _learned_from(store: NoteStore, batch: Piece) -> list[Memory]:
-    read, session_id = {message.id for message in batch.messages}, batch.messages[0].owner
-    believed = memories.believed(store, scopes_seen_from(batch.messages[0].scope))
+def _learned_from(store: NoteStore, piece: Piece) -> list[Memory]:
+    read, session_id = {message.id for message in piece.messages}, piece.messages[0].owner
+    believed = memories.believed(store, scopes_seen_from(piece.messages[0].scope))
     citing = (memory for memory in believed if any(session_id in link for link in memory.sources))
     return [memory for memory in citing if read.intersection(source_ids(store, memory))]
 
@@ -118,14 +118,14 @@ def _unfinished(store: NoteStore, session: NoteInfo, scope: str, *, is_history: 
 def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: Tally) -> None:
     """Write what has real evidence, inside the caller's change set."""
     writer = ClaimWriter(store, session, findings)
-    for message in findings.batch.excerpted:
+    for message in findings.piece.excerpted:
         if message.is_spoken:  # the manual says of every tool's output that it is clipped
             reason = marked("it is very long or holds encoded data, so only part of it was learned from")
             tally.note_dropped(message.id, reason)
     if findings.guesses:
         messages, scope = (
-            pieces.still_there(store, findings.batch.messages),
-            findings.batch.messages[0].scope,
+            pieces.still_there(store, findings.piece.messages),
+            findings.piece.messages[0].scope,
         )
         tact_job.Judgement(store, findings.guesses, messages, scope).save(findings.answer, tally)
     tally.take(findings.answer, "corrected", writer.correct)
@@ -134,7 +134,7 @@ def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: 
     tally.take(findings.answer, "memories", writer.add)
     if not findings.again:  # it has its observations, and the person may have edited them
         tally.take(findings.answer, "observations", writer.observe)
-    observations.add(store, session, findings.batch.messages[0].scope, writer.observed)
+    observations.add(store, session, findings.piece.messages[0].scope, writer.observed)
     with store.change("overview") as change:
         if findings.described:
             description.save_summary(store, change, store.find(session.id), findings.described)
@@ -152,9 +152,9 @@ class ClaimWriter:
         self._store = store
         self._shown = {memory.id for memory in findings.shown}
         self._unfinished = {each.id for each in findings.unfinished}
-        self._messages = pieces.still_there(store, findings.batch.messages)
+        self._messages = pieces.still_there(store, findings.piece.messages)
         self._earlier = pieces.still_there(store, findings.earlier)
-        self._scope = findings.batch.messages[0].scope
+        self._scope = findings.piece.messages[0].scope
         self._later_changes = LaterChanges(store, session, self._scope, again=findings.again)
         self._admission = Admission(store, self._scope, self._later_changes)
         self.observed: list[observations.Draft] = []

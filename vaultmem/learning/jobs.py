@@ -39,74 +39,74 @@ class Jobs:
         session = store.find(session_id)
         start = pieces.cursor_of(session)
         work = f"{session.id}.{start.done}.{start.offset}"
-        batch = self._next_batch(work, session, start, transcripts.last_number(store, session.id))
+        piece = self._next_batch(work, session, start, transcripts.last_number(store, session.id))
         try:
-            findings = extraction.ask(self._client, session, batch) if batch.messages else None
+            findings = extraction.ask(self._client, session, piece) if piece.messages else None
         except CallFailedError as error:
             if self._gives_up(work, error):
-                self._advance(session, batch, None, {"set_aside": [*session.items("set_aside"), batch.span]})
+                self._advance(session, piece, None, {"set_aside": [*session.items("set_aside"), piece.span]})
             raise
         self._forget_failures(work)
         if findings and findings.described:
             description.save_title(store, session.id, findings.described)
-        return self._advance(session, batch, findings, {})
+        return self._advance(session, piece, findings, {})
 
     def _next_batch(self, work: str, session: NoteInfo, start: Cursor, last: int) -> Piece:
         """After a failure it is shorter, and so less likely to time out or to overflow the reply."""
         failures = health.ATTEMPTS.read_or_default(self._store.root).attempts.get(work, 0)
         size = max(self._store.settings.piece_characters >> failures, MIN_PIECE_CHARACTERS)
-        return pieces.next_batch(self._store, session.id, start, last, size)
+        return pieces.next_piece(self._store, session.id, start, last, size)
 
     def extract_again(self, session_id: str, start: Cursor) -> tuple[Cursor, bool]:
         """The next piece of what was read before. Returns where it ends, and whether it was given up on."""
         store = self._store
         session = store.find(session_id)
         work = f"{session.id}.{start.done}.{start.offset} again"
-        batch = self._next_batch(work, session, start, pieces.cursor_of(session).done)
-        if not batch.messages:
-            return batch.end, False
+        piece = self._next_batch(work, session, start, pieces.cursor_of(session).done)
+        if not piece.messages:
+            return piece.end, False
         try:
-            findings = extraction.ask(self._client, session, batch, again=True)
+            findings = extraction.ask(self._client, session, piece, again=True)
         except CallFailedError as error:
             if self._gives_up(work, error):
-                return batch.end, True
+                return piece.end, True
             raise
         self._forget_failures(work)
         if findings.described:
             description.save_title(store, session.id, findings.described)
-        tally = Tally(store, session.id, batch.messages[0].scope)
+        tally = Tally(store, session.id, piece.messages[0].scope)
         with store.change(marked("learn from {id}", id=session.id)):
             self._save(store, store.find(session.id), findings, tally)
         self._after(tally)
-        return batch.end, False
+        return piece.end, False
 
     def _advance(
-        self, session: NoteInfo, batch: Piece, findings: extraction.Findings | None, also: Values
+        self, session: NoteInfo, piece: Piece, findings: extraction.Findings | None, also: Values
     ) -> Counter[str]:
         store, tally = (
             self._store,
-            Tally(self._store, session.id, batch.messages[0].scope if findings else GLOBAL),
+            Tally(self._store, session.id, piece.messages[0].scope if findings else GLOBAL),
         )
         with store.change(marked("learn from {id}", id=session.id)) as change:
             session = store.find(session.id)
-            if pieces.cursor_of(session) != batch.start:
+            if pieces.cursor_of(session) != piece.start:
                 return Counter()  # another process got there first
             if findings:
                 self._save(store, session, findings, tally)
             progress = {
-                **pieces.progress(batch.end),
-                "unreflected_tokens": session.number("unreflected_tokens") + batch.tokens,
+                **pieces.progress(piece.end),
+                "unreflected_tokens": session.number("unreflected_tokens") + piece.tokens,
             }
-            change.edit(session.path, {**progress, **self._refused(session, [batch]), **also})
+            change.edit(session.path, {**progress, **self._refused(session, [piece]), **also})
         return self._after(tally)
 
     def _refused(self, session: NoteInfo, read: list[Piece]) -> Values:
         """Noted in the transcript, so that a compaction does not take them for observed."""
         refused = health.refused(self._store.root)
-        spans = [f"{m.number}-{m.number}" for batch in read for m in batch.messages if m.id in refused]
+        spans = [f"{m.number}-{m.number}" for piece in read for m in piece.messages if m.id in refused]
         return {"refused": list(dict.fromkeys([*session.items("refused"), *spans]))} if spans else {}
 
-    def forget_refusals(self, session_id: str) -> None:
+    def clear_refusals(self, session_id: str) -> None:
         """The provider is sometimes wrong, so the person may have everything tried again."""
         with health.REFUSALS.changing(self._store.root) as stats:
             stats.refused = {}
@@ -124,9 +124,9 @@ class Jobs:
         cursor, found = Cursor(first - 1), []
         try:
             while cursor.done < last:
-                batch = pieces.next_batch(store, session.id, cursor, last, store.settings.piece_characters)
-                found += [extraction.ask(self._client, session, batch)] if batch.messages else []
-                cursor = batch.end
+                piece = pieces.next_piece(store, session.id, cursor, last, store.settings.piece_characters)
+                found += [extraction.ask(self._client, session, piece)] if piece.messages else []
+                cursor = piece.end
         except CallFailedError:
             with store.change(marked("learn from {id}", id=session.id)) as change:
                 spans = (session := store.find(session.id)).items("set_aside")
@@ -136,7 +136,7 @@ class Jobs:
             session = store.find(session.id)
             if (first, last) not in pieces.set_aside(session):
                 return Counter()
-            private = any(findings.batch.messages[0].scope == COMPANION for findings in found)
+            private = any(findings.piece.messages[0].scope == COMPANION for findings in found)
             tally = Tally(
                 store, session.id, COMPANION if private else transcripts.last_scope(store, session.id)
             )
@@ -145,7 +145,7 @@ class Jobs:
             others = [span for span in session.items("set_aside") if span != f"{first}-{last}"]
             change.edit(
                 session.path,
-                {"set_aside": others or None, **self._refused(session, [each.batch for each in found])},
+                {"set_aside": others or None, **self._refused(session, [each.piece for each in found])},
             )
         return self._after(tally)
 

@@ -17,7 +17,7 @@ from vaultmem.text import estimate_tokens
 
 FRAME_CHARACTERS = 90  # what a message's id, role and time add to it
 EARLIER_CHARACTERS = 1200
-_BATCH = 200
+_MESSAGES_AT_ONCE = 200
 
 
 class Cursor(NamedTuple):
@@ -62,7 +62,7 @@ def progress(cursor: Cursor) -> Values:
 
 
 def set_aside(session: NoteInfo, key: str = "set_aside") -> list[tuple[int, int]]:
-    """The first and last numbers of each batch that kept failing, or (under `refused`) was refused."""
+    """The first and last numbers of each piece that kept failing, or (under `refused`) was refused."""
     spans = (re.fullmatch(r"(\d+)-(\d+)", span) for span in session.items(key))
     return [(int(span[1]), int(span[2])) for span in spans if span]
 
@@ -87,7 +87,7 @@ def is_learnable(message: Message) -> bool:
 
 def backlog_of(store: NoteStore, session: NoteInfo) -> Backlog:
     count, done = unread_count(store, session), cursor_of(session).done
-    recorded = transcripts.read(store, session.id, done + 1, done + _BATCH) if count else []
+    recorded = transcripts.read(store, session.id, done + 1, done + _MESSAGES_AT_ONCE) if count else []
     unread = [message for message in recorded if is_learnable(message)]
     return Backlog(
         count,
@@ -97,9 +97,9 @@ def backlog_of(store: NoteStore, session: NoteInfo) -> Backlog:
     )
 
 
-def next_batch(store: NoteStore, session_id: str, start: Cursor, last: int, characters: int) -> Piece:
+def next_piece(store: NoteStore, session_id: str, start: Cursor, last: int, characters: int) -> Piece:
     """Take messages from `start` towards message `last`, with none skipped."""
-    last = min(last, start.done + _BATCH)
+    last = min(last, start.done + _MESSAGES_AT_ONCE)
     taken: list[Message] = []
     excerpted: list[Message] = []
     for recorded in filter(is_learnable, transcripts.read(store, session_id, start.done + 1, last)):
@@ -119,10 +119,12 @@ def next_batch(store: NoteStore, session_id: str, start: Cursor, last: int, char
     return Piece(start, Cursor(last), taken, excerpted)
 
 
-def messages_before(store: NoteStore, batch: Piece) -> list[Message]:
-    first, count = batch.messages[0], store.settings.earlier_messages
+def messages_before(store: NoteStore, piece: Piece) -> list[Message]:
+    first, count = piece.messages[0], store.settings.earlier_messages
     nearby = (
-        transcripts.read(store, first.owner, max(first.number - _BATCH, 1), first.number - 1) if count else []
+        transcripts.read(store, first.owner, max(first.number - _MESSAGES_AT_ONCE, 1), first.number - 1)
+        if count
+        else []
     )
     spoken = [message for message in nearby if message.is_spoken and message.scope == first.scope]
     excerpts = [excerpt(store, message) for message in spoken[-count:]]

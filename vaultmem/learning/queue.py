@@ -316,7 +316,7 @@ class Learner:
         """All that is unread in one session, whatever the schedule says. A failure is raised."""
         store, counts = self._store, Counter[str]()
         with self._one_at_a_time:
-            self._jobs.forget_refusals(session_id)
+            self._jobs.clear_refusals(session_id)
             last = transcripts.last_number(store, session_id)
             while pieces.cursor_of(store.find(session_id)).done < last:
                 counts += self._work(self._jobs.extract, session_id)
