@@ -5,41 +5,66 @@ from vaultmem.notes import memories, numbering, times
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, id_in_link, identity
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.changes import ChangeSet
+from vaultmem.storage.links import stem
+from vaultmem.storage.names import comparable
 from vaultmem.storage.parsing import Note, Values, list_of, parse_note
+from vaultmem.text import digest
 
 ADOPTED_AT_ONCE = 20  # this is on a turn's path
-
-
-def _without_id(notes: list[NoteInfo]) -> list[str]:
-    return [note.path for note in notes if not note.problem and not note.text("id")]
+MARK = "adopted"
+"""The property that two machines write alike when both adopt one note."""
 
 
 def waiting(store: NoteStore) -> dict[str, Note]:
-    """Not an empty one, which is still being typed, nor one named by an id, which a sync has yet to finish."""
+    """Find the notes that are ready to be adopted, by path."""
     if not store.single("settings"):
         return {}
     unclaimed = store.catalog.others_in(store.folder("memories"))
-    unclaimed += store.catalog.derived("memory", _without_id)
+    without_id = store.catalog.derived("memory", _paths_without_id)
     found = {}
-    for path in (path for path in unclaimed if not id_in_link(path)):
+    for path in [*unclaimed, *without_id]:
+        if id_in_link(path):
+            continue  # a sync has yet to finish writing it
         try:
             note = parse_note(store.writer.read(path))
         except StorageError:
             continue
-        if note.body.strip() and not note.problem and not note.properties.get("id"):
+        is_still_being_typed = not note.body.strip()
+        if not (is_still_being_typed or note.problem or note.properties.get("id")):
             found[path] = note
     return found
 
 
+def _paths_without_id(notes: list[NoteInfo]) -> list[str]:
+    return [note.path for note in notes if not note.problem and not note.text("id")]
+
+
 def adopt(store: NoteStore) -> None:
-    """Its name, text and properties stay; only what is missing is added."""
+    """Make memories of the waiting notes. Names, texts and properties stay; what is missing is added."""
     if not waiting(store):
         return
     with store.change("adopt") as change:
         for path, note in list(waiting(store).items())[:ADOPTED_AT_ONCE]:
-            memory_id = numbering.issue(store, change, "M")
-            usual: Values = {"kind": "fact", "status": memories.ACTIVE, "scope": GLOBAL, "pinned": False}
-            usual = {**usual, **times.creation(store.now()), "origin": memories.WRITTEN}
-            missing = {name: value for name, value in usual.items() if not note.properties.get(name)}
-            aliases = [*list_of(note.properties.get("aliases")), memory_id]
-            change.edit(path, {**identity("memory", memory_id), "aliases": aliases, **missing})
+            _adopt_note(store, change, path, note)
+
+
+def _adopt_note(store: NoteStore, change: ChangeSet, path: str, note: Note) -> None:
+    memory_id = numbering.issue(store, change, "M")
+    defaults: Values = {
+        "kind": "fact",
+        "status": memories.ACTIVE,
+        "scope": GLOBAL,
+        "pinned": False,
+        **times.creation(store.now()),
+        "origin": memories.WRITTEN,
+        MARK: mark_for(path),
+    }
+    missing = {name: value for name, value in defaults.items() if not note.properties.get(name)}
+    aliases = [*list_of(note.properties.get("aliases")), memory_id]
+    change.edit(path, {**identity("memory", memory_id), "aliases": aliases, **missing})
+
+
+def mark_for(path: str) -> str:
+    """Make the mark of a note that is adopted under this name."""
+    return "a" + digest(comparable(stem(path)), length=8)  # the letter keeps it from being read as a number

@@ -26,28 +26,31 @@ SAVED = Saved(state.FIRST_WORDINGS, dict[str, FirstWording])
 
 
 def read(store: NoteStore) -> dict[str, FirstWording]:
-    """By the memory's id."""
+    """Read the first wordings, by the memory's id."""
     return SAVED.read(store.root)
 
 
 def _update(store: NoteStore, changes: Callable[[dict[str, FirstWording]], dict[str, FirstWording]]) -> None:
     with store.writer.locked():
         known = read(store)
-        if (updated := known | changes(known)) != known:
+        updated = known | changes(known)
+        if updated != known:
             SAVED.write(store.root, updated)
 
 
 def note(store: NoteStore, changed: Iterable[memories.Memory]) -> None:
+    """Keep the wording of each memory that is new, and the messages that each cites."""
     cited = {memory: source_ids(store, memory) for memory in changed}  # slow, so before the lock is taken
 
     def merged(known: dict[str, FirstWording]) -> dict[str, FirstWording]:
         found = {}
         for memory, messages in cited.items():
-            if not store.was_forgotten(memory.id) and store.catalog.at(memory.note.path) is memory.note:
-                old = known.get(memory.id, FirstWording())
-                found[memory.id] = FirstWording(
-                    old.text or memory.text, tuple(dict.fromkeys([*old.messages, *messages]))
-                )
+            has_changed_meanwhile = store.catalog.at(memory.note.path) is not memory.note
+            if has_changed_meanwhile or store.was_forgotten(memory.id):
+                continue
+            old = known.get(memory.id, FirstWording())
+            all_messages = tuple(dict.fromkeys([*old.messages, *messages]))
+            found[memory.id] = FirstWording(old.text or memory.text, all_messages)
         return found
 
     if cited:
@@ -55,27 +58,31 @@ def note(store: NoteStore, changed: Iterable[memories.Memory]) -> None:
 
 
 def note_from_journal(store: NoteStore) -> None:
-    """Of a memory that came and went while no plugin ran, only the note's name is left."""
-    edits = (edit for record in store.writer.journal.changes() for edit in record.edits)
-    names = {edit.id: stem(edit.path).removeprefix(edit.id) for edit in edits if edit.type == "memory"}
-    gone = {name: FirstWording(title) for name, title in names.items() if not store.catalog.holding(name)}
+    """Keep the title of each memory that came and went while no plugin ran. Nothing else is left of it."""
+    gone = {}
+    for record in store.writer.journal.changes():
+        for edit in record.edits:
+            if edit.type == "memory" and not store.catalog.holding(edit.id):
+                gone[edit.id] = FirstWording(stem(edit.path).removeprefix(edit.id))
     _update(store, lambda known: gone | known)
 
 
 def clear(store: NoteStore, memory_ids: Iterable[str]) -> None:
-    """These were not taken out for what they said, so they may be learned again."""
+    """Let these memories be learned again, since they were not taken out for what they said."""
     _update(store, lambda _known: dict.fromkeys(memory_ids, FirstWording()))
 
 
 def purge(store: NoteStore, holds_secret: Callable[[str], bool]) -> None:
-    _update(
-        store,
-        lambda known: {
-            name: FirstWording("", trace.messages)
-            for name, trace in known.items()
-            if store.was_forgotten(name) or holds_secret(trace.text)
-        },
-    )
+    """Empty the wording of each memory that was forgotten, or that holds what was."""
+
+    def emptied(known: dict[str, FirstWording]) -> dict[str, FirstWording]:
+        return {
+            memory_id: FirstWording("", wording.messages)
+            for memory_id, wording in known.items()
+            if store.was_forgotten(memory_id) or holds_secret(wording.text)
+        }
+
+    _update(store, emptied)
 
 
 class WordingTracker:
@@ -86,7 +93,10 @@ class WordingTracker:
         self._seen: list[memories.Memory] = []
 
     def catch_up(self) -> None:
-        if (found := memories.everything(self._store)) is not self._seen:
-            seen, self._seen = {memory.note for memory in self._seen}, found
-            with suppress(VaultmemError):  # a vault that cannot be written is not learned from either
-                note(self._store, [memory for memory in found if memory.note not in seen])
+        found = memories.everything(self._store)
+        if found is self._seen:
+            return
+        seen_notes = {memory.note for memory in self._seen}
+        self._seen = found
+        with suppress(VaultmemError):  # a vault that cannot be written is not learned from either
+            note(self._store, [memory for memory in found if memory.note not in seen_notes])

@@ -1,4 +1,4 @@
-"""What can happen to a memory: repeated, corrected, closed, pinned, dormant, woken."""
+"""What can happen to a memory: repeated, corrected, closed, pinned, made dormant."""
 
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -9,7 +9,6 @@ from vaultmem.memory import scopes, strength
 from vaultmem.memory.caller import MODEL, leaves_companion
 from vaultmem.notes import ledger, memories, numbering
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
-from vaultmem.notes.messages import Message
 from vaultmem.notes.records import cited_id, source_ids
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
@@ -20,13 +19,13 @@ from vaultmem.text import fold, one_line, tidied
 from vaultmem.translation import listed, marked, tr
 
 MAX_SOURCES = 30
-SWEPT_AT_ONCE = 15  # a turn waits while a change set is open
+FIRST_SOURCES = 5
 
-_NO_STATUS_NOTE: Values = {"status_changed": None, "status_reason": None}
+NO_STATUS_NOTE: Values = {"status_changed": None, "status_reason": None}
 
 
 def same_text(text: str, among: Sequence[Memory]) -> Memory | None:
-    """Only equal text is the same memory. "Likes" and "doesn't like" are nearly equal, and so are two ports."""
+    """Find the memory with this very text. Nearly equal will not do: so are "likes" and "doesn't like"."""
     wanted = _comparable(text)
     return next((memory for memory in among if _comparable(memory.text) == wanted), None)
 
@@ -35,32 +34,25 @@ def _comparable(text: str) -> str:
     return tidied(one_line(fold(text))).rstrip(".。")
 
 
-def is_outdated(store: NoteStore, text: str, kind: str, evidence: Sequence[Message]) -> bool:
-    """Whether this was remembered from the same words, or from earlier ones, and has been corrected or closed since."""
-    cited, said = {message.id for message in evidence}, max(message.time for message in evidence)
-    for old in memories.everything(store):
-        if old.is_believed or old.public_kind != kind or (old.status_changed or said) < said:
-            continue
-        if same_text(text, [old]) or cited.intersection(source_ids(store, old)[:1]):
-            return True
-    return False
-
-
 def _with_sources(memory: Memory, links: Sequence[str]) -> list[str]:
-    """The first and the latest, if there are too many."""
+    """Add links to a memory's sources. Of too many, the first and the latest stay."""
     sources = list(dict.fromkeys([*memory.note.items("sources"), *links]))
-    return sources if len(sources) <= MAX_SOURCES else sources[:5] + sources[5 - MAX_SOURCES :]
+    if len(sources) <= MAX_SOURCES:
+        return sources
+    latest_count = MAX_SOURCES - FIRST_SOURCES
+    return sources[:FIRST_SOURCES] + sources[-latest_count:]
 
 
 def mention(
     store: NoteStore, memory: Memory, links: Sequence[str], time: datetime, *, keep: bool = False
 ) -> Memory:
-    """It was said again. A message that it cites already is no new mention."""
+    """Note that a memory was said again. A message that it cites already is no new mention."""
     kept: Values = {"kept": True} if keep else {}
     if links and cited_id(store, links[0], memory.note.path) in source_ids(store, memory):
         return memories.update(store, memory, kept) if keep else memory
     lasts = memory.mentions + 1 >= store.settings.mentions_to_last and not memory.can_be_finished
     if memory.is_current and not numbering.issued_here(store, memory.id):
+        # Another machine's note is left as it is, so that a sync has no conflict to report.
         facts: Values = {"about": memory.link, "lasts": lasts or None, **kept}
         text = store.words["log"]["mentioned"].format(memory=memory)
         ledger.write(
@@ -80,36 +72,36 @@ def mention(
         "last_mentioned": max(time, memory.last_mentioned),
         "sources": _with_sources(memory, links[:1]),
     }
-    return memories.update(store, memory, {**changes, **_NO_STATUS_NOTE, **kept})
+    return memories.update(store, memory, {**changes, **NO_STATUS_NOTE, **kept})
 
 
 def remember(
     store: NoteStore, text: str, kind: str, scope: str, links: Sequence[str], keywords: Sequence[str] = ()
 ) -> Memory:
-    """On request. What is there already is not written twice, but stops fading."""
+    """Write a memory on request. What is there already is not written twice, but stops fading."""
     kind = memories.parse_kind(kind)
     with store.change("remember"):
         # "fact" is what every door says when no kind was given.
         alike = [
             memory for memory in memories.believed(store, [scope]) if kind in (memory.public_kind, "fact")
         ]
-        if not (known := same_text(store.clean(text), alike)):
+        known = same_text(store.clean(text), alike)
+        if not known:
             return memories.add(store, text, kind, scope=scope, keywords=keywords, sources=links)
         known = mention(store, known, links, store.now(), keep=True)
-        return (
-            memories.update(store, known, {"keywords": _with_keywords(store, known, keywords)})
-            if keywords
-            else known
-        )
+        if not keywords:
+            return known
+        return memories.update(store, known, {"keywords": _with_keywords(store, known, keywords)})
 
 
 def _with_keywords(store: NoteStore, memory: Memory, added: Sequence[str]) -> tuple[str, ...]:
-    """The person may have typed any, so those that it has are cut to fit instead of refused."""
+    """Add to a memory's keywords. The person may have typed its own, so those are cut to fit, not refused."""
     own = (word[: memories.MAX_KEYWORD_CHARACTERS] for word in memory.keywords)
     return memories.split_keywords([*own, *memories.checked_keywords(store, added)])[-memories.MAX_KEYWORDS :]
 
 
 def _not_superseded(store: NoteStore, memory: Memory) -> Memory:
+    """Read a memory afresh. Raises `InputError` if another has taken its place."""
     memory = memories.get(store, memory.id)
     if memory.status == SUPERSEDED:
         successors = [store.id_behind(link, memory.note.path) for link in memory.superseded_by]
@@ -147,8 +139,9 @@ def correct(
     day: date | None = None,
     extra: Values | None = None,
 ) -> Memory:
-    """A new memory takes the old one's place, its pin and its keywords. The old one keeps its words."""
-    time, kind = time or store.now(), kind or old.public_kind
+    """Write a memory that takes the old one's place, pin and keywords. The old one keeps its words."""
+    time = time or store.now()
+    kind = kind or old.public_kind
     with store.change(marked("correct {id}", id=old.id)):
         old = _not_superseded(store, old)
         add = partial(memories.add, store, text, kind, sources=links, origin=origin, time=time)
@@ -170,9 +163,10 @@ def correct(
         }
         new = add(scope=old.scope, keywords=carried, extra=inherited)
         # A to-do that has moved on was not wrong.
-        logged, reason = ("update", "updated") if old.can_be_finished else ("correction", "corrected")
+        entry_kind = "update" if old.can_be_finished else "correction"
+        reason = "updated" if old.can_be_finished else "corrected"
         supersede(store, old, new, time, reason)
-        _log(store, new, logged, store.words["log"][reason].format(old=old, new=new), links)
+        _log(store, new, entry_kind, store.words["log"][reason].format(old=old, new=new), links)
         return new
 
 
@@ -182,16 +176,16 @@ def supersede(store: NoteStore, old: Memory, new: Memory, time: datetime, reason
 
 
 def revert_correction(store: NoteStore, old: Memory, new: Memory) -> None:
-    """The old version stands again, and nothing is deleted."""
+    """Make the old version stand again. Nothing is deleted."""
     with store.change(marked("revert {id}", id=new.id)):
         new = _not_superseded(store, new)
         restored: Values = {"status": new.status, "pinned": new.pinned, "superseded_by": None}
-        memories.update(store, old, {**restored, **_NO_STATUS_NOTE})
+        memories.update(store, old, {**restored, **NO_STATUS_NOTE})
         supersede(store, new, old, store.now(), marked("the correction was undone"))
 
 
 def versions(store: NoteStore, memory: Memory) -> set[str]:
-    """Its id, and those of the memories that it replaced or that replaced it."""
+    """Give its id, and those of the memories that it replaced or that replaced it."""
     links = (*memory.supersedes, *memory.superseded_by)
     return {memory.id, *(store.id_behind(link, memory.note.path) for link in links)}
 
@@ -203,6 +197,7 @@ def close(
     links: Sequence[str] = (),
     time: datetime | None = None,
 ) -> Memory:
+    """Mark a memory as done, and unpin it."""
     with store.change(marked("close {id}", id=memory.id)):
         memory = _not_superseded(store, memory)
         if memory.pinned:
@@ -213,7 +208,7 @@ def close(
 
 
 def pin(store: NoteStore, memory: Memory, by: str) -> Memory:
-    """Past the model's allowance of anchors, it is only proposed, and awaits the person."""
+    """Pin a memory. Past the model's allowance of anchors it is only proposed, and awaits the person."""
     with store.change(marked("pin {id}", id=memory.id)):
         memory = _not_superseded(store, memory)
         if memory.pinned:
@@ -221,13 +216,14 @@ def pin(store: NoteStore, memory: Memory, by: str) -> Memory:
         anchors = [m for m in memories.everything(store) if m.pinned and m.pinned_by == MODEL]
         if by == MODEL and len(anchors) >= store.settings.max_model_anchors:
             return memories.update(store, memory, {"pin_proposed": True})
-        woken = {} if memory.is_current else {"status": ACTIVE, **_NO_STATUS_NOTE}
+        woken = {} if memory.is_current else {"status": ACTIVE, **NO_STATUS_NOTE}
         return memories.update(
             store, memory, {"pinned": True, "pinned_by": by, "pin_proposed": None, **woken}
         )
 
 
 def unpin(store: NoteStore, memory: Memory, reason: str, links: Sequence[str] = ()) -> Memory:
+    """Take a pin, or the proposal of one, off a memory, and log the reason."""
     with store.change(marked("unpin {id}", id=memory.id)):
         memory = memories.get(store, memory.id)
         if not memory.pinned and not memory.pin_proposed:
@@ -246,42 +242,14 @@ def unpin(store: NoteStore, memory: Memory, reason: str, links: Sequence[str] = 
 
 
 def was_unpinned(store: NoteStore, memory: Memory) -> bool:
-    """Then a background job does not pin it again."""
+    """Tell whether a pin was taken off it. A background job then does not pin it again."""
     is_unticked = bool(memory.pinned_by) and not memory.pinned
-    return is_unticked or any(
-        ledger.subject_id(store, e) == memory.id for e in ledger.of_kind(store, "anchor")
-    )
-
-
-def _reactivated(store: NoteStore) -> list[Memory]:
-    """Current, yet still with the note of why it stopped being so."""
-    return [m for m in memories.everything(store) if m.is_current and m.status_changed]
-
-
-def _due_to_fade(store: NoteStore) -> list[tuple[Memory, str]]:
-    days = strength.session_days(store)
-    return list(strength.due_to_fade(memories.everything(store), days, store.settings, store.now()))
+    if is_unticked:
+        return True
+    return any(ledger.subject_id(store, entry) == memory.id for entry in ledger.of_kind(store, "anchor"))
 
 
 def make_dormant(store: NoteStore, memory: Memory, reason: str) -> None:
     memories.update(
         store, memory, {"status": DORMANT, "status_changed": store.now(), "status_reason": reason}
     )
-
-
-def sweep(store: NoteStore) -> bool:
-    """Write a part of what time has done to the memories. Returns whether more is left."""
-    reactivated, fading = _reactivated(store), _due_to_fade(store)
-    if not reactivated and not fading:  # as is usual, and then no lock is taken
-        return False
-    with store.change("fading"):
-        unchanged = {memory.note for memory in memories.everything(store)}
-        for memory in (each for each in reactivated[:SWEPT_AT_ONCE] if each.note in unchanged):
-            memories.update(store, memory, {"kept": True, "last_mentioned": store.now(), **_NO_STATUS_NOTE})
-        # Reactivating changes a memory's strength, so what fades is then worked out again.
-        for memory, reason in [] if reactivated else fading[:SWEPT_AT_ONCE]:
-            if memory.note in unchanged:
-                make_dormant(store, memory, reason)
-                if reason.startswith(strength.LAPSED):
-                    _log(store, memory, "handoff", store.words["log"]["lapsed"].format(memory=memory), ())
-    return bool(reactivated) or len(fading) > SWEPT_AT_ONCE

@@ -1,9 +1,9 @@
-"""A memory's strength, and which memories are to turn dormant. Computed, never written."""
+"""A memory's strength, and the caps on memories. Strength is computed, never written."""
 
 import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, timedelta
 
 from vaultmem.notes import memories, times, transcripts
 from vaultmem.notes.memories import Memory
@@ -11,7 +11,7 @@ from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.settings import Settings
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.translation import counted, marked, term, tr
+from vaultmem.translation import counted, term, tr
 
 STARTING_STRENGTH = {
     "promise": 0.8,
@@ -22,18 +22,21 @@ STARTING_STRENGTH = {
     "open": 0.45,
 }
 PER_REPEAT = 0.08
-LAPSED = "an unkept promise"  # how the reason below starts
+_ZONES_APART = timedelta(days=1)
 
 SessionDays = Mapping[str, Sequence[date]]
 """For each scope, the days on which a session began, in order. Every session counts as a global one."""
 
 
 def session_days(store: NoteStore) -> SessionDays:
+    """List the days with a session. A day that has not come yet is from a wrong clock, and is left out."""
+    today = store.now().date()
     days: defaultdict[str, set[date]] = defaultdict(set)
     for session in transcripts.sessions(store):
         scope, day = session.view(_beginning)
-        days[scope].add(day)
-        days[GLOBAL].add(day)
+        if day <= today + _ZONES_APART:
+            days[scope].add(day)
+            days[GLOBAL].add(day)
     return {scope: sorted(found) for scope, found in days.items()}
 
 
@@ -42,18 +45,20 @@ def _beginning(session: NoteInfo) -> tuple[str, date]:
 
 
 def is_kept(memory: Memory) -> bool:
-    """The person asked for it, wrote it, edited it or pinned it."""
+    """Tell whether the person asked for it, wrote it, edited it or pinned it."""
     is_theirs = memory.origin in (memories.ASKED, memories.WRITTEN) or memory.reworded
     return is_theirs or memory.pinned or memory.kept
 
 
 def quiet_sessions(memory: Memory, days: SessionDays) -> int:
+    """Count the days with a session of its scope since it was last mentioned."""
     listed = days.get(memory.scope, ())
     since = max(memory.last_mentioned.date(), memory.learned or date.min)
     return len(listed) - bisect.bisect_right(listed, since)
 
 
 def strength(memory: Memory, days: SessionDays, settings: Settings) -> float:
+    """Compute a memory's strength, from 0 to 1."""
     if is_kept(memory):
         return 1.0
     fresh = min(STARTING_STRENGTH[memory.public_kind] + PER_REPEAT * (memory.mentions - 1), 1.0)
@@ -63,6 +68,7 @@ def strength(memory: Memory, days: SessionDays, settings: Settings) -> float:
 
 
 def grounds(memory: Memory, days: SessionDays) -> str:
+    """Explain a memory's strength to the person."""
     if is_kept(memory):
         return tr("it does not fade, since it was asked for, edited or pinned")
     fresh = tr(
@@ -81,13 +87,20 @@ def grounds(memory: Memory, days: SessionDays) -> str:
 
 
 def strongest_first(found: Sequence[Memory], days: SessionDays, settings: Settings) -> list[Memory]:
-    """History comes last, so that it displaces nothing. Among equals: mentioned last, then later in `found`."""
-    return sorted(
-        found, key=lambda m: (not m.is_from_history, strength(m, days, settings), m.last_mentioned)
-    )[::-1]
+    """Sort by strength. What was learned from history comes last, so that it displaces nothing.
+
+    Among equals the one mentioned last comes first, and then the one that is later in `found`.
+    """
+
+    def rank(memory: Memory) -> tuple[bool, float, datetime]:
+        return not memory.is_from_history, strength(memory, days, settings), memory.last_mentioned
+
+    weakest_first = sorted(found, key=rank)
+    return weakest_first[::-1]
 
 
 def caps(settings: Settings) -> dict[str, int]:
+    """Give the cap of each kind, and of the lasting memories."""
     return {
         "fact": settings.max_facts,
         "preference": settings.max_preferences,
@@ -100,45 +113,10 @@ def caps(settings: Settings) -> dict[str, int]:
 
 
 def by_cap(found: Sequence[Memory]) -> dict[tuple[str, str], list[Memory]]:
-    """The current memories by scope and by the cap that they count against. Anchors count against none."""
+    """Group the current memories by scope and by the cap that they count against. Anchors count against none."""
     groups: defaultdict[tuple[str, str], list[Memory]] = defaultdict(list)
     for memory in found:
         if memory.is_current and not memory.pinned:
-            groups[
-                memory.scope, memory.status if memory.status == memories.LASTING else memory.public_kind
-            ].append(memory)
+            group = memories.LASTING if memory.status == memories.LASTING else memory.public_kind
+            groups[memory.scope, group].append(memory)
     return groups
-
-
-def due_to_fade(
-    found: Sequence[Memory], days: SessionDays, settings: Settings, now: datetime
-) -> Iterator[tuple[Memory, str]]:
-    """Each memory that is to turn dormant, with the reason."""
-    for (_, group), members in by_cap(found).items():
-        room = caps(settings)[group]
-        for memory in strongest_first(members, days, settings):
-            since = max(memory.last_mentioned.date(), memory.day or date.min)
-            if memory.day and memory.day >= now.date():
-                continue  # still to come
-            if memory.has_expired(now) and not (memory.awaits_rewording and memory.is_provisional):
-                yield memory, marked("a dropped topic that has not come up again")
-            elif memory.kind == "promise" and (now.date() - since).days >= settings.promise_days:
-                yield memory, marked("an unkept promise after {days} days", days=settings.promise_days)
-            elif strength(memory, days, settings) < settings.dormant_below:
-                yield (
-                    memory,
-                    marked(
-                        "faded over {count} sessions without a mention", count=quiet_sessions(memory, days)
-                    ),
-                )
-            elif room:
-                room -= 1
-            else:
-                yield (
-                    memory,
-                    marked(
-                        "the weakest past the cap of {cap} ({group})",
-                        cap=caps(settings)[group],
-                        group=group,
-                    ),
-                )
