@@ -127,3 +127,9 @@ def test_keywords_are_asked_of_another_sessions_model(host, earlier, store):
         "my-laptop",
         "deepseek",
     ]
+
+
+def test_a_session_has_a_model_again_once_both_worker_settings_are_named(stranded, host, store):
+    assert host.learner.client.sessions_without_model == {"S-001"}
+    store.configure({"worker_provider": "deepseek", "worker_model": "flash"})
+    assert host.learner.client.sessions_without_model == set()

@@ -7,26 +7,32 @@ from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.memory import lifecycle, scopes
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import memories
-from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.translation import marked
 
 
 def evidence_roles(kind: str) -> tuple[str, ...]:
-    """Whose words can be evidence. What a tool printed can be so only for a lesson."""
-    roles = {"preference": (USER,), "promise": (ASSISTANT,), "lesson": (USER, ASSISTANT, CALL, RESULT)}
-    return roles.get(kind, (USER, ASSISTANT, CALL) if kind == "fact" else (USER, ASSISTANT))
+    """List whose words can be evidence for a kind of memory. What a tool printed can be so only for a lesson."""
+    roles = {
+        "preference": (USER,),
+        "promise": (ASSISTANT,),
+        "fact": (USER, ASSISTANT, CALL),
+        "lesson": (USER, ASSISTANT, CALL, RESULT),
+    }
+    return roles.get(kind, (USER, ASSISTANT))
 
 
 def scope_for_claim(claim: Claim, session_scope: str, *, is_from_user: bool) -> str:
-    """Only the person's own words can reach beyond the session's scope."""
+    """Choose a new memory's scope. Only the person's own words can reach beyond the session's scope."""
     wants_global = claim.scope.strip().lower() == GLOBAL and is_from_user
     return scopes.scope_for_new_memory(claim.text, session_scope, wants_global=wants_global)
 
 
 class Admission:
-    """For the claims of one answer."""
+    """Makes memories of the claims of one answer."""
 
     def __init__(self, store: NoteStore, session_scope: str, later_changes: LaterChanges) -> None:
         self._store = store
@@ -35,34 +41,27 @@ class Admission:
         self._unstated: Counter[str] = Counter()
 
     def admit(self, claim: Claim, evidence: Evidence) -> str:
-        """Returns what to count it as."""
-        store, quoted = self._store, evidence.quoted
+        """Write a claim as a memory, or as a mention of one. Returns what to count it as."""
+        store = self._store
+        quoted = evidence.quoted
         require_text(claim, store.settings.memory_characters)
-        # A command that the agent ran is a lesson by any name, and a model's own name for a kind loses nothing.
-        kind = "lesson" if not quoted.is_spoken else claim.kind if claim.kind in memories.KINDS else "fact"
-        is_stated = quoted.role == USER
-        if known := lifecycle.same_text(claim.text, memories.believed(store, scopes_seen_from(self._scope))):
-            if not is_stated:
-                raise RejectedError(marked("{id} says it already", id=known.id))
-            self._later_changes.check_repeat(known, quoted)
-            lifecycle.mention(store, known, evidence.links, quoted.time)
+        known = lifecycle.same_text(claim.text, memories.believed(store, scopes_seen_from(self._scope)))
+        if known:
+            self._repeat(known, evidence)
             return "repeated"
-        if lifecycle.is_outdated(store, claim.text, kind, [quoted]):
-            raise RejectedError(marked("it has been corrected or closed since it was said"))
+
+        kind = _kind_for(claim, quoted)
+        self._later_changes.check_not_ended(claim, kind, quoted)
         if kind in memories.TASK_KINDS:
             self._later_changes.check_task(quoted)
         self._later_changes.check_text(claim, evidence)
+        is_stated = quoted.role == USER
         scope = scope_for_claim(claim, self._scope, is_from_user=is_stated or kind == "promise")
         if scope == GLOBAL and not quoted.is_spoken:
             raise RejectedError(marked("it rests on a tool, and the session has no project to keep it in"))
-        self._unstated[kind] += not is_stated
-        if not is_stated and self._unstated[kind] > store.settings.memories_per_kind:
-            raise RejectedError(
-                marked(
-                    "you did not state it, and memories_per_kind is {memories_per_kind}",
-                    memories_per_kind=store.settings.memories_per_kind,
-                )
-            )
+        if not is_stated:
+            self._count_unstated(kind)
+
         keywords = scopes.keywords_for(scope, self._scope, keywords_of(store, claim))
         memories.add(
             store,
@@ -79,3 +78,29 @@ class Admission:
             },
         )
         return "memories"
+
+    def _repeat(self, known: Memory, evidence: Evidence) -> None:
+        if evidence.quoted.role != USER:
+            raise RejectedError(marked("{id} says it already", id=known.id))
+        self._later_changes.check_repeat(known, evidence.quoted)
+        lifecycle.mention(self._store, known, evidence.links, evidence.quoted.time)
+
+    def _count_unstated(self, kind: str) -> None:
+        """Count a memory that the user did not state. Raises `RejectedError` past the limit for its kind."""
+        self._unstated[kind] += 1
+        limit = self._store.settings.memories_per_kind
+        if self._unstated[kind] > limit:
+            raise RejectedError(
+                marked(
+                    "you did not state it, and memories_per_kind is {memories_per_kind}",
+                    memories_per_kind=limit,
+                )
+            )
+
+
+def _kind_for(claim: Claim, quoted: Message) -> str:
+    if not quoted.is_spoken:
+        return "lesson"  # a command that the agent ran is one by any name
+    if claim.kind in memories.KINDS:
+        return claim.kind
+    return "fact"  # a model's own name for a kind is no reason to lose the memory

@@ -7,7 +7,7 @@ from typing import Any
 from vaultmem.errors import VaultmemError
 from vaultmem.learning import pieces, portrait_job
 from vaultmem.learning.admission import Admission, evidence_roles
-from vaultmem.learning.evidence import Claim, Evidence, RejectedError, Tally, require_text
+from vaultmem.learning.evidence import MAX_CITED, Claim, Evidence, RejectedError, Tally, require_text
 from vaultmem.learning.extraction import related_memories
 from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
@@ -26,12 +26,16 @@ _KEYS = ("reflections", "memories", "portrait", "anchors")
 
 
 def active(found: Sequence[Observation], settings: Settings) -> list[Observation]:
-    """The newest that fit the caps and the budget, reflections first. The rest are retired, not gone."""
-    reflections = _newest(
-        [o for o in found if o.is_reflection], settings.max_reflections, settings.observation_tokens // 2
-    )
+    """Choose the newest that fit the caps and the budget, reflections first. The rest are retired, not gone."""
+    all_reflections = [each for each in found if each.is_reflection]
+    others = [each for each in found if not each.is_reflection]
+    reflections = _newest(all_reflections, settings.max_reflections, settings.observation_tokens // 2)
     room = settings.observation_tokens - sum(estimate_tokens(reflection.line) for reflection in reflections)
-    return reflections + _newest([o for o in found if not o.is_reflection], settings.max_observations, room)
+    return reflections + _newest(others, settings.max_observations, room)
+
+
+def _observed_in(store: NoteStore, session: NoteInfo, scope: str) -> list[Observation]:
+    return [each for each in observations.of_session(store, session.id) if each.scope == scope]
 
 
 def _newest(found: Sequence[Observation], count: int, tokens: int) -> list[Observation]:
@@ -54,11 +58,9 @@ class Consolidation:
 def ask(
     client: ModelClient, session: NoteInfo, scope: str, portrait_input: PortraitInput | None
 ) -> Consolidation | None:
-    """One call serves the portrait too, when there is a sitting for it."""
+    """Ask for reflections, and in the same call for the portrait. None if there is nothing to ask about."""
     store = client.store
-    found = active(
-        [o for o in observations.of_session(store, session.id) if o.scope == scope], store.settings
-    )
+    found = active(_observed_in(store, session, scope), store.settings)
     if not found and not portrait_input:
         return None
     topics = "\n".join(observation.text for observation in found)
@@ -86,49 +88,61 @@ def ask(
 
 def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation, tally: Tally) -> None:
     """Write what cites real observations, inside the caller's change set."""
-    found = [o for o in observations.of_session(store, session.id) if o.scope == result.scope]
-    citable = {o.id: o for o in found if not o.is_reflection}
-    admission, drafts = Admission(store, result.scope, LaterChanges(store, session, result.scope)), []
+    found = _observed_in(store, session, result.scope)
+    citable = {each.id: each for each in found if not each.is_reflection}
+    admission = Admission(store, result.scope, LaterChanges(store, session, result.scope))
+    drafts: list[observations.Draft] = []
 
     def support(claim: Claim) -> list[Observation]:
         names = dict.fromkeys(name.strip().lower() for name in claim.observations)
-        if cited := [citable[name] for name in names if name in citable]:
-            return cited
-        raise RejectedError(marked("it cites no observation of this session"))
+        cited = [citable[name] for name in names if name in citable]
+        if not cited:
+            raise RejectedError(marked("it cites no observation of this session"))
+        return cited
+
+    def admit(claim: Claim) -> str:
+        return admission.admit(claim, _evidence(store, claim, support(claim)))
 
     def reflect(claim: Claim) -> None:
         require_text(claim, observations.MAX_CHARACTERS)
         cited = support(claim)
         if any(o.is_reflection and o.text == claim.text for o in found):
             raise RejectedError(marked("a reflection says it already"))
-        time, links = max(o.time for o in cited), [o.link for o in cited]
+        time = max(each.time for each in cited)
+        links = [each.link for each in cited]
         drafts.append(observations.Draft(observations.REFLECTION, claim.text, time, links))
 
     if result.portrait_input:
         portrait_job.save_claims(store, result.portrait_input, result.answer, tally)
     tally.take(result.answer, "reflections", reflect)
     observations.add(store, session, result.scope, drafts)
-    tally.take(
-        result.answer,
-        "memories",
-        lambda claim: admission.admit(claim, _evidence(store, claim, support(claim))),
-    )
+    tally.take(result.answer, "memories", admit)
 
 
 def _evidence(store: NoteStore, claim: Claim, cited: Sequence[Observation]) -> Evidence:
-    """A memory cites the messages themselves, by the same rules as if it had been extracted from them."""
+    """Find the messages behind the observations. A memory cites them as if it had been extracted from them."""
     if claim.kind in memories.TASK_KINDS and any(each.kind == observations.FINISHED for each in cited):
         raise RejectedError(marked("it has been finished since"))
-    behind = [messages for each in cited if (messages := _messages_behind(store, each))]
-    if not (usable := [messages for messages in behind if messages[0].role in evidence_roles(claim.kind)]):
+    usable = []
+    for observation in cited:
+        messages = _messages_behind(store, observation)
+        if messages and messages[0].role in evidence_roles(claim.kind):
+            usable.append(messages)
+    if not usable:
         raise RejectedError(marked("a {kind} cannot rest on what those observations quote", kind=claim.kind))
     # The least trusted of them decides how far the memory may reach.
-    usable.sort(key=lambda messages: (messages[0].is_spoken, messages[0].role == USER, -messages[0].number))
-    return Evidence(usable[0][0], list({m.id: m for messages in usable for m in messages}.values())[:5])
+    usable.sort(key=lambda messages: _trust(messages[0]))
+    by_id = {message.id: message for messages in usable for message in messages}
+    return Evidence(usable[0][0], list(by_id.values())[:MAX_CITED])
+
+
+def _trust(message: Message) -> tuple[bool, bool, int]:
+    """Rank a tool below the assistant, and that below the user. Among equals the latest comes first."""
+    return message.is_spoken, message.role == USER, -message.number
 
 
 def _messages_behind(store: NoteStore, observation: Observation) -> list[Message]:
-    """The quoted one first; none if any is gone."""
+    """Read the messages that an observation cites, the quoted one first. Give none if any is gone."""
     wanted = (ids.numbered(records.cited_id(store, link, observation.path)) for link in observation.sources)
     try:
         return [records.read_message(store, each) for each in wanted if each]

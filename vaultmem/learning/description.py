@@ -27,11 +27,12 @@ class Description:
 
 
 def is_wanted(session: NoteInfo, piece: Piece) -> bool:
-    """What is said after a session changes scope stays out of the description of its first part."""
-    return piece.messages[0].scope == note_scope(session)
+    """Tell whether a piece is to be described. What is said after a change of scope stays out."""
+    return piece.scope == note_scope(session)
 
 
 def so_far(store: NoteStore, session: NoteInfo) -> list[Line]:
+    """Make the lines that show the model the present title and summary."""
     title = session.text("title") or stem(session.path).removeprefix(session.id).strip()
     known = {
         "title": "" if session_header.lacks_title(store, session) else title,
@@ -43,26 +44,31 @@ def so_far(store: NoteStore, session: NoteInfo) -> list[Line]:
 
 
 def found_in(answer: Mapping[str, Any], session: NoteInfo, piece: Piece) -> Description | None:
+    """Take the title and the summary from an answer."""
     given = answer.get(KEY)
-    given = given[-1] if isinstance(given, list) and given else given  # every other key has a list
+    if isinstance(given, list) and given:  # as under every other key
+        given = given[-1]
     if not isinstance(given, dict) or not is_wanted(session, piece):
         return None
-    title, summary = (
-        text.strip(" .…") and text if isinstance(text := given.get(key), str) else ""
-        for key in ("title", "summary")
-    )
-    return Description(title, summary, piece, session.text("summary"))
+    return Description(_text(given.get("title")), _text(given.get("summary")), piece, session.text("summary"))
+
+
+def _text(given: object) -> str:
+    """Give a field's text, or nothing if it is no text or only the dots of the example."""
+    if isinstance(given, str) and given.strip(" .…"):
+        return given
+    return ""
 
 
 def _still_holds(store: NoteStore, session: NoteInfo, described: Description) -> bool:
-    """The person may have forgotten something of it while the model was reading."""
+    """Tell whether what was described is unchanged. The person may have forgotten some of it meanwhile."""
     messages = described.piece.messages
     is_whole = len(pieces.still_there(store, messages)) == len(messages)
     return is_whole and session.text("summary") == described.replaces
 
 
 def save_title(store: NoteStore, session_id: str, described: Description) -> None:
-    """Before the claims are saved, so that their links have the new name from the start."""
+    """Give a session its title. Do so before the claims are saved, so that their links have the new name."""
     session_header.give_title(
         store, session_id, described.title, lambda session: _still_holds(store, session, described)
     )

@@ -22,6 +22,7 @@ from vaultmem.translation import marked
 T = TypeVar("T")
 
 MIN_QUOTE_BYTES = 6  # two Chinese characters, or six letters
+MAX_CITED = 5
 
 _QUOTE_MARKS = "\"'“”「」『』…. "
 
@@ -59,10 +60,12 @@ class Tally:
     def __init__(self, store: NoteStore, session_id: str, scope: str) -> None:
         self.counts: Counter[str] = Counter()
         self.dropped: list[Dropped] = []
-        self._store, self._where = store, (session_id, scope)
+        self._store = store
+        self._session_id = session_id
+        self._scope = scope
 
     def take(self, answer: Mapping[str, Any], key: str, save: Callable[[Claim], str | None]) -> None:
-        """`save` may name another count than the key's."""
+        """Save and count each claim under a key. `save` may return another name to count it by."""
         for claim in claims_in(answer, key):
             try:
                 self.counts[save(claim) or key] += 1
@@ -72,49 +75,45 @@ class Tally:
                 self.counts["dropped"] += 1
 
     def note_dropped(self, text: str, reason: str) -> None:
-        self.dropped.append(Dropped(self._store.now(), *self._where, text, reason))
+        self.dropped.append(Dropped(self._store.now(), self._session_id, self._scope, text, reason))
 
 
 def require_text(claim: Claim, limit: int) -> None:
-    if not 0 < len(claim.text) <= limit:
-        raise RejectedError(
-            marked("it is longer than {limit} characters", limit=limit)
-            if claim.text
-            else marked("it has no text")
-        )
+    """Raise `RejectedError` if a claim's text is missing or too long."""
+    if not claim.text:
+        raise RejectedError(marked("it has no text"))
+    if len(claim.text) > limit:
+        raise RejectedError(marked("it is longer than {limit} characters", limit=limit))
 
 
 def keywords_of(store: NoteStore, claim: Claim) -> list[str]:
-    """Too many, or one too long, are no reason to lose the memory."""
+    """Give the keywords that fit. Too many, or one too long, are no reason to lose the memory."""
     words = memories.split_keywords(map(store.clean, claim.keywords))
-    return [word for word in words if len(word) <= memories.MAX_KEYWORD_CHARACTERS][
-        : memories.MAX_KEYWORDS // 2
-    ]
+    fitting = [word for word in words if len(word) <= memories.MAX_KEYWORD_CHARACTERS]
+    return fitting[: memories.MAX_KEYWORDS // 2]
 
 
-def _texts(given: object) -> list[str]:
-    return [
-        str(each)
-        for each in (given if isinstance(given, list) else [given])
-        if isinstance(each, str | int | float)
-    ]
+def _as_list(given: Any) -> list[Any]:
+    return given if isinstance(given, list) else [given]
 
 
 def claims_in(answer: Mapping[str, Any], key: str) -> Iterator[Claim]:
-    """A malformed item comes with no text, which fails every check and so is counted as dropped."""
-    listed = answer.get(key) or []
-    for item in listed if isinstance(listed, list) else [listed]:
+    """Read the claims under a key. A malformed one gets no text, so it is counted as dropped."""
+    for item in _as_list(answer.get(key) or []):
         try:
-            given = {name: value for name, value in item.items() if value is not None}
-            lists = {
-                name: _texts(given[name])
-                for name in ("messages", "observations", "keywords")
-                if name in given
-            }
-            claim = msgspec.convert(given | lists, Claim)
-            yield msgspec.structs.replace(claim, kind=claim.kind.strip().lower(), text=claim.text.strip())
+            claim = _claim_from(item)
         except (AttributeError, ValueError):
-            yield Claim(quote=shorten(json.dumps(item, ensure_ascii=False), 300))
+            claim = Claim(quote=shorten(json.dumps(item, ensure_ascii=False), 300))
+        yield claim
+
+
+def _claim_from(item: Any) -> Claim:
+    given = {name: value for name, value in item.items() if value is not None}
+    for name in ("messages", "observations", "keywords"):
+        listed = _as_list(given.get(name))
+        given[name] = [str(each) for each in listed if isinstance(each, str | int | float)]
+    claim = msgspec.convert(given, Claim)
+    return msgspec.structs.replace(claim, kind=claim.kind.strip().lower(), text=claim.text.strip())
 
 
 def _squeezed(text: str) -> str:
@@ -122,21 +121,14 @@ def _squeezed(text: str) -> str:
 
 
 def evidence_for(claim: Claim, shown: Sequence[Message], roles: Sequence[str] = ()) -> Evidence:
-    """The quotation must really be in a message that the claim cites, from one of these roles."""
+    """Find a claim's quotation in a message that it cites, from one of these roles. Raises `RejectedError`."""
     wanted = {str(ids.numbered(cited)) for cited in claim.messages}
     cited = [message for message in shown if message.id in wanted]
-    quote = _squeezed(claim.quote.strip(_QUOTE_MARKS))
-    if not cited or not quote:
-        raise RejectedError(
-            marked("it has no quotation") if cited else marked("it cites none of the messages that were read")
-        )
-    if not (holding := [message for message in cited if quote in _squeezed(message.text)]):
-        raise RejectedError(marked("its quotation is not in the message that it cites"))
-    if len(quote.encode(errors="replace")) < MIN_QUOTE_BYTES:
-        holding = [message for message in holding if quote == _squeezed(message.text).strip(_QUOTE_MARKS)]
-    if not holding:
-        raise RejectedError(marked("its quotation is too short to show anything"))
-    if not (quoted := next((message for message in holding if not roles or message.role in roles), None)):
+    if not cited:
+        raise RejectedError(marked("it cites none of the messages that were read"))
+    holding = _holding(claim.quote, cited)
+    allowed = [message for message in holding if not roles or message.role in roles]
+    if not allowed:
         raise RejectedError(
             marked(
                 "it quotes the {role}, and must quote the {roles}",
@@ -144,11 +136,28 @@ def evidence_for(claim: Claim, shown: Sequence[Message], roles: Sequence[str] = 
                 roles=" or the ".join(roles[:2]),
             )
         )
-    return Evidence(quoted, [quoted, *(other for other in cited if other is not quoted)][:5])
+    quoted = allowed[0]
+    others = [message for message in cited if message is not quoted]
+    return Evidence(quoted, [quoted, *others][:MAX_CITED])
+
+
+def _holding(quotation: str, cited: Sequence[Message]) -> list[Message]:
+    """List the messages that hold a quotation. A very short one has to be the whole message."""
+    quote = _squeezed(quotation.strip(_QUOTE_MARKS))
+    if not quote:
+        raise RejectedError(marked("it has no quotation"))
+    holding = [message for message in cited if quote in _squeezed(message.text)]
+    if not holding:
+        raise RejectedError(marked("its quotation is not in the message that it cites"))
+    if len(quote.encode(errors="replace")) < MIN_QUOTE_BYTES:
+        holding = [message for message in holding if quote == _squeezed(message.text).strip(_QUOTE_MARKS)]
+    if not holding:
+        raise RejectedError(marked("its quotation is too short to show anything"))
+    return holding
 
 
 def claimed_day(claim: Claim) -> date | None:
-    """A date that cannot be read is no reason to lose the memory."""
+    """Read a claim's date. One that cannot be read is no reason to lose the memory."""
     try:
         return times.parse_time(claim.date).date() if claim.date else None
     except InputError:

@@ -32,7 +32,8 @@ def excerpt(store: NoteStore, message: Message) -> Message:
 
 def _without_middle(store: NoteStore, text: str) -> str:
     """Cut at the end of a line if one is near, since half a number would pass for a whole one."""
-    start, end = text[:START_CHARACTERS], text[-END_CHARACTERS:]
+    start = text[:START_CHARACTERS]
+    end = text[-END_CHARACTERS:]
     if "\n" in start[-NEAR_CHARACTERS:]:
         start = start.rpartition("\n")[0]
     if "\n" in end[:NEAR_CHARACTERS]:
@@ -53,7 +54,7 @@ def _without_encoded_data(store: NoteStore, text: str) -> str:
 
 
 def _is_list_of_paths(text: str) -> bool:
-    """Words have far more small letters than the 40% of base64 or hexadecimal."""
+    """Tell paths from encoded data. Words have far more small letters than the 40% of base64 or hexadecimal."""
     start = text[:1000]
     small_letters = sum(character.islower() for character in start)
     return any(slash in start for slash in "/\\") and small_letters > 0.6 * len(start)

@@ -22,7 +22,8 @@ from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.pieces import Piece
 from vaultmem.memory import lifecycle, ranking, relevance, strength
 from vaultmem.memory.caller import scopes_seen_from
-from vaultmem.notes import memories, numbering, observations, session_header, transcripts
+from vaultmem.notes import memories, observations, session_header, transcripts
+from vaultmem.notes.machines import Machines
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
 from vaultmem.notes.observations import Observation
@@ -36,12 +37,15 @@ from vaultmem.translation import marked
 
 UNFINISHED_SHOWN = 15
 ASSENT_TOKENS = 12
+EARLIER_PARTS = 5
 
 _KEYS = ("memories", "repeated", "corrected", "finished", "observations")
 
 
 @dataclass(frozen=True, slots=True)
 class Findings:
+    """The model's answer, with all that it was shown."""
+
     answer: Mapping[str, Any]
     piece: Piece
     shown: Sequence[Memory]
@@ -54,99 +58,123 @@ class Findings:
 
 
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
-    """What a model should see before it writes memories: the matches, what is still open, then the newest."""
-    believed, count = memories.believed(store, scopes_seen_from(scope)), store.settings.related_memories
+    """Choose the memories to show a model before it writes more: matches, what is still open, the newest."""
+    believed = memories.believed(store, scopes_seen_from(scope))
+    count = store.settings.related_memories
     matching = relevance.matches(text, relevance.Candidates(believed))[: count * 2 // 3]
-    others = sorted(believed, key=lambda memory: memory.is_pending)[::-1]
+    newest_first = believed[::-1]
+    others = sorted(newest_first, key=lambda memory: memory.is_pending, reverse=True)
     return [choice.memory for choice in ranking.choose(matching, fill=others, count=count)]
 
 
 def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = False) -> Findings:
-    store, scope = client.store, piece.messages[0].scope
+    """Ask the model what there is to learn from a piece."""
+    store = client.store
+    scope = piece.scope
     later_changes = LaterChanges(store, session, scope, again=again)
-    spoken = "\n".join(message.text for message in piece.messages if message.is_spoken)
-    related = [*(_learned_from(store, piece) if again else ()), *related_memories(store, spoken, scope)]
-    shown = list({m.id: m for m in related if not (m.is_provisional or m.awaits_rewording)}.values())
-    earlier, guesses = pieces.messages_before(store, piece), tact_job.guesses(store, piece.messages)
-    unfinished = [] if again else _unfinished(store, session, scope, is_history=later_changes.is_history)
-    describes = description.is_wanted(session, piece) and not (again and session.text("summary"))
-    parts = {
-        "known_memories": [memory_line(memory, dated=later_changes.is_history) for memory in shown],
-        "unfinished": [Line(each.id, each.line) for each in unfinished],
-        **({"session_so_far": description.so_far(store, session)} if describes else {}),
-        "earlier_messages": pieces.as_lines(earlier),
-        "new_messages": pieces.as_lines(piece.messages),
-    }
+    is_history = later_changes.is_history
     is_old = later_changes.is_old(piece.messages[-1])
-    is_judged = bool(guesses) and not (again or is_old)  # how the user felt then is no news
-    parts |= {"guesses": guesses.lines} if guesses and is_judged else {}
+    shown = _memories_to_show(store, piece, again=again)
+    earlier = pieces.messages_before(store, piece)
+    unfinished = [] if again else _unfinished(store, session, scope, is_history=is_history)
+    guesses = tact_job.guesses(store, piece.messages)
+    judged = None if again or is_old else guesses  # how the user felt then is no news
+    describes = description.is_wanted(session, piece) and not (again and session.text("summary"))
+
+    parts = {
+        "known_memories": [memory_line(memory, dated=is_history) for memory in shown],
+        "unfinished": [Line(each.id, each.line) for each in unfinished],
+    }
+    if describes:
+        parts["session_so_far"] = description.so_far(store, session)
+    parts["earlier_messages"] = pieces.as_lines(earlier)
+    parts["new_messages"] = pieces.as_lines(piece.messages)
+    if judged:
+        parts["guesses"] = judged.lines
     system = store.render(
         "prompts/extract.md",
         settings=store.settings,
         scope=scope,
         is_personal=bool(guesses),
-        is_judged=is_judged,
+        is_judged=bool(judged),
         describes=describes,
-        is_history=later_changes.is_history,
+        is_history=is_history,
         is_old=is_old,
         again=again,
         now=store.now(),
     )
     answer = client.ask("extract", session, system, parts, (*_KEYS, *tact_job.KEYS, description.KEY))
     described = description.found_in(answer, session, piece) if describes else None
-    return Findings(
-        answer, piece, shown, earlier, unfinished, guesses if is_judged else None, described, again
-    )
+    return Findings(answer, piece, shown, earlier, unfinished, judged, described, again)
+
+
+def _memories_to_show(store: NoteStore, piece: Piece, *, again: bool) -> list[Memory]:
+    spoken = "\n".join(message.text for message in piece.messages if message.is_spoken)
+    candidates = _learned_from(store, piece) if again else []
+    candidates += related_memories(store, spoken, piece.scope)
+    shown = {}
+    for memory in candidates:
+        if not (memory.is_provisional or memory.awaits_rewording):
+            shown[memory.id] = memory
+    return list(shown.values())
 
 
 def _learned_from(store: NoteStore, piece: Piece) -> list[Memory]:
-    read, session_id = {message.id for message in piece.messages}, piece.messages[0].owner
-    believed = memories.believed(store, scopes_seen_from(piece.messages[0].scope))
-    citing = (memory for memory in believed if any(session_id in link for link in memory.sources))
-    return [memory for memory in citing if read.intersection(source_ids(store, memory))]
+    """List the believed memories that cite a message of the piece."""
+    session_id = piece.messages[0].owner
+    message_ids = {message.id for message in piece.messages}
+    found = []
+    for memory in memories.believed(store, scopes_seen_from(piece.scope)):
+        may_cite_it = any(session_id in link for link in memory.sources)  # following links is slow
+        if may_cite_it and message_ids.intersection(source_ids(store, memory)):
+            found.append(memory)
+    return found
 
 
 def _unfinished(store: NoteStore, session: NoteInfo, scope: str, *, is_history: bool) -> list[Observation]:
-    """Of this session and of the few before it, whose work it may be taking up."""
-    host = transcripts.host_of(session)
-    parts = [] if is_history else transcripts.newest_parts(store, lambda other: other == scope, host)
-    recent = dict.fromkeys([session.id, *(part.id or part.of for part in parts[:5])])
-    found = [o for name in recent for o in observations.of_session(store, name)[::-1] if o.scope == scope]
-    return [each for each in found if each.kind == "unfinished"][:UNFINISHED_SHOWN][::-1]
+    """List what is left undone in this session and in the few before it, whose work it may be taking up."""
+    session_ids = [session.id]
+    if not is_history:
+        parts = transcripts.newest_parts(store, lambda other: other == scope, transcripts.host_of(session))
+        session_ids += [part.id or part.of for part in parts[:EARLIER_PARTS]]
+    newest_first = []
+    for session_id in dict.fromkeys(session_ids):
+        for observation in reversed(observations.of_session(store, session_id)):
+            if observation.scope == scope and observation.kind == "unfinished":
+                newest_first.append(observation)
+    return list(reversed(newest_first[:UNFINISHED_SHOWN]))
 
 
 def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: Tally) -> None:
     """Write what has real evidence, inside the caller's change set."""
+    piece = findings.piece
     writer = ClaimWriter(store, session, findings)
-    for message in findings.piece.excerpted:
+    for message in piece.excerpted:
         if message.is_spoken:  # the manual says of every tool's output that it is clipped
             reason = marked("it is very long or holds encoded data, so only part of it was learned from")
             tally.note_dropped(message.id, reason)
     if findings.guesses:
-        messages, scope = (
-            pieces.still_there(store, findings.piece.messages),
-            findings.piece.messages[0].scope,
-        )
-        tact_job.Judgement(store, findings.guesses, messages, scope).save(findings.answer, tally)
+        messages = pieces.still_there(store, piece.messages)
+        tact_job.Judgement(store, findings.guesses, messages, piece.scope).save(findings.answer, tally)
     tally.take(findings.answer, "corrected", writer.correct)
     tally.take(findings.answer, "finished", writer.finish)
     tally.take(findings.answer, "repeated", writer.repeat)
     tally.take(findings.answer, "memories", writer.add)
     if not findings.again:  # it has its observations, and the person may have edited them
         tally.take(findings.answer, "observations", writer.observe)
-    observations.add(store, session, findings.piece.messages[0].scope, writer.observed)
+    observations.add(store, session, piece.scope, writer.observed)
     with store.change("overview") as change:
         if findings.described:
             description.save_summary(store, change, store.find(session.id), findings.described)
-        for session_id in {
-            session.id,
-            *(each for each in writer.finished_in if numbering.issued_here(store, each)),
-        }:
-            session_header.refresh(store, change, session_id)
+        session_header.refresh(store, change, session.id)
+        machines = Machines(store)
+        for session_id in writer.finished_in:
+            if any(map(machines.is_kept_here, store.catalog.holding(session_id))):
+                session_header.refresh(store, change, session_id)
 
 
 class ClaimWriter:
-    """Each method takes one claim, and raises `RejectedError` if it does not hold."""
+    """Writes the claims of one answer. Each method takes one, and raises `RejectedError` if it does not hold."""
 
     def __init__(self, store: NoteStore, session: NoteInfo, findings: Findings) -> None:
         self._store = store
@@ -154,7 +182,7 @@ class ClaimWriter:
         self._unfinished = {each.id for each in findings.unfinished}
         self._messages = pieces.still_there(store, findings.piece.messages)
         self._earlier = pieces.still_there(store, findings.earlier)
-        self._scope = findings.piece.messages[0].scope
+        self._scope = findings.piece.scope
         self._later_changes = LaterChanges(store, session, self._scope, again=findings.again)
         self._admission = Admission(store, self._scope, self._later_changes)
         self.observed: list[observations.Draft] = []
@@ -162,25 +190,26 @@ class ClaimWriter:
         """The sessions that had left something undone which is now done."""
 
     def _target(self, claim: Claim) -> Memory:
+        """Find the memory that a claim is about."""
         wanted = str(ids.numbered(claim.id))
-        believed = memories.believed(self._store, scopes_seen_from(self._scope))
-        if found := [memory for memory in believed if memory.id == wanted and wanted in self._shown]:
-            return found[0]
+        if wanted in self._shown:
+            for memory in memories.believed(self._store, scopes_seen_from(self._scope)):
+                if memory.id == wanted:
+                    return memory
         raise RejectedError(marked("it names no current memory that was shown"))
 
     def _evidence_with_context(self, claim: Claim, roles: Sequence[str]) -> Evidence:
-        """A reason may be in an earlier message, and an outcome means little without its call."""
+        """Find a claim's evidence, with the earlier message that it means little without."""
         shown = [*self._earlier, *self._messages]
         evidence = evidence_for(claim, shown, roles)
         if claim.kind != "decision" and not any(message in self._messages for message in evidence.cited):
             raise RejectedError(marked("it cites only messages that were learned from before"))
-        quoted, before = evidence.quoted, shown[: shown.index(evidence.quoted)]
-        is_assent = (
-            claim.kind == "decision" and quoted.role == USER and estimate_tokens(quoted.text) <= ASSENT_TOKENS
-        )
-        role = ASSISTANT if is_assent else CALL if quoted.role == RESULT and claim.kind == "lesson" else ""
-        context = [message for message in before if message.role == role][-1:]
-        return Evidence(quoted, [*evidence.cited, *(each for each in context if each not in evidence.cited)])
+        quoted = evidence.quoted
+        role = _role_of_context(claim, quoted)
+        for message in reversed(shown[: shown.index(quoted)]):
+            if message.role == role:
+                return evidence if message in evidence.cited else Evidence(quoted, [*evidence.cited, message])
+        return evidence
 
     def correct(self, claim: Claim) -> None:
         old = self._target(claim)
@@ -189,8 +218,7 @@ class ClaimWriter:
             raise RejectedError(marked("it changes nothing"))
         is_the_users = strength.is_kept(old) or old.scope == GLOBAL
         evidence = evidence_for(claim, self._messages, (USER,) if is_the_users else evidence_roles(old.kind))
-        if (time := evidence.quoted.time) < old.created:
-            raise RejectedError(marked("it was said before {id} was written", id=old.id))
+        self._later_changes.check_said_after(old, evidence.quoted)
         self._later_changes.check_change(old, evidence.quoted)
         self._later_changes.check_text(claim, evidence, replacing=old.id)
         if old.can_be_finished:
@@ -203,34 +231,37 @@ class ClaimWriter:
             keywords=keywords_of(self._store, claim),
             origin=LEARNED,
             said_in=self._scope,
-            time=time,
+            time=evidence.quoted.time,
             day=claimed_day(claim),
             extra=self._later_changes.properties_for(evidence.quoted),
         )
 
     def finish(self, claim: Claim) -> None:
         evidence = evidence_for(claim, self._messages)
-        if (name := claim.id.strip().lower()) in self._unfinished:
-            try:
-                done = observations.get(self._store, name)
-                self.finished_in.add(self._store.id_behind(done.link, done.path))
-                return observations.finish(self._store, done, evidence.links[0])
-            except NotFoundError as error:
-                raise RejectedError(str(error)) from error
+        observation_id = claim.id.strip().lower()
+        if observation_id in self._unfinished:
+            self._finish_observation(observation_id, evidence)
+            return
         memory = self._target(claim)
-        if memory.pinned or not memory.can_be_finished:
-            raise RejectedError(
-                marked("only you close an anchor")
-                if memory.pinned
-                else marked("a {kind} is never finished", kind=memory.kind)
-            )
+        if memory.pinned:
+            raise RejectedError(marked("only you close an anchor"))
+        if not memory.can_be_finished:
+            raise RejectedError(marked("a {kind} is never finished", kind=memory.kind))
         self._later_changes.check_change(memory, evidence.quoted)
         lifecycle.close(self._store, memory, links=evidence.links, time=evidence.quoted.time)
-        return None
+
+    def _finish_observation(self, observation_id: str, evidence: Evidence) -> None:
+        try:
+            done = observations.get(self._store, observation_id)
+            self.finished_in.add(self._store.id_behind(done.link, done.path))
+            observations.finish(self._store, done, evidence.links[0])
+        except NotFoundError as error:
+            raise RejectedError(str(error)) from error
 
     def repeat(self, claim: Claim) -> None:
-        """The assistant saying it again may only be reading it from its prompt."""
-        memory, evidence = self._target(claim), evidence_for(claim, self._messages, (USER,))
+        """Count a mention by the user. The assistant may only be reading the memory from its prompt."""
+        memory = self._target(claim)
+        evidence = evidence_for(claim, self._messages, (USER,))
         self._later_changes.check_repeat(memory, evidence.quoted)
         lifecycle.mention(self._store, memory, evidence.links, evidence.quoted.time)
 
@@ -244,3 +275,13 @@ class ClaimWriter:
         if kind == "unfinished":
             self._later_changes.check_task(evidence.quoted)
         self.observed.append(observations.Draft(kind, claim.text, evidence.quoted.time, evidence.links))
+
+
+def _role_of_context(claim: Claim, quoted: Message) -> str:
+    """Say whose last message explains the quoted one: the proposal for an assent, the call for an outcome."""
+    is_short_reply = quoted.role == USER and estimate_tokens(quoted.text) <= ASSENT_TOKENS
+    if claim.kind == "decision" and is_short_reply:
+        return ASSISTANT
+    if claim.kind == "lesson" and quoted.role == RESULT:
+        return CALL
+    return ""

@@ -39,7 +39,7 @@ class Calls(msgspec.Struct):
 
 class Attempts(msgspec.Struct):
     attempts: dict[str, int] = {}
-    """Failures in a row, by piece of work."""
+    """The failures in a row that the text may have caused, by the name of the work."""
 
 
 class Refusals(msgspec.Struct):
@@ -72,6 +72,7 @@ def note_call(
     description: str = "",
     waiting_for: str = "",
 ) -> None:
+    """Count a call's tokens, and keep how it ended."""
     with SPENDING.changing(root) as spending:
         spending.tokens_that_day = spending.spent_on(now) + tokens
         spending.day = now.date().isoformat()

@@ -1,19 +1,17 @@
 """Running one job for one session: ask outside the vault's lock, then write all of the result or none."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum
 
 from vaultmem.companion import portrait
 from vaultmem.learning import consolidation, description, extraction, health, pieces, portrait_job
 from vaultmem.learning.evidence import Tally
-from vaultmem.learning.model import (
-    NOT_THE_TEXTS_FAULT,
-    TOO_LITTLE,
-    CallFailedError,
-    ModelClient,
-)
+from vaultmem.learning.model import TOO_LITTLE, CallFailedError, ModelClient
 from vaultmem.learning.pieces import Cursor, Piece
-from vaultmem.memory import lifecycle
+from vaultmem.learning.retries import Attempt
+from vaultmem.memory import fading
 from vaultmem.notes import transcripts
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
@@ -23,8 +21,23 @@ from vaultmem.translation import marked
 
 MIN_PIECE_CHARACTERS = 500
 
-
 Save = Callable[[NoteStore, NoteInfo, extraction.Findings, Tally], None]
+
+
+class Mode(Enum):
+    """What of a session the extract job reads."""
+
+    UNREAD = "the next piece that has not been read"
+    SET_ASIDE = "the first span that was set aside"
+    AGAIN = "a piece that has been read before"
+
+
+@dataclass(frozen=True, slots=True)
+class Extracted:
+    counts: Counter[str]
+    end: Cursor
+    is_skipped: bool = False
+    """The model kept failing on a piece that was read again."""
 
 
 class Jobs:
@@ -33,175 +46,169 @@ class Jobs:
         self._client = client
         self._store = client.store
 
-    def extract(self, session_id: str) -> Counter[str]:
-        """The next unread piece. One that keeps failing is set aside, so that those after it are reached."""
-        store = self._store
-        session = store.find(session_id)
-        start = pieces.cursor_of(session)
-        work = f"{session.id}.{start.done}.{start.offset}"
-        piece = self._next_batch(work, session, start, transcripts.last_number(store, session.id))
+    def extract(
+        self, session_id: str, mode: Mode, attempt: Attempt, start: Cursor | None = None
+    ) -> Extracted:
+        """Learn from a part of a session. `start` is where to read again from."""
+        session = self._store.find(session_id)
+        read = self._pieces_to_read(session, mode, attempt, start or Cursor(0))
+        end = read[-1].end
+        again = mode is Mode.AGAIN
         try:
-            findings = extraction.ask(self._client, session, piece) if piece.messages else None
+            found = [
+                extraction.ask(self._client, session, each, again=again) for each in read if each.messages
+            ]
         except CallFailedError as error:
-            if self._gives_up(work, error):
-                self._advance(session, piece, None, {"set_aside": [*session.items("set_aside"), piece.span]})
+            is_given_up = attempt.is_given_up_after(error)
+            if again and is_given_up:
+                return Extracted(Counter(), end, is_skipped=True)
+            if mode is Mode.SET_ASIDE:
+                self._put_first_span_last(session.id)
+            elif is_given_up:
+                self._write(session.id, mode, read, [], is_set_aside=True)
             raise
-        self._forget_failures(work)
-        if findings and findings.described:
-            description.save_title(store, session.id, findings.described)
-        return self._advance(session, piece, findings, {})
+        for findings in found:
+            if findings.described:
+                description.save_title(self._store, session.id, findings.described)
+        return Extracted(self._write(session.id, mode, read, found), end)
 
-    def _next_batch(self, work: str, session: NoteInfo, start: Cursor, last: int) -> Piece:
-        """After a failure it is shorter, and so less likely to time out or to overflow the reply."""
-        failures = health.ATTEMPTS.read_or_default(self._store.root).attempts.get(work, 0)
-        size = max(self._store.settings.piece_characters >> failures, MIN_PIECE_CHARACTERS)
-        return pieces.next_piece(self._store, session.id, start, last, size)
-
-    def extract_again(self, session_id: str, start: Cursor) -> tuple[Cursor, bool]:
-        """The next piece of what was read before. Returns where it ends, and whether it was given up on."""
+    def _pieces_to_read(self, session: NoteInfo, mode: Mode, attempt: Attempt, start: Cursor) -> list[Piece]:
         store = self._store
-        session = store.find(session_id)
-        work = f"{session.id}.{start.done}.{start.offset} again"
-        piece = self._next_batch(work, session, start, pieces.cursor_of(session).done)
-        if not piece.messages:
-            return piece.end, False
-        try:
-            findings = extraction.ask(self._client, session, piece, again=True)
-        except CallFailedError as error:
-            if self._gives_up(work, error):
-                return piece.end, True
-            raise
-        self._forget_failures(work)
-        if findings.described:
-            description.save_title(store, session.id, findings.described)
-        tally = Tally(store, session.id, piece.messages[0].scope)
-        with store.change(marked("learn from {id}", id=session.id)):
-            self._save(store, store.find(session.id), findings, tally)
-        self._after(tally)
-        return piece.end, False
+        if mode is Mode.SET_ASIDE:
+            first, last = pieces.set_aside(session)[0]
+            return pieces.covering(store, session.id, first, last)
+        if mode is Mode.UNREAD:
+            start = pieces.cursor_of(session)
+            last = transcripts.last_number(store, session.id)
+        else:
+            last = pieces.cursor_of(session).done
+        # A shorter piece is less likely to time out or to overflow the reply.
+        size = store.settings.piece_characters // 2**attempt.earlier_failures
+        return [pieces.next_piece(store, session.id, start, last, max(size, MIN_PIECE_CHARACTERS))]
 
-    def _advance(
-        self, session: NoteInfo, piece: Piece, findings: extraction.Findings | None, also: Values
+    def _write(
+        self,
+        session_id: str,
+        mode: Mode,
+        read: Sequence[Piece],
+        found: Sequence[extraction.Findings],
+        *,
+        is_set_aside: bool = False,
     ) -> Counter[str]:
-        store, tally = (
-            self._store,
-            Tally(self._store, session.id, piece.messages[0].scope if findings else GLOBAL),
-        )
-        with store.change(marked("learn from {id}", id=session.id)) as change:
-            session = store.find(session.id)
-            if pieces.cursor_of(session) != piece.start:
-                return Counter()  # another process got there first
-            if findings:
-                self._save(store, session, findings, tally)
-            progress = {
-                **pieces.progress(piece.end),
-                "unreflected_tokens": session.number("unreflected_tokens") + piece.tokens,
-            }
-            change.edit(session.path, {**progress, **self._refused(session, [piece]), **also})
-        return self._after(tally)
-
-    def _refused(self, session: NoteInfo, read: list[Piece]) -> Values:
-        """Noted in the transcript, so that a compaction does not take them for observed."""
-        refused = health.refused(self._store.root)
-        spans = [f"{m.number}-{m.number}" for piece in read for m in piece.messages if m.id in refused]
-        return {"refused": list(dict.fromkeys([*session.items("refused"), *spans]))} if spans else {}
-
-    def clear_refusals(self, session_id: str) -> None:
-        """The provider is sometimes wrong, so the person may have everything tried again."""
-        with health.REFUSALS.changing(self._store.root) as stats:
-            stats.refused = {}
-        if spans := (session := self._store.find(session_id)).items("refused"):
-            with self._store.change(marked("learn from {id}", id=session.id)) as change:
-                change.edit(
-                    session.path, {"set_aside": [*session.items("set_aside"), *spans], "refused": None}
-                )
-
-    def retry_set_aside(self, session_id: str) -> Counter[str]:
-        """The first span that was set aside. If it fails again it goes last, so that the others get their turn."""
+        """Save what was found together with how far the session has been read."""
         store = self._store
-        session = store.find(session_id)
-        first, last = pieces.set_aside(session)[0]
-        cursor, found = Cursor(first - 1), []
-        try:
-            while cursor.done < last:
-                piece = pieces.next_piece(store, session.id, cursor, last, store.settings.piece_characters)
-                found += [extraction.ask(self._client, session, piece)] if piece.messages else []
-                cursor = piece.end
-        except CallFailedError:
-            with store.change(marked("learn from {id}", id=session.id)) as change:
-                spans = (session := store.find(session.id)).items("set_aside")
-                change.edit(session.path, {"set_aside": spans[1:] + spans[:1]})
-            raise
-        with store.change(marked("learn from {id}", id=session.id)) as change:
-            session = store.find(session.id)
-            if (first, last) not in pieces.set_aside(session):
+        tally = Tally(store, session_id, _most_private_scope(found))
+        with store.change(marked("learn from {id}", id=session_id)) as change:
+            session = store.find(session_id)
+            if not _is_still_to_be_read(session, mode, read):
                 return Counter()
-            private = any(findings.piece.messages[0].scope == COMPANION for findings in found)
-            tally = Tally(
-                store, session.id, COMPANION if private else transcripts.last_scope(store, session.id)
-            )
             for findings in found:
                 self._save(store, session, findings, tally)
-            others = [span for span in session.items("set_aside") if span != f"{first}-{last}"]
-            change.edit(
-                session.path,
-                {"set_aside": others or None, **self._refused(session, [each.piece for each in found])},
-            )
-        return self._after(tally)
+            if mode is not Mode.AGAIN:
+                progress = _progress(session, mode, read, is_set_aside=is_set_aside)
+                change.edit(session.path, {**progress, **self._refused(session, read)})
+        return self._finish(tally)
 
-    def consolidate(self, session_id: str, *, must_portray: bool = False) -> Counter[str]:
+    def _put_first_span_last(self, session_id: str) -> None:
+        """Give the other spans that were set aside their turn."""
+        with self._store.change(marked("learn from {id}", id=session_id)) as change:
+            session = self._store.find(session_id)
+            spans = session.items("set_aside")
+            change.edit(session.path, {"set_aside": spans[1:] + spans[:1]})
+
+    def _refused(self, session: NoteInfo, read: Sequence[Piece]) -> Values:
+        """Make the property that lists the refused messages, so that no compaction takes them for observed."""
+        refused = health.refused(self._store.root)
+        messages = [message for piece in read for message in piece.messages]
+        spans = [f"{each.number}-{each.number}" for each in messages if each.id in refused]
+        if not spans:
+            return {}
+        return {"refused": list(dict.fromkeys([*session.items("refused"), *spans]))}
+
+    def clear_refusals(self, session_id: str) -> None:
+        """Let all that the provider has refused be sent again, since it is sometimes wrong."""
+        with health.REFUSALS.changing(self._store.root) as refusals:
+            refusals.refused = {}
+        session = self._store.find(session_id)
+        if session.items("refused"):
+            spans = [*session.items("set_aside"), *session.items("refused")]
+            with self._store.change(marked("learn from {id}", id=session.id)) as change:
+                change.edit(session.path, {"set_aside": spans, "refused": None})
+
+    def consolidate(self, session_id: str, attempt: Attempt, *, must_portray: bool = False) -> Counter[str]:
+        """Reflect on a session's observations, and review the portrait in the same call if that is due."""
         store = self._store
         session = store.find(session_id)
-        work, scope = f"{session.id} consolidate", transcripts.last_scope(store, session.id)
-        wants_portrait = must_portray or portrait.is_due(store, scope)
-        portrait_input = (
-            portrait_job.prepare(store, scope, transcripts.host_of(session)) if wants_portrait else None
-        )
+        scope = transcripts.last_scope(store, session.id)
+        portrayed_scope = ""
+        portrait_input = None
+        if must_portray or portrait.is_due(store, scope):
+            portrayed_scope = scope
+            portrait_input = portrait_job.prepare(store, scope, transcripts.host_of(session))
         if must_portray and not portrait_input:
-            raise CallFailedError(
-                TOO_LITTLE,
-                marked(
-                    "it takes {min_user_messages} messages from the user",
-                    min_user_messages=portrait_job.MIN_USER_MESSAGES,
-                ),
+            reason = marked(
+                "it takes {min_user_messages} messages from the user",
+                min_user_messages=portrait_job.MIN_USER_MESSAGES,
             )
+            raise CallFailedError(TOO_LITTLE, reason)
         try:
             result = consolidation.ask(self._client, session, scope, portrait_input)
         except CallFailedError as error:
-            if self._gives_up(work, error):  # the observations are still there for the next time
-                self._finish_consolidating(session, None, scope if wants_portrait else "")
+            if attempt.is_given_up_after(error):  # the observations are still there for the next time
+                self._write_consolidation(session.id, None, portrayed_scope)
             raise
-        self._forget_failures(work)
-        return self._after(self._finish_consolidating(session, result, scope if wants_portrait else ""))
+        return self._write_consolidation(session.id, result, portrayed_scope)
 
-    def _finish_consolidating(
-        self, session: NoteInfo, result: consolidation.Consolidation | None, portrayed: str
-    ) -> Tally:
-        store, tally = self._store, Tally(self._store, session.id, result.scope if result else GLOBAL)
-        with store.change(marked("consolidate {id}", id=session.id)) as change:
-            session = store.find(session.id)
+    def _write_consolidation(
+        self, session_id: str, result: consolidation.Consolidation | None, portrayed_scope: str
+    ) -> Counter[str]:
+        store = self._store
+        tally = Tally(store, session_id, result.scope if result else GLOBAL)
+        with store.change(marked("consolidate {id}", id=session_id)) as change:
+            session = store.find(session_id)
             if result:
                 consolidation.save_claims(store, session, result, tally)
             change.edit(session.path, {"unreflected_tokens": None})
-            if portrayed:
-                portrait.note_reviewed(store, portrayed)
-        return tally
+            if portrayed_scope:
+                portrait.note_reviewed(store, portrayed_scope)
+        return self._finish(tally)
 
-    def _after(self, tally: Tally) -> Counter[str]:
+    def _finish(self, tally: Tally) -> Counter[str]:
+        """Keep the dropped claims, apply the caps to what was added, and give the counts."""
         health.note_dropped(self._store.root, tally.dropped)
-        lifecycle.sweep(self._store)
+        fading.sweep(self._store)
         return +tally.counts
 
-    def _gives_up(self, work: str, error: CallFailedError) -> bool:
-        if error.failure in NOT_THE_TEXTS_FAULT:
-            return False
-        with health.ATTEMPTS.changing(self._store.root) as stats:
-            failures = stats.attempts.pop(work, 0) + 1
-            if failures < self._store.settings.max_attempts:
-                stats.attempts[work] = failures
-        return failures >= self._store.settings.max_attempts
 
-    def _forget_failures(self, work: str) -> None:
-        if work in health.ATTEMPTS.read_or_default(self._store.root).attempts:
-            with health.ATTEMPTS.changing(self._store.root) as stats:
-                stats.attempts.pop(work, None)
+def _most_private_scope(found: Sequence[extraction.Findings]) -> str:
+    """Choose the scope in which the dropped claims may be shown."""
+    scopes = [findings.piece.scope for findings in found]
+    if COMPANION in scopes:
+        return COMPANION
+    return scopes[-1] if scopes else GLOBAL
+
+
+def _span(read: Sequence[Piece]) -> tuple[int, int]:
+    return read[0].start.done + 1, read[-1].end.done
+
+
+def _is_still_to_be_read(session: NoteInfo, mode: Mode, read: Sequence[Piece]) -> bool:
+    """Tell whether the note still asks for these pieces. A sync or an undo may have changed it."""
+    if mode is Mode.UNREAD:
+        return pieces.cursor_of(session) == read[0].start
+    if mode is Mode.SET_ASIDE:
+        return _span(read) in pieces.set_aside(session)
+    return True
+
+
+def _progress(session: NoteInfo, mode: Mode, read: Sequence[Piece], *, is_set_aside: bool) -> Values:
+    """Make the session's properties for after these pieces."""
+    if mode is Mode.SET_ASIDE:
+        others = [span for span in pieces.set_aside(session) if span != _span(read)]
+        return {"set_aside": [f"{first}-{last}" for first, last in others] or None}
+    (piece,) = read
+    progress = dict(pieces.progress(piece.end))
+    progress["unreflected_tokens"] = session.number("unreflected_tokens") + piece.tokens
+    if is_set_aside:  # so that the pieces after it are reached
+        progress["set_aside"] = [*session.items("set_aside"), piece.span]
+    return progress

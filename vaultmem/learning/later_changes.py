@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
-from vaultmem.learning import pieces
+from vaultmem.learning import order, pieces
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError
-from vaultmem.memory import first_wordings, strength
+from vaultmem.memory import first_wordings, lifecycle, strength
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.memory.first_wordings import FirstWording
 from vaultmem.notes import forgotten, memories, transcripts
@@ -35,7 +35,7 @@ REMOVED_NEARBY = 1 / 3
 
 
 def _without_dates(text: str) -> str:
-    """The model is asked to date what it takes from history, so unrelated memories of one month begin alike."""
+    """Take the dates out. The model dates what it takes from history, so memories of one month begin alike."""
     folded = search_form(text)
     while period := period_in(folded, UNKNOWN):
         folded = re.sub(f"{re.escape(period.words)} ?[时起份]?", " ", folded, count=1)
@@ -49,31 +49,57 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _share(of: str, within: str) -> float:
+    """Measure the share of one text's words that another has too."""
     return len(_words(of) & _words(within)) / max(len(_words(of)), 1)
 
 
 class LaterChanges:
-    """For the claims of one answer. Each check raises `RejectedError`."""
+    """Holds the claims of one answer against what has happened since. Each check raises `RejectedError`."""
 
     def __init__(self, store: NoteStore, session: NoteInfo, scope: str, *, again: bool = False) -> None:
-        self._store, self._scope = store, scope
+        self._store = store
+        self._scope = scope
         self.again = again
         self.is_history = again or not pieces.is_learned_unasked(session)
         # Taken now, so that the claims of one answer are not held against each other.
         self._memories = list(memories.everything(store))
 
     def is_old(self, message: Message) -> bool:
-        return self._store.now() - message.time > (OLD_AFTER if self.is_history else LIVE_OLD_AFTER)
+        limit = OLD_AFTER if self.is_history else LIVE_OLD_AFTER
+        return self._store.now() - message.time > limit
 
     def _applies_to(self, message: Message) -> bool:
         return self.is_history or self.is_old(message)
 
+    def _order(self, message: Message, event: order.Event) -> int:
+        return order.time_order(self._store, message, event, is_live=not self._applies_to(message))
+
+    def check_said_after(self, memory: Memory, message: Message) -> None:
+        """Refuse a correction that is older than the memory."""
+        if self._order(message, order.writing_of(self._store, memory)) < 0:
+            raise RejectedError(marked("it was said before {id} was written", id=memory.id))
+
+    def check_not_ended(self, claim: Claim, kind: str, message: Message) -> None:
+        """Refuse what was remembered from these words or earlier ones, and has been corrected or closed since."""
+        for old in memories.everything(self._store):
+            if not old.is_believed and old.public_kind == kind and self._has_ended_since(old, claim, message):
+                raise RejectedError(marked("it has been corrected or closed since it was said"))
+
+    def _has_ended_since(self, old: Memory, claim: Claim, message: Message) -> bool:
+        if message.id in source_ids(self._store, old)[:1]:
+            return True
+        if not lifecycle.same_text(claim.text, [old]):
+            return False
+        ending = order.ending_of(self._store, old)
+        return ending is None or self._order(message, ending) <= 0
+
     def check_task(self, message: Message) -> None:
+        """Refuse a task from an old message."""
         if self.is_old(message):
             raise RejectedError(marked("it was said too long ago to be a task now"))
 
     def check_change(self, memory: Memory, message: Message) -> None:
-        """Before a memory is corrected or closed."""
+        """Refuse to let an old message correct or close a memory that is newer, or is the person's own."""
         if not self._applies_to(message):
             return
         reopened = memory.status_changed if memory.is_current else None
@@ -83,6 +109,7 @@ class LaterChanges:
             raise RejectedError(marked("you wrote, edited or pinned {id}", id=memory.id))
 
     def check_repeat(self, memory: Memory, message: Message) -> None:
+        """Refuse a mention that was counted before, or that would wake a memory with an old message."""
         if self.again:  # it may have been counted the first time
             raise RejectedError(marked("{id} says it already", id=memory.id))
         may_wake = memory.is_from_history and memory.status_reason  # no reason: the person set it aside
@@ -90,42 +117,53 @@ class LaterChanges:
             raise RejectedError(marked("{id} has gone dormant since", id=memory.id))
 
     def check_text(self, claim: Claim, evidence: Evidence, *, replacing: str = "") -> None:
-        """Before a new wording is written."""
+        """Refuse a new wording from an old message if it was taken out since, or a newer memory covers it."""
         if not self._applies_to(evidence.quoted):
             return
-        said, exchange = evidence.quoted.time, self._exchange(evidence.quoted)
+        said = evidence.quoted.time
+        exchange = self._exchange(evidence.quoted)
         nearby = {message.id for message in (*exchange, *evidence.cited)}
+        self._check_not_forgotten(claim, exchange, said)
+        self._check_not_removed(claim, nearby, said)
+        self._check_no_rival(claim, nearby, said, replacing)
+
+    def _check_not_forgotten(self, claim: Claim, exchange: Sequence[Message], said: datetime) -> None:
         marker = self._store.words["forgotten"]
         is_cut = any(message.role == FORGOTTEN or marker in message.text for message in exchange)
         if is_cut or forgotten.scrub(self._store, claim.text, said) != claim.text:
             raise RejectedError(marked("you had something of it forgotten"))
-        for trace in self._removed(said):
-            is_nearby = not nearby.isdisjoint(trace.messages)
-            share = _share(trace.text, f"{claim.text} {claim.quote}" if is_nearby else claim.text)
-            if share >= (REMOVED_NEARBY if is_nearby else REMOVED) or (is_nearby and not trace.text):
+
+    def _check_not_removed(self, claim: Claim, nearby: set[str], said: datetime) -> None:
+        for removed in self._removed(said):
+            if nearby.isdisjoint(removed.messages):
+                is_same = _share(removed.text, claim.text) >= REMOVED
+            elif removed.text:
+                is_same = _share(removed.text, f"{claim.text} {claim.quote}") >= REMOVED_NEARBY
+            else:
+                is_same = True  # its wording was forgotten, so anything from that exchange may be it
+            if is_same:
                 raise RejectedError(marked("it has been deleted, reworded, corrected or closed since"))
+
+    def _check_no_rival(self, claim: Claim, nearby: set[str], said: datetime, replacing: str) -> None:
+        seen_scopes = scopes_seen_from(self._scope)
         for memory in self._memories:
-            is_rival = (
-                memory.is_believed
-                and memory.scope in scopes_seen_from(self._scope)
-                and memory.id != replacing
-            )
-            if (
-                is_rival
-                and (self.again or memory.last_mentioned > said)
-                and self._says(memory, claim, nearby)
-            ):
+            if not memory.is_believed or memory.scope not in seen_scopes or memory.id == replacing:
+                continue
+            is_no_older = self.again or memory.last_mentioned > said
+            if is_no_older and self._says(memory, claim, nearby):
                 raise RejectedError(marked("{id} is about the same thing, and is no older", id=memory.id))
 
     def _says(self, memory: Memory, claim: Claim, nearby: set[str]) -> bool:
+        """Tell whether a memory says what a claim does."""
         share = _share(memory.text, claim.text)
         if min(share, _share(claim.text, memory.text)) >= ALIKE:
             return True
         return share >= ALIKE_NEARBY and not nearby.isdisjoint(source_ids(self._store, memory))
 
     def _exchange(self, message: Message) -> Sequence[Message]:
-        """The user's message and the replies to it, which often say the same in other words."""
-        first, last = max(message.number - EXCHANGE_REACH, 1), message.number + EXCHANGE_REACH
+        """Read the user's message and the replies to it, which often say the same in other words."""
+        first = max(message.number - EXCHANGE_REACH, 1)
+        last = message.number + EXCHANGE_REACH
         around = transcripts.read(self._store, message.owner, first, last)
         starts = [each.number for each in around if each.role == USER]
         first = max((number for number in starts if number <= message.number), default=first)
@@ -133,18 +171,24 @@ class LaterChanges:
         return [each for each in around if first <= each.number <= last]
 
     @cached_property
-    def _traces(self) -> dict[str, FirstWording]:
+    def _first_wordings(self) -> dict[str, FirstWording]:
         return first_wordings.read(self._store)
 
     def _removed(self, since: datetime) -> Iterator[FirstWording]:
+        """Give the first wording of each memory that is deleted or reworded, or has ended since then."""
         present = {memory.id for memory in self._memories}
-        yield from (trace for name, trace in self._traces.items() if name not in present)
+        for memory_id, wording in self._first_wordings.items():
+            if memory_id not in present:
+                yield wording
         for memory in self._memories:
-            if memory.reworded or (not memory.is_believed and (memory.status_changed or since) >= since):
-                yield self._traces.get(memory.id) or FirstWording(
-                    memory.text, tuple(source_ids(self._store, memory))
-                )
+            has_ended_since = not memory.is_believed and (memory.status_changed or since) >= since
+            if not (memory.reworded or has_ended_since):
+                continue
+            if memory.id in self._first_wordings:
+                yield self._first_wordings[memory.id]
+            else:
+                yield FirstWording(memory.text, tuple(source_ids(self._store, memory)))
 
     def properties_for(self, message: Message) -> Values:
-        """Of a memory that rests on it."""
+        """Make the further properties of a memory that rests on this message."""
         return {"learned": self._store.now().date()} if self.is_old(message) else {}

@@ -24,21 +24,17 @@ CUT_OFF = marked("cut off")
 REASONING_ONLY = marked("reasoning only")
 EMPTY = marked("empty reply")
 BAD_JSON = marked("bad JSON")
-MODEL_ERROR, INTERRUPTED, OVER_BUDGET = (
-    marked("model error"),
-    marked("interrupted"),
-    marked("daily token cap"),
-)
+MODEL_ERROR = marked("model error")
+INTERRUPTED = marked("interrupted")
+OVER_BUDGET = marked("daily token cap")
 TOO_LITTLE = marked("too little material")
 
 REFUSED = marked("refused for its content")
-NO_BALANCE, BAD_KEY, RATE_LIMIT, OUTAGE, NO_MODEL = (
-    marked("empty balance"),
-    marked("bad key"),
-    marked("rate limit"),
-    marked("outage"),
-    marked("no such model"),
-)
+NO_BALANCE = marked("empty balance")
+BAD_KEY = marked("bad key")
+RATE_LIMIT = marked("rate limit")
+OUTAGE = marked("outage")
+NO_MODEL = marked("no such model")
 MODEL_GONE = marked("the session's model is gone")
 PROVIDER_FAILURES = (NO_BALANCE, BAD_KEY, RATE_LIMIT, OUTAGE, NO_MODEL)
 NOT_THE_TEXTS_FAULT = (*PROVIDER_FAILURES, INTERRUPTED, OVER_BUDGET, MODEL_GONE)
@@ -47,6 +43,9 @@ REASONING_TOKENS = 24_000
 REASONING_TIME_FACTOR = 4
 PROBE_TOKENS = 200
 MAX_PROBES = 60
+
+# Some providers drop the opening tag. One inside the JSON is on a line with more.
+_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A.*^</think>", re.DOTALL | re.MULTILINE)
 
 Ending = Literal["stop", "max-tokens", "timeout", "error", "interrupted"]
 
@@ -87,10 +86,13 @@ Model = Callable[[Request], Reply]
 
 class CallFailedError(VaultmemError):
     def __init__(self, failure: str, detail: str = "") -> None:
-        super().__init__(
-            labelled(tr_stored(failure), tr_stored(shorten(detail, 200))) if detail else tr_stored(failure)
-        )
-        self.stored = f"{failure}: {shorten(detail, 200)}" if detail else failure
+        if detail:
+            short_detail = shorten(detail, 200)
+            super().__init__(labelled(tr_stored(failure), tr_stored(short_detail)))
+            self.stored = f"{failure}: {short_detail}"
+        else:
+            super().__init__(tr_stored(failure))
+            self.stored = failure
         self.failure = failure
         self.detail = detail
 
@@ -114,6 +116,7 @@ def memory_line(memory: Memory, *, dated: bool = False) -> Line:
 
 
 def is_refused(memory: Memory, refused: Mapping[str, str]) -> bool:
+    """Tell whether the provider has refused a memory in its present wording."""
     return memory.id in refused and refused[memory.id] == digest(memory.text)
 
 
@@ -124,7 +127,17 @@ class ModelClient:
         self._reasoning_models: set[Route] = set()
         self._substituted_on: dict[Route, date] = {}
         """A model that is gone is not asked for again that day, as long as its substitute answers."""
-        self.sessions_without_model: set[str] = set()
+        self._without_model: dict[str, Route] = {}
+        """The sessions whose model is gone, each with the worker settings under which that was found."""
+
+    @property
+    def sessions_without_model(self) -> set[str]:
+        """The ids of the sessions whose model is gone. Other worker settings give each another chance."""
+        configured = self._configured_route()
+        return {name for name, route in self._without_model.copy().items() if route == configured}
+
+    def _configured_route(self) -> Route:
+        return Route(self.store.settings.worker_provider, self.store.settings.worker_model)
 
     @property
     def is_over_budget(self) -> bool:
@@ -141,7 +154,10 @@ class ModelClient:
         parts: Mapping[str, Sequence[Line]],
         keys: tuple[str, ...],
     ) -> Answer:
-        """Each part is sent under its tag. Lines that the provider refuses are found, noted and left out."""
+        """Ask for an answer with these keys, sending each part under its tag.
+
+        Lines that the provider refuses are found, noted and left out.
+        """
         refused = health.refused(self.store.root)
         sent = {
             tag: [line for line in lines if refused.get(line.id) != line.version]
@@ -153,34 +169,43 @@ class ModelClient:
         try:
             return self._call(job, session, system, text, keys)
         except CallFailedError as error:
-            lines = [line for each in sent.values() for line in each]
-            if error.failure != REFUSED or not (found := self._refused_among(session, lines)):
+            if error.failure != REFUSED:
+                raise
+            found = self._refused_among(session, [line for lines in sent.values() for line in lines])
+            if not found:
                 raise
         with health.REFUSALS.changing(self.store.root) as refusals:
             refusals.refused |= {line.id: line.version for line in found}
         return self.ask(job, session, system, parts, keys)
 
     def _refused_among(self, session: NoteInfo | None, lines: list[Line]) -> list[Line]:
-        """By halving. A line counts only if it is refused by itself, since a refusal may be a fluke."""
-
-        def is_refused_alone(group: list[Line]) -> bool:
-            try:
-                text = "\n".join(line.text for line in group) or "."
-                self._call("probe", session, self.store.words["prompt"]["probe"], text, ())
-            except CallFailedError as error:
-                if error.failure in NOT_THE_TEXTS_FAULT:
-                    raise
-                return error.failure == REFUSED
-            return False
-
+        """Find the refused lines by halving. One counts only if refused by itself: a refusal may be a fluke."""
+        if self._is_probe_refused(session, []):
+            return []  # it refuses anything
         found: list[Line] = []
-        groups = [] if is_refused_alone([]) else [lines]
+        groups = [lines]
         for _ in range(MAX_PROBES):
-            if groups and is_refused_alone(group := groups.pop()):
+            if not groups:
+                break
+            group = groups.pop()
+            if not self._is_probe_refused(session, group):
+                continue
+            if len(group) == 1:
+                found += group
+            else:
                 half = len(group) // 2
-                groups += [group[half:], group[:half]] if half else []
-                found += [] if half else group
+                groups += [group[half:], group[:half]]
         return found
+
+    def _is_probe_refused(self, session: NoteInfo | None, lines: list[Line]) -> bool:
+        text = "\n".join(line.text for line in lines) or "."
+        try:
+            self._call("probe", session, self.store.words["prompt"]["probe"], text, ())
+        except CallFailedError as error:
+            if error.failure in NOT_THE_TEXTS_FAULT:
+                raise
+            return error.failure == REFUSED
+        return False
 
     def _call(
         self, job: str, session: NoteInfo | None, system: str, text: str, keys: tuple[str, ...]
@@ -192,14 +217,14 @@ class ModelClient:
         settings = self.store.settings
         used = Route(session.text("provider"), session.text("model")) if session else Route("", "")
         wanted = Route(settings.worker_provider or used.provider, settings.worker_model or used.model)
-        configured = Route(settings.worker_provider, settings.worker_model)
+        configured = self._configured_route()
         if not session or wanted == configured:
             return self._send(job, session, wanted, system, text, keys)
 
         today = self.store.now().date()
         substitute = Route(wanted.provider, settings.worker_model)
         is_substituted = self._substituted_on.get(wanted) == today
-        self.sessions_without_model.discard(session.id)
+        self._without_model.pop(session.id, None)
         cause = ""
         if not is_substituted:
             try:
@@ -217,7 +242,7 @@ class ModelClient:
                 if error.failure != NO_MODEL and (is_substituted or error.failure != MODEL_ERROR):
                     raise
             self._substituted_on.pop(wanted, None)
-        self.sessions_without_model.add(session.id)
+        self._without_model[session.id] = configured
         raise CallFailedError(MODEL_GONE, with_aside("/".join(wanted), cause))
 
     def _send(
@@ -230,15 +255,11 @@ class ModelClient:
             raise CallFailedError(
                 OVER_BUDGET, marked("{tokens} tokens are spent", tokens=f"{settings.daily_tokens:,}")
             )
-        tokens, seconds = settings.output_tokens if keys else PROBE_TOKENS, settings.timeout_seconds
-        # Reasoning counts against the reply's limit. Some models reason without being asked to.
-        if keys and (
-            settings.worker_effort.lower() not in ("", "off", "none") or route in self._reasoning_models
-        ):
-            tokens, seconds = tokens + REASONING_TOKENS, seconds * REASONING_TIME_FACTOR
+        tokens, seconds = self._limits(route, is_probe=not keys)
         request = Request(system, text, *route, settings.worker_effort, tokens, seconds)
         reply = self._model(request)
-        self._reasoning_models |= {route} if reply.reasoned else set()
+        if reply.reasoned:
+            self._reasoning_models.add(route)
         if settings.debug_log:
             log.info("%s of %s\n--- request\n%s\n--- reply\n%r", job, session and session.id, text, reply)
         try:
@@ -258,33 +279,44 @@ class ModelClient:
         health.note_call(self.store.root, self.store.now(), _cost(request, reply))
         return answer
 
+    def _limits(self, route: Route, *, is_probe: bool) -> tuple[int, float]:
+        """Give the tokens and the seconds that a reply may take. Reasoning counts against both."""
+        settings = self.store.settings
+        if is_probe:
+            return PROBE_TOKENS, settings.timeout_seconds
+        is_asked_to_reason = settings.worker_effort.lower() not in ("", "off", "none")
+        if is_asked_to_reason or route in self._reasoning_models:  # some reason without being asked to
+            return settings.output_tokens + REASONING_TOKENS, settings.timeout_seconds * REASONING_TIME_FACTOR
+        return settings.output_tokens, settings.timeout_seconds
+
 
 def _cost(request: Request, reply: Reply) -> int:
-    """Estimated if it was not reported, or only in part. A request that was turned away cost nothing."""
+    """Count a call's tokens, by estimate if they were not all reported. One that was turned away cost none."""
     if reply.tokens and reply.ending in ("stop", "max-tokens"):
         return reply.tokens
     written = estimate_tokens(reply.text) + reply.reasoning_characters // 2
     if reply.ending == "error" and reply.failure != MODEL_ERROR and not written:
         return reply.tokens
-    written = request.max_tokens if reply.ending == "max-tokens" else written
+    if reply.ending == "max-tokens":
+        written = request.max_tokens
     return max(reply.tokens, estimate_tokens(request.system + request.text) + written)
 
 
 def _answer_of(reply: Reply, keys: tuple[str, ...]) -> Answer:
-    if failure := {"timeout": TIMEOUT, "error": reply.failure, "interrupted": INTERRUPTED}.get(reply.ending):
+    """Take the answer from a reply, or raise `CallFailedError` with what is wrong with it."""
+    failure = {"timeout": TIMEOUT, "error": reply.failure, "interrupted": INTERRUPTED}.get(reply.ending)
+    if failure:
         raise CallFailedError(failure, reply.error)
     if not keys:
         return {}
-    # Some providers drop the opening tag. One inside the JSON is on a line with more.
-    text = re.sub(
-        r"\A\s*<think>.*?(?:</think>|\Z)|\A.*^</think>", "", reply.text, flags=re.DOTALL | re.MULTILINE
-    ).strip()
+    text = _THINKING.sub("", reply.text).strip()
     if not text and (reply.reasoned or reply.text.strip()):
         raise CallFailedError(REASONING_ONLY)
     if reply.ending == "max-tokens":
         raise CallFailedError(CUT_OFF, marked("the reply reached output_tokens"))
     if not text:
         raise CallFailedError(EMPTY)
-    if (answer := answer_in(text, keys)) is None:
+    answer = answer_in(text, keys)
+    if answer is None:
         raise CallFailedError(BAD_JSON)
     return answer

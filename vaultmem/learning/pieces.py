@@ -11,6 +11,7 @@ from vaultmem.learning.model import Line
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import ASSISTANT, FORGOTTEN, USER, Message
 from vaultmem.notes.store import NoteStore
+from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 from vaultmem.text import estimate_tokens
@@ -37,20 +38,28 @@ class Piece:
     """Those, as recorded, of which only an excerpt is read."""
 
     @property
+    def scope(self) -> str:
+        return self.messages[0].scope
+
+    @property
     def tokens(self) -> int:
         return sum(estimate_tokens(message.text) for message in self.messages)
 
     @property
     def span(self) -> str:
-        return f"{self.start.done + 1}-{self.end.done + bool(self.end.offset)}"
+        """The numbers of its first and last message, as `set_aside` lists them."""
+        last = self.end.done + 1 if self.end.offset else self.end.done
+        return f"{self.start.done + 1}-{last}"
 
 
 @dataclass(frozen=True, slots=True)
 class Backlog:
-    messages: int = 0
-    spoken_characters: int = 0
-    tokens: int = 0
-    has_both_sides: bool = False
+    """The size of what is unread in a session."""
+
+    spoken_characters: int
+    tokens: int
+    has_both_sides: bool
+    ends_with_reply: bool
 
 
 def cursor_of(session: NoteInfo) -> Cursor:
@@ -58,21 +67,27 @@ def cursor_of(session: NoteInfo) -> Cursor:
 
 
 def progress(cursor: Cursor) -> Values:
+    """Make the properties that keep a cursor in a session's note."""
     return {"learned_to": cursor.done, "learned_offset": cursor.offset or None}
 
 
 def set_aside(session: NoteInfo, key: str = "set_aside") -> list[tuple[int, int]]:
-    """The first and last numbers of each piece that kept failing, or (under `refused`) was refused."""
-    spans = (re.fullmatch(r"(\d+)-(\d+)", span) for span in session.items(key))
-    return [(int(span[1]), int(span[2])) for span in spans if span]
+    """List the first and last numbers of each span that kept failing, or (under `refused`) was refused."""
+    spans = []
+    for written in session.items(key):
+        match = re.fullmatch(r"(\d+)-(\d+)", written)
+        if match and 0 < int(match[1]) <= int(match[2]):
+            spans.append((int(match[1]), int(match[2])))
+    return spans
 
 
 def is_learned_unasked(session: NoteInfo) -> bool:
-    """Learning costs tokens, so it is not started on imported sessions until the person asks."""
+    """Tell whether a session was recorded live. History costs tokens only when the person asks."""
     return session.flag("learn")
 
 
 def is_learned(session: NoteInfo, number: int) -> bool:
+    """Tell whether a message has been read, and neither set aside nor refused."""
     skipped = [*set_aside(session), *set_aside(session, "refused")]
     return number <= cursor_of(session).done and not any(first <= number <= last for first, last in skipped)
 
@@ -81,19 +96,35 @@ def unread_count(store: NoteStore, session: NoteInfo) -> int:
     return max(transcripts.last_number(store, session.id) - cursor_of(session).done, 0)
 
 
+def not_wholly_read(store: NoteStore) -> list[NoteInfo]:
+    """List the sessions that have something unread or set aside. The list is shared: do not change it."""
+    return store.catalog.derived("session", _not_wholly_read)
+
+
+def _not_wholly_read(parts: list[NoteInfo]) -> list[NoteInfo]:
+    last_numbers: dict[str, int] = {}
+    for part in parts:
+        session_id = part.id or part.of
+        last_numbers[session_id] = max(last_numbers.get(session_id, 0), part.number("last"))
+    sessions = [part for part in parts if part.id and not part.problem]
+    found = [each for each in sessions if cursor_of(each).done < last_numbers[each.id] or set_aside(each)]
+    return sorted(found, key=lambda session: ids.number_of(session.id))
+
+
 def is_learnable(message: Message) -> bool:
     return message.role != FORGOTTEN and not message.is_own_output and bool(message.text.strip())
 
 
 def backlog_of(store: NoteStore, session: NoteInfo) -> Backlog:
-    count, done = unread_count(store, session), cursor_of(session).done
-    recorded = transcripts.read(store, session.id, done + 1, done + _MESSAGES_AT_ONCE) if count else []
+    done = cursor_of(session).done
+    recorded = transcripts.read(store, session.id, done + 1, done + _MESSAGES_AT_ONCE)
     unread = [message for message in recorded if is_learnable(message)]
+    roles = [message.role for message in unread]
     return Backlog(
-        count,
-        sum(len(message.text) for message in unread if message.is_spoken),
-        sum(estimate_tokens(message.text) for message in unread),
-        {USER, ASSISTANT} <= {message.role for message in unread},
+        spoken_characters=sum(len(message.text) for message in unread if message.is_spoken),
+        tokens=sum(estimate_tokens(message.text) for message in unread),
+        has_both_sides=USER in roles and ASSISTANT in roles,
+        ends_with_reply=roles[-1:] == [ASSISTANT],
     )
 
 
@@ -107,7 +138,8 @@ def next_piece(store: NoteStore, session_id: str, start: Cursor, last: int, char
         # A release that read messages whole may have stopped past the excerpt's end.
         is_begun = message.number == start.done + 1 and start.offset < len(message.text)
         offset = start.offset if is_begun else 0
-        text, room = message.text[offset:], max(characters - FRAME_CHARACTERS, 0)
+        text = message.text[offset:]
+        room = max(characters - FRAME_CHARACTERS, 0)
         if taken and (len(text) > room or message.scope != taken[0].scope):
             return Piece(start, Cursor(message.number - 1), taken, excerpted)
         taken.append(replace(message, text=text[:room]))
@@ -119,31 +151,45 @@ def next_piece(store: NoteStore, session_id: str, start: Cursor, last: int, char
     return Piece(start, Cursor(last), taken, excerpted)
 
 
+def covering(store: NoteStore, session_id: str, first: int, last: int) -> list[Piece]:
+    """Cut the messages from `first` to `last` into pieces."""
+    found = []
+    cursor = Cursor(first - 1)
+    while cursor.done < last:
+        piece = next_piece(store, session_id, cursor, last, store.settings.piece_characters)
+        found.append(piece)
+        cursor = piece.end
+    return found
+
+
 def messages_before(store: NoteStore, piece: Piece) -> list[Message]:
-    first, count = piece.messages[0], store.settings.earlier_messages
-    nearby = (
-        transcripts.read(store, first.owner, max(first.number - _MESSAGES_AT_ONCE, 1), first.number - 1)
-        if count
-        else []
-    )
+    """Give the ends of the last few messages that were spoken before a piece, in its scope."""
+    count = store.settings.earlier_messages
+    if not count:
+        return []
+    first = piece.messages[0]
+    nearby = transcripts.read(store, first.owner, max(first.number - _MESSAGES_AT_ONCE, 1), first.number - 1)
     spoken = [message for message in nearby if message.is_spoken and message.scope == first.scope]
     excerpts = [excerpt(store, message) for message in spoken[-count:]]
     return [replace(message, text=message.text[-EARLIER_CHARACTERS:]) for message in excerpts]
 
 
 def still_there(store: NoteStore, shown: Sequence[Message]) -> list[Message]:
-    """The person may have forgotten or deleted a message while the model was reading it, or its note been renamed."""
+    """Keep the messages that the vault still holds, with their present paths.
+
+    While the model was reading, the person may have forgotten or deleted one, or renamed its note.
+    """
     store.catalog.refresh({message.path for message in shown})
-    return [
-        replace(m, path=now.path)
-        for m in shown
-        for now in transcripts.read(store, m.owner, m.number, m.number)
-        if m.text in now.text or m.text in excerpt(store, now).text
-    ]
+    found = []
+    for message in shown:
+        for current in transcripts.read(store, message.owner, message.number, message.number):
+            if message.text in current.text or message.text in excerpt(store, current).text:
+                found.append(replace(message, path=current.path))
+    return found
 
 
 def as_lines(messages: Sequence[Message]) -> list[Line]:
-    """One JSON object each, so that no text can pass itself off as another message."""
+    """Write each message as one JSON object, so that no text can pass itself off as another message."""
     lines = []
     for message in messages:
         speaker = message.role if message.is_spoken else f"tool {message.role} ({message.name})"

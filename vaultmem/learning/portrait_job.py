@@ -39,7 +39,7 @@ class PortraitInput:
 
 
 def prepare(store: NoteStore, scope: str, host: str) -> PortraitInput | None:
-    """None if there is too little material."""
+    """Gather what the model is shown to review the portrait. None if there is too little material."""
     talk = transcripts.recent_talk(
         store, lambda other: other == scope, store.settings.portrait_messages, host
     )
@@ -69,11 +69,13 @@ def prepare(store: NoteStore, scope: str, host: str) -> PortraitInput | None:
 def save_claims(
     store: NoteStore, portrait_input: PortraitInput, answer: Mapping[str, Any], tally: Tally
 ) -> None:
-    """Inside the caller's change set. It can add anchors, and has no way to remove one."""
-    shown, session_scope = pieces.still_there(store, portrait_input.messages), portrait_input.scope
+    """Write the portrait and new anchors, inside the caller's change set. No anchor is ever removed here."""
+    shown = pieces.still_there(store, portrait_input.messages)
+    session_scope = portrait_input.scope
+    ended = portrait_input.ended
 
     def rewrite(claim: Claim) -> str:
-        name, ended = portrait.parts_in(store.settings, session_scope).get(claim.kind), portrait_input.ended
+        name = portrait.parts_in(store.settings, session_scope).get(claim.kind)
         grounds = [memory.link for memory in ended if memory.id == str(ids.numbered(claim.id))]
         links = grounds or evidence_for(claim, shown, (USER,)).links
         if claim.text:
@@ -84,22 +86,20 @@ def save_claims(
 
     def anchor(claim: Claim) -> None:
         require_text(claim, store.settings.memory_characters)
-        evidence, scope = (
-            evidence_for(claim, shown, (USER,)),
-            scope_for_claim(claim, session_scope, is_from_user=True),
-        )
+        evidence = evidence_for(claim, shown, (USER,))
+        scope = scope_for_claim(claim, session_scope, is_from_user=True)
         if tally.counts["anchors"] >= MAX_NEW_ANCHORS:
             raise RejectedError(marked("one call may add only {limit} anchors", limit=MAX_NEW_ANCHORS))
-        memory = lifecycle.same_text(
-            claim.text, memories.believed(store, scopes_seen_from(scope))
-        ) or memories.add(
-            store,
-            claim.text,
-            scope=scope,
-            sources=evidence.links,
-            origin=memories.LEARNED,
-            time=evidence.quoted.time,
-        )
+        memory = lifecycle.same_text(claim.text, memories.believed(store, scopes_seen_from(scope)))
+        if memory is None:
+            memory = memories.add(
+                store,
+                claim.text,
+                scope=scope,
+                sources=evidence.links,
+                origin=memories.LEARNED,
+                time=evidence.quoted.time,
+            )
         if memory.kind == "lesson":
             raise RejectedError(marked("a lesson may rest on what a tool printed, so only you can pin it"))
         if not memory.pinned and not lifecycle.was_unpinned(store, memory):

@@ -13,28 +13,39 @@ from vaultmem.notes.memories import KINDS
 Answer = dict[str, Any]
 
 _OPENING = re.compile(r"[{\[]")
+_CLOSING = re.compile(r"[}\]]")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
 def answer_in(text: str, keys: Collection[str]) -> Answer | None:
-    """The lists under these keys. An answer that is plainly empty gives {}, and anything unreadable None."""
+    """Find the lists under these keys. An answer that is plainly empty gives {}, and anything unreadable None."""
     values = list(_values_in(text))
-    if answer := _under_keys(values, keys):
+    answer = _under_keys(values, keys)
+    if answer:
         return answer
-    bare = _STRING.sub("", text)
-    # One missing brace loses nothing. More, and the reply stopped in the middle.
-    is_cut = len(_OPENING.findall(bare)) - len(re.findall(r"[}\]]", bare)) > 1
+    if _is_cut_off(text):
+        return None
     with suppress(ValueError, RecursionError):
-        repaired = None if is_cut else json_repair.loads(text)
-        if answer := _under_keys(repaired, keys) or _bare_memories(repaired):
+        repaired = json_repair.loads(text)
+        answer = _under_keys(repaired, keys) or _bare_memories(repaired)
+        if answer:
             return answer
-    is_empty = values and all(map(_is_empty, values)) and not any(f'"{key}"' in text for key in keys)
-    return {} if is_empty and not is_cut else None
+    names_a_key = any(f'"{key}"' in text for key in keys)
+    if values and all(map(_is_empty, values)) and not names_a_key:
+        return {}
+    return None
+
+
+def _is_cut_off(text: str) -> bool:
+    """Tell whether a reply stopped in the middle. One missing brace loses nothing."""
+    outside_strings = _STRING.sub("", text)
+    return len(_OPENING.findall(outside_strings)) - len(_CLOSING.findall(outside_strings)) > 1
 
 
 def _values_in(text: str) -> Iterator[Any]:
-    """Each stretch that is valid JSON as it stands."""
-    decoder, position = json.JSONDecoder(strict=False), 0
+    """Give each stretch that is valid JSON as it stands."""
+    decoder = json.JSONDecoder(strict=False)
+    position = 0
     while opening := _OPENING.search(text, position):
         try:
             value, position = decoder.raw_decode(text, opening.start())
@@ -44,29 +55,37 @@ def _values_in(text: str) -> Iterator[Any]:
 
 
 def _under_keys(value: Any, keys: Collection[str], depth: int = 4) -> Answer:
-    """Of several objects the later holds, as when a model first repeats the example, or corrects itself."""
+    """Collect what is under the keys, however it is wrapped.
+
+    Of several objects the later holds, as when a model first repeats the example, or corrects itself.
+    """
     if isinstance(value, str) and value.lstrip().startswith("{"):
         value = list(_values_in(value))
     if isinstance(value, dict):
-        if own := {str(key).lower(): each for key, each in value.items() if str(key).lower() in keys}:
+        lowered = {str(key).lower(): each for key, each in value.items()}
+        own = {key: each for key, each in lowered.items() if key in keys}
+        if own:
             return own
         value = list(value.values())
-    inner = (
-        [_under_keys(each, keys, depth - 1) for each in value] if isinstance(value, list) and depth else []
-    )
-    return {key: each for found in inner for key, each in found.items()}
+    answer: Answer = {}
+    if isinstance(value, list) and depth:
+        for each in value:
+            answer |= _under_keys(each, keys, depth - 1)
+    return answer
 
 
 def _bare_memories(value: Any) -> Answer:
+    """Make an answer of memories that come under no key."""
     items = value if isinstance(value, list) else [value]
-    are_memories = items and all(
-        isinstance(i, dict) and (i.get("kind") in KINDS or "keywords" in i) for i in items
-    )
-    return {"memories": items} if are_memories else {}
+    if items and all(map(_looks_like_a_memory, items)):
+        return {"memories": items}
+    return {}
+
+
+def _looks_like_a_memory(item: Any) -> bool:
+    return isinstance(item, dict) and (item.get("kind") in KINDS or "keywords" in item)
 
 
 def _is_empty(value: Any) -> bool:
-    return all(
-        isinstance(each, dict | list) and not each
-        for each in (value.values() if isinstance(value, dict) else value)
-    )
+    members = value.values() if isinstance(value, dict) else value
+    return all(member in ({}, []) for member in members)

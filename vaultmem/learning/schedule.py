@@ -1,74 +1,76 @@
-"""When a job is due."""
+"""The rules for when a session is to be learned from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from vaultmem.learning.pieces import Backlog
-from vaultmem.notes import times
+from vaultmem.learning import pieces
+from vaultmem.notes import transcripts
 from vaultmem.notes.observations import Observation
-from vaultmem.settings import Settings
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
 
 AHEAD_FACTOR = 4  # how much sooner messages are observed when a compaction is near
-MAX_BACKOFF = timedelta(hours=1)
-MAX_PROVIDER_BACKOFF = timedelta(minutes=5)  # a refused request costs nothing, and a top-up should show soon
-MAX_GONE_MODEL_BACKOFF = timedelta(days=1)
 NEW_OBSERVATIONS_TO_REFLECT_AGAIN = 3
 
 
-@dataclass(slots=True)
-class Backoff:
-    tolerated: int = 0
-    """Failures in a row that bring no pause."""
-    failures: int = 0
-    until: datetime | None = None
-
-    def allows(self, now: datetime) -> bool:
-        return self.until is None or now >= self.until
-
-    def fail(self, now: datetime, settings: Settings, longest: timedelta = MAX_BACKOFF) -> None:
-        self.failures += 1
-        if (doublings := self.failures - self.tolerated - 1) >= 0:
-            self.until = now + min(
-                timedelta(seconds=settings.retry_seconds * 2 ** min(doublings, 20)), longest
-            )
-
-    def succeed(self) -> None:
-        self.failures, self.until = 0, None
-
-
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Activity:
-    """What the queue knows about one session."""
+    """What a process knows of a session beyond its notes. The defaults leave everything to the notes."""
 
-    last_heard: datetime
-    next_look: datetime = times.UNKNOWN
-    """At whether the portrait is due, which means reading transcripts."""
-    is_mid_turn: bool = False
+    last_heard: datetime | None = None
+    is_mid_turn: bool | None = None
     is_wanted: bool = False
     """All of it is to be learned now: it was left from an earlier run, or a compaction is waiting."""
     is_under_pressure: bool = False
-    is_cap_checked: bool = False
-    """Since it was last heard from, the queue has looked whether the daily cap keeps it waiting."""
-    extracting: Backoff = field(default_factory=Backoff)
-    consolidating: Backoff = field(default_factory=Backoff)
-    """Apart, so that a model which fails at one job still does the other."""
+    may_change_portrait: bool = False
+    """Something was said or learned since the last look at the portrait, which means reading transcripts."""
+    is_cap_reported: bool = False
 
 
-def extraction_is_due(backlog: Backlog, activity: Activity, settings: Settings, now: datetime) -> bool:
-    if not backlog.messages or settings.extraction == "off":
+def quiet_time(store: NoteStore, session_id: str, activity: Activity) -> timedelta:
+    """Measure how long a session has been quiet. A clock that is set back does not make it wait."""
+    last_heard = activity.last_heard
+    if last_heard is None:
+        parts = transcripts.parts_of(store, session_id)
+        if not parts:
+            return timedelta.max
+        last_heard = parts[-1].view(transcripts.last_written)
+    return abs(store.writer.clock() - last_heard)
+
+
+def is_idle(store: NoteStore, session_id: str, activity: Activity) -> bool:
+    return quiet_time(store, session_id, activity) >= timedelta(minutes=store.settings.idle_minutes)
+
+
+def extraction_is_due(store: NoteStore, session: NoteInfo, activity: Activity) -> bool:
+    settings = store.settings
+    if settings.extraction == "off" or not pieces.unread_count(store, session):
         return False
-    quiet = (now - activity.last_heard).total_seconds()
-    enough = settings.observe_tokens / (AHEAD_FACTOR if activity.is_under_pressure else 1)
-    if activity.is_wanted or backlog.tokens >= enough or quiet >= settings.idle_minutes * 60:
+    if activity.is_wanted or is_idle(store, session.id, activity):
         return True
-    if activity.is_mid_turn or quiet < settings.debounce_seconds:
+
+    backlog = pieces.backlog_of(store, session)
+    enough_tokens: float = settings.observe_tokens
+    if activity.is_under_pressure:
+        enough_tokens /= AHEAD_FACTOR
+    if backlog.tokens >= enough_tokens:
+        return True
+
+    is_mid_turn = activity.is_mid_turn
+    if is_mid_turn is None:
+        is_mid_turn = not backlog.ends_with_reply
+    if is_mid_turn or quiet_time(store, session.id, activity).total_seconds() < settings.debounce_seconds:
         return False
     is_important = backlog.has_both_sides and backlog.spoken_characters >= settings.min_characters
     return is_important or settings.extraction == "every-turn"
 
 
 def has_more_to_reflect_on(found: Sequence[Observation]) -> bool:
-    """So that not every pause in a session costs a call."""
-    last = max((index for index, each in enumerate(found) if each.is_reflection), default=-1)
-    return len(found) - 1 - last >= (NEW_OBSERVATIONS_TO_REFLECT_AGAIN if last >= 0 else 1)
+    """Tell whether enough has been observed since the last reflection, so that not every pause costs a call."""
+    new_count = 0
+    for observation in reversed(found):
+        if observation.is_reflection:
+            return new_count >= NEW_OBSERVATIONS_TO_REFLECT_AGAIN
+        new_count += 1
+    return new_count > 0

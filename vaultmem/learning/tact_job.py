@@ -20,6 +20,7 @@ from vaultmem.translation import listed, marked
 
 KEYS = ("moods", "dropped", "withdrawn", "reactions")
 MAX_SUBJECT_CHARACTERS = 60
+RECENT_REACTIONS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,40 +31,48 @@ class Guesses:
 
 
 def guesses(store: NoteStore, messages: Sequence[Message]) -> Guesses | None:
-    """None where tact does not apply. A topic waits until the message that opened it is read."""
-    settings, last = store.settings, messages[-1]
-    if not scopes.is_personal(settings, last.scope) or not (settings.tact or settings.dropped_topics):
+    """Gather what the word lists have guessed from these messages. None where tact does not apply."""
+    settings = store.settings
+    scope = messages[-1].scope
+    if not scopes.is_personal(settings, scope) or not (settings.tact or settings.dropped_topics):
         return None
-    links, known = {message.link for message in messages}, moods.noted(store, last.scope)
-    items = [
-        item
-        for item in topics.unjudged(store, last.scope)
-        if links & set(item.sources[:1]) or item.awaits_rewording
-    ]
-    replies = [
-        e for e in ledger.of_kind(store, relation.REACTION)[-20:] if links & set(e.note.items("sources"))
-    ]
-    lines = [Line(item.id, f"{item.id} dropped? {one_line(item.text)}", digest(item.text)) for item in items]
-    lines += [
-        Line(
-            entry.id,
-            f"{entry.id} reaction? “{one_line(entry.fields.get('remark', ''))}” → “{one_line(entry.text)}”",
-        )
-        for entry in replies
-    ]
-    lines += [
-        Line(f"{message.id} mood", f"{message.id} {mood}?")
-        for message in messages
-        if message.role == USER and (mood := moods.of(message, known)) != moods.FINE
-    ]
-    return Guesses(items, replies, lines)
+    links = {message.link for message in messages}
+    lines = []
+
+    guessed_topics = []
+    for topic in topics.unjudged(store, scope):
+        is_opened_here = bool(links.intersection(topic.sources[:1]))  # else it waits for its own message
+        if is_opened_here or topic.awaits_rewording:
+            guessed_topics.append(topic)
+            lines.append(Line(topic.id, f"{topic.id} dropped? {one_line(topic.text)}", digest(topic.text)))
+
+    reactions = []
+    for entry in _recent_reactions(store):
+        if links.intersection(entry.note.items("sources")):
+            reactions.append(entry)
+            remark = one_line(entry.fields.get("remark", ""))
+            lines.append(Line(entry.id, f"{entry.id} reaction? “{remark}” → “{one_line(entry.text)}”"))
+
+    noted_moods = moods.noted(store, scope)
+    for message in messages:
+        mood = moods.of(message, noted_moods) if message.role == USER else moods.FINE
+        if mood != moods.FINE:
+            lines.append(Line(f"{message.id} mood", f"{message.id} {mood}?"))
+    return Guesses(guessed_topics, reactions, lines)
+
+
+def _recent_reactions(store: NoteStore) -> list[LedgerEntry]:
+    return ledger.of_kind(store, relation.REACTION)[-RECENT_REACTIONS:]
 
 
 class Judgement:
     """Writes the model's verdicts, inside the caller's change set."""
 
     def __init__(self, store: NoteStore, guessed: Guesses, messages: Sequence[Message], scope: str) -> None:
-        self._store, self._guessed, self._messages, self._scope = store, guessed, messages, scope
+        self._store = store
+        self._guessed = guessed
+        self._messages = messages
+        self._scope = scope
 
     def save(self, answer: Mapping[str, Any], tally: Tally) -> None:
         if self._store.settings.tact:
@@ -80,7 +89,8 @@ class Judgement:
         return [item for item in topics.unjudged(self._store, self._scope) if item.id in asked]
 
     def _mood(self, claim: Claim) -> str:
-        store, message = self._store, evidence_for(claim, self._messages, (USER,)).quoted
+        store = self._store
+        message = evidence_for(claim, self._messages, (USER,)).quoted
         if claim.kind not in moods.MOODS:
             raise RejectedError(marked("a mood is one of {moods}", moods=listed(moods.MOODS)))
         if claim.kind != moods.of(message, moods.noted(store, self._scope)):
@@ -92,12 +102,9 @@ class Judgement:
         return "judgements"
 
     def _reaction(self, claim: Claim) -> str:
-        current = {entry.id: entry for entry in ledger.of_kind(self._store, relation.REACTION)[-20:]}
-        named = [
-            current[e.id]
-            for e in self._guessed.reactions
-            if e.id == str(ids.numbered(claim.id)) and e.id in current
-        ]
+        wanted = str(ids.numbered(claim.id))
+        shown = {entry.id for entry in self._guessed.reactions}
+        named = [entry for entry in _recent_reactions(self._store) if entry.id == wanted and wanted in shown]
         if not named or claim.kind not in relation.MANNERS:
             raise RejectedError(marked("it names no reaction that was shown, or no manner"))
         is_excused = claim.kind == relation.DISMISSED and moods.last_despair(
@@ -113,22 +120,31 @@ class Judgement:
                 lifecycle.close(self._store, item, marked("it was no dropped topic"))
         return "judgements"
 
+    def _topics_opened_by(self, message: Message) -> list[Memory]:
+        """List the current topics that a message opened. Raises `RejectedError` if all have been closed."""
+        dropped = [memory for memory in memories.everything(self._store) if memory.is_dropped_topic]
+        opened = [topic for topic in dropped if message.link in topic.sources[:1]]
+        current = [topic for topic in opened if topic.is_current]
+        if opened and not current:
+            raise RejectedError(marked("the user has come back to it since"))
+        return current
+
     def _confirm(self, claim: Claim) -> str:
+        """Write a dropped topic under the subject that the model names, in place of the guess."""
         store = self._store
         require_text(claim, MAX_SUBJECT_CHARACTERS)
-        if guessed := [item for item in self._unjudged() if item.id == str(ids.numbered(claim.id))]:
-            links, time = list(guessed[0].sources), guessed[0].created
+        guessed = [item for item in self._unjudged() if item.id == str(ids.numbered(claim.id))]
+        if guessed:
+            links = list(guessed[0].sources)
+            time = guessed[0].created
             is_despair = guessed[0].awaits_rewording and signals.is_despair(guessed[0].text)
         else:
             said = evidence_for(claim, self._messages, (USER,)).quoted
             before = [m.link for m in self._messages if m.role == USER and m.number < said.number]
-            links, time, is_despair = [said.link, *before[-1:]], said.time, False
-            opened = [
-                m for m in memories.everything(store) if m.is_dropped_topic and said.link in m.sources[:1]
-            ]
-            if opened and not any(item.is_current for item in opened):
-                raise RejectedError(marked("the user has come back to it since"))
-            guessed = [item for item in opened if item.is_current]
+            links = [said.link, *before[-1:]]
+            time = said.time
+            is_despair = False
+            guessed = self._topics_opened_by(said)
         despair = moods.last_despair(store, self._scope, time)
         if is_despair or (despair and despair.time <= time):
             raise RejectedError(marked("despair is never a dropped topic"))

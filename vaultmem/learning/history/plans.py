@@ -29,28 +29,29 @@ def _oldest_first(sessions: Iterable[NoteInfo]) -> list[str]:
 
 
 def waiting(store: NoteStore, host_name: str | None = None) -> list[NoteInfo]:
-    """Imported and backfilled sessions that are not wholly learned from."""
-    earlier = (each for each in transcripts.sessions(store, host_name) if not pieces.is_learned_unasked(each))
-    return [each for each in earlier if pieces.unread_count(store, each) or pieces.set_aside(each)]
+    """List the history that is not wholly learned from. It is not due until the person starts a run."""
+    history = [each for each in pieces.not_wholly_read(store) if not pieces.is_learned_unasked(each)]
+    return [session for session in history if host_name in (None, transcripts.host_of(session))]
 
 
 def first_reading(store: NoteStore, host_name: str | None = None) -> Plan:
+    """Plan to read the history that is waiting."""
     return Plan(_oldest_first(waiting(store, host_name)), again=False)
 
 
 def second_reading(store: NoteStore, session_id: str = "") -> Plan:
-    """Of one session, or of all that have been learned from."""
+    """Plan to read one session again, or all that have been learned from."""
     sessions = [transcripts.get(store, session_id)] if session_id else transcripts.sessions(store)
     read = [session for session in sessions if pieces.cursor_of(session).done]
-    return (
-        Plan(_oldest_first(read), again=True)
-        if read or not session_id
-        else Plan([sessions[0].id], again=False)
-    )
+    if session_id and not read:
+        return Plan([sessions[0].id], again=False)
+    return Plan(_oldest_first(read), again=True)
 
 
 def cost_of(store: NoteStore, plan: Plan) -> Cost:
-    tokens = calls = 0
+    """Estimate what a plan would cost."""
+    tokens = 0
+    calls = 0
     for session_id in plan.sessions:
         session = store.catalog.holding(session_id)[0]
         said = transcripts.read(store, session_id)

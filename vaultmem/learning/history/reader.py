@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from filelock import FileLock, Timeout
-
 from vaultmem.errors import NotFoundError, StorageError
 from vaultmem.learning import extraction, pieces
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.history import runs
 from vaultmem.learning.history.runs import Earlier, Run
-from vaultmem.learning.jobs import Jobs
-from vaultmem.learning.model import MODEL_GONE, NOT_THE_TEXTS_FAULT, CallFailedError, ModelClient
+from vaultmem.learning.jobs import Jobs, Mode
+from vaultmem.learning.model import MODEL_GONE, CallFailedError, ModelClient
 from vaultmem.learning.pieces import Cursor
+from vaultmem.learning.retries import Attempt, may_be_the_texts_fault
 from vaultmem.notes import memories, observations
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, record_mark
@@ -23,37 +22,30 @@ class _UndoneError(Exception):
     """The run was undone while the model was answering."""
 
 
+def is_due(store: NoteStore) -> bool:
+    """Tell whether a run is under way and has tokens left today."""
+    return _current_run(store) is not None and not runs.is_capped(store)
+
+
+def _current_run(store: NoteStore) -> Run | None:
+    run = runs.read(store).last
+    if run is None or run.is_stopped or run.is_finished:
+        return None
+    return run
+
+
 class HistoryReader:
     def __init__(self, client: ModelClient) -> None:
         self._store = client.store
         self._jobs = Jobs(client, self._save)
         self._run_name = ""
-        self._idle_since: tuple[int, int] | None = None
 
-    @property
-    def has_work(self) -> bool:
-        """Asked on every tick, so the runs are read only when their file has changed."""
-        try:
-            stat = runs.file_of(self._store).stat()
-        except OSError:
-            return False
-        if (stamp := (stat.st_mtime_ns, stat.st_size)) == self._idle_since:
-            return False
-        if not self._current():
-            self._idle_since = stamp
-            return False
-        return not runs.is_capped(self._store)
-
-    def _current(self) -> Run | None:
-        run = runs.read(self._store).last
-        return run if run and not (run.is_stopped or run.is_finished) else None
-
-    def step(self) -> None:
-        """One piece. Another process of the same vault may be at it already."""
-        lock = FileLock(runs.file_of(self._store).with_suffix(".lock"), timeout=0)
-        with suppress(Timeout, _UndoneError), lock:
-            while (run := self._current()) and not self._read_on(run):
-                pass
+    def step(self, attempt: Attempt) -> None:
+        """Read one piece, passing over the sessions that have nothing left."""
+        with suppress(_UndoneError):
+            while run := _current_run(self._store):
+                if self._read_on(run, attempt):
+                    return
 
     @contextmanager
     def _changing_run(self) -> Iterator[Run]:
@@ -62,34 +54,38 @@ class HistoryReader:
                 raise _UndoneError
             yield run
 
-    def _read_on(self, run: Run) -> bool:
-        """Returns whether the session that is next had anything left to read."""
-        self._run_name, name = run.name, run.plan.sessions[run.done]
+    def _read_on(self, run: Run, attempt: Attempt) -> bool:
+        """Read a piece of the run's next session. Returns whether it had anything left to read."""
+        self._run_name = run.name
         try:
-            session = self._store.find(name)
+            session = self._store.find(run.plan.sessions[run.done])
         except (NotFoundError, StorageError):  # deleted, forgotten or damaged meanwhile
             self._finish_session(run)
             return False
         try:
-            return self._read_again(run, session) if run.plan.again else self._read_first(run, session)
+            if run.plan.again:
+                return self._read_again(run, session, attempt)
+            return self._read_first(run, session, attempt)
         except CallFailedError as error:
             if error.failure != MODEL_GONE:
                 raise
         self._finish_session(run, without_model=session.id)
         return True
 
-    def _read_first(self, run: Run, session: NoteInfo) -> bool:
-        store, was_set_aside = self._store, pieces.set_aside(session)
+    def _read_first(self, run: Run, session: NoteInfo, attempt: Attempt) -> bool:
+        store = self._store
+        was_set_aside = pieces.set_aside(session)
         if session.id not in run.starts:
             with self._changing_run() as current:
                 current.starts[session.id] = pieces.cursor_of(session)
-        if has_unread := bool(pieces.unread_count(store, session)):
-            self._jobs.extract(session.id)
+        has_unread = bool(pieces.unread_count(store, session))
+        if has_unread:
+            self._jobs.extract(session.id, Mode.UNREAD, attempt)
         elif was_set_aside:
             try:
-                self._jobs.retry_set_aside(session.id)
+                self._jobs.extract(session.id, Mode.SET_ASIDE, attempt)
             except CallFailedError as error:
-                if error.failure in NOT_THE_TEXTS_FAULT:
+                if not may_be_the_texts_fault(error):
                     raise
                 self._finish_session(run, skipped=len(was_set_aside))
                 return True
@@ -98,15 +94,17 @@ class HistoryReader:
             self._finish_session(run)
         return has_unread or bool(was_set_aside)
 
-    def _read_again(self, run: Run, session: NoteInfo) -> bool:
+    def _read_again(self, run: Run, session: NoteInfo, attempt: Attempt) -> bool:
         last = pieces.cursor_of(session).done
         if run.cursor.done >= last:
             self._finish_session(run)
             return False
-        end, was_skipped = self._jobs.extract_again(session.id, run.cursor)
+        extracted = self._jobs.extract(session.id, Mode.AGAIN, attempt, run.cursor)
         with self._changing_run() as current:
-            current.cursor, current.skipped = end, current.skipped + was_skipped
-        if end.done >= last:
+            current.cursor = extracted.end
+            if extracted.is_skipped:
+                current.skipped += 1
+        if extracted.end.done >= last:
             self._finish_session(run)
         return True
 

@@ -1,0 +1,85 @@
+"""The work that calls a model and that no conversation is waiting for."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Self
+
+from vaultmem.learning import keywords
+from vaultmem.learning.due.work import Process, Timing, Work
+from vaultmem.learning.history import reader
+from vaultmem.learning.model import ModelClient
+from vaultmem.learning.retries import Attempt
+from vaultmem.memory.caller import scopes_seen_from
+from vaultmem.notes import transcripts
+from vaultmem.notes.machines import Machines
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.storage.catalog import NoteInfo
+
+KEYWORDS_PAUSE = timedelta(seconds=30)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddKeywords(Work):
+    """Give keywords to some memories of one scope."""
+
+    timing = Timing.BETWEEN_TURNS
+    look_every = timedelta(seconds=1)
+
+    memories: tuple[Memory, ...]
+    session: NoteInfo | None
+    """Whose provider is asked: one that has been shown memories of this scope."""
+
+    @classmethod
+    def find(cls, store: NoteStore, process: Process) -> Iterator[Self]:
+        if store.settings.extraction == "off":
+            return
+        machines = Machines(store)
+        groups: dict[tuple[str, bool], list[Memory]] = {}
+        for memory in keywords.ready(store):
+            groups.setdefault((memory.scope, machines.is_kept_here(memory.note)), []).append(memory)
+        for (scope, is_ours), group in groups.items():
+            session = _session_that_sees(store, scope, process)
+            if session or scope == GLOBAL:
+                yield cls(
+                    memories=tuple(group[: keywords.AT_ONCE]),
+                    session=session,
+                    host=transcripts.host_of(session) if session else "",
+                    is_for_this_machine=is_ours,
+                )
+
+    def run(self, client: ModelClient, attempt: Attempt) -> Counter[str]:
+        keywords.add(client, self.session, self.memories)
+        return Counter()
+
+    @property
+    def pause_afterwards(self) -> timedelta:
+        """Wait after a call that was not full, so that a turn does not cost two calls."""
+        return timedelta() if len(self.memories) == keywords.AT_ONCE else KEYWORDS_PAUSE
+
+
+def _session_that_sees(store: NoteStore, scope: str, process: Process) -> NoteInfo | None:
+    """Find the newest session that sees a scope and has a model, of the process's host if it has one."""
+    for session in reversed(transcripts.sessions(store, process.host or None)):
+        has_model = session.id not in process.sessions_without_model
+        if has_model and scope in scopes_seen_from(note_scope(session)):
+            return session
+    return None
+
+
+class ReadHistory(Work):
+    """Read the next piece of the run that the person has started on this machine."""
+
+    timing = Timing.BETWEEN_TURNS
+
+    @classmethod
+    def find(cls, store: NoteStore, process: Process) -> Iterator[Self]:
+        if reader.is_due(store):
+            yield cls()
+
+    def run(self, client: ModelClient, attempt: Attempt) -> Counter[str]:
+        reader.HistoryReader(client).step(attempt)
+        return Counter()
