@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from vaultmem.forgetting.phrases import Phrases, Span
+from vaultmem.notes.phrases import Phrases, Span
 from vaultmem.notes import fields, observations
 from vaultmem.notes.parts import messages_in
 from vaultmem.notes.store import NoteStore

@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from vaultmem.forgetting.phrases import replaced
+from vaultmem.notes.phrases import replaced
 from vaultmem.forgetting.planning import Plan, free_properties
 from vaultmem.notes import fields, messages, records, session_header, times
 from vaultmem.notes.callouts import find_callouts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vaultmem.forgetting.phrases import Phrases, distinctive_words, replaced
+from vaultmem.notes.phrases import Phrases, distinctive_words, replaced
 from vaultmem.forgetting.planning import Plan
 from vaultmem.notes import fields, observations
 from vaultmem.notes.parts import messages_in

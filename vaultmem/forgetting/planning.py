@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.forgetting import credentials
-from vaultmem.forgetting.phrases import Phrases, Span
+from vaultmem.notes.phrases import Phrases, Span
 from vaultmem.notes import (
     archive,
     fields,

@@ -22,7 +22,8 @@ from vaultmem.storage.links import Link, stem, wikilink
 from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.parsing import Scalar, parse_note
 from vaultmem.storage.root import within
-from vaultmem.sync import repairs, versions
+from vaultmem.notes import versions
+from vaultmem.sync import repairs
 from vaultmem.translation import listed, tr
 
 CAUSE = "merge"
