@@ -12,6 +12,7 @@ from tests.support.machines import CONFLICT_NAMES, History, Pair
 from vaultmem import NotFoundError
 from vaultmem.maintenance import doctor
 from vaultmem.notes import memories
+from vaultmem.storage.links import wikilink
 
 ALLERGY = "I am allergic to peanuts."
 
@@ -204,3 +205,15 @@ def merged_with_newer(pair, record, newer):
     with pair.a.running() as vm:
         vm.remember("Anything else.")
         yield vm
+
+
+def test_a_link_that_could_mean_either_twin_is_listed_and_not_guessed(pair, caplog):
+    collide(pair)
+    with pair.a.running():
+        store = pair.a.engine.store
+        (session,) = pair.a.vault.rglob("S-001 hi.md")
+        link = wikilink(session.relative_to(pair.a.vault).as_posix(), "m3")
+        path = memories.add(store, "Looked at the garden pond.", sources=[link]).note.path
+        doctor.fix(store, pair.a.engine.index)
+        assert not store.catalog.doubled() and store.catalog.at(path).items("sources") == [link]
+    assert caplog.messages == [f"Links in {path} could mean S-001 or S-002. Check them in Obsidian."]
