@@ -88,7 +88,7 @@ def test_catching_up_does_not_bring_it_back(host, chat, run, vault, engine, targ
     chat.hear(f"I am hiding in {SECRET} until June").tool(
         "vault_remember", text=f"The user is in {SECRET} now."
     )
-    chat.add("result", "x" * 3000 + SECRET, "search")
+    chat.add("result", "x" * 3000 + f" {SECRET}", "search")
     chat.answer().say("bees")
     chat.add("assistant", f"Not yet recorded: the user is in {SECRET} now.")
 

@@ -15,7 +15,7 @@ from vaultmem.forgetting import execution
 from vaultmem.maintenance import doctor
 from vaultmem.memory import lifecycle
 from vaultmem.notes import archive, memories
-from vaultmem.notes.schema import NOTE_TYPES
+from vaultmem.notes.registry import NOTE_TYPES
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
 

@@ -1,14 +1,16 @@
 """The archive: a batch for each compaction, its cards, and beside each card the original that it stands for."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.notes import fields, numbering, times
+from vaultmem.notes import fields, numbering, times, transcripts
 from vaultmem.notes.messages import Message
-from vaultmem.notes.parts import PartWriter, cleaned, messages_in
+from vaultmem.notes.parts import PartRules, PartWriter, cleaned, fragments_in, messages_in
+from vaultmem.notes.rules import Contents, Loss, NoteRules
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage import ids
@@ -230,3 +232,54 @@ def _write_card(
         sources=draft.sources,
     )
     return store.create(change, folder, note_name(card_id, title), properties, body)
+
+
+class _SummaryRules(NoteRules):
+    """A card or a batch loses its whole summary, which may say the forgotten thing in other words."""
+
+    body_is_summary = True
+
+    def contents(self, store: NoteStore, note: NoteInfo) -> Contents:
+        """List all that is below it, and the messages of the transcript that its originals copy."""
+        notes = notes_of(store, note)
+        keys: set[str] = set()
+        for part in notes:
+            if part.type == "original":
+                keys.update(piece.key for piece in fragments_in(store, part))
+        copied = [message for message in transcripts.read(store, note.text("session")) if message.key in keys]
+        return Contents(notes, copied, sorted(keys))
+
+    def without_summary(self) -> Values:
+        return {"title": None, "keywords": None, "by": None}
+
+    def stale_summaries(self, store: NoteStore, loss: Loss) -> list[NoteInfo]:
+        if loss.only_cuts:
+            return []
+        return [note for note in _stale_cards_and_batches(store, loss) if note.type == self.name]
+
+
+def _stale_cards_and_batches(store: NoteStore, loss: Loss) -> list[NoteInfo]:
+    """List the touched cards, and the later summaries of the host's, which carry on what those held."""
+    stale = []
+    first_touched: dict[str, int] = {}  # the number of a batch, by session
+    for card in store.readable("card"):
+        batch_number = ids.number_of(card.text("batch"))
+        summary = f"{card.text('title')}\n{fields.without_links(card.body)}"
+        if card.id in loss.touched or loss.phrases.are_in(summary):
+            first_touched.setdefault(card.text("session") or card.text("batch"), batch_number)
+            stale.append(card)
+        elif card.text("by") == "host" and first_touched.get(card.text("session"), math.inf) <= batch_number:
+            stale.append(card)
+    for batch in store.readable("batch"):
+        if first_touched.get(batch.text("session") or batch.id, math.inf) <= ids.number_of(batch.id):
+            stale.append(batch)
+    return stale
+
+
+class _OriginalRules(PartRules):
+    copies_messages = True
+
+
+CARD_RULES = _SummaryRules("card")
+BATCH_RULES = _SummaryRules("batch")
+ORIGINAL_RULES = _OriginalRules("original")

@@ -77,6 +77,11 @@ def read_fields(body: str) -> dict[str, str]:
     return {key: read_text(source) for key, source in sources.items()}
 
 
+def named_fields(body: str) -> list[str]:
+    """List the texts of the fields that have a heading."""
+    return [text for key, text in read_fields(body).items() if key != LEAD]
+
+
 def replace_fields(body: str, changes: Mapping[str, str], headings: Mapping[str, str]) -> str:
     """Replace or add these fields' sections, and leave the others as they are."""
     remaining = dict(changes)

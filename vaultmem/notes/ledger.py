@@ -6,6 +6,7 @@ from datetime import datetime
 
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, numbering, times
+from vaultmem.notes.rules import NoteRules, Statement
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
 from vaultmem.storage.catalog import NoteInfo
@@ -18,6 +19,11 @@ MAX_FIELD_CHARACTERS = 10_000
 
 REPLACEMENTS = ("correction", "update")
 """The kinds that log one memory taking another's place. An update is progress on a to-do."""
+
+MENTION = "mention"
+"""The kind that logs the repeating of a memory which another machine wrote."""
+PORTRAIT = "portrait"
+"""The kind that logs a change to the portrait."""
 
 _EVENT_FIELDS = ("judgement", "outcome", "lesson")
 FIELDS: dict[str, tuple[str, ...]] = {
@@ -157,3 +163,27 @@ def write(
         title = store.words["entry_names"][kind].format(text=store.clean(subject)) if subject else text
         store.create(change, store.folder("ledger"), note_name(entry_id, title), properties, body)
         return get(store, entry_id)
+
+
+class _LedgerRules(NoteRules):
+    """An entry only loses the forgotten text. It goes whole with its evidence, or with what it is about."""
+
+    is_named_after_its_text = True
+
+    def statements(self, note: NoteInfo) -> list[Statement]:
+        entry = note.view(ledger_entry_in)
+        statement = Statement(
+            note,
+            note.id,
+            entry.text,
+            sources=note.items("sources"),
+            follows=note.items("follows"),
+            about=note.items("about"),
+            supports=note.items("about") if entry.kind == MENTION else (),
+            quotes_ids=entry.kind in REPLACEMENTS,
+            copied_text=entry.fields.get("after", "") if entry.kind == PORTRAIT else "",
+        )
+        return [statement]
+
+
+RULES = _LedgerRules("ledger")

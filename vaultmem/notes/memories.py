@@ -8,16 +8,18 @@ from functools import reduce
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
-from vaultmem.notes import fields, ledger, numbering, projects, times
+from vaultmem.notes import fields, ledger, numbering, projects, times, versions
 from vaultmem.notes.ledger import LedgerEntry
+from vaultmem.notes.rules import NoteRules, Statement
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
+from vaultmem.notes.versions import Merged
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import number_of
 from vaultmem.storage.inert import from_markdown
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
-from vaultmem.storage.parsing import Values
+from vaultmem.storage.parsing import Properties, Values
 from vaultmem.text import digest, inline, one_line, shorten, tidied
 from vaultmem.translation import listed, marked, tr
 
@@ -33,6 +35,7 @@ DORMANT = "dormant"
 SUPERSEDED = "superseded"
 DONE = "done"
 STATUSES = (ACTIVE, LASTING, DORMANT, SUPERSEDED, DONE)
+_BY_FINALITY = (DORMANT, ACTIVE, LASTING, DONE, SUPERSEDED)
 
 ASKED = "asked"
 LEARNED = "learned"
@@ -41,7 +44,7 @@ WRITTEN = "written"
 AUTOMATIC = "automatic"  # by a word list
 MAX_IMPORTED_CHARACTERS = 10_000
 MAX_KEYWORDS, MAX_KEYWORD_CHARACTERS = 40, 80
-MENTION = "mention"
+MENTION = ledger.MENTION
 KEYWORDS_CAUSE = "keywords"
 """Of the change sets that only add keywords. They are no edit, so undo looks past them."""
 
@@ -350,3 +353,45 @@ def update(store: NoteStore, memory: Memory, properties: Values) -> Memory:
         }
         change.edit(get(store, memory.id).note.path, local)
         return get(store, memory.id)
+
+
+class _MemoryRules(NoteRules):
+    """A memory goes whole if it holds the forgotten text, or rests only on what goes."""
+
+    naming_properties = ("about",)
+    can_be_duplicated = True
+
+    def statements(self, note: NoteInfo) -> list[Statement]:
+        text, _ = _text_in(note)
+        wordings = [fields.read_text(note.body)]
+        return [Statement(note, note.id, text, wordings, sources=note.items("sources"))]
+
+    def could_be_versions(self, store: NoteStore, one: NoteInfo, other: NoteInfo) -> bool:
+        return True  # the person may have reworded it altogether
+
+    def merge(self, store: NoteStore, newer: NoteInfo, older: NoteInfo) -> Merged:
+        """Take the person's wording. If they reworded both versions, set the older aside."""
+        if scrubbed := versions.scrubbed_version(newer, older):
+            return scrubbed
+        properties = self.merge_properties(newer, older)
+        newer_memory = memory_in(newer)
+        older_memory = memory_in(older)
+        if older_memory.reworded and not newer_memory.reworded:
+            return Merged(properties, older.body)
+        is_disputed = older_memory.reworded and tidied(newer_memory.text) != tidied(older_memory.text)
+        return Merged(properties, newer.body, older.body if is_disputed else "")
+
+    def merge_properties(self, newer: NoteInfo, older: NoteInfo) -> Properties:
+        """Take the more final status. Keep a pin, unless one side shows that it was taken off."""
+        both = (newer, older)
+        result = super().merge_properties(newer, older)
+        more_final = max(both, key=lambda note: _BY_FINALITY.index(memory_in(note).status))
+        result |= versions.properties_of(more_final, "status", "status_changed", "status_reason")
+        is_closed = result["status"] in (DONE, SUPERSEDED)
+        was_unpinned = any(note.text("pinned_by") and not note.flag("pinned") for note in both)
+        has_pin = any(note.flag("pinned") for note in both)
+        result["pinned"] = "true" if has_pin and not (is_closed or was_unpinned) else "false"
+        return result
+
+
+RULES = _MemoryRules("memory")

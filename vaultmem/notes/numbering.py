@@ -2,6 +2,7 @@
 
 import itertools
 
+from vaultmem.notes.rules import TemplateRules
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids, templates
 from vaultmem.storage.catalog import NoteInfo
@@ -9,6 +10,8 @@ from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.parsing import Values, render_note
 from vaultmem.storage.root import EVERYTHING
 from vaultmem.text import digest
+
+RULES = TemplateRules("counters")
 
 
 def own_blocks(store: NoteStore) -> list[int]:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import NotFoundError, StorageError
-from vaultmem.notes import fields, times
+from vaultmem.notes import fields, times, versions
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.parts import PART_BYTES
+from vaultmem.notes.rules import NoteRules, Statement, Text
 from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.notes.versions import Merged
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.inert import to_markdown
@@ -198,3 +200,33 @@ def _note_with_room(
     return store.create(
         change, store.folder("observations"), name, {**properties, **times.creation(time)}, body
     )
+
+
+class _ObservationRules(NoteRules):
+    """Each observation goes by itself, as a memory would. A merge keeps those of both versions."""
+
+    holds_blocks = True
+
+    def statements(self, note: NoteInfo) -> list[Statement]:
+        return [
+            Statement(note, each.id, each.text, wordings=[each.text], sources=each.sources)
+            for each in note.view(observations_in)
+        ]
+
+    def texts(self, store: NoteStore, note: NoteInfo) -> list[Text]:
+        return [Text(each.id, each.text) for each in note.view(observations_in)]
+
+    def free_text(self, store: NoteStore, note: NoteInfo) -> list[str]:
+        return fields.named_fields(note.body)
+
+    def merge(self, store: NoteStore, newer: NoteInfo, older: NoteInfo) -> Merged:
+        body = versions.merge_callouts(store, newer, older, _rank_in_a_merge)
+        return Merged(self.merge_properties(newer, older), body)
+
+
+def _rank_in_a_merge(callout: Callout) -> tuple[int, bool]:
+    """Rank the form that has lost more text first, and then the finished one."""
+    return versions.count_markers(callout.markdown), FINISHED in callout.facts
+
+
+RULES = _ObservationRules("observations")

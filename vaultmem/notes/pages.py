@@ -8,9 +8,11 @@ from contextlib import suppress
 from functools import cache
 
 from vaultmem.errors import StorageError
+from vaultmem.notes.rules import TemplateRules
 from vaultmem.notes.schema import OUR_PROPERTIES
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import edit_note, render_note
 from vaultmem.text import digest
 from vaultmem.translation import LANGUAGES
@@ -118,3 +120,16 @@ def written_in(project_page: str) -> str:
         if line.strip() not in _our_lines() and not re.fullmatch(rf"!\[.*(?:{views})\.base#.*[\])]\s*", line)
     )
     return re.sub(r"\n{3,}", "\n\n", "\n".join(theirs)).strip()
+
+
+class PageRules(TemplateRules):
+    """A page is our own wording throughout, so nothing is cut out of it."""
+
+    is_page = True
+
+    def free_text(self, store: NoteStore, note: NoteInfo) -> list[str]:
+        return []
+
+
+HOME_RULES = PageRules("home")
+COMPANION_RULES = PageRules("companion")

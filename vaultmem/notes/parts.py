@@ -9,10 +9,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from vaultmem.notes import times
-from vaultmem.notes.callouts import followed_by
-from vaultmem.notes.messages import Message, cut_into_pieces, find_blocks, join_pieces, render_block
+from vaultmem.notes import fields, times, versions
+from vaultmem.notes.callouts import Callout, find_callouts, followed_by
+from vaultmem.notes.messages import (
+    FORGOTTEN,
+    Message,
+    cut_into_pieces,
+    find_blocks,
+    join_pieces,
+    render_block,
+)
+from vaultmem.notes.rules import NoteRules, Text
 from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.notes.versions import Merged
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import stem, wikilink
@@ -114,3 +123,40 @@ class PartWriter:
             progress: Values = {"last": last.number, "last_key": last.key, "updated": updated}
             self._change.edit(self._current.path, progress, lambda body: followed_by(body, blocks))
             self._current, self._waiting = self._store.catalog.at(self._current.path), []
+
+
+class PartRules(NoteRules):
+    """A message loses the forgotten text, or becomes a marker. A merge keeps the messages of both versions."""
+
+    holds_messages = True
+
+    def texts(self, store: NoteStore, note: NoteInfo) -> list[Text]:
+        return [Text(message.id, message.text, message.key) for message in messages_in(store, [note])]
+
+    def free_text(self, store: NoteStore, note: NoteInfo) -> list[str]:
+        """List what the person has written between the messages."""
+        body = parse_note(store.writer.read(note.path)).body
+        between = ""
+        position = 0
+        for _, place in find_blocks(body, times.UNKNOWN):
+            between += body[position : place.start]
+            position = place.stop
+        return [fields.without_links(between + body[position:])]
+
+    def merge(self, store: NoteStore, newer: NoteInfo, older: NoteInfo) -> Merged | None:
+        """Keep every message. Two versions that have different messages under one number are not merged."""
+        newer_keys = _keys_by_block(newer)
+        for block, key in _keys_by_block(older).items():
+            if newer_keys.get(block, key) != key:
+                return None
+        body = versions.merge_callouts(store, newer, older, _rank_in_a_merge)
+        return Merged(self.merge_properties(newer, older), body)
+
+
+def _keys_by_block(part: NoteInfo) -> dict[str, list[str]]:
+    return {callout.block: callout.facts[3:4] for callout, _ in find_callouts(part.body)}
+
+
+def _rank_in_a_merge(callout: Callout) -> tuple[bool, int]:
+    """Rank the form of a message first of which more is forgotten."""
+    return FORGOTTEN in callout.facts, versions.count_markers(callout.markdown)

@@ -170,3 +170,13 @@ def likely_origin(store: NoteStore, path: str, scope: str) -> str:
         if is_near and not (note and note.items("roots")) and not any(map(os.path.exists, places)):
             likely.append((is_namesake, other))
     return max(likely)[1] if likely and os.path.exists(path) else ""
+
+
+class _ProjectRules(pages.PageRules):
+    """The person may write on a project's page."""
+
+    def free_text(self, store: NoteStore, note: NoteInfo) -> list[str]:
+        return [pages.written_in(note.body)]
+
+
+RULES = _ProjectRules(TYPE)

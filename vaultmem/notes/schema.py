@@ -5,22 +5,6 @@ FORMAT_VERSION = 1
 GLOBAL, COMPANION = "global", "companion"
 """The two scopes that are not a project's."""
 
-SINGLE_TYPES = ("settings", "counters", "home", "companion", "persona", "portrait", "forgotten")
-"""A vault has one note of each."""
-
-NOTE_TYPES = (
-    "memory",
-    "ledger",
-    "session",
-    "observations",
-    "batch",
-    "card",
-    "original",
-    "project",
-    "wording",
-    *SINGLE_TYPES,
-)
-
 _PROPERTIES = """
     about aliases archived batch by checksum created date directory dropped_topic event expires field first
     block changes former_scopes lasts machine paths records remotes roots judged manner mood settled

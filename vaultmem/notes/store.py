@@ -216,7 +216,11 @@ class NoteStore:
         return found[0] + (f".{old.message}" if old.message else "")
 
     def was_forgotten(self, record_id: str) -> bool:
-        return any(record_id in note.items("ids") for note in self.catalog.of_type("forgotten"))
+        return record_id in self.forgotten_ids
+
+    @property
+    def forgotten_ids(self) -> set[str]:
+        return self.catalog.derived("forgotten", _ids_in)
 
     def has_come_back(self, note: NoteInfo) -> bool:
         """It was forgotten, and a sync has brought another machine's copy."""
@@ -312,6 +316,10 @@ def identity(note_type: str, record_id: str, was: str = "") -> Values:
 def record_mark(note: NoteInfo) -> str:
     """With its time, since machines of the first release may have given one id to two records."""
     return f"{note.id} {times.created(note).timestamp():.0f}"
+
+
+def _ids_in(notes: list[NoteInfo]) -> set[str]:
+    return {name for note in notes for name in note.items("ids")}
 
 
 def _marks_in(notes: list[NoteInfo]) -> set[str]:

@@ -5,16 +5,18 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.notes import fields, forgotten, numbering, projects, times
-from vaultmem.notes.messages import USER, Message, find_blocks
-from vaultmem.notes.parts import PART_MESSAGES, PartWriter, cleaned, fragments_in, messages_in
+from vaultmem.notes import forgotten, numbering, projects, session_header, times, versions
+from vaultmem.notes.messages import USER, Message
+from vaultmem.notes.parts import PART_MESSAGES, PartRules, PartWriter, cleaned, fragments_in, messages_in
+from vaultmem.notes.rules import Contents, Loss
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
+from vaultmem.notes.versions import Merged
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.names import note_name
-from vaultmem.storage.parsing import Values, parse_note
+from vaultmem.storage.parsing import Properties, Values
 from vaultmem.translation import tr
 
 
@@ -117,19 +119,6 @@ def message(store: NoteStore, message_id: ids.NumberedId) -> Message:
     )
 
 
-def annotations_in(store: NoteStore, part: NoteInfo) -> str:
-    """What the person has written between the messages."""
-    body = parse_note(store.writer.read(part.path)).body
-    edges = [
-        0,
-        *(edge for _, place in find_blocks(body, times.UNKNOWN) for edge in (place.start, place.stop)),
-        len(body),
-    ]
-    return fields.without_links(
-        "".join(body[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    )
-
-
 def recorded_keys(store: NoteStore, source: str) -> set[str]:
     head = session_from(store, source)
     parts = parts_of(store, head.id) if head else []
@@ -198,3 +187,60 @@ def _describe_part(
     change.edit(parts[0].path, {"parts": part, "newest_part_starts": first.number})
     name = f"{session_id} {store.words['part'].format(part=part)}"
     return f"{folder}/{name}", {"vaultmem": "session", "of": session_id, "part": part}
+
+
+class _SessionRules(PartRules):
+    """A session's first note also has a title and a summary, which may retell any of its messages."""
+
+    def contents(self, store: NoteStore, note: NoteInfo) -> Contents:
+        return Contents(messages=read(store, note.id))
+
+    def stale_summaries(self, store: NoteStore, loss: Loss) -> list[NoteInfo]:
+        stale = []
+        for session in sessions(store):
+            title = session.text("title")
+            retold = f"{title}\n{session.text('summary')}".strip()
+            if not retold:
+                continue
+            if session.id in loss.touched or loss.phrases.are_in(retold) or loss.title_phrases.are_in(title):
+                stale.append(session)
+        return stale
+
+    def without_summary(self) -> Values:
+        return {"title": None, "summary": None, "has_forgotten": True}
+
+    def is_named_after_summary(self, note: NoteInfo, summarised: NoteInfo) -> bool:
+        return session_header.has_learned_name(note, summarised)
+
+    def after_erasing(self, store: NoteStore, change: ChangeSet) -> None:
+        """Renew the lists that repeat a session's observations, even in another machine's session."""
+        for session in store.readable("session"):
+            notes = [session, *store.catalog.belonging_to(session.id)]
+            if session.text("observations") and any(note.path in change.staged for note in notes):
+                session_header.refresh(store, change, session.id)
+
+    def merge_properties(self, newer: NoteInfo, older: NoteInfo) -> Properties:
+        """Take each mark of progress, with what belongs to it, from the version that got further."""
+        both = (newer, older)
+        result = super().merge_properties(newer, older)
+        recorded_further = max(both, key=lambda note: note.number("last"))
+        read_further = max(both, key=lambda note: (note.number("learned_to"), note.number("learned_offset")))
+        learned_further = max(both, key=lambda note: note.number("learned_to"))
+        result |= versions.properties_of(recorded_further, "last_key")
+        result |= versions.properties_of(read_further, "learned_offset")
+        result |= versions.properties_of(learned_further, *session_header.WORDS)
+        if newer.flag("has_forgotten") or older.flag("has_forgotten"):
+            for key in session_header.WORDS:
+                if newer.items(key) != older.items(key):  # either may retell what the other forgot
+                    result[key] = None
+        return result
+
+    def after_merging(
+        self, store: NoteStore, change: ChangeSet, merged: Merged, both: Sequence[NoteInfo]
+    ) -> None:
+        if not merged.properties.get("title"):
+            for version in both:
+                session_header.take_names_back(store, change, version)
+
+
+RULES = _SessionRules("session")

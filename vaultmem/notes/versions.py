@@ -1,29 +1,25 @@
-"""Making one note of two versions of it. There is no common ancestor to go by, and either machine may do it first,
-so the result depends only on the two versions.
+"""The ways of making one note of two versions. Each type of note picks from them in its rules.
+
+There is no common ancestor to go by, and either machine may merge first, so a result depends only on
+the two versions.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from vaultmem.companion import portrait
-from vaultmem.errors import InputError
-from vaultmem.memory.caller import MODEL
-from vaultmem.notes import fields, memories, messages, observations, session_header, times
+from vaultmem.notes import fields, times
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore, note_scope
-from vaultmem.settings import stored_name
 from vaultmem.storage import ids, templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Properties
 from vaultmem.text import tidied
-from vaultmem.translation import LANGUAGES as LANGUAGES
+from vaultmem.translation import LANGUAGES
 
 _GROWING = ("last", "learned_to", "parts", "newest_part_starts", "mentions", "format", *ids.SERIES.values())
 _LATEST = ("updated", "last_mentioned", "reviewed", "private_reviewed")
-_FATE = ("status", "status_changed", "status_reason")
-_STATUS_ORDER = (memories.DORMANT, memories.ACTIVE, memories.LASTING, memories.DONE, memories.SUPERSEDED)
 
 
 class Merged(NamedTuple):
@@ -33,153 +29,92 @@ class Merged(NamedTuple):
     """The older body, if it has words that the result lacks."""
 
 
-def merged(store: NoteStore, newer: NoteInfo, older: NoteInfo) -> Merged | None:
-    """Both have their bodies. None if they hold different messages under one number."""
-    properties = _properties(newer, older)
-    if newer.type in ("session", "original", "observations"):
-        body = _callouts(store, newer, older)
-        return None if body is None else Merged(properties, body)
-    if newer.type in ("persona", "portrait"):
-        return Merged(properties, *_sections(store, newer, older))
-    if newer.type in ("counters", "forgotten", "project", "home", "companion", "settings"):
-        return Merged(properties, _lines(newer.body, older.body))
-    ours, theirs = (tidied(fields.without_links(note.body)) for note in (newer, older))
-    if _has_marker(ours) != _has_marker(theirs):
-        scrubbed = newer if _has_marker(ours) else older
-        return Merged(scrubbed.properties, scrubbed.body)
-    if newer.type == "memory":
-        one, other = (memories.memory_in(note) for note in (newer, older))
-        is_disputed = one.reworded and other.reworded and tidied(one.text) != tidied(other.text)
-        body = older.body if other.reworded and not one.reworded else newer.body
-        return Merged(properties, body, older.body * is_disputed)
-    return (
-        Merged(properties, older.body)
-        if ours in theirs
-        else Merged(properties, newer.body, older.body * (theirs not in ours))
-    )
+def count_markers(text: str) -> int:
+    """Count the places where something was forgotten."""
+    return sum(text.count(templates.wording(language)["forgotten"]) for language in LANGUAGES)
 
 
-def _has_marker(text: str) -> bool:
-    return any(templates.wording(language)["forgotten"] in text for language in LANGUAGES)
-
-
-def _united(*lists: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(item for each in lists for item in each))
-
-
-def _properties(newer: NoteInfo, older: NoteInfo) -> Properties:
+def merge_properties(newer: NoteInfo, older: NoteInfo) -> Properties:
+    """Unite lists, and take the higher count, the later time and the more private scope. Else the newer wins."""
     result = older.properties | newer.properties
     for key in newer.properties.keys() & older.properties.keys():
         if isinstance(newer.properties[key], list) or isinstance(older.properties[key], list):
-            result[key] = _united(older.items(key), newer.items(key))
-        elif key in _GROWING:
-            result[key] = max(newer, older, key=lambda note: note.number(key)).properties[key]
+            result[key] = list(dict.fromkeys([*older.items(key), *newer.items(key)]))
+        elif key in _GROWING and older.number(key) > newer.number(key):
+            result[key] = older.properties[key]
         elif key in _LATEST:
-            result[key] = max(
-                newer, older, key=lambda note: times.time_of(note, key) or times.UNKNOWN
-            ).properties[key]
+            later = older if _time(older, key) > _time(newer, key) else newer
+            result[key] = later.properties[key]
         elif key == "machine":
             result[key] = min(newer.text(key), older.text(key))
         elif key == "scope" and COMPANION in (note_scope(newer), note_scope(older)):
             result[key] = COMPANION
-
-    def take(keys: Iterable[str], rank: Callable[[NoteInfo], Any]) -> None:
-        result.update({key: max(newer, older, key=rank).properties.get(key) for key in keys})
-
-    if newer.type == "memory":
-        take(_FATE, lambda note: _STATUS_ORDER.index(memories.memory_in(note).status))
-        # A pin is the safer guess, unless one side shows that it was taken off.
-        is_off = result["status"] in (memories.DONE, memories.SUPERSEDED)
-        is_off |= any(note.text("pinned_by") and not note.flag("pinned") for note in (newer, older))
-        result["pinned"] = str(not is_off and (newer.flag("pinned") or older.flag("pinned"))).lower()
-    elif newer.type == "session":
-        take(["last_key"], lambda note: note.number("last"))
-        take(["learned_offset"], lambda note: (note.number("learned_to"), note.number("learned_offset")))
-        take(session_header.WORDS, lambda note: note.number("learned_to"))
-        if newer.flag("has_forgotten") or older.flag(
-            "has_forgotten"
-        ):  # either may retell what the other forgot
-            result |= {key: None for key in session_header.WORDS if newer.items(key) != older.items(key)}
-    elif newer.type == "settings":
-        result |= _settings(newer, older)
     return result
 
 
-def _settings(newer: NoteInfo, older: NoteInfo) -> Properties:
-    """A setting that only one side has changed is as that side has it, even if it was reset or a list was shortened."""
-    result: Properties = {}
-    stamps = set(newer.items("changes")), set(older.items("changes"))
-    for name in {stamp.partition(" ")[0] for stamp in stamps[0] ^ stamps[1]}:
-        own, other = (
-            {each for each in side if each.startswith(f"{name} ")}
-            for side in (stamps[0] - stamps[1], stamps[1] - stamps[0])
-        )
-        key = stored_name(newer.properties | older.properties, name)
-        if not (own and other and any(isinstance(note.properties.get(key), list) for note in (newer, older))):
-            result[key] = (newer if _last_time(own) >= _last_time(other) else older).properties.get(key)
-    return result
+def _time(note: NoteInfo, key: str) -> datetime:
+    return times.time_of(note, key) or times.UNKNOWN
 
 
-def _last_time(stamps: set[str]) -> datetime:
-    try:
-        return max((times.parse_time(stamp.partition(" ")[2]) for stamp in stamps), default=times.UNKNOWN)
-    except InputError:
-        return times.UNKNOWN
+def properties_of(note: NoteInfo, *keys: str) -> Properties:
+    """Give these properties as one version has them, with None for one that it lacks."""
+    return {key: note.properties.get(key) for key in keys}
 
 
-def _lines(newer: str, older: str) -> str:
+def scrubbed_version(newer: NoteInfo, older: NoteInfo) -> Merged | None:
+    """Give the version in which something was forgotten, if that is so of only one. It wins whole."""
+    scrubbed = [note for note in (newer, older) if count_markers(fields.without_links(note.body))]
+    if len(scrubbed) != 1:
+        return None
+    return Merged(scrubbed[0].properties, scrubbed[0].body)
+
+
+def merge_text(properties: Properties, newer: NoteInfo, older: NoteInfo) -> Merged:
+    """Take the body that contains the other. If neither does, take the newer and set the older aside."""
+    newer_text = tidied(fields.without_links(newer.body))
+    older_text = tidied(fields.without_links(older.body))
+    if newer_text in older_text:
+        return Merged(properties, older.body)
+    if older_text in newer_text:
+        return Merged(properties, newer.body)
+    return Merged(properties, newer.body, other_wording=older.body)
+
+
+def merge_lines(newer: str, older: str) -> str:
+    """Append to the newer body the lines that only the older has."""
     present = set(newer.split("\n"))
-    return newer + "".join(
-        f"\n{line}\n" for line in older.split("\n") if line.strip() and line not in present
-    )
+    missing = [line for line in older.split("\n") if line.strip() and line not in present]
+    return newer + "".join(f"\n{line}\n" for line in missing)
 
 
-def _sections(store: NoteStore, newer: NoteInfo, older: NoteInfo) -> tuple[str, str]:
-    """What the model wrote into the portrait is in the ledger, so the person's words or else the latest stand."""
-    ours, theirs = fields.read_fields(newer.body), fields.read_fields(older.body)
-    logged = {
-        (each.field, each.after): order
-        for order, each in enumerate(portrait.changes(store))
-        if each.by == MODEL
-    }
-    taken, is_disputed = {}, False
-    for name, text in theirs.items():
-        own = ours.get(name, "")
-        if name == fields.LEAD or not text or tidied(text) in tidied(own):
-            continue
-        order, own_order = (logged.get((name, each), len(logged) + 1e9) for each in (text, own))
-        if tidied(own) in tidied(text) or order > own_order:
-            taken[name] = text
-        else:
-            is_disputed |= (name, text) not in logged
-    return fields.replace_fields(newer.body, taken, store.words["fields"]), older.body * is_disputed
+def merge_callouts(store: NoteStore, newer: NoteInfo, older: NoteInfo, rank: Callable[[Callout], Any]) -> str:
+    """Give a body with every callout of either version, in the longer one's order.
+
+    Of two forms of one callout, the one of higher `rank` is taken. A forgotten one is left out.
+    """
+    shorter, longer = sorted((newer, older), key=_length)
+    others = {each.block: (each, shorter.body[place]) for each, place in find_callouts(shorter.body)}
+    forgotten = store.forgotten_ids
+    result = ""
+    position = 0
+    for callout, place in find_callouts(longer.body):
+        text = longer.body[place]
+        other, other_text = others.pop(callout.block, (callout, text))
+        if rank(other) > rank(callout):
+            text = other_text
+        result += longer.body[position : place.start]
+        if callout.block not in forgotten:
+            result += text
+        position = place.stop
+    result += longer.body[position:]
+    for block, (_, text) in others.items():
+        if block not in forgotten:
+            result = followed_by(result, f"{text}\n")
+    if count_markers(longer.body):  # the other's remarks may hold what was forgotten
+        return result
+    remarks = [line for line in shorter.body.split("\n") if not line.startswith((">", "^", "←", "→"))]
+    return merge_lines(result, "\n".join(remarks))
 
 
-def _callouts(store: NoteStore, newer: NoteInfo, older: NoteInfo) -> str | None:
-    """Every block of either, in the longer one's order. Where they differ, forgetting and finishing win."""
-    base, other = sorted(
-        (newer, older), key=lambda note: (note.number("last"), len(list(find_callouts(note.body))))
-    )[::-1]
-    theirs = {callout.block: (callout, other.body[place]) for callout, place in find_callouts(other.body)}
-    gone = set().union(*(note.items("ids") for note in store.catalog.of_type("forgotten")))
-    result, position = "", 0
-    for callout, place in find_callouts(base.body):
-        text = base.body[place]
-        if twin := theirs.pop(callout.block, None):
-            if base.type != "observations" and callout.facts[3:4] != twin[0].facts[3:4]:
-                return None
-            text = max((callout, text), twin, key=lambda each: _precedence(each[0]))[1]
-        result, position = (
-            result + base.body[position : place.start] + text * (callout.block not in gone),
-            place.stop,
-        )
-    result += base.body[position:]
-    for block, (_, text) in theirs.items():
-        result = result if block in gone else followed_by(result, f"{text}\n")
-    between = "\n".join(line for line in other.body.split("\n") if not line.startswith((">", "^", "←", "→")))
-    return result if _has_marker(base.body) else _lines(result, between)
-
-
-def _precedence(callout: Callout) -> tuple[bool, int, bool]:
-    markers = sum(callout.markdown.count(templates.wording(each)["forgotten"]) for each in LANGUAGES)
-    return messages.FORGOTTEN in callout.facts, markers, observations.FINISHED in callout.facts
+def _length(note: NoteInfo) -> tuple[int, int]:
+    return note.number("last"), len(list(find_callouts(note.body)))
