@@ -14,6 +14,7 @@ from vaultmem.learning.model import Reply
 from vaultmem.maintenance import undo_log
 from vaultmem.memory import first_wordings
 from vaultmem.notes import forgotten, memories, times
+from vaultmem.operations.vault import OpenVault
 from vaultmem.storage import files
 
 WORD = "sarcoidosis"
@@ -143,3 +144,15 @@ def test_a_disk_that_fills_after_the_notes_are_changed_does_not_stop_it(
     fill_disk(monkeypatch, lambda _file: not file.exists() and not store.writer.journal.interrupted)
     assert "Forgotten.\n" in run("forget", WORD, "--yes").stdout
     assert holders(tmp_path, WORD) == []
+
+
+def test_a_move_after_a_forgetting_is_not_taken_for_another_machines(vm, store, run, vault, tmp_path):
+    vm.forget(WORD)
+    deleted = vm.remember("Keeps bees.")
+    first_wordings.note(store, memories.everything(store))
+    (vault / deleted.path).unlink()
+    (new_vault := tmp_path / "new").mkdir()
+    run("move", new_vault)
+    with OpenVault(new_vault) as moved:
+        moved.store.merge_conflicts()
+        assert first_wordings.read(moved.store)[deleted.id].text == "Keeps bees."
