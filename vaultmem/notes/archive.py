@@ -96,7 +96,7 @@ def cards_of(store: NoteStore, session_ids: Sequence[str]) -> list[Card]:
 
 
 def notes_of(store: NoteStore, entry: NoteInfo) -> list[NoteInfo]:
-    """A batch or a card, and all below it."""
+    """List a batch or a card, and all below it."""
     held = [card for card in store.readable("card") if entry.id in (card.id, card.text("batch"))]
     below = [note for card in held for note in (card, *store.catalog.belonging_to(card.id))]
     return [entry, *below] if entry.type == "batch" else below
@@ -168,7 +168,7 @@ def write_batch(
     earlier: Sequence[Card] = (),
     was: str = "",
 ) -> NoteInfo:
-    """One change set, so a crash leaves all of it or none. A `source` that has a batch gets no second one."""
+    """Write a batch with its cards and their originals, all or none. A `source` gets only one batch."""
     with store.change("archive") as change:
         if written := [note for note in store.catalog.from_source(source) if note.type == "batch"]:
             return written[0]
@@ -189,7 +189,8 @@ def write_batch(
 
 def _clipped(store: NoteStore, text: str) -> str:
     text = store.clean(text).strip()
-    if (left := len(text) - MAX_SUMMARY_CHARACTERS) <= 0:
+    left = len(text) - MAX_SUMMARY_CHARACTERS
+    if left <= 0:
         return text
     notice = store.words["clipped"].format(kept=MAX_SUMMARY_CHARACTERS, left=left)
     return f"{text[:MAX_SUMMARY_CHARACTERS]}\n{notice}"
@@ -202,7 +203,8 @@ def _folder(store: NoteStore, batch_id: str, kind: str = "archive") -> str:
 def _write_card(
     store: NoteStore, change: ChangeSet, draft: CardDraft, batch_id: str, scope: str, shared: Values
 ) -> str:
-    card_id, folder = numbering.issue(store, change, "C", ids.number_of(draft.was)), _folder(store, batch_id)
+    card_id = numbering.issue(store, change, "C", ids.number_of(draft.was))
+    folder = _folder(store, batch_id)
     part_numbers = itertools.count(1)
 
     def describe(_first: Message) -> tuple[str, Values]:
@@ -212,6 +214,7 @@ def _write_card(
 
     kept = [replace(cleaned(store, m), number=n) for n, m in enumerate(draft.original, 1)]
     PartWriter(store, change, None, describe).write(kept, scope)
+    keywords = [to_label(store.clean(word)) for word in draft.keywords]
     title = shorten(to_label(store.clean(draft.title)), 80)
     properties: Values = {
         **identity("card", card_id, draft.was),
@@ -220,7 +223,7 @@ def _write_card(
         "title": title,
         "batch": batch_id,
         **shared,
-        "keywords": [label for word in draft.keywords if (label := to_label(store.clean(word)))],
+        "keywords": [keyword for keyword in keywords if keyword],
         "sources": list(draft.sources),
     }
     parts = store.catalog.belonging_to(card_id)

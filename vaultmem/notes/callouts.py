@@ -24,20 +24,22 @@ class Callout(NamedTuple):
     is_folded: bool = False
 
     def render(self) -> str:
-        header = f"[!{self.style}]{'-' * self.is_folded} {self.title} %%{' '.join(self.facts)}%%"
+        fold = "-" if self.is_folded else ""
+        header = f"[!{self.style}]{fold} {self.title} %%{' '.join(self.facts)}%%"
         lines = [header, *self.markdown.split("\n")]
         return "".join(f"> {line}\n" if line else ">\n" for line in lines) + f"\n^{self.block}\n"
 
 
 def find_callouts(body: str) -> Iterator[tuple[Callout, slice]]:
-    """`block` is empty where the person has parted a callout from its id."""
+    """Find each callout and its place. `block` is empty where the person has parted one from its id."""
     for found in _QUOTE.finditer(body):
         first_line, _, rest = found["quote"].partition("\n")
         if header := _HEADER.match(first_line):
             title, _, comment = header["rest"].partition("%%")
             facts = comment.rpartition("%%")[0].replace("%%", " ") or comment
             markdown = _QUOTE_MARK.sub("", rest).removesuffix("\n")
-            style, is_folded = header["style"].lower(), header["fold"] == "-"
+            style = header["style"].lower()
+            is_folded = header["fold"] == "-"
             callout = Callout(style, title.strip(), facts.split(), markdown, found["block"] or "", is_folded)
             yield callout, slice(*found.span())
 

@@ -48,12 +48,13 @@ def without_links(markdown: str) -> str:
 
 
 def only_links(markdown: str) -> str:
+    """Keep only the embeds and arrows that we put around a text."""
     lines = lines_outside_fences(markdown)
     return "\n\n".join(line for line, is_live in lines if is_live and _is_our_link(line)) + "\n"
 
 
 def read_text(body: str) -> str:
-    """Tags around it and a title above it are for Obsidian, and no part of the text."""
+    """Read the text of a body. Tags around it and a title above it are for Obsidian, and no part of it."""
     markdown = without_links(body)
     if "#" in markdown:
         lines = lines_outside_fences(markdown)
@@ -67,7 +68,7 @@ def read_text(body: str) -> str:
 
 
 def read_fields(body: str) -> dict[str, str]:
-    """Text by field. A heading of the person's own stays part of the field above it."""
+    """Read the text of each field. A heading of the person's own stays part of the field above it."""
     sources = {LEAD: ""}
     key = LEAD
     for heading, source in split_sections(body):
@@ -90,7 +91,8 @@ def replace_fields(body: str, changes: Mapping[str, str], headings: Mapping[str,
         text = remaining.pop(key)
         return f"## {headings[key]}\n\n" + (f"{to_markdown(text)}\n\n" if text else "")
 
-    result, replaced = "", False
+    result = ""
+    replaced = False
     for heading, source in split_sections(body):
         if key := _keys_by_heading().get(heading.casefold()):
             replaced = key in remaining

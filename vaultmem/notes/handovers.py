@@ -10,13 +10,13 @@ KIND = "handover"
 
 
 def successor_of(store: NoteStore, source: str) -> str:
-    """The host's id of the session that took over from this one."""
+    """Give the host's id of the session that took over from this one."""
     found = (each.note.text("to") for each in ledger.of_kind(store, KIND) if each.note.text("from") == source)
     return next(found, "").partition(":")[2]
 
 
 def lineage(store: NoteStore, source: str) -> Iterator[str]:
-    """A session's source, then those of the sessions that it continues, latest first."""
+    """Give a session's source, then those of the sessions that it continues, latest first."""
     earlier = {each.note.text("to"): each.note.text("from") for each in ledger.of_kind(store, KIND)}
     while source:
         yield source
@@ -24,5 +24,6 @@ def lineage(store: NoteStore, source: str) -> Iterator[str]:
 
 
 def sessions_behind(store: NoteStore, source: str) -> list[NoteInfo]:
-    """The transcripts of a lineage."""
-    return [head for each in lineage(store, source) if (head := transcripts.session_from(store, each))]
+    """List the transcripts of a lineage."""
+    sessions = [transcripts.session_from(store, each) for each in lineage(store, source)]
+    return [session for session in sessions if session]

@@ -70,7 +70,7 @@ def ledger_entry_in(entry: NoteInfo) -> LedgerEntry:
 
 
 def everything(store: NoteStore) -> list[LedgerEntry]:
-    """Oldest id first. The list is shared: do not change it."""
+    """List the entries, oldest id first. The list is shared: do not change it."""
     return store.catalog.derived("ledger", _entries_in)
 
 
@@ -79,7 +79,7 @@ def _entries_in(entries: list[NoteInfo]) -> list[LedgerEntry]:
 
 
 def of_kind(store: NoteStore, *kinds: str) -> list[LedgerEntry]:
-    """Only these are parsed, which matters on a turn's path."""
+    """List the entries of some kinds. Only those are parsed, which matters on a turn's path."""
     grouped = store.catalog.derived("ledger", _by_kind)
     found = [entry for kind in kinds for entry in grouped.get(kind, ())]
     return [entry.view(ledger_entry_in) for entry in (unambiguous(found) if len(kinds) > 1 else found)]
@@ -105,22 +105,27 @@ def followed_id(store: NoteStore, later: LedgerEntry) -> str:
 
 
 def subject_id(store: NoteStore, entry: LedgerEntry) -> str:
-    """The record that an entry of vaultmem's own is about."""
+    """Give the id of the record that an entry of vaultmem's own is about."""
     link = entry.note.text("about")
     return store.id_behind(link, entry.note.path) if link else ""
 
 
 def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
-    """Each entry that still lacks its closing field, here or in any entry that follows it, and that field."""
+    """List each entry whose closing field neither it nor any that follows it has, with that field."""
     roots: dict[str, LedgerEntry] = {}
     filled: dict[str, set[str]] = {}
     for entry in of_kind(store, *FIELDS):
-        roots[entry.id] = root = roots.get(followed_id(store, entry), entry)
+        root = roots.get(followed_id(store, entry), entry)
+        roots[entry.id] = root
         filled.setdefault(root.id, set()).update(entry.fields)
-    waiting = [(roots[name], _CLOSING_FIELD.get(roots[name].kind, "")) for name in filled]
-    lacking = [(entry, name) for entry, name in waiting if name and name not in filled[entry.id]]
-    # A correction that vaultmem logged by itself is complete as it stands.
-    return [(e, name) for e, name in lacking if not (e.kind == "correction" and e.note.text("about"))]
+    lacking = []
+    for root_id, filled_fields in filled.items():
+        root = roots[root_id]
+        closing = _CLOSING_FIELD.get(root.kind)
+        is_our_own = root.kind == "correction" and root.note.text("about")  # which is complete as it stands
+        if closing and closing not in filled_fields and not is_our_own:
+            lacking.append((root, closing))
+    return lacking
 
 
 def write(
@@ -136,7 +141,7 @@ def write(
     extra: Values | None = None,
     subject: str = "",
 ) -> LedgerEntry:
-    """An entry of any kind, those that vaultmem keeps for itself included.
+    """Write an entry of any kind, those that vaultmem keeps for itself included.
 
     `subject` is the text of what it is about, for a name that says more than the entry's own opening would.
     """

@@ -4,7 +4,6 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from functools import reduce
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
@@ -89,7 +88,7 @@ class Memory:
 
     @property
     def is_believed(self) -> bool:
-        """Still believed, though perhaps out of the prompt."""
+        """Whether it is still believed, though perhaps out of the prompt."""
         return self.status in (ACTIVE, LASTING, DORMANT)
 
     @property
@@ -111,41 +110,55 @@ class Memory:
         return "open" if self.is_dropped_topic else self.kind
 
     @property
+    def _is_the_persons(self) -> bool:
+        return self.reworded or self.pinned or self.kept
+
+    @property
     def is_from_history(self) -> bool:
-        """Learned from an old conversation, and not confirmed since."""
-        is_theirs = self.reworded or self.pinned or self.kept
-        return self.learned is not None and self.last_mentioned.date() < self.learned and not is_theirs
+        """Whether it was learned from an old conversation, and not confirmed since."""
+        return (
+            self.learned is not None
+            and self.last_mentioned.date() < self.learned
+            and not self._is_the_persons
+        )
 
     @property
     def line(self) -> str:
-        """As a model is shown it."""
-        said, day = self.created.date(), self.day
-        when = (day or said) if self.kind == "event" else f"{said} → {day}" if day else said
-        dated = f" ({when})" if self.kind == "event" or self.can_be_finished else ""
-        dated = dated or (f" ({self.last_mentioned:%Y-%m-%d})" if self.is_from_history else "")
-        return f"{self.id}{dated} {inline(self.text)}"
+        """The line that a model is shown."""
+        when = self._when()
+        dated = f"{self.id} ({when})" if when else self.id
+        return f"{dated} {inline(self.text)}"
+
+    def _when(self) -> str:
+        said = self.created.date()
+        if self.kind == "event":
+            return str(self.day or said)
+        if self.can_be_finished:
+            return f"{said} → {self.day}" if self.day else str(said)
+        return f"{self.last_mentioned:%Y-%m-%d}" if self.is_from_history else ""
 
     @property
     def is_provisional(self) -> bool:
-        """A dropped topic that no model has judged, and that the person has not made their own."""
-        is_theirs = self.reworded or self.pinned or self.kept
+        """Whether it is a dropped topic that no model has judged, and the person has not made their own."""
         return (
-            self.is_dropped_topic and self.origin == AUTOMATIC and not (is_theirs or self.note.flag("judged"))
+            self.is_dropped_topic
+            and self.origin == AUTOMATIC
+            and not (self._is_the_persons or self.note.flag("judged"))
         )
 
     @property
     def awaits_rewording(self) -> bool:
-        """The first release quoted the painful message in a dropped topic, and opened many by mistake."""
-        return self.origin == AUTOMATIC and not (self.expires or self.reworded or self.pinned or self.kept)
+        """Whether it is a dropped topic of the first release, which quoted the painful message."""
+        return self.origin == AUTOMATIC and not (self.expires or self._is_the_persons)
 
     def has_expired(self, now: datetime) -> bool:
-        if self.reworded or self.pinned or self.kept or not self.is_dropped_topic:
+        if self._is_the_persons or not self.is_dropped_topic:
             return False
         return now.date() > (self.expires or self.created.date() + timedelta(days=30))
 
     @property
     def lacks_keywords(self) -> bool:
-        """An empty list is the person's choice."""
+        """Whether it has yet to be given keywords. An empty list is the person's choice."""
         return "keywords" not in self.note.properties and not self.is_dropped_topic
 
     @property
@@ -154,13 +167,15 @@ class Memory:
 
 
 def _text_in(note: NoteInfo) -> tuple[str, bool]:
-    """With whether it is as it was written. The checksum tells tidying from an edit."""
+    """Give a memory's text, and whether it is as it was written. The checksum tells tidying from an edit."""
     text = fields.read_text(note.body)
     untitled = from_markdown(re.sub(r"\A\s*#+ .*\n", "", text))
     readings = (text, untitled, re.sub(r" ?#[\w/-]+", "", untitled).strip(), untitled.replace("#", ""))
     written = note.text("checksum")
-    original = next((each for each in readings if written in (checksum(each), checksum(tidied(each)))), None)
-    return original or text, original is not None
+    for reading in readings:
+        if written in (checksum(reading), checksum(tidied(reading))):
+            return reading or text, True
+    return text, False
 
 
 def _kind_of(note: NoteInfo) -> str:
@@ -171,9 +186,10 @@ def _kind_of(note: NoteInfo) -> str:
 
 
 def memory_in(note: NoteInfo) -> Memory:
-    """Properties are the person's to edit, so an unknown kind or status reads as the plainest one."""
+    """Read a memory. The person edits its properties, so an unknown kind or status reads as the plainest."""
     text, is_as_written = _text_in(note)
-    kind, status = note.text("kind").lower(), note.text("status").lower()
+    kind = note.text("kind").lower()
+    status = note.text("status").lower()
     return Memory(
         id=note.id,
         text=text,
@@ -208,11 +224,14 @@ def checksum(text: str) -> str:
 
 
 def split_keywords(given: Iterable[str]) -> tuple[str, ...]:
-    """People and models also write several in one, with commas. Brackets would make a link."""
-    words = (
-        one_line(re.sub(r"\[\[|\]\]", " ", word)) for item in given for word in re.split("[,，、;；\n]", item)
-    )
-    return tuple({word.casefold(): word for word in words if word}.values())
+    """Split and deduplicate keywords, since several are often written as one. Brackets would make a link."""
+    words = {}
+    for item in given:
+        for written in re.split("[,，、;；\n]", item):
+            word = one_line(re.sub(r"\[\[|\]\]", " ", written))
+            if word:
+                words[word.casefold()] = word
+    return tuple(words.values())
 
 
 def checked_keywords(store: NoteStore, given: Sequence[str]) -> tuple[str, ...]:
@@ -229,13 +248,14 @@ def checked_keywords(store: NoteStore, given: Sequence[str]) -> tuple[str, ...]:
 
 
 def everything(store: NoteStore) -> list[Memory]:
-    """Oldest id first. The list is shared: do not change it."""
-    written, mentions = store.catalog.derived("memory", _memories_in), ledger.of_kind(store, MENTION)
+    """List the memories, oldest id first. The list is shared: do not change it."""
+    written = store.catalog.derived("memory", _memories_in)
+    mentions = ledger.of_kind(store, MENTION)
     return store.catalog.derived("memory", _Mentioned).current(store, mentions) if mentions else written
 
 
 def contested(store: NoteStore) -> list[Memory]:
-    """Those that share an id. Nothing is written to them until that is settled, but they are still believed."""
+    """List the memories that share an id. They are still believed, but nothing is written to them."""
     doubled = (note for group in store.catalog.doubled() for note in group)
     found = [note.view(memory_in) for note in doubled if note.type == "memory" and not note.problem]
     return list({(memory.id, memory.text): memory for memory in found}.values())
@@ -254,7 +274,8 @@ class _Mentioned:
             for entry in mentions:
                 if memory := by_id.get(ledger.subject_id(store, entry)):
                     by_id[memory.id] = _with_mention(memory, entry)
-            self._current, self._mentions = list(by_id.values()), mentions
+            self._current = list(by_id.values())
+            self._mentions = mentions
         return self._current
 
 
@@ -270,10 +291,12 @@ def _with_mention(memory: Memory, entry: LedgerEntry) -> Memory:
 
 
 def in_full(store: NoteStore, note: NoteInfo) -> Memory:
-    mentions = (
-        entry for entry in ledger.of_kind(store, MENTION) if ledger.subject_id(store, entry) == note.id
-    )
-    return reduce(_with_mention, mentions, note.view(memory_in))
+    """Read a memory with the mentions that other machines have added to it."""
+    memory = note.view(memory_in)
+    for entry in ledger.of_kind(store, MENTION):
+        if ledger.subject_id(store, entry) == note.id:
+            memory = _with_mention(memory, entry)
+    return memory
 
 
 def _memories_in(entries: list[NoteInfo]) -> list[Memory]:
@@ -316,7 +339,10 @@ def add(
     extra: Values | None = None,
     was: str = "",
 ) -> Memory:
-    """`sources` are links to the evidence. `was` is an imported id, whose number is kept if it is free."""
+    """Write a new memory.
+
+    `sources` are links to the evidence. `was` is an imported id, whose number is kept if it is free.
+    """
     kind = parse_kind(kind)
     text = store.checked(
         text,

@@ -116,12 +116,15 @@ def number_in(block: str) -> int | None:
 
 
 def cut_into_pieces(message: Message) -> list[Message]:
-    """After a blank where there is one, so that no word is cut in two."""
-    text, cuts = message.text, [0]
-    while (end := cuts[-1] + PIECE_CHARACTERS) < len(text):
-        cuts.append(max(text.rfind(blank, end - 1000, end) for blank in "\n 。") + 1 or end)
-    spans = itertools.pairwise([*cuts, len(text)])
-    return [replace(message, text=text[a:b], piece=n, pieces=len(cuts)) for n, (a, b) in enumerate(spans, 1)]
+    """Cut a long message, after a blank where there is one, so that no word is cut in two."""
+    text = message.text
+    cuts = [0]
+    while len(text) - cuts[-1] > PIECE_CHARACTERS:
+        limit = cuts[-1] + PIECE_CHARACTERS
+        last_blank = max(text.rfind(blank, limit - 1000, limit) for blank in "\n 。")
+        cuts.append(last_blank + 1 if last_blank >= 0 else limit)
+    texts = [text[start:end] for start, end in itertools.pairwise([*cuts, len(text)])]
+    return [replace(message, text=each, piece=n, pieces=len(texts)) for n, each in enumerate(texts, 1)]
 
 
 def join_pieces(pieces: list[Message]) -> Message:
@@ -137,49 +140,53 @@ def render_block(message: Message, role_labels: dict[str, str]) -> str:
     name = to_label(message.name)[:80]
     title = " · ".join(filter(None, [role_labels[message.role], name, f"{message.time:%Y-%m-%d %H:%M}"]))
     facts = [message.block, message.role, message.time.isoformat(), message.key, _checksum(message.text)]
-    facts += [str(message.pieces), *([f"%% %%{_OWN_MARK}"] if message.is_own_output else [])]
+    facts.append(str(message.pieces))
+    if message.is_own_output:
+        facts.append(f"%% %%{_OWN_MARK}")
     markdown = to_markdown(message.text)
-    if markdown != (tidy := tidied(message.text)):
+    tidy = tidied(message.text)
+    if markdown != tidy:
         facts.append(f"%% %%t{_checksum(tidy)}")
-    return Callout(
-        _STYLES[message.role], title, facts, markdown, message.block, not message.is_spoken
-    ).render()
+    callout = Callout(_STYLES[message.role], title, facts, markdown, message.block, not message.is_spoken)
+    return callout.render()
 
 
 def find_blocks(body: str, default_time: datetime) -> Iterator[tuple[Message, slice]]:
-    """Each piece of a message in a note's body, and where it stands."""
+    """Find each piece of a message in a note's body, and where it stands."""
     for callout, place in find_callouts(body):
-        if not (
-            block := next(filter(None, map(_BLOCK_ID.fullmatch, [*callout.facts[:1], callout.block])), None)
-        ):
-            continue
-        role = _ROLES.get(callout.style, CONTEXT)
-        time, key, checksum, pieces = default_time, "", "", 1
-        with suppress(ValueError):  # a person may have deleted or mangled the comment
-            _, stated_role, stated_time, key, checksum, count = callout.facts[:6]
-            role, time = stated_role if stated_role in _STYLES else role, parse_time(stated_time)
-            pieces = int(count)
-        titles = callout.title.split(" · ")
-        name, text = titles[1] if len(titles) == 3 else "", from_markdown(callout.markdown)
-        is_own = _OWN_MARK in callout.facts or (
-            role not in (USER, ASSISTANT) and bool(_OWN_NAMES.fullmatch(name))
-        )
-        number, piece = int(block[1]), int(block[2] or 1)
-        tidy = next((fact[1:] for fact in callout.facts[6:] if fact.startswith("t")), "")
-        yield (
-            Message(
-                role,
-                text,
-                time,
-                key,
-                name,
-                is_own,
-                number,
-                piece,
-                pieces,
-                checksum,
-                tidy,
-                text != callout.markdown.strip(),
-            ),
-            place,
-        )
+        stated_block = callout.facts[0] if callout.facts else ""
+        block = _BLOCK_ID.fullmatch(stated_block) or _BLOCK_ID.fullmatch(callout.block)
+        if block:
+            yield _piece_in(callout, block, default_time), place
+
+
+def _piece_in(callout: Callout, block: re.Match[str], default_time: datetime) -> Message:
+    role = _ROLES.get(callout.style, CONTEXT)
+    time = default_time
+    key = ""
+    checksum = ""
+    pieces = 1
+    with suppress(ValueError):  # a person may have deleted or mangled the comment
+        _, stated_role, stated_time, key, checksum, count = callout.facts[:6]
+        time = parse_time(stated_time)
+        if stated_role in _STYLES:
+            role = stated_role
+        pieces = int(count)
+    titles = callout.title.split(" · ")
+    name = titles[1] if len(titles) == 3 else ""
+    has_own_name = role not in (USER, ASSISTANT) and bool(_OWN_NAMES.fullmatch(name))
+    text = from_markdown(callout.markdown)
+    return Message(
+        role=role,
+        text=text,
+        time=time,
+        key=key,
+        name=name,
+        is_own_output=_OWN_MARK in callout.facts or has_own_name,
+        number=int(block[1]),
+        piece=int(block[2] or 1),
+        pieces=pieces,
+        checksum=checksum,
+        tidy_checksum=next((fact[1:] for fact in callout.facts[6:] if fact.startswith("t")), ""),
+        is_fenced=text != callout.markdown.strip(),
+    )

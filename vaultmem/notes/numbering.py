@@ -1,6 +1,7 @@
 """Issuing ids. Each machine counts in blocks of numbers of its own, so that two never issue the same id."""
 
 import itertools
+from collections.abc import Iterator
 
 from vaultmem.notes.rules import TemplateRules
 from vaultmem.notes.store import NoteStore
@@ -15,7 +16,7 @@ RULES = TemplateRules("counters")
 
 
 def own_blocks(store: NoteStore) -> list[int]:
-    """The blocks of numbers that this machine issues from. The first block is for whoever comes first."""
+    """List the blocks of numbers that this machine issues from. The first block is for whoever comes first."""
     owners: dict[int, list[str]] = {0: []}
     for note in store.catalog.of_type("counters"):
         owners.setdefault(note.number("block"), []).extend(note.items("machine"))
@@ -25,21 +26,28 @@ def own_blocks(store: NoteStore) -> list[int]:
 
 
 def issued_here(store: NoteStore, record_id: str) -> bool:
-    """Only that machine writes a record's bookkeeping, so that a sync has no conflict to report."""
+    """Tell whether this machine issued an id. Only it writes that record's bookkeeping, to spare conflicts."""
     return ids.block_of(ids.number_of(record_id)) in own_blocks(store)
 
 
 def _block_with_room(store: NoteStore, series: str) -> int:
-    """A further machine picks by its own name, so that two which are offline pick differently."""
-    taken = {note.number("block") for note in store.catalog.of_type("counters")}
-    picks = (int(digest(store.machine, str(attempt)), 16) % ids.BLOCKS for attempt in itertools.count())
-    fresh = (block for pick in picks if (block := ids.FIRST_BLOCK + pick * ids.BLOCK) not in taken)
-    candidates = itertools.chain(own_blocks(store), fresh)
+    """Give the first of this machine's blocks that has a number left, or else a new one."""
+    candidates = itertools.chain(own_blocks(store), _free_blocks(store))
     return next(block for block in candidates if store.highest(series, block) + 1 < ids.block_end(block))
 
 
+def _free_blocks(store: NoteStore) -> Iterator[int]:
+    """Pick unused blocks by the machine's name, so that two which are offline pick differently."""
+    taken = {note.number("block") for note in store.catalog.of_type("counters")}
+    for attempt in itertools.count():
+        pick = int(digest(store.machine, str(attempt)), 16) % ids.BLOCKS
+        block = ids.FIRST_BLOCK + pick * ids.BLOCK
+        if block not in taken:
+            yield block
+
+
 def issue(store: NoteStore, change: ChangeSet, series: str, preferred: int = 0) -> str:
-    """A new id: the next one, or the preferred number if it is this machine's and nothing as high was issued."""
+    """Issue the next id, or the preferred number if it is this machine's and nothing as high was issued."""
     counted = store.catalog.of_type("counters")
     store.catalog.refresh([note.path for note in counted])
     if not counted or counted != store.catalog.of_type("counters"):
@@ -49,10 +57,9 @@ def issue(store: NoteStore, change: ChangeSet, series: str, preferred: int = 0) 
     number = max(following, preferred if ids.block_of(preferred) == block else 0)
     counts = {name: store.highest(other, block) for other, name in ids.SERIES.items()}
     counters = own_note(store, change, "counters", block)
-    skipped = [
-        *counters.items("unused"),
-        *([f"{series} {following} {number - 1}"] * (number > following)),
-    ]
+    skipped = list(counters.items("unused"))
+    if number > following:
+        skipped.append(f"{series} {following} {number - 1}")
     properties: Values = {
         **counts,
         ids.SERIES[series]: number,
@@ -68,15 +75,14 @@ def issue(store: NoteStore, change: ChangeSet, series: str, preferred: int = 0) 
 
 
 def own_note(store: NoteStore, change: ChangeSet, note_type: str, block: int | None = None) -> NoteInfo:
-    """The note of a type that each machine has one of."""
+    """Give this machine's note of a type that each machine has one of, and make it if it is missing."""
     block = _block_with_room(store, "M") if block is None else block
     if not block:
         return store.ensure(change, note_type)
-    if not (found := [note for note in store.catalog.of_type(note_type) if note.number("block") == block]):
-        name = f"{templates.wording(store.folder_language)['names'][note_type]} {block}"
-        properties: Values = {"vaultmem": note_type, "block": block, "machine": store.machine}
-        store.create(
-            change, store.folder("machines"), name, properties, store.render(f"notes/{note_type}.md")
-        )
-        return own_note(store, change, note_type, block)
-    return found[0]
+    for note in store.catalog.of_type(note_type):
+        if note.number("block") == block:
+            return note
+    name = f"{templates.wording(store.folder_language)['names'][note_type]} {block}"
+    properties: Values = {"vaultmem": note_type, "block": block, "machine": store.machine}
+    store.create(change, store.folder("machines"), name, properties, store.render(f"notes/{note_type}.md"))
+    return own_note(store, change, note_type, block)

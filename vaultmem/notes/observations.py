@@ -62,31 +62,28 @@ class Observation:
 
     @property
     def line(self) -> str:
-        """As a model is shown it."""
+        """The line that a model is shown."""
         return f"{self.id} {self.time:%Y-%m-%d} {self.kind}: {inline(self.text)}"
 
 
 def observations_in(note: NoteInfo) -> list[Observation]:
-    found = []
-    for callout, _ in find_callouts(note.body):
-        if not callout.block:
-            continue
-        kind, time = REFLECTION if callout.block.startswith("r") else "result", times.created(note)
-        with suppress(ValueError):  # a person may have deleted or mangled the comment
-            kind, stated = callout.facts
-            time = times.parse_time(stated)
-        last_line = as_wikilinks(callout.markdown.rstrip().rpartition("\n")[2])
-        cited = (
-            [Link.parse(link[0]) for link in WIKILINK.finditer(last_line)]
-            if last_line.startswith("←")
-            else []
-        )
-        sources = [wikilink(link.target, link.block) for link in cited]
-        text = fields.read_text(callout.markdown)
-        found.append(
-            Observation(callout.block.lower(), kind, text, time, sources, note.path, note_scope(note))
-        )
-    return found
+    return [_observation_in(note, callout) for callout, _ in find_callouts(note.body) if callout.block]
+
+
+def _observation_in(note: NoteInfo, callout: Callout) -> Observation:
+    kind = REFLECTION if callout.block.startswith("r") else "result"
+    time = times.created(note)
+    with suppress(ValueError):  # a person may have deleted or mangled the comment
+        kind, stated = callout.facts
+        time = times.parse_time(stated)
+    sources = []
+    last_line = as_wikilinks(callout.markdown.rstrip().rpartition("\n")[2])
+    if last_line.startswith("←"):
+        for written in WIKILINK.finditer(last_line):
+            link = Link.parse(written[0])
+            sources.append(wikilink(link.target, link.block))
+    text = fields.read_text(callout.markdown)
+    return Observation(callout.block.lower(), kind, text, time, sources, note.path, note_scope(note))
 
 
 def notes_of(store: NoteStore, session_id: str) -> list[NoteInfo]:
@@ -129,32 +126,32 @@ def get(store: NoteStore, observation_id: str) -> Observation:
 
 def add(store: NoteStore, session: NoteInfo, scope: str, drafts: Sequence[Draft]) -> None:
     known = {observation.id for observation in of_session(store, session.id)}
-    callouts = {
-        callout.block: callout for callout in (_callout(store, session.id, draft) for draft in drafts)
-    }
-    if blocks := "\n".join(callout.render() for name, callout in callouts.items() if name not in known):
+    drafted = [_callout(store, session.id, draft) for draft in drafts]
+    fresh = {callout.block: callout for callout in drafted if callout.block not in known}
+    if fresh:
+        blocks = "\n".join(callout.render() for callout in fresh.values())
         with store.change("observe") as change:
             path = _note_with_room(store, change, session, scope, drafts[0].time)
             change.edit(path, {}, lambda body: followed_by(body, blocks))
 
 
 def finish(store: NoteStore, observation: Observation, link: str) -> None:
-    """It keeps its id and its words, and also cites the message that says it is done."""
+    """Mark an observation as finished. It keeps its id and words, and also cites the message that says so."""
     draft = Draft(FINISHED, observation.text, observation.time, [*observation.sources, link])
     block = _callout(store, "", draft)._replace(block=observation.id).render().rstrip("\n")
 
     def replaced(body: str) -> str:
-        place = next(
-            (at for callout, at in find_callouts(body) if callout.block.lower() == observation.id), None
-        )
-        return body[: place.start] + block + body[place.stop :] if place else body
+        for callout, place in find_callouts(body):
+            if callout.block.lower() == observation.id:
+                return body[: place.start] + block + body[place.stop :]
+        return body
 
     with store.change("observe") as change:
         change.edit(observation.path, {}, replaced)
 
 
 def remove(store: NoteStore, session_id: str, names: Container[str]) -> None:
-    """A note goes too, if only its link to the session is left."""
+    """Remove some observations of a session, and any note in which only the link to the session is left."""
     with store.change("observe") as change:
         for note in notes_of(store, session_id):
             body = parse_note(change.read(note.path)).body

@@ -25,7 +25,7 @@ def keep_up(store: NoteStore) -> bool:
 
 
 def _own(store: NoteStore) -> list[NoteInfo]:
-    """Each machine sees to the notes that it made, so that a sync has no conflict to report."""
+    """List the sessions and memories that this machine made. Each sees to its own, to spare conflicts."""
     notes = (*store.readable("session"), *store.readable("memory"))
     blocks = numbering.own_blocks(store)
     return [note for note in notes if note.id and ids.block_of(ids.number_of(note.id)) in blocks]
@@ -39,7 +39,7 @@ def _without_page(store: NoteStore) -> list[str]:
 
 
 def _renamed(store: NoteStore) -> dict[str, str]:
-    """New paths by the old ones that links still have: undo or a sync brings those from before a title was given."""
+    """Give the sessions' new paths by the old ones, which undo or a sync has brought back into links."""
     titled = {
         each.id: each.path
         for each in transcripts.sessions(store)
@@ -47,28 +47,29 @@ def _renamed(store: NoteStore) -> dict[str, str]:
     }
     notes = store.catalog.of_type("memory", "ledger", "observations", "card") if titled else []
     targets = {target for note in notes for target in linked_from(note)}
-    return {
-        f"{target}.md": titled[name]
-        for target in targets
-        if (name := id_in_link(target)) in titled
-        and not store.catalog.named(target)
-        and not _is_later_part(target)
-    }
+    renamed = {}
+    for target in targets:
+        session_id = id_in_link(target)
+        if session_id in titled and not store.catalog.named(target) and not _is_later_part(target):
+            renamed[f"{target}.md"] = titled[session_id]
+    return renamed
+
+
+def _is_outdated(store: NoteStore, note: NoteInfo) -> bool:
+    if note.type == "session":
+        return bool(session_header.outdated(store, note))
+    return bool(projects.outdated_link(store, note))
 
 
 def _is_later_part(target: str) -> bool:
-    """A later part has the session's id in its name too, and a link to a deleted one is not to the first."""
+    """Tell whether a link is to a later part, whose name has the session's id too."""
     words = (templates.wording(language)["part"].format(part=r"\d+") for language in LANGUAGES)
     return any(re.search(f" {each}$", target) for each in words)
 
 
 def mend_links(store: NoteStore) -> bool:
-    """Links to projects and to renamed sessions, and each session's overview. Returns whether more is left."""
-    stale = [
-        note
-        for note in _own(store)
-        if (session_header.outdated if note.type == "session" else projects.outdated_link)(store, note)
-    ]
+    """Mend links to projects and to renamed sessions, and each session's header. Return whether more is left."""
+    stale = [note for note in _own(store) if _is_outdated(store, note)]
     if not stale and not _renamed(store):  # as is usual, and then no lock is taken
         return False
     with store.change(pages.CAUSE) as change:

@@ -38,7 +38,7 @@ _EARLIER_PROJECT_PAGES = (
 
 
 def fingerprint(text: str) -> str:
-    """Without spacing and the folders in links, which Obsidian, editors and sync tools change by themselves."""
+    """Digest a page without its spacing and the folders in its links, which other programs change."""
     return digest(*re.sub(r"(?<=\[\[)[^\[\]|#\n]*/", "", text).split())
 
 
@@ -51,9 +51,10 @@ def _view_paths(store: NoteStore) -> dict[str, str]:
 
 
 def render(store: NoteStore, page: str) -> str:
-    """In the language of the folders, since it links to them by name."""
+    """Render a page in the language of the folders, since it links to them by name."""
     folder = f"{store.folder()}/".lstrip("/")
-    companion = note.path if (note := store.single("companion")) else _free_path(store, "companion")
+    note = store.single("companion")
+    companion = note.path if note else _free_path(store, "companion")
     return templates.render(
         store.folder_language,
         f"notes/{page}.md",
@@ -64,17 +65,29 @@ def render(store: NoteStore, page: str) -> str:
 
 
 def outdated(store: NoteStore) -> dict[str, str]:
-    """The new text, by path, of each page or view that is missing, or is as an earlier version wrote it."""
-    language, texts = store.folder_language, {}
+    """Give the new text, by path, of each page or view that is missing, or is as an earlier version wrote it."""
+    return _outdated_views(store) | _outdated_pages(store)
+
+
+def _outdated_views(store: NoteStore) -> dict[str, str]:
+    language = store.folder_language
+    texts = {}
     for view, path in _view_paths(store).items():
         with suppress(StorageError):  # one that cannot be read stays as it is
             if not (store.root.disk_path / path).exists() or fingerprint(store.writer.peek(path)) in _EARLIER:
                 texts[path] = templates.render(language, f"views/{view}.base")
-    if not (store.root.disk_path / (path := f"{store.folder('views')}/{SNIPPET}")).exists():
+    path = f"{store.folder('views')}/{SNIPPET}"
+    if not (store.root.disk_path / path).exists():
         hidden = sorted(OUR_PROPERTIES - set(_WORTH_SEEING.split()))
         texts[path] = templates.render(language, "views/snippet.css", hidden=hidden)
+    return texts
+
+
+def _outdated_pages(store: NoteStore) -> dict[str, str]:
+    texts = {}
     for page in ("home", "companion"):
-        if not (note := store.single(page)):
+        note = store.single(page)
+        if not note:
             texts[_free_path(store, page)] = render_note({"vaultmem": page}, render(store, page))
         elif not note.problem and fingerprint(note.body) in _EARLIER:
             texts[note.path] = edit_note(store.writer.read(note.path), {}, render(store, page))
@@ -86,10 +99,8 @@ def outdated(store: NoteStore) -> dict[str, str]:
 
 
 def _free_path(store: NoteStore, page: str) -> str:
-    name, number = (
-        f"{store.folder()}/{templates.wording(store.folder_language)['names'][page]}".lstrip("/"),
-        1,
-    )
+    name = f"{store.folder()}/{templates.wording(store.folder_language)['names'][page]}".lstrip("/")
+    number = 1
     path = f"{name}.md"
     while (store.root.disk_path / path).exists():
         number += 1
@@ -112,7 +123,7 @@ def _our_lines() -> set[str]:
 
 
 def written_in(project_page: str) -> str:
-    """What the person has added to the body of a project's page."""
+    """Give what the person has added to the body of a project's page."""
     views = "|".join(templates.wording(language)["folders"]["projects"] for language in LANGUAGES)
     theirs = (
         line

@@ -4,6 +4,7 @@ Parts are small, so that Obsidian opens them at once and an append costs the sam
 """
 
 import itertools
+import math
 import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -33,8 +34,10 @@ PART_BYTES = 100_000
 
 @lru_cache(maxsize=64)
 def fragments_in(store: NoteStore, part: NoteInfo) -> list[Message]:
+    """List the pieces of messages in one part."""
     body = parse_note(store.writer.read(part.path)).body
-    owner, scope = part.id or part.of, note_scope(part)
+    owner = part.id or part.of
+    scope = note_scope(part)
     blocks = find_blocks(body, times.created(part))
     return [replace(piece, owner=owner, path=part.path, scope=scope) for piece, _ in blocks]
 
@@ -42,16 +45,15 @@ def fragments_in(store: NoteStore, part: NoteInfo) -> list[Message]:
 def messages_in(
     store: NoteStore, parts: Iterable[NoteInfo], first: int = 1, last: int | None = None
 ) -> list[Message]:
-    """The whole messages numbered `first` to `last`. Only the parts that can hold them are read."""
-    pieces = [
-        piece
-        for part in parts
-        if part.number("last", first) >= first and (last is None or part.number("first") <= last)
-        for piece in fragments_in(store, part)
-        if first <= piece.number and (last is None or piece.number <= last)
-    ]
-    # A conflict copy repeats the pieces.
-    unique = {(piece.number, piece.piece): piece for piece in reversed(pieces)}
+    """List the whole messages numbered `first` to `last`. Only the parts that can hold them are read."""
+    end = math.inf if last is None else last
+    unique: dict[tuple[int, int], Message] = {}  # a conflict copy repeats the pieces
+    for part in parts:
+        if part.number("last", first) < first or part.number("first") > end:
+            continue
+        for piece in fragments_in(store, part):
+            if first <= piece.number <= end:
+                unique.setdefault((piece.number, piece.piece), piece)
     ordered = (unique[place] for place in sorted(unique))
     return [join_pieces(list(group)) for _, group in itertools.groupby(ordered, lambda piece: piece.number)]
 
@@ -76,7 +78,10 @@ class PartWriter:
         current: NoteInfo | None,
         describe: Callable[[Message], tuple[str, Values]],
     ) -> None:
-        """`describe` gives the path (without `.md`) and properties of a new part that starts with a message."""
+        """Start after `current`.
+
+        `describe` gives the path (without `.md`) and properties of a new part that starts with a message.
+        """
         self._store = store
         self._change = change
         self._describe = describe
@@ -114,15 +119,18 @@ class PartWriter:
         if previous and not previous.problem:
             onward = f"\n→ {wikilink(created, label=stem(created))}\n"
             self._change.edit(previous.path, {}, lambda text: text + onward)
-        self._current, self._size = self._store.catalog.at(created), 0
+        self._current = self._store.catalog.at(created)
+        self._size = 0
 
     def _flush(self) -> None:
         if self._current and self._waiting:
-            last, blocks = self._waiting[-1][0], "\n".join(block for _, block in self._waiting)
+            last, _ = self._waiting[-1]
+            blocks = "\n".join(block for _, block in self._waiting)
             updated = times.in_zone_of(self._current, last.time)
             progress: Values = {"last": last.number, "last_key": last.key, "updated": updated}
             self._change.edit(self._current.path, progress, lambda body: followed_by(body, blocks))
-            self._current, self._waiting = self._store.catalog.at(self._current.path), []
+            self._current = self._store.catalog.at(self._current.path)
+            self._waiting = []
 
 
 class PartRules(NoteRules):

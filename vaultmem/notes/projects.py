@@ -21,7 +21,7 @@ PREFIX = "project:"
 
 
 def everything(store: NoteStore) -> list[NoteInfo]:
-    """Oldest first, in the same order on every machine."""
+    """List the projects' notes, oldest first, in the same order on every machine."""
     return store.catalog.derived(TYPE, _oldest_first)
 
 
@@ -43,8 +43,9 @@ def link_for(store: NoteStore, scope: str) -> str | None:
 
 
 def outdated_link(store: NoteStore, note: NoteInfo) -> Values:
-    """The note's `project` property, if it has to change. One that the person uses in their own way stays."""
-    written, page = note.text("project"), with_scope(store, note_scope(note))
+    """Give the note's `project` property, if it has to change. One that the person uses in their own way stays."""
+    written = note.text("project")
+    page = with_scope(store, note_scope(note))
     target = Link.parse(written).target
     if written and page and resolve(target, note.path, [page.path]):
         return {}
@@ -67,27 +68,26 @@ def _same_path(one: str, other: str) -> bool:
 def _note_for(store: NoteStore, path: str, repository: Repository) -> NoteInfo | None:
     notes = everything(store)
     for key, own in (("roots", repository.roots), ("remotes", repository.remotes)):
-        if note := next((note for note in notes if own and set(own) & set(note.items(key))), None):
+        for note in notes:
+            if set(own) & set(note.items(key)):
+                return note
+    for note in reversed(notes):
+        is_another_repository = repository.is_known and note.items("roots")  # which once stood here
+        if not is_another_repository and any(_same_path(path, each) for each in note.items("paths")):
             return note
-    # Another repository may stand where this project once did.
-    possible = (note for note in notes[::-1] if not (repository.is_known and note.items("roots")))
-    return next(
-        (note for note in possible if any(_same_path(path, each) for each in note.items("paths"))), None
-    )
+    return None
 
 
 def scope_at(store: NoteStore, path: str) -> str:
-    """`path` is a repository's top folder, or a plain folder."""
+    """Give the scope of the project at a repository's top folder, or at a plain folder."""
     repository = repository_at(path)
     if note := _note_for(store, path, repository):
         return note.text("scope")
-    scopes = (
-        PREFIX + path + suffix for suffix in ("", *(f"#{each[:8]}" for each in repository.roots), "#new")
-    )
-    return next(
-        (scope for scope in scopes if not with_scope(store, scope)),
-        f"{PREFIX}{path}#{len(everything(store))}",
-    )
+    by_root = [f"#{root[:8]}" for root in repository.roots]
+    for suffix in ("", *by_root, "#new"):
+        if not with_scope(store, PREFIX + path + suffix):
+            return PREFIX + path + suffix
+    return f"{PREFIX}{path}#{len(everything(store))}"
 
 
 def register(store: NoteStore, path: str, scope: str) -> None:
@@ -106,9 +106,8 @@ def ensure(store: NoteStore, change: ChangeSet, scope: str) -> NoteInfo:
         return note
     # The suffix keeps two machines from writing one file, and a project called `con` from being a device.
     name = title_from(store.clean(name_of(scope))) or store.words["folders"]["projects"]
-    name += (
-        "" if 0 in numbering.own_blocks(store) and not is_device_name(name) else f" ({store.machine[1:5]})"
-    )
+    if 0 not in numbering.own_blocks(store) or is_device_name(name):
+        name += f" ({store.machine[1:5]})"
     properties: Values = {
         "vaultmem": TYPE,
         "scope": scope,
@@ -143,19 +142,26 @@ def join(store: NoteStore, kept: str, joined: str) -> None:
 
 
 def unjoined(store: NoteStore) -> list[tuple[str, str]]:
-    """Pairs of scopes that are one project: two machines each began it, or one wrote to it before a join arrived."""
-    pairs, first = [], dict[str, str]()
+    """List the pairs of scopes that are one project.
+
+    Two machines each began it, or one wrote to it before a join arrived.
+    """
+    pairs = []
+    first_by_root: dict[str, str] = {}
     for note in everything(store):
         scope = note.text("scope")
-        pairs += [(scope, former) for former in note.items("former_scopes") if store.catalog.in_scope(former)]
-        pairs += [
-            (kept, scope) for root in note.items("roots") if (kept := first.setdefault(root, scope)) != scope
-        ]
+        for former in note.items("former_scopes"):
+            if store.catalog.in_scope(former):
+                pairs.append((scope, former))
+        for root in note.items("roots"):
+            first = first_by_root.setdefault(root, scope)
+            if first != scope:
+                pairs.append((first, scope))
     return pairs
 
 
 def likely_origin(store: NoteStore, path: str, scope: str) -> str:
-    """The scope of a project whose folder is gone, if this new one has its name or stands beside where it was."""
+    """Give the scope of a project whose folder is gone, if this new one has its name or stands beside it."""
     if len([note for note in store.catalog.in_scope(scope) if note.type == "session" and note.id]) > 1:
         return ""
     used = {note.text("scope") for note in store.catalog.of_type("session", "memory", TYPE)} - {scope}

@@ -64,7 +64,7 @@ def message_record(store: NoteStore, message: Message) -> Record:
 
 
 def _observation_record(store: NoteStore, found: observations.Observation, with_sources: bool) -> Record:
-    """A reflection cites observations, but its sources are the messages behind those."""
+    """Make the record of an observation. A reflection's sources are the messages behind what it cites."""
     cited = [cited_id(store, link, found.path) for link in found.sources] if with_sources else []
     messages = []
     for name in cited:
@@ -89,21 +89,27 @@ def _observation_record(store: NoteStore, found: observations.Observation, with_
 
 
 def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) -> Record:
-    status, kind, remark, links = RECORDED, None, None, note.items("sources")
+    status = RECORDED
+    kind = None
+    remark = None
+    links = note.items("sources")
     match note.type:
         case "memory":
             memory = memories.in_full(store, note)
             links = list(memory.sources)
-            text, status, kind, remark = memory.text, memory.status, memory.public_kind, _fate(store, memory)
+            text = memory.text
+            status = memory.status
+            kind = memory.public_kind
+            remark = _fate(store, memory)
         case "ledger":
             written = note.view(ledger.ledger_entry_in)
-            text, kind, remark = written.full_text, written.kind, _thread(store, written)
+            text = written.full_text
+            kind = written.kind
+            remark = _thread(store, written)
         case "card":
             card = archive.get(store, note.id, "card").view(archive.card_in)
-            text, remark = (
-                card.full_text,
-                tr("{title}. In batch {batch}.", title=card.title, batch=card.batch),
-            )
+            text = card.full_text
+            remark = tr("{title}. In batch {batch}.", title=card.title, batch=card.batch)
         case "batch":
             text = fields.read_text(archive.get(store, note.id, "batch").body)
             remark = "Cards: " + ", ".join(c.id for c in archive.cards(store) if c.batch == note.id)
@@ -138,22 +144,24 @@ def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) 
 
 
 def _clients_of(note: NoteInfo) -> list[str]:
-    writer, changer = note.text("written_by"), note.text("changed_by")
-    return [
-        writer and tr("Written by {client}.", client=writer),
-        changer and tr("Changed by {client}.", client=changer),
-    ]
+    remarks = []
+    if writer := note.text("written_by"):
+        remarks.append(tr("Written by {client}.", client=writer))
+    if changer := note.text("changed_by"):
+        remarks.append(tr("Changed by {client}.", client=changer))
+    return remarks
 
 
 def cited_id(store: NoteStore, link: str, origin: str) -> str:
-    """The id of what a link points at: a note, or a block in it."""
-    owner, block = store.id_behind(link, origin), Link.parse(link).block
+    """Give the id of what a link points at: a note, or a block in it."""
+    owner = store.id_behind(link, origin)
+    block = Link.parse(link).block
     number = number_in(block)
     return f"{owner}.{number}" if owner and number is not None else block or owner
 
 
 def first_source(store: NoteStore, observation: observations.Observation) -> str:
-    """The id of the message that it quotes."""
+    """Give the id of the message that an observation quotes."""
     return cited_id(store, observation.sources[0], observation.path) if observation.sources else ""
 
 
@@ -186,7 +194,8 @@ def source_ids(store: NoteStore, memory: memories.Memory) -> list[str]:
 def _fate(store: NoteStore, memory: memories.Memory) -> str | None:
     remarks = [tr("Pinned.")] if memory.pinned else []
     if not memory.is_current and (changed := memory.status_changed):
-        status, reason = term(memory.status).capitalize(), tr_stored(memory.status_reason)
+        status = term(memory.status).capitalize()
+        reason = tr_stored(memory.status_reason)
         since = tr("{status} since {day:%Y-%m-%d}", status=status, day=changed)
         remarks.append((since if reason in ("", status) else labelled(since, reason)) + term("."))
     id_behind = partial(store.id_behind, origin=memory.note.path)

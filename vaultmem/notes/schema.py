@@ -19,5 +19,5 @@ OUR_PROPERTIES = frozenset(_PROPERTIES.split())
 
 
 def is_project_link(key: str, value: str) -> bool:
-    """People have a `project` property of their own, so it is ours only where it is a link."""
+    """Tell whether a property is our link to a project. People have a `project` property of their own."""
     return key == "project" and value.startswith("[[")

@@ -28,12 +28,12 @@ _FIRST = ("summary", "observations", "project", "decisions", "unfinished")
 
 
 def _plain(text: str) -> str:
-    """Markdown does nothing in a property, but a link does, and so does Templater's tag once Obsidian saves it."""
+    """Make a text inert for a property, where only a link or Templater's tag would do anything."""
     return one_line(re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()|(?<=<)(?=%)", " ", text))
 
 
 def _write(change: ChangeSet, session: NoteInfo, changes: Values) -> None:
-    """Above the bookkeeping, where the person sees them first."""
+    """Write properties above the bookkeeping, where the person sees them first."""
     values = {key: session.properties.get(key) for key in _FIRST} | dict(changes)
     rest = edit_note(change.read(session.path), dict.fromkeys(values))
     opening = render_note(values, "").removesuffix("---\n")
@@ -41,7 +41,7 @@ def _write(change: ChangeSet, session: NoteInfo, changes: Values) -> None:
 
 
 def outdated(store: NoteStore, session: NoteInfo) -> Values:
-    """Those of the links and lists that are not as the session's observations and scope now have them."""
+    """Give the changes that bring a session's links and lists into line with its observations and scope."""
     scope = note_scope(session)
     notes = [note for note in observations.notes_of(store, session.id) if note_scope(note) == scope]
     noted = [each for note in notes for each in note.view(observations.observations_in)]
@@ -51,7 +51,8 @@ def outdated(store: NoteStore, session: NoteInfo) -> Values:
         if texts != list_of(session.properties.get(key)):
             changes[key] = texts or None
     first = notes[0] if noted else None
-    linked = store.follow(link, session.path) if (link := session.text("observations")) else None
+    link = session.text("observations")
+    linked = store.follow(link, session.path) if link else None
     if linked is not first or (link and not first):
         changes["observations"] = wikilink(first.path, label=stem(first.path)) if first else None
     return changes
@@ -69,13 +70,13 @@ def summarise(store: NoteStore, change: ChangeSet, session: NoteInfo, summary: s
 
 
 def has_learned_name(note: NoteInfo, session: NoteInfo) -> bool:
-    """Whether a transcript or its observations are named by the session's learned title."""
+    """Tell whether a transcript or its observations are named by the session's learned title."""
     title = session.text("title")
     return bool(title) and title_from(title) in stem(note.path)
 
 
 def take_names_back(store: NoteStore, change: ChangeSet, titled: NoteInfo) -> None:
-    """After a merge has dropped this version's title, because the other machine forgot something in the session."""
+    """Rename the notes named by a title that a merge has dropped, because something in it was forgotten."""
     for note in (*store.catalog.holding(titled.id), *store.catalog.belonging_to(titled.id)):
         if has_learned_name(note, titled):
             name = note.id or f"{store.words['folders']['observations']} ({note.of})"
@@ -85,7 +86,7 @@ def take_names_back(store: NoteStore, change: ChangeSet, titled: NoteInfo) -> No
 
 
 def lacks_title(store: NoteStore, session: NoteInfo) -> bool:
-    """It is still named by its opening words. A name from the host or from the person is a title."""
+    """Tell whether a session is still named by its opening words. The host's or the person's name is a title."""
     opening = next((piece.text for piece in fragments_in(store, session) if piece.role == USER), "")
     return not session.text("title") and stem(session.path) in (session.id, note_name(session.id, opening))
 
@@ -93,8 +94,12 @@ def lacks_title(store: NoteStore, session: NoteInfo) -> bool:
 def give_title(
     store: NoteStore, session_id: str, title: str, still_holds: Callable[[NoteInfo], bool]
 ) -> None:
-    """Once, so that a name which the person has seen or linked to stays. It is a change set of its own."""
-    session, title = store.find(session_id), title_from(store.clean(title))
+    """Title a session and rename its notes, in a change set of its own.
+
+    It is done once, so that a name which the person has seen or linked to stays.
+    """
+    session = store.find(session_id)
+    title = title_from(store.clean(title))
     if not title or not lacks_title(store, session):
         return
     old = title_from(stem(session.path).removeprefix(session.id)) or store.words["folders"]["observations"]
@@ -110,7 +115,8 @@ def give_title(
         and not is_linked_by_the_person(store.catalog, store.writer.peek, path)
     }
     with store.change(pages.CAUSE) as change:
-        if (now := store.find(session_id)).path == session.path and still_holds(now):
+        current = store.find(session_id)
+        if current.path == session.path and still_holds(current):
             change.edit(session.path, {"title": title})
             moves = {path: change.free_path(posixpath.dirname(path), name) for path, name in names.items()}
             move_notes(store.catalog, change, {old: new for old, new in moves.items() if change.content(old)})

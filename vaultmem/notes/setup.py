@@ -29,7 +29,8 @@ def set_up(store: NoteStore, language: str = "en") -> bool:
         store.require_writable()
         for note_type in ("persona", "portrait"):
             store.ensure(change, note_type)
-        if (counters := store.ensure(change, "counters")) and is_new and not counters.text("machine"):
+        counters = store.ensure(change, "counters")
+        if is_new and not counters.text("machine"):
             change.edit(counters.path, {"machine": store.machine})
         pages.update(store)
     while page_upkeep.keep_up(store):
@@ -38,7 +39,7 @@ def set_up(store: NoteStore, language: str = "en") -> bool:
 
 
 def _require_absent(store: NoteStore, folder: str) -> None:
-    """Settings that only cannot be read must not get a rival. A closed folder elsewhere is no obstacle."""
+    """Raise if the settings may be there but cannot be read. A closed folder elsewhere is no obstacle."""
     usual = (templates.wording(language)["folders"]["top"] for language in LANGUAGES)
     for place in (folder, *usual):
         if error := next(store.unreadable(place), None):

@@ -42,11 +42,11 @@ class NoteStore:
         return self.writer.clock().replace(microsecond=0)
 
     def local(self, time: datetime) -> datetime:
-        """For a time from the journal, which keeps no offset."""
+        """Give a time from the journal, which keeps no offset, in this machine's zone."""
         return time.astimezone(self.now().tzinfo)
 
     def single(self, note_type: str) -> NoteInfo | None:
-        """The note of a type that a vault has one of. Copies made by sync tools have longer names."""
+        """Give the note of a type that a vault has one of. Copies made by sync tools have longer names."""
         shared = (note for note in self.catalog.of_type(note_type) if not note.text("block"))
         return min(shared, key=lambda e: (len(e.path), e.path), default=None)
 
@@ -63,24 +63,22 @@ class NoteStore:
         return templates.render(self.settings.language, template, **values)
 
     def unreadable(self, folder: str) -> Iterator[StorageError]:
-        """An error for each folder and note at or below `folder` that cannot be opened just now."""
+        """Give an error for each folder and note at or below `folder` that cannot be opened just now."""
         yield from self.root.unlistable(folder)
         yield from (error for path, error in self.catalog.unread().items() if within(path, folder))
 
     def require_writable(self) -> NoteInfo:
-        """It marks the memory folder, and says whether this version may write there."""
-        if note := self.single("settings"):
-            self.catalog.refresh([note.path])
-        if not (note := self.single("settings")):
-            self.catalog.refresh([EVERYTHING])
-        if not (note := self.single("settings")):
+        """Give the settings note, which marks the memory folder, or raise if this version may not write there."""
+        note = self._settings_on_disk()
+        if not note:
             if error := next(self.unreadable(EVERYTHING), None):
                 advice = tr("The memory folder may be there. Run `vaultmem init` only if you have none yet.")
                 raise StorageError(sentences([str(error), advice]))
             raise StorageError(
                 tr("{path} has no memory folder; run `vaultmem init` to make one.", path=self.root.path)
             )
-        if (moved := home.present_place(self.root.path)) != self.root.path:
+        moved = home.present_place(self.root.path)
+        if moved != self.root.path:
             raise StorageError(
                 tr(
                     "This memory has moved to {moved}. To write here again, run `vaultmem init` on it.",
@@ -95,7 +93,8 @@ class NoteStore:
                     problem=tr_stored(note.problem),
                 )
             )
-        if note.number("format", FORMAT_VERSION + bool(note.text("format"))) > FORMAT_VERSION:
+        written_format = note.number("format", default=FORMAT_VERSION + 1)  # a newer one may be no number
+        if note.text("format") and written_format > FORMAT_VERSION:
             raise StorageError(
                 tr(
                     "This vault has format {found}, from a newer vaultmem; this one writes format {format_version}, "
@@ -106,19 +105,28 @@ class NoteStore:
             )
         return note
 
+    def _settings_on_disk(self) -> NoteInfo | None:
+        """Give the settings note as it is now, looking through the whole vault if it has moved."""
+        if known := self.single("settings"):
+            self.catalog.refresh([known.path])
+        if not self.single("settings"):
+            self.catalog.refresh([EVERYTHING])
+        return self.single("settings")
+
     @property
     def folder_language(self) -> str:
-        """Chosen at `init` for good, so that changing the language does not split the folders."""
+        """The language of the folders' names. It is chosen at `init` for good, so that no folder is split."""
         language = (self.single("settings") or self.require_writable()).text("folder_language")
         return language if language in LANGUAGES else "en"
 
     def folder(self, name: str = "") -> str:
-        """The memory folder, or the folder in it for one kind of note."""
+        """Give the memory folder, or the folder in it for one kind of note."""
         top = posixpath.dirname((self.single("settings") or self.require_writable()).path)
         return posixpath.join(top, templates.wording(self.folder_language)["folders"][name]) if name else top
 
     @contextmanager
     def change(self, cause: str) -> Iterator[ChangeSet]:
+        """Open a change set, once what a sync has left is merged, or join the one that is open."""
         self.merge_conflicts()
         with self.writer.change(cause) as change:
             if not change.staged:
@@ -127,7 +135,7 @@ class NoteStore:
 
     @contextmanager
     def dry_run(self) -> Iterator[None]:
-        """Whatever is written inside is seen there, and then dropped."""
+        """Open a change set whose writes are seen inside the block, and then dropped."""
         with self.writer.change("dry run") as change:
             change.is_dry_run = True
             self.require_writable()
@@ -156,11 +164,11 @@ class NoteStore:
         return bool(note and note.text(stored_name(note.properties, name)))
 
     def clean(self, text: str) -> str:
-        """All text from outside passes through here before it is written."""
+        """Hide the credentials in a text. All text from outside passes through here before it is written."""
         return redact(text) if self.settings.redact_credentials else text
 
     def checked(self, text: str, what: str, limit: int) -> str:
-        """Text that a person or a model gave for a field: trimmed, of a fit length, and cleaned."""
+        """Trim and clean a text that a person or a model gave for a field. Raise if it is empty or too long."""
         text = text.replace("\r\n", "\n").strip()
         if not text:
             raise InputError(tr("{what} cannot be empty.", what=what))
@@ -181,7 +189,7 @@ class NoteStore:
         return path
 
     def ensure(self, change: ChangeSet, note_type: str) -> NoteInfo:
-        """The note of a type that a vault has one of, made from its template if it is missing."""
+        """Give the note of a type that a vault has one of, made from its template if it is missing."""
         if not self.single(note_type):
             body = self.render(f"notes/{note_type}.md")
             name = templates.wording(self.folder_language)["names"][note_type]
@@ -195,13 +203,13 @@ class NoteStore:
         return home.machine()
 
     def highest(self, series: str, block: int = 0) -> int:
-        """Counted in a note as well, so that an id outlives the note that held it."""
+        """Give the highest number issued in a block. A note counts them too, so that an id outlives its note."""
         counters = (note for note in self.catalog.of_type("counters") if note.number("block") == block)
         counted = [note.number(ids.SERIES[series]) for note in counters]
         return max([block, self.catalog.highest(series, block), *counted])
 
     def local_id(self, record_id: str) -> str:
-        """An id from whale-pal, such as `wp:M-003`, as the id that it has here. Any other as it is."""
+        """Turn an id from whale-pal, such as `wp:M-003`, into the id that it has here. Leave any other."""
         prefix, _, rest = unicodedata.normalize("NFKC", record_id).strip().partition(":")
         if prefix.lower() != ids.IMPORTED_PREFIX or not (old := ids.numbered(rest)):
             return record_id
@@ -223,7 +231,7 @@ class NoteStore:
         return self.catalog.derived("forgotten", _ids_in)
 
     def has_come_back(self, note: NoteInfo) -> bool:
-        """It was forgotten, and a sync has brought another machine's copy."""
+        """Tell whether a note was forgotten, and a sync has brought another machine's copy."""
         return record_mark(note) in self.forgotten_marks
 
     @property
@@ -231,7 +239,7 @@ class NoteStore:
         return self.catalog.derived("forgotten", _marks_in)
 
     def find(self, record_id: str) -> NoteInfo:
-        """The one note that holds an id, checked against the disk; else an error that says why not."""
+        """Give the one note that holds an id, checked against the disk, or raise an error that says why not."""
         wanted = ids.numbered(self.local_id(record_id))
         if not wanted or wanted.message is not None:
             raise InputError(tr("{record_id} is not the id of a note.", record_id=ids.canonical(record_id)))
@@ -269,6 +277,7 @@ class NoteStore:
         return tr("{wanted} was never issued.", wanted=wanted)
 
     def was_deleted(self, wanted: ids.NumberedId) -> bool:
+        """Tell whether an id was issued, and its note is gone without having been forgotten."""
         unused = " ".join(gap for note in self.catalog.of_type("counters") for gap in note.items("unused"))
         gaps = re.findall(rf"{wanted.series} (\d+) (\d+)", unused)
         was_skipped = any(int(first) <= wanted.number <= int(last) for first, last in gaps)
@@ -277,11 +286,11 @@ class NoteStore:
         return was_issued and not self.catalog.holding(wanted.note) and not self.was_forgotten(wanted.note)
 
     def readable(self, note_type: str) -> list[NoteInfo]:
-        """The sound notes of a type, oldest id first. `doctor` reports the others."""
+        """List the sound notes of a type, oldest id first. `doctor` reports the others."""
         return self.catalog.derived(note_type, _in_order)
 
     def follow(self, link: str, origin: str) -> NoteInfo | None:
-        """Our note behind a link. Only Obsidian mends links on a rename, so the id in its name is tried too."""
+        """Give our note behind a link. Only Obsidian mends links on a rename, so the id in it is tried too."""
         target = links.Link.parse(link).target
         path = links.resolve(target, origin, [note.path for note in self.catalog.named(target)])
         if path:
@@ -304,9 +313,9 @@ def note_scope(note: NoteInfo) -> str:
 
 
 def identity(note_type: str, record_id: str, was: str = "") -> Values:
-    """The properties that every note with an id starts with. The alias lets Obsidian find it by id.
+    """Give the properties that every note with an id starts with.
 
-    `was` is its id in whale-pal.
+    The alias lets Obsidian find it by id. `was` is its id in whale-pal.
     """
     imported = f"{ids.IMPORTED_PREFIX}:{was}" if was else None
     aliases = [record_id, imported] if imported else [record_id]
@@ -314,7 +323,7 @@ def identity(note_type: str, record_id: str, was: str = "") -> Values:
 
 
 def record_mark(note: NoteInfo) -> str:
-    """With its time, since machines of the first release may have given one id to two records."""
+    """Give a record's id with its time, which tells apart two records that were given one id."""
     return f"{note.id} {times.created(note).timestamp():.0f}"
 
 
@@ -327,16 +336,17 @@ def _marks_in(notes: list[NoteInfo]) -> set[str]:
 
 
 def _in_order(entries: list[NoteInfo]) -> list[NoteInfo]:
-    """Each machine's by id, and the machines' among each other by time."""
+    """Sort the sound notes: each machine's by id, and the machines' among each other by time."""
     by_id = sorted((note for note in entries if not note.problem), key=lambda note: note.view(_order))
-    blocks = [
-        list(run) for _, run in itertools.groupby(by_id, lambda note: ids.block_of(note.view(_order)[0]))
-    ]
-    return list(heapq.merge(*blocks, key=lambda note: note.view(times.created))) if len(blocks) > 1 else by_id
+    runs = itertools.groupby(by_id, lambda note: ids.block_of(note.view(_order)[0]))
+    by_machine = [list(run) for _, run in runs]
+    if len(by_machine) < 2:
+        return by_id
+    return list(heapq.merge(*by_machine, key=lambda note: note.view(times.created)))
 
 
 def unambiguous(entries: list[NoteInfo]) -> list[NoteInfo]:
-    """In order, without any whose id another also has: which of those is right is not ours to guess."""
+    """Sort notes, leaving out any whose id another also has. Which of those is right is not ours to guess."""
     holders = Counter(note.id for note in entries)
     return [note for note in _in_order(entries) if note.id and holders[note.id] == 1]
 
@@ -347,6 +357,8 @@ def _order(note: NoteInfo) -> tuple[int, int, str]:
 
 def _settings_in(note: NoteInfo) -> Settings:
     settings, problems = read_settings(note.properties)
-    for problem in [tr_stored(note.problem) + term(".")] if note.problem else problems:
+    if note.problem:
+        problems = [tr_stored(note.problem) + term(".")]
+    for problem in problems:
         log.warning("%s: %s The default is used.", note.path, problem)
     return settings

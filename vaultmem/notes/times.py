@@ -32,9 +32,10 @@ _HOURS = {
 
 
 def parse_time(text: str) -> datetime:
-    """ISO 8601, epoch seconds or milliseconds, or another unambiguous spelling.
+    """Parse ISO 8601, epoch seconds or milliseconds, or another unambiguous spelling.
 
-    Without an offset it is this machine's local time."""
+    Without an offset it is this machine's local time.
+    """
     time = _parse(text)
     try:
         if not 1971 <= time.year < 3000:
@@ -48,8 +49,9 @@ def parse_time(text: str) -> datetime:
 
 
 def parse_day_or_time(text: str) -> date:
-    """A `datetime`, unless the text names no time of day."""
-    time, plain = parse_time(text), unicodedata.normalize("NFKC", text).strip().upper()
+    """Parse a time, or only a day if the text names no time of day."""
+    time = parse_time(text)
+    plain = unicodedata.normalize("NFKC", text).strip().upper()
     has_clock = time.hour or time.minute or re.search(r"\d{9}|:|\dT\d|\d ?[AP]M|\d[点點时時]", plain)
     return time if has_clock else time.date()
 
@@ -65,7 +67,7 @@ def _parse(text: str) -> datetime:
 
 
 def _parse_number(digits: str) -> datetime:
-    """A date without separators, or seconds or milliseconds since 1970."""
+    """Parse a date without separators, or seconds or milliseconds since 1970."""
     if len(digits) in (9, 10, 12, 13):
         time = datetime.fromtimestamp(int(digits[:-3] if len(digits) > 10 else digits)).astimezone()
         # Counted from 1970, digits that begin like a year land in the 1970s or after 2033.
@@ -153,7 +155,7 @@ def creation(time: datetime) -> Values:
 
 
 def in_zone_of(note: NoteInfo, time: datetime) -> datetime:
-    """A note has one offset, so later times in it are given in that one."""
+    """Give a time in a note's zone, since a note has only one offset."""
     began = time_of(note)
     return time.astimezone(began.tzinfo if began else None)
 

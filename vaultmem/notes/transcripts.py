@@ -64,7 +64,7 @@ def newest_parts(
 def recent_talk(
     store: NoteStore, wants_scope: Callable[[str], bool], count: int, host: str | None = None
 ) -> list[Message]:
-    """The last spoken messages across sessions, oldest first."""
+    """List the last spoken messages across sessions, oldest first."""
     found: list[Message] = []
     for part in newest_parts(store, wants_scope, host):
         if len(found) >= count:
@@ -122,13 +122,15 @@ def message(store: NoteStore, message_id: ids.NumberedId) -> Message:
 def recorded_keys(store: NoteStore, source: str) -> set[str]:
     head = session_from(store, source)
     parts = parts_of(store, head.id) if head else []
-    return {piece.key for part in parts for piece in fragments_in(store, part)} | {
-        part.text("last_key") for part in parts
-    }
+    keys = set()
+    for part in parts:
+        keys.add(part.text("last_key"))
+        keys.update(piece.key for piece in fragments_in(store, part))
+    return keys
 
 
 def after_last_known(messages: Sequence[Message], known: set[str]) -> list[Message]:
-    """Any earlier message that the vault lacks, the person took out."""
+    """List the messages after the last known one. Any earlier one that the vault lacks, the person took out."""
     done = max((index + 1 for index, message in enumerate(messages) if message.key in known), default=0)
     return list(messages[done:])
 
@@ -160,7 +162,7 @@ def append(store: NoteStore, origin: Origin, messages: Sequence[Message]) -> str
 
 
 def _highest_issued(head: NoteInfo, parts: list[NoteInfo]) -> int:
-    """If the newest part was deleted, skip every number that it could have held."""
+    """Give the highest message number used. If the newest part was deleted, count all it could have held."""
     newest_is_there = parts[-1].number("part", 1) >= head.number("parts", 1)
     skipped = 0 if newest_is_there else head.number("newest_part_starts") + PART_MESSAGES
     return max(skipped, *(part.number("last") for part in parts))
@@ -179,7 +181,8 @@ def _describe_part(
     store: NoteStore, change: ChangeSet, session_id: str, origin: Origin, title: str, first: Message
 ) -> tuple[str, Values]:
     folder = f"{store.folder('sessions')}/{first.time:%Y-%m}"
-    if not (parts := parts_of(store, session_id)):
+    parts = parts_of(store, session_id)
+    if not parts:
         whence = {"source": origin.source, "directory": origin.directory or None}
         properties = {"project": projects.link_for(store, origin.scope), **identity("session", session_id)}
         return f"{folder}/{note_name(session_id, title)}", {**properties, **whence}
