@@ -1,14 +1,16 @@
 """The archive: a batch for each compaction, its cards, and beside each card the original that it stands for."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.notes import fields, numbering, times
+from vaultmem.notes import fields, numbering, times, transcripts
 from vaultmem.notes.messages import Message
-from vaultmem.notes.parts import PartWriter, cleaned, messages_in
+from vaultmem.notes.parts import PartRules, PartWriter, cleaned, fragments_in, messages_in
+from vaultmem.notes.rules import Contents, Loss, NoteRules
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage import ids
@@ -94,7 +96,7 @@ def cards_of(store: NoteStore, session_ids: Sequence[str]) -> list[Card]:
 
 
 def notes_of(store: NoteStore, entry: NoteInfo) -> list[NoteInfo]:
-    """A batch or a card, and all below it."""
+    """List a batch or a card, and all below it."""
     held = [card for card in store.readable("card") if entry.id in (card.id, card.text("batch"))]
     below = [note for card in held for note in (card, *store.catalog.belonging_to(card.id))]
     return [entry, *below] if entry.type == "batch" else below
@@ -166,7 +168,7 @@ def write_batch(
     earlier: Sequence[Card] = (),
     was: str = "",
 ) -> NoteInfo:
-    """One change set, so a crash leaves all of it or none. A `source` that has a batch gets no second one."""
+    """Write a batch with its cards and their originals, all or none. A `source` gets only one batch."""
     with store.change("archive") as change:
         if written := [note for note in store.catalog.from_source(source) if note.type == "batch"]:
             return written[0]
@@ -187,7 +189,8 @@ def write_batch(
 
 def _clipped(store: NoteStore, text: str) -> str:
     text = store.clean(text).strip()
-    if (left := len(text) - MAX_SUMMARY_CHARACTERS) <= 0:
+    left = len(text) - MAX_SUMMARY_CHARACTERS
+    if left <= 0:
         return text
     notice = store.words["clipped"].format(kept=MAX_SUMMARY_CHARACTERS, left=left)
     return f"{text[:MAX_SUMMARY_CHARACTERS]}\n{notice}"
@@ -200,7 +203,8 @@ def _folder(store: NoteStore, batch_id: str, kind: str = "archive") -> str:
 def _write_card(
     store: NoteStore, change: ChangeSet, draft: CardDraft, batch_id: str, scope: str, shared: Values
 ) -> str:
-    card_id, folder = numbering.issue(store, change, "C", ids.number_of(draft.was)), _folder(store, batch_id)
+    card_id = numbering.issue(store, change, "C", ids.number_of(draft.was))
+    folder = _folder(store, batch_id)
     part_numbers = itertools.count(1)
 
     def describe(_first: Message) -> tuple[str, Values]:
@@ -210,6 +214,7 @@ def _write_card(
 
     kept = [replace(cleaned(store, m), number=n) for n, m in enumerate(draft.original, 1)]
     PartWriter(store, change, None, describe).write(kept, scope)
+    keywords = [to_label(store.clean(word)) for word in draft.keywords]
     title = shorten(to_label(store.clean(draft.title)), 80)
     properties: Values = {
         **identity("card", card_id, draft.was),
@@ -218,7 +223,7 @@ def _write_card(
         "title": title,
         "batch": batch_id,
         **shared,
-        "keywords": [label for word in draft.keywords if (label := to_label(store.clean(word)))],
+        "keywords": [keyword for keyword in keywords if keyword],
         "sources": list(draft.sources),
     }
     parts = store.catalog.belonging_to(card_id)
@@ -230,3 +235,54 @@ def _write_card(
         sources=draft.sources,
     )
     return store.create(change, folder, note_name(card_id, title), properties, body)
+
+
+class _SummaryRules(NoteRules):
+    """A card or a batch loses its whole summary, which may say the forgotten thing in other words."""
+
+    body_is_summary = True
+
+    def contents(self, store: NoteStore, note: NoteInfo) -> Contents:
+        """List all that is below it, and the messages of the transcript that its originals copy."""
+        notes = notes_of(store, note)
+        keys: set[str] = set()
+        for part in notes:
+            if part.type == "original":
+                keys.update(piece.key for piece in fragments_in(store, part))
+        copied = [message for message in transcripts.read(store, note.text("session")) if message.key in keys]
+        return Contents(notes, copied, sorted(keys))
+
+    def without_summary(self) -> Values:
+        return {"title": None, "keywords": None, "by": None}
+
+    def stale_summaries(self, store: NoteStore, loss: Loss) -> list[NoteInfo]:
+        if loss.only_cuts:
+            return []
+        return [note for note in _stale_cards_and_batches(store, loss) if note.type == self.name]
+
+
+def _stale_cards_and_batches(store: NoteStore, loss: Loss) -> list[NoteInfo]:
+    """List the touched cards, and the later summaries of the host's, which carry on what those held."""
+    stale = []
+    first_touched: dict[str, int] = {}  # the number of a batch, by session
+    for card in store.readable("card"):
+        batch_number = ids.number_of(card.text("batch"))
+        summary = f"{card.text('title')}\n{fields.without_links(card.body)}"
+        if card.id in loss.touched or loss.phrases.are_in(summary):
+            first_touched.setdefault(card.text("session") or card.text("batch"), batch_number)
+            stale.append(card)
+        elif card.text("by") == "host" and first_touched.get(card.text("session"), math.inf) <= batch_number:
+            stale.append(card)
+    for batch in store.readable("batch"):
+        if first_touched.get(batch.text("session") or batch.id, math.inf) <= ids.number_of(batch.id):
+            stale.append(batch)
+    return stale
+
+
+class _OriginalRules(PartRules):
+    copies_messages = True
+
+
+CARD_RULES = _SummaryRules("card")
+BATCH_RULES = _SummaryRules("batch")
+ORIGINAL_RULES = _OriginalRules("original")

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmem.errors import NotFoundError, StorageError
-from vaultmem.notes import fields, times
+from vaultmem.notes import fields, times, versions
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.parts import PART_BYTES
+from vaultmem.notes.rules import NoteRules, Statement, Text
 from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.notes.versions import Merged
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.inert import to_markdown
@@ -60,31 +62,28 @@ class Observation:
 
     @property
     def line(self) -> str:
-        """As a model is shown it."""
+        """The line that a model is shown."""
         return f"{self.id} {self.time:%Y-%m-%d} {self.kind}: {inline(self.text)}"
 
 
 def observations_in(note: NoteInfo) -> list[Observation]:
-    found = []
-    for callout, _ in find_callouts(note.body):
-        if not callout.block:
-            continue
-        kind, time = REFLECTION if callout.block.startswith("r") else "result", times.created(note)
-        with suppress(ValueError):  # a person may have deleted or mangled the comment
-            kind, stated = callout.facts
-            time = times.parse_time(stated)
-        last_line = as_wikilinks(callout.markdown.rstrip().rpartition("\n")[2])
-        cited = (
-            [Link.parse(link[0]) for link in WIKILINK.finditer(last_line)]
-            if last_line.startswith("←")
-            else []
-        )
-        sources = [wikilink(link.target, link.block) for link in cited]
-        text = fields.read_text(callout.markdown)
-        found.append(
-            Observation(callout.block.lower(), kind, text, time, sources, note.path, note_scope(note))
-        )
-    return found
+    return [_observation_in(note, callout) for callout, _ in find_callouts(note.body) if callout.block]
+
+
+def _observation_in(note: NoteInfo, callout: Callout) -> Observation:
+    kind = REFLECTION if callout.block.startswith("r") else "result"
+    time = times.created(note)
+    with suppress(ValueError):  # a person may have deleted or mangled the comment
+        kind, stated = callout.facts
+        time = times.parse_time(stated)
+    sources = []
+    last_line = as_wikilinks(callout.markdown.rstrip().rpartition("\n")[2])
+    if last_line.startswith("←"):
+        for written in WIKILINK.finditer(last_line):
+            link = Link.parse(written[0])
+            sources.append(wikilink(link.target, link.block))
+    text = fields.read_text(callout.markdown)
+    return Observation(callout.block.lower(), kind, text, time, sources, note.path, note_scope(note))
 
 
 def notes_of(store: NoteStore, session_id: str) -> list[NoteInfo]:
@@ -127,25 +126,25 @@ def get(store: NoteStore, observation_id: str) -> Observation:
 
 def add(store: NoteStore, session: NoteInfo, scope: str, drafts: Sequence[Draft]) -> None:
     known = {observation.id for observation in of_session(store, session.id)}
-    callouts = {
-        callout.block: callout for callout in (_callout(store, session.id, draft) for draft in drafts)
-    }
-    if blocks := "\n".join(callout.render() for name, callout in callouts.items() if name not in known):
+    drafted = [_callout(store, session.id, draft) for draft in drafts]
+    fresh = {callout.block: callout for callout in drafted if callout.block not in known}
+    if fresh:
+        blocks = "\n".join(callout.render() for callout in fresh.values())
         with store.change("observe") as change:
             path = _note_with_room(store, change, session, scope, drafts[0].time)
             change.edit(path, {}, lambda body: followed_by(body, blocks))
 
 
 def finish(store: NoteStore, observation: Observation, link: str) -> None:
-    """It keeps its id and its words, and also cites the message that says it is done."""
+    """Mark an observation as finished. It keeps its id and words, and also cites the message that says so."""
     draft = Draft(FINISHED, observation.text, observation.time, [*observation.sources, link])
     block = _callout(store, "", draft)._replace(block=observation.id).render().rstrip("\n")
 
     def replaced(body: str) -> str:
-        place = next(
-            (at for callout, at in find_callouts(body) if callout.block.lower() == observation.id), None
-        )
-        return body[: place.start] + block + body[place.stop :] if place else body
+        for callout, place in find_callouts(body):
+            if callout.block.lower() == observation.id:
+                return body[: place.start] + block + body[place.stop :]
+        return body
 
     with store.change("observe") as change:
         change.edit(observation.path, {}, replaced)
@@ -184,3 +183,33 @@ def _note_with_room(
     return store.create(
         change, store.folder("observations"), name, {**properties, **times.creation(time)}, body
     )
+
+
+class _ObservationRules(NoteRules):
+    """Each observation goes by itself, as a memory would. A merge keeps those of both versions."""
+
+    holds_blocks = True
+
+    def statements(self, note: NoteInfo) -> list[Statement]:
+        return [
+            Statement(note, each.id, each.text, wordings=[each.text], sources=each.sources)
+            for each in note.view(observations_in)
+        ]
+
+    def texts(self, store: NoteStore, note: NoteInfo) -> list[Text]:
+        return [Text(each.id, each.text) for each in note.view(observations_in)]
+
+    def free_text(self, store: NoteStore, note: NoteInfo) -> list[str]:
+        return fields.named_fields(note.body)
+
+    def merge(self, store: NoteStore, newer: NoteInfo, older: NoteInfo) -> Merged:
+        body = versions.merge_callouts(store, newer, older, _rank_in_a_merge)
+        return Merged(self.merge_properties(newer, older), body)
+
+
+def _rank_in_a_merge(callout: Callout) -> tuple[int, bool]:
+    """Rank the form that has lost more text first, and then the finished one."""
+    return versions.count_markers(callout.markdown), FINISHED in callout.facts
+
+
+RULES = _ObservationRules("observations")
