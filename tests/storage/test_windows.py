@@ -1,23 +1,26 @@
-"""What is particular to Windows: file times, watching, encodings and paths."""
+"""What is particular to Windows: file times, watching, encodings, paths and console windows."""
 
-import ast
+import itertools
 import locale
 import os
 import queue
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import vaultmem
-from tests.support.helpers import PROJECT, chat_file, chat_line, contents, replace_in, wait_for, write
+from tests.support.helpers import chat_file, chat_line, contents, replace_in, wait_for, write
 from tests.support.windows import IS_WINDOWS, only_windows
 from vaultmem.api import VaultMemory
 from vaultmem.memory import scopes
 from vaultmem.operations.vault import OpenVault
+from vaultmem.search import workers
 from vaultmem.search.segments import reading
-from vaultmem.storage import files, root, watch
+from vaultmem.storage import files, git, root, watch
 
 SECRET = "zebra9417"
 
@@ -112,9 +115,24 @@ def test_a_listing_that_a_commit_overtakes_is_not_taken_for_an_empty_index(vm, e
     assert engine.index.ask(lambda snapshot: snapshot.size) and not missed
 
 
-@only_windows
-def test_events_are_not_held_back_for_a_second():
-    assert watch._native_observer().timeout <= 0.1
+def test_events_are_not_held_back_for_a_second(engine, vault):
+    """On Windows watchdog does that to every event, unless told otherwise. So one early event is proof."""
+    changed = engine.root.subscribe()
+    names = (f"{number}.md" for number in itertools.count())
+
+    def is_a_new_note_reported_early():
+        name = next(names)
+        started = time.monotonic()
+        write(vault, name, "heron")
+        wait_for(lambda: name in changed.take())
+        return time.monotonic() - started < 0.9
+
+    watcher = watch.Watcher(engine.root)
+    try:
+        changed.take()
+        assert wait_for(is_a_new_note_reported_early)
+    finally:
+        watcher.stop()
 
 
 def piped(vault, *arguments, given=b""):
@@ -249,15 +267,46 @@ def test_a_project_is_the_same_in_any_case(store, tmp_path, exists):
     assert scopes.is_below(str(folder / "src").swapcase(), [folder.as_posix()])
 
 
-def test_no_child_of_the_engine_opens_a_console_window():
-    """A command's children are exempt: they share its terminal."""
-    starts = [
-        (file.name, {option.arg for option in node.keywords})
-        for file in (PROJECT / "vaultmem").rglob("*.py")
-        if file.parent.name != "cli"
-        for node in ast.walk(ast.parse(file.read_bytes()))
-        if isinstance(node, ast.Call)
-        and ast.unparse(node.func)
-        in {f"subprocess.{name}" for name in ("Popen", "run", "call", "check_output")}
-    ]
-    assert starts and not [name for name, options in starts if "creationflags" not in options]
+@pytest.fixture
+def children(monkeypatch):
+    """List each process that is started, as its command and whether it was told to open no window.
+
+    Elsewhere than on Windows the flag is 0, so all that shows there is whether flags were passed.
+    """
+    no_window = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    started = []
+    start = subprocess.Popen.__init__
+
+    def note_and_start(process, command, **options):
+        flags = options.get("creationflags")
+        is_hidden = flags is not None and flags & no_window == no_window
+        started.append((" ".join(map(str, command)), is_hidden))
+        start(process, command, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", note_and_start)
+    return started
+
+
+def all_were_hidden(children, word):
+    """Tell whether there were children with this word in their command, and none opened a window."""
+    return {is_hidden for command, is_hidden in children if word in command} == {True}
+
+
+def test_the_workers_of_the_index_open_no_console_window(vault, children, monkeypatch):
+    monkeypatch.setattr(workers, "count_for", lambda notes: 2 if notes > 3 else 0)
+    for number in range(4):
+        write(vault, f"{number}.md", "heron")
+    with vaultmem.open(vault) as memory:
+        assert len(memory.search("heron")) == 4
+    assert all_were_hidden(children, workers.__name__)
+
+
+def test_the_engine_that_setup_checks_opens_no_console_window(run, children):
+    run("setup", "--yes")
+    assert all_were_hidden(children, "dsh.server")
+
+
+def test_git_opens_no_console_window(tmp_path, children):
+    with suppress(FileNotFoundError):  # there is no git under Wine, but the attempt shows the flags
+        git.run_git(tmp_path, "version")
+    assert all_were_hidden(children, "git ")
