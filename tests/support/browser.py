@@ -7,18 +7,14 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.helpers import program
 
 OFFLINE = [
-    *(
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-sync",
-    ),
-    *(
-        "--disable-component-update",
-        "--no-proxy-server",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ),
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-sync",
+    "--disable-component-update",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 WAY_IN = {
     "en-US": ("Continue", "Account menu", "Settings", "Memory"),
@@ -29,19 +25,18 @@ expect.set_options(timeout=60_000)
 
 @contextmanager
 def browsing(web):
-    """Gives a function that opens our settings page. A script's error fails the test."""
+    """Give a function that opens our settings page. A script's error fails the test."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=OFFLINE)
 
-        def open_settings(locale="en-US", colours="light", is_first_visit=True):
+        def open_settings(locale="en-US", colours="light"):
             page = browser.new_page(
                 locale=locale, color_scheme=colours, viewport={"width": 1100, "height": 860}
             )
             page.set_default_timeout(120_000)  # DSH's own page is slow to load on a busy machine
             page.on("pageerror", lambda error: errors.append(error.message))
             page.goto(web.login_url)
-            if is_first_visit:
-                page.get_by_role("button", name=WAY_IN[locale][0]).click()
+            page.get_by_role("button", name=WAY_IN[locale][0]).click()
             open_dialog(page, locale)
             return page
 

@@ -32,7 +32,7 @@ WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def emit(text, filler=0):
-    """A tool call whose result is `text`. It is encoded, so that only the result holds it."""
+    """Make a tool call whose result is `text`. It is encoded, so that only the result holds it."""
     return call("emit", text=base64.b64encode(text.encode()).decode(), filler=filler)
 
 
@@ -46,7 +46,7 @@ def ending_of(events):
 
 class Dsh:
     def __init__(self, folder, user_home, profile="sdk", model_name="deepseek-flash", rows=()):
-        """`user_home` can be shared: the runtime only unpacks its cache there."""
+        """Prepare a host without starting it. `user_home` can be shared: the runtime keeps only caches there."""
         self.folder = Path(folder)
         self.profile = profile
         self.model_name = model_name
@@ -60,6 +60,7 @@ class Dsh:
             "DSH_HOME": str(self.home),
             "DSH_TELEMETRY_DISABLED": "1",
             "DEEPSEEK_API_KEY": "scripted-key",
+            "NODE_COMPILE_CACHE": str(Path(user_home, "compiled")),
             "PROBE_FILE": str(self.folder / "probe.json"),
             **dict.fromkeys(("HOME", "USERPROFILE"), str(user_home)),
             **dict.fromkeys(("DEEPSEEK_BASE_URL", "DEEPSEEK_SEARCH_BASE_URL"), self.model.url),
@@ -177,24 +178,35 @@ class Dsh:
         assert "error" not in answer, answer["error"]
         return answer.get("value")
 
+    def ask_route(self, route, body=None):
+        """Call one of the plugin's routes as the settings page does, and return its answer. A body makes it a POST."""
+        user = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+        )
+        user.open(self.login_url).close()
+        content = None if body is None else json.dumps(body).encode()
+        with user.open(f"{self.origin}/api/vaultmem/{route}", content, timeout=120) as response:
+            return json.load(response)
+
     def session(self, name="a", preset="standard"):
         return name if self._sdk else self.probe("create", cwd=str(self.work), preset=preset)
 
     def say(self, session, text, *replies):
-        """One turn, with these replies from the model. Returns its events."""
+        """Run one turn with these replies from the model, and return its events."""
         self.model.script(*replies)
         if self._sdk:
             return self._sdk.run(text, session_id=session).events
         return self.probe("say", session=session, text=text)
 
     def use(self, session, *calls, saying="go on"):
-        """One turn in which the model makes these tool calls. Returns their results."""
+        """Run one turn in which the model makes these tool calls, and return their results."""
         results = data_of(self.say(session, saying, *calls), "tool/result")
-        by_id = {result["message"]["id"]: result for result in reversed(results)}  # not a pruned copy
-        return [
-            text_of(by_id[i]["message"]["content"])
-            for i in dict.fromkeys(r["message"]["id"] for r in results)
-        ][-len(calls) :]
+        texts = {}
+        for result in results:
+            message = result["message"]
+            # A later result with the same ID is a pruned copy.
+            texts.setdefault(message["id"], text_of(message["content"]))
+        return list(texts.values())[-len(calls) :]
 
     def command(self, session, line):
         result = self.probe("command", session=session, line=line)

@@ -2,6 +2,7 @@
 
 import tomllib
 import zipfile
+from email import message_from_string
 from importlib.metadata import distribution
 
 from packaging.requirements import Requirement
@@ -19,18 +20,23 @@ def _needed(requirements, extras=("",)):
 
 def pack_wheels(folder):
     project = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))
-    for name in set(_needed([*project["project"]["dependencies"], *project["build-system"]["requires"]])):
-        installed = distribution(name)
-        tag = [line for line in installed.read_text("WHEEL").splitlines() if line.startswith("Tag: ")][-1][5:]
-        kept = [file for file in installed.files if not {"..", "__pycache__"} & set(file.parts)]
-        with zipfile.ZipFile(
-            folder / f"{name.replace('-', '_')}-{installed.version}-{tag}.whl", "w"
-        ) as wheel:
-            for file in kept:
-                if file.name == "RECORD":
-                    wheel.writestr(str(file), "".join(f"{each},{_hash(each)},\n" for each in kept))
-                else:
-                    wheel.write(file.locate(), str(file))
+    requirements = project["project"]["dependencies"] + project["build-system"]["requires"]
+    for name in set(_needed(requirements)):
+        _pack(name, folder)
+
+
+def _pack(name, folder):
+    installed = distribution(name)
+    tag = message_from_string(installed.read_text("WHEEL")).get_all("Tag")[-1]
+    wheel_name = f"{name.replace('-', '_')}-{installed.version}-{tag}.whl"
+    # Scripts and bytecode were made by the installer.
+    kept = [file for file in installed.files if ".." not in file.parts and "__pycache__" not in file.parts]
+    with zipfile.ZipFile(folder / wheel_name, "w") as wheel:
+        for file in kept:
+            if file.name == "RECORD":
+                wheel.writestr(str(file), "".join(f"{each},{_hash(each)},\n" for each in kept))
+            else:
+                wheel.write(file.locate(), str(file))
 
 
 def _hash(file):

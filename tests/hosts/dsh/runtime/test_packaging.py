@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,7 @@ from tests.support.wheels import pack_wheels
 pytestmark = pytest.mark.host
 
 INSTALL_MS = 300_000
+POLL_SECONDS = 0.3
 TEA = call("vault_remember", text="用户只喝乌龙茶", kind="preference")
 
 
@@ -37,7 +39,8 @@ def check(*command, env=None, **options):
 
 @pytest.fixture(scope="session")
 def wheels(tmp_path_factory):
-    pack_wheels(folder := tmp_path_factory.mktemp("wheels"))
+    folder = tmp_path_factory.mktemp("wheels")
+    pack_wheels(folder)
     return folder
 
 
@@ -46,6 +49,7 @@ def offline(wheels, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, value in {
         "PIP_NO_INDEX": 1,
+        "PIP_COMPILE": 0,  # most of pip's time, and the engine imports little of what it would compile
         "PIP_FIND_LINKS": wheels,
         "UV_FIND_LINKS": wheels,
         "UV_CONFIG_FILE": write(tmp_path, "uv.toml", 'no-index = true\npython-downloads = "never"'),
@@ -85,7 +89,7 @@ def dsh_plugin(web, *arguments):
 
 
 def offer_programs(web, **programs):
-    """DSH's PATH then has these, and nothing else."""
+    """Put these programs on DSH's PATH, and nothing else."""
     folder = web.folder / "programs"
     folder.mkdir(exist_ok=True)
     for name, path in programs.items():
@@ -99,6 +103,19 @@ def set_up_from(page, vault):
     page.get_by_label("Folder of the vault").fill(str(vault), timeout=INSTALL_MS)
     page.get_by_role("button", name="Use this folder").click()
     expect(page.get_by_role("tab", name="Memories")).to_be_visible(timeout=INSTALL_MS)
+
+
+def set_up_without_a_browser(web, vault):
+    """Make the page's requests, for tests that are not about this part of the page."""
+    state = web.ask_route("setup", {})
+    deadline = time.monotonic() + INSTALL_MS / 1000
+    while state["stage"] == "installing" and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+        state = web.ask_route("setup")
+    assert state == {"stage": "vault"}
+    web.ask_route("setup-vault", {"vault": str(vault), "imports": []})
+    # The page now asks for the memories, and so waits for the engine.
+    assert web.ask_route("status")
 
 
 def assert_remembers(dsh):
@@ -145,7 +162,8 @@ def test_a_package_from_git_is_set_up_with_python_and_removed_without_its_notes(
     state = {"memory": {"facts": [{"id": "M-004", "text": "用户养了一只鹦鹉"}]}}
     write(web.home, "whale-pal/desktop/state.json", json.dumps(state))
     with browsing(web.start()) as open_page:
-        set_up_from(page := open_page(), vault)
+        page = open_page()
+        set_up_from(page, vault)
         expect(page.get_by_text("用户养了一只鹦鹉")).to_be_visible()
 
     assert_remembers(web)
@@ -192,8 +210,7 @@ def test_a_mirror_that_only_pip_knows_is_used_though_uv_is_there(
     else:  # so uv makes the environment, with no pip in it
         (web.folder / "programs/python3.11").symlink_to(Path(sys.executable).resolve())
         web.env |= {"DSH_PRIMARY_RUNTIME": "", "PIP_INDEX_URL": mirror}
-    with browsing(web.start()) as open_page:
-        set_up_from(open_page(), vault)
+    set_up_without_a_browser(web.start(), vault)
     assert_remembers(web)
 
 
@@ -213,8 +230,7 @@ def ready(clone, web, vault):
     """A package that has been set up, in a DSH that has then been stopped."""
     dsh_plugin(web, "add", f"file:{clone}")
     offer_programs(web, uv=find_uv_bin(), python3=sys.executable)
-    with browsing(web.start()) as open_page:
-        set_up_from(open_page(), vault)
+    set_up_without_a_browser(web.start(), vault)
     web.stop()
     return web
 
@@ -236,7 +252,7 @@ def test_an_upgraded_package_brings_its_engine_up_to_date(ready, clone):
 def test_a_broken_engine_is_installed_again_from_the_page(ready):
     next(ready.profile_folder.glob("vaultmem/engine/lib/*/site-packages/msgspec/_core*")).unlink()
     with browsing(ready.start()) as open_page:
-        page = open_page(is_first_visit=False)
+        page = open_page()
         page.get_by_role("button", name="Install the engine again").click()
         expect(page.get_by_role("tab", name="Memories")).to_be_visible(timeout=INSTALL_MS)
     assert_remembers(ready)
@@ -245,7 +261,7 @@ def test_a_broken_engine_is_installed_again_from_the_page(ready):
 def test_a_vault_that_was_renamed_is_chosen_again_on_the_page(ready, vault):
     renamed = vault.rename(vault.with_name("renamed"))
     with browsing(ready.start()) as open_page:
-        page = open_page(is_first_visit=False)
+        page = open_page()
         page.get_by_role("button", name="Choose another vault").click()
         page.get_by_label("Folder of the vault").fill(str(renamed))
         page.get_by_role("button", name="Use this folder").click()

@@ -1,7 +1,7 @@
 """Follows each walk-through as a reader would, in the real runtime, and compares what happens with the page.
 
-`REFRESH_DOCS=1 pytest tests/host/test_walkthrough.py` writes what happened into the pages instead. An output
-that ends in a line of "..." is cut to as many lines as the page shows.
+`REFRESH_DOCS=1 pytest tests/hosts/dsh/runtime/test_walkthrough.py` writes what happened into the pages instead.
+An output that ends in a line of "..." is cut to as many lines as the page shows.
 """
 
 import json
