@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import vaultmem
 from tests.support.helpers import contents, write
 from vaultmem.interfaces.cli import cli
-from vaultmem.maintenance import plugin
+from vaultmem.hosts.dsh.installer import plugin
 
 
 def set_up(*options, status=0, answers=None, vault=None):

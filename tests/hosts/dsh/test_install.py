@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.helpers import PROJECT, contents, write
 from vaultmem import __version__
-from vaultmem.maintenance import plugin, profiles
+from vaultmem.hosts.dsh.installer import plugin, profiles
 
 OTHERS = {
     "name": "dsh-profile-desktop",

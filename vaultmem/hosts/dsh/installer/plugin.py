@@ -20,9 +20,9 @@ import msgspec
 
 from vaultmem import __version__
 from vaultmem.errors import StorageError
-from vaultmem.maintenance import profiles
+from vaultmem.hosts.dsh.installer import profiles
 from vaultmem.maintenance.doctor import Finding
-from vaultmem.maintenance.profiles import json_bytes, profile_folder
+from vaultmem.hosts.dsh.installer.profiles import json_bytes, profile_folder
 from vaultmem.notes import transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home

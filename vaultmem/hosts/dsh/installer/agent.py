@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from vaultmem.maintenance import plugin, profiles
-from vaultmem.maintenance.profiles import DESKTOP as DESKTOP
+from vaultmem.hosts.dsh.installer import plugin, profiles
+from vaultmem.hosts.dsh.installer.profiles import DESKTOP as DESKTOP
 from vaultmem.memory.caller import Caller
 from vaultmem.operations.vault import OpenVault
 
