@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 import vaultmem
 from tests.support.helpers import contents, write
-from vaultmem.interfaces.cli import cli
 from vaultmem.hosts.dsh.installer import plugin
+from vaultmem.interfaces.cli import cli
 
 
 def set_up(*options, status=0, answers=None, vault=None):

@@ -1,13 +1,13 @@
 """Checking a vault. What cannot be repaired without a guess is left to the person."""
 
 import itertools
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
 from vaultmem.errors import StorageError
 from vaultmem.forgetting import credentials, execution
+from vaultmem.maintenance.findings import Finding, first_few
 from vaultmem.memory import adoption
 from vaultmem.notes import archive, observations, projects, records, times
 from vaultmem.notes.messages import Message
@@ -22,18 +22,9 @@ from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.relinking import redirect_links
 from vaultmem.storage.root import EVERYTHING, within
 from vaultmem.sync import collisions, merging
-from vaultmem.translation import ENGLISH, about_note, listed, speaking, tr
+from vaultmem.translation import ENGLISH, about_note, speaking, tr
 
 _MERGE_MARKS = ("<<<<<<< ", ">>>>>>> ")
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    check: str
-    text: str
-    is_problem: bool = True
-    """Else it is only worth knowing."""
-    repair: Callable[[ChangeSet], None] | None = None
 
 
 def examine(store: NoteStore, index: Index) -> list[Finding]:
@@ -190,21 +181,25 @@ class _Evidence:
         if unsure:
             text = tr(
                 "{unsure} in {path}: trimmed or edited after being recorded.",
-                unsure=_some(unsure),
+                unsure=first_few(unsure),
                 path=part.path,
             )
             yield Finding("evidence", text, is_problem=False)
         if edited := [piece.id for piece in pieces if piece.is_edited and piece.id not in unsure]:
             yield Finding(
                 "evidence",
-                tr("{edited} in {path}: edited after being recorded.", edited=_some(edited), path=part.path),
+                tr(
+                    "{edited} in {path}: edited after being recorded.",
+                    edited=first_few(edited),
+                    path=part.path,
+                ),
             )
         present = {piece.number for piece in pieces}
         expected = range(part.number("first", 1), min(part.number("last"), part.number("first") + 1000) + 1)
         if missing := [f"{part.id or part.of}.{number}" for number in expected if number not in present]:
             text = tr(
                 "{missing} missing from {path}: deleted, or it arrived half-written.",
-                missing=_some(missing),
+                missing=first_few(missing),
                 path=part.path,
             )
             yield Finding("evidence", text)
@@ -217,12 +212,8 @@ def _credentials(store: NoteStore, in_evidence: Sequence[str]) -> Iterator[Findi
         )
         yield Finding(
             "credentials",
-            tr("A password or key seems to be in {paths}. {advice}", paths=_some(paths), advice=advice),
+            tr("A password or key seems to be in {paths}. {advice}", paths=first_few(paths), advice=advice),
         )
-
-
-def _some(names: Sequence[str]) -> str:
-    return listed(names[:5]) + (tr(" and {count} more", count=len(names) - 5) if len(names) > 5 else "")
 
 
 def _citations(store: NoteStore) -> Iterator[tuple[str, str, str]]:
@@ -275,5 +266,5 @@ def _is_accounted_for(store: NoteStore, cited: str) -> bool:
 
 def _new_notes(store: NoteStore) -> Iterator[Finding]:
     if paths := list(adoption.waiting(store)):
-        text = tr("{paths} will be given an id at the agent's next turn.", paths=_some(paths))
+        text = tr("{paths} will be given an id at the agent's next turn.", paths=first_few(paths))
         yield Finding("new", text, is_problem=False, repair=lambda _change: adoption.adopt(store))

@@ -6,13 +6,14 @@ from pathlib import Path
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.forgetting import execution
 from vaultmem.forgetting.execution import about_held as about_held
-from vaultmem.maintenance import doctor, moving, plugin, undo_log
-from vaultmem.maintenance.doctor import Finding as Finding
+from vaultmem.maintenance import doctor, moving, undo_log
+from vaultmem.maintenance.findings import Finding as Finding
 from vaultmem.maintenance.git import Committer
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
-from vaultmem.notes import projects
+from vaultmem.notes import projects, transcripts
 from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.operations import agents
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Change, Forgetting
 from vaultmem.search.index import IndexReport as IndexReport
@@ -22,17 +23,18 @@ from vaultmem.translation import counted, tr
 def examine(
     vault: OpenVault, caller: Caller, *, fix: bool, redact: bool = False
 ) -> tuple[list[Finding], list[Finding]]:
-    """What was repaired, and what is found then."""
+    """Check the vault and its installations. Give what was repaired, and what is found after that."""
     caller.require_person()
     repaired = doctor.fix(vault.store, vault.index) if fix else []
-    if redact and (changed := execution.redact_stored(vault.store, vault.index)):
-        repaired.append(
-            Finding(
-                "credentials",
-                tr("Passwords and keys were taken out of {notes}.", notes=counted(changed, "note")),
-            )
-        )
-    return repaired, [*doctor.examine(vault.store, vault.index), *plugin.examine(vault.root)]
+    if redact:
+        changed = execution.redact_stored(vault.store, vault.index)
+        if changed:
+            text = tr("Passwords and keys were taken out of {notes}.", notes=counted(changed, "note"))
+            repaired.append(Finding("credentials", text))
+    found = doctor.examine(vault.store, vault.index)
+    for name in agents.NAMES:
+        found.extend(agents.installer(name).examine(vault))
+    return repaired, found
 
 
 def changes(
@@ -68,7 +70,7 @@ def move(vault: OpenVault, caller: Caller, destination: Path) -> moving.Move:
 
 
 def update_index(vault: OpenVault, caller: Caller, *, rebuild: bool) -> tuple[IndexReport, dict[str, str]]:
-    """With what is wrong with each note that could be indexed only in part."""
+    """Bring the index up to date. Also give what is wrong with each note that was indexed only in part."""
     caller.require_person()
     report = vault.index.rebuild() if rebuild else vault.index.catch_up()
     vault.index.tidy()
@@ -83,14 +85,23 @@ def watch(vault: OpenVault, caller: Caller, report: Callable[[IndexReport], None
 
 
 def ask_for_catch_up(vault: OpenVault, caller: Caller) -> int:
+    """Have each agent read the logs of its recorded sessions again, and count those sessions."""
     caller.require_person()
-    return plugin.ask_for_catch_up(vault.store)
+    sources = [session.text("source") for session in transcripts.sessions(vault.store)]
+    count = 0
+    for name in agents.NAMES:
+        prefix = f"{name}:"
+        session_ids = [source.removeprefix(prefix) for source in sources if source.startswith(prefix)]
+        agents.installer(name).ask_for_catch_up(vault, session_ids)
+        count += len(session_ids)
+    return count
 
 
 def join_projects(vault: OpenVault, caller: Caller, old: str, directory: str) -> str:
     """Give a directory the memory of the project that was at another path. Returns their scope."""
     caller.require_person()
-    store, old = vault.store, old.strip().strip('"').removeprefix(projects.PREFIX)
+    store = vault.store
+    old = old.strip().strip('"').removeprefix(projects.PREFIX)
     with store.change("join"):
         known = projects.with_scope(store, projects.PREFIX + old)
         kept = known.text("scope") if known else scopes.project_scope(store, old)

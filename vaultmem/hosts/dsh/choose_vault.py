@@ -10,9 +10,10 @@ import sys
 import msgspec
 
 from vaultmem.errors import VaultmemError
+from vaultmem.hosts.dsh.installer import agent
 from vaultmem.interfaces.settings_page.page import Json, parsed
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import importing, installing, settings
+from vaultmem.operations import importing, settings
 from vaultmem.operations.vault import OpenVault
 from vaultmem.translation import CHINESE, ENGLISH, speaking, tr
 
@@ -26,28 +27,27 @@ class Request(msgspec.Struct):
 
 
 def offer() -> Json:
-    suggested = settings.suggested_vault()
-    return {
-        "vaults": [str(path) for path in dict.fromkeys([suggested, *settings.known_vaults()])],
-        "sources": [
-            {"plugin": source.plugin, "path": str(source.path), "importable": source.can_be_imported}
-            for source in importing.find_other_plugins(OWNER)
-        ],
-    }
+    """List the vaults to choose from, and the other plugins whose data was found."""
+    vaults = dict.fromkeys([settings.suggested_vault(), *settings.known_vaults()])
+    sources = [
+        {"plugin": source.plugin, "path": str(source.path), "importable": source.can_be_imported}
+        for source in importing.find_other_plugins(OWNER)
+    ]
+    return {"vaults": [str(path) for path in vaults], "sources": sources}
 
 
 def choose(request: Request) -> Json:
+    """Set the chosen vault up, import what was ticked, and bind the plugin to it."""
     path = settings.full_path(request.vault or "")
     if not path.exists():
         settings.create_folder(OWNER, path)
     with OpenVault(path) as vault:
         done = settings.init(vault, OWNER, request.language)
-        remarks = [
-            _import(vault, source)
-            for source in importing.find_other_plugins(OWNER)
-            if source.can_be_imported and str(source.path) in request.imports
-        ]
-        installing.install_plugin(vault, OWNER, request.profile)
+        remarks = []
+        for source in importing.find_other_plugins(OWNER):
+            if source.can_be_imported and str(source.path) in request.imports:
+                remarks.append(_import(vault, source))
+        agent.install_in(vault, request.profile)
     if not done.is_known_to_obsidian:
         remarks.append(
             tr("In Obsidian, choose “Open folder as vault” and pick {path}, so that links open.", path=path)
@@ -56,6 +56,7 @@ def choose(request: Request) -> Json:
 
 
 def _import(vault: OpenVault, source: importing.Source) -> str:
+    """Import another plugin's data, and say how that went."""
     try:
         importing.import_other_plugin(vault, OWNER, source)
     except VaultmemError as error:

@@ -28,6 +28,7 @@ ROUTES: dict[str, dict[str, Callable[[Page, Json], Json]]] = {
 def answer(
     open_manager: Callable[[], SessionManager], route: str, method: str, query: Json, body: str
 ) -> Json:
+    """Serve one request of the page, and give the HTTP status and the body."""
     language = query["language"] if query.get("language") in LANGUAGES else ENGLISH
     with speaking(language):
         try:
@@ -35,12 +36,20 @@ def answer(
             given = _object_in(body, limit) if method == "POST" else query
             result = ROUTES[route][method](Page(open_manager(), language), given)
         except VaultmemError as error:
-            code = 400 if isinstance(error, InputError) else 404 if isinstance(error, NotFoundError) else 503
-            return {"status": code, "body": {"ok": False, "error": str(error)}}
+            return {"status": _status_for(error), "body": {"ok": False, "error": str(error)}}
     return {"status": 400 if "errors" in result else 200, "body": result}
 
 
+def _status_for(error: VaultmemError) -> int:
+    if isinstance(error, InputError):
+        return 400
+    if isinstance(error, NotFoundError):
+        return 404
+    return 503
+
+
 def _object_in(body: str, limit: int) -> Json:
+    """Parse a request's body, which must be a JSON object of at most `limit` characters."""
     try:
         given = json.loads(body) if len(body) <= limit else None
     except (ValueError, RecursionError):

@@ -23,7 +23,7 @@ NOTHING_FOUND, ERROR = 1, 2
 # Each module with its commands, in the order of the help. A host is a layer above, and is known only by name.
 _COMMANDS = (
     ("setup", ["setup", "init"]),
-    ("plugin", ["dsh"]),
+    ("vaultmem.hosts.dsh.installer.command", ["dsh"]),
     ("vaultmem.hosts.mcp.command", ["mcp"]),
     ("searching", ["search", "recall"]),
     ("records", ["read", "list", "open"]),

@@ -1,13 +1,11 @@
 """Commands for the DSH plugin."""
 
-import sys
-
 import click
 
+from vaultmem.hosts.dsh.installer import agent
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import owner
-from vaultmem.memory.caller import OWNER
-from vaultmem.operations import installing
+from vaultmem.interfaces.cli.dialogue import TerminalDialogue
 from vaultmem.translation import tr
 
 profile_option = click.option(
@@ -27,11 +25,9 @@ def dsh_command() -> None:
     """
 
 
-def ask_to_quit_desktop(profile: str, yes: bool) -> None:
-    if profile == installing.DESKTOP and not yes:
-        output.tell(tr("Quit the DSH desktop app first: it must not be running while its profile changes."))
-        if sys.stdin.isatty():
-            click.confirm(tr("Has it been quit?"), abort=True, err=True)
+def _wait_for_desktop(profile: str, yes: bool) -> None:
+    if not agent.may_change(profile, TerminalDialogue(asks_nothing=yes)):
+        raise click.Abort
 
 
 @dsh_command.command("install")
@@ -39,11 +35,11 @@ def ask_to_quit_desktop(profile: str, yes: bool) -> None:
 @yes_option
 def install_command(profile: str, yes: bool) -> None:
     """Install the plugin under $DSH_HOME, bound to this vault and this Python. Safe to repeat."""
-    vault, caller = owner()
-    ask_to_quit_desktop(profile, yes)
-    folder = installing.install_plugin(vault, caller, profile)
+    vault, _ = owner()
+    _wait_for_desktop(profile, yes)
+    folder = agent.install_in(vault, profile)
     output.say(tr("Installed in {folder}, for the vault {path}", folder=folder, path=vault.path))
-    output.say(tr("Next: start DSH (restart it if it is running) and type /vault status"))
+    output.say(agent.next_step())
 
 
 @dsh_command.command("uninstall")
@@ -51,8 +47,8 @@ def install_command(profile: str, yes: bool) -> None:
 @yes_option
 def uninstall_command(profile: str, yes: bool) -> None:
     """Remove the plugin. Your notes stay."""
-    ask_to_quit_desktop(profile, yes)
-    if installing.uninstall_plugin(OWNER, profile):
+    _wait_for_desktop(profile, yes)
+    if agent.INSTALLER.remove(profile):
         output.say(tr("Removed the plugin; your notes are untouched."))
     else:
         output.say(tr("The plugin was not installed there."))

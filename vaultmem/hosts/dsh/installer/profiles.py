@@ -15,6 +15,7 @@ from vaultmem.text import shorten
 from vaultmem.translation import sentences, tr
 
 DESKTOP = "desktop"
+WEB = "web"
 LOCK_SECONDS = 5
 
 # The profiles that DSH makes on first use, and the bundles that it gives each.
@@ -27,10 +28,12 @@ _STANDARD_PROFILES = {
 
 
 def dsh_home() -> Path:
-    return Path(os.path.expanduser(os.environ.get("DSH_HOME", "").strip() or "~/.dsh")).absolute()
+    chosen = os.environ.get("DSH_HOME", "").strip() or "~/.dsh"
+    return Path(os.path.expanduser(chosen)).absolute()
 
 
 def existing() -> list[str]:
+    """List the names of the profiles that DSH has."""
     return sorted(manifest.parent.name for manifest in dsh_home().glob("profiles/*/package.json"))
 
 
@@ -45,6 +48,7 @@ def json_bytes(value: object) -> bytes:
 
 
 def create(profile: str, folder: Path) -> None:
+    """Make one of the standard profiles, as DSH would on first use."""
     if profile == DESKTOP:
         raise InputError(
             tr(
@@ -53,7 +57,8 @@ def create(profile: str, folder: Path) -> None:
             )
         )
     if profile not in _STANDARD_PROFILES:
-        known = ", ".join(sorted({*_STANDARD_PROFILES, *(found.name for found in folder.parent.glob("*/"))}))
+        present = [found.name for found in folder.parent.glob("*/")]
+        known = ", ".join(sorted({*_STANDARD_PROFILES, *present}))
         raise InputError(
             tr(
                 "DSH has no profile called “{profile}” in {parent}; it has {known}.",
@@ -62,13 +67,19 @@ def create(profile: str, folder: Path) -> None:
                 known=known,
             )
         )
-    manifest = {"name": f"dsh-profile-{profile}", "private": True, "dependencies": {}}
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in {
+    manifest = {
+        "name": f"dsh-profile-{profile}",
+        "private": True,
+        "dependencies": {},
+        "dsh": {"profile": {"bundles": _STANDARD_PROFILES[profile]}},
+    }
+    contents = {
         "cordis.patch.yml": b"[]\n",
         "pnpm-workspace.yaml": b"packages: [.]\nnodeLinker: hoisted\nautoInstallPeers: false\n",
-        "package.json": json_bytes(manifest | {"dsh": {"profile": {"bundles": _STANDARD_PROFILES[profile]}}}),
-    }.items():
+        "package.json": json_bytes(manifest),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in contents.items():
         if not (folder / name).exists():
             files.replace_file(folder / name, content)
 
@@ -77,14 +88,16 @@ def _read_manifest(file: Path) -> dict[str, Any]:
     """Read a profile's package.json. If a later DSH lists its plugins elsewhere, say what is there instead."""
     refusal = tr("{file} is not JSON with a list at dsh.profile.bundles; nothing was changed.", file=file)
     try:
-        manifest = found = json.loads(file.read_bytes())
+        manifest = json.loads(file.read_bytes())
     except ValueError as error:
         raise InputError(refusal) from error
+    found = manifest
     place = file.name
     for key in ("dsh", "profile", "bundles"):
         if not isinstance(found, dict) or key not in found:
             break
-        found, place = found[key], key
+        found = found[key]
+        place = key
     if place == "bundles" and isinstance(found, list):
         return dict(manifest)
     holds = tr(
@@ -97,6 +110,7 @@ def _read_manifest(file: Path) -> dict[str, Any]:
 
 @contextmanager
 def editing_manifest(folder: Path) -> Iterator[dict[str, Any]]:
+    """Give a profile's package.json to be changed, under DSH's lock, and write it if it was."""
     file = folder / "package.json"
     with _holding(folder / "package.json.lock"):
         manifest = _read_manifest(file)
@@ -108,7 +122,7 @@ def editing_manifest(folder: Path) -> Iterator[dict[str, Any]]:
 
 @contextmanager
 def _holding(lock: Path) -> Iterator[None]:
-    """DSH's own convention: a file made exclusively, holding the writer's process id."""
+    """Hold a lock in DSH's own way: a file made exclusively, with the writer's process id in it."""
     deadline = time.monotonic() + LOCK_SECONDS
     while True:
         try:
@@ -127,6 +141,7 @@ def _holding(lock: Path) -> Iterator[None]:
 
 
 def lists(folder: Path, bundle: str) -> bool:
+    """Tell whether a profile loads a bundle."""
     try:
         return bundle in json.loads((folder / "package.json").read_bytes())["dsh"]["profile"]["bundles"]
     except (OSError, ValueError, KeyError, TypeError):
