@@ -214,3 +214,16 @@ def test_words_that_would_remain_can_be_forgotten_too(store, vault, ask):
     words = ask("forget", {"id": "M-001"})["words"]
     ask("forget", {"id": "M-001", "words": words, "confirmed": True})
     assert not any(b"Quokka" in content for content in contents(vault).values())
+
+
+def test_the_form_marks_the_knobs_that_the_page_leaves_out(ask):
+    form = ask("settings")
+    knobs = {field["name"] for field in form["settings"] if field["is_knob"]}
+    assert {"floor_margin", "max_facts", "debounce_seconds"} <= knobs
+    assert knobs.isdisjoint([*form["common"], "ratio", "prompt_tokens", "tact"])
+
+
+def test_a_knob_is_still_saved_and_returned_by_the_route(ask, store):
+    form = ask("settings", {"settings": {"max_facts": 7}})
+    values = {field["name"]: field["value"] for field in form["settings"]}
+    assert values["max_facts"] == store.settings.max_facts == 7

@@ -27,17 +27,26 @@ COMMON = (
     "auto_compaction",
     "git_commits",
 )
-"""Shown at once, in this order. The others are folded away."""
+"""The settings that are shown at once, in this order. The others are folded away, and knobs are not shown."""
+
+_LONGEST_ONE_LINE_FIELD = 200
 
 
 def describe(page: Page, _given: Json) -> Json:
+    """Give the form: every setting and field of the persona, with its value and wording."""
     written = companion.read_persona(page.vault, OWNER)
     wording = settings.wording_in(page.language, "wording")
-    chosen, changed = settings.current(page.vault, OWNER), settings.changed(page.vault, OWNER)
+    chosen = settings.current(page.vault, OWNER)
+    changed = settings.changed(page.vault, OWNER)
     rows = [_field(page, each, getattr(chosen, key), key in changed) for key, each in declared().items()]
     labels = wording["fields"]
     persona = [
-        {"name": name, "label": labels[name], "value": written.fields[name], "long": most > 200}
+        {
+            "name": name,
+            "label": labels[name],
+            "value": written.fields[name],
+            "long": most > _LONGEST_ONE_LINE_FIELD,
+        }
         for name, most in companion.PERSONA_LIMITS.items()
     ]
     return {
@@ -53,11 +62,12 @@ def describe(page: Page, _given: Json) -> Json:
 
 
 def _field(page: Page, setting: Setting, value: object, is_set: bool) -> Json:
-    in_english = setting.label, setting.schema["description"]
+    in_english = setting.label, setting.description
     label, description = page.words["settings"].get(setting.name, in_english)
     return {
         "name": setting.name,
-        "group": setting.schema["group"],
+        "group": setting.group,
+        "is_knob": setting.is_knob,
         "type": setting.schema.get("type"),
         "choices": [[value, page.words["choices"][value]] for value in setting.choices],
         "label": label,
@@ -71,29 +81,44 @@ def _field(page: Page, setting: Setting, value: object, is_set: bool) -> Json:
 
 
 def save(page: Page, given: Json) -> Json:
-    """`settings` and `persona` are values by name. A setting of null is reset."""
-    values, fields = _object(given, "settings"), _object(given, "persona")
-    errors = {name: problem for name, value in values.items() if (problem := _problem(page, name, value))}
+    """Save `settings` and `persona`, which are values by name. A setting of null is reset."""
+    values = _object(given, "settings")
+    fields = _object(given, "persona")
+    errors = {}
+    for name, value in values.items():
+        if problem := _setting_problem(page, name, value):
+            errors[name] = problem
     for name, text in fields.items():
-        most = companion.PERSONA_LIMITS.get(name, 0)
-        if name != companion.field_named(name) or not isinstance(text, str) or len(text.strip()) > most:
-            errors[name] = page.words["expected"]["short"].format(most=most)
+        if problem := _persona_problem(page, name, text):
+            errors[name] = problem
     if errors:
         return {"errors": errors}
     settings.configure(page.vault, OWNER, values, fields)
     return describe(page, {})
 
 
-def _problem(page: Page, name: str, value: object) -> str:
+def _setting_problem(page: Page, name: str, value: object) -> str:
+    """Say why a setting cannot take this value. The text is empty if it can."""
     setting = setting_named(name)
+    if value is None:
+        return ""
     try:
-        if value is not None:
-            setting.parse(value)
+        setting.parse(value)
     except InputError:
-        schema, expected = setting.schema, page.words["expected"]
-        wording: str = expected.get(schema.get("type"), expected["other"])
-        return wording.format(least=schema.get("minimum"), most=schema.get("maximum"))
+        expected = page.words["expected"]
+        wording: str = expected.get(setting.schema.get("type"), expected["other"])
+        return wording.format(least=setting.schema.get("minimum"), most=setting.schema.get("maximum"))
     return ""
+
+
+def _persona_problem(page: Page, name: str, text: object) -> str:
+    """Say why a field of the persona cannot take this text. The text is empty if it can."""
+    most = companion.PERSONA_LIMITS.get(name, 0)
+    is_field = name == companion.field_named(name)
+    if is_field and isinstance(text, str) and len(text.strip()) <= most:
+        return ""
+    wording: str = page.words["expected"]["short"]
+    return wording.format(most=most)
 
 
 def split_card(page: Page, given: Json) -> Json:
@@ -109,6 +134,7 @@ def move(page: Page, given: Json) -> Json:
 
 
 def _object(given: Json, key: str) -> Mapping[str, Any]:
-    if not isinstance(found := given.get(key, {}), dict):
+    found = given.get(key, {})
+    if not isinstance(found, dict):
         raise InputError(tr("“{key}” must be an object of values by name.", key=key))
     return found

@@ -179,6 +179,9 @@ def test_saving_refusing_and_resetting_settings(open_page, store, vault, look_ag
     assert look_again().settings.excluded_directories == (str(tmp_path), "clients", str(tmp_path / "gone"))
 
     page.get_by_text("Advanced", exact=True).click()
+    expect(page.get_by_label("Ratio", exact=True)).to_be_visible()
+    expect(page.get_by_label("Floor margin", exact=True)).to_have_count(0)
+    expect(page.get_by_role("heading", name="Fading and caps")).to_have_count(0)
     before = contents(vault)
     enter(page, "Ratio", "7")
     expect(page.locator(".vm").get_by_role("alert")).to_have_text("Enter a number from 0.01 to 0.8.")

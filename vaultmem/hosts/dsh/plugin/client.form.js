@@ -149,7 +149,7 @@ window.__ModuleLoader__.load({
     function Settings({ form, setForm }) {
       const { api, words } = usePage()
       const post = usePost(setForm)
-      const others = form.settings.filter(field => !form.common.includes(field.name))
+      const others = form.settings.filter(field => !field.is_knob && !form.common.includes(field.name))
       const [hasDraft] = useState(() => others.some(field => drafts.has(draftKey('settings', field))))
       const row = field => h(Field, { key: field.name, section: 'settings', field, setForm })
       async function move(vault) {
