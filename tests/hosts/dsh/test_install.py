@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.helpers import PROJECT, contents, write
+from tests.support.helpers import PROJECT, contents, talk, write
 from vaultmem import __version__
 from vaultmem.hosts.dsh.installer import plugin, profiles
 
@@ -88,3 +88,25 @@ def test_a_profile_of_an_unknown_shape_is_described_and_left_alone(run, desktop,
     before = contents(desktop)
     assert named in run("dsh", "install", "--profile", "desktop", status=2).stderr
     assert contents(desktop) == before
+
+
+def test_archive_sync_marks_dshs_own_sessions_for_its_next_start(run, desktop, store):
+    talk(store, "hello", source="dsh:a/1")
+    talk(store, "hello", source="import:other")
+    run("dsh", "install", "--profile", "desktop")
+    assert "1 session" in run("archive", "sync").stdout
+    assert list(contents(plugin.binding_of(desktop).marks)) == ["a%2F1"]
+
+
+def test_doctor_names_a_profile_that_no_longer_lists_the_plugin(run, desktop):
+    run("dsh", "install", "--profile", "desktop")
+    write(desktop, "package.json", json.dumps(OTHERS))
+    (finding,) = run("doctor", "--json", status=2)
+    assert finding["check"] == "plugin" and "no longer lists the plugin" in finding["text"]
+
+
+def test_the_python_api_finds_whale_pals_data_in_dshs_home(vm, tmp_path):
+    state = {"createdAt": 1, "memory": {"facts": [{"id": "M-004", "text": "Keeps a parrot."}]}}
+    write(tmp_path, "dsh-home/whale-pal/desktop/state.json", json.dumps(state))
+    vm.import_whale_pal()
+    assert vm.read("M-004").text == "Keeps a parrot."
