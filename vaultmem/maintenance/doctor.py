@@ -1,60 +1,76 @@
 """Checking a vault. What cannot be repaired without a guess is left to the person."""
 
-import itertools
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
 from vaultmem.errors import StorageError
 from vaultmem.forgetting import credentials, execution
+from vaultmem.maintenance import evidence_checks
 from vaultmem.maintenance.findings import Finding, first_few
 from vaultmem.memory import adoption
-from vaultmem.notes import archive, observations, projects, records, times
-from vaultmem.notes.messages import Message
-from vaultmem.notes.parts import fragments_in
+from vaultmem.notes import projects, times
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.index import Index
 from vaultmem.settings import read_settings
 from vaultmem.storage import ids, links
-from vaultmem.storage.catalog import LINK_PROPERTIES, UNFINISHED_MERGE, NoteInfo
+from vaultmem.storage.catalog import UNFINISHED_MERGE, NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.markdown import lines_outside_fences
-from vaultmem.storage.relinking import redirect_links
 from vaultmem.storage.root import EVERYTHING, within
 from vaultmem.sync import collisions, merging
-from vaultmem.translation import ENGLISH, about_note, speaking, tr
+from vaultmem.translation import about_note, tr
 
 _MERGE_MARKS = ("<<<<<<< ", ">>>>>>> ")
 
+# Doubled notes are settled in this order, since each type is told apart by those before it.
+_SETTLING_ORDER = ("memory", "ledger", "card", "batch", "session")
+
+_Check = Callable[[NoteStore], Iterator[Finding]]
+
 
 def examine(store: NoteStore, index: Index) -> list[Finding]:
+    """List what is wrong with a vault and its index, and what is worth knowing."""
     store.catalog.refresh([EVERYTHING])
-    evidence = _Evidence(store)
-    checks = (_settings(store), _new_notes(store), _copies(store), _damage(store), evidence.findings)
+    evidence = evidence_checks.Evidence(store)
     return [
-        *itertools.chain(*checks),
-        *_sources(store, evidence.present),
-        *_credentials(store, evidence.with_credentials),
+        *_settings(store),
+        *_new_notes(store),
+        *_copies(store),
+        *_damage(store),
+        *evidence.findings,
+        *evidence_checks.sources(store, evidence.message_ids),
+        *_credentials(store, evidence.paths_with_credentials),
         *_index(store, index),
     ]
 
 
 def fix(store: NoteStore, index: Index) -> list[Finding]:
-    """Make the safe repairs, as one change set that can be undone. Each may change what the next one sees."""
+    """Make the safe repairs, as one change set that can be undone, and list them."""
     done: list[Finding] = []
-    tried: set[str] = set()
     with store.writer.change("repair") as change:
         store.catalog.refresh([EVERYTHING])
-        for check in (_copies, _new_notes, lambda store: _sources(store, None)):
-            while finding := next((f for f in check(store) if f.repair and f.text not in tried), None):
+        for check in (_copies, _new_notes, evidence_checks.sources):
+            for finding in _repairable(store, check):
                 assert finding.repair
-                tried.add(finding.text)
                 with suppress(collisions.UnsureError):
                     finding.repair(change)
                     done.append(finding)
         store.require_writable()
     execution.follow_other_machines(store, index)
     return done
+
+
+def _repairable(store: NoteStore, check: _Check) -> Iterator[Finding]:
+    """Give each finding that has a repair, once. The check is run again after each, which may have changed it."""
+    tried: set[str] = set()
+    while True:
+        untried = (finding for finding in check(store) if finding.repair and finding.text not in tried)
+        finding = next(untried, None)
+        if finding is None:
+            return
+        tried.add(finding.text)
+        yield finding
 
 
 def _index(store: NoteStore, index: Index) -> Iterator[Finding]:
@@ -74,197 +90,118 @@ def _settings(store: NoteStore) -> Iterator[Finding]:
     except StorageError as error:
         yield Finding("settings", str(error))
         return
-    for problem in read_settings(note.properties)[1]:
+    _, problems = read_settings(note.properties)
+    for problem in problems:
         yield Finding("settings", f"{note.path}: {problem}")
 
 
 def _copies(store: NoteStore) -> Iterator[Finding]:
+    """List what a sync has left unmerged or doubled."""
+
     def merge(_change: ChangeSet) -> None:
         merging.merge(store)
 
     for note in store.catalog.half_merged():
-        yield Finding(
-            "damage", tr("{path} has the marks of an unfinished merge.", path=note.path), repair=merge
-        )
+        text = tr("{path} has the marks of an unfinished merge.", path=note.path)
+        yield Finding("damage", text, repair=merge)
     for kept, joined in projects.unjoined(store):
-        yield Finding(
-            "copies", tr("{kept} and {joined} are one project.", kept=kept, joined=joined), repair=merge
-        )
+        text = tr("{kept} and {joined} are one project.", kept=kept, joined=joined)
+        yield Finding("copies", text, repair=merge)
     for note in store.catalog.of_type(merging.WORDING):
         yield Finding("copies", merging.about_wording(note))
     for note in filter(store.has_come_back, store.catalog.entries()):
-        yield Finding(
-            "copies",
-            tr("{id} was forgotten, and a sync has brought {path} back.", id=note.id, path=note.path),
-            repair=merge,
-        )
-    # Cards before batches before sessions: each is told apart by those before it.
-    order = ["memory", "ledger", "card", "batch", "session"]
-    for group in sorted(
-        store.catalog.doubled(),
-        key=lambda group: [*order, group[0].type].index(group[0].type) if group[0].id else 9,
-    ):
+        text = tr("{id} was forgotten, and a sync has brought {path} back.", id=note.id, path=note.path)
+        yield Finding("copies", text, repair=merge)
+    for group in sorted(store.catalog.doubled(), key=_settling_rank):
         first, *others = sorted(group, key=lambda note: (times.created(note), len(note.path), note.path))
         for other in others:
-            both, is_sound = (
-                tr("{path} and {other_path}", path=first.path, other_path=other.path),
-                not first.problem and not other.problem,
-            )
-            if is_sound and merging.is_one_record(store, first, other):
-                is_same = store.writer.read(first.path) == store.writer.read(other.path)
-                what = (
-                    tr("the same note twice")
-                    if is_same
-                    else tr("two versions of {id}", id=first.id or tr("one note"))
-                )
-                yield Finding(
-                    "copies",
-                    tr("{both} are {what}.", both=both, what=what),
-                    repair=partial(merging.settle_by_request, store, first, other),
-                )
-            elif is_sound and first.id:
-                text = tr("{id} was issued twice, on two machines: {both}.", id=first.id, both=both)
-                yield Finding("copies", text, repair=partial(collisions.renumber, store, other))
-            else:
-                yield Finding(
-                    "copies",
-                    tr(
-                        "{both} are two versions of {id}. Keep one, and delete the other.",
-                        both=both,
-                        id=first.id or tr("one note"),
-                    ),
-                )
+            yield _doubled(store, first, other)
+
+
+def _settling_rank(group: Sequence[NoteInfo]) -> int:
+    """Rank a group of doubled notes: by type, then any other type, and last the notes that have no id."""
+    note = group[0]
+    if not note.id:
+        return len(_SETTLING_ORDER) + 1
+    if note.type not in _SETTLING_ORDER:
+        return len(_SETTLING_ORDER)
+    return _SETTLING_ORDER.index(note.type)
+
+
+def _doubled(store: NoteStore, first: NoteInfo, other: NoteInfo) -> Finding:
+    """Describe two notes that claim to be the same, with the repair if there is a safe one."""
+    both = tr("{path} and {other_path}", path=first.path, other_path=other.path)
+    name = first.id or tr("one note")
+    is_sound = not first.problem and not other.problem
+    if is_sound and merging.is_one_record(store, first, other):
+        is_same = store.writer.read(first.path) == store.writer.read(other.path)
+        what = tr("the same note twice") if is_same else tr("two versions of {id}", id=name)
+        text = tr("{both} are {what}.", both=both, what=what)
+        return Finding("copies", text, repair=partial(merging.settle_by_request, store, first, other))
+    if is_sound and first.id:
+        text = tr("{id} was issued twice, on two machines: {both}.", id=first.id, both=both)
+        return Finding("copies", text, repair=partial(collisions.renumber, store, other))
+    text = tr("{both} are two versions of {id}. Keep one, and delete the other.", both=both, id=name)
+    return Finding("copies", text)
 
 
 def _damage(store: NoteStore) -> Iterator[Finding]:
-    for error in store.unreadable(store.folder()) if store.single("settings") else ():
-        yield Finding("damage", str(error))
+    """List the notes that cannot be read, or are not whole."""
+    is_set_up = store.single("settings") is not None
+    if is_set_up:
+        for error in store.unreadable(store.folder()):
+            yield Finding("damage", str(error))
     for note in store.catalog.entries():
-        if note.problem == UNFINISHED_MERGE:
-            continue
-        if note.problem:
-            yield Finding("damage", about_note(note.path, note.problem))
-        elif any(
-            is_live and line.startswith(_MERGE_MARKS) for line, is_live in lines_outside_fences(note.body)
-        ):
-            yield Finding("damage", tr("{path} has the marks of an unfinished merge.", path=note.path))
-        elif note.type in ("memory", "ledger", "card") and not note.body.strip():
-            yield Finding(
-                "damage", tr("{path} has no text; it may have arrived half-written.", path=note.path)
-            )
-    for path in store.catalog.paths() if store.single("settings") else ():
-        first_word = links.stem(path).partition(" ")[0]
-        is_named_by_us = str(named := ids.numbered(first_word)) == first_word
-        if named and is_named_by_us and within(path, store.folder()) and not store.catalog.at(path):
-            yield Finding(
-                "damage", tr("{path} has lost its properties; it may have arrived half-written.", path=path)
-            )
+        if text := _damage_in(note):
+            yield Finding("damage", text)
+    if is_set_up:
+        for path in store.catalog.paths():
+            if _has_lost_properties(store, path):
+                text = tr("{path} has lost its properties; it may have arrived half-written.", path=path)
+                yield Finding("damage", text)
 
 
-class _Evidence:
-    """All that is asked of the transcripts and originals, from one reading of each."""
+def _damage_in(note: NoteInfo) -> str:
+    """Say what is wrong with one of our notes, if anything is."""
+    if note.problem == UNFINISHED_MERGE:
+        return ""  # it is listed with the copies, where it has a repair
+    if note.problem:
+        return about_note(note.path, note.problem)
+    if _has_merge_marks(note.body):
+        return tr("{path} has the marks of an unfinished merge.", path=note.path)
+    if note.type in ("memory", "ledger", "card") and not note.body.strip():
+        return tr("{path} has no text; it may have arrived half-written.", path=note.path)
+    return ""
 
-    def __init__(self, store: NoteStore) -> None:
-        self.findings: list[Finding] = []
-        self.present: set[str] = set()
-        self.with_credentials: list[str] = []
-        for part in (*store.readable("session"), *store.readable("original")):
-            pieces = fragments_in(store, part)
-            self.present.update(piece.id for piece in pieces)
-            self.findings += self._check(part, pieces)
-            if (text := "\n\0\n".join(piece.text for piece in pieces)) != store.clean(text):
-                self.with_credentials.append(part.path)
 
-    def _check(self, part: NoteInfo, pieces: Sequence[Message]) -> Iterator[Finding]:
-        # The first release kept no checksum that could tell trimmed spaces from an edit.
-        unsure = [p.id for p in pieces if p.is_edited and not p.tidy_checksum and p.is_fenced]
-        if unsure:
-            text = tr(
-                "{unsure} in {path}: trimmed or edited after being recorded.",
-                unsure=first_few(unsure),
-                path=part.path,
-            )
-            yield Finding("evidence", text, is_problem=False)
-        if edited := [piece.id for piece in pieces if piece.is_edited and piece.id not in unsure]:
-            yield Finding(
-                "evidence",
-                tr(
-                    "{edited} in {path}: edited after being recorded.",
-                    edited=first_few(edited),
-                    path=part.path,
-                ),
-            )
-        present = {piece.number for piece in pieces}
-        expected = range(part.number("first", 1), min(part.number("last"), part.number("first") + 1000) + 1)
-        if missing := [f"{part.id or part.of}.{number}" for number in expected if number not in present]:
-            text = tr(
-                "{missing} missing from {path}: deleted, or it arrived half-written.",
-                missing=first_few(missing),
-                path=part.path,
-            )
-            yield Finding("evidence", text)
+def _has_merge_marks(body: str) -> bool:
+    return any(
+        is_outside and line.startswith(_MERGE_MARKS) for line, is_outside in lines_outside_fences(body)
+    )
+
+
+def _has_lost_properties(store: NoteStore, path: str) -> bool:
+    """Tell whether a file is named and placed like one of our notes, but is not one."""
+    first_word = links.stem(path).partition(" ")[0]
+    named = ids.numbered(first_word)
+    if not named or str(named) != first_word:
+        return False
+    return within(path, store.folder()) and not store.catalog.at(path)
 
 
 def _credentials(store: NoteStore, in_evidence: Sequence[str]) -> Iterator[Finding]:
-    if paths := [*in_evidence, *credentials.in_other_notes(store)]:
-        advice = tr(
-            "`vaultmem doctor --fix --redact` removes it for good. Change it too: backups and git history keep it."
-        )
-        yield Finding(
-            "credentials",
-            tr("A password or key seems to be in {paths}. {advice}", paths=first_few(paths), advice=advice),
-        )
-
-
-def _citations(store: NoteStore) -> Iterator[tuple[str, str, str]]:
-    """Who cites, from which note, with what link."""
-    for note in store.catalog.entries():
-        if not note.problem and not archive.is_rolled_back(note):
-            for key in LINK_PROPERTIES:
-                citer = note.id or note.path
-                yield from ((citer, note.path, link) for link in note.items(key) if "[[" in link)
-    for note in store.readable("observations"):
-        for observation in note.view(observations.observations_in):
-            yield from ((observation.id, observation.path, link) for link in observation.sources)
-
-
-def _sources(store: NoteStore, messages: Container[str] | None) -> Iterator[Finding]:
-    """Without the ids of all messages, it looks only for what can be repaired."""
-    stale: dict[str, str] = {}
-    for citer, path, link in _citations(store):
-        target, holder = links.Link.parse(link).target, store.follow(link, path)
-        if holder is None and links.resolve(target, path, store.catalog.paths()):
-            continue  # one of the person's own notes
-        cited = records.cited_id(store, link, path) or target
-        is_there = holder and (
-            "#^" not in link or messages is None or cited in messages or f"^{cited}" in holder.body
-        )
-        found = None if is_there else records.source(store, cited)
-        if found and not found.uri and not _is_accounted_for(store, cited):
-            yield Finding(
-                "sources",
-                tr(
-                    "{citer} cites {cited}, which is gone: {text}",
-                    citer=citer,
-                    cited=cited,
-                    text=found.text.strip("()"),
-                ),
-            )
-        elif holder and not links.resolve(target, path, [holder.path]):
-            stale[f"{target}.md"] = holder.path
-    for old, new in stale.items():
-        text = tr("Links to {old} do not open in Obsidian, since it is now {new}.", old=old, new=new)
-        yield Finding("sources", text, repair=partial(redirect_links, store.catalog, moves={old: new}))
-
-
-def _is_accounted_for(store: NoteStore, cited: str) -> bool:
-    """It was forgotten on purpose, or another finding is about it."""
-    with speaking(ENGLISH):
-        text = records.source(store, cited).text
-    return "forgotten" in text or "more than one" in text
+    paths = [*in_evidence, *credentials.in_other_notes(store)]
+    if not paths:
+        return
+    advice = tr(
+        "`vaultmem doctor --fix --redact` removes it for good. Change it too: backups and git history keep it."
+    )
+    text = tr("A password or key seems to be in {paths}. {advice}", paths=first_few(paths), advice=advice)
+    yield Finding("credentials", text)
 
 
 def _new_notes(store: NoteStore) -> Iterator[Finding]:
-    if paths := list(adoption.waiting(store)):
+    paths = list(adoption.waiting(store))
+    if paths:
         text = tr("{paths} will be given an id at the agent's next turn.", paths=first_few(paths))
         yield Finding("new", text, is_problem=False, repair=lambda _change: adoption.adopt(store))
