@@ -20,7 +20,7 @@ StrPath = str | os.PathLike[str]
 
 
 class Narrowing(TypedDict, total=False):
-    """A `date` counts as that whole day at either end. A `datetime` as `until` is exclusive."""
+    """The filters of a search. A `date` counts as that whole day. A `datetime` as `until` is exclusive."""
 
     type: str | None
     role: str | None
@@ -32,7 +32,8 @@ class VaultMemory:
     """An open vault. Get one from `vaultmem.open`."""
 
     def __init__(self, vault: OpenVault) -> None:
-        self._vault, self._is_open = vault, True
+        self._vault = vault
+        self._is_open = True
 
     @property
     def _owner(self) -> tuple[OpenVault, Caller]:
@@ -55,11 +56,11 @@ class VaultMemory:
         return search.search(*self._owner, query, limit, self._filters(**filters)).hits
 
     def recall(self, question: str, limit: int = 10, **filters: Unpack[Narrowing]) -> list[Hit]:
-        """The best matches for a question in plain language, which has no syntax."""
+        """Find the best matches for a question in plain language, which has no syntax."""
         return search.recall(*self._owner, question, limit, self._filters(**filters)).hits
 
     def newest(self, limit: int = 10, offset: int = 0, **filters: Unpack[Narrowing]) -> list[Hit]:
-        """Whatever passes the filters, newest first."""
+        """List whatever passes the filters, newest first."""
         return search.newest(*self._owner, limit, self._filters(**filters), offset).hits
 
     def _filters(
@@ -72,27 +73,29 @@ class VaultMemory:
         return search.filters_for(self._vault, (type,) if type else (), role, since, until)
 
     def read(self, id: str) -> Record:
-        """The record with this id. Raises `NotFoundError`, with the reason, if there is none."""
+        """Read the record with this id. Raises `NotFoundError`, with the reason, if there is none."""
         return reading.read(*self._owner, id)
 
     def why(self, id: str) -> reports.Explanation:
+        """Explain a record: its evidence, what has happened to it, and a memory's strength."""
         return reading.explain(*self._owner, id)
 
     def context(self, message: str, directory: StrPath | None = None) -> reports.Context:
-        """What a new session in a directory, by default the current one, would be given with that first message."""
+        """Show what a new session would be given with this first message, by default in the current directory."""
         return preview.context(*self._owner, message, os.path.abspath(directory or "."))
 
     def dropped(self) -> list[reports.Dropped]:
+        """List what the model reported lately but was not kept, each with the reason."""
         return status.dropped(*self._owner)
 
     def remember(
         self, text: str, kind: str = "fact", keywords: Sequence[str] = (), *, scope: str = "global"
     ) -> Record:
-        """A new memory, or the one that says just that."""
+        """Write a new memory, or give the one that says just that."""
         return memories.remember(*self._owner, text, kind, scope, keywords=keywords)
 
     def correct(self, id: str, text: str) -> Record:
-        """The new memory that supersedes this one."""
+        """Replace a memory, and give the new one that supersedes it."""
         return memories.revise(*self._owner, id, "correct", text).after
 
     def finish(self, id: str, reason: str = "") -> Record:
@@ -100,9 +103,11 @@ class VaultMemory:
         return memories.revise(*self._owner, id, "close", reason=reason).after
 
     def pin(self, id: str) -> Record:
+        """Make a memory an anchor, which is always in the prompt."""
         return memories.revise(*self._owner, id, "pin").after
 
     def unpin(self, id: str, reason: str) -> Record:
+        """Remove an anchor. The reason goes in the ledger."""
         return memories.revise(*self._owner, id, "unpin", reason=reason).after
 
     def ledger_add(
@@ -113,25 +118,31 @@ class VaultMemory:
         fields: Mapping[str, str] | None = None,
         follows: str | None = None,
     ) -> Record:
+        """Write a ledger entry. `follows` is the earlier entry that it completes or corrects."""
         return ledger.add(*self._owner, text, kind, fields, follows)
 
     def loose_ends(self) -> list[reports.LooseEnd]:
+        """List the ledger entries that still lack the field that closes them."""
         return ledger.loose_ends(*self._owner)
 
     def batches(self) -> list[reports.Batch]:
+        """List the archive's batches, newest first."""
         return archive.batches(*self._owner)
 
     def cards(self, id: str) -> list[reports.Card]:
+        """List a batch's cards."""
         return archive.cards(*self._owner, id)
 
     def original(self, id: str) -> list[Record]:
-        """The messages that a card or a batch stands for."""
+        """List the messages that a card or a batch stands for."""
         return archive.original(*self._owner, id)
 
     def roll_back(self, id: str) -> reports.Batch:
+        """Move a batch to the trash folder."""
         return archive.roll_back(*self._owner, id)
 
     def restore(self, id: str) -> reports.Batch:
+        """Bring a rolled-back batch back."""
         return archive.restore(*self._owner, id)
 
     def import_chat(
@@ -143,7 +154,7 @@ class VaultMemory:
         scope: str = "global",
         preview: bool = False,
     ) -> reports.ChatImport:
-        """An export of DeepSeek, ChatGPT or Claude (the ZIP, its folder or a JSON file), or a chat log."""
+        """Import a chat log, or an export of DeepSeek, ChatGPT or Claude (the ZIP, its folder or a JSON file)."""
         return importing.import_chat(
             *self._owner, Path(file), fields, by_day=by_day, scope=scope, preview=preview
         )
@@ -151,14 +162,17 @@ class VaultMemory:
     def import_whale_pal(
         self, data: StrPath | None = None, *, notes: StrPath | None = None, preview: bool = False
     ) -> reports.WhalePalImport:
-        data, notes = Path(data) if data else None, Path(notes) if notes else None
+        """Import whale-pal's data, by default from where DSH keeps it."""
+        data = Path(data) if data else None
+        notes = Path(notes) if notes else None
         return importing.import_whale_pal(*self._owner, data, None, notes, preview=preview)
 
     def history(self, id: str | None = None) -> list[reports.Change]:
+        """List the changes made from this machine, newest first: all, or those to one id."""
         return maintenance.changes(*self._owner, id)
 
     def undo(self, target: str | int | None = None) -> reports.Change:
-        """The last change, the change with a number, or the last change to one id."""
+        """Undo the last change, the change with a number, or the last change to one id."""
         return maintenance.undo(*self._owner, None if target is None else str(target))
 
     def forget(
@@ -168,6 +182,7 @@ class VaultMemory:
         return maintenance.forget(*self._owner, target, as_text=as_text, words=words, preview=preview)
 
     def status(self) -> reports.Status:
+        """Report how learning is going, what it costs, and how full each cap is."""
         return status.status(*self._owner)
 
 

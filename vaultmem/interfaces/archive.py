@@ -3,7 +3,7 @@
 from vaultmem.memory.caller import Caller
 from vaultmem.operations import archive
 from vaultmem.operations.vault import OpenVault
-from vaultmem.reports import Batch
+from vaultmem.reports import Batch, Card
 from vaultmem.text import minute, shorten
 from vaultmem.translation import counted, marked, tr
 from vaultmem.values import Record
@@ -22,26 +22,30 @@ ACTIONS = {
 
 
 def run(vault: OpenVault, caller: Caller, action: str, record_id: str) -> str:
-    asked = vault, caller, record_id
+    """Carry out one of the actions, and give its result as text."""
     match action:
         case "batches":
-            return "\n".join(map(_batch_line, archive.batches(vault, caller))) or tr("The archive is empty.")
+            lines = [_batch_line(batch) for batch in archive.batches(vault, caller)]
+            return "\n".join(lines) or tr("The archive is empty.")
         case "cards":
-            cards = archive.cards(*asked)
-            return "\n".join(f"{card.id} {card.title} [{', '.join(card.keywords)}]" for card in cards)
+            return "\n".join(_card_line(card) for card in archive.cards(vault, caller, record_id))
         case "files":
-            return "\n".join(archive.files(*asked))
+            return "\n".join(archive.files(vault, caller, record_id))
         case "entries":
-            return "\n".join(map(_entry_line, archive.original(*asked)))
+            return "\n".join(_entry_line(message) for message in archive.original(vault, caller, record_id))
         case "original":
-            said = archive.original(*asked)
-            return "\n\n".join(f"[{m.id} {m.speaker} {minute(m.time)}]\n{m.text}" for m in said)
+            return "\n\n".join(_entry(message) for message in archive.original(vault, caller, record_id))
         case "rollback":
-            return tr("{id} is in the trash folder; restore brings it back.", id=archive.roll_back(*asked).id)
+            batch = archive.roll_back(vault, caller, record_id)
+            return tr("{id} is in the trash folder; restore brings it back.", id=batch.id)
         case "restore":
-            return tr("{id} is restored.", id=archive.restore(*asked).id)
-    record = archive.read(*asked)
-    return record.uri if action == "open" else "\n".join(filter(None, [record.text, record.remark]))
+            batch = archive.restore(vault, caller, record_id)
+            return tr("{id} is restored.", id=batch.id)
+        case "open":
+            return archive.read(vault, caller, record_id).uri
+        case _:
+            record = archive.read(vault, caller, record_id)
+            return "\n".join(part for part in (record.text, record.remark) if part)
 
 
 def _batch_line(batch: Batch) -> str:
@@ -49,5 +53,14 @@ def _batch_line(batch: Batch) -> str:
     return f"{batch.id} {minute(batch.time)} {batch.session}: {contents}"
 
 
+def _card_line(card: Card) -> str:
+    return f"{card.id} {card.title} [{', '.join(card.keywords)}]"
+
+
 def _entry_line(message: Record) -> str:
-    return f"{message.id} {message.speaker} ({counted(len(message.text), 'character')}): {shorten(message.text, 60)}"
+    length = counted(len(message.text), "character")
+    return f"{message.id} {message.speaker} ({length}): {shorten(message.text, 60)}"
+
+
+def _entry(message: Record) -> str:
+    return f"[{message.id} {message.speaker} {minute(message.time)}]\n{message.text}"

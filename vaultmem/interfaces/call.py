@@ -22,9 +22,11 @@ class Call:
 
     @property
     def session(self) -> LiveSession:
+        """Give the live session, or raise an error if the call comes from none."""
         if not self.live:
             raise InputError(tr("That works only inside a running session."))
         return self.live
 
     def show(self, record: Record) -> Record:
+        """Give a record as the model is to see it, and let the session know that it has been shown."""
         return self.live.show(record) if self.live else record

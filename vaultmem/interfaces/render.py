@@ -17,18 +17,24 @@ SOURCE_CHARACTERS = 600
 MAX_SOURCES = 8
 NEIGHBOUR_CHARACTERS = 200
 LOOSE_ENDS = 20
+REACTIONS = 3
 
 
 def _hit_facts(hit: Hit) -> list[str]:
-    status = None if hit.status == "active" else hit.status
-    return [*map(term, filter(None, [hit.role or hit.type, status])), minute(hit.time)]
+    facts = [term(hit.role or hit.type)]
+    if hit.status and hit.status != "active":
+        facts.append(term(hit.status))
+    facts.append(minute(hit.time))
+    return facts
 
 
 def hit_line(hit: Hit) -> str:
+    """Show a hit to a model, with its id first."""
     return f"{hit.id or hit.path} ({listed(_hit_facts(hit))}): {hit.snippet or hit.title}"
 
 
 def hit_reply(hit: Hit) -> str:
+    """Show a hit in the chat, with its text first."""
     return with_aside(hit.snippet or hit.title, listed([hit.id or hit.path, *_hit_facts(hit)]))
 
 
@@ -37,6 +43,7 @@ def neighbour_line(message: Record) -> str:
 
 
 def results(found: Results, lines: Sequence[str], next_offset: int | None = None) -> str:
+    """Put the lines of a search's hits together with the remarks on that search."""
     shown = list(lines) or [tr("Nothing found.")]
     if found.mended:
         shown.append(f"[{found.about_typos}]")
@@ -48,7 +55,7 @@ def results(found: Results, lines: Sequence[str], next_offset: int | None = None
 
 
 def page(text: str, offset: int, how_to_go_on: str, size: int = PAGE_CHARACTERS) -> str:
-    """`how_to_go_on` has `{}` where the next offset goes."""
+    """Cut one page out of a text, and say how to get the next. `how_to_go_on` has `{}` for the offset."""
     if offset and offset >= len(text):
         raise InputError(
             tr(
@@ -60,54 +67,56 @@ def page(text: str, offset: int, how_to_go_on: str, size: int = PAGE_CHARACTERS)
     end = offset + size
     if end >= len(text):
         return text[offset:]
-    more = tr(
-        "{count} more characters: {how}", count=len(text) - end, how=how_to_go_on.replace("{}", str(end))
-    )
+    how = how_to_go_on.replace("{}", str(end))
+    more = tr("{count} more characters: {how}", count=len(text) - end, how=how)
     return f"{text[offset:end]}\n[{more}]"
 
 
+def _terms(record: Record) -> list[str]:
+    """Name a record's type, kind and status, and its scope unless that is global."""
+    names = [record.type, record.kind, record.status]
+    if record.scope != "global":
+        names.append(record.scope)
+    return [term(name) for name in names if name]
+
+
 def _facts(record: Record) -> str:
-    facts = (record.type, record.kind, record.status, None if record.scope == "global" else record.scope)
-    return listed([*map(term, filter(None, facts)), minute(record.time)])
+    return listed([*_terms(record), minute(record.time)])
 
 
-def _details(record: Record, reader: str, *, with_links: bool) -> Iterator[str]:
+def _details(record: Record, how_to_read: str, *, with_links: bool) -> Iterator[str]:
+    """List the lines that follow a record's text: its remark, link and sources."""
     if record.remark:
         yield record.remark
     if with_links:
         yield f"Link: {record.uri}"
     for source in record.sources[:MAX_SOURCES]:
-        text = page(source.text, 0, reader.replace("{id}", source.id), SOURCE_CHARACTERS)
+        text = page(source.text, 0, how_to_read.replace("{id}", source.id), SOURCE_CHARACTERS)
         yield labelled(tr("Source {id}", id=source.id), text)
         if with_links and source.uri:
             yield f"Link: {source.uri}"
-    if others := record.sources[MAX_SOURCES:]:
+    others = record.sources[MAX_SOURCES:]
+    if others:
         yield labelled(tr("More sources"), listed(source.id for source in others))
 
 
-def record_page(record: Record, offset: int, reader: str) -> str:
-    """For a model. `reader` is how to ask for more, with `{id}` and `{}` for the offset."""
-    text = page(record.text, offset, reader.replace("{id}", record.id))
-    details = () if offset else _details(record, reader, with_links=True)
+def record_page(record: Record, offset: int, how_to_read: str) -> str:
+    """Show a page of a record to a model. `how_to_read` has `{id}`, and `{}` for the offset."""
+    text = page(record.text, offset, how_to_read.replace("{id}", record.id))
+    details = () if offset else _details(record, how_to_read, with_links=True)
     return "\n".join([f"{record.id} ({_facts(record)})", text, *details])
 
 
-def record_reply(record: Record, offset: int, reader: str) -> str:
-    """For the chat."""
-    text = page(record.text, offset, reader.replace("{id}", record.id))
-    details = () if offset else _details(record, reader, with_links=False)
+def record_reply(record: Record, offset: int, how_to_read: str) -> str:
+    """Show a page of a record in the chat, without links."""
+    text = page(record.text, offset, how_to_read.replace("{id}", record.id))
+    details = () if offset else _details(record, how_to_read, with_links=False)
     return "\n".join([text, with_aside(record.id, _facts(record)), *details])
 
 
 def revision(action: str, revised: Revision) -> str:
+    """Say what an action did to a memory."""
     old, new = revised
-    replaced = tr("{new} replaces {old}.", new=new.id, old=old.id)
-    if new.scope != old.scope:
-        replaced = tr(
-            "{new} replaces {old} in companion sessions only; elsewhere {old} stands until it is corrected there.",
-            new=new.id,
-            old=old.id,
-        )
     outcomes = {
         "pin": pinning(new),
         "close": tr("{id} is closed.", id=new.id),
@@ -115,85 +124,117 @@ def revision(action: str, revised: Revision) -> str:
         "undo": tr("The last change to {id} is undone.", id=new.id),
     }
     outcome = outcomes.get(action, "")
-    return outcome if new.id == old.id else sentences([replaced, outcome])
+    if new.id == old.id:
+        return outcome
+    return sentences([_replacement(old, new), outcome])
+
+
+def _replacement(old: Record, new: Record) -> str:
+    if new.scope == old.scope:
+        return tr("{new} replaces {old}.", new=new.id, old=old.id)
+    return tr(
+        "{new} replaces {old} in companion sessions only; elsewhere {old} stands until it is corrected there.",
+        new=new.id,
+        old=old.id,
+    )
 
 
 def pinning(memory: Record) -> str:
-    awaits = tr("You have no anchors left to add, so it awaits the user: /vault pin {id}", id=memory.id)
-    return tr("{id} is pinned.", id=memory.id) if memory.pinned else awaits
+    """Say whether a memory that was to be pinned is pinned, or awaits the person."""
+    if memory.pinned:
+        return tr("{id} is pinned.", id=memory.id)
+    return tr("You have no anchors left to add, so it awaits the user: /vault pin {id}", id=memory.id)
 
 
 def explanation(found: Explanation) -> str:
-    rated = (
-        []
-        if found.strength is None
-        else [tr("Strength {strength:.2f}: {because}.", strength=found.strength, because=found.because)]
-    )
-    return "\n".join(
-        [*rated, tr("History:"), *(f"  {minute(time)} {event}" for time, event in found.history)]
-    )
+    lines = []
+    if found.strength is not None:
+        lines.append(
+            tr("Strength {strength:.2f}: {because}.", strength=found.strength, because=found.because)
+        )
+    lines.append(tr("History:"))
+    for time, event in found.history:
+        lines.append(f"  {minute(time)} {event}")
+    return "\n".join(lines)
 
 
 def loose_ends(found: Sequence[LooseEnd]) -> str:
-    newest = found[-LOOSE_ENDS:]
-    lines = [
-        tr(
-            "{id} {kind} has no {missing}: {text}",
-            id=end.id,
-            kind=term(end.kind),
-            missing=term(end.missing),
-            text=shorten(end.text, 80),
-        )
-        for end in newest
-    ]
-    older = [tr("({count} older ones too)", count=len(found) - LOOSE_ENDS)] if len(found) > LOOSE_ENDS else []
-    return "\n".join(lines + older) or tr("Nothing in the ledger is unfilled or unsettled.")
+    """List the newest ledger entries that lack a field, and count the older ones."""
+    if not found:
+        return tr("Nothing in the ledger is unfilled or unsettled.")
+    lines = [_loose_end_line(end) for end in found[-LOOSE_ENDS:]]
+    if len(found) > LOOSE_ENDS:
+        lines.append(tr("({count} older ones too)", count=len(found) - LOOSE_ENDS))
+    return "\n".join(lines)
+
+
+def _loose_end_line(end: LooseEnd) -> str:
+    return tr(
+        "{id} {kind} has no {missing}: {text}",
+        id=end.id,
+        kind=term(end.kind),
+        missing=term(end.missing),
+        text=shorten(end.text, 80),
+    )
 
 
 def persona(found: Persona) -> str:
-    name = found.fields["name"] or tr(
-        "{placeholder} (a placeholder; fill it in)", placeholder=found.placeholder
-    )
-    fields = found.fields | {"name": name}
-    # A field's own name stays in view, since it is what the person types.
-    labels = {field: with_aside(term(field), field if term(field) != field else "") for field in fields}
-    return "\n".join(labelled(labels[field], text).rstrip() for field, text in fields.items())
+    fields = dict(found.fields)
+    if not fields["name"]:
+        fields["name"] = tr("{placeholder} (a placeholder; fill it in)", placeholder=found.placeholder)
+    return "\n".join(labelled(_field_label(field), text).rstrip() for field, text in fields.items())
+
+
+def _field_label(field: str) -> str:
+    """Label a field of the persona. Its own name stays in view, since that is what the person types."""
+    label = term(field)
+    return label if label == field else with_aside(label, field)
 
 
 def portrait(found: Portrait) -> str:
-    lines = [labelled(term(name), text) for name, text in found.parts.items()] or [
-        tr("There is no portrait yet.")
-    ]
+    lines = [labelled(term(name), text) for name, text in found.parts.items()]
+    if not lines:
+        lines.append(tr("There is no portrait yet."))
     for change, cited in found.changes:
+        heading = f"{change.id} {minute(change.time)} {term(change.field)}"
         texts = f"“{one_line(change.before)}” → “{one_line(change.after)}”"
         grounds = ", ".join(cited) or tr("by the {by}", by=term(change.by))
-        lines.append(
-            labelled(f"{change.id} {minute(change.time)} {term(change.field)}", with_aside(texts, grounds))
-        )
+        lines.append(labelled(heading, with_aside(texts, grounds)))
     return "\n".join(lines)
 
 
 def recomputed(counts: Counter[str], found: Portrait) -> str:
-    dropped = tr(
-        " {dropped} of the model's claims had no evidence, or came too soon.", dropped=counts["dropped"]
-    )
+    """Say what came of drawing the portrait again, and show it."""
     outcome = tr("The portrait has changed.") if counts["portrait"] else tr("The portrait stays as it is.")
-    return f"{outcome}{dropped * bool(counts['dropped'])}\n{portrait(found)}"
+    if counts["dropped"]:
+        outcome += tr(
+            " {dropped} of the model's claims had no evidence, or came too soon.", dropped=counts["dropped"]
+        )
+    return f"{outcome}\n{portrait(found)}"
 
 
 def relation(found: Relation | None, voice: Sequence[str]) -> str:
-    lines = found and [
-        tr(
-            "familiarity {familiarity:.2f}, tension {tension:.2f}, tolerance {tolerance:.2f}",
-            familiarity=found.familiarity,
-            tension=found.tension,
-            tolerance=found.tolerance,
-        ),
-        *(tr("open: {id} {text}", id=item.id, text=item.text) for item in found.dropped),
-        *(tr("stance: {id} {text}", id=entry.id, text=entry.text) for entry in found.stances),
-        *(labelled(term(each.manner), f"{each.id} {each.remark}") for each in found.reactions[-3:]),
-    ]
-    return "\n".join([*(lines or ()), *(tr("voice: {sample}", sample=one_line(sample)) for sample in voice)])
+    lines = _relation_lines(found) if found else []
+    for sample in voice:
+        lines.append(tr("voice: {sample}", sample=one_line(sample)))
+    return "\n".join(lines)
+
+
+def _relation_lines(found: Relation) -> list[str]:
+    numbers = tr(
+        "familiarity {familiarity:.2f}, tension {tension:.2f}, tolerance {tolerance:.2f}",
+        familiarity=found.familiarity,
+        tension=found.tension,
+        tolerance=found.tolerance,
+    )
+    lines = [numbers]
+    for topic in found.dropped:
+        lines.append(tr("open: {id} {text}", id=topic.id, text=topic.text))
+    for stance in found.stances:
+        lines.append(tr("stance: {id} {text}", id=stance.id, text=stance.text))
+    for reaction in found.reactions[-REACTIONS:]:
+        lines.append(labelled(term(reaction.manner), f"{reaction.id} {reaction.remark}"))
+    return lines
 
 
 def progress(found: Progress | None) -> str:
@@ -201,11 +242,13 @@ def progress(found: Progress | None) -> str:
 
 
 def dropped(found: Sequence[Dropped]) -> str:
-    lines = (
-        labelled(f"“{each.text}”", with_aside(tr_stored(each.reason), f"{each.session} {minute(each.time)}"))
-        for each in found
-    )
-    return "\n".join(lines) or tr("Nothing was dropped lately.")
+    if not found:
+        return tr("Nothing was dropped lately.")
+    lines = []
+    for each in found:
+        reason = with_aside(tr_stored(each.reason), f"{each.session} {minute(each.time)}")
+        lines.append(labelled(f"“{each.text}”", reason))
+    return "\n".join(lines)
 
 
 def joined(scope: str) -> str:

@@ -18,7 +18,8 @@ from vaultmem.operations.vault import language_of
 from vaultmem.text import printable
 from vaultmem.translation import choose, speaking
 
-NOTHING_FOUND, ERROR = 1, 2
+NOTHING_FOUND = 1
+ERROR = 2
 
 # Each module with its commands, in the order of the help. A host is a layer above, and is known only by name.
 _COMMANDS = (
@@ -33,9 +34,12 @@ _COMMANDS = (
     ("archive", ["archive"]),
     ("companion", ["persona", "portrait", "bind", "unbind", "mode", "relation", "check", "progress"]),
     ("importing", ["import"]),
-    ("maintenance", ["doctor", "history", "undo", "forget", "join", "move"]),
+    ("maintenance", ["doctor"]),
+    ("undoing", ["history", "undo"]),
+    ("forgetting", ["forget"]),
+    ("maintenance", ["join", "move"]),
     ("config", ["config"]),
-    ("maintenance", ["index", "watch"]),
+    ("indexing", ["index", "watch"]),
     ("completion", ["completion"]),
 )
 _MODULES = {name: module for module, names in _COMMANDS for name in names}
@@ -51,7 +55,8 @@ class Commands(click.Group):
         if cmd_name not in _MODULES:
             return None
         name = _MODULES[cmd_name]
-        module = importlib.import_module(name if "." in name else f"{__name__}.{name}")
+        is_in_this_package = "." not in name
+        module = importlib.import_module(f"{__name__}.{name}" if is_in_this_package else name)
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
@@ -73,6 +78,7 @@ language.install()
 
 
 def _follow_language(_context: click.Context, _option: click.Parameter, vault: Path | None) -> Path | None:
+    """Speak the language of the vault that --vault names."""
     if vault:
         choose(cache(partial(language_of, vault)))
     return vault

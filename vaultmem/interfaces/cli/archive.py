@@ -29,7 +29,8 @@ def archive_command() -> None:
 @json_option
 def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Search cards and originals, in plain language."""
-    show(recall(*owner(), joined(words), limit, ARCHIVED), as_json, lambda: tr("Nothing found."))
+    found = recall(*owner(), joined(words), limit, ARCHIVED)
+    show(found, as_json, lambda: tr("Nothing found."))
 
 
 @archive_command.command("sync")
@@ -46,6 +47,8 @@ def sync() -> None:
 
 
 def _add_action(name: str) -> None:
+    """Add the subcommand for one of the archive's actions."""
+
     @click.option(
         "--offset", type=click.IntRange(min=0), default=0, metavar="N", help="Start at this character."
     )
@@ -54,8 +57,9 @@ def _add_action(name: str) -> None:
         text = archive.run(*owner(), name, record_id)
         output.say(render.page(text, offset, tr("add --offset {}"), characters or len(text)))
 
-    takes_id = command if name == "batches" else click.argument("record_id", metavar="ID")(command)
-    archive_command.command(name, help=archive.ACTIONS[name])(takes_id)
+    if name != "batches":
+        command = click.argument("record_id", metavar="ID")(command)
+    archive_command.command(name, help=archive.ACTIONS[name])(command)
 
 
 for _name in archive.ACTIONS:

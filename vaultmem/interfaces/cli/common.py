@@ -22,7 +22,7 @@ TAKES_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
 def _english_for_json(_context: click.Context, _option: click.Parameter, as_json: bool) -> bool:
-    """A program gets the same values from every vault."""
+    """Switch to English for --json, so that a program gets the same values from every vault."""
     if as_json:
         choose(ENGLISH)
     return as_json
@@ -39,18 +39,20 @@ def one_of(choices: Iterable[str]) -> "click.Choice[str]":
 
 
 def given_vault() -> Path | None:
+    """Give the vault that --vault names."""
     vault: Path | None = click.get_current_context().find_root().params["vault"]
     return vault
 
 
 def owner(path: Path | None = None) -> tuple[OpenVault, Caller]:
-    """The first two arguments of an operation. The vault is closed when the command ends."""
+    """Open the vault until the command ends, and give the first two arguments of an operation."""
     vault = OpenVault(path or given_vault(), progress=partial(progress, marked("Indexing")))
     return click.get_current_context().with_resource(vault), OWNER
 
 
 @contextmanager
 def progress(label: str, steps: int) -> Iterator[Callable[[int], None]]:
+    """Show a progress bar, if the work is long and a person is watching."""
     if steps < STEPS_WORTH_A_BAR or not sys.stderr.isatty():
         yield lambda _done: None
         return
@@ -61,6 +63,7 @@ def progress(label: str, steps: int) -> Iterator[Callable[[int], None]]:
 
 
 def text_or_stdin(text: str) -> str:
+    """Give the text itself, or standard input if the text is "-"."""
     if text != "-":
         return text
     content = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1)
@@ -74,8 +77,13 @@ def text_or_stdin(text: str) -> str:
 
 
 def assignments(option: str, given: Sequence[str]) -> dict[str, str]:
-    if malformed := [each for each in given if "=" not in each]:
-        raise InputError(
-            tr("{option} takes NAME=VALUE, not “{malformed}”.", option=option, malformed=malformed[0])
-        )
-    return dict(each.split("=", 1) for each in given)
+    """Parse the NAME=VALUE arguments of a repeated option."""
+    values = {}
+    for each in given:
+        name, equals, value = each.partition("=")
+        if not equals:
+            raise InputError(
+                tr("{option} takes NAME=VALUE, not “{malformed}”.", option=option, malformed=each)
+            )
+        values[name] = value
+    return values

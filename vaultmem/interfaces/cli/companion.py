@@ -30,7 +30,8 @@ def persona_command(field: str | None, text: str | None, card: Path | None, as_j
     """
     vault, caller = owner()
     if card:
-        for notice in companion.import_card(vault, caller, text_or_stdin("-") if str(card) == "-" else card):
+        source = text_or_stdin("-") if str(card) == "-" else card
+        for notice in companion.import_card(vault, caller, source):
             output.tell(notice)
     found = companion.read_persona(vault, caller)
     if field and text is None:
@@ -55,9 +56,10 @@ def portrait_command(field: str | None, text: str | None) -> None:
       vaultmem portrait who "A bookkeeper who is learning Rust."
     """
     if field and text is not None:
-        output.say(render.portrait(companion.write_portrait(*owner(), field, text_or_stdin(text))))
+        found = companion.write_portrait(*owner(), field, text_or_stdin(text))
     else:
-        output.say(render.portrait(companion.read_portrait(*owner())))
+        found = companion.read_portrait(*owner())
+    output.say(render.portrait(found))
 
 
 @click.command("bind")
@@ -106,7 +108,8 @@ def relation_command() -> None:
     Example:
       vaultmem relation
     """
-    output.say(render.relation(*companion.read_relation(*owner())) or tr("Tact is switched off."))
+    relation, voice = companion.read_relation(*owner())
+    output.say(render.relation(relation, voice) or tr("Tact is switched off."))
 
 
 @click.command("check", context_settings=TAKES_TEXT)

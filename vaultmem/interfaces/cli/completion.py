@@ -11,7 +11,7 @@ SHELLS = [shell for shell in ("bash", "zsh", "fish", "powershell") if get_comple
 
 def setting_names(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[CompletionItem]:
     matching = (setting for name, setting in declared().items() if name.startswith(typed))
-    return [CompletionItem(setting.name, help=setting.schema["description"]) for setting in matching]
+    return [CompletionItem(setting.name, help=setting.description) for setting in matching]
 
 
 @click.command("completion")

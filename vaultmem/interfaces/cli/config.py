@@ -30,7 +30,10 @@ def _shown(value: Value) -> str:
 
 def _description(setting: Setting) -> str:
     translated = settings.wording_in(language(), "page").get("settings", {})
-    return str(translated[setting.name][1] if setting.name in translated else setting.schema["description"])
+    if setting.name not in translated:
+        return setting.description
+    _label, description = translated[setting.name]
+    return str(description)
 
 
 @config_command.command("list")
@@ -43,9 +46,9 @@ def list_settings(as_json: bool) -> None:
         return
     for name, setting in declared().items():
         value = getattr(chosen, name)
-        default = (
-            "" if value == setting.default else tr("  (default {default})", default=_shown(setting.default))
-        )
+        default = ""
+        if value != setting.default:
+            default = tr("  (default {default})", default=_shown(setting.default))
         output.echo(output.styled(name, bold=True) + output.styled(f" = {_shown(value)}{default}"))
         output.echo(output.styled(f"  {_description(setting)}", dim=True))
 

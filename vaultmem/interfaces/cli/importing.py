@@ -50,7 +50,8 @@ def chat_command(
       vaultmem import chat history.jsonl
       vaultmem import chat episodes.jsonl --field time=ts --field text=content --by-day --scope companion
     """
-    names, bar = assignments("--field", fields), partial(progress, marked("Importing"))
+    names = assignments("--field", fields)
+    bar = partial(progress, marked("Importing"))
     done = importing.import_chat(
         *owner(), file, names, by_day=by_day, scope=scope, preview=preview, progress=bar
     )
@@ -81,8 +82,8 @@ def chat_lines(done: ChatImport, preview: bool) -> list[str]:
     if done.skipped:
         lines.append(tr("Skipped {count:,} that could not be read:", count=done.skipped))
         lines += [f"  {reason}" for reason in done.reasons[:_REASONS_SHOWN]]
-    if (more := done.skipped - _REASONS_SHOWN) > 0:
-        lines.append("  " + tr("And {count:,} more; --json lists them.", count=more))
+    if done.skipped > _REASONS_SHOWN:
+        lines.append("  " + tr("And {count:,} more; --json lists them.", count=done.skipped - _REASONS_SHOWN))
     if done.added and not preview:
         lines.append(tr("They can be searched now. To learn from them too, type /vault learn all in DSH."))
     return lines
@@ -124,4 +125,5 @@ def whale_pal_lines(done: WhalePalImport, preview: bool) -> list[str]:
     what = listed(f"{term(name)} {count}" for name, count in done.imported.items()) or tr("nothing new")
     lines = [_outcome(what, done.already_there, preview)]
     lines += [tr("  wp:{old} is {new} here", old=old, new=new) for old, new in done.renumbered.items()]
-    return [*lines, *(tr("  Left out: {remark}", remark=remark) for remark in done.left_out)]
+    lines += [tr("  Left out: {remark}", remark=remark) for remark in done.left_out]
+    return lines

@@ -13,7 +13,7 @@ _VERBATIM = "\b\n"  # click's mark on a paragraph that is not to be wrapped
 
 
 def reworded(text: str, reword: Callable[[str], str]) -> str:
-    """A help text, a paragraph at a time. Of a block of examples, only the heading is prose."""
+    """Reword a help text, a paragraph at a time. Of a block of examples, only the heading is prose."""
     paragraphs = []
     for paragraph in inspect.cleandoc(text).split("\n\n"):
         if paragraph.startswith(_VERBATIM):
@@ -25,7 +25,12 @@ def reworded(text: str, reword: Callable[[str], str]) -> str:
 
 
 def _own_message(message: str) -> str:
+    """Translate one of click's own messages."""
     return str(catalog("click").get(message, message)) if language() == CHINESE else message
+
+
+def _own_counted_message(one: str, many: str, count: int) -> str:
+    return _own_message(one if count == 1 else many)
 
 
 def _help_text(text: str) -> str:
@@ -38,7 +43,7 @@ class _Listing(click.Group):
 
 
 def _translated(command: click.Command, ctx: click.Context) -> click.Command:
-    """A copy, only for showing help."""
+    """Make a translated copy of a command, which serves only to show its help."""
     text = reworded(command.help or "", _help_text)
     params = [copy.copy(param) for param in command.get_params(ctx)]
     for param in params:
@@ -52,21 +57,22 @@ def _translated(command: click.Command, ctx: click.Context) -> click.Command:
     }
     if not isinstance(command, click.Group):
         return click.Command(command.name, **same)
-    inner = {name: command.get_command(ctx, name) for name in command.list_commands(ctx)}
-    return _Listing(
-        command.name, {name: _translated(each, ctx) for name, each in inner.items() if each}, **same
-    )
+    subcommands = {}
+    for name in command.list_commands(ctx):
+        subcommand = command.get_command(ctx, name)
+        if subcommand:
+            subcommands[name] = _translated(subcommand, ctx)
+    return _Listing(command.name, subcommands, **same)
 
 
 class _Context(click.Context):
     def get_help(self) -> str:
-        return (_translated(self.command, self) if language() == CHINESE else self.command).get_help(self)
+        command = _translated(self.command, self) if language() == CHINESE else self.command
+        return command.get_help(self)
 
 
 def install() -> None:
-    """click asks gettext, which knows only the system's language and not the vault's."""
+    """Make click speak the vault's language. By itself it asks gettext, which knows only the system's."""
     click.Command.context_class = _Context
     for module in (click.core, click.exceptions, click.formatting, click.parser, click.termui, click.types):
-        vars(module).update(
-            _=_own_message, ngettext=lambda one, many, count: _own_message(one if count == 1 else many)
-        )
+        vars(module).update(_=_own_message, ngettext=_own_counted_message)

@@ -28,9 +28,8 @@ def remember_command(text: str, kind: str, keywords: tuple[str, ...], scope: str
       vaultmem remember "I am allergic to peanuts." --keyword takeaway --keyword satay
       vaultmem remember "测试库的端口是 5433" --scope project
     """
-    output.print_record(
-        memories.remember(*owner(), text_or_stdin(text), kind, scope, keywords=keywords), as_json
-    )
+    memory = memories.remember(*owner(), text_or_stdin(text), kind, scope, keywords=keywords)
+    output.print_record(memory, as_json)
 
 
 memory_argument = click.argument("memory_id", metavar="ID")
@@ -47,7 +46,8 @@ def correct_command(memory_id: str, text: str, as_json: bool) -> None:
     Example:
       vaultmem correct M-007 "The staging port is 8081."
     """
-    output.print_record(memories.revise(*owner(), memory_id, "correct", text_or_stdin(text)).after, as_json)
+    revised = memories.revise(*owner(), memory_id, "correct", text_or_stdin(text))
+    output.print_record(revised.after, as_json)
 
 
 @click.command("close")
@@ -61,7 +61,8 @@ def close_command(memory_id: str, reason: str, as_json: bool) -> None:
     Example:
       vaultmem close M-012 --reason "shipped in 2.4"
     """
-    output.print_record(memories.revise(*owner(), memory_id, "close", reason=reason).after, as_json)
+    revised = memories.revise(*owner(), memory_id, "close", reason=reason)
+    output.print_record(revised.after, as_json)
 
 
 @click.command("pin")
@@ -74,7 +75,8 @@ def pin_command(memory_id: str, as_json: bool) -> None:
     Example:
       vaultmem pin M-003
     """
-    output.print_record(memories.revise(*owner(), memory_id, "pin").after, as_json)
+    revised = memories.revise(*owner(), memory_id, "pin")
+    output.print_record(revised.after, as_json)
 
 
 @click.command("unpin")
@@ -88,7 +90,8 @@ def unpin_command(memory_id: str, reason: str, as_json: bool) -> None:
     Example:
       vaultmem unpin M-003 --reason "no longer true of every project"
     """
-    output.print_record(memories.revise(*owner(), memory_id, "unpin", reason=reason).after, as_json)
+    revised = memories.revise(*owner(), memory_id, "unpin", reason=reason)
+    output.print_record(revised.after, as_json)
 
 
 @click.command("why")
@@ -124,10 +127,12 @@ def context_command(message: str, as_json: bool) -> None:
     )
 
     found = context(*owner(), text_or_stdin(message), os.getcwd())
-    reasons = ["  " + labelled(name, tr_stored(reason)) for name, reason in found.reasons.items()]
-    output.report(
-        found, as_json, "\n".join([found.text, *([tr("Why:"), *reasons] if reasons else [])]).rstrip()
-    )
+    lines = [found.text]
+    if found.reasons:
+        lines.append(tr("Why:"))
+    for name, reason in found.reasons.items():
+        lines.append("  " + labelled(name, tr_stored(reason)))
+    output.report(found, as_json, "\n".join(lines).rstrip())
 
 
 @click.command("dropped")

@@ -24,12 +24,13 @@ def _is_terminal() -> bool:
 
 
 def styled(text: str, **style: Any) -> str:
+    """Make a text safe to print, and style it if the terminal shows styles."""
     text = printable(text)
     return click.style(text, **style) if _is_terminal() and not os.environ.get("NO_COLOR") else text
 
 
 def _readable(uri: str) -> str:
-    """The same address, with letters of any script and the slashes of the path as themselves."""
+    """Give the same address, with the letters of any script and the slashes of the path unescaped."""
 
     def shown(escapes: re.Match[str]) -> str:
         return "".join(c if c.isalnum() or c == "/" else quote(c) for c in unquote(escapes[0]))
@@ -37,19 +38,22 @@ def _readable(uri: str) -> str:
     return re.sub("(?:%[0-9A-F]{2})+", shown, uri)
 
 
+def _terminal_follows_links() -> bool:
+    if os.environ.get("TERM_PROGRAM") in ("iTerm.app", "WezTerm", "vscode", "ghostty"):
+        return True
+    return any(name in os.environ for name in ("WT_SESSION", "VTE_VERSION", "KITTY_WINDOW_ID"))
+
+
 def link(uri: str) -> str:
-    """In a terminal, a short clickable label where that is known to work; else the address itself."""
-    env = os.environ
-    is_known_program = env.get("TERM_PROGRAM") in ("iTerm.app", "WezTerm", "vscode", "ghostty")
-    follows_links = is_known_program or env.keys() & {"WT_SESSION", "VTE_VERSION", "KITTY_WINDOW_ID"}
-    if not _is_terminal() or env.get("NO_COLOR"):
+    """Show a link: as a short clickable label where that is known to work, else as the address."""
+    if not _is_terminal() or os.environ.get("NO_COLOR"):
         return _readable(uri)
-    label = styled(tr("Open in Obsidian") if follows_links else _readable(uri), dim=True)
-    return f"\x1b]8;;{uri}\x1b\\{label}\x1b]8;;\x1b\\"
+    label = tr("Open in Obsidian") if _terminal_follows_links() else _readable(uri)
+    return f"\x1b]8;;{uri}\x1b\\{styled(label, dim=True)}\x1b]8;;\x1b\\"
 
 
 def echo(text: str) -> None:
-    """For text that is already safe to print, as from `styled`."""
+    """Print text that is already safe to print, as from `styled`."""
     try:
         click.echo(text)
     except OSError as error:
@@ -59,11 +63,12 @@ def echo(text: str) -> None:
 
 
 def say(text: str = "") -> None:
+    """Print part of the command's result."""
     echo(printable(text))
 
 
 def tell(text: str) -> None:
-    """For what is not the command's result."""
+    """Print to standard error what is not the command's result."""
     click.echo(printable(text), err=True)
 
 
@@ -72,14 +77,16 @@ def _plain(value: Any) -> object:
 
 
 def print_json(value: object) -> None:
-    """Escaped unless the output is UTF-8 and all of the text is safe there, so that nothing is lost."""
+    """Print JSON. It is escaped unless all of it can be printed as it is, so that nothing is lost."""
     text = json.dumps(value, default=_plain, indent=2, ensure_ascii=False)
-    if printable(text) != text or (sys.stdout.encoding or "").lower() != "utf-8":
+    is_utf8 = (sys.stdout.encoding or "").lower() == "utf-8"
+    if not is_utf8 or printable(text) != text:
         text = json.dumps(value, default=_plain, indent=2)
     echo(text)
 
 
 def report(value: object, as_json: bool, text: str) -> None:
+    """Print a result as JSON or as text."""
     if as_json:
         print_json(value)
     else:
@@ -87,7 +94,8 @@ def report(value: object, as_json: bool, text: str) -> None:
 
 
 def _highlighted(text: str, needles: Sequence[str]) -> str:
-    result, position = "", 0
+    result = ""
+    position = 0
     for start, end, _ in places(text, needles):
         if end > position:
             begin = max(start, position)
@@ -96,17 +104,35 @@ def _highlighted(text: str, needles: Sequence[str]) -> str:
     return result + printable(text[position:])
 
 
-def _facts(*facts: str | None) -> str:
-    return styled(" · ".join(filter(None, facts)), dim=True)
+def _facts(facts: Sequence[str]) -> str:
+    return styled(" · ".join(fact for fact in facts if fact), dim=True)
+
+
+def _hit_facts(hit: Hit) -> str:
+    facts = [term(hit.role or hit.type)]
+    if hit.status and hit.status != "active":
+        facts.append(term(hit.status))
+    facts.append(_when(hit.time))
+    if hit.role:  # a message is shown with its session's title
+        session_id = (hit.id or "").partition(".")[0]
+        facts.append(hit.title.removeprefix(session_id).strip())
+    return _facts(facts)
+
+
+def _record_facts(record: Record) -> str:
+    names = [record.type, record.kind, record.status]
+    if record.scope != "global":
+        names.append(record.scope)
+    facts = [term(name) for name in names if name]
+    return _facts([*facts, _when(record.time)])
 
 
 def print_hits(hits: Sequence[Hit], needles: Sequence[str] = ()) -> None:
     for index, hit in enumerate(hits):
+        if index:
+            echo("")
         name = styled(hit.id or hit.path, fg="cyan", bold=True)
-        status = None if hit.status == "active" else hit.status
-        whence = hit.title.removeprefix((hit.id or "").partition(".")[0]).strip() if hit.role else None
-        facts = _facts(term(hit.role or hit.type), status and term(status), _when(hit.time), whence)
-        echo(("\n" if index else "") + f"{name}  {facts}")
+        echo(f"{name}  {_hit_facts(hit)}")
         if hit.snippet:
             echo(f"  {_highlighted(hit.snippet, needles)}")
         echo(f"  {link(hit.uri)}")
@@ -120,12 +146,8 @@ def print_record(record: Record, as_json: bool) -> None:
     if as_json:
         print_json(record)
         return
-    scope = None if record.scope == "global" else record.scope
-    facts = _facts(
-        *(each and term(each) for each in (record.type, record.kind, record.status, scope)),
-        _when(record.time),
-    )
-    echo(f"{styled(record.id, fg='cyan', bold=True)}  {facts}")
+    name = styled(record.id, fg="cyan", bold=True)
+    echo(f"{name}  {_record_facts(record)}")
     say(record.text)
     if record.remark:
         echo(styled(record.remark, italic=True))

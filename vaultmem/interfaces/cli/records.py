@@ -41,8 +41,10 @@ def list_command(what: str | None, offset: int, limit: int, as_json: bool, **fil
       vaultmem list session
       vaultmem list message --role user --days 7
     """
-    filters["types"] += (what,) if what else ()
-    filters["types"] = filters["types"] or (() if filters["role"] else ("memory",))
+    if what:
+        filters["types"] += (what,)
+    if not filters["types"] and not filters["role"]:
+        filters["types"] = ("memory",)
     vault, caller = owner()
     found = search.newest(vault, caller, limit, search.filters_for(vault, **filters), offset)
     show(found, as_json, lambda: tr("There are none."))
@@ -65,7 +67,9 @@ def open_command(record_id: str, launch: bool | None) -> None:
     """
     uri = reading.read(*owner(), record_id, with_sources=False).uri
     output.say(uri)
-    if launch or (launch is None and sys.stdout.isatty()):
+    if launch is None:
+        launch = sys.stdout.isatty()
+    if launch:
         _launch(uri)
 
 

@@ -14,6 +14,7 @@ F = TypeVar("F", bound=Callable[..., None])
 
 
 def filter_options(command: F) -> F:
+    """Give a command the options that narrow a search."""
     for option in (
         json_option,
         click.option("--days", type=click.IntRange(1, 36_500), metavar="N", help="Only the last N days."),
@@ -28,6 +29,7 @@ def filter_options(command: F) -> F:
 
 
 def joined(words: Sequence[str]) -> str:
+    """Join the words of a query. A mistyped option among them is refused, not searched for."""
     options = [word for word in words if word.startswith("--") and word[2:3].isalpha()]
     if options and len(words) > 1:
         advice = tr("To search for it, put the whole query in quotes.")
@@ -36,6 +38,7 @@ def joined(words: Sequence[str]) -> str:
 
 
 def show(found: search.Results, as_json: bool, advice: Callable[[], str]) -> None:
+    """Print the hits. If there are none, print the advice and exit with 1."""
     if found.mended:
         output.tell(found.about_typos)
     if as_json:
@@ -63,7 +66,8 @@ def search_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
       vaultmem search 'soup -lentil tag:kitchen'
       vaultmem search export --role user --since 2026-12-01
     """
-    query, (vault, caller) = joined(words), owner()
+    query = joined(words)
+    vault, caller = owner()
     chosen = search.filters_for(vault, **filters)
 
     def advice() -> str:
@@ -85,6 +89,7 @@ def recall_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
       vaultmem recall "why did we drop the old export format?"
       vaultmem recall 上个月我说过对什么过敏
     """
-    question, (vault, caller) = joined(words), owner()
+    question = joined(words)
+    vault, caller = owner()
     found = search.recall(vault, caller, question, limit, search.filters_for(vault, **filters))
     show(found, as_json, lambda: tr("Nothing found."))

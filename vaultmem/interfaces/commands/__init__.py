@@ -3,16 +3,16 @@
 from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands import companion, learning, memories, sessions
-from vaultmem.interfaces.commands.verb import Verb
+from vaultmem.interfaces.commands.verb import Verb, split_id
 from vaultmem.text import shorten
 from vaultmem.translation import labelled, marked, speaking, tr, tr_stored
 
 
 def _help(_call: Call, _rest: str) -> str:
-    lines = (labelled(verb.usage, tr_stored(verb.description)) for verb in VERBS.values())
-    return "\n".join(
-        [tr("Try /vault status, /vault search or /vault remember. All that /vault can do:"), *lines]
-    )
+    lines = [tr("Try /vault status, /vault search or /vault remember. All that /vault can do:")]
+    for verb in VERBS.values():
+        lines.append(labelled(verb.usage, tr_stored(verb.description)))
+    return "\n".join(lines)
 
 
 HELP = Verb("help", "", marked("this list"), _help)
@@ -20,17 +20,23 @@ VERBS = {
     verb.name: verb for verb in (*memories.VERBS, *learning.VERBS, *sessions.VERBS, *companion.VERBS, HELP)
 }
 _BESIDE_GUESTS = ("off", "on", "help")
-"""These show nothing of the memory. The host does not say who typed a command, and guests see its reply."""
+"""The verbs that work in a chat with guests, since they show nothing of the memory.
+
+The host does not say who typed a command, and guests see its reply.
+"""
 
 
 def run(call: Call, line: str) -> str:
-    """DSH folds a reply to one line of plain text, so each starts with its answer and has no links."""
+    """Run what follows `/vault`, and give the reply.
+
+    DSH folds a reply to one line of plain text, so each starts with its answer and has no links.
+    """
     with speaking(call.vault.language):
         return _run(call, line)
 
 
 def _run(call: Call, line: str) -> str:
-    name, rest = [*line.split(maxsplit=1), "", ""][:2]
+    name, rest = split_id(line)
     verb = VERBS.get(name.lower() or "help")
     if not verb:
         raise InputError(tr("There is no “/vault {name}”; try /vault help.", name=shorten(name, 30)))
@@ -38,6 +44,6 @@ def _run(call: Call, line: str) -> str:
         raise InputError(
             tr("Someone else has written in this chat, so memory is closed here. Use /vault in a new chat.")
         )
-    if not rest and verb.arguments[:1] not in ("", "["):
+    if not rest and verb.needs_arguments:
         raise InputError(tr("Usage: {usage}", usage=verb.usage))
     return verb.run(call, rest.strip())

@@ -13,6 +13,11 @@ from vaultmem.translation import marked, term, tr
 CLEARING = ('""', "“”")
 
 
+def _field_text(typed: str) -> str:
+    """Give the text to write in a field. Empty quotation marks clear it."""
+    return "" if typed in CLEARING else typed
+
+
 def set_mode(call: Call, given: str, *, is_companion: bool) -> str:
     directory = os.path.join(call.session.directory, os.path.expanduser(given))
     directory = companion.set_mode(call.vault, call.caller, directory, is_companion=is_companion)
@@ -41,9 +46,8 @@ def persona(call: Call, rest: str) -> str:
         notices = companion.import_card(call.vault, call.caller, text)
         return "\n".join([*notices, render.persona(companion.read_persona(call.vault, call.caller))])
     if text:
-        return render.persona(
-            companion.write_persona(call.vault, call.caller, name, "" if text in CLEARING else text)
-        )
+        written = companion.write_persona(call.vault, call.caller, name, _field_text(text))
+        return render.persona(written)
     found = companion.read_persona(call.vault, call.caller)
     if name == "show":
         return render.persona(found)
@@ -53,13 +57,11 @@ def persona(call: Call, rest: str) -> str:
 def portrait(call: Call, rest: str) -> str:
     part, text = split_id(rest or "show")
     if part == "recompute":
-        return render.recomputed(
-            call.session.recompute_portrait(), companion.read_portrait(call.vault, call.caller)
-        )
+        counts = call.session.recompute_portrait()
+        return render.recomputed(counts, companion.read_portrait(call.vault, call.caller))
     if text:
-        return render.portrait(
-            companion.write_portrait(call.vault, call.caller, part, "" if text in CLEARING else text)
-        )
+        written = companion.write_portrait(call.vault, call.caller, part, _field_text(text))
+        return render.portrait(written)
     return render.portrait(companion.read_portrait(call.vault, call.caller))
 
 
@@ -83,14 +85,13 @@ def keep_ledger(call: Call, rest: str) -> str:
             tr("/vault ledger takes add TEXT, or a field such as outcome or resolution, then ID TEXT.")
         )
     earlier, text = split_id(others)
-    return tr(
-        "Recorded as {id}.",
-        id=ledger.add(call.vault, call.caller, "", fields={action: text}, follows=earlier).id,
-    )
+    entry = ledger.add(call.vault, call.caller, "", fields={action: text}, follows=earlier)
+    return tr("Recorded as {id}.", id=entry.id)
 
 
 def progress(call: Call, rest: str) -> str:
-    return render.progress(companion.progress(call.vault, call.caller, *split_id(rest or "show")))
+    action, text = split_id(rest or "show")
+    return render.progress(companion.progress(call.vault, call.caller, action, text))
 
 
 VERBS = (

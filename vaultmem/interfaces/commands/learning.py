@@ -2,13 +2,13 @@
 
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id
-from vaultmem.interfaces.status import describe_history
+from vaultmem.interfaces.verdict import describe_history
 from vaultmem.operations import history
 from vaultmem.translation import counted, listed, marked, sentences, tr, with_aside
 
 
 def learn(call: Call, rest: str) -> str:
-    action, session_id = split_id(rest) if rest else ("", "")
+    action, session_id = split_id(rest)
     match action.lower(), session_id.lower():
         case "all", "":
             nothing = tr(
@@ -36,9 +36,9 @@ def learn(call: Call, rest: str) -> str:
 
 def describe_cost(cost: history.Cost) -> str:
     amount = tr("about {tokens:,} tokens in {calls}", tokens=cost.tokens, calls=counted(cost.calls, "call"))
-    return (
-        with_aside(amount, tr("{days} days at your daily cap", days=cost.days)) if cost.days > 1 else amount
-    )
+    if cost.days > 1:
+        return with_aside(amount, tr("{days} days at your daily cap", days=cost.days))
+    return amount
 
 
 def _proposal(cost: history.Cost, nothing: str) -> str:

@@ -14,7 +14,7 @@ READ_ON = "/vault read {id} {}"
 
 def find(call: Call, question: str, filters: search.Filters) -> str:
     found = search.recall(call.vault, call.caller, question, 10, filters)
-    return render.results(found, list(map(render.hit_reply, found.hits)))
+    return render.results(found, [render.hit_reply(hit) for hit in found.hits])
 
 
 def read(call: Call, rest: str) -> str:
@@ -31,11 +31,16 @@ def remember(call: Call, text: str) -> str:
 
 
 def revise(action: memories.Action, call: Call, rest: str) -> str:
-    memory_id, words = (rest, "") if action == "pin" else split_id(rest)
-    text, reason = (words, "") if action == "correct" else ("", words)
-    return render.revision(
-        action, memories.revise(call.vault, call.caller, memory_id, action, text, reason=reason)
-    )
+    """Change a memory. The words after its id are the new text of a correction, and otherwise a reason."""
+    if action == "pin":
+        revised = memories.revise(call.vault, call.caller, rest, action)
+    elif action == "correct":
+        memory_id, text = split_id(rest)
+        revised = memories.revise(call.vault, call.caller, memory_id, action, text)
+    else:
+        memory_id, reason = split_id(rest)
+        revised = memories.revise(call.vault, call.caller, memory_id, action, reason=reason)
+    return render.revision(action, revised)
 
 
 def why(call: Call, record_id: str) -> str:

@@ -10,7 +10,7 @@ from vaultmem.interfaces.call import Call
 class Verb:
     name: str
     arguments: str
-    """For the help. Optional ones are in brackets."""
+    """The arguments as the help shows them. Optional ones are in brackets."""
     description: str
     run: Callable[[Call, str], str]
 
@@ -18,13 +18,22 @@ class Verb:
     def usage(self) -> str:
         return f"/vault {self.name} {self.arguments}".strip()
 
+    @property
+    def needs_arguments(self) -> bool:
+        return bool(self.arguments) and not self.arguments.startswith("[")
+
 
 def split_offset(rest: str) -> tuple[str, int]:
-    """ "M-003 2000" is an id and an offset, but "M 3" is only an id."""
+    """Split an id from the offset after it. "M-003 2000" has an offset, but "M 3" is only an id."""
     first, _, last = rest.rpartition(" ")
-    return (first, int(last)) if last.isdecimal() and len(first) > 1 else (rest, 0)
+    if last.isdecimal() and len(first) > 1:
+        return first, int(last)
+    return rest, 0
 
 
 def split_id(rest: str) -> tuple[str, str]:
-    first, others = [*rest.split(maxsplit=1), ""][:2]
+    """Split the first word from the others. Either may be empty."""
+    words = rest.split(maxsplit=1)
+    first = words[0] if words else ""
+    others = words[1] if len(words) > 1 else ""
     return first, others

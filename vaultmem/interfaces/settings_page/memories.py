@@ -39,10 +39,15 @@ class _Forgetting(msgspec.Struct):
 
 
 def row(record: Record) -> Json:
+    """Give a memory as the page lists it, with short sources and translated labels."""
     sources = tuple(replace(each, text=shorten(each.text, SOURCE_CHARACTERS)) for each in record.sources)
     found: Json = msgspec.to_builtins(replace(record, sources=sources))
-    labels = {"kind": term(record.kind or ""), "status": term(record.status)}
-    return found | {"labels": labels | {"scope": browsing.scope_name(record.scope)}}
+    found["labels"] = {
+        "kind": term(record.kind or ""),
+        "status": term(record.status),
+        "scope": browsing.scope_name(record.scope),
+    }
+    return found
 
 
 def browse(page: Page, given: Json) -> Json:
@@ -58,7 +63,7 @@ def browse(page: Page, given: Json) -> Json:
 
 
 def revise(page: Page, given: Json) -> Json:
-    """Answers with what `undo` needs to take it back. A correction has a new id."""
+    """Change a memory, and answer with what `undo` needs to take that back. A correction has a new id."""
     asked = parsed(given, _Revision)
     if asked.action == "keywords":
         after = memories.set_keywords(page.vault, OWNER, asked.id, [asked.text])
@@ -75,11 +80,10 @@ def undo(page: Page, given: Json) -> Json:
 
 
 def forget(page: Page, given: Json) -> Json:
-    """Only a preview, unless it is `confirmed`."""
+    """Show what forgetting a record would remove. If the request is `confirmed`, remove it."""
     asked = parsed(given, _Forgetting)
-    name = reading.read(
-        page.vault, OWNER, asked.id, with_sources=False
-    ).id  # anything else would be taken as text
+    # It is read first, since anything but an id would be forgotten as text.
+    name = reading.read(page.vault, OWNER, asked.id, with_sources=False).id
     report = maintenance.forget(page.vault, OWNER, name, words=asked.words, preview=not asked.confirmed)
     headings = page.words["forgetting"]
     return {

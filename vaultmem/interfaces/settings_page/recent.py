@@ -29,7 +29,9 @@ def describe(page: Page, given: Json) -> Json:
 
 
 def _last_turn(page: Page, *, companion: bool) -> Json | None:
-    if not (turn := page.manager.runtime.last_turn):
+    """List the memories that the last turn was given."""
+    turn = page.manager.runtime.last_turn
+    if not turn:
         return None
     if not browsing.is_shown(turn.scope, companion=companion):
         return {"hidden": True}

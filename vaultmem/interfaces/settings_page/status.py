@@ -3,7 +3,7 @@
 import msgspec
 
 from vaultmem.interfaces.settings_page.page import Json, Page
-from vaultmem.interfaces.status import verdict
+from vaultmem.interfaces.verdict import verdict
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import settings, status
 from vaultmem.translation import tr_stored
@@ -15,11 +15,13 @@ def health(page: Page, _given: Json) -> Json:
 
 
 def describe(page: Page, _given: Json) -> Json:
-    """`sentence`, `notices` and `failure` are in the page's language. The rest is for programs too."""
-    runtime, report = page.manager.runtime, status.status(page.vault, OWNER)
+    """Give the status. `sentence`, `notices` and `failure` are in the page's language; the rest suits programs."""
+    runtime = page.manager.runtime
+    report = status.status(page.vault, OWNER)
     works, sentence = verdict(report)
     if runtime.last_error:  # only the running engine knows of it
-        works, sentence = False, page.words["page"]["not_recording"]
+        works = False
+        sentence = page.words["page"]["not_recording"]
     found: Json = msgspec.to_builtins(report)
     return found | {
         "open_sessions": page.manager.open_sessions,

@@ -28,7 +28,7 @@ FOR_CLIENTS = {
     tool.name: tool
     for tool in (context.CONTEXT, search.SEARCH, search.READ, memories.REMEMBER, memories.LEDGER)
 }
-"""For other agents. The rest need a live session."""
+"""The tools that other agents are offered. The rest need a live session."""
 
 
 def definitions() -> list[dict[str, Any]]:
@@ -36,6 +36,7 @@ def definitions() -> list[dict[str, Any]]:
 
 
 def offered(vault: OpenVault, scope: str, live: LiveSession | None = None) -> list[str]:
+    """List the names of the tools that a session is offered."""
     if live and not live.is_served:
         return []
     # By where it started, so that the tools on offer do not change in mid-session.

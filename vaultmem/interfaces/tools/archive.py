@@ -31,16 +31,23 @@ class ArchiveArguments(Arguments):
     offset: Offset = 0
 
 
+def _implied_action(given: ArchiveArguments) -> str:
+    if given.query:
+        return "search"
+    if given.id:
+        return "read"
+    return "batches"
+
+
 def use_archive(call: Call, given: ArchiveArguments, how_to_go_on: str = "repeat with offset {}") -> str:
-    action = given.action or ("search" if given.query else "read" if given.id else "batches")
+    action = given.action or _implied_action(given)
     if action == "search":
         return find(call, SearchArguments(given.query, offset=given.offset), ARCHIVED).text
     if action == "sync":
-        return tr(
-            "Wrote {batches}.",
-            batches=counted(call.session.archive_missing(), "missing batch", "missing batches"),
-        )
-    return render.page(archive.run(call.vault, call.caller, action, given.id), given.offset, how_to_go_on)
+        written = call.session.archive_missing()
+        return tr("Wrote {batches}.", batches=counted(written, "missing batch", "missing batches"))
+    text = archive.run(call.vault, call.caller, action, given.id)
+    return render.page(text, given.offset, how_to_go_on)
 
 
 ARCHIVE = Tool(

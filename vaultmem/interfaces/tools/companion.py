@@ -32,23 +32,31 @@ class ProfileArguments(Arguments):
 
 def profile(call: Call, given: ProfileArguments) -> str:
     if given.action == "recompute":
-        return render.recomputed(
-            call.session.recompute_portrait(), companion.read_portrait(call.vault, call.caller)
-        )
-    if given.action == "write" or (given.field and given.text not in (None, "")):
-        if not given.field or given.text is None:
-            raise InputError("Say which field to write, and its text. An empty text clears it.")
-        companion.write_profile(call.vault, call.caller, given.field, str(given.text), given.reason)
-        return f"{given.field} is written."
+        counts = call.session.recompute_portrait()
+        return render.recomputed(counts, companion.read_portrait(call.vault, call.caller))
+    has_text = given.text not in (None, "")
+    if given.action == "write" or (given.field and has_text):
+        return _write_profile(call, given)
+    return _read_profile(call)
+
+
+def _write_profile(call: Call, given: ProfileArguments) -> str:
+    if not given.field or given.text is None:
+        raise InputError("Say which field to write, and its text. An empty text clears it.")
+    companion.write_profile(call.vault, call.caller, given.field, str(given.text), given.reason)
+    return f"{given.field} is written."
+
+
+def _read_profile(call: Call) -> str:
     chosen = settings.current(call.vault, call.caller)
-    cadence = ", ".join(f"{name} {getattr(chosen, name):g}" for name in companion.CADENCES)
-    parts = (
-        [render.portrait(companion.read_portrait(call.vault, call.caller)), cadence]
-        if chosen.portrait
-        else []
-    )
-    parts.append(render.relation(*companion.read_relation(call.vault, call.caller)))
-    return "\n".join(filter(None, parts)) or "Nothing yet."
+    parts = []
+    if chosen.portrait:
+        parts.append(render.portrait(companion.read_portrait(call.vault, call.caller)))
+        parts.append(", ".join(f"{name} {getattr(chosen, name):g}" for name in companion.CADENCES))
+    relation = render.relation(*companion.read_relation(call.vault, call.caller))
+    if relation:
+        parts.append(relation)
+    return "\n".join(parts) or "Nothing yet."
 
 
 class CheckArguments(Arguments):

@@ -36,8 +36,16 @@ class Remembered(Result):
 
 
 def _answer(outcome: str, memory: Record) -> Answer:
-    facts = memory.id, memory.text, memory.kind or "", memory.status, memory.scope, memory.pinned
-    return Answer(outcome, Remembered(outcome, *facts))
+    result = Remembered(
+        outcome=outcome,
+        id=memory.id,
+        text=memory.text,
+        kind=memory.kind or "",
+        status=memory.status,
+        scope=memory.scope,
+        pinned=memory.pinned,
+    )
+    return Answer(outcome, result)
 
 
 def remember(call: Call, given: RememberArguments) -> Answer:
@@ -45,23 +53,30 @@ def remember(call: Call, given: RememberArguments) -> Answer:
         topic = call.show(memories.drop_topic(call.vault, call.caller, given.text, given.keywords))
         return _answer(f"Noted as {topic.id}.", topic)
     if given.id:
-        action = given.action or "correct"
-        revised = memories.revise(
-            call.vault,
-            call.caller,
-            given.id,
-            action,
-            given.text,
-            kind=given.kind,
-            keywords=given.keywords,
-            reason=given.reason,
-        )
-        for version in revised:
-            call.show(version)
-        return _answer(render.revision(action, revised), revised.after)
+        return _revise(call, given, given.action or "correct")
     if given.action not in (None, "pin"):
         raise InputError(f"To {given.action} a memory, give its id.")
-    is_pinned = given.action == "pin"
+    return _add(call, given)
+
+
+def _revise(call: Call, given: RememberArguments, action: memories.Action) -> Answer:
+    revised = memories.revise(
+        call.vault,
+        call.caller,
+        given.id,
+        action,
+        given.text,
+        kind=given.kind,
+        keywords=given.keywords,
+        reason=given.reason,
+    )
+    for version in revised:
+        call.show(version)
+    return _answer(render.revision(action, revised), revised.after)
+
+
+def _add(call: Call, given: RememberArguments) -> Answer:
+    wants_pin = given.action == "pin"
     memory = memories.remember(
         call.vault,
         call.caller,
@@ -69,10 +84,13 @@ def remember(call: Call, given: RememberArguments) -> Answer:
         given.kind or "fact",
         given.scope,
         keywords=given.keywords,
-        pin=is_pinned,
+        pin=wants_pin,
     )
-    outcome = f"Remembered as {call.show(memory).id}. {render.pinning(memory) if is_pinned else ''}"
-    return _answer(outcome.strip(), memory)
+    call.show(memory)
+    outcome = f"Remembered as {memory.id}."
+    if wants_pin:
+        outcome += f" {render.pinning(memory)}"
+    return _answer(outcome, memory)
 
 
 LedgerKind = Literal["task", "correction", "preference", "observation", "deviation", "dissent", "handoff"]
@@ -99,6 +117,7 @@ class Logged(Result):
 
 
 def write_ledger(call: Call, given: LedgerArguments) -> Answer:
+    """Add an entry. With no arguments, list the entries that lack a field."""
     if given == LedgerArguments():
         found = ledger.loose_ends(call.vault, call.caller)
         newest = [Unfilled(e.id, e.kind, shorten(e.text, 80), e.missing) for e in found[-render.LOOSE_ENDS :]]

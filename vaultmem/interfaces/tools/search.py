@@ -12,7 +12,7 @@ from vaultmem.interfaces.tools.tool import Answer, Arguments, Offset, Result, To
 from vaultmem.operations import reading, search
 from vaultmem.operations.search import Filters
 from vaultmem.text import shorten
-from vaultmem.values import Record, Source
+from vaultmem.values import Hit, Record, Source
 
 READ_ON = 'vault_read {"id": "{id}", "offset": {}}'
 
@@ -47,25 +47,44 @@ class Matches(Result):
 
 
 def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> Answer:
-    vault = call.vault
-    caller = call.caller
-    types = {"observation": ("observation", "reflection"), None: ()}.get(given.type, (str(given.type),))
-    filters = filters or search.filters_for(vault, types, given.role, days=given.days)
+    """Search in plain words. With no query, list the newest of what passes the filters."""
+    filters = filters or search.filters_for(call.vault, _types(given), given.role, days=given.days)
     if given.query.strip():
-        found = search.recall(vault, caller, given.query, given.limit, filters, given.offset)
+        found = search.recall(call.vault, call.caller, given.query, given.limit, filters, given.offset)
     else:
-        found = search.newest(vault, caller, given.limit, filters, given.offset)
+        found = search.newest(call.vault, call.caller, given.limit, filters, given.offset)
     lines: list[str] = []
-    hits = []
+    matches = []
     for hit in found.hits:
-        before, after = reading.neighbours(vault, caller, hit, given.around)
-        above, below = (list(map(render.neighbour_line, side)) for side in (before, after))
-        lines += [*above, render.hit_line(hit), *below]
-        facts = hit.id or hit.path, hit.type, hit.time, hit.snippet or hit.title
-        hits.append(Match(*facts, hit.role or "", hit.status or "", tuple(above), tuple(below)))
+        match = _match(call, hit, given.around)
+        matches.append(match)
+        lines += [*match.before, render.hit_line(hit), *match.after]
     next_offset = given.offset + given.limit
-    result = Matches(hits, next_offset if found.has_more else 0, found.about_typos)
+    result = Matches(matches, next_offset if found.has_more else 0, found.about_typos)
     return Answer(render.results(found, lines, next_offset), result)
+
+
+def _types(given: SearchArguments) -> tuple[str, ...]:
+    """List the types of record to search. To a model, a reflection is an observation."""
+    if given.type is None:
+        return ()
+    if given.type == "observation":
+        return ("observation", "reflection")
+    return (given.type,)
+
+
+def _match(call: Call, hit: Hit, around: int) -> Match:
+    before, after = reading.neighbours(call.vault, call.caller, hit, around)
+    return Match(
+        id=hit.id or hit.path,
+        type=hit.type,
+        time=hit.time,
+        snippet=hit.snippet or hit.title,
+        role=hit.role or "",
+        status=hit.status or "",
+        before=tuple(render.neighbour_line(message) for message in before),
+        after=tuple(render.neighbour_line(message) for message in after),
+    )
 
 
 class ReadArguments(Arguments):
@@ -105,17 +124,25 @@ def read(call: Call, given: ReadArguments) -> Answer:
         scope=record.scope,
         time=record.time,
         remark=record.remark or "",
-        sources=tuple(
-            Cited(each.id, shorten(each.text, render.SOURCE_CHARACTERS) if n < render.MAX_SOURCES else "")
-            for n, each in enumerate(() if given.offset else record.sources)
-        ),
+        sources=() if given.offset else _citations(record),
     )
     return Answer(render.record_page(record, given.offset, READ_ON), page)
 
 
+def _citations(record: Record) -> tuple[Cited, ...]:
+    """List a record's sources: the first ones with the start of their text, the rest by id alone."""
+    cited = []
+    for source in record.sources[: render.MAX_SOURCES]:
+        cited.append(Cited(source.id, shorten(source.text, render.SOURCE_CHARACTERS)))
+    for source in record.sources[render.MAX_SOURCES :]:
+        cited.append(Cited(source.id))
+    return tuple(cited)
+
+
 def _page(whole: Record | Source, record_type: str, offset: int) -> Page:
     end = offset + render.PAGE_CHARACTERS
-    return Page(whole.id, record_type, whole.text[offset:end], whole.uri, end if end < len(whole.text) else 0)
+    next_offset = end if end < len(whole.text) else 0
+    return Page(whole.id, record_type, whole.text[offset:end], whole.uri, next_offset)
 
 
 SEARCH = Tool(

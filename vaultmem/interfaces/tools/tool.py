@@ -1,4 +1,4 @@
-"""A tool's one declaration gives both its schema and the validation that the host does not do."""
+"""The declaration of a tool, which gives both its schema and the validation that the host does not do."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Result(msgspec.Struct, omit_defaults=True):
 class Answer(NamedTuple):
     text: str
     result: Result | None = None
-    """The same in fields. Some clients show a model only this, so it leaves nothing out."""
+    """The same answer as fields. Some clients show a model only this, so it leaves nothing out."""
 
 
 A = TypeVar("A", bound=Arguments)
@@ -44,7 +44,7 @@ class Tool(Generic[A]):
     result: type[Result] = Result
     is_read_only: bool = False
     only_adds: bool = False
-    """It writes, but never changes or takes back what is there."""
+    """Whether it writes, but never changes or takes back what is there."""
     needs_recording: bool = False
     is_on: Callable[[Settings, str], bool] = lambda _settings, _scope: True
 
@@ -52,26 +52,27 @@ class Tool(Generic[A]):
         fields = msgspec.structs.fields(self.arguments)
         properties = {field.name: _schema(field.type) for field in fields}
         parameters: dict[str, Any] = {"type": "object", "properties": properties}
-        if required := [field.name for field in fields if field.required]:
+        required = [field.name for field in fields if field.required]
+        if required:
             parameters["required"] = required
         return {"name": self.name, "description": self.description, "parameters": parameters}
 
     def result_schema(self) -> dict[str, Any]:
         _, parts = msgspec.json.schema_components([self.result])
         top: dict[str, Any] = parts.pop(self.result.__name__)  # MCP wants an object there, not a reference
-        return top | ({"$defs": parts} if parts else {})
+        if parts:
+            top["$defs"] = parts
+        return top
 
     def is_on_for(self, call: Call) -> bool:
         return self.is_on(settings.current(call.vault, call.caller), call.caller.scope)
 
     def call(self, call: Call, given: object) -> Answer:
+        """Check the arguments that a model gave, and run the tool."""
         if not self.is_on_for(call):
             raise InputError(f"{self.name} is switched off in this session.")
-        if isinstance(given, dict):  # models write null or "" for an argument that they mean to leave out
-            takes_text = "text" in self.arguments.__struct_fields__
-            cleared = {"text": ""} if takes_text and given.get("text") == "" else {}
-            given = {name: value for name, value in given.items() if value not in (None, "")} | cleared
-            given = self._with_json_parsed(given)
+        if isinstance(given, dict):
+            given = self._with_json_parsed(self._without_blanks(given))
         try:
             arguments = msgspec.convert(given or {}, self.arguments, strict=False)
         except msgspec.ValidationError as error:
@@ -79,6 +80,13 @@ class Tool(Generic[A]):
             raise InputError(f"{error}. {self.name} takes {names}.") from error
         answer = self.run(call, arguments)
         return Answer(answer) if isinstance(answer, str) else answer
+
+    def _without_blanks(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Drop the arguments that are null or "", which is how models leave one out. An empty `text` is meant."""
+        kept = {name: value for name, value in given.items() if value not in (None, "")}
+        if given.get("text") == "" and "text" in self.arguments.__struct_fields__:
+            kept["text"] = ""
+        return kept
 
     def _with_json_parsed(self, given: dict[str, Any]) -> dict[str, Any]:
         """Parse the lists and objects that came as JSON text, as many clients send them."""
@@ -113,10 +121,11 @@ def _collection_in(value: object, json_type: str) -> object:
 
 
 def _schema(annotation: Any) -> dict[str, Any]:
-    """Every request carries these, so they say only what a model needs."""
+    """Give an argument's JSON Schema. Every request carries it, so it says only what a model needs."""
     full = msgspec.json.schema(annotation)
     options = [option for option in full.get("anyOf", ()) if option.get("type") != "null"]
-    full |= options[0] if options else {}
+    if options:
+        full |= options[0]
     if "enum" in full:
         full |= {"type": "string", "enum": [value for value in full["enum"] if value is not None]}
     return {key: full[key] for key in ("type", "enum", "items", "description") if key in full}
@@ -124,4 +133,6 @@ def _schema(annotation: Any) -> dict[str, Any]:
 
 def _usage(field: msgspec.structs.FieldInfo) -> str:
     choices = _schema(field.type).get("enum")
-    return field.name + (f" ({'|'.join(choices)})" if choices else "")
+    if not choices:
+        return field.name
+    return f"{field.name} ({'|'.join(choices)})"

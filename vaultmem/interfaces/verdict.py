@@ -1,0 +1,150 @@
+"""Whether memory works, in one sentence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vaultmem.reports import HistoryProgress, Status
+from vaultmem.text import shorten
+from vaultmem.translation import counted, listed, sentences, tr
+
+
+class Failure(NamedTuple):
+    minute: str
+    kind: str
+    detail: str
+    """What the provider said."""
+
+
+def _advice_on(failure: str) -> str:
+    """Say what a kind of failed background call means, and what to do about it."""
+    another_model = tr("If this goes on, choose another model for learning (the setting worker_model).")
+    advice = {
+        "empty balance": tr("The provider says that the balance is empty; top it up."),
+        "bad key": tr("The provider does not accept the API key; check it in DSH's settings."),
+        "rate limit": tr("The provider's rate limit was reached; that passes by itself."),
+        "outage": tr("The provider cannot be reached; check the network, or wait."),
+        "no such model": tr(
+            "DSH cannot use that model; check worker_provider, worker_model and worker_effort."
+        ),
+        "refused for its content": tr("The provider refused part of a conversation, which is left out."),
+        "timeout": sentences([tr("The model took too long to answer."), another_model]),
+        "cut off": tr("The model's answer was cut off. If this goes on, raise the setting output_tokens."),
+        "interrupted": tr("DSH stopped before the model had answered."),
+        "model error": sentences([tr("The provider reported an error."), another_model]),
+    }
+    if failure in advice:
+        return advice[failure]
+    return sentences([tr("The model gave an answer that could not be read."), another_model])
+
+
+def last_failure(status: Status) -> Failure:
+    """Split the last failure, which reads "DAY TIME kind: detail". The kind is empty if there was none."""
+    day, _, rest = status.last_failure.partition(" ")
+    time, _, description = rest.partition(" ")
+    kind, _, detail = description.partition(": ")
+    return Failure(f"{day} {time}", kind, detail)
+
+
+def verdict(status: Status) -> tuple[bool, str]:
+    """Tell whether memory works, with a sentence that says so or says what to do."""
+    fault = _memory_fault(status)
+    if fault:
+        return False, fault
+    if status.learning in ("passive", "off"):
+        return True, tr(
+            "Memory is working, but learning is switched off, so it keeps only what it is asked to."
+        )
+    fault = _learning_fault(status)
+    if fault:
+        return False, fault
+    return True, _work_ahead(status)
+
+
+def _memory_fault(status: Status) -> str:
+    """Say what keeps memories from being used, if anything does."""
+    if status.prompt == "not delivered":
+        return tr("Memories are not reaching the model: another plugin or the preset replaces the prompt.")
+    if status.troubled_notes:
+        return tr(
+            "Memory is working, but {notes} cannot be used. Run `vaultmem doctor` to see why.",
+            notes=counted(status.troubled_notes, "note"),
+        )
+    return ""
+
+
+def _learning_fault(status: Status) -> str:
+    """Say what holds learning up, if anything does."""
+    if status.waiting_for:
+        why = _advice_on(status.waiting_for)
+        return tr("Learning is paused. {why} Nothing is lost; learning goes on by itself.", why=why)
+    if status.daily_tokens and status.tokens_today >= status.daily_tokens:
+        return tr(
+            "Learning is paused until tomorrow: today's tokens are spent. The setting daily_tokens allows more."
+        )
+    if status.is_failing and status.backlog_messages:
+        return tr(
+            "Nothing has been learned yet from {messages}. {why} Nothing is lost; it will be tried again.",
+            messages=counted(status.backlog_messages, "message"),
+            why=_advice_on(last_failure(status).kind),
+        )
+    if status.pieces_set_aside:
+        return tr(
+            "Memory is working, but learning failed on part of a conversation. /vault learn tries again."
+        )
+    return ""
+
+
+def _work_ahead(status: Status) -> str:
+    """Say what is left to learn from, when nothing is wrong."""
+    if status.backlog_messages:
+        messages = counted(status.backlog_messages, "message")
+        return tr("Memory is working. It will soon learn from {messages}.", messages=messages)
+    if _is_history_unfinished(status):
+        progress = describe_history(status.history)
+        return tr("Memory is working. Learning from history: {progress}.", progress=progress)
+    if status.sessions_waiting:
+        return tr(
+            "Memory is working. To learn from {sessions} of history too, type /vault learn all in DSH.",
+            sessions=counted(status.sessions_waiting, "session"),
+        )
+    if not status.counts["sessions"]:
+        return tr("Memory is ready. No conversation has been recorded yet; start one in DSH.")
+    return tr("Memory is working, and has learned from every conversation.")
+
+
+def _is_history_unfinished(status: Status) -> bool:
+    """Tell whether learning from history is under way, or has set sessions aside that still wait."""
+    if not status.history:
+        return False
+    if status.history.state != "finished":
+        return True
+    return bool(status.history.sessions_set_aside and status.sessions_waiting)
+
+
+def _set_aside(sessions: Sequence[str]) -> str:
+    return tr(
+        "{sessions} set aside since the model is gone ({ids}); to read them with another, set worker_provider "
+        "and worker_model, then type /vault learn all",
+        sessions=counted(len(sessions), "session"),
+        ids=shorten(listed(sessions), 60),
+    )
+
+
+def describe_history(progress: HistoryProgress | None) -> str:
+    """Say how far learning from history has come."""
+    if not progress:
+        return ""
+    sessions = counted(progress.sessions, "session")
+    parts = [
+        tr("{done} of {sessions} read", done=progress.sessions_done, sessions=sessions),
+        tr("{memories} added", memories=counted(progress.memories, "memory", "memories")),
+    ]
+    if progress.pieces_skipped:
+        parts.append(tr("the model failed on {pieces}", pieces=counted(progress.pieces_skipped, "piece")))
+    if progress.sessions_set_aside:
+        parts.append(_set_aside(progress.sessions_set_aside))
+    if progress.state == "stopped":
+        parts.append(tr("stopped until /vault learn start"))
+    elif progress.state == "capped":
+        parts.append(tr("goes on tomorrow, since the rest of today's tokens are for live sessions"))
+    return listed(parts)
