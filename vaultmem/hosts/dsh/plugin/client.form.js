@@ -32,7 +32,8 @@ window.__ModuleLoader__.load({
       const [isSaved, setSaved] = useState(false)
       const sending = useRef(null)
       async function commit(value) {
-        const typed = sending.current = drafts.get(key)
+        const typed = drafts.get(key)
+        sending.current = typed
         const refusal = await post('settings', { [section]: { [field.name]: value } })
         sending.current = null
         setProblem(refusal ?? '')
@@ -43,7 +44,14 @@ window.__ModuleLoader__.load({
         if (drafts.has(key) && drafts.get(key) !== sending.current) commit(drafts.get(key))
       }
       // A field that is removed gets no blur event. One that was refused then comes back with its text and the reason.
-      useEffect(() => (commitText(), commitText), [])
+      useEffect(() => {
+        commitText()
+        return commitText
+      }, [])
+      function onTyping(event) {
+        setDraft(event.target.value)
+        setSaved(false)
+      }
 
       const isList = field.type === 'array'
       const shared = { id, 'aria-invalid': !!problem, 'aria-describedby': `${id}-problem` }
@@ -51,7 +59,7 @@ window.__ModuleLoader__.load({
         ...shared,
         value: draft ?? field.text,
         placeholder: isList ? words.one_per_line : field.placeholder,
-        onChange: event => (setDraft(event.target.value), setSaved(false)),
+        onChange: onTyping,
         onBlur: commitText,
       }
       let control

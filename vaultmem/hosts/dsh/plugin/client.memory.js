@@ -21,8 +21,15 @@ window.__ModuleLoader__.load({
       const stored = action === 'correct' ? memory.text : memory.keywords.join(', ')
       const text = draft ?? stored
       const isChanged = text.trim() !== stored
-      const finish = () => (setDraft(null), close())
-      const save = async () => isChanged && await revise(action, text) && finish()
+      function finish() {
+        setDraft(null)
+        close()
+      }
+      async function save() {
+        if (!isChanged) return
+        const isDone = await revise(action, text)
+        if (isDone) finish()
+      }
       function onKeyDown(event) {
         if (!isKey(event, 'Enter') || event.shiftKey) return
         event.preventDefault()
@@ -49,7 +56,9 @@ window.__ModuleLoader__.load({
       useEffect(() => {
         let isLatest = true
         api('forget', { body }).then(answer => isLatest && setPreview({ ...answer, taken }))
-        return () => void (isLatest = false)
+        return () => {
+          isLatest = false
+        }
       }, [taken])
       const isReady = preview?.groups && preview.taken === taken && !isBusy
       async function forget() {
@@ -110,8 +119,11 @@ window.__ModuleLoader__.load({
         if (!answer.error) report(outcomeOf(answer))
         return !answer.error
       }
-      const revise = (action, text, outcome = action) => post('revise', { action, text }, undo =>
-        ({ text: fill(words.outcomes[outcome], { text: action === 'correct' ? text : memory.text }), undo }))
+      function revise(action, text, outcome = action) {
+        const shown = action === 'correct' ? text : memory.text
+        const outcomeOf = undo => ({ text: fill(words.outcomes[outcome], { text: shown }), undo })
+        return post('revise', { action, text }, outcomeOf)
+      }
       const undo = () => post('undo', { change }, () => ({ text: words.outcomes.undo }))
 
       function close() {

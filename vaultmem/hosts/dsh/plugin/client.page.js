@@ -68,9 +68,19 @@ window.__ModuleLoader__.load({
       const [outcome, setOutcome] = useState(null)
       const [version, setVersion] = useState(0)
       const refresh = () => setVersion(number => number + 1)
-      const report = latest => (setOutcome(latest), refresh())
-      const choose = name => (setTab(lastTab = name), setOutcome(null))
-      const showCompanion = isShown => (setCompanion(isShown), setOutcome(null))
+      function report(latest) {
+        setOutcome(latest)
+        refresh()
+      }
+      function choose(name) {
+        lastTab = name
+        setTab(name)
+        setOutcome(null)
+      }
+      function showCompanion(isShown) {
+        setCompanion(isShown)
+        setOutcome(null)
+      }
       return h(Shared.Provider, { value: { api, words: form.words, version, report } },
         h(Status, { vault: form.vault, onNews: refresh }),
         h(Tabs, { tab, choose }, h(TABS[tab], { form, setForm, companion, showCompanion })),

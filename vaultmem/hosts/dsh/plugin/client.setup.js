@@ -132,7 +132,10 @@ window.__ModuleLoader__.load({
       if (!state.stage) return page(null) // a copy, which has no such route
 
       const button = label => h(Install, { words, state, label, install: () => api('setup', { body: {} }).then(setState) })
-      const onDone = said => (setRemarks([words.done, ...said]), setState(null))
+      function onDone(said) {
+        setRemarks([words.done, ...said])
+        setState(null)
+      }
       const hasFailed = state.failure || state.uvCommand
       const another = h('div', null, h('button', { onClick: () => setState({ stage: 'vault' }) }, words.another))
       const stages = {
