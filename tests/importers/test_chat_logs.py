@@ -49,9 +49,29 @@ def test_an_array_in_any_encoding_is_the_same_log(encoding, vm, tmp_path):
     assert (done.added, done.already_there) == (0, 2)
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("key", ["messages", "Data", "聊天记录"])
+def test_a_list_inside_an_object_is_the_same_log(key, indent, vm, store, tmp_path):
+    lines = [chat_line("渡轮"), chat_line("九点", "assistant")]
+    wrapped = {"conversations": [], "members": [{"id": 1}], key: lines}
+    vm.import_chat(write(tmp_path, "saved.json", json.dumps(wrapped, indent=indent)))
+    assert texts(store) == ["渡轮", "九点"]
+    assert vm.import_chat(chat_file(tmp_path, *lines)).already_there == 2
+
+
+def test_the_object_around_a_list_names_the_session_of_messages_that_name_none(vm, store, tmp_path):
+    unnamed = {"role": "user", "text": "one", "time": 1773036300}
+    lines = [unnamed, chat_line("other", session="work"), chat_line("two", session="trip")]
+    vm.import_chat(write(tmp_path, "saved.json", json.dumps({"session": "trip", "messages": lines})))
+    assert texts(store) == ["one", "two"]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
+        (json.dumps({"messages": [chat_line("a"), chat_line("b", "robot")]}), "message 2 of"),
+        (json.dumps({"data": [{"who": "user"}]}), "message 1 of .* --field. Its fields are who"),
+        (json.dumps({"old": [chat_line("a")], "new": [chat_line("b")]}), "several lists .*old, new"),
         (json.dumps([chat_line("a"), chat_line("b", "robot")]), "message 2 of"),
         ("[\n{}\n{}]", "line 3 of"),
         ("[]", "has no text"),

@@ -9,12 +9,10 @@ import pytest
 from tests.importers.helpers import ACCOUNT, circular, said
 from tests.support.exports import (
     chatgpt,
-    claude,
     zipped,
 )
 from tests.support.helpers import contents, write
 from vaultmem.errors import InputError
-from vaultmem.importers.exports import items
 
 
 @pytest.mark.parametrize(
@@ -26,11 +24,9 @@ from vaultmem.importers.exports import items
         ({"uuid": "b-17", "chat_messages": []}, "“b-17” .* no text"),
         ({"title": "Bad one"}, "“Bad one” .* no text"),
         (None, "Number 1 .* not a conversation"),
-        (claude("b", "x" * 6000, title="Bad one"), "“Bad one” .* over"),
     ],
 )
-def test_a_bad_conversation_is_named_and_the_rest_come_in(bad, reason, run, store, export, monkeypatch):
-    monkeypatch.setattr(items, "MAX_ITEM_SIZE", 5000)
+def test_a_bad_conversation_is_named_and_the_rest_come_in(bad, reason, run, store, export):
     printed = run("import", "chat", export(bad, chatgpt("a", "good"))).stdout
     assert "Imported 1 message" in printed and re.search(reason, printed), printed
 

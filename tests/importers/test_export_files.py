@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from tests.importers.helpers import ACCOUNT, said
+from tests.importers.helpers import ACCOUNT, every_service, said
 from tests.support.exports import (
     chatgpt,
     claude,
@@ -40,21 +40,13 @@ def test_a_file_that_was_saved_again_is_read_the_same(encoding, shape, vm, store
     assert said(store) == [["渡轮 😀"]]
 
 
+@every_service
 @pytest.mark.parametrize("indent", [None, 2])
-@pytest.mark.parametrize(
-    "wrapped",
-    [
-        {"conversations": [chatgpt("a", "hi")]},
-        {"conversations": [], "Messages": [{"role": "user"}]},
-        {"data": [{}]},
-    ],
-)
-def test_a_list_inside_an_object_is_named_as_the_cause(wrapped, indent, run, engine, tmp_path):
-    file = write(tmp_path, "saved.json", json.dumps(wrapped, indent=indent))
-    assert (
-        f"inside “{[*wrapped][-1].lower()}”. Save that list alone"
-        in run("import", "chat", file, status=2).stderr
-    )
+@pytest.mark.parametrize("key", ["conversations", "Data"])
+def test_conversations_listed_inside_an_object_are_read(key, indent, service, vm, store, tmp_path):
+    wrapped = {"users": [{"id": "u1"}], key: [service("a", "one"), service("b", "two")]}
+    done = vm.import_chat(write(tmp_path, "saved.json", json.dumps(wrapped, indent=indent)))
+    assert said(store) == [["one"], ["two"]] and done.skipped == 0
 
 
 def test_text_survives_wherever_the_file_is_cut_into_chunks(vm, store, export, monkeypatch):
@@ -89,10 +81,30 @@ def test_an_archive_is_refused_by_what_its_directory_says(offset, value, cause, 
     assert said(store) == []
 
 
-def test_too_many_files_are_refused(vm, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_FILES", 3)
-    with pytest.raises(InputError, match="over 3 files"):
-        vm.import_chat(zipped(tmp_path / "x.zip", {"conversations.json": [chatgpt("a", "hi")], **ACCOUNT}))
+@pytest.mark.parametrize("given", ["x.zip", "folder", "folder/conversations.json"])
+def test_an_export_past_the_limit_is_refused_before_it_is_parsed(given, vm, store, tmp_path, monkeypatch):
+    text = json.dumps([chatgpt("a", "hi")])
+    zipped(tmp_path / "x.zip", {"conversations.json": text})
+    write(tmp_path, "folder/conversations.json", text)
+    monkeypatch.setattr(files, "MAX_JSON_BYTES", len(text) - 1)
+    monkeypatch.setattr(items, "items_in", lambda *_: pytest.fail("It was parsed."))
+    with pytest.raises(InputError, match="GB of JSON"):
+        vm.import_chat(tmp_path / given)
+    assert said(store) == []
+
+
+def test_pictures_do_not_count_towards_the_limit(vm, tmp_path, monkeypatch):
+    text = json.dumps([chatgpt("a", "hi")])
+    monkeypatch.setattr(files, "MAX_JSON_BYTES", len(text))
+    members = {"conversations.json": text, "file-1.png": b"\x89PNG" * 1000}
+    assert vm.import_chat(zipped(tmp_path / "x.zip", members)).added == 1
+
+
+def test_one_conversation_has_no_limit_of_its_own(vm, store, export):
+    talk = chatgpt("a", "question", "x" * 31_000_000, "thanks")
+    talk["mapping"]["2"]["message"]["author"] = {"role": "tool"}
+    vm.import_chat(export(talk))
+    assert said(store) == [["question", "thanks"]]
 
 
 def test_options_for_a_log_are_not_silently_ignored(vm, export):

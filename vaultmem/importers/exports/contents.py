@@ -42,7 +42,7 @@ def _is_named_manifest(file: ExportFile) -> bool:
 
 def _first_item(file: ExportFile) -> object:
     with suppress(InputError), closing(items.items_in(file)) as found:
-        return next((item.value for item in found), None)
+        return next(found, None)
     return None
 
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -16,9 +15,8 @@ from vaultmem.errors import InputError
 from vaultmem.importers.text_file import as_text, unreadable
 from vaultmem.translation import tr
 
-MAX_FILES = 100_000
 MAX_JSON_BYTES = 2_000_000_000
-"""Of all its JSON, unpacked. Pictures and other attachments are never read, so they do not count."""
+"""The one limit on an export: the size of all its JSON, unpacked. Pictures are not read, and do not count."""
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 _ENCRYPTED = 1
@@ -37,12 +35,12 @@ class ExportFile:
         return bool(_NAME_OF_CONVERSATIONS.search(self.name))
 
 
-def plain(path: Path, name: str) -> ExportFile:
+def _on_disk(path: Path, name: str) -> ExportFile:
     return ExportFile(name, path.stat().st_size, lambda: path.open("rb"))
 
 
 def is_zip(path: Path) -> bool:
-    """By how it starts, so that a download which was cut short counts too."""
+    """Tell whether a file starts as a ZIP does. A download that was cut short still does."""
     if path.is_file():
         with suppress(OSError), path.open("rb") as stream:
             return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
@@ -51,42 +49,45 @@ def is_zip(path: Path) -> bool:
 
 @contextmanager
 def all_files(path: Path) -> Iterator[list[ExportFile]]:
+    """List every file of an export. Those of a ZIP can be opened until the block ends."""
     with ExitStack() as stack:
         try:
             if is_zip(path):
-                every = _in_zip(path, stack.enter_context(zipfile.ZipFile(path)))
+                archive = stack.enter_context(zipfile.ZipFile(path))
+                found = list(_in_zip(path, archive))
+            elif path.is_dir():
+                found = list(_in_folder(path))
             else:
-                every = _in_folder(path) if path.is_dir() else iter([plain(path, path.name)])
-            found = list(islice(every, MAX_FILES + 1))
+                found = [_on_disk(path, path.name)]
         except (*ZIP_ERRORS, UnicodeDecodeError) as error:
             raise damaged(path) from error
         except OSError as error:
             raise unreadable(error.filename or path, error) from error
-        if len(found) > MAX_FILES:
-            raise InputError(
-                tr(
-                    "{path} has over {limit:,} files. Give the export's conversations.json instead.",
-                    path=path,
-                    limit=MAX_FILES,
-                )
-            )
         yield found
 
 
 @contextmanager
 def json_files(path: Path) -> Iterator[list[ExportFile]]:
-    """List the files to read. An export past a limit is refused before more than their openings are read."""
+    """List the files to read. An export past the limit is refused by their sizes, before any is parsed."""
     with all_files(path) as found:
-        chosen = sorted(filter(_may_be_json, _without_attachments(found)), key=lambda file: file.name)
-        if sum(file.size for file in chosen) > MAX_JSON_BYTES:
-            raise InputError(
-                tr(
-                    "{path} holds over {limit} GB of JSON. If that is several files, import them one by one.",
-                    path=path,
-                    limit=MAX_JSON_BYTES // 10**9,
-                )
-            )
-        yield chosen
+        chosen = []
+        total_bytes = 0
+        for file in filter(_may_be_json, _without_attachments(found)):
+            chosen.append(file)
+            total_bytes += file.size
+            if total_bytes > MAX_JSON_BYTES:
+                raise _too_large(path)
+        yield sorted(chosen, key=lambda file: file.name)
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(
+        tr(
+            "{path} holds over {limit} GB of JSON. If that is several files, import them one by one.",
+            path=path,
+            limit=MAX_JSON_BYTES // 10**9,
+        )
+    )
 
 
 def damaged(file: Path | str) -> InputError:
@@ -104,17 +105,20 @@ def _in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[ExportFile]:
                     path=path,
                 )
             )
-        yield ExportFile(member.filename.replace("\\", "/"), member.file_size, partial(archive.open, member))
+        name = member.filename.replace("\\", "/")
+        yield ExportFile(name, member.file_size, partial(archive.open, member))
 
 
 def _in_folder(folder: Path) -> Iterator[ExportFile]:
     for parent, _, names in os.walk(folder):
-        paths = (Path(parent, name) for name in names)
-        yield from (plain(path, path.relative_to(folder).as_posix()) for path in paths if path.is_file())
+        for name in names:
+            path = Path(parent, name)
+            if path.is_file():
+                yield _on_disk(path, path.relative_to(folder).as_posix())
 
 
 def _without_attachments(found: list[ExportFile]) -> list[ExportFile]:
-    """DeepSeek keeps what was attached to `x.json` in `x_files/`. That may itself be someone's export."""
+    """Leave out what DeepSeek keeps in `x_files/` for `x.json`. An attachment may be someone's export."""
     names = {file.name for file in found}
     kept = []
     for file in found:
@@ -129,6 +133,7 @@ def _may_be_json(file: ExportFile) -> bool:
         return True
     try:
         with as_text(file.open(), errors="replace") as stream:
-            return stream.read(_OPENING_CHARACTERS).lstrip().startswith(("[", "{"))
+            opening = stream.read(_OPENING_CHARACTERS).lstrip()
+            return opening.startswith(("[", "{"))
     except (OSError, *ZIP_ERRORS):
         return file.name.lower().endswith(".json")  # reading it will say what is wrong
