@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from vaultmem.errors import InputError
 from vaultmem.memory import relevance, scopes
-from vaultmem.memory.caller import MODEL, PERSON, scopes_seen_from
+from vaultmem.memory.caller import MODEL, PERSON, scopes_seen_from, sees_companion
 from vaultmem.notes import fields, ledger, memories, times, transcripts
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.memories import Memory
@@ -34,7 +34,7 @@ SHARED_TERMS = 2
 
 def parts_in(settings: Settings, scope: str) -> dict[str, str]:
     """For each part that a scope has, the field that it writes."""
-    if scope == COMPANION:
+    if sees_companion(scope):
         return {part: f"private_{part}" for part in PARTS}
     return {part: part for part in PARTS if part != "lately" or scopes.is_personal(settings, scope)}
 
@@ -182,7 +182,7 @@ def log_edits(store: NoteStore) -> None:
 
 
 def _look_property(scope: str) -> str:
-    return "private_reviewed" if scope == COMPANION else "reviewed"
+    return "private_reviewed" if sees_companion(scope) else "reviewed"
 
 
 def note_reviewed(store: NoteStore, scope: str) -> None:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.maintenance import undo_log
-from vaultmem.memory.caller import Caller
+from vaultmem.memory.caller import Caller, is_shown_on_screen
 from vaultmem.notes import memories, projects
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import COMPANION, GLOBAL
@@ -22,7 +22,7 @@ from vaultmem.reports import Dropped
 from vaultmem.search.filters import Filters
 from vaultmem.storage.journal import ChangeRecord
 from vaultmem.translation import term, tr
-from vaultmem.values import Record
+from vaultmem.values import Record, Source
 
 MOST_MATCHES = 500
 
@@ -56,8 +56,7 @@ class Learned(NamedTuple):
     """The change to undo. None once the memory has changed again, or if another machine learned it."""
 
 
-def is_shown(scope: str, *, companion: bool) -> bool:
-    return companion or scope != COMPANION
+is_shown = is_shown_on_screen
 
 
 def scope_name(scope: str) -> str:
@@ -164,16 +163,20 @@ def _records(vault: OpenVault, caller: Caller, ids: Iterable[str], *, companion:
             sources = tuple(
                 each
                 for each in record.sources[:1]
-                if companion or not (each.uri and _is_confided(vault, caller, each.id))
+                if _is_source_shown(vault, caller, each, companion=companion)
             )
             found.append(replace(record, sources=sources))
     return found
 
 
-def _is_confided(vault: OpenVault, caller: Caller, source_id: str) -> bool:
-    with suppress(VaultmemError):  # one of the person's own notes has no id
-        return read(vault, caller, source_id, with_sources=False).scope == COMPANION
-    return False
+def _is_source_shown(vault: OpenVault, caller: Caller, source: Source, *, companion: bool) -> bool:
+    if not source.uri:  # it only says why the source is missing
+        return True
+    try:
+        scope = read(vault, caller, source.id, with_sources=False).scope
+    except VaultmemError:  # one of the person's own notes has no id
+        return True
+    return is_shown(scope, companion=companion)
 
 
 def _was_written_by_a_model(memory: Memory) -> bool:

@@ -105,13 +105,10 @@ def set_mode(vault: OpenVault, caller: Caller, directory: str, *, is_companion: 
     return directory
 
 
-def _personal_scope(caller: Caller) -> str:
-    return COMPANION if caller.sees_whole_vault else caller.scope
-
-
 def read_relation(vault: OpenVault, caller: Caller) -> tuple[Relation | None, list[str]]:
     """With samples of the user's voice."""
-    store, scope = vault.store, _personal_scope(caller)
+    store = vault.store
+    scope = caller.personal_scope
     between = relation.as_seen_in(store, scope) if has_tact(store.settings, scope) else None
     return between, [sample.text.strip() for sample in voice.samples(store, scope)]
 
@@ -121,7 +118,8 @@ def has_tact(settings: Settings, scope: str) -> bool:
 
 
 def check(vault: OpenVault, caller: Caller, draft: str, intent: str = "", topic: str = "") -> tact.Verdict:
-    store, scope = vault.store, _personal_scope(caller)
+    store = vault.store
+    scope = caller.personal_scope
     if not has_tact(store.settings, scope):
         raise InputError(tr("Tact is switched off here; it applies in companion sessions."))
     if not draft.strip():

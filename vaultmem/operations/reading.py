@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.memory import strength
-from vaultmem.memory.caller import MODEL, PERSON, Caller
+from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import ledger, memories, records, transcripts
 from vaultmem.notes.messages import USER
 from vaultmem.notes.schema import COMPANION
@@ -22,7 +22,7 @@ _TOOL_MESSAGES_SKIPPED = 40
 
 def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool = True) -> Record:
     store = vault.store
-    if caller.role == PERSON:
+    if caller.reads_any_record:
         return records.read(store, record_id, with_sources=with_sources)
     try:
         record = records.read(store, record_id, with_sources=with_sources)
