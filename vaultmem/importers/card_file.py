@@ -27,14 +27,17 @@ _MAX_PATH_CHARACTERS = 1000
 def file_named_by(typed: str) -> Path | None:
     """Give the card's file if that is what was pasted. A picture cannot be pasted as text."""
     name = typed.strip().strip("\"'“”\u202a\u202c")  # Windows copies a path with quotes or direction marks
-    if "\n" in name or len(name) > _MAX_PATH_CHARACTERS or not name.lower().endswith(_SUFFIXES):
+    could_be_path = "\n" not in name and len(name) <= _MAX_PATH_CHARACTERS
+    if not could_be_path or not name.lower().endswith(_SUFFIXES):
         return None
     file = Path(os.path.expanduser(name))
+    # Such as "Avatar: me.png", which is a card in plain text.
     has_label = not file.is_absolute() and any(colon in name for colon in ":：")
     return None if has_label else file
 
 
 def read_card(file: Path) -> str:
+    """Read the text of the card in a file, whatever kind of file it is."""
     if not file.is_file():
         return read_text(file)  # a pipe can be read only once, and a missing file gets its message there
     try:
@@ -69,7 +72,8 @@ def _card_in_picture(file: Path, stream: BinaryIO) -> str:
     cards = {keyword: text for keyword, text in _text_chunks(stream) if keyword in _KEYWORDS}
     for keyword in _KEYWORDS:
         if keyword in cards:
-            return base64.b64decode(cards[keyword] + b"==").decode("utf-8-sig")  # some leave the padding off
+            padded = cards[keyword] + b"=="  # some programs leave the padding off
+            return base64.b64decode(padded).decode("utf-8-sig")
     raise _only_a_picture(file)
 
 
@@ -80,7 +84,8 @@ def _text_chunks(stream: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
         length, kind = _CHUNK_HEADER.unpack(stream.read(_CHUNK_HEADER.size))  # fails if it was cut short
         next_chunk = stream.tell() + length + _CHECKSUM_BYTES
         if kind == b"tEXt":
-            keyword, _, text = stream.read(min(length, 2 * MAX_CHARACTERS)).partition(b"\0")
+            content = stream.read(min(length, 2 * MAX_CHARACTERS))
+            keyword, _, text = content.partition(b"\0")
             yield keyword.lower(), text
         stream.seek(next_chunk)
 

@@ -1,5 +1,6 @@
 """Writing the conversations of a chat log or an export as sessions, without what the vault has or had."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -22,7 +23,8 @@ CAUSE = marked("import chat")
 MAX_REASONS = 1000
 REASONS_IN_AN_ERROR = 20
 # One change set of an export. It is held in memory, and a running conversation waits for it.
-BATCH_CHARACTERS, BATCH_CONVERSATIONS = 1_000_000, 200
+BATCH_CHARACTERS = 1_000_000
+BATCH_CONVERSATIONS = 200
 _BYTES_IN_A_STEP = 1000
 
 
@@ -30,14 +32,19 @@ class Importer:
     """One import. A preview decides what is new in the same way, and only leaves out the writing."""
 
     def __init__(self, store: NoteStore, scope: str, *, preview: bool = False) -> None:
-        self._store, self._scope, self._preview = store, scope, preview
-        self._taken: dict[str, str] = {}
+        self._store = store
+        self._scope = scope
+        self._preview = preview
+        self._sources: set[str] = set()
+        self._previewed_keys: defaultdict[str, list[str]] = defaultdict(list)
         """By source, the keys that a preview has counted as new: an export can hold a conversation twice."""
-        self._added = self._already_there = self._skipped = 0
+        self._added = 0
+        self._already_there = 0
+        self._skipped = 0
         self._reasons: list[str] = []
 
     def import_log(self, log: ChatLog, progress: Progress) -> ChatImport:
-        """One change set."""
+        """Write a chat log's conversations in one change set."""
         with progress(len(log.conversations)) as advance, self._store.change(CAUSE):
             for conversation in log.conversations.values():
                 self._add(conversation)
@@ -45,29 +52,40 @@ class Importer:
         return self._report(log.left_out)
 
     def import_export(self, path: Path, progress: Progress) -> ChatImport:
-        """Many change sets, which undo as one."""
+        """Write an export's conversations in many change sets, which are undone as one."""
         group = Group()
         with json_files(path) as files, progress(sum(f.size for f in files) // _BYTES_IN_A_STEP) as advance:
             count_bytes = _in_steps(advance)
             found = (each for file in files for each in exports.conversations_in(file, count_bytes))
             for batch in self._batches(found):
                 self._add_batch(batch, group)
-        if not self._taken:
+        if not self._sources:
             raise InputError("\n  ".join(self._why_nothing(path)))
         return self._report()
 
     def _report(self, left_out: int = 0) -> ChatImport:
-        counts = len(self._taken), self._added, self._already_there, left_out, self._skipped
-        return ChatImport(*counts, tuple(self._reasons))
+        return ChatImport(
+            sessions=len(self._sources),
+            added=self._added,
+            already_there=self._already_there,
+            left_out=left_out,
+            skipped=self._skipped,
+            reasons=tuple(self._reasons),
+        )
 
     def _why_nothing(self, path: Path) -> list[str]:
-        if self._reasons:
-            shown = self._reasons[:REASONS_IN_AN_ERROR]
-            more = self._skipped - len(shown)
-            opening = tr("Nothing was imported: no conversation in {path} could be read.", path=path)
-            rest = tr("And {count:,} more.", count=more) if more else ""
-            return list(filter(None, [opening, *shown, rest, later_format(path)]))
-        return [why_no_conversations(path)]
+        """Explain, line by line, why an export gave no conversation."""
+        if not self._reasons:
+            return [why_no_conversations(path)]
+        shown = self._reasons[:REASONS_IN_AN_ERROR]
+        lines = [tr("Nothing was imported: no conversation in {path} could be read.", path=path), *shown]
+        more = self._skipped - len(shown)
+        if more:
+            lines.append(tr("And {count:,} more.", count=more))
+        about_format = later_format(path)
+        if about_format:
+            lines.append(about_format)
+        return lines
 
     def _skip(self, reason: str) -> None:
         self._skipped += 1
@@ -75,6 +93,7 @@ class Importer:
             self._reasons.append(reason)
 
     def _batches(self, found: Iterable[Conversation | Skipped]) -> Iterator[list[Conversation]]:
+        """Gather conversations into lists of one change set each, and count those that were skipped."""
         batch: list[Conversation] = []
         size = 0
         for each in found:
@@ -85,7 +104,8 @@ class Importer:
             size += sum(len(message.text) for message in each.messages)
             if size >= BATCH_CHARACTERS or len(batch) >= BATCH_CONVERSATIONS:
                 yield batch
-                batch, size = [], 0
+                batch = []
+                size = 0
         if batch:
             yield batch
 
@@ -111,9 +131,10 @@ class Importer:
             ) from error
 
     def _can_continue(self, conversation: Conversation) -> bool:
-        """Not if its transcript is damaged, or a sync has doubled it."""
+        """Tell whether a conversation can be written. It is skipped if its transcript is damaged or doubled."""
         try:
-            if session := transcripts.session_from(self._store, self._source(conversation)):
+            session = transcripts.session_from(self._store, self._source(conversation))
+            if session:
                 self._store.find(session.id)
         except StorageError as error:
             self._skip(labelled(shorten(conversation.title or conversation.name, 60), error))
@@ -121,16 +142,18 @@ class Importer:
         return True
 
     def _source(self, conversation: Conversation) -> str:
+        """Make the `source` of a conversation's transcript. A name that cannot be stored as it is is hashed."""
         name = conversation.name
         is_fit = len(name) <= MAX_SESSION_NAME and self._store.clean(name) == name
         return f"chat:{name if is_fit else digest(name)}"
 
     def _add(self, conversation: Conversation, *, is_gone: bool = False) -> None:
-        store, source = self._store, self._source(conversation)
+        store = self._store
+        source = self._source(conversation)
         fresh = [] if is_gone else self._not_yet_imported(source, conversation)
-        self._taken.setdefault(source, "")
+        self._sources.add(source)
         if self._preview:
-            self._taken[source] += "".join(f" {message.key}" for message in fresh)
+            self._previewed_keys[source].extend(message.key for message in fresh)
         elif fresh:
             title = forgotten.scrub(store, conversation.title, conversation.messages[0].time)
             transcripts.append(store, transcripts.Origin(source, self._scope, title=title), fresh)
@@ -138,27 +161,48 @@ class Importer:
         self._already_there += len(conversation.messages) - len(fresh)
 
     def _not_yet_imported(self, source: str, conversation: Conversation) -> list[Message]:
-        store, former = self._store, conversation.former_keys
-        gone = forgotten.message_keys(store)
-        messages = [m for m in conversation.messages if m.key not in gone and former.get(m.key) not in gone]
+        """List the messages that the vault neither has nor had."""
+        store = self._store
         session = transcripts.session_from(store, source)
         recorded = transcripts.read(store, session.id) if session else []
-        recorded_keys = transcripts.recorded_keys(store, source)
-        known = matching.already_recorded(store, conversation.messages, recorded)
-        known |= recorded_keys - {message.key for message in recorded}  # deleted from the end of a note
-        known |= {message.key for message in messages if former.get(message.key) in recorded_keys}
-        known |= set(self._taken.get(source, "").split())
+        known = self._known_keys(source, conversation, recorded)
+        messages = _not_forgotten(store, conversation)
         if session and len(recorded) < transcripts.last_number(store, session.id):
             return transcripts.after_last_known(messages, known)  # the person has deleted some
         return [message for message in messages if message.key not in known]
 
+    def _known_keys(self, source: str, conversation: Conversation, recorded: list[Message]) -> set[str]:
+        """Collect the keys of a conversation's messages that were imported before."""
+        recorded_keys = transcripts.recorded_keys(self._store, source)
+        deleted_from_the_end = recorded_keys - {message.key for message in recorded}
+
+        known = matching.already_recorded(self._store, conversation.messages, recorded)
+        known.update(deleted_from_the_end)
+        known.update(self._previewed_keys.get(source, ()))
+        for message in conversation.messages:
+            if conversation.former_keys.get(message.key) in recorded_keys:
+                known.add(message.key)
+        return known
+
+
+def _not_forgotten(store: NoteStore, conversation: Conversation) -> list[Message]:
+    gone = forgotten.message_keys(store)
+    kept = []
+    for message in conversation.messages:
+        former_key = conversation.former_keys.get(message.key)
+        if message.key not in gone and former_key not in gone:
+            kept.append(message)
+    return kept
+
 
 def _in_steps(advance: Callable[[int], None]) -> Callable[[int], None]:
+    """Turn a progress bar that counts steps into a function that is given bytes."""
     read = 0
 
     def count_bytes(more: int) -> None:
         nonlocal read
-        advance((read + more) // _BYTES_IN_A_STEP - read // _BYTES_IN_A_STEP)
+        steps_before = read // _BYTES_IN_A_STEP
         read += more
+        advance(read // _BYTES_IN_A_STEP - steps_before)
 
     return count_bytes

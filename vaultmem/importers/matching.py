@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from operator import attrgetter
 
 from vaultmem.notes.messages import FORGOTTEN, Message
@@ -25,16 +26,26 @@ def already_recorded(store: NoteStore, messages: Sequence[Message], recorded: Se
         for each in unclaimed:
             groups[shared(each)].append(each)
         for message in messages:
-            candidates = [] if message.key in found else groups[shared(message)]
-            if twin := next((each for each in candidates if _could_be(store, each, message)), None):
-                candidates.remove(twin)
+            if message.key not in found and _claim(store, groups[shared(message)], message):
                 found.add(message.key)
-        unclaimed = [each for group in groups.values() for each in group]
+        unclaimed = list(chain.from_iterable(groups.values()))
     return found
 
 
+def _claim(store: NoteStore, candidates: list[Message], message: Message) -> bool:
+    """Remove the first recorded message that could be this one. Tell whether there was any."""
+    for candidate in candidates:
+        if _could_be(store, candidate, message):
+            candidates.remove(candidate)
+            return True
+    return False
+
+
 def _could_be(store: NoteStore, recorded: Message, message: Message) -> bool:
-    """Text that was forgotten or edited cannot be compared, and must not come back."""
+    """Tell whether a recorded message could be this one.
+
+    Text that was forgotten or edited cannot be compared. It counts as the same, so that it does not come back.
+    """
     if recorded.role == FORGOTTEN:
         return True
     if recorded.role != message.role:

@@ -10,7 +10,9 @@ from vaultmem.importers import whale_pal
 from vaultmem.importers.text_file import read_text
 from vaultmem.storage.home import read_state
 
-WHALE_PAL, HEADWATER, OBSERVER = "whale-pal", "headwater", "memory-observer"
+WHALE_PAL = "whale-pal"
+HEADWATER = "headwater"
+OBSERVER = "memory-observer"
 
 # headwater does not document its field names, so the usual ones are tried.
 _USUAL_NAMES = {"time": ("time", "ts", "timestamp", "at", "t"), "role": ("role", "speaker", "who")}
@@ -22,23 +24,27 @@ class Source(NamedTuple):
 
     @property
     def can_be_imported(self) -> bool:
-        """memory-observer's records have no known format."""
+        """Whether its format is known. That of memory-observer's records is not."""
         return self.plugin != OBSERVER
 
 
 def find(dsh_home: Path) -> list[Source]:
-    """whale-pal is first, because its memories keep their numbers only in a new vault."""
+    """List the other plugins' data. whale-pal is first: its memories keep their numbers only in a new vault."""
     found = []
     with suppress(InputError):
         found.append(Source(WHALE_PAL, whale_pal.find_data(dsh_home, None)))
-    logs = (folder / ".composure/episodes.jsonl" for folder in _workspaces(dsh_home))
-    found += [Source(HEADWATER, log) for log in logs if log.is_file()]
-    if storage := min(dsh_home.glob("storages/observational_memory*"), default=None):
-        found.append(Source(OBSERVER, storage))
+    for folder in _workspaces(dsh_home):
+        log = folder / ".composure/episodes.jsonl"
+        if log.is_file():
+            found.append(Source(HEADWATER, log))
+    storages = sorted(dsh_home.glob("storages/observational_memory*"))
+    if storages:
+        found.append(Source(OBSERVER, storages[0]))
     return found
 
 
 def _workspaces(dsh_home: Path) -> list[Path]:
+    """List the folders that DSH may have worked in: those that it names, the home folder and this one."""
     listed = []
     with suppress(AttributeError, KeyError, TypeError, StorageError):
         records = read_state(dsh_home / "storages/workspace.json")["tables"]["workspaces"].values()
@@ -47,8 +53,13 @@ def _workspaces(dsh_home: Path) -> list[Path]:
 
 
 def headwater_fields(log: Path) -> dict[str, str]:
-    """Its names for our fields, going by the first line. The importer reports a line that does not fit."""
+    """Find headwater's names for our fields in its first line. The importer reports a line that does not fit."""
+    first_line = read_text(log).lstrip().partition("\n")[0]
+    fields = {}
     with suppress(ValueError, TypeError):
-        first = json.loads(read_text(log).lstrip().partition("\n")[0])
-        return {ours: name for ours, names in _USUAL_NAMES.items() for name in names[::-1] if name in first}
-    return {}
+        first_message = json.loads(first_line)
+        for ours, names in _USUAL_NAMES.items():
+            present = [name for name in names if name in first_message]
+            if present:
+                fields[ours] = present[0]
+    return fields

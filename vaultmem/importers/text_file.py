@@ -12,11 +12,13 @@ MAX_FILE_BYTES = 200_000_000
 
 
 def as_text(stream: IO[bytes], errors: str = "strict") -> io.TextIOWrapper:
+    """Decode a stream in the encoding that its first bytes show."""
     buffered = io.BufferedReader(stream)  # type: ignore[type-var]
     return io.TextIOWrapper(buffered, encoding_of(buffered.peek(2)), errors)
 
 
 def read_text(file: Path) -> str:
+    """Read a whole file as text. Any failure is an error for the person that names the file."""
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise InputError(
@@ -33,6 +35,7 @@ def read_text(file: Path) -> str:
 
 
 def unreadable(file: Path | str, error: OSError | UnicodeDecodeError) -> InputError:
+    """Make the error that says why a file cannot be read."""
     if isinstance(error, OSError):
         return InputError(tr("{file} cannot be read: {reason}.", file=file, reason=reason_for(error)))
     return InputError(tr("{file} is not UTF-8 text; save it as UTF-8 and try again.", file=file))

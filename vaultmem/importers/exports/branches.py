@@ -1,4 +1,4 @@
-"""An edit or a regeneration makes a conversation a tree. The person last saw one branch of it."""
+"""Choosing the branch of a conversation that the person last saw. Edits and regenerations make it a tree."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Node:
 
 
 def last_seen(nodes: list[Node], current: str | None) -> list[Node]:
-    """From the root to `current`, or else to the newest leaf."""
+    """List the nodes from the root to `current`, or else to the newest leaf."""
     by_id = {node.id: node for node in nodes}
     if not any(node.parent in by_id for node in nodes):  # a plain list
         return list(by_id.values())
@@ -34,21 +34,25 @@ def last_seen(nodes: list[Node], current: str | None) -> list[Node]:
 
 
 def _newest_leaf(nodes: list[Node]) -> Node:
-    """A leaf without a time has its parent's. Among equals, the later in the file is the newer."""
+    """Find the newest leaf. One without a time has its parent's, and among equals the later in the file wins."""
     places = {node.id: place for place, node in enumerate(nodes)}
     children: defaultdict[str | None, list[Node]] = defaultdict(list)
     for node in nodes:
-        children[node.parent if node.parent in places else None].append(node)
+        parent = node.parent if node.parent in places else None
+        children[parent].append(node)
+
     waiting = [(root, root.time or UNKNOWN) for root in children[None]]
     leaves = []
     while waiting:
         node, time = waiting.pop()
-        waiting += [(child, child.time or time) for child in children[node.id]]
+        for child in children[node.id]:
+            waiting.append((child, child.time or time))
         if not children[node.id]:
             leaves.append((time, places[node.id]))
     if not leaves:
         raise _circle()
-    return nodes[max(leaves)[1]]
+    _, place = max(leaves)
+    return nodes[place]
 
 
 def _circle() -> InputError:

@@ -19,7 +19,7 @@ _CLAUDE_ZIP = re.compile(r"conversations-\d{1,6}\.zip")
 
 
 def is_manifest(file: ExportFile, item: object) -> bool:
-    """Whether the file only describes an export. `item` is its first value."""
+    """Tell whether a file only describes an export. `item` is its first value."""
     return _is_deepseek_manifest(item) or bool(_claude_zips(file, item))
 
 
@@ -33,7 +33,9 @@ def _claude_zips(file: ExportFile, item: object) -> list[str]:
     if not (lists_files or _is_named_manifest(file)):
         return []
     named = sorted(set(_CLAUDE_ZIP.findall(json.dumps(item, default=str))))
-    return named or (["conversations-000.zip"] if lists_files else [])
+    if lists_files and not named:
+        return ["conversations-000.zip"]
+    return named
 
 
 def _is_named_manifest(file: ExportFile) -> bool:
@@ -49,8 +51,13 @@ def _first_item(file: ExportFile) -> object:
 def _look_inside(path: Path) -> tuple[list[tuple[ExportFile, object]], int]:
     """Give the most telling files with their first values, and how many files there are."""
     with files.all_files(path) as found:
-        found.sort(key=lambda file: (not _is_named_manifest(file), file.name.count("/"), file.name))
-        return [(file, _first_item(file)) for file in found[:FILES_OPENED]], len(found)
+        found.sort(key=_manifests_then_shallowest)
+        opened = [(file, _first_item(file)) for file in found[:FILES_OPENED]]
+        return opened, len(found)
+
+
+def _manifests_then_shallowest(file: ExportFile) -> tuple[bool, int, str]:
+    return not _is_named_manifest(file), file.name.count("/"), file.name
 
 
 def later_format(path: Path) -> str:
@@ -71,9 +78,11 @@ def _later_format_among(opened: list[tuple[ExportFile, object]]) -> str:
 
 
 def why_no_conversations(path: Path) -> str:
+    """Explain what an export holds in place of conversations, and what to give instead."""
     opened, count = _look_inside(path)
     for file, item in opened:
-        if zips := _claude_zips(file, item):
+        zips = _claude_zips(file, item)
+        if zips:
             return _about_claudes_manifest(path, file, zips)
 
     opening = tr(

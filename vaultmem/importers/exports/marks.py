@@ -24,6 +24,7 @@ _CLAUDE_PLACEHOLDER = re.compile(
 
 
 def as_deepseek_shows(text: str) -> str:
+    """Remove the citation marks."""
     return _DEEPSEEK_CITATION.sub("", text)
 
 
@@ -34,6 +35,7 @@ def as_claude_shows(text: str) -> str:
 
 
 def as_chatgpt_shows(text: str) -> str:
+    """Replace marks by the words that they stand for, and remove citations."""
     text = _CHATGPT_MARK.sub(_words_of_mark, text)
     text = _CHATGPT_LONE_MARK.sub("", text)
     return _CHATGPT_OLD_CITATION.sub("", text)

@@ -1,7 +1,9 @@
-"""How DeepSeek, ChatGPT and Claude write a conversation. None has a specification, so any field may be missing."""
+"""Reading a conversation as DeepSeek, ChatGPT or Claude writes it.
+
+None of them has a specification, so any field may be missing.
+"""
 
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -43,7 +45,7 @@ class _Content(Struct):
 
 
 class _Message(Struct):
-    """DeepSeek's has the first two fields, and ChatGPT's the rest."""
+    """A message in a `mapping`. DeepSeek's has the first two fields, and ChatGPT's the rest."""
 
     fragments: list[_Block] | None = None
     inserted_at: Any = None
@@ -93,13 +95,14 @@ class _DeepSeekSession(Struct):
 
 
 def is_conversation(item: object) -> bool:
+    """Tell whether a value has the shape of a conversation of one of the services."""
     if not isinstance(item, dict):
         return False
     return "mapping" in item or "chat_messages" in item or _is_deepseek_session(item)
 
 
 def _is_deepseek_session(item: object) -> bool:
-    """Many other files have a list of `messages` too."""
+    """Tell whether a value is in DeepSeek's format 3. Many other files have a list of `messages` too."""
     if not (isinstance(item, dict) and isinstance(item.get("messages"), list)):
         return False
     has_fragments = any(isinstance(each, dict) and "fragments" in each for each in item["messages"])
@@ -107,6 +110,7 @@ def _is_deepseek_session(item: object) -> bool:
 
 
 def label_of(item: object) -> str:
+    """Name a conversation for the person: by its title, or else its id."""
     return _title(item) or _identity(item)
 
 
@@ -119,29 +123,41 @@ def _identity(item: object) -> str:
 
 
 def _first(item: object, *keys: str) -> str:
-    values = (item.get(key) for key in keys) if isinstance(item, dict) else ()
-    return next((str(value) for value in values if value and not isinstance(value, dict | list)), "")
+    """Give, as text, the first of these fields that has a plain value."""
+    if not isinstance(item, dict):
+        return ""
+    for key in keys:
+        value = item.get(key)
+        if value and not isinstance(value, dict | list):
+            return str(value)
+    return ""
 
 
 def _converted(item: object, shape: type[T]) -> T:
     try:
         return msgspec.convert(item, shape)
     except msgspec.ValidationError as error:
-        if place := str(error).partition(" - at `$.")[2].rstrip("`"):
+        place = str(error).partition(" - at `$.")[2].rstrip("`")
+        if place:
             raise InputError(tr("its {place} is not in a form that is known.", place=place)) from error
         raise InputError(tr("it is not a conversation.")) from error
 
 
 def _service_and_branch(item: object) -> tuple[str, list[Node]]:
+    """Recognise the service that wrote a conversation, and list the branch that was last seen."""
     if _is_deepseek_session(item):
         return "deepseek", _deepseek_branch(_converted(item, _DeepSeekSession))
+
     whole = _converted(item, _Conversation)
-    if not is_conversation(item) and (fields := fields_of(item)):
+    unknown_fields = "" if is_conversation(item) else fields_of(item)
+    if unknown_fields:
         raise InputError(
-            tr("it has no text in a form that is known. Its fields are {fields}.", fields=fields)
+            tr("it has no text in a form that is known. Its fields are {fields}.", fields=unknown_fields)
         )
     if whole.chat_messages:
-        return "claude", last_seen(_claude_nodes(whole.chat_messages), _name(whole.current_leaf_message_uuid))
+        nodes = _claude_nodes(whole.chat_messages)
+        return "claude", last_seen(nodes, _name(whole.current_leaf_message_uuid))
+
     mapping = {name: node for name, node in (whole.mapping or {}).items() if node}
     is_deepseek = any(node.message and node.message.fragments for node in mapping.values())
     service = "deepseek" if is_deepseek else "chatgpt"
@@ -149,26 +165,31 @@ def _service_and_branch(item: object) -> tuple[str, list[Node]]:
 
 
 def conversation_from(item: object) -> Conversation:
+    """Read one conversation. A message without a time takes the nearest before it."""
     service, branch = _service_and_branch(item)
-    if not (spoken := [node for node in branch if node.said]):
+    spoken = [node for node in branch if node.said]
+    if not spoken:
         raise _no_text(item)
+
     began = _first(item, "create_time", "inserted_at", "created_at", "update_time", "updated_at")
-    time = _time(began) or next((node.time for node in branch if node.time), UNKNOWN)
-    name = f"{service}/{_identity(item) or digest(began, spoken[0].id, spoken[0].said[0][1])}"
+    _, first_text = spoken[0].said[0]
+    identity = _identity(item) or digest(began, spoken[0].id, first_text)
+    name = f"{service}/{identity}"
+
+    first_known_time = next((node.time for node in branch if node.time), UNKNOWN)
+    time = _time(began) or first_known_time
     messages = []
     for node in spoken:
         time = (node.time or time).replace(microsecond=0)
-        messages += [Message(role, text, time, digest(name, node.id, role)) for role, text in node.said]
+        for role, text in node.said:
+            messages.append(Message(role, text, time, digest(name, node.id, role)))
     return Conversation(name, messages, _title(item))
 
 
-def _no_text(item: Any) -> InputError:
-    """The conversation may be empty, or its messages may have a new shape."""
-    nodes = (item.get("mapping") or {}).values()
-    messages = (
-        item.get("chat_messages") or item.get("messages") or [node and node.get("message") for node in nodes]
-    )
-    if not (isinstance(messages, list) and messages and (fields := fields_of(messages[-1]))):
+def _no_text(item: object) -> InputError:
+    """Make the error for a conversation without text. It may be empty, or its messages may have a new shape."""
+    fields = fields_of(_last_message(item))
+    if not fields:
         return InputError(tr("it has no text from you or the assistant."))
     return InputError(
         tr(
@@ -179,26 +200,39 @@ def _no_text(item: Any) -> InputError:
     )
 
 
+def _last_message(item: Any) -> object:
+    messages = item.get("chat_messages") or item.get("messages")
+    if not messages:
+        nodes = (item.get("mapping") or {}).values()
+        messages = [node.get("message") if node else None for node in nodes]
+    return messages[-1] if isinstance(messages, list) and messages else None
+
+
 def _name(value: Id) -> str | None:
     return None if value is None else str(value)
 
 
 def _time(value: object) -> datetime | None:
-    """Claude writes UTC wherever the person was, so that is shown in this machine's zone."""
-    with suppress(InputError):
-        time = parse_time(str(value)) if value else None
-        return time.astimezone() if time and not time.utcoffset() else time
-    return None
+    """Read a time, if it is one. UTC becomes this machine's zone, since Claude writes it wherever the person was."""
+    if not value:
+        return None
+    try:
+        time = parse_time(str(value))
+    except InputError:
+        return None
+    return time if time.utcoffset() else time.astimezone()
 
 
 def _said(texts: list[tuple[str | None, object]], as_shown: Callable[[str], str]) -> list[tuple[str, str]]:
     """Join speakers' pieces into one text for each role. `as_shown` takes a service's marks out of a reply."""
     pieces: dict[str, list[str]] = {}
     for speaker, text in texts:
-        if (role := _ROLES.get((speaker or "").lower())) and isinstance(text, str):
-            shown = as_shown(text) if role == ASSISTANT else text
-            if shown.strip():
-                pieces.setdefault(role, []).append(shown)
+        role = _ROLES.get((speaker or "").lower())
+        if not role or not isinstance(text, str):
+            continue
+        shown = as_shown(text) if role == ASSISTANT else text
+        if shown.strip():
+            pieces.setdefault(role, []).append(shown)
     return [(role, "\n\n".join(each)) for role, each in pieces.items()]
 
 
@@ -226,7 +260,12 @@ def _deepseek_branch(session: _DeepSeekSession) -> list[Node]:
 
 
 def _tree_nodes(mapping: dict[str, _TreeNode]) -> list[Node]:
-    parents = {str(child): name for name, node in mapping.items() for child in node.children or ()}
+    """Read the nodes of a `mapping`. A node that names no parent may be named as a child."""
+    parents = {}
+    for name, node in mapping.items():
+        for child in node.children or ():
+            parents[str(child)] = name
+
     nodes = []
     for name, node in mapping.items():
         message = node.message or _Message()
@@ -240,7 +279,9 @@ def _tree_nodes(mapping: dict[str, _TreeNode]) -> list[Node]:
 
 
 def _chatgpt_texts(message: _Message) -> list[tuple[str | None, object]]:
-    content, metadata = message.content or _Content(), message.metadata or {}
+    """List the speaker and text of each part of a message, if ChatGPT's page showed it."""
+    content = message.content or _Content()
+    metadata = message.metadata or {}
     is_shown = (
         content.content_type in (None, "text", "multimodal_text")
         and message.recipient in (None, "all")  # else it is a call to a tool
@@ -256,18 +297,29 @@ def _chatgpt_texts(message: _Message) -> list[tuple[str | None, object]]:
 
 
 def _claude_nodes(messages: list[_ClaudeMessage]) -> list[Node]:
-    """Newer exports name each message's parent. Without that, it is the one before."""
+    """Read Claude's messages. Newer exports name each one's parent; otherwise it is the one before."""
     nodes: list[Node] = []
+    previous = None
     for place, message in enumerate(messages):
-        blocks = (
-            message.content if isinstance(message.content, list) else [_Block("text", text=message.content)]
-        )
-        flat = message.text or ""
-        for block in blocks:
-            flat = flat.replace(block.thinking, "") if isinstance(block.thinking, str) else flat
-        texts = [(message.sender, block.text) for block in blocks if block.type == "text"]
-        said = _said(texts, marks.as_claude_shows) or _said([(message.sender, flat)], marks.as_claude_shows)
-        name = _name(message.uuid) or digest(str(place), *(text for _, text in said))
-        parent = _name(message.parent_message_uuid) or (nodes[-1].id if nodes else None)
+        said = _said_in_claude_message(message)
+        texts = [text for _, text in said]
+        name = _name(message.uuid) or digest(str(place), *texts)
+        parent = _name(message.parent_message_uuid) or previous
         nodes.append(Node(name, parent, _time(message.created_at), said))
+        previous = name
     return nodes
+
+
+def _said_in_claude_message(message: _ClaudeMessage) -> list[tuple[str, str]]:
+    """Read a message's text blocks, or else its flat text without the reasoning that is mixed into it."""
+    blocks = message.content if isinstance(message.content, list) else [_Block("text", text=message.content)]
+    texts = [(message.sender, block.text) for block in blocks if block.type == "text"]
+    said = _said(texts, marks.as_claude_shows)
+    if said:
+        return said
+
+    flat = message.text or ""
+    for block in blocks:
+        if isinstance(block.thinking, str):
+            flat = flat.replace(block.thinking, "")
+    return _said([(message.sender, flat)], marks.as_claude_shows)

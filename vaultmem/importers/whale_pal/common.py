@@ -20,6 +20,8 @@ Json = dict[str, Any]
 
 @dataclass(slots=True)
 class Job:
+    """One import, with the counts for its report."""
+
     store: NoteStore
     origin: str
     imported: dict[str, int] = field(default_factory=dict)
@@ -28,22 +30,26 @@ class Job:
     left_out: list[str] = field(default_factory=list)
 
     def source(self, *identity: str) -> str:
+        """Make the `source` by which a later import recognises an item."""
         return f"whale-pal:{digest(self.origin, *identity, length=16)}"
 
     def is_new(self, source: str) -> bool:
+        """Tell whether an item was never imported. One that was is counted as already there."""
         is_known = bool(self.store.catalog.from_source(source)) or forgotten.has_import(self.store, source)
-        self.already_there += is_known
+        if is_known:
+            self.already_there += 1
         return not is_known
 
     def count(self, what: str, number: int = 1) -> None:
         self.imported[what] = self.imported.get(what, 0) + number
 
     def leave(self, what: str) -> None:
+        """Report something as left out."""
         self.left_out.append(self.store.clean(what))
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:
-        """One item that makes no sense is listed, and does not stop the others."""
+        """Import one item. If it makes no sense, report it as left out and go on with the others."""
         try:
             yield
         except InputError as error:
@@ -52,7 +58,7 @@ class Job:
             self.leave(tr("{what}: not in a form that is known", what=what))
 
     def time(self, *candidates: object) -> datetime:
-        """The first that is a time: epoch milliseconds, or text that at least starts with a date."""
+        """Read the first candidate that is epoch milliseconds or starts with a date. With none, give now."""
         for candidate in filter(None, candidates):
             for text in (str(candidate), str(candidate)[:10]):
                 with suppress(InputError):
@@ -61,6 +67,7 @@ class Job:
 
 
 def read_object(file: Path) -> Json:
+    """Read a file that holds one JSON object. A missing file is an empty one."""
     if not file.exists():
         return {}
     try:
@@ -79,6 +86,7 @@ def read_object(file: Path) -> Json:
 
 
 def dig(found: object, path: str) -> Any:
+    """Follow a dotted path into nested objects. Give None where it leads nowhere."""
     for key in path.split("."):
         found = found.get(key) if isinstance(found, dict) else None
     return found

@@ -1,4 +1,4 @@
-"""whale-pal's memories, promises and the tombstones of those that it let go."""
+"""Importing whale-pal's memories and promises, and its tombstones of those that it let go."""
 
 import json
 from collections.abc import Iterator
@@ -25,6 +25,7 @@ _KINDS = {
     "boundaries": "preference",
     "commitments": "promise",
 }
+_TOMBSTONE_CHARACTERS = 60
 _ENDINGS = {"done": DONE, "lapsed": DORMANT}
 # In this order, so that a promoted memory comes from the long list and a living one before its tombstone.
 _LISTS = {
@@ -42,23 +43,40 @@ _UNDERSTOOD = {
 
 
 def bring(job: Job, state: Json, data: Path) -> None:
-    audited, highest = list(_audited_texts(data)), job.store.highest("M")
-    found: dict[object, Json] = {}
-    for item in _items(job, state):
-        if item["status"] == DORMANT and len(item["text"]) >= 60:  # a tombstone keeps only the opening
-            item["text"] = next((text for text in audited if text.startswith(item["text"])), item["text"])
-        twins = (
-            key for key, other in found.items() if item.get("promoted") and other["text"] == item["text"]
-        )
-        found.setdefault(next(twins, None) or item["id"] or _identity(item), item)
-    # Those that can keep their number come first, in order.
-    for item in sorted(
-        found.values(), key=lambda item: (ids.number_of(item["id"]) <= highest, ids.number_of(item["id"]))
-    ):
+    """Import what `state.json` holds, and report the keys that mean nothing here."""
+    highest = job.store.highest("M")
+
+    def free_numbers_first(item: Json) -> tuple[bool, int]:
+        number = ids.number_of(item["id"])
+        is_taken = number <= highest
+        return is_taken, number
+
+    for item in sorted(_distinct_items(job, state, data), key=free_numbers_first):
         with job.attempt(f"state.json: {item['id']} {shorten(item['text'], 40)}"):
             _add(job, state, item)
-    if unknown := sorted(state.keys() - _UNDERSTOOD):
+    unknown = sorted(state.keys() - _UNDERSTOOD)
+    if unknown:
         job.leave(tr("state.json: nothing here corresponds to {unknown}", unknown=listed(unknown)))
+
+
+def _distinct_items(job: Job, state: Json, data: Path) -> list[Json]:
+    """List each memory once, though it may stand in several of whale-pal's lists."""
+    audited = list(_audited_texts(data))
+    found: dict[str, Json] = {}
+    for item in _items(job, state):
+        if item["status"] == DORMANT:
+            item["text"] = _whole_text(item["text"], audited)
+        if item.get("promoted") and any(other["text"] == item["text"] for other in found.values()):
+            continue
+        found.setdefault(item["id"] or _identity(item), item)
+    return list(found.values())
+
+
+def _whole_text(opening: str, audited: list[str]) -> str:
+    """Find in the audit log the text of which a tombstone keeps only the opening."""
+    if len(opening) < _TOMBSTONE_CHARACTERS:
+        return opening
+    return next((text for text in audited if text.startswith(opening)), opening)
 
 
 def _identity(item: Json) -> str:
@@ -66,35 +84,54 @@ def _identity(item: Json) -> str:
 
 
 def _items(job: Job, state: Json) -> Iterator[Json]:
+    """Yield the items of every list, and report those that have no text."""
     for path, (kind, status) in _LISTS.items():
-        listed = dig(state, path) or []
-        for written in listed if isinstance(listed, list) else [None]:
-            item = written if isinstance(written, dict) else {"text": written}
-            text = item.get("text") or item.get("topic")
-            if not isinstance(text, str) or not text.strip() or "[object Object]" in text:
+        members = dig(state, path) or []
+        if not isinstance(members, list):
+            members = [None]  # reported as one item without text
+        for written in members:
+            item = _in_our_terms(written, kind, status)
+            if item:
+                yield item
+            else:
                 shown = shorten(json.dumps(written, ensure_ascii=False), 60)
                 job.leave(tr("state.json: no text in {path}: {shown}", path=path, shown=shown))
-                continue
-            ended = DONE if item.get("resolved") else _ENDINGS.get(str(item.get("status")))
-            old_id = ids.numbered(str(item.get("id")))
-            yield item | {
-                "id": old_id.note if old_id and old_id.series == "M" else "",
-                "text": text.strip(),
-                "kind": _KINDS.get(kind or str(item.get("kind")), "fact"),
-                "status": ended or status,
-            }
+
+
+def _in_our_terms(written: object, list_kind: str, list_status: str) -> Json | None:
+    """Give an item with our `id`, `text`, `kind` and `status`, or None if it has no text."""
+    item = written if isinstance(written, dict) else {"text": written}
+    text = item.get("text") or item.get("topic")
+    if not isinstance(text, str) or not text.strip() or "[object Object]" in text:
+        return None
+    ending = DONE if item.get("resolved") else _ENDINGS.get(str(item.get("status")))
+    old_id = ids.numbered(str(item.get("id")))
+    return item | {
+        "id": old_id.note if old_id and old_id.series == "M" else "",
+        "text": text.strip(),
+        "kind": _KINDS.get(list_kind or str(item.get("kind")), "fact"),
+        "status": ending or list_status,
+    }
 
 
 def _audited_texts(data: Path) -> Iterator[str]:
+    """Yield every text that the audit log says was written. What cannot be read is passed over."""
     for file in sorted(data.glob("audit.jsonl*")):
-        with suppress(InputError):
-            for line in read_text(file).split("\n"):
-                with suppress(ValueError, TypeError, AttributeError):
-                    yield from (str(change.get("to")) for change in dig(json.loads(line), "detail.changes"))
+        try:
+            lines = read_text(file).split("\n")
+        except InputError:
+            continue
+        for line in lines:
+            with suppress(ValueError, TypeError, AttributeError):
+                for change in dig(json.loads(line), "detail.changes"):
+                    yield str(change.get("to"))
 
 
 def _scope(job: Job, state: Json, scene: str) -> str:
-    """A scene that has no counterpart keeps its name, and so reaches no session until the person changes it."""
+    """Give the scope that corresponds to a scene.
+
+    A scene that has no counterpart keeps its name, and so reaches no session until the person changes it.
+    """
     if scene in ("owner", "work:general"):
         return GLOBAL
     if scene == "chat":
@@ -114,10 +151,13 @@ def _scope(job: Job, state: Json, scene: str) -> str:
 
 def _add(job: Job, state: Json, item: Json) -> None:
     old_id = item["id"]
-    source, unnumbered = job.source(old_id or _identity(item)), job.source(_identity(item))
-    # It may have been given its id since.
-    if not job.is_new(source) or (old_id and not job.is_new(unnumbered)):
+    source = job.source(old_id or _identity(item))
+    if not job.is_new(source):
         return
+    # It may have been imported before whale-pal gave it an id.
+    if old_id and not job.is_new(job.source(_identity(item))):
+        return
+
     time = job.time(item.get("at"), item.get("idIssuedAt"), state.get("createdAt"))
     extra = {"source": source, "status": item["status"], "pinned": bool(item.get("pinned"))}
     if item["status"] in (DONE, DORMANT):

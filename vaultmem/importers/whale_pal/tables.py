@@ -1,8 +1,10 @@
-"""whale-pal's ledger: one Markdown table to a file."""
+"""Importing whale-pal's ledger, which is one Markdown table to a file."""
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultmem.errors import InputError
 from vaultmem.importers.text_file import read_text
@@ -10,36 +12,54 @@ from vaultmem.importers.whale_pal.common import Job
 from vaultmem.notes import forgotten, ledger, times
 from vaultmem.translation import tr
 
-# For each file: its kind, what its columns become, and those that identify a row.
+
+class _Table(NamedTuple):
+    kind: str
+    """The kind of its entries. Blank where each row has a type of its own."""
+    columns: tuple[str, ...]
+    """The field that each column becomes."""
+    identifying: slice
+    """The columns by which a later import recognises a row."""
+
+
 _TABLES = {
-    "事件": ("", ("time", "type", "text", "judgement", "outcome", "lesson"), slice(0, 3)),
-    "偏离": ("deviation", ("situation", "text", "cause", "remedy"), slice(0, 4)),
-    "异议": ("dissent", ("time", "text", "agent_view", "user_view", "resolution"), slice(0, 2)),
-    "待交接": ("handoff", ("time", "key", "text", "resolution"), slice(1, 2)),
-    "待提醒": ("handoff", ("time", "key", "text", "resolution"), slice(1, 2)),
+    "事件": _Table("", ("time", "type", "text", "judgement", "outcome", "lesson"), slice(0, 3)),
+    "偏离": _Table("deviation", ("situation", "text", "cause", "remedy"), slice(0, 4)),
+    "异议": _Table("dissent", ("time", "text", "agent_view", "user_view", "resolution"), slice(0, 2)),
+    "待交接": _Table("handoff", ("time", "key", "text", "resolution"), slice(1, 2)),
+    "待提醒": _Table("handoff", ("time", "key", "text", "resolution"), slice(1, 2)),
 }
+_RULE = re.compile(r"[|:\- ]+")
+_UNESCAPED_BAR = re.compile(r"(?<!\\)\|")
 _EVENT_KINDS = {"任务": "task", "纠正": "correction", "偏好": "preference", "观察": "observation"}
 _UNFILLED = ("", "待补", "待处理", "待报", "无新增")
 
 
 def _rows(text: str) -> Iterator[list[str]]:
+    """Yield the cells of each row below a table's heading."""
     lines = [line.strip() for line in text.split("\n") if line.lstrip().startswith("|")]
     for line in lines[1:]:
-        if not re.fullmatch(r"[|:\- ]+", line):
-            yield [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)[1:]]
+        if _RULE.fullmatch(line):
+            continue
+        cells = _UNESCAPED_BAR.split(line)[1:]
+        yield [cell.strip().replace("\\|", "|") for cell in cells]
 
 
 def bring(job: Job, vault: Path) -> None:
-    for name, (kind, columns, identifying) in _TABLES.items():
+    """Import each row of each table as a ledger entry."""
+    for name, table in _TABLES.items():
         file = vault / "台账" / f"{name}.md"
-        if not file.is_file():
-            continue
-        with job.attempt(file.name):
-            for number, cells in enumerate(_rows(read_text(file)), 1):
-                with job.attempt(tr("{name}, row {number}", name=file.name, number=number)):
-                    row = dict(zip(columns, [*cells, *[""] * len(columns)], strict=False))
-                    identity = cells[identifying] if any(cells[identifying]) else cells
-                    _add(job, kind, row, job.source(name, *identity))
+        if file.is_file():
+            with job.attempt(file.name):
+                _bring_table(job, file, table)
+
+
+def _bring_table(job: Job, file: Path, table: _Table) -> None:
+    for number, cells in enumerate(_rows(read_text(file)), 1):
+        with job.attempt(tr("{name}, row {number}", name=file.name, number=number)):
+            row = dict(zip_longest(table.columns, cells[: len(table.columns)], fillvalue=""))
+            identity = cells[table.identifying] if any(cells[table.identifying]) else cells
+            _add(job, table.kind, row, job.source(file.stem, *identity))
 
 
 def _add(job: Job, kind: str, row: dict[str, str], source: str) -> None:
@@ -55,7 +75,9 @@ def _add(job: Job, kind: str, row: dict[str, str], source: str) -> None:
         return
     # Cells that were filled in since the last import become an entry that follows the first.
     known = [entry.view(ledger.ledger_entry_in) for entry in job.store.catalog.from_source(source)]
-    later = {name: text for name, text in filled.items() if all(name not in e.fields for e in known)}
+    known_fields = {name for entry in known for name in entry.fields}
+    later = {name: text for name, text in filled.items() if name not in known_fields}
     if known and later:
-        ledger.write(job.store, next(iter(later.values())), kind, later, follows=known[0], extra=extra)
+        first_text = next(iter(later.values()))
+        ledger.write(job.store, first_text, kind, later, follows=known[0], extra=extra)
         job.count("ledger entries")
