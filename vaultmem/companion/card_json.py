@@ -23,6 +23,8 @@ _ABOUT_ONE_CHARACTER = ("scenario", "example_talk")
 
 @dataclass(slots=True)
 class Card:
+    """What was read from a character card, in any format."""
+
     texts: dict[str, str] = field(default_factory=dict)
     """By the persona's field, with `unplaced` for text that has none."""
     nickname: str = ""
@@ -31,14 +33,17 @@ class Card:
     later_version: str = ""
 
     def add(self, name: str, text: str) -> None:
+        """Append a paragraph to a field."""
         self.texts[name] = f"{self.texts.get(name, '')}\n\n{text}".strip()
 
 
 def is_json(text: str) -> bool:
+    """Tell whether a text starts as a JSON object does."""
     return bool(_JSON_OBJECT.match(text))
 
 
 def read(text: str) -> Card:
+    """Sort the parts of a card in JSON into the persona's fields."""
     whole = _parsed(text)
     parts = whole["data"] if isinstance(whole.get("data"), dict) else whole
     if "entries" in parts:
@@ -52,6 +57,7 @@ def read(text: str) -> Card:
 
 
 def _take(card: Card, key: str, value: object) -> None:
+    """Put one part of a card into its field, or else note it as left out."""
     name = persona.field_labelled(key)
     text = "" if key in _NOT_KEPT else _text_of(value)
     if name == "example_talk":
@@ -79,23 +85,26 @@ def _parsed(text: str) -> dict[str, Any]:
 
 def _text_of(value: object) -> str:
     """Give a value as text: a list as lines, and an object as JSON."""
-    pieces = filter(None, value if isinstance(value, list) else [value])
-    lines = [piece if isinstance(piece, str) else json.dumps(piece, ensure_ascii=False) for piece in pieces]
+    pieces = value if isinstance(value, list) else [value]
+    lines = []
+    for piece in filter(None, pieces):
+        lines.append(piece if isinstance(piece, str) else json.dumps(piece, ensure_ascii=False))
     return printable("\n".join(lines)).strip()
 
 
 def _later_version(whole: dict[str, Any]) -> str:
+    """Give the card's version if it is newer than those that we know, and else nothing."""
     version = re.match(r"\d{1,4}(?:\.\d{1,4})?", str(whole.get("spec_version")))
     return version[0] if version and float(version[0]) > NEWEST_VERSION else ""
 
 
 def _name_of_part(key: str, value: object) -> str:
+    """Name a part of a card for the person: its key, and what that means if it is known."""
     key = printable(shorten(key, 40))
     entries = value.get("entries") if isinstance(value, dict) else None
+    entry_count = len(entries) if isinstance(entries, list) else 0
     meanings = {
-        "character_book": tr(
-            "the lorebook, entries: {count}", count=len(entries) if isinstance(entries, list) else 0
-        ),
+        "character_book": tr("the lorebook, entries: {count}", count=entry_count),
         "first_mes": tr("the greeting"),
         "alternate_greetings": tr("other greetings"),
         "system_prompt": tr("instructions for another program"),

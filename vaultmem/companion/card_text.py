@@ -5,6 +5,7 @@ import re
 from vaultmem.companion import persona
 from vaultmem.companion.persona import UNPLACED
 
+_MAX_UNKNOWN_LABEL_BYTES = 18  # six Chinese characters, or about three English words
 _LABEL = r"(?P<label>[^:：*【】\[\]]{1,32}?)"
 _ORDINAL = "[一二三四五六七八九十]+、"
 _REST = r"\s*[:：]?\s*(?P<rest>.*)"
@@ -23,17 +24,33 @@ _LABELLED_LINE = re.compile(
 
 
 def _opening(line: str) -> tuple[str, str] | None:
-    """If the line starts a section: its field, and the text that it already holds."""
-    heading = next(filter(None, (pattern.fullmatch(line) for pattern in _HEADINGS)), None)
+    """Give the field of the section that a line starts, and the text that the line holds. None if it starts none."""
+    heading = _as_heading(line)
     found = heading or _LABELLED_LINE.fullmatch(line)
     if not found:
         return None
-    if name := persona.field_labelled(found["label"]):
+    name = persona.field_labelled(found["label"])
+    if name:
         return name, found["rest"]
-    # A bullet, a sentence with a colon or a bare short line belongs to the section that it is in.
-    is_bullet = found.groupdict().get("bullet")
-    is_label = found["rest"] and not is_bullet and len(found["label"].encode()) <= 18
-    return (UNPLACED, line) if heading or (is_label and not found["rest"].startswith("//")) else None
+    if heading or _looks_like_a_label(found):
+        return UNPLACED, line
+    return None
+
+
+def _as_heading(line: str) -> re.Match[str] | None:
+    for pattern in _HEADINGS:
+        found = pattern.fullmatch(line)
+        if found:
+            return found
+    return None
+
+
+def _looks_like_a_label(line: re.Match[str]) -> bool:
+    """Tell a label from a bullet, a bare short line, a web address or a sentence with a colon."""
+    if line["bullet"] or not line["rest"]:
+        return False
+    is_web_address = line["rest"].startswith("//")
+    return not is_web_address and len(line["label"].encode()) <= _MAX_UNKNOWN_LABEL_BYTES
 
 
 def split(card: str) -> dict[str, str]:
@@ -42,18 +59,24 @@ def split(card: str) -> dict[str, str]:
     name = UNPLACED
     for line in card.splitlines():
         opening = _opening(line.strip())
-        if name == "example_talk" and _is_spoken(line, sections, card):
-            opening = None
-        name, text = opening or (name, line.rstrip())
+        continues_talk = name == "example_talk" and _is_spoken(line, sections, card)
+        if opening and not continues_talk:
+            name, text = opening
+        else:
+            text = line.rstrip()
         sections.setdefault(name, []).append(text)
-    return {name: text for name, lines in sections.items() if (text := "\n".join(lines).strip())}
+    texts = {name: "\n".join(lines).strip() for name, lines in sections.items()}
+    return {name: text for name, text in texts.items() if text}
 
 
 def _is_spoken(line: str, sections: dict[str, list[str]], card: str) -> bool:
-    """Whether a line's label is a speaker: one who is known, or who speaks again."""
-    if not (found := _LABELLED_LINE.fullmatch(line.strip())):
+    """Tell whether a line's label is a speaker: one who is known, or who speaks again."""
+    found = _LABELLED_LINE.fullmatch(line.strip())
+    if not found:
         return False
     label = found["label"].strip()
     names = [lines[0].strip() for name, lines in sections.items() if name in persona.NAMES]
-    is_known = label in names or bool(_SPEAKER.fullmatch(label))
-    return is_known or card.count(f"\n{label}:") + card.count(f"\n{label}：") > 1
+    if label in names or _SPEAKER.fullmatch(label):
+        return True
+    lines_spoken = card.count(f"\n{label}:") + card.count(f"\n{label}：")
+    return lines_spoken > 1

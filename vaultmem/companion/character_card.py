@@ -30,7 +30,8 @@ def adopt(store: NoteStore, text: str) -> list[str]:
 
 def _add_earlier_unplaced(store: NoteStore, card: Card) -> str:
     """Put what the note has kept so far before the card's own leftovers. Gives a notice of how much is kept."""
-    earlier, whole = persona.unplaced(store), card.texts.pop(UNPLACED)
+    earlier = persona.unplaced(store)
+    whole = card.texts.pop(UNPLACED)
     room = min(MAX_CARD_CHARACTERS, persona.MAX_UNPLACED_CHARACTERS - len(earlier) - len("\n\n"))
     added = _start_of(whole, max(room, 0))
     if added not in earlier:
@@ -44,7 +45,8 @@ def _add_earlier_unplaced(store: NoteStore, card: Card) -> str:
 
 
 def _read(text: str) -> Card:
-    if fenced := _FENCED.fullmatch(text):
+    fenced = _FENCED.fullmatch(text)
+    if fenced:
         text = fenced["card"]
     is_json = card_json.is_json(text)
     limit = card_json.MAX_CHARACTERS if is_json else MAX_CARD_CHARACTERS
@@ -74,14 +76,16 @@ def _name_for(store: NoteStore, card: Card, field: str) -> str:
 
 def _fit_to_limits(card: Card) -> list[str]:
     """Move to `unplaced` what a field has no room for. Gives those fields."""
-    cut, leftovers = [], []
+    cut = []
+    leftovers = []
     for name, limit in LIMITS.items():
         text = card.texts.get(name, "")
         kept = _name_in(text, limit) if name in persona.NAMES else _start_of(text, limit)
         if kept == text:
             continue
         cut.append(name)
-        leftovers.append(f"{name}: {text[len(kept) :].strip()}")
+        rest = text[len(kept) :].strip()
+        leftovers.append(f"{name}: {rest}")
         if kept:
             card.texts[name] = kept
         else:
@@ -101,11 +105,14 @@ def _start_of(text: str, limit: int) -> str:
     """Give as much as fits, up to the end of a line or sentence if one is near."""
     if len(text) <= limit:
         return text
-    end = max(text.rfind(mark, limit // 2, limit) for mark in "\n.。") + 1
-    return text[: end or limit]
+    last_stop = max(text.rfind(mark, limit // 2, limit) for mark in "\n.。")
+    if last_stop < 0:
+        return text[:limit]
+    return text[: last_stop + 1]
 
 
 def _notices(card: Card, cut: list[str]) -> list[str]:
+    """List what the person should know about how a card was read. `cut` has the fields that were too long."""
     notices = []
     if card.later_version:
         notices.append(
@@ -121,7 +128,8 @@ def _notices(card: Card, cut: list[str]) -> list[str]:
             tr("Too long for its field, so the agent is not given all of it: {fields}.", fields=fields)
         )
     given = "\n".join(text for name, text in card.texts.items() if name != UNPLACED)
-    if unknown := macros.left_in(given):
+    unknown = macros.left_in(given)
+    if unknown:
         notices.append(
             tr(
                 "These macros are not known, and stay as they are: {macros}.",

@@ -19,7 +19,10 @@ def expand(text: str, *, character: str, user: str) -> str:
 
 
 def _value_of(macro: re.Match[str]) -> str:
-    """What is left to chance gets its first outcome, since a changing prompt would lose the provider's cache."""
+    """Give the text that replaces a macro with an argument.
+
+    What is left to chance gets its first outcome, since a changing prompt would lose the provider's cache.
+    """
     argument = macro["argument"]
     match macro["name"].rstrip(":").lower():
         case "pick" | "random":
@@ -33,4 +36,5 @@ def _value_of(macro: re.Match[str]) -> str:
 
 
 def left_in(text: str) -> list[str]:
+    """List the macros that a text still has, each once."""
     return list(dict.fromkeys(_ANY.findall(text)))

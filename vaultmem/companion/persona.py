@@ -49,11 +49,13 @@ def _fields_in(note: NoteInfo) -> dict[str, str]:
 
 
 def unplaced(store: NoteStore) -> str:
+    """Give the text of character cards that had no field. The agent is not given it."""
     note = store.single("persona")
     return note.view(_fields_in).get(UNPLACED, "") if note else ""
 
 
 def field_named(name: str) -> str:
+    """Give the field that the person means by a name, or refuse the name."""
     key = name.strip().lower().replace("-", "_").replace(" ", "_")
     if key not in LIMITS:
         raise InputError(
@@ -82,12 +84,14 @@ def field_labelled(label: str) -> str | None:
 
 
 def write(store: NoteStore, changes: Mapping[str, str]) -> None:
-    """Empty text blanks a field."""
+    """Change fields of the persona. Empty text blanks a field."""
     limits = LIMITS | {UNPLACED: MAX_UNPLACED_CHARACTERS}
-    checked = {
-        name: store.checked(text, tr("The field {name}", name=name), limits[name]) if text.strip() else ""
-        for name, text in changes.items()
-    }
+    checked = {}
+    for name, text in changes.items():
+        if text.strip():
+            checked[name] = store.checked(text, tr("The field {name}", name=name), limits[name])
+        else:
+            checked[name] = ""
     with store.change("persona") as change:
         path = store.ensure(change, "persona").path
         change.edit(path, {}, lambda body: fields.replace_fields(body, checked, store.words["fields"]))
@@ -96,7 +100,7 @@ def write(store: NoteStore, changes: Mapping[str, str]) -> None:
 def rename(
     store: NoteStore, name: str, text: str, reason: str, sources: Sequence[str], scope: str = GLOBAL
 ) -> None:
-    """A change by the model."""
+    """Change one of the names for the model, and log the change with its reason."""
     if name not in NAMES:
         raise InputError(
             tr(

@@ -30,13 +30,17 @@ RECENT_CHANGES = 6
 LATELY_LASTS = timedelta(days=14)
 OLD_AFTER = timedelta(days=3)
 SHARED_TERMS = 2
+_MESSAGES_IN_A_TURN = 25  # a generous guess, for how far back to read
 
 
 def parts_in(settings: Settings, scope: str) -> dict[str, str]:
-    """For each part that a scope has, the field that it writes."""
+    """Give the parts that a scope has, each with the field that it writes."""
     if sees_companion(scope):
         return {part: f"private_{part}" for part in PARTS}
-    return {part: part for part in PARTS if part != "lately" or scopes.is_personal(settings, scope)}
+    parts = {part: part for part in PARTS}
+    if not scopes.is_personal(settings, scope):
+        del parts["lately"]
+    return parts
 
 
 def _fields_in(entry: NoteInfo) -> dict[str, str]:
@@ -44,16 +48,28 @@ def _fields_in(entry: NoteInfo) -> dict[str, str]:
 
 
 def read(store: NoteStore) -> dict[str, str]:
+    """Give every field, blank ones as empty text."""
     entry = store.single(KIND)
     written = entry.view(_fields_in) if entry else {}
     return {name: written.get(name, "") for name in FIELDS}
 
 
 def as_seen_in(store: NoteStore, scope: str) -> dict[str, str]:
-    """Text by part, without the blank ones."""
+    """Give the text of each part that a scope is shown, without the blank ones."""
     written = read(store)
-    seen = {part: written[name] or written[part] for part, name in parts_in(store.settings, scope).items()}
-    return {part: text for part, text in seen.items() if text}
+    return {part: written[name] for part, name in _fields_shown(store, scope).items()}
+
+
+def _fields_shown(store: NoteStore, scope: str) -> dict[str, str]:
+    """Give, for each part with any text, the field that a scope is shown: its own, or else the shared one."""
+    written = read(store)
+    shown = {}
+    for part, own_field in parts_in(store.settings, scope).items():
+        if written[own_field]:
+            shown[part] = own_field
+        elif written[part]:
+            shown[part] = part
+    return shown
 
 
 class Change(NamedTuple):
@@ -69,12 +85,21 @@ class Change(NamedTuple):
 
 
 def _change_in(entry: LedgerEntry) -> Change:
-    note, before, after = entry.note, entry.fields.get("before", ""), entry.fields.get("after", "")
-    field, by, sources = note.text("field"), note.text("by"), note.items("sources")
-    return Change(entry.id, entry.created, field, before, after, by, entry.scope, sources, note.path)
+    return Change(
+        id=entry.id,
+        time=entry.created,
+        field=entry.note.text("field"),
+        before=entry.fields.get("before", ""),
+        after=entry.fields.get("after", ""),
+        by=entry.note.text("by"),
+        scope=entry.scope,
+        sources=entry.note.items("sources"),
+        path=entry.note.path,
+    )
 
 
 def changes(store: NoteStore) -> list[Change]:
+    """List the logged changes of every field, oldest first."""
     return list(map(_change_in, ledger.of_kind(store, KIND)))
 
 
@@ -88,60 +113,91 @@ def _as_logged(store: NoteStore, name: str) -> str:
 
 
 def dated(store: NoteStore, scope: str) -> dict[str, tuple[str, date]]:
-    """Each part that still holds, with the day on which it was written."""
-    written, today, found = read(store), store.now().date(), {}
-    for part, own in parts_in(store.settings, scope).items():
-        if text := written[name := own if written[own] else part]:
-            last = _last_change(store, name)
-            day = last.time.date() if last and last.after == text else today
-            if part != "lately" or today - day <= LATELY_LASTS:
-                found[part] = text, day
+    """Give each part that still holds, with the day on which it was written."""
+    written = read(store)
+    today = store.now().date()
+    found = {}
+    for part, name in _fields_shown(store, scope).items():
+        text = written[name]
+        last = _last_change(store, name)
+        day = last.time.date() if last and last.after == text else today
+        has_lapsed = part == "lately" and today - day > LATELY_LASTS
+        if not has_lapsed:
+            found[part] = text, day
     return found
 
 
 def overtaken_by(store: NoteStore, scope: str) -> list[Memory]:
-    """The closed and corrected memories that it rests on, and that no review has seen."""
+    """List the closed and corrected memories that the portrait rests on, and that no review has seen."""
     entry = store.single(KIND)
     settled = entry.items("settled") if entry else []
     return [memory for memory in _ended_grounds(store, scope) if memory.id not in settled]
 
 
 def _ended_grounds(store: NoteStore, scope: str) -> list[Memory]:
-    """It rests on a memory if it cites the same message, or says much the same."""
-    names = [name for name in parts_in(store.settings, scope).values() if not is_the_persons(store, name)]
-    latest = [change for name in names if (change := _last_change(store, name)) and change.after]
-    cited = {link for change in latest for link in change.sources}
-    terms = {term for change in latest for term in relevance.topic_terms(change.after)}
-    ended = [m for m in memories.everything(store) if latest and not m.is_believed and not m.is_dropped_topic]
-    return [
-        memory
-        for memory in ended
-        if memory.scope in scopes_seen_from(scope)
-        and (
-            cited.intersection(memory.sources[:1]) or len(terms & memory.note.view(_terms_of)) >= SHARED_TERMS
-        )
-    ]
+    """List the ended memories that the portrait rests on: it cites the same message, or says much the same."""
+    latest = _standing_changes_by_the_model(store, scope)
+    if not latest:
+        return []
+    cited: set[str] = set()
+    terms: set[str] = set()
+    for change in latest:
+        cited.update(change.sources)
+        terms.update(relevance.topic_terms(change.after))
+
+    seen_scopes = scopes_seen_from(scope)
+    grounds = []
+    for memory in memories.everything(store):
+        if memory.is_believed or memory.is_dropped_topic or memory.scope not in seen_scopes:
+            continue
+        cites_the_same = bool(memory.sources) and memory.sources[0] in cited
+        shared_terms = terms & memory.note.view(_terms_of)
+        if cites_the_same or len(shared_terms) >= SHARED_TERMS:
+            grounds.append(memory)
+    return grounds
+
+
+def _standing_changes_by_the_model(store: NoteStore, scope: str) -> list[Change]:
+    """List the last change of each of a scope's fields, unless it blanked the field or the person wrote it."""
+    standing = []
+    for name in parts_in(store.settings, scope).values():
+        last = _last_change(store, name)
+        if last and last.after and not is_the_persons(store, name):
+            standing.append(last)
+    return standing
 
 
 def _terms_of(note: NoteInfo) -> set[str]:
-    return {term for term in relevance.topic_terms(note.view(memories.memory_in).text) if not term.isdigit()}
+    text = note.view(memories.memory_in).text
+    return {term for term in relevance.topic_terms(text) if not term.isdigit()}
 
 
 def is_the_persons(store: NoteStore, name: str) -> bool:
-    """Their words are never rewritten. Clearing the field gives it back to the agent."""
-    text, last = read(store)[name], _last_change(store, name)
-    return bool(text) and (not last or text != _as_logged(store, name) or last.by == PERSON)
+    """Tell whether the person wrote a field. Their words are never rewritten, until they clear the field."""
+    text = read(store)[name]
+    if not text:
+        return False
+    last = _last_change(store, name)
+    if not last:
+        return True
+    was_edited_since = text != last.after
+    return was_edited_since or last.by == PERSON
 
 
 def may_rewrite(store: NoteStore, name: str, *, is_overtaken: bool = False) -> bool:
+    """Tell whether the model may rewrite a field now. `who` rests after a change, unless it is overtaken."""
+    if is_the_persons(store, name):
+        return False
+    if is_overtaken or not name.endswith("who"):
+        return True
     last = _last_change(store, name)
-    pause = timedelta(minutes=store.settings.who_minutes)
-    is_too_soon = last and not is_overtaken and name.endswith("who") and store.now() - last.time < pause
-    return not is_the_persons(store, name) and not (is_too_soon and read(store)[name])
+    if not last or not read(store)[name]:
+        return True
+    return store.now() - last.time >= timedelta(minutes=store.settings.who_minutes)
 
 
 def write(store: NoteStore, name: str, text: str, by: str, sources: Sequence[str] = ()) -> bool:
-    """Returns whether anything changed. Each change is logged from-and-to."""
+    """Write a field, and log what it said before and after. Tell whether anything changed."""
     if name not in FIELDS:
         raise InputError(
             tr(
@@ -153,7 +209,8 @@ def write(store: NoteStore, name: str, text: str, by: str, sources: Sequence[str
     text = store.checked(text, tr("The field {name}", name=name), MAX_CHARACTERS) if text.strip() else ""
     with store.change("portrait") as change:
         log_edits(store)
-        if (before := read(store)[name]) == text:
+        before = read(store)[name]
+        if before == text:
             return False
         if by == MODEL and is_the_persons(store, name):
             raise InputError(tr("The user wrote that part themselves, so only they can change it."))
@@ -166,43 +223,61 @@ def write(store: NoteStore, name: str, text: str, by: str, sources: Sequence[str
 def _log(store: NoteStore, name: str, before: str, after: str, by: str, sources: Sequence[str] = ()) -> None:
     words = store.words
     text = words["log"]["changed"].format(note=words["names"][KIND], field=words["fields"][name])
-    scope, details = COMPANION if name.startswith("private") else GLOBAL, {"before": before, "after": after}
+    scope = COMPANION if name.startswith("private") else GLOBAL
+    details = {"before": before, "after": after}
     ledger.write(store, text, KIND, details, scope=scope, sources=sources, extra={"field": name, "by": by})
 
 
 def log_edits(store: NoteStore) -> None:
-    """Changes made in Obsidian belong in the log too."""
+    """Log the changes that the person has made in Obsidian."""
     entry = store.single(KIND)
     if not entry or entry.problem:
         return
     for name in FIELDS:
         text = store.clean(read(store)[name])[: ledger.MAX_FIELD_CHARACTERS].strip()
-        if text != _as_logged(store, name):
-            _log(store, name, _as_logged(store, name), text, PERSON)
+        logged = _as_logged(store, name)
+        if text != logged:
+            _log(store, name, logged, text, PERSON)
 
 
-def _look_property(scope: str) -> str:
+def _review_property(scope: str) -> str:
+    """Name the property that says when a scope's parts were last reviewed."""
     return "private_reviewed" if sees_companion(scope) else "reviewed"
 
 
 def note_reviewed(store: NoteStore, scope: str) -> None:
+    """Record that a scope's parts were reviewed now, and which ended memories that review has seen."""
     with store.change("portrait") as change:
         entry = store.ensure(change, KIND)
-        settled = [*entry.items("settled"), *(memory.id for memory in overtaken_by(store, scope))]
-        change.edit(entry.path, {_look_property(scope): store.now().isoformat(), "settled": settled or None})
+        newly_settled = [memory.id for memory in overtaken_by(store, scope)]
+        settled = [*entry.items("settled"), *newly_settled]
+        change.edit(
+            entry.path, {_review_property(scope): store.now().isoformat(), "settled": settled or None}
+        )
 
 
 def is_due(store: NoteStore, scope: str) -> bool:
-    settings, entry = store.settings, store.single(KIND)
+    """Tell whether a scope's parts need a review: they are overtaken or old, or enough has been said since."""
+    settings = store.settings
     if not settings.portrait:
         return False
     if overtaken_by(store, scope):
         return True
-    reviewed = times.time_of(entry, _look_property(scope)) if entry else None
-    talk = transcripts.recent_talk(store, lambda other: other == scope, 25 * settings.portrait_turns)
-    turns = [m.time for m in talk if m.role == USER and (not reviewed or m.time > reviewed)]
+
+    entry = store.single(KIND)
+    reviewed = times.time_of(entry, _review_property(scope)) if entry else None
+    turns = _turns_since(store, scope, reviewed)
     if turns and reviewed and turns[-1] - reviewed >= OLD_AFTER:
         return True
     if len(turns) < settings.portrait_turns:
         return False
-    return store.now() - (reviewed or turns[0]) >= timedelta(minutes=settings.portrait_minutes)
+    waiting_since = reviewed or turns[0]
+    return store.now() - waiting_since >= timedelta(minutes=settings.portrait_minutes)
+
+
+def _turns_since(store: NoteStore, scope: str, since: datetime | None) -> list[datetime]:
+    """List the times of the user's latest messages in a scope."""
+    count = _MESSAGES_IN_A_TURN * store.settings.portrait_turns
+    talk = transcripts.recent_talk(store, lambda other: other == scope, count)
+    turns = [message.time for message in talk if message.role == USER]
+    return [time for time in turns if since is None or time > since]

@@ -1,4 +1,4 @@
-"""Dropped topics: subjects that the person has put down. A cue opens one at once, and the model confirms it later."""
+"""Dropped topics: subjects that the person wants left alone. The word lists open one, and the model confirms it."""
 
 import re
 from collections.abc import Sequence
@@ -19,46 +19,57 @@ from vaultmem.translation import marked, tr
 
 MAX_OPEN = 5
 NAMED_WORDS = 3
-HINT_LASTS, LASTS = timedelta(days=3), timedelta(days=30)
-_OLD_WORDING = re.compile("→(.*?)(?: / .*)?←.*“(.*)”", re.DOTALL)
+LASTS = timedelta(days=30)
+HINT_LASTS = timedelta(days=3)
+"""For a "never mind", which is less sure than a request to stop."""
+_MAX_KEYWORDS = 12
+_LOOKED_AT_CHARACTERS = 300
+_OLD_WORDING = re.compile("→(?P<subject>.*?)(?: / .*)?←.*“(?P<reply>.*)”", re.DOTALL)
+_PREFIX_OF_KIN = re.compile(r"^我(?=.)|^([爸妈哥姐弟妹爷奶])(?=\1$)")  # 我妈 and 妈妈 are both 妈
 
 
 def subject_words(text: str) -> list[str]:
-    """Nouns first."""
+    """List the words that may name a text's subject, nouns first."""
     text = word_lists.pattern("incidental").sub(" ", fold(text))
-    nouns, verbs = (
-        chinese_words(text, "n.*|vn|j"),
-        [word for word in chinese_words(text, "v") if len(word) > 1],
-    )
-    # 我妈 and 妈妈 are both 妈.
-    plain = (re.sub(r"^我(?=.)|^([爸妈哥姐弟妹爷奶])(?=\1$)", "", word) for word in [*nouns, *verbs])
-    return list(
-        dict.fromkeys([*(word for word in plain if topic_words(word).strip()), *spaced_words(text, 2)])
-    )
+    nouns = chinese_words(text, "n.*|vn|j")
+    verbs = [word for word in chinese_words(text, "v") if len(word) > 1]
+    plain = [_PREFIX_OF_KIN.sub("", word) for word in [*nouns, *verbs]]
+    words = [word for word in plain if topic_words(word).strip()]
+    words.extend(spaced_words(text, 2))
+    return list(dict.fromkeys(words))
 
 
 def mentions(text: str, words: Sequence[str]) -> bool:
-    """One of them, whole."""
+    """Tell whether a text has any one of the words, whole."""
     present = set(terms_of(search_form(text)))
-    return any((terms := required_terms(search_form(word))) and present.issuperset(terms) for word in words)
+    for word in words:
+        terms = required_terms(search_form(word))
+        if terms and present.issuperset(terms):
+            return True
+    return False
 
 
-def is_about(item: Memory, text: str) -> bool:
-    if item.awaits_rewording and (old := _OLD_WORDING.search(item.text)):
-        return signals.drops_a_topic(old[2]) and mentions(text, subject_words(old[1]))
-    return mentions(text, item.keywords or subject_words(item.text))
+def is_about(topic: Memory, text: str) -> bool:
+    """Tell whether a text touches on a dropped topic."""
+    old = _OLD_WORDING.search(topic.text) if topic.awaits_rewording else None
+    if old:  # the first release opened many by mistake, so the reply that it quotes is judged again
+        return signals.drops_a_topic(old["reply"]) and mentions(text, subject_words(old["subject"]))
+    return mentions(text, topic.keywords or subject_words(topic.text))
 
 
 def _current(store: NoteStore, scope: str) -> list[Memory]:
-    return [m for m in memories.believed(store, [scope]) if m.is_current and m.is_dropped_topic]
+    believed = memories.believed(store, [scope])
+    return [memory for memory in believed if memory.is_current and memory.is_dropped_topic]
 
 
 def still_open(store: NoteStore, scope: str) -> list[Memory]:
-    return [item for item in _current(store, scope) if not item.has_expired(store.now())]
+    """List a scope's dropped topics that have not expired."""
+    return [topic for topic in _current(store, scope) if not topic.has_expired(store.now())]
 
 
 def unjudged(store: NoteStore, scope: str) -> list[Memory]:
-    return [item for item in _current(store, scope) if item.is_provisional]
+    """List a scope's dropped topics that the model has not confirmed yet."""
+    return [topic for topic in _current(store, scope) if topic.is_provisional]
 
 
 def open_item(
@@ -72,22 +83,18 @@ def open_item(
     origin: str = memories.LEARNED,
     lasts: timedelta | None = LASTS,
 ) -> Memory:
-    text = store.words["dropped_topic"].format(
-        subject=store.checked(subject, tr("A subject"), 200).rstrip(".。")
-    )
+    """Open a dropped topic, or give the one that says the same. With no `lasts`, it stays for good."""
+    checked = store.checked(subject, tr("A subject"), 200).rstrip(".。")
+    text = store.words["dropped_topic"].format(subject=checked)
     with store.change("dropped topic"):
-        items = still_open(store, scope)
-        if same := [item for item in items if item.text == text and item.origin == origin]:
-            return same[0]
-        fading = [item for item in items if not strength.is_kept(item)]
-        for oldest in fading[: max(len(fading) + 1 - MAX_OPEN, 0)]:
-            lifecycle.make_dormant(
-                store, oldest, marked("the oldest of more than {limit} dropped topics", limit=MAX_OPEN)
-            )
-        extra: Values = {
-            "dropped_topic": True,
-            **({"expires": (time + lasts).date()} if lasts else {"kept": True}),
-        }
+        open_topics = still_open(store, scope)
+        for topic in open_topics:
+            if topic.text == text and topic.origin == origin:
+                return topic
+        _make_room_for_one(store, open_topics)
+
+        duration: Values = {"expires": (time + lasts).date()} if lasts else {"kept": True}
+        extra: Values = {"dropped_topic": True, **duration}
         keywords = keywords or subject_words(subject)[: memories.MAX_KEYWORDS]
         return memories.add(
             store,
@@ -102,7 +109,17 @@ def open_item(
         )
 
 
+def _make_room_for_one(store: NoteStore, open_topics: Sequence[Memory]) -> None:
+    """Make the oldest topics dormant, so that one more fits. Those that stay for good do not count."""
+    fading = [topic for topic in open_topics if not strength.is_kept(topic)]
+    surplus = max(len(fading) + 1 - MAX_OPEN, 0)
+    reason = marked("the oldest of more than {limit} dropped topics", limit=MAX_OPEN)
+    for oldest in fading[:surplus]:
+        lifecycle.make_dormant(store, oldest, reason)
+
+
 def notice(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
+    """Open the topic that the user's message drops, or close those that it comes back to."""
     if signals.is_despair(message.text):
         return
     if not signals.drops_a_topic(message.text):
@@ -112,28 +129,39 @@ def notice(store: NoteStore, message: Message, before: Sequence[Message]) -> Non
 
 
 def _open_for(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
-    """The subject is the one that the message names, or else that of the last message to have one."""
+    """Open a topic for the subject that a message names, or else for that of the last message to have one."""
+    spoken = [each for each in reversed(before) if each.is_spoken and not signals.drops_a_topic(each.text)]
+    from_the_user = [each for each in spoken if each.role == USER][:2]
+    if any(signals.is_despair(each.text) for each in from_the_user):
+        return
+
     named = signals.declined_subject(message.text)
-    spoken = [m for m in reversed(before) if m.is_spoken and not signals.drops_a_topic(m.text)]
-    own = [m for m in spoken if m.role == USER][:2]
-    if any(signals.is_despair(each.text) for each in own):
+    words = subject_words(named)
+    links = [message.link]
+    for earlier in [*from_the_user, *spoken[:1]]:
+        earlier_words = subject_words(earlier.text[:_LOOKED_AT_CHARACTERS])
+        if earlier_words:
+            words = words or earlier_words
+            links.append(earlier.link)
+            break
+    if not words:
         return
-    about = next((each for each in [*own, *spoken[:1]] if subject_words(each.text[:300])), None)
-    words = subject_words(named) or subject_words(about.text[:300] if about else "")
-    links = [message.link, *([about.link] if about else [])]
-    if not words or (
-        not named and any(links[-1] in item.sources for item in still_open(store, message.scope))
-    ):
+    is_cited_already = any(links[-1] in topic.sources for topic in still_open(store, message.scope))
+    if is_cited_already and not named:
         return
+
     subject = store.words["comma"].join(words[:NAMED_WORDS])
+    keywords = words[:_MAX_KEYWORDS]
     lasts = LASTS if signals.asks_to_stop(message.text) else HINT_LASTS
     open_item(
-        store, subject, words[:12], message.scope, links, message.time, origin=memories.AUTOMATIC, lasts=lasts
+        store, subject, keywords, message.scope, links, message.time, origin=memories.AUTOMATIC, lasts=lasts
     )
 
 
 def _close_returned_to(store: NoteStore, message: Message) -> None:
-    """One that was asked for good stays. Where the message may be another refusal, the model is left to judge."""
-    for item in [] if word_lists.has("refusing", message.text) else still_open(store, message.scope):
-        if not strength.is_kept(item) and is_about(item, message.text):
-            lifecycle.close(store, item, marked("the user came back to it"), [message.link], message.time)
+    """Close the topics that a message comes back to, except those that were dropped for good."""
+    if word_lists.has("refusing", message.text):
+        return  # it may be another refusal, which is left for the model to judge
+    for topic in still_open(store, message.scope):
+        if not strength.is_kept(topic) and is_about(topic, message.text):
+            lifecycle.close(store, topic, marked("the user came back to it"), [message.link], message.time)
