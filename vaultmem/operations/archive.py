@@ -14,6 +14,7 @@ from vaultmem.values import Record
 
 
 def _note(vault: OpenVault, caller: Caller, record_id: str) -> NoteInfo:
+    """Find the batch or card that an id names, or that holds the entry that it names. Refuse any other."""
     if not record_id:
         raise InputError(tr("That needs the id of a batch (B003) or a card (C032)."))
     wanted = ids.numbered(vault.store.local_id(record_id))
@@ -30,12 +31,13 @@ def _batch(vault: OpenVault, note: NoteInfo) -> Batch:
 
 
 def batches(vault: OpenVault, caller: Caller) -> list[Batch]:
-    """Newest first."""
+    """List the batches that a caller sees, newest first."""
     seen = [note for note in archive.batches(vault.store) if caller.sees(note_scope(note))]
     return [_batch(vault, note) for note in reversed(seen)]
 
 
 def cards(vault: OpenVault, caller: Caller, record_id: str) -> list[Card]:
+    """List the cards of a batch, or the one card that an id names."""
     note = _note(vault, caller, record_id)
     archive.get(vault.store, note.id, note.type)  # which refuses what was rolled back
     held = [card for card in archive.cards(vault.store) if note.id in (card.id, card.batch)]
@@ -43,25 +45,35 @@ def cards(vault: OpenVault, caller: Caller, record_id: str) -> list[Card]:
 
 
 def read(vault: OpenVault, caller: Caller, record_id: str) -> Record:
-    """A batch, a card or one entry, and nothing from outside the archive."""
+    """Read a batch, a card or one entry, and nothing from outside the archive."""
     _note(vault, caller, record_id)
     return reading.read(vault, caller, record_id, with_sources=False)
 
 
 def files(vault: OpenVault, caller: Caller, record_id: str) -> list[str]:
-    return [note.path for note in archive.notes_of(vault.store, _note(vault, caller, record_id))]
+    """List the paths of the notes that make up a batch or a card."""
+    note = _note(vault, caller, record_id)
+    return [each.path for each in archive.notes_of(vault.store, note)]
 
 
 def original(vault: OpenVault, caller: Caller, record_id: str) -> list[Record]:
-    said = (m for card in cards(vault, caller, record_id) for m in archive.original(vault.store, card.id))
-    return [records.message_record(vault.store, message) for message in said]
+    """List the messages behind a card, or behind all the cards of a batch."""
+    found = []
+    for card in cards(vault, caller, record_id):
+        for message in archive.original(vault.store, card.id):
+            found.append(records.message_record(vault.store, message))
+    return found
 
 
 def roll_back(vault: OpenVault, caller: Caller, batch_id: str) -> Batch:
+    """Move a batch to the trash."""
     caller.require_writing()
-    return _batch(vault, archive.roll_back(vault.store, _note(vault, caller, batch_id).id))
+    note = _note(vault, caller, batch_id)
+    return _batch(vault, archive.roll_back(vault.store, note.id))
 
 
 def restore(vault: OpenVault, caller: Caller, batch_id: str) -> Batch:
+    """Bring a batch back from the trash."""
     caller.require_writing()
-    return _batch(vault, archive.restore(vault.store, _note(vault, caller, batch_id).id))
+    note = _note(vault, caller, batch_id)
+    return _batch(vault, archive.restore(vault.store, note.id))

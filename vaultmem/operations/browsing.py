@@ -3,6 +3,7 @@
 Others may see the screen, so what was said to the companion is left out until it is asked for.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -37,13 +38,23 @@ class Selection:
     companion: bool = False
 
     def admits(self, memory: Memory) -> bool:
-        states = {"current": memory.is_current, "pinned": memory.pinned, "ended": not memory.is_current}
+        """Tell whether a memory passes every filter. The query is matched elsewhere."""
         return (
             is_shown(memory.scope, companion=self.companion)
             and self.scope in ("", memory.scope)
             and self.kind in ("", memory.public_kind)
-            and states.get(self.state, bool(self.query) or memory.is_current)
+            and self._admits_state_of(memory)
         )
+
+    def _admits_state_of(self, memory: Memory) -> bool:
+        match self.state:
+            case "current":
+                return memory.is_current
+            case "pinned":
+                return memory.pinned
+            case "ended":
+                return not memory.is_current
+        return bool(self.query) or memory.is_current
 
 
 class Learned(NamedTuple):
@@ -60,36 +71,50 @@ is_shown = is_shown_on_screen
 
 
 def scope_name(scope: str) -> str:
+    """Name a scope for the person."""
     return term(scope) if scope in (GLOBAL, COMPANION) else projects.name_of(scope)
 
 
 def scopes(vault: OpenVault, caller: Caller, *, companion: bool) -> dict[str, str]:
-    """A name for each scope that has memories. Projects of one name are told apart by their paths."""
+    """Name each scope that has memories. Projects that share a name are shown by their paths."""
     found = {memory.scope for memory in _visible(vault, caller, companion=companion)}
-    names = {scope: scope_name(scope) for scope in found}
-    taken = list(names.values())
-    return {
-        scope: names[scope] if taken.count(names[scope]) == 1 else scope.removeprefix(projects.PREFIX)
-        for scope in sorted(found, key=lambda each: (each != GLOBAL, each == COMPANION, names[each], each))
-    }
+    uses = Counter(scope_name(scope) for scope in found)
+    names = {}
+    for scope in sorted(found, key=_global_first_companion_last):
+        name = scope_name(scope)
+        names[scope] = name if uses[name] == 1 else scope.removeprefix(projects.PREFIX)
+    return names
+
+
+def _global_first_companion_last(scope: str) -> tuple[bool, bool, str, str]:
+    return scope != GLOBAL, scope == COMPANION, scope_name(scope), scope
 
 
 def browse(vault: OpenVault, caller: Caller, selection: Selection, limit: int) -> tuple[list[Record], int]:
-    """The best matches, or with no query the newest; and how many there are in all."""
-    admitted = {m.id: m for m in _visible(vault, caller, companion=True) if selection.admits(m)}
-    names = list(reversed(admitted))
-    if selection.query.upper() in admitted:
-        names = [selection.query.upper()]
-    elif selection.query:
-        seeker = replace(caller, visible=frozenset(memory.scope for memory in admitted.values()))
-        hits = search.recall(vault, seeker, selection.query, MOST_MATCHES, Filters(("memory",))).hits
-        names = list(dict.fromkeys(hit.id for hit in hits if hit.id and hit.id in admitted))
-    return _records(vault, caller, names[:limit], companion=selection.companion), len(names)
+    """List the best matches, or with no query the newest memories. Also give how many there are in all."""
+    visible = _visible(vault, caller, companion=selection.companion)
+    admitted = {memory.id: memory for memory in visible if selection.admits(memory)}
+    if not selection.query:
+        ids = list(reversed(admitted))
+    elif selection.query.upper() in admitted:
+        ids = [selection.query.upper()]
+    else:
+        ids = _best_matches(vault, caller, selection.query, admitted)
+    return _records(vault, caller, ids[:limit], companion=selection.companion), len(ids)
+
+
+def _best_matches(vault: OpenVault, caller: Caller, query: str, admitted: dict[str, Memory]) -> list[str]:
+    # Only their scopes are searched, so that other memories do not use up the matches.
+    narrowed = replace(caller, visible=frozenset(memory.scope for memory in admitted.values()))
+    hits = search.recall(vault, narrowed, query, MOST_MATCHES, Filters(("memory",))).hits
+    ids = [hit.id for hit in hits if hit.id and hit.id in admitted]
+    return list(dict.fromkeys(ids))
 
 
 def among(vault: OpenVault, caller: Caller, ids: Iterable[str], *, companion: bool) -> list[Record]:
-    """The memories among these ids, newest first, without their sources."""
-    wanted, found = set(ids), []
+    """List the memories among these ids, newest first, without their sources."""
+    wanted = set(ids)
+    found = []
     for memory in reversed(_visible(vault, caller, companion=companion)):
         if memory.id in wanted:
             with suppress(VaultmemError):  # gone or in conflict since it was listed
@@ -98,49 +123,64 @@ def among(vault: OpenVault, caller: Caller, ids: Iterable[str], *, companion: bo
 
 
 def learned_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: bool) -> list[Learned]:
-    """What a model wrote, corrected or closed, newest first."""
-    store, visible = vault.store, _visible(vault, caller, companion=companion)
+    """List what a model wrote, corrected or closed, newest first."""
+    store = vault.store
+    visible = _visible(vault, caller, companion=companion)
     texts = {memory.id: memory.text for memory in visible}
-    last_changes = {
-        edit.id: change
-        for change in store.writer.journal.changes()
-        if change.cause != memories.KEYWORDS_CAUSE
-        for edit in change.edits
-    }
-    closed = {m.id for m in visible if m.status == memories.DONE and _is_learning(last_changes.get(m.id))}
-    times = {
-        memory.id: (memory.id in closed and memory.status_changed) or memory.created
-        for memory in visible
-        if memory.id in closed or (memory.is_believed and _was_written_by_a_model(memory))
-    }
-    newest, found = sorted(times, key=times.__getitem__)[::-1][:limit], []
-    for record in _records(vault, caller, newest, companion=companion):
-        memory, change = memories.get(store, record.id), last_changes.get(record.id)
-        number = change.number if change and (record.id in closed or _creates(change, record.id)) else None
-        old = [texts.get(store.id_behind(link, memory.note.path), "") for link in memory.supersedes]
+    last_changes = _last_changes(vault)
+
+    closed = set()
+    times = {}
+    for memory in visible:
+        if memory.status == memories.DONE and _is_learning(last_changes.get(memory.id)):
+            closed.add(memory.id)
+            times[memory.id] = memory.status_changed or memory.created
+        elif memory.is_believed and _was_written_by_a_model(memory):
+            times[memory.id] = memory.created
+    newest_first = sorted(times, key=lambda memory_id: times[memory_id])
+    newest_first.reverse()  # so that, of two with one time, the later note is first
+
+    found = []
+    for record in _records(vault, caller, newest_first[:limit], companion=companion):
+        change = last_changes.get(record.id)
         if record.id in closed:
+            number = change.number if change else None
             found.append(Learned(record, "closed", times[record.id], "", number))
-        else:
-            found.append(
-                Learned(record, "corrected" if old else "new", memory.created, " ".join(old), number)
-            )
+            continue
+        memory = memories.get(store, record.id)
+        replaced_ids = [store.id_behind(link, memory.note.path) for link in memory.supersedes]
+        replaced = " ".join(texts.get(replaced_id, "") for replaced_id in replaced_ids)
+        number = change.number if change and _creates(change, record.id) else None
+        found.append(
+            Learned(record, "corrected" if replaced_ids else "new", memory.created, replaced, number)
+        )
     return found
 
 
+def _last_changes(vault: OpenVault) -> dict[str, ChangeRecord]:
+    """Give the last change of each note, by its id. One that only added keywords does not count."""
+    last_changes = {}
+    for change in vault.store.writer.journal.changes():
+        if change.cause != memories.KEYWORDS_CAUSE:
+            for edit in change.edits:
+                last_changes[edit.id] = change
+    return last_changes
+
+
 def dropped_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: bool) -> list[Dropped]:
-    return [each for each in status.dropped(vault, caller) if is_shown(each.scope, companion=companion)][
-        :limit
-    ]
+    """List the claims that learning dropped, newest first."""
+    shown = [claim for claim in status.dropped(vault, caller) if is_shown(claim.scope, companion=companion)]
+    return shown[:limit]
 
 
 def last_change(vault: OpenVault, caller: Caller, memory_id: str) -> int:
-    """The number of the change that undoing this memory would take back."""
+    """Give the number of the change that undoing this memory would take back."""
     caller.require_person()
     return undo_log.find(vault.store, memory_id)[0].number
 
 
 def undo(vault: OpenVault, caller: Caller, memory_id: str, change: int) -> None:
-    """What that change did to one memory. A list may be stale, and must not undo a later change instead."""
+    """Undo what a change did to one memory. Refuse if it has changed since, as a list may be stale."""
     with vault.store.writer.locked():
         name = memories.get(vault.store, memory_id).id
         if last_change(vault, caller, name) != change:
@@ -155,7 +195,10 @@ def _visible(vault: OpenVault, caller: Caller, *, companion: bool) -> list[Memor
 
 
 def _records(vault: OpenVault, caller: Caller, ids: Iterable[str], *, companion: bool) -> list[Record]:
-    """Each with its first source. A name can go global, but not the confidence that it was told in."""
+    """Read memories, each with its first source if that may be shown.
+
+    A name can go global, but not the message to the companion that it was said in.
+    """
     found = []
     for name in ids:
         with suppress(VaultmemError):  # gone or in conflict since it was listed
@@ -180,7 +223,10 @@ def _is_source_shown(vault: OpenVault, caller: Caller, source: Source, *, compan
 
 
 def _was_written_by_a_model(memory: Memory) -> bool:
-    """What the model's tool writes cites a message or names a client. What the person writes does neither."""
+    """Tell whether a memory was learned, or written with the model's tool.
+
+    What the tool writes cites a message or names a client. What the person writes does neither.
+    """
     is_by_tool = memory.origin == memories.ASKED and bool(memory.sources or memory.note.text("written_by"))
     return is_by_tool or memory.origin in (memories.LEARNED, memories.AUTOMATIC)
 

@@ -19,9 +19,13 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.settings import Settings
 from vaultmem.translation import listed, tr
 
-PERSONA_LIMITS, PORTRAIT_FIELDS, WORKFLOW_ACTIONS = persona.LIMITS, portrait.FIELDS, workflow.ACTIONS
+PERSONA_LIMITS = persona.LIMITS
+PORTRAIT_FIELDS = portrait.FIELDS
+WORKFLOW_ACTIONS = workflow.ACTIONS
 MAX_CARD_CHARACTERS = card_json.MAX_CHARACTERS
 CADENCES = ("portrait_turns", "portrait_minutes", "who_minutes")
+_SPOKEN_MESSAGES_FOR_TACT = 12
+_SESSION_MESSAGES_FOR_TACT = 60  # more, since tool calls and results are among them
 
 
 class Persona(NamedTuple):
@@ -42,6 +46,7 @@ def read_persona(vault: OpenVault, _caller: Caller) -> Persona:
 
 
 def write_persona(vault: OpenVault, caller: Caller, field: str, text: str) -> Persona:
+    """Write one field of the persona. Empty text blanks it."""
     caller.require_person()
     persona.write(vault.store, {field_named(field): text})
     return read_persona(vault, caller)
@@ -56,17 +61,23 @@ def import_card(vault: OpenVault, caller: Caller, card: str | Path) -> list[str]
 
 
 def read_portrait(vault: OpenVault, caller: Caller) -> Portrait:
-    """Outside a session, the private fields stand beside the others."""
+    """Give the portrait and its latest changes. Outside a session, the private fields stand beside the others."""
     store = vault.store
     parts = portrait.read(store) if caller.sees_whole_vault else portrait.as_seen_in(store, caller.scope)
-    recent = [each for each in portrait.changes(store) if caller.sees(each.scope)][-portrait.RECENT_CHANGES :]
-    cited = [(each, [records.cited_id(store, link, each.path) for link in each.sources]) for each in recent]
-    return Portrait({name: text for name, text in parts.items() if text}, cited[::-1])
+    filled = {name: text for name, text in parts.items() if text}
+
+    seen = [change for change in portrait.changes(store) if caller.sees(change.scope)]
+    recent = []
+    for change in reversed(seen[-portrait.RECENT_CHANGES :]):
+        cited = [records.cited_id(store, link, change.path) for link in change.sources]
+        recent.append((change, cited))
+    return Portrait(filled, recent)
 
 
 def write_portrait(vault: OpenVault, caller: Caller, part: str, text: str) -> Portrait:
-    """In a companion session, a part means its private twin."""
-    store, links = vault.store, evidence_for_a_write(vault, caller)
+    """Write a part of the portrait. In a companion session, that is its private field."""
+    store = vault.store
+    links = evidence_for_a_write(vault, caller)
     field = portrait.parts_in(store.settings, caller.scope).get(part)
     if caller.role == MODEL and not (field and store.settings.portrait):
         raise InputError(tr("{part} cannot be written in this session.", part=part))
@@ -75,8 +86,9 @@ def write_portrait(vault: OpenVault, caller: Caller, part: str, text: str) -> Po
 
 
 def write_profile(vault: OpenVault, caller: Caller, field: str, text: str, reason: str) -> None:
-    """What the model may change: a part of the portrait, how often that is looked at, or a name."""
-    store, links = vault.store, evidence_for_a_write(vault, caller)
+    """Write what the model may change: a part of the portrait, how often that is reviewed, or a name."""
+    store = vault.store
+    links = evidence_for_a_write(vault, caller)
     if field in CADENCES:
         store.configure({field: text})
     elif field in persona.NAMES and store.settings.persona:
@@ -86,6 +98,7 @@ def write_profile(vault: OpenVault, caller: Caller, field: str, text: str, reaso
 
 
 def mode_in(vault: OpenVault, _caller: Caller, directory: str) -> str:
+    """Name the mode of sessions in a directory: companion or assistant."""
     scope = scopes.directory_scope(vault.store, directory)
     return "companion" if scope == COMPANION else "assistant"
 
@@ -93,20 +106,24 @@ def mode_in(vault: OpenVault, _caller: Caller, directory: str) -> str:
 def set_mode(vault: OpenVault, caller: Caller, directory: str, *, is_companion: bool) -> str:
     """Bind or unbind a directory. Returns its full path."""
     caller.require_person()
-    store, directory = vault.store, os.path.abspath(os.path.expanduser(directory))
+    store = vault.store
+    directory = os.path.abspath(os.path.expanduser(directory))
     with store.change("bind" if is_companion else "unbind"):
         bound = list(store.settings.bound_directories)
         others = [each for each in bound if not scopes.is_among(directory, [each])]
-        if is_companion and not os.path.isdir(directory):
-            raise InputError(tr("{directory} is not a directory.", directory=directory))
-        if not is_companion and others == bound:
-            raise InputError(tr("{directory} is not bound.", directory=directory))
-        store.configure({"bound_directories": [*others, directory] if is_companion else others or None})
+        if is_companion:
+            if not os.path.isdir(directory):
+                raise InputError(tr("{directory} is not a directory.", directory=directory))
+            store.configure({"bound_directories": [*others, directory]})
+        else:
+            if others == bound:
+                raise InputError(tr("{directory} is not bound.", directory=directory))
+            store.configure({"bound_directories": others or None})
     return directory
 
 
 def read_relation(vault: OpenVault, caller: Caller) -> tuple[Relation | None, list[str]]:
-    """With samples of the user's voice."""
+    """Give the relation, or None where tact is off, and samples of the user's voice."""
     store = vault.store
     scope = caller.personal_scope
     between = relation.as_seen_in(store, scope) if has_tact(store.settings, scope) else None
@@ -114,10 +131,12 @@ def read_relation(vault: OpenVault, caller: Caller) -> tuple[Relation | None, li
 
 
 def has_tact(settings: Settings, scope: str) -> bool:
+    """Tell whether tact applies in a scope."""
     return settings.tact and scopes.is_personal(settings, scope)
 
 
 def check(vault: OpenVault, caller: Caller, draft: str, intent: str = "", topic: str = "") -> tact.Verdict:
+    """Judge whether and how a draft should be said now."""
     store = vault.store
     scope = caller.personal_scope
     if not has_tact(store.settings, scope):
@@ -125,9 +144,9 @@ def check(vault: OpenVault, caller: Caller, draft: str, intent: str = "", topic:
     if not draft.strip():
         raise InputError(tr("Give the draft of what is to be said."))
     if caller.sees_whole_vault:
-        talk = transcripts.recent_talk(store, lambda other: other == scope, 12)
+        talk = transcripts.recent_talk(store, lambda other: other == scope, _SPOKEN_MESSAGES_FOR_TACT)
     else:
-        talk = transcripts.latest(store, caller.session, 60)
+        talk = transcripts.latest(store, caller.session, _SESSION_MESSAGES_FOR_TACT)
     return tact.check(store, scope, draft, intent, topic, talk)
 
 
@@ -135,7 +154,8 @@ def progress(
     vault: OpenVault, caller: Caller, action: str, text: str = "", session_id: str = ""
 ) -> Progress | None:
     """Steer a session's workflow, by default the caller's. For `rework`, the text may start with the stage."""
-    store, links = vault.store, evidence_for_a_write(vault, caller)
+    store = vault.store
+    links = evidence_for_a_write(vault, caller)
     if not store.settings.workflow:
         raise InputError(tr("The workflow is off."))
     if action not in WORKFLOW_ACTIONS:
@@ -147,6 +167,7 @@ def progress(
     session = transcripts.get(store, session_id or caller.session)
     scope = transcripts.last_scope(store, session.id) if caller.sees_whole_vault else caller.scope
     # The model's word confirms nothing. The user's own message does, when it is recorded.
-    if action != "show" and (action != "confirm" or caller.role == PERSON):
+    is_models_confirmation = action == "confirm" and caller.role != PERSON
+    if action != "show" and not is_models_confirmation:
         workflow.advance(store, session, scope, action, text, links)
     return workflow.current(store, session, scope)

@@ -29,6 +29,7 @@ def import_chat(
     preview: bool = False,
     progress: Progress = no_progress,
 ) -> ChatImport:
+    """Import a chat log or an export as sessions. `fields` and `by_day` are only for a chat log."""
     caller.require_person()
     store = vault.store
     log = None if exports.is_export(file) else ChatLog(file, fields, by_day=by_day)
@@ -38,10 +39,11 @@ def import_chat(
         )
     with store.dry_run() if preview else nullcontext():
         scope = scopes.parse_scope(store, scope)
-    importer = chat.Importer(
-        store, scope, preview=preview
-    )  # not a dry run, which would hold it all in memory
-    return importer.import_log(log, progress) if log else importer.import_export(file, progress)
+    # The importer makes its own preview, since a dry run would hold the whole import in memory.
+    importer = chat.Importer(store, scope, preview=preview)
+    if log:
+        return importer.import_log(log, progress)
+    return importer.import_export(file, progress)
 
 
 def import_whale_pal(
@@ -67,7 +69,7 @@ def find_other_plugins(caller: Caller) -> list[Source]:
 def import_other_plugin(
     vault: OpenVault, caller: Caller, source: Source, *, preview: bool = False
 ) -> ChatImport | WhalePalImport:
-    """headwater is a companion, so its conversations stay out of work sessions."""
+    """Import what `find_other_plugins` found. headwater is a companion, so its chats get that scope."""
     if source.plugin == other_plugins.WHALE_PAL:
         return import_whale_pal(vault, caller, source.path, None, None, preview=preview)
     fields = other_plugins.headwater_fields(source.path)

@@ -23,10 +23,32 @@ def add(
     fields: Mapping[str, str] | None = None,
     follows: str | None = None,
 ) -> Record:
-    """An entry that follows another takes its kind and its scope, unless it was said in confidence."""
-    store, links = vault.store, evidence_for_a_write(vault, caller)
+    """Write a ledger entry.
+
+    One that follows another takes its kind, and its scope too unless it was said to the companion.
+    """
+    store = vault.store
+    links = evidence_for_a_write(vault, caller)
     earlier = ledger.get(store, read(vault, caller, follows).id) if follows else None
-    kind = (kind or (earlier.kind if earlier and earlier.kind in FIELDS else "observation")).strip().lower()
+    kind = _checked_kind(kind, earlier)
+    given = _checked_fields(kind, fields or {})
+    if earlier and not text.strip():
+        text = next(iter(given.values()), "")
+    ordered = {name: given[name] for name in FIELDS[kind] if name in given}
+
+    scope = caller.scope
+    if earlier and not leaves_companion(caller.scope, earlier.scope):
+        scope = earlier.scope
+    with signed_change(vault, caller, "ledger"):
+        entry = ledger.write(store, text, kind, ordered, follows=earlier, scope=scope, sources=links)
+    return read(vault, caller, entry.id)
+
+
+def _checked_kind(typed: str | None, earlier: ledger.LedgerEntry | None) -> str:
+    """Give the kind that was typed, or else that of the entry that is followed. Refuse an unknown one."""
+    if not typed:
+        return earlier.kind if earlier and earlier.kind in FIELDS else "observation"
+    kind = typed.strip().lower()
     if kind not in FIELDS:
         raise InputError(
             tr(
@@ -35,25 +57,29 @@ def add(
                 kind=shorten(kind, 40),
             )
         )
-    given = {name: value for name, value in (fields or {}).items() if value.strip()}
-    if unknown := [name for name in given if name not in FIELDS[kind]]:
-        raise InputError(
-            tr(
-                "A {kind} entry has the fields {fields}, but no “{unknown}”.",
-                kind=term(kind),
-                fields=listed(FIELDS[kind]),
-                unknown=unknown[0],
+    return kind
+
+
+def _checked_fields(kind: str, fields: Mapping[str, str]) -> dict[str, str]:
+    """Give the fields that are filled in. Refuse one that the kind does not have."""
+    given = {name: value for name, value in fields.items() if value.strip()}
+    for name in given:
+        if name not in FIELDS[kind]:
+            raise InputError(
+                tr(
+                    "A {kind} entry has the fields {fields}, but no “{unknown}”.",
+                    kind=term(kind),
+                    fields=listed(FIELDS[kind]),
+                    unknown=name,
+                )
             )
-        )
-    if earlier and not text.strip():
-        text = next(iter(given.values()), "")
-    ordered = {name: given[name] for name in FIELDS[kind] if name in given}
-    scope = earlier.scope if earlier and not leaves_companion(caller.scope, earlier.scope) else caller.scope
-    with signed_change(vault, caller, "ledger"):
-        entry = ledger.write(store, text, kind, ordered, follows=earlier, scope=scope, sources=links)
-    return read(vault, caller, entry.id)
+    return given
 
 
 def loose_ends(vault: OpenVault, caller: Caller) -> list[LooseEnd]:
-    found = [(entry, name) for entry, name in ledger.loose_ends(vault.store) if caller.sees(entry.scope)]
-    return [LooseEnd(entry.id, entry.kind, entry.text, name) for entry, name in found]
+    """List the entries that a caller sees and that still lack the field that closes them."""
+    found = []
+    for entry, missing in ledger.loose_ends(vault.store):
+        if caller.sees(entry.scope):
+            found.append(LooseEnd(entry.id, entry.kind, entry.text, missing))
+    return found

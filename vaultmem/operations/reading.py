@@ -21,6 +21,7 @@ _TOOL_MESSAGES_SKIPPED = 40
 
 
 def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool = True) -> Record:
+    """Read a record by its id, without what the caller may not see of it or of its sources."""
     store = vault.store
     if caller.reads_any_record:
         return records.read(store, record_id, with_sources=with_sources)
@@ -35,7 +36,8 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
     if record.type == "session":  # it may have changed mode on the way
         said = [message for message in transcripts.read(store, record.id) if caller.sees(message.scope)]
         return replace(record, text=records.as_text(said))
-    return replace(record, sources=tuple(_if_quotable(store, caller, each) for each in record.sources))
+    sources = tuple(_if_quotable(store, caller, source) for source in record.sources)
+    return replace(record, sources=sources)
 
 
 def _scopes_holding(store: NoteStore, record_id: str) -> set[str]:
@@ -43,12 +45,14 @@ def _scopes_holding(store: NoteStore, record_id: str) -> set[str]:
 
 
 def _if_quotable(store: NoteStore, caller: Caller, source: Source) -> Source:
-    """A name can go global, but not the message that it was told in, nor a link with that session's title."""
-    scopes = (
-        {records.read(store, source.id, with_sources=False).scope}
-        if source.uri
-        else _scopes_holding(store, source.id)
-    )
+    """Give a source, or only where it was said if the caller may not quote it.
+
+    A name can go global, but not the message that it was said in, nor a link with that session's title.
+    """
+    if source.uri:
+        scopes = {records.read(store, source.id, with_sources=False).scope}
+    else:
+        scopes = _scopes_holding(store, source.id)
     if all(map(caller.may_quote, scopes)):
         return source
     where = tr("(Said in a companion session.)") if COMPANION in scopes else tr("(Said in another project.)")
@@ -56,45 +60,56 @@ def _if_quotable(store: NoteStore, caller: Caller, source: Source) -> Source:
 
 
 def read_note(vault: OpenVault, caller: Caller, path: str) -> Source:
-    """One of the person's own notes. They have no id, so a hit names them by path."""
+    """Read one of the person's own notes. They have no id, so a hit names them by path."""
     store = vault.store
-    if not caller.sees_note(path) or store.catalog.at(path) or path not in store.catalog.paths():
+    is_the_persons = path in store.catalog.paths() and not store.catalog.at(path)
+    if not is_the_persons or not caller.sees_note(path):
         raise InputError(tr("{path} is not a note in one of the shared folders.", path=path))
     return Source(id=path, text=store.writer.read(path), uri=store.root.uri(path))
 
 
 def neighbours(vault: OpenVault, caller: Caller, hit: Hit, count: int) -> tuple[list[Record], list[Record]]:
-    """The spoken messages before and after a hit."""
+    """List up to `count` spoken messages before a hit, and as many after it."""
     found = ids.numbered(hit.id or "")
-    if not (count and found and found.message and hit.type == "message"):
+    if not count or hit.type != "message" or not found or not found.message:
         return [], []
-    number, span = found.message, count + _TOOL_MESSAGES_SKIPPED
-    nearby = transcripts.read(vault.store, found.note, max(number - span, 1), number + span)
+    store = vault.store
+    number = found.message
+    span = count + _TOOL_MESSAGES_SKIPPED
+    nearby = transcripts.read(store, found.note, max(number - span, 1), number + span)
     spoken = [message for message in nearby if message.is_spoken and caller.sees(message.scope)]
-    before = [records.message_record(vault.store, m) for m in spoken if m.number < number]
-    after = [records.message_record(vault.store, m) for m in spoken if m.number > number]
+    before = [records.message_record(store, message) for message in spoken if message.number < number]
+    after = [records.message_record(store, message) for message in spoken if message.number > number]
     return before[-count:], after[:count]
 
 
 def evidence_for_a_write(vault: OpenVault, caller: Caller) -> list[str]:
-    """Checks that the caller may write. What the model writes cites the message that prompted it."""
+    """Check that a caller may write, and give the links to cite: for the model, the user's last message."""
     caller.require_writing()
     vault.store.merge_conflicts()  # before anything is read that a conflict copy would hide
-    recent = transcripts.latest(vault.store, caller.session, _LOOK_BACK) if caller.role == MODEL else []
-    return [message.link for message in recent if message.role == USER][-1:]
+    if caller.role != MODEL:
+        return []
+    for message in reversed(transcripts.latest(vault.store, caller.session, _LOOK_BACK)):
+        if message.role == USER:
+            return [message.link]
+    return []
 
 
 def explain(vault: OpenVault, caller: Caller, record_id: str) -> Explanation:
-    """Why a record is there: its evidence, its history and, for a memory, its strength."""
+    """Explain why a record is there: its evidence, its changes and, for a memory, its strength."""
     caller.require_person()
-    store, record = vault.store, read(vault, caller, record_id)
+    store = vault.store
+    record = read(vault, caller, record_id)
     changes = store.writer.journal.changes_to(record.id)
     events = [(store.local(change.time), tr_stored(change.cause)) for change in changes]
-    logged = (entry for entry in ledger.everything(store) if ledger.subject_id(store, entry) == record.id)
-    events += [(entry.created, f"{entry.id} {shorten(entry.text, 160)}") for entry in logged]
-    history = tuple(sorted(events, key=lambda event: event[0]))
+    for entry in ledger.everything(store):
+        if ledger.subject_id(store, entry) == record.id:
+            events.append((entry.created, f"{entry.id} {shorten(entry.text, 160)}"))
+    timeline = tuple(sorted(events, key=lambda event: event[0]))
     if record.type != "memory":
-        return Explanation(record, None, "", history)
-    memory, days = memories.get(store, record.id), strength.session_days(store)
+        return Explanation(record, None, "", timeline)
+
+    memory = memories.get(store, record.id)
+    days = strength.session_days(store)
     rated = round(strength.strength(memory, days, store.settings), 3)
-    return Explanation(record, rated, strength.grounds(memory, days), history)
+    return Explanation(record, rated, strength.grounds(memory, days), timeline)

@@ -20,7 +20,13 @@ from vaultmem.search.terms import search_form
 from vaultmem.translation import tr
 from vaultmem.values import Hit
 
-UNFILTERED, ARCHIVED = Filters(), Filters(("card", "batch", "original"))
+UNFILTERED = Filters()
+ARCHIVED = Filters(("card", "batch", "original"))
+
+# Outside these, some systems cannot convert a local time.
+_EARLIEST_TIME = datetime(1971, 1, 1)  # noqa: DTZ001
+_LATEST_DAY = date(2999, 1, 1)
+_NEEDLE_CHARACTERS = 60
 
 
 class Results(NamedTuple):
@@ -35,6 +41,7 @@ class Results(NamedTuple):
 
     @property
     def about_typos(self) -> str:
+        """A sentence for each word that was replaced."""
         wording = (
             tr("Searched for “{known}” in place of “{typed}”.", known=known, typed=typed)
             for typed, known in self.mended
@@ -50,12 +57,17 @@ def filters_for(
     until: date | str | None = None,
     days: int | None = None,
 ) -> Filters:
-    """A day counts whole at either end. An `until` with a time of day is exclusive."""
-    starts = [_moment(since, 0), vault.clock() - timedelta(days=days) if days else None]
-    return Filters(types, role, max(filter(None, starts), default=None), _moment(until, 1))
+    """Build the filters of a search. A day counts whole at either end; an `until` with a time is exclusive."""
+    start = _moment(since, days_later=0)
+    if days:
+        days_ago = vault.clock() - timedelta(days=days)
+        start = max(start, days_ago) if start else days_ago
+    end = _moment(until, days_later=1)
+    return Filters(types, role, start, end)
 
 
 def _moment(given: date | str | None, days_later: int) -> datetime | None:
+    """Turn a bound into a time with a zone. A bare day becomes the midnight `days_later` after its start."""
     if not given:
         return None
     if isinstance(given, str):
@@ -65,25 +77,40 @@ def _moment(given: date | str | None, days_later: int) -> datetime | None:
     if not isinstance(given, date):
         raise InputError(tr("A search is limited by a date or a time, not by {given}.", given=repr(given)))
     if not isinstance(given, datetime):
-        given = datetime.combine(min(given, date(2999, 1, 1)) + timedelta(days=days_later), time())
-    return given if given.tzinfo else max(given, datetime(1971, 1, 1)).astimezone()  # noqa: DTZ001
+        day = min(given, _LATEST_DAY) + timedelta(days=days_later)
+        given = datetime.combine(day, time())
+    if given.tzinfo:
+        return given
+    return max(given, _EARLIEST_TIME).astimezone()
 
 
 def search(
     vault: OpenVault, caller: Caller, text: str, limit: int = 10, filters: Filters = UNFILTERED
 ) -> Results:
-    """Obsidian's syntax, with every term required."""
-    parsed, allowed = query.parse(text), _visible_to(caller, filters)
+    """Search in Obsidian's syntax, with every term required."""
+    parsed = query.parse(text)
+    allowed = _visible_to(caller, filters)
     needles = [term.text for term in query.wanted_terms(parsed) if term.field not in ("path", "file")]
 
     def page(snapshot: Snapshot) -> list[Passage]:
         found = _first(matcher.passages(snapshot, parsed, allowed), limit)
-        for regex in (each for each in query.wanted(parsed) if isinstance(each, query.Regex)):
-            matched = (search_form(regex.pattern.first_in(each.text) or "")[:60].strip() for each in found)
-            needles.extend(dict.fromkeys(filter(None, matched)))
+        for wanted in query.wanted(parsed):
+            if isinstance(wanted, query.Regex):
+                needles.extend(_texts_matched(wanted, found))
         return found
 
     return _ask(vault, page, limit, needles)
+
+
+def _texts_matched(regex: query.Regex, passages: Iterable[Passage]) -> list[str]:
+    """List what a regular expression matched in each passage, to be highlighted."""
+    texts = []
+    for passage in passages:
+        matched = regex.pattern.first_in(passage.text) or ""
+        text = search_form(matched)[:_NEEDLE_CHARACTERS].strip()
+        if text and text not in texts:
+            texts.append(text)
+    return texts
 
 
 def recall(
@@ -94,13 +121,16 @@ def recall(
     filters: Filters = UNFILTERED,
     offset: int = 0,
 ) -> Results:
-    """Plain language, best first."""
+    """Search in plain language, and give the best matches first."""
     from vaultmem.search.question import read_question, with_words
     from vaultmem.search.recall import Ranker  # numpy, which `search` does without
     from vaultmem.search.spelling import Speller
 
     query.check_length(text)
-    asked, needles, mended = read_question(text, vault.clock()), list[str](), dict[str, str]()
+    asked = read_question(text, vault.clock())
+    # `page` fills these, since they depend on the words that the index has.
+    needles: list[str] = []
+    mended: dict[str, str] = {}
 
     def page(snapshot: Snapshot) -> list[Passage]:
         allowed = _visible_to(caller, filters).allowed(snapshot)
@@ -119,23 +149,32 @@ def recall(
 
 
 def newest(vault: OpenVault, caller: Caller, limit: int, filters: Filters, offset: int = 0) -> Results:
-    allowed, end = _visible_to(caller, filters), offset + limit + 1
-    return _ask(vault, lambda index: _first(matcher.newest_first(index, allowed), end)[offset:], limit)
+    """List what passes the filters, newest first."""
+    allowed = _visible_to(caller, filters)
+    end = offset + limit + 1  # the one more shows whether there are more
+
+    def page(snapshot: Snapshot) -> list[Passage]:
+        return _first(matcher.newest_first(snapshot, allowed), end)[offset:]
+
+    return _ask(vault, page, limit)
 
 
 def better_spelling(vault: OpenVault, caller: Caller, text: str, filters: Filters) -> str | None:
-    """A query close to this one that does find something."""
+    """Suggest a query close to this one that does find something."""
     from vaultmem.search.spelling import Speller
 
     visible = _visible_to(caller, UNFILTERED)
     suggestion = vault.index.ask(
         lambda snapshot: Speller(snapshot, visible.allowed(snapshot)).respelled(text)
     )
-    is_usable = suggestion != text and len(suggestion) <= query.MAX_QUERY_CHARACTERS
-    return suggestion if is_usable and search(vault, caller, suggestion, 1, filters).hits else None
+    if suggestion == text or len(suggestion) > query.MAX_QUERY_CHARACTERS:
+        return None
+    found = search(vault, caller, suggestion, 1, filters)
+    return suggestion if found.hits else None
 
 
 def _visible_to(caller: Caller, filters: Filters) -> Filters:
+    """Narrow filters to what a caller sees."""
     is_shared = caller.sees_note if caller.shared_folders else None
     return replace(filters, scopes=caller.visible, is_shared=is_shared)
 
@@ -147,6 +186,7 @@ def _first(passages: Iterable[Passage], count: int) -> list[Passage]:
 def _ask(
     vault: OpenVault, question: Callable[[Snapshot], list[Passage]], limit: int, needles: Sequence[str] = ()
 ) -> Results:
+    """Put a question to the index, and turn the passages that it gives into hits."""
     if not 1 <= limit <= 10**9:
         raise InputError(tr("The limit must be from 1 to a billion, not {limit}.", limit=limit))
     is_complete = vault.wait_for_index()
@@ -166,4 +206,4 @@ def _ask(
         )
         for passage in found[:limit]
     ]
-    return Results(hits, needles, len(found) > limit, is_complete)
+    return Results(hits, needles, has_more=len(found) > limit, is_complete=is_complete)

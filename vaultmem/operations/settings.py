@@ -30,6 +30,7 @@ class Setup(NamedTuple):
 
 
 def create_folder(caller: Caller, path: Path) -> None:
+    """Make the folder of a new vault."""
     caller.require_person()
     try:
         path.mkdir(parents=True)
@@ -40,15 +41,20 @@ def create_folder(caller: Caller, path: Path) -> None:
 
 
 def new_vault() -> Path:
+    """Give the place that is offered for a new vault."""
     return Path.home() / "Vault"
 
 
 def suggested_vault() -> Path:
+    """Suggest the vault that was last set up, or else one that Obsidian knows, or else a new one."""
     remembered = configured_vault()
-    return remembered if remembered and remembered.is_dir() else next(iter(known_vaults()), new_vault())
+    if remembered and remembered.is_dir():
+        return remembered
+    return next(iter(known_vaults()), new_vault())
 
 
 def full_path(typed: str) -> Path:
+    """Read a folder's path as the person typed it. Refuse a relative one."""
     path = Path(os.path.expanduser(typed.strip().strip('"')))
     if not path.is_absolute():
         raise InputError(tr("Give the folder's full path, such as {example}.", example=new_vault()))
@@ -56,9 +62,11 @@ def full_path(typed: str) -> Path:
 
 
 def init(vault: OpenVault, caller: Caller, language: str) -> Setup:
+    """Set up the memory folder in a vault, and make that vault the default."""
     caller.require_person()
     home.cancel_move(vault.path)
-    store, is_new = vault.store, setup.set_up(vault.store, language)
+    store = vault.store
+    is_new = setup.set_up(store, language)
     home.choose_as_default(vault.path, vault.root.name)  # only now, so that a failure keeps the old default
     is_known = (vault.path / ".obsidian").is_dir()
     return Setup(vault.path / store.folder(), is_new, store.settings.language, is_known)
@@ -73,12 +81,12 @@ def current(vault: OpenVault, _caller: Caller) -> Settings:
 
 
 def changed(vault: OpenVault, _caller: Caller) -> set[str]:
-    """The names of the settings that the person has set."""
+    """Name the settings that the person has set."""
     return set(filter(vault.store.is_set, declared()))
 
 
 def entry_warnings(vault: OpenVault, caller: Caller, name: str) -> list[str]:
-    """A sentence for each entry of a list of folders that matches nothing.
+    """List a warning for each entry of a list of folders that matches nothing.
 
     Such an entry is kept, since settings are shared between machines and a folder may be made later.
     """
@@ -88,8 +96,10 @@ def entry_warnings(vault: OpenVault, caller: Caller, name: str) -> list[str]:
         return []
     entries = getattr(vault.store.settings, setting.name)
     if setting.name == "shared_folders":
-        return [warning for entry in entries if (warning := _shared_folder_warning(vault, entry))]
-    return [warning for entry in entries if (warning := _directory_warning(entry))]
+        warnings = [_shared_folder_warning(vault, entry) for entry in entries]
+    else:
+        warnings = [_directory_warning(entry) for entry in entries]
+    return [warning for warning in warnings if warning]
 
 
 def _directory_warning(entry: str) -> str:
@@ -110,7 +120,8 @@ def _directory_warning(entry: str) -> str:
 
 
 def _shared_folder_warning(vault: OpenVault, entry: str) -> str:
-    reader, catalog = Caller(MODEL, GLOBAL, frozenset(), (entry,)), vault.store.catalog
+    reader = Caller(MODEL, GLOBAL, visible=frozenset(), shared_folders=(entry,))
+    catalog = vault.store.catalog
     if any(reader.sees_note(path) and not catalog.at(path) for path in catalog.paths()):
         return ""
     if folder_lists.is_full_path(entry):
@@ -127,9 +138,10 @@ def configure(
     values: Mapping[str, object],
     persona_fields: Mapping[str, str] | None = None,
 ) -> dict[str, Value]:
-    """All of these or none. None resets a setting."""
+    """Change settings and fields of the persona, all of them or none. A value of None resets a setting."""
     caller.require_person()
-    names = [*(setting_named(name).name for name in values), *(persona_fields or ())]
+    names = [setting_named(name).name for name in values]
+    names.extend(persona_fields or ())
     with vault.store.change(marked("settings: {names}", names=", ".join(names))):
         if persona_fields:
             persona.write(vault.store, persona_fields)

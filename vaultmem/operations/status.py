@@ -1,5 +1,7 @@
 """How memory is doing."""
 
+from datetime import datetime
+
 from vaultmem import __version__
 from vaultmem.learning import health, pieces
 from vaultmem.learning.history import plans, runs
@@ -8,10 +10,13 @@ from vaultmem.maintenance import git
 from vaultmem.memory import delivery, strength
 from vaultmem.memory.caller import PERSON, Caller
 from vaultmem.notes import archive, memories, transcripts
-from vaultmem.notes.store import note_scope
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.operations.ledger import loose_ends
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Dropped, Status
+from vaultmem.settings import Settings
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.translation import term, tr, tr_stored, with_aside
 
 RECENT_DORMANCIES = 5
@@ -19,6 +24,7 @@ RECENT_DROPS = 3
 
 
 def status(vault: OpenVault, caller: Caller) -> Status:
+    """Report on the vault and on learning. Records are named only where the caller sees them."""
     store = vault.store
     store.require_writable()
     settings = store.settings
@@ -27,16 +33,9 @@ def status(vault: OpenVault, caller: Caller) -> Status:
     spending = health.SPENDING.read_or_default(store.root)
     refused = health.refused(store.root)
     found = [memory for memory in memories.everything(store) if caller.sees(memory.scope)]
-    caps: dict[str, dict[str, tuple[int, int]]] = {}
-    for (scope, group), members in strength.by_cap(found).items():
-        caps.setdefault(scope, {})[group] = len(members), strength.caps(settings)[group]
-    dormant = [(m.status_changed or m.created, m.id, m.status_reason) for m in found if m.status == "dormant"]
-    recent, catalog = sorted(dormant, reverse=True)[:RECENT_DORMANCIES], store.catalog
     queued = [session for session in sessions if pieces.is_learned_unasked(session)]
-    visible = (session for session in sessions if caller.sees(note_scope(session)))
-    refused_messages = [
-        f"{each.id}.{first}" for each in visible for first, _ in pieces.set_aside(each, "refused")
-    ]
+    visible = [session for session in sessions if caller.sees(note_scope(session))]
+    refused_memories = [memory.id for memory in found if is_refused(memory, refused)]
     return Status(
         version=__version__,
         vault=str(store.root.path),
@@ -58,22 +57,14 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         tokens_today=spending.spent_on(store.now()),
         daily_tokens=settings.daily_tokens,
         tokens_ever=spending.tokens,
-        caps=caps,
-        dormancies=tuple(
-            tr(
-                "{id} on {day:%Y-%m-%d}: {reason}",
-                id=name,
-                day=time,
-                reason=tr_stored(why) or tr("set by you"),
-            )
-            for time, name, why in recent
-        ),
+        caps=_use_of_caps(found, settings),
+        dormancies=_recent_dormancies(found),
         proposed_anchors=tuple(memory.id for memory in found if memory.pin_proposed and not memory.pinned),
         loose_ends=tuple(with_aside(each.id, term(each.missing)) for each in loose_ends(vault, caller)),
-        troubled_notes=sum(bool(n.problem) or len(catalog.holding(n.id)) > 1 for n in catalog.entries()),
+        troubled_notes=_count_troubled_notes(store),
         git_error=git.last_error(store),
         prompt=delivery.last(store.root),
-        refused=(*(memory.id for memory in found if is_refused(memory, refused)), *refused_messages),
+        refused=(*refused_memories, *_refused_messages(visible)),
         waiting_for=calls.waiting_for,
         is_failing=any(calls.recent[-1:]),
         history=runs.progress(store),
@@ -83,8 +74,57 @@ def status(vault: OpenVault, caller: Caller) -> Status:
     )
 
 
+def _use_of_caps(found: list[Memory], settings: Settings) -> dict[str, dict[str, tuple[int, int]]]:
+    """Give, by scope and group, how many memories there are and how many there may be."""
+    limits = strength.caps(settings)
+    use: dict[str, dict[str, tuple[int, int]]] = {}
+    for (scope, group), members in strength.by_cap(found).items():
+        groups = use.setdefault(scope, {})
+        groups[group] = len(members), limits[group]
+    return use
+
+
+def _recent_dormancies(found: list[Memory]) -> tuple[str, ...]:
+    """Describe the memories that last became dormant, newest first."""
+    dormant = [memory for memory in found if memory.status == memories.DORMANT]
+    dormant.sort(key=lambda memory: (_dormant_since(memory), memory.id), reverse=True)
+    lines = []
+    for memory in dormant[:RECENT_DORMANCIES]:
+        reason = tr_stored(memory.status_reason) or tr("set by you")
+        lines.append(
+            tr("{id} on {day:%Y-%m-%d}: {reason}", id=memory.id, day=_dormant_since(memory), reason=reason)
+        )
+    return tuple(lines)
+
+
+def _dormant_since(memory: Memory) -> datetime:
+    return memory.status_changed or memory.created
+
+
+def _count_troubled_notes(store: NoteStore) -> int:
+    """Count the notes that cannot be read, or that share their id with another."""
+    count = 0
+    for note in store.catalog.entries():
+        is_doubled = len(store.catalog.holding(note.id)) > 1
+        if note.problem or is_doubled:
+            count += 1
+    return count
+
+
+def _refused_messages(sessions: list[NoteInfo]) -> list[str]:
+    """List the id of the first message of each piece that a provider refused."""
+    message_ids = []
+    for session in sessions:
+        for first, _ in pieces.set_aside(session, "refused"):
+            message_ids.append(f"{session.id}.{first}")
+    return message_ids
+
+
 def dropped(vault: OpenVault, caller: Caller) -> list[Dropped]:
-    """Newest first. Not for the model: one reason to drop a text is that a tool planted it."""
+    """List the claims that learning dropped, newest first.
+
+    The model is not shown them: one reason to drop a text is that a tool planted it.
+    """
     caller.require_person()
     claims = health.DROPPED_CLAIMS.read_or_default(vault.root)
-    return [each for each in claims.last_dropped[::-1] if caller.sees(each.scope)]
+    return [each for each in reversed(claims.last_dropped) if caller.sees(each.scope)]
