@@ -74,6 +74,8 @@ def test_the_object_around_a_list_names_the_session_of_messages_that_name_none(v
         (json.dumps({"old": [chat_line("a")], "new": [chat_line("b")]}), "several lists .*old, new"),
         (json.dumps([chat_line("a"), chat_line("b", "robot")]), "message 2 of"),
         ("[\n{}\n{}]", "line 3 of"),
+        ('{\r\n"messages": [\r\n{}\r\n{}]}', "line 4 of"),
+        ('{\n"role": "user"\n}\n{\n"role": "user"\n}', "line 1 of .* one whole object to a line"),
         ("[]", "has no text"),
         (json.dumps(chat_line("a", "system")), "has no text"),
     ],

@@ -54,10 +54,9 @@ def member(value: object, name: str) -> object:
 def entries_in(file: Path, text: str, role_field: str) -> Iterator[Entry]:
     """Give the entries of a log's text. `role_field` is the field by which a message is recognised."""
     if text.lstrip().startswith("["):
-        advice = tr("An array has a comma between its messages, and ends with ].")
-        return _entries_of_array(_parsed(file, text, 1, advice))
+        return _entries_of_array(_parsed(file, text, 1, _advice_on_arrays()))
 
-    whole = _single_object(text)
+    whole = _single_object(file, text)
     if whole is not None and not _is_message(whole, role_field):
         messages = _wrapped_list(file, whole, role_field)
         if messages:
@@ -84,15 +83,21 @@ def _parsed(file: Path, text: str, first_line: int, advice: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        line = first_line + getattr(error, "lineno", 1) - 1
-        raise _refusal_of_line(file, line, tr("it is not JSON; {advice}", advice=advice)) from error
+        raise _not_json(file, error, first_line, advice) from error
 
 
-def _single_object(text: str) -> dict[str, object] | None:
-    """Parse a text that is one JSON object. Give None for any other."""
+def _single_object(file: Path, text: str) -> dict[str, object] | None:
+    """Parse a text that is one JSON object, and give None for any other.
+
+    An indented object that is damaged is refused here, since reading it by lines would blame the first.
+    """
     try:
         whole = json.loads(text)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError) as error:
+        is_indented = text.lstrip().startswith("{\n")
+        is_damaged = isinstance(error, json.JSONDecodeError) and error.msg != "Extra data"
+        if is_indented and is_damaged:
+            raise _not_json(file, error, 1, _advice_on_arrays()) from error
         return None
     return whole if isinstance(whole, dict) else None
 
@@ -118,6 +123,15 @@ def _wrapped_list(file: Path, wrapper: dict[str, object], role_field: str) -> li
         if isinstance(value, list) and value:
             return value
     return []
+
+
+def _advice_on_arrays() -> str:
+    return tr("An array has a comma between its messages, and ends with ].")
+
+
+def _not_json(file: Path, error: Exception, first_line: int, advice: str) -> InputError:
+    line = first_line + getattr(error, "lineno", 1) - 1
+    return _refusal_of_line(file, line, tr("it is not JSON; {advice}", advice=advice))
 
 
 def _refusal_of_line(file: Path, number: int, reason: str) -> InputError:
