@@ -14,7 +14,7 @@ from benchmarks import common, speed
 from benchmarks.common import report
 from tests.support.dsh import Dsh
 from tests.support.helpers import talk
-from vaultmem.maintenance import plugin
+from vaultmem.hosts.dsh.installer import plugin
 from vaultmem.notes import memories
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
@@ -46,7 +46,7 @@ def main() -> None:
                 for text in sentences[:MEMORIES]:
                     memories.add(engine.store, text[:200], keywords=next(keywords))
             talk(engine.store, *sentences[MEMORIES : 2 * MEMORIES], source="earlier:session")
-            plugin.install("sdk", engine.root, "en")
+            plugin.install("sdk", engine.path, "en")
         bare.start()
         ours.start()  # with no index yet, so the first turns run beside the first indexing
 

@@ -10,7 +10,7 @@ from tests.support.local import LocalHost, memory, observation
 from vaultmem.companion import persona
 from vaultmem.forgetting import execution
 from vaultmem.learning import health
-from vaultmem.memory import lifecycle
+from vaultmem.memory import fading
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
@@ -34,7 +34,7 @@ def say(chat, text, reply):
 def on(host, day, hour, name, directory):
     """A new session on a day of March."""
     host.clock.now = START.replace(day=day, hour=hour)
-    lifecycle.sweep(host.engine.store)
+    fading.sweep(host.engine.store)
     return host.chat(name, directory)
 
 

@@ -169,7 +169,7 @@ def test_summary_tokens_limits_a_summary_made_of_observations(chat, store, token
     store.configure({"summary_tokens": tokens})
     chat.say(WORTH_READING)
     chat.learn(observations=[observation(f"Hive {n}. {WORTH_READING * 2}", "keep bees") for n in range(8)])
-    keys = [item.key for item in chat.conversation.recorder.state.context.values()]
+    keys = [item.key for item in chat.conversation.log.context.values()]
     assert bool(chat.conversation.summarise(keys, 50_000)) == is_summarised
 
 

@@ -12,7 +12,7 @@ from vaultmem.memory.caller import OWNER, Caller
 from vaultmem.operations import archive, importing, ledger, maintenance, memories, reading, search, status
 from vaultmem.operations.search import Filters
 from vaultmem.operations.vault import OpenVault
-from vaultmem.session.prompt import preview
+from vaultmem.session import operations as session_operations
 from vaultmem.translation import tr
 from vaultmem.values import Hit, Record
 
@@ -82,7 +82,7 @@ class VaultMemory:
 
     def context(self, message: str, directory: StrPath | None = None) -> reports.Context:
         """Show what a new session would be given with this first message, by default in the current directory."""
-        return preview.context(*self._owner, message, os.path.abspath(directory or "."))
+        return session_operations.context(*self._owner, message, os.path.abspath(directory or "."))
 
     def dropped(self) -> list[reports.Dropped]:
         """List what the model reported lately but was not kept, each with the reason."""

@@ -5,7 +5,7 @@ import pytest
 from tests.support.helpers import cases
 from vaultmem import InputError
 from vaultmem.companion import relation, signals, topics
-from vaultmem.memory import lifecycle, word_lists
+from vaultmem.memory import fading, word_lists
 from vaultmem.notes import memories
 
 CASES = cases("dropped-topics")
@@ -191,7 +191,7 @@ def test_it_fades_unless_it_was_asked_for_good(host, friend, den, kind, verdict)
 def test_a_mere_never_mind_fades_in_days(host, friend, store, vm):
     friend.say("我家猫不爱吃饭").say("算了")
     host.clock.advance(days=4)
-    lifecycle.sweep(store)
+    fading.sweep(store)
     assert vm.read("M-001").status == "dormant"
 
 

@@ -14,5 +14,5 @@ def export(tmp_path):
 
 
 @pytest.fixture
-def small_batches(monkeypatch):
-    monkeypatch.setattr(chat, "BATCH_CONVERSATIONS", 2)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(chat, "CHUNK_CONVERSATIONS", 2)

@@ -15,7 +15,7 @@ from vaultmem.storage import files as disk
 
 
 @pytest.fixture
-def imported(vm, vault, export, small_batches):
+def imported(vm, vault, export, small_chunks):
     """An import of several change sets that continues a session twice. Gives the transcripts before it."""
     vm.import_chat(export(chatgpt("old", "one")))
     before, new = transcripts_in(vault), (chatgpt(name, name) for name in "abcd")
@@ -23,9 +23,9 @@ def imported(vm, vault, export, small_batches):
     return before
 
 
-@pytest.mark.parametrize("batch_bytes", [1, 10**6])
-def test_a_large_import_is_one_change_with_one_undo(batch_bytes, imported, vm, vault, monkeypatch):
-    monkeypatch.setattr(undo_log, "CHANGE_SET_BYTES", batch_bytes)
+@pytest.mark.parametrize("chunk_bytes", [1, 10**6])
+def test_a_large_import_is_one_change_with_one_undo(chunk_bytes, imported, vm, vault, monkeypatch):
+    monkeypatch.setattr(undo_log, "CHANGE_SET_BYTES", chunk_bytes)
     assert [len(change.notes) for change in vm.history() if change.cause == "import chat"] == [5, 1]
     vm.undo()
     assert transcripts_in(vault) == imported and len(vm.history()) == 4
@@ -86,7 +86,7 @@ def test_an_undo_that_was_cut_short_is_finished_by_the_next(imported, vm, vault,
     assert transcripts_in(vault) == imported
 
 
-def test_an_import_that_was_cut_short_says_so_and_goes_on(vm, store, export, small_batches, monkeypatch):
+def test_an_import_that_was_cut_short_says_so_and_goes_on(vm, store, export, small_chunks, monkeypatch):
     file = export(*(chatgpt(name, name) for name in "abc"))
     with disk_full_at(2, monkeypatch), pytest.raises(StorageError, match="stopped after 2 messages"):
         vm.import_chat(file)

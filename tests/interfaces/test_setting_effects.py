@@ -76,7 +76,7 @@ class NotingCompactor:
         self.spans = []
 
     def measure(self, session):
-        positions = [(position, 50) for position in self.chat.conversation.recorder.state.context]
+        positions = [(position, 50) for position in self.chat.conversation.log.context]
         return Measure(used=900, window=1000, positions=positions, can_compact=True)
 
     def prune(self, session):
@@ -111,7 +111,7 @@ def test_auto_compaction_switches_compacting(compact_when_full, chosen, compacti
 @pytest.mark.parametrize(("chosen", "first_kept"), [({}, "turn 7"), ({"keep_turns": 1}, "turn 8")])
 def test_keep_turns_is_how_many_turns_a_compaction_leaves(compact_when_full, chat, chosen, first_kept):
     ((_, last),) = compact_when_full(chosen)
-    kept = [item for position, item in chat.conversation.recorder.state.context.items() if position > last]
+    kept = [item for position, item in chat.conversation.log.context.items() if position > last]
     assert kept[0].messages[0].text == first_kept
 
 
@@ -121,7 +121,7 @@ def test_summary_tokens_bounds_a_fast_summary(store, chat, chosen, is_summarised
     chat.add("context", "Never touch vendor/. " * 100, "agent-instructions")
     chat.say("rename foo to bar", "Starting with src.")
     chat.learn(observations=[observation("Started with src.", "Starting with src")])
-    keys = [item.key for item in chat.conversation.recorder.state.context.values()]
+    keys = [item.key for item in chat.conversation.log.context.values()]
     assert bool(chat.conversation.summarise(keys, 20_000)) == is_summarised
 
 

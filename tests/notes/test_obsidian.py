@@ -13,7 +13,7 @@ from tests.support.local import LocalHost, memory, observation
 from vaultmem.api import VaultMemory
 from vaultmem.forgetting import execution
 from vaultmem.maintenance import doctor
-from vaultmem.memory import lifecycle
+from vaultmem.memory import fading
 from vaultmem.notes import archive, memories
 from vaultmem.notes.registry import NOTE_TYPES
 from vaultmem.notes.setup import set_up
@@ -103,7 +103,7 @@ def test_every_link_resolves_after_long_use(vault, clock, language):
                 archive.roll_back(store, archive.cards(store)[0].batch)
             if turn % 45 == 44:
                 execution.forget(store, engine.index, chance.choice(standing[1:]))
-            lifecycle.sweep(store)
+            fading.sweep(store)
         archive.restore(store, "B001")
         assert [finding.text for finding in doctor.examine(store, engine.index)] == []
     assert broken_links(vault) == [] and len(list(links_in(vault))) > 250

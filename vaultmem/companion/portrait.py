@@ -193,7 +193,7 @@ def may_rewrite(store: NoteStore, name: str, *, is_overtaken: bool = False) -> b
     last = _last_change(store, name)
     if not last or not read(store)[name]:
         return True
-    return store.now() - last.time >= timedelta(minutes=store.settings.who_minutes)
+    return abs(store.now() - last.time) >= timedelta(minutes=store.settings.who_minutes)
 
 
 def write(store: NoteStore, name: str, text: str, by: str, sources: Sequence[str] = ()) -> bool:
@@ -228,16 +228,20 @@ def _log(store: NoteStore, name: str, before: str, after: str, by: str, sources:
     ledger.write(store, text, KIND, details, scope=scope, sources=sources, extra={"field": name, "by": by})
 
 
-def log_edits(store: NoteStore) -> None:
-    """Log the changes that the person has made in Obsidian."""
+def unlogged_edits(store: NoteStore) -> dict[str, str]:
+    """Give the text of each field that was changed in Obsidian since it was last logged."""
     entry = store.single(KIND)
     if not entry or entry.problem:
-        return
-    for name in FIELDS:
-        text = store.clean(read(store)[name])[: ledger.MAX_FIELD_CHARACTERS].strip()
-        logged = _as_logged(store, name)
-        if text != logged:
-            _log(store, name, logged, text, PERSON)
+        return {}
+    written = read(store)
+    texts = {name: store.clean(written[name])[: ledger.MAX_FIELD_CHARACTERS].strip() for name in FIELDS}
+    return {name: text for name, text in texts.items() if text != _as_logged(store, name)}
+
+
+def log_edits(store: NoteStore) -> None:
+    """Log the changes that the person has made in Obsidian."""
+    for name, text in unlogged_edits(store).items():
+        _log(store, name, _as_logged(store, name), text, PERSON)
 
 
 def _review_property(scope: str) -> str:
@@ -266,6 +270,8 @@ def is_due(store: NoteStore, scope: str) -> bool:
 
     entry = store.single(KIND)
     reviewed = times.time_of(entry, _review_property(scope)) if entry else None
+    if reviewed and reviewed > store.now():
+        reviewed = None  # a clock was wrong
     turns = _turns_since(store, scope, reviewed)
     if turns and reviewed and turns[-1] - reviewed >= OLD_AFTER:
         return True
@@ -279,5 +285,7 @@ def _turns_since(store: NoteStore, scope: str, since: datetime | None) -> list[d
     """List the times of the user's latest messages in a scope."""
     count = _MESSAGES_IN_A_TURN * store.settings.portrait_turns
     talk = transcripts.recent_talk(store, lambda other: other == scope, count)
-    turns = [message.time for message in talk if message.role == USER]
+    turns = [
+        message.time for message in talk if message.role == USER and message.time <= store.writer.clock()
+    ]
     return [time for time in turns if since is None or time > since]

@@ -23,8 +23,8 @@ CAUSE = marked("import chat")
 MAX_REASONS = 1000
 REASONS_IN_AN_ERROR = 20
 # One change set of an export. It is held in memory, and a running conversation waits for it.
-BATCH_CHARACTERS = 1_000_000
-BATCH_CONVERSATIONS = 200
+CHUNK_CHARACTERS = 1_000_000
+CHUNK_CONVERSATIONS = 200
 _BYTES_IN_A_STEP = 1000
 
 
@@ -57,8 +57,8 @@ class Importer:
         with json_files(path) as files, progress(sum(f.size for f in files) // _BYTES_IN_A_STEP) as advance:
             count_bytes = _in_steps(advance)
             found = (each for file in files for each in exports.conversations_in(file, count_bytes))
-            for batch in self._batches(found):
-                self._add_batch(batch, stamp)
+            for chunk in self._chunks(found):
+                self._add_chunk(chunk, stamp)
         if not self._sources:
             raise InputError("\n  ".join(self._why_nothing(path)))
         return self._report()
@@ -92,29 +92,29 @@ class Importer:
         if len(self._reasons) < MAX_REASONS:
             self._reasons.append(reason)
 
-    def _batches(self, found: Iterable[Conversation | Skipped]) -> Iterator[list[Conversation]]:
+    def _chunks(self, found: Iterable[Conversation | Skipped]) -> Iterator[list[Conversation]]:
         """Gather conversations into lists of one change set each, and count those that were skipped."""
-        batch: list[Conversation] = []
+        chunk: list[Conversation] = []
         size = 0
         for each in found:
             if isinstance(each, Skipped):
                 self._skip(each.reason)
                 continue
-            batch.append(each)
+            chunk.append(each)
             size += sum(len(message.text) for message in each.messages)
-            if size >= BATCH_CHARACTERS or len(batch) >= BATCH_CONVERSATIONS:
-                yield batch
-                batch = []
+            if size >= CHUNK_CHARACTERS or len(chunk) >= CHUNK_CONVERSATIONS:
+                yield chunk
+                chunk = []
                 size = 0
-        if batch:
-            yield batch
+        if chunk:
+            yield chunk
 
-    def _add_batch(self, batch: list[Conversation], stamp: Stamp) -> None:
+    def _add_chunk(self, chunk: list[Conversation], stamp: Stamp) -> None:
         added_before = self._added
         try:
             with self._store.change(CAUSE) as change:
                 change.stamp = stamp
-                for conversation in filter(self._can_continue, batch):
+                for conversation in filter(self._can_continue, chunk):
                     # What followed in a forgotten conversation is most likely about the same.
                     is_gone = forgotten.has_import(self._store, self._source(conversation))
                     self._add(conversation, is_gone=is_gone)

@@ -137,7 +137,7 @@ def describe(call: Call) -> str:
     status = read_status(call.vault, call.caller)
     if not call.live:
         return "\n".join(as_lines(status))
-    status = replace(status, prompt=call.live.prompt.route)
+    status = replace(status, prompt=call.live.channel)
     return "\n".join([*as_lines(status), *_session_lines(call)])
 
 

@@ -12,10 +12,11 @@ from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.memory.first_wordings import FirstWording
 from vaultmem.notes import forgotten, memories, transcripts
 from vaultmem.notes.memories import Memory
-from vaultmem.notes.messages import FORGOTTEN, USER, Message
+from vaultmem.notes.messages import FORGOTTEN, Message
 from vaultmem.notes.records import source_ids
 from vaultmem.notes.store import NoteStore
 from vaultmem.notes.times import UNKNOWN
+from vaultmem.notes.turns import turn_of
 from vaultmem.search.dates import period_in
 from vaultmem.search.question import topic_words
 from vaultmem.search.terms import search_form, terms_of
@@ -165,10 +166,7 @@ class LaterChanges:
         first = max(message.number - EXCHANGE_REACH, 1)
         last = message.number + EXCHANGE_REACH
         around = transcripts.read(self._store, message.owner, first, last)
-        starts = [each.number for each in around if each.role == USER]
-        first = max((number for number in starts if number <= message.number), default=first)
-        last = min((number - 1 for number in starts if number > message.number), default=last)
-        return [each for each in around if first <= each.number <= last]
+        return turn_of(message, around)
 
     @cached_property
     def _first_wordings(self) -> dict[str, FirstWording]:

@@ -24,6 +24,16 @@ def leaves_companion(said_in: str, written_to: str) -> bool:
     return said_in == COMPANION and written_to != COMPANION
 
 
+def sees_companion(scope: str) -> bool:
+    """Tell whether a session of a scope is shown what was drawn from companion sessions."""
+    return COMPANION in scopes_seen_from(scope)
+
+
+def is_shown_on_screen(scope: str, *, companion: bool) -> bool:
+    """Tell whether the person's lists show a scope. Others may see the screen, so the companion's is asked for."""
+    return companion or scope != COMPANION
+
+
 def informs_manner(said_in: str, scope: str, *, companion_everywhere: bool) -> bool:
     """Tell whether what was said in one scope may shape the voice, relation and tact of another."""
     if said_in == scope:
@@ -53,6 +63,16 @@ class Caller:
     @property
     def sees_whole_vault(self) -> bool:
         return self.visible is None
+
+    @property
+    def reads_any_record(self) -> bool:
+        """Whether it is given any record that it names, whole. The person is, wherever they type the id."""
+        return self.role == PERSON
+
+    @property
+    def personal_scope(self) -> str:
+        """The scope whose voice, relation and tact it is shown. Outside a session, that is the companion's."""
+        return COMPANION if self.sees_whole_vault else self.scope
 
     def sees(self, scope: str) -> bool:
         return self.visible is None or scope in self.visible
@@ -91,7 +111,7 @@ class Caller:
 
     def require_access(self, record_id: str, scope: str) -> None:
         """Refuse a record of a scope that it does not see. The person may name any id, wherever they type it."""
-        if self.role != PERSON and not self.sees(scope):
+        if not self.reads_any_record and not self.sees(scope):
             raise NotFoundError(
                 tr(
                     "{record_id} belongs to another scope, so this session cannot read it.",

@@ -3,7 +3,7 @@
 import bisect
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from vaultmem.notes import memories, times, transcripts
 from vaultmem.notes.memories import Memory
@@ -22,7 +22,6 @@ STARTING_STRENGTH = {
     "open": 0.45,
 }
 PER_REPEAT = 0.08
-_ZONES_APART = timedelta(days=1)
 
 SessionDays = Mapping[str, Sequence[date]]
 """For each scope, the days on which a session began, in order. Every session counts as a global one."""
@@ -34,7 +33,7 @@ def session_days(store: NoteStore) -> SessionDays:
     days: defaultdict[str, set[date]] = defaultdict(set)
     for session in transcripts.sessions(store):
         scope, day = session.view(_beginning)
-        if day <= today + _ZONES_APART:
+        if day <= today + transcripts.ZONES_APART:
             days[scope].add(day)
             days[GLOBAL].add(day)
     return {scope: sorted(found) for scope, found in days.items()}

@@ -2,14 +2,22 @@
 
 import re
 
-from vaultmem.notes import numbering, pages, projects, session_header, transcripts
+from vaultmem.notes import pages, projects, session_header, transcripts
+from vaultmem.notes.machines import Machines
 from vaultmem.notes.store import NoteStore, id_in_link, note_scope
-from vaultmem.storage import ids, templates
+from vaultmem.storage import templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.relinking import linked_from, redirect_links
 from vaultmem.translation import LANGUAGES
 
 AT_ONCE = 25  # a turn waits while a change set is open
+
+
+def is_due(store: NoteStore) -> bool:
+    """Tell whether `keep_up` has anything to write."""
+    if not store.single("settings"):
+        return False
+    return bool(pages.outdated(store) or _without_page(store) or _stale(store) or _renamed(store))
 
 
 def keep_up(store: NoteStore) -> bool:
@@ -25,10 +33,10 @@ def keep_up(store: NoteStore) -> bool:
 
 
 def _own(store: NoteStore) -> list[NoteInfo]:
-    """List the sessions and memories that this machine made. Each sees to its own, to spare conflicts."""
+    """List the notes that this machine sees to, and no other, so that a sync has no conflict to report."""
     notes = (*store.readable("session"), *store.readable("memory"))
-    blocks = numbering.own_blocks(store)
-    return [note for note in notes if note.id and ids.block_of(ids.number_of(note.id)) in blocks]
+    machines = Machines(store)
+    return [note for note in notes if note.id and machines.is_kept_here(note)]
 
 
 def _without_page(store: NoteStore) -> list[str]:
@@ -67,9 +75,13 @@ def _is_later_part(target: str) -> bool:
     return any(re.search(f" {each}$", target) for each in words)
 
 
+def _stale(store: NoteStore) -> list[NoteInfo]:
+    return [note for note in _own(store) if _is_outdated(store, note)]
+
+
 def mend_links(store: NoteStore) -> bool:
     """Mend links to projects and to renamed sessions, and each session's header. Return whether more is left."""
-    stale = [note for note in _own(store) if _is_outdated(store, note)]
+    stale = _stale(store)
     if not stale and not _renamed(store):  # as is usual, and then no lock is taken
         return False
     with store.change(pages.CAUSE) as change:

@@ -6,7 +6,7 @@ GLOBAL, COMPANION = "global", "companion"
 """The two scopes that are not a project's."""
 
 _PROPERTIES = """
-    about aliases archived batch by checksum created date directory dropped_topic event expires field first
+    about adopted aliases archived batch by checksum created date directory dropped_topic event expires field first
     block changes former_scopes lasts machine paths records remotes roots judged manner mood settled
     folder_language follows format from has_forgotten id ids imported_as imports kept keys keywords kind last
     last_key last_mentioned learn learned learned_offset learned_to mentions model newest_part_starts of origin part

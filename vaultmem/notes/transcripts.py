@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes import forgotten, numbering, projects, session_header, times, versions
@@ -18,6 +18,9 @@ from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Properties, Values
 from vaultmem.translation import tr
+
+ZONES_APART = timedelta(days=1)
+"""A time that is further ahead than this comes from a wrong clock."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,20 +59,31 @@ def get(store: NoteStore, session_id: str) -> NoteInfo:
 def newest_parts(
     store: NoteStore, wants_scope: Callable[[str], bool], host: str | None = None
 ) -> list[NoteInfo]:
+    """List the parts of sessions, last written first. One dated in the future stands where its id puts it."""
     owners = {session.id for session in sessions(store, host)}
-    parts = [p for p in store.readable("session") if (p.id or p.of) in owners and wants_scope(note_scope(p))]
-    return sorted(parts, key=lambda part: part.view(last_written))[::-1]
+    horizon = store.now() + ZONES_APART
+    latest = times.UNKNOWN
+    written = {}
+    for part in store.readable("session"):
+        if (part.id or part.of) not in owners or not wants_scope(note_scope(part)):
+            continue
+        time = part.view(last_written)
+        written[part] = time if time <= horizon else latest
+        latest = max(latest, written[part])
+    return sorted(written, key=written.__getitem__)[::-1]
 
 
 def recent_talk(
     store: NoteStore, wants_scope: Callable[[str], bool], count: int, host: str | None = None
 ) -> list[Message]:
     """List the last spoken messages across sessions, oldest first."""
+    horizon = store.now() + ZONES_APART
     found: list[Message] = []
     for part in newest_parts(store, wants_scope, host):
         if len(found) >= count:
             break
-        found[:0] = [piece for piece in fragments_in(store, part) if piece.is_spoken and piece.piece == 1]
+        spoken = [piece for piece in fragments_in(store, part) if piece.is_spoken and piece.piece == 1]
+        found[:0] = [message for message in spoken if message.time <= horizon]
     return sorted(found, key=lambda message: message.time)[-count:]
 
 

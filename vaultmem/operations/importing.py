@@ -8,10 +8,10 @@ from vaultmem.errors import InputError
 from vaultmem.importers import chat, exports, other_plugins, whale_pal
 from vaultmem.importers.chat_log import ChatLog
 from vaultmem.importers.other_plugins import Source as Source
-from vaultmem.maintenance.profiles import dsh_home
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
 from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.operations import agents
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import ChatImport, WhalePalImport
 from vaultmem.search.index import Progress, no_progress
@@ -57,13 +57,13 @@ def import_whale_pal(
 ) -> WhalePalImport:
     caller.require_person()
     with vault.store.dry_run() if preview else nullcontext():
-        folder = data or whale_pal.find_data(dsh_home(), profile)
+        folder = data or whale_pal.find_data(agents.installer(agents.DSH).home(), profile)
         return whale_pal.import_whale_pal(vault.store, folder, notes)
 
 
 def find_other_plugins(caller: Caller) -> list[Source]:
     caller.require_person()
-    return other_plugins.find(dsh_home())
+    return other_plugins.find(agents.installer(agents.DSH).home())
 
 
 def import_other_plugin(

@@ -27,6 +27,7 @@ def status(vault: OpenVault, caller: Caller) -> Status:
     """Report on the vault and on learning. Records are named only where the caller sees them."""
     store = vault.store
     store.require_writable()
+    store.merge_conflicts()  # or it would show what another machine has forgotten
     settings = store.settings
     sessions = transcripts.sessions(store)
     calls = health.CALLS.read_or_default(store.root)

@@ -19,7 +19,8 @@ from vaultmem.notes import (
     session_header,
     times,
 )
-from vaultmem.notes.schema import NOTE_TYPES, OUR_PROPERTIES, is_project_link
+from vaultmem.notes.registry import NOTE_TYPES
+from vaultmem.notes.schema import OUR_PROPERTIES, is_project_link
 from vaultmem.notes.store import note_scope
 from vaultmem.search.passage import Category, Passage
 from vaultmem.search.terms import search_form

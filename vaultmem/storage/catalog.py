@@ -34,6 +34,7 @@ MAX_READ_BYTES = 5_000_000
 RETRY_SECONDS = 1.0
 
 BULKY_TYPES = ("session", "original")  # their bodies are read on demand
+_ONE_TO_A_SCOPE = ("settings", "counters", "home", "companion", "persona", "portrait", "forgotten", "project")
 _MARK = re.compile(r"""\A\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL | re.ASCII)
 _HEAD_BYTES = 16_384
 _STAGED = 0  # no file has this stamp, so the note is read again once it is on disk
@@ -64,11 +65,10 @@ class NoteInfo:
         """What no other note should also be. Empty if it has none yet."""
         if self.id or self.of:
             return self.id or f"{self.type} {self.of} {self.number('part')}"
-        return (
-            ""
-            if self.type in ("memory", "wording")
-            else f"{self.type} {self.text('scope')} {self.text('block')}"
-        )
+        if self.type in _ONE_TO_A_SCOPE:
+            return f"{self.type} {self.text('scope')} {self.text('block')}"
+        aliases = self.items("aliases")  # a conflict copy has another file name, but the same first alias
+        return f"{self.type} {aliases[0]}" if aliases and self.type != "memory" else ""
 
     def items(self, key: str) -> list[str]:
         return list_of(self.properties.get(key))

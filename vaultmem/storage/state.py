@@ -56,7 +56,7 @@ RUNS = StateFile("runs.json", Purge.KEEP, moves=True)
 FIRST_WORDINGS = StateFile("traces.json", Purge.FILTER, moves=True)
 
 FINGERPRINTS = StateFile("forgotten.json", Purge.KEEP, moves=True)
-FOLLOWED = StateFile("followed.json", Purge.KEEP, moves=False)
+FOLLOWED = StateFile("followed.json", Purge.KEEP, moves=True)  # else the other files are purged again
 
 LOGS = StateFile("logs", Purge.EMPTY, moves=False)
 LOCKS = StateFile("*.lock", Purge.KEEP, moves=False)

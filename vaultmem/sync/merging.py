@@ -11,6 +11,7 @@ from datetime import datetime
 
 from vaultmem.errors import VaultmemError
 from vaultmem.forgetting import execution, followed
+from vaultmem.memory import duplicates
 from vaultmem.notes import memories, numbering, projects, versions, wordings
 from vaultmem.notes.callouts import find_callouts
 from vaultmem.notes.registry import rules_for
@@ -51,6 +52,8 @@ def merge_conflicts(store: NoteStore, index: Index) -> None:
 
 
 def is_needed(store: NoteStore) -> bool:
+    if duplicates.exist(store):
+        return True
     return bool(store.catalog.half_merged() or any(pairs.to_settle(store)) or projects.unjoined(store))
 
 
@@ -63,6 +66,7 @@ def merge(store: NoteStore) -> None:
         for note in sorted(store.catalog.half_merged(), key=lambda note: note.type != "settings"):
             _split(change, note)
         store.require_writable()
+        duplicates.join(store, change)
         tried: set[tuple[str, str]] = set()
         while _settle_next_pair(store, change, tried):
             pass

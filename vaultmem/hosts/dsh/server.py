@@ -16,11 +16,11 @@ from vaultmem.errors import InputError, VaultmemError
 from vaultmem.hosts.dsh import routes, steps
 from vaultmem.hosts.dsh.bridge import Bridge, session_from
 from vaultmem.hosts.dsh.events import key_of
+from vaultmem.hosts.dsh.installer import plugin
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.hosts.stdio import take_standard_streams
 from vaultmem.interfaces import commands, tools
 from vaultmem.interfaces.call import Call
-from vaultmem.maintenance import plugin
 from vaultmem.memory.caller import MODEL, OWNER, PERSON
 from vaultmem.operations import search
 from vaultmem.operations.vault import OpenVault, language_of

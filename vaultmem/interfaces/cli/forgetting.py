@@ -89,15 +89,15 @@ def _report(done: Forgetting) -> None:
 def _preview(plan: Forgetting) -> str:
     """List what would go, under a heading for each way in which it would."""
     groups = {
-        tr("Deleted"): plan.deleted,
+        tr("To be deleted"): plan.deleted,
         tr("Why these go"): [labelled(f"{name} “{text}”", why) for name, text, why in plan.besides],
-        tr("Kept, with one source less"): plan.thinned,
-        tr("Observations removed"): list(map(" ".join, plan.observations)),
-        tr("Messages replaced by a marker"): list(map(" ".join, plan.messages_removed)),
-        tr("Messages that lose the text"): list(map(" ".join, plan.messages_cut)),
-        tr("Summaries removed"): plan.summaries,
-        tr("Other notes that lose the text"): plan.scrubbed,
-        tr("Renamed"): plan.renamed,
+        tr("To be kept, with one source less"): plan.thinned,
+        tr("Observations to be removed"): list(map(" ".join, plan.observations)),
+        tr("Messages to be replaced by a marker"): list(map(" ".join, plan.messages_removed)),
+        tr("Messages that would lose the text"): list(map(" ".join, plan.messages_cut)),
+        tr("Summaries to be removed"): plan.summaries,
+        tr("Other notes that would lose the text"): plan.scrubbed,
+        tr("To be renamed"): plan.renamed,
         tr("Kept, though they cite those messages and may say it in other words"): plan.kept,
         tr("Its distinctive words would remain in"): [
             labelled(each.place, each.excerpt) for each in plan.leftovers
@@ -112,5 +112,7 @@ def _preview(plan: Forgetting) -> str:
         if len(items) > _ITEMS_SHOWN:
             lines.append(tr("  and {others}", others=counted(len(items) - _ITEMS_SHOWN, "other")))
     if not lines:
-        return tr("No note of vaultmem's holds it. Its journal, logs and index may, and are cleared of it.")
+        return tr(
+            "No note of vaultmem's holds it. Its journal, logs and index may, and would be cleared of it."
+        )
     return "\n".join(lines)

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.helpers import contents, wait_for
 from tests.support.model import call
-from vaultmem.maintenance import plugin
+from vaultmem.hosts.dsh.installer import plugin
 from vaultmem.notes import memories, transcripts
 
 pytestmark = pytest.mark.host

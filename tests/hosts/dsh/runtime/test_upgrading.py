@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.helpers import PROJECT, contents, replace_in
 from tests.support.model import call
-from vaultmem.maintenance import plugin
+from vaultmem.hosts.dsh.installer import plugin
 
 pytestmark = pytest.mark.host
 
