@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cache
 
 from vaultmem.search.dates import Period, period_in
+from vaultmem.search.forms import forms_of
 from vaultmem.search.terms import identifier_words, is_pair, search_form, stem, terms_of
 from vaultmem.storage import templates
 from vaultmem.translation import LANGUAGES as LANGUAGES
@@ -40,15 +41,13 @@ def _pattern(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z0-9_])(?:{words})(?![a-z0-9_]|\+\+|#|-\d)|{runs}")
 
 
-@cache
-def _irregular_forms() -> dict[str, tuple[str, ...]]:
-    groups = [tuple(map(stem, line.split())) for line in templates.data("en", "questions")["irregular"]]
-    return {form: group for group in groups for form in group}
-
-
 def terms_in(folded: str) -> tuple[Sought, ...]:
-    terms, forms = dict.fromkeys(terms_of(folded)), _irregular_forms()
-    return tuple(dict.fromkeys(Sought(forms.get(t, (t,)), PAIR_WEIGHT if is_pair(t) else 1.0) for t in terms))
+    """List what to look for, each word once."""
+    sought = []
+    for term in terms_of(folded):
+        weight = PAIR_WEIGHT if is_pair(term) else 1.0
+        sought.append(Sought(forms_of(term), weight))
+    return tuple(dict.fromkeys(sought))
 
 
 def without_filler(folded: str) -> str:

@@ -157,11 +157,15 @@ class Ranker:
         return _joined(found)
 
     def _occurrences(self, term: Sought) -> tuple[Documents, Floats]:
-        """In live documents. One document can come more than once."""
-        found = [self._postings(TEXT, form) for form in term.forms]
-        found += [self._postings(PARTS, term.forms[0])] if term.forms[0].isascii() else []
-        if len(named := self._postings(NAMES, term.forms[0])[0]):
-            found.append((named, np.full(len(named), NAME_COUNT)))
+        """Find the live documents that hold any form of a term, and how often. One may come more than once."""
+        found = []
+        for form in term.forms:
+            found.append(self._postings(TEXT, form))
+            if form.isascii():
+                found.append(self._postings(PARTS, form))
+            named, _ = self._postings(NAMES, form)
+            if len(named):
+                found.append((named, np.full(len(named), NAME_COUNT)))
         documents, counts = _joined(found)
         live = self._layout.live[documents]
         return documents[live], counts[live]

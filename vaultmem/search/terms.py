@@ -6,6 +6,7 @@ them can be found without a dictionary.
 
 import operator
 import re
+import unicodedata
 from functools import lru_cache
 from itertools import filterfalse
 
@@ -24,6 +25,7 @@ _ASCII_WORD = re.compile(rf"{_LANGUAGE_NAME}|[a-z0-9]+")
 _PLURAL_ACRONYM = re.compile(r"[b-df-hj-np-tv-xz]{2,3}u?(?<!s)s")  # LLMs, GPUs
 _NUMBERED_NAME = re.compile(r"([a-z]{3,})[0-9]+")  # iPhone15 is an iPhone
 _INNER_CAPITAL = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z]{2})(?=[a-z]{2}))")
+_FULL_WIDTH_LETTER = re.compile("[Ａ-Ｚａ-ｚ]")
 _IDENTIFIER = re.compile(r"[A-Za-z0-9]+")
 _IDENTIFIER_PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z]{2})")
 MAX_IDENTIFIER_CHARACTERS = 50  # longer ones are keys and encoded data
@@ -35,11 +37,14 @@ def search_form(text: str) -> str:
 
 
 def identifier_words(text: str) -> str:
-    """`use invoice exporter` for a text that holds `useInvoiceExporter`."""
+    """Give the words inside camelCase names: `use invoice exporter` for `useInvoiceExporter`."""
+    if not text.isascii() and _FULL_WIDTH_LETTER.search(text):
+        text = unicodedata.normalize("NFKC", text)
     if not _INNER_CAPITAL.search(text):
         return ""
     names = (name for name in _IDENTIFIER.findall(text) if len(name) <= MAX_IDENTIFIER_CHARACTERS)
-    return " ".join(_IDENTIFIER_PART.findall(" ".join(filter(_INNER_CAPITAL.search, names)))).lower()
+    camel_case = " ".join(filter(_INNER_CAPITAL.search, names))
+    return " ".join(_IDENTIFIER_PART.findall(camel_case)).lower()
 
 
 def is_letter(character: str) -> bool:
@@ -65,31 +70,42 @@ def words_in(folded: str) -> list[str]:
     return (_ASCII_WORD if folded.isascii() else WORD).findall(folded)
 
 
-def _run_terms(folded: str, *, characters: bool) -> list[str]:
-    terms: list[str] = []
-    for run in () if folded.isascii() else RUN.findall(folded):
-        terms += run if characters or len(run) == 1 else ()
-        terms += map(operator.add, run, run[1:])
+def _terms(words: list[str], folded: str, *, characters: bool) -> list[str]:
+    """List the stems of a text's words, and then the terms of its unspaced runs."""
+    terms = list(map(stem, words))
+    if folded.isascii():
+        return terms
+    for run in RUN.findall(folded):
+        if characters or len(run) == 1:
+            terms.extend(run)
+        terms.extend(map(operator.add, run, run[1:]))
     return terms
 
 
 def terms_of(folded: str, *, characters: bool = True) -> list[str]:
-    """The one way to turn text into terms. Without `characters`, a run that has pairs gives only those."""
-    return [*map(stem, words_in(folded)), *_run_terms(folded, characters=characters)]
+    """List the terms that a text asks for. Without `characters`, a run that has pairs gives only those."""
+    return _terms(words_in(folded), folded, characters=characters)
 
 
 def is_pair(term: str) -> bool:
     return len(term) == 2 and bool(RUN.match(term))
 
 
-def index_terms(text: str, vocabulary: set[str] | None = None) -> list[str]:
-    """One for each occurrence. The words, as they are spelled, are added to `vocabulary`."""
+def index_terms(text: str, vocabulary: set[str] | None = None, *, characters: bool = True) -> list[str]:
+    """List the terms by which a text is found, one for each occurrence.
+
+    They are those of `terms_of`, and each numbered name without its number. The words, as they are
+    spelled, are added to `vocabulary`.
+    """
     folded = search_form(text)
     words = words_in(folded)
     if vocabulary is not None:
         vocabulary.update(words)
-    numbered = filter(None, map(_NUMBERED_NAME.fullmatch, filterfalse(str.isalpha, words)))
-    return [*map(stem, words), *(stem(name[1]) for name in numbered), *_run_terms(folded, characters=True)]
+    terms = _terms(words, folded, characters=characters)
+    for word in filterfalse(str.isalpha, words):
+        if numbered := _NUMBERED_NAME.fullmatch(word):
+            terms.append(stem(numbered[1]))
+    return terms
 
 
 def required_terms(folded: str) -> list[str]:
