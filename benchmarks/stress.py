@@ -1,5 +1,6 @@
 """Writers killed at random, then many at once beside a person who edits. Run: python -m benchmarks.stress
 
+First it shows how the time of reading a text grows when the text repeats the opening of a pattern.
 It forks, so it needs Linux or macOS.
 """
 
@@ -8,18 +9,58 @@ import multiprocessing
 import random
 import time
 from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from benchmarks.common import report, scratch_vault
+from vaultmem import folder_lists
 from vaultmem.maintenance import doctor
 from vaultmem.memory import lifecycle
 from vaultmem.notes import ledger, memories
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
+from vaultmem.redaction.credentials import redact
+from vaultmem.search.dates import period_in
 from vaultmem.storage import files
+from vaultmem.storage.repository import plain_remote
 
 FORK = multiprocessing.get_context("fork")
+
+SHORT_CHARACTERS = 80_000
+LONGER = 4
+MAX_GROWTH = 2 * LONGER  # linear time grows by LONGER, and quadratic time by its square
+
+# What reads a text, and the text: its opening, the part that repeats, and its end.
+REPEATS: list[tuple[str, Callable[[str], object], str, str, str]] = [
+    ("redact", redact, "", "eyJ_", ""),
+    ("redact", redact, "", "sk-1_", ""),
+    ("redact", redact, "", "token=a1aaaaaaaaaaaa", "("),
+    ("redact", redact, "", "authorization:", "("),
+    ("redact", redact, "", "password=", ""),
+    ("dates", lambda text: period_in(text, datetime.now().astimezone()), "", "上", ""),
+    ("folder list", folder_lists.split, "", "“,", ""),
+    ("git remote", plain_remote, "host:a", "/", "b"),
+]
+
+
+def seconds_for(read: Callable[[str], object], text: str) -> float:
+    began = time.process_time()
+    read(text)
+    return time.process_time() - began
+
+
+def repeat_openings() -> None:
+    """Report how much longer a longer text takes, for each of `REPEATS`."""
+    for name, read, opening, part, end in REPEATS:
+        read(opening + part + end)  # compiles the patterns
+        count = SHORT_CHARACTERS // len(part)
+        short = seconds_for(read, opening + part * count + end)
+        long = seconds_for(read, opening + part * count * LONGER + end)
+        growth = long / max(short, 0.001)
+        figure = f"{short:.3f} s, and {long:.3f} s for {LONGER} times the text"
+        report(f"{name}, {part} repeated", figure, f"under {MAX_GROWTH} times as long", growth < MAX_GROWTH)
 
 
 def correct_for_ever(vault: Path, acknowledge: Connection) -> None:
@@ -100,6 +141,7 @@ def main() -> None:
     for name, default in (("kills", 1000), ("writers", 8), ("writes", 500)):
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args()
+    repeat_openings()
     with scratch_vault() as vault:
         kill_writers(vault, given.kills)
     with scratch_vault() as vault:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 _FULL_PATH = r"[A-Za-z]:[\\/]|\\\\|/|~(?:[\\/]|$)"
-_QUOTED = r""" "([^"\n]*)" | “([^”\n]*)” | '([^'\n]*)' """
+_QUOTED = r""" "([^"\n]*)" | “([^”\n]{0,999}+)” | '([^'\n]*)' """
 # Chinese punctuation and semicolons also stand in folders' names, so they end a full path only before another.
 _ENTRY = re.compile(
     rf"""(?: {_QUOTED} ) (?= [\s,，、;；] | $ )

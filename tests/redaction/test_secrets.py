@@ -174,3 +174,17 @@ PIECES = sorted(
 def test_redacting_twice_changes_nothing_more(text):
     once = redact(text)
     assert redact(once) == once
+
+
+@pytest.mark.parametrize(
+    ("near_miss", "secret"),
+    [
+        ("eyJ_" * 50 + " ", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.c2lnbmF0dXJlMTIz"),
+        ("eyJ_" * 50, "ghp_" + "a1B2c3" * 6),
+        ("sk-1_" * 100 + " ", "sk-" + "a1b2c3d4" * 4),
+        ("token=a1aaaaaaaaaaaa" * 5 + "( token=", "a1B2c3" * 6),
+        ("authorization:" * 5 + "( authorization: ", "a1B2c3" * 2),
+    ],
+)
+def test_a_secret_is_found_after_a_long_run_that_only_begins_like_one(near_miss, secret):
+    assert secret not in redact(near_miss + secret)

@@ -14,7 +14,8 @@ _PEM_LINE = r"(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Versi
 _HAS_DIGIT = r"(?=[\w./+=-]{0,200}?\d)"
 
 _API_KEYS = (
-    rf"sk-{_HAS_DIGIT}[\w-]*?[A-Za-z0-9]{{16}}[\w-]*",  # DeepSeek, Moonshot, DashScope, OpenAI, Anthropic
+    # DeepSeek, Moonshot, DashScope, OpenAI, Anthropic
+    rf"sk-{_HAS_DIGIT}[\w-]{{0,200}}?[A-Za-z0-9]{{16}}[\w-]*",
     r"sk-(?:(?:proj|ant|or|svcacct)-[\w-]{20,}|[A-Za-z0-9]{20,})",
     r"[0-9a-f]{32}\.[A-Za-z0-9]{16}\b",  # Zhipu
     r"LTAI[A-Za-z0-9]{12,}",  # Alibaba Cloud
@@ -34,10 +35,12 @@ _TOKENS = (
     r"xox[abeprs]-[\w-]{10,}",
     r"(?:hf|npm)_[A-Za-z0-9]{30,}",
     r"pypi-[\w-]{50,}",
-    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}",  # JWT
 )
+# Apart from the others, since what it skips may hold one of them.
+_JWT = r"eyJ[\w-]{8,}+(*SKIP)\.[\w-]{8,}+\.[\w-]{8,}"
 
 # Where a pattern has a group called `kept`, that much stays in front of the marker.
+# A run of any length that can still fail is followed by `(*SKIP)`, so that it is read only once.
 _FORMATS = (
     (
         "private key",
@@ -51,13 +54,14 @@ _FORMATS = (
     ),
     ("token", r"(?P<kept>https://)\w{32,}(?=@\w)"),
     ("api key", f"{_TOKEN_START}(?:{'|'.join(_API_KEYS)})"),
+    ("token", f"{_TOKEN_START}{_JWT}"),
     ("token", f"{_TOKEN_START}(?:{'|'.join(_TOKENS)})"),
     ("token", rf"(?P<kept>(?i:\bbearer |authorization: basic )){_HAS_DIGIT}[\w./+=-]{{20,}}"),
     (
         "secret",
         r"(?P<kept>(?i:(?:api|access|secret)[_ -]?key|token|secret)"
         rf"""\\?["']? {{0,20}}[=:：] {{0,20}}\\?["']?){_HAS_DIGIT}(?=[\w/+=-]{{0,60}}?[A-Za-z0-9]{{12}})"""
-        r"(?![a-z-]+\d\b)[\w/+=-]{20,}+(?!\(|\.\w)",
+        r"(?![a-z-]+\d\b)[\w/+=-]{20,}+(*SKIP)(?!\(|\.\w)",
     ),
 )
 

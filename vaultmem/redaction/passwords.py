@@ -1,7 +1,8 @@
 """Finding secrets that have no format of their own, by what stands in front of them.
 
 A rule finds a place where a secret could be, and a judge looks at the value there. Every repetition is
-bounded, or is possessive and consumes what it reads, which keeps the time linear.
+bounded, or is possessive and consumes what it reads, which keeps the time linear. Where a match can still
+fail after a run of any length, `(*SKIP)` makes the search go on after that run instead of inside it.
 """
 
 import re
@@ -296,7 +297,7 @@ _RULES = (
         "token",
         "authorization",
         rf"""(?i:authorization["']?\]?{_GAP}[:=,]{_GAP}["']?(?:(?:basic|bearer|token|bot|apikey|ntlm|negotiate) )?+)"""
-        r"(?P<bare>[\w.~+/=:-]{8,}+)(?!\()",
+        r"(?P<bare>[\w.~+/=:-]{8,}+)(*SKIP)(?!\()",
         lambda match: _random(match) or match["bare"].endswith("="),
     ),
     _rule("token", "/bot/v2/hook/", rf"/open-apis/bot/v2/hook/{_URL_SECRET}", _random),  # Feishu and Lark

@@ -123,7 +123,7 @@ _RULES = [
         (rf"(?:in )?{_MONTH},? (?:of )?(?P<past>last year)", _calendar),
         (rf"(?:in|of|during|(?P<last>last)|early|late|mid|(?<=since )|(?<=before )) ?{_MONTH}", _calendar),
         (
-            r"(?<![每下一两个])(?P<week>上+|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
+            r"(?<![每下一两个])(?P<week>上{1,9}|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
             _weekday,
         ),
         (rf"(?:last|on|(?P<week>this)) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),

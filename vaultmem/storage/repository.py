@@ -12,6 +12,8 @@ from vaultmem.storage.git import GitError, run_git
 GIT_SECONDS = 3  # a session's first turn waits for this
 EMPTY_ASKED_EVERY = 5
 
+_REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:.*@)?(?P<host>[\w.-]{2,})(?::\d+(?=/))?[:/](?!//)(?P<path>[^?#]+)")
+
 
 class Repository(NamedTuple):
     roots: tuple[str, ...] = ()
@@ -61,8 +63,12 @@ def _ask_git(checkout: str, _stamp: object) -> Repository:
 
 
 def plain_remote(url: str) -> str:
-    """The host and path, without credentials. A local path means nothing on another machine."""
-    found = re.fullmatch(
-        r"(?:\w[\w+]*://)?(?:.*@)?([\w.-]{2,})(?::\d+(?=/))?[:/](?!//)/*([^?#]+?)(?:\.git)?/*(?:[?#].*)?", url
-    )
-    return f"{found[1]}/{found[2]}".lower() if found and not url.startswith((".", "file:")) else ""
+    """Reduce a remote to its host and path, without credentials.
+
+    A local path gives nothing, since it means nothing on another machine.
+    """
+    found = _REMOTE.match(url)
+    if not found or url.startswith((".", "file:")):
+        return ""
+    path = found["path"].strip("/").removesuffix(".git")
+    return f"{found['host']}/{path}".lower()
