@@ -310,6 +310,31 @@ def test_reading_waits_for_an_edited_note_that_is_held_briefly(vm, run, vault):
         assert run("read", "M-001", "--json")["text"] == "port 65432"
 
 
+def test_a_held_memory_is_named_and_not_called_deleted(vm, run, vault, short_pauses):
+    path = vm.remember("Oolong.").path
+    with held(vault / path, NOTHING):
+        assert f"{path} cannot be read" in run("read", "M-001", status=2).stderr
+
+
+def test_a_memory_in_a_folder_that_cannot_be_listed_is_not_called_deleted(vm, run, vault):
+    folder = (vault / vm.remember("Oolong.").path).parent
+    with unlistable(folder):
+        assert f"{folder.name} cannot be read" in run("read", "M-001", status=2).stderr
+
+
+def test_the_id_of_a_held_memory_is_not_issued_again(vm, run, vault, short_pauses):
+    with held(vault / vm.remember("Oolong.").path, NOTHING):
+        assert run("remember", "Green tea.", "--json")["id"] == "M-002"
+
+
+def test_a_search_answers_while_a_note_is_held_and_finds_it_afterwards(vm, engine, vault, short_pauses):
+    write(vault, "a.md", "heron")
+    with held(write(vault, "b.md", "heron"), NOTHING):
+        engine.root.announce(["a.md", "b.md"])
+        assert paths(vm.search("heron")) == ["a.md"]
+    assert sorted(paths(vm.search("heron"))) == ["a.md", "b.md"]
+
+
 def test_an_unreadable_note_that_is_then_deleted_is_not_named(vm, engine, vault, short_pauses):
     with held(file := write(vault, "diary.md", SECRET), NOTHING):
         engine.root.announce(["diary.md"])

@@ -49,7 +49,6 @@ class Index:
         self._progress = progress
         self._folder = state.INDEX.in_folder(root.state, INDEX_VERSION)
         self._hints = root.subscribe()
-        self._unread: list[str] = []
         self._written: set[str] = set()
         self._snapshot: Snapshot | None = None
         self._reading = threading.RLock()
@@ -160,7 +159,7 @@ class Index:
 
     def _update(self) -> IndexReport:
         self._read(lambda _snapshot: None)
-        hinted = self._hints.take() | set(self._unread) | self._written
+        hinted = self._hints.take() | self._written
         if not hinted:
             return IndexReport()
         try:
@@ -175,10 +174,10 @@ class Index:
                 for path, stamp in present.items()
                 if indexed.get(path) != stamp or path in forced
             )
-            self._unread = []
             if changes:
                 with self._progress(len(changes)) as advance:
-                    self._unread = self._writer.apply(changes, advance, forced)
+                    unread = self._writer.apply(changes, advance, forced)
+                self._hints.add(unread)  # to be tried again
             self._written.clear()
         except BaseException:
             self._hints.add(hinted)

@@ -32,6 +32,7 @@ UNFINISHED_MERGE = marked("it has the marks of an unfinished merge")
 LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
 RETRY_SECONDS = 1.0
+MAX_UNSAVED = 100  # changed notes; with more, the next start would be slow
 
 BULKY_TYPES = ("session", "original")  # their bodies are read on demand
 _MARK = re.compile(r"""\A\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL | re.ASCII)
@@ -116,7 +117,7 @@ class Catalog:
         self.mutex = threading.RLock()
         self._root = root
         self._hints = root.subscribe()
-        self._held = False
+        self._has_staged = False
         self._unsaved = 0
         self._stamps: Stamps = {}
         self._checksums: dict[str, int] = {}
@@ -229,22 +230,30 @@ class Catalog:
         Those that were reported as `written` are read even if their stamps are as they were.
         """
         with self.mutex:
-            has_outdated_cache = False
+            should_save = False
             for under in paths:
-                found = self._root.scan(under)
-                known = [under] if is_note(under) else [p for p in self._stamps if within(p, under)]
-                for path in [*found, *(path for path in known if path not in found)]:
-                    old, new = self._stamps.get(path), found.get(path)
-                    if (old != new or (new and path in written)) and not (self._held and old == _STAGED):
-                        before = self._entries.get(path)
-                        self._reread(path, new)
-                        # No other process could tell from the stamp.
-                        has_outdated_cache |= old == new and self._entries.get(path) is not before
-                    elif new is None:
-                        self._unread.pop(path, None)
-                has_outdated_cache |= under == EVERYTHING and self._unsaved > 100
-            if has_outdated_cache and not self._held:
+                for path, stamp in self._stamps_on_disk(under).items():
+                    known = self._stamps.get(path)
+                    is_in_doubt = path in self._unread or (stamp is not None and path in written)
+                    is_staged = self._has_staged and known == _STAGED
+                    if is_staged or (known == stamp and not is_in_doubt):
+                        continue
+                    before = self._entries.get(path)
+                    self._reread(path, stamp)
+                    if known == stamp and self._entries.get(path) is not before:
+                        should_save = True  # no other process could tell from the stamp
+                if under == EVERYTHING and self._unsaved > MAX_UNSAVED:
+                    should_save = True
+            if should_save and not self._has_staged:
                 self.save()
+
+    def _stamps_on_disk(self, under: str) -> dict[str, int | None]:
+        """Stamp the notes at or below a path. One that was known and is gone has None."""
+        stamps: dict[str, int | None] = dict(self._root.scan(under))
+        known = [under] if is_note(under) else [path for path in self._stamps if within(path, under)]
+        for path in known:
+            stamps.setdefault(path, None)
+        return stamps
 
     def _reread(self, path: str, stamp: int | None) -> None:
         is_patient = not self._unread  # one wait in vain is enough
@@ -282,11 +291,11 @@ class Catalog:
 
     def stage(self, path: str, text: str | None) -> None:
         """Show a write that is not on disk yet, to the thread that holds the mutex for its change set."""
-        self._held = True
+        self._has_staged = True
         self._put(path, _STAGED, note_info(path, parse_note(text)) if text else None)
 
     def unstage(self, paths: Iterable[str], *, kept: bool) -> None:
-        self._held = False
+        self._has_staged = False
         self._hints.add(paths)
         if not kept:
             self._highest.clear()
