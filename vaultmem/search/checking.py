@@ -14,26 +14,34 @@ _COMPARE = {"": operator.eq, "<": operator.lt, ">": operator.gt, "<=": operator.
 
 
 def may_be_part(term: Term) -> bool:
-    """Of a longer word. A single letter is in nearly every note."""
-    is_prose = term.field in ("", "content")
-    return is_prose and not (term.whole or term.quoted) and any(len(word) > 1 for word in words_in(term.text))
+    """Tell whether a term also matches inside longer words. A single letter does not."""
+    if term.field not in ("", "content") or term.whole or term.quoted:
+        return False
+    return any(len(word) > 1 for word in words_in(term.text))
 
 
 def _holds(text: str, typed: str, *, as_part: bool = False) -> bool:
-    """Even as a part, an id or a version is not found in one with a longer number: `M-003` is not `M-0031`."""
-    joins = is_letter if not as_part else str.isdigit if not typed.isalnum() else None
+    """Tell whether a text holds what was typed, as whole words unless `as_part`.
+
+    Even as a part, an id or a version is not found in one with a longer number: `M-003` is not `M-0031`.
+    """
     pattern = pattern_for(typed)
     found = pattern.search(text)
+    if as_part and typed.isalnum():
+        return found is not None
+    joins = str.isdigit if as_part else is_letter
     while found:
         start, end = found.span()
-        edges = ((text[start - 1 : start], typed[0]), (text[end : end + 1], typed[-1]))
-        if not joins or not any(joins(outer) and joins(inner) for outer, inner in edges):
+        is_joined_before = joins(text[start - 1 : start]) and joins(typed[0])
+        is_joined_after = joins(text[end : end + 1]) and joins(typed[-1])
+        if not is_joined_before and not is_joined_after:
             return True
         found = pattern.search(text, start + 1)
     return False
 
 
 def is_in_text(term: Term | Regex, text: str) -> bool:
+    """Tell whether a text matches a term. An unquoted word matches in any form with the same stem."""
     if isinstance(term, Regex):
         return term.pattern.first_in(text) is not None
     if term.cased:
@@ -41,26 +49,35 @@ def is_in_text(term: Term | Regex, text: str) -> bool:
     folded = search_form(text)
     if _holds(folded, term.text, as_part=may_be_part(term)):
         return True
-    return not term.quoted and bool(WORD.fullmatch(term.text)) and stem(term.text) in index_terms(folded)
+    if term.quoted or not WORD.fullmatch(term.text):
+        return False
+    return stem(term.text) in index_terms(folded)
 
 
 def is_in_path(term: Term | Regex, path: str) -> bool:
+    """Tell whether a path matches a `path:` term, or its last part a `file:` term."""
     name = path if term.field == "path" else path.rpartition("/")[2]
     if isinstance(term, Regex):
         return is_in_text(term, name)
-    return (term.cased or term.text).replace("\\", "/") in (name if term.cased else search_form(name))
+    if term.cased:
+        return term.cased.replace("\\", "/") in name
+    return term.text.replace("\\", "/") in search_form(name)
 
 
 def is_in_passage(term: Term | Regex, passage: Passage) -> bool:
+    """Tell whether a term matches the part of a passage that its field names."""
     if term.field == "tag":
         return any(is_in_text(term, f"#{tag}") or is_in_text(term, tag) for tag in passage.tags)
     if term.field.startswith("["):
         return _is_in_values(term, dict(passage.properties).get(term.field[1:], ()))
-    texts = (passage.text, passage.keywords, *(() if term.field == "content" else passage.names))
+    texts = [passage.text, passage.keywords]
+    if term.field != "content":
+        texts.extend(passage.names)
     return any(is_in_text(term, text) for text in texts if text)
 
 
 def _is_in_values(term: Term | Regex, given: Sequence[str]) -> bool:
+    """Tell whether one of a property's values matches a term, which may be `null` or a comparison."""
     if isinstance(term, Regex) or term.cased:
         return any(is_in_text(term, value) for value in given)
     values = [search_form(value).strip() for value in given]

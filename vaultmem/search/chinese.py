@@ -12,7 +12,7 @@ def _converter() -> Any:
 
 
 class _Table(dict[int, str]):
-    """A character at a time, so that a part of a text has the same form as it has within the whole."""
+    """Simplifies a character at a time, so that a part of a text has the form that it has in the whole."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -29,5 +29,8 @@ _TABLE = _Table({ord("著"): "着", ord("瞭"): "了", ord("藉"): "借", ord("�
 
 
 def simplified(text: str) -> str:
-    """For comparing, not for showing. It has the same length."""
+    """Turn Traditional characters into Simplified ones, keeping the length.
+
+    The result is for comparing, not for showing.
+    """
     return text if text.isascii() else text.translate(_TABLE)

@@ -26,6 +26,7 @@ _YEAR = r"(?P<year>(?:19|20)[0-9]{2})"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SMALL_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNT = rf"(?P<count>[0-9]{{1,3}}|[一两二三四五六七八九十]{{1,3}}|几|a few|a couple of|an?|{'|'.join(_SMALL_NUMBERS)})"
+_VAGUE_COUNTS = ("几", "a few", "a couple of")
 _UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 _UNIT = r"(?P<unit>day|week|month|year|天|周|星期|礼拜|月|年)s?"
 _NUMERAL = r"[0-9]{1,2}|[一二三四五六七八九十]{1,3}"
@@ -49,67 +50,114 @@ _NAMED: dict[str, tuple[str, int]] = {
 
 
 def _number(text: str) -> int:
+    """Read a small number in digits, English or Chinese."""
     if text.isdigit():
         return int(text)
-    if text.isascii() or text == "几":
-        return _SMALL_NUMBERS.index(text) + 1 if text in _SMALL_NUMBERS else 1 if text in ("a", "an") else 3
+    if text in ("a", "an"):
+        return 1
+    if text in _VAGUE_COUNTS:
+        return 3
+    if text in _SMALL_NUMBERS:
+        return _SMALL_NUMBERS.index(text) + 1
     tens, has_ten, ones = text.replace("两", "二").rpartition("十")
-    value = "一二三四五六七八九".find
-    return (10 * (value(tens) + 1 if tens else 1) if has_ten else 0) + (value(ones) + 1 if ones else 0)
+    number = _chinese_digit(ones) if ones else 0
+    if has_ten:
+        number += 10 * _chinese_digit(tens) if tens else 10
+    return number
+
+
+def _chinese_digit(character: str) -> int:
+    return "一二三四五六七八九".find(character) + 1
 
 
 def _back(today: datetime, unit: str, count: int) -> Span:
-    """The calendar day, week, month or year that is `count` before the present one."""
-    if unit in ("day", "week"):
-        days = 1 if unit == "day" else 7
-        start = today - timedelta(days=count * days + (today.weekday() if unit == "week" else 0))
-        return start, start + timedelta(days=days)
-    length = 1 if unit == "month" else 12
-    first = today.year * 12 + (today.month - 1 if unit == "month" else 0) - count * length
-    start, end = (today.replace(year=m // 12, month=m % 12 + 1, day=1) for m in (first, first + length))
-    return start, end
+    """Give the calendar day, week, month or year that is `count` before the present one."""
+    if unit == "day":
+        start = today - timedelta(days=count)
+        return start, start + timedelta(days=1)
+    if unit == "week":
+        start = today - timedelta(weeks=count, days=today.weekday())
+        return start, start + timedelta(weeks=1)
+    if unit == "month":
+        return _first_of_month(today, -count), _first_of_month(today, 1 - count)
+    start = today.replace(year=today.year - count, month=1, day=1)
+    return start, start.replace(year=start.year + 1)
+
+
+def _first_of_month(today: datetime, months_ahead: int) -> datetime:
+    years_ahead, month_index = divmod(today.month - 1 + months_ahead, 12)
+    return today.replace(year=today.year + years_ahead, month=month_index + 1, day=1)
 
 
 def _calendar(today: datetime, match: re.Match[str]) -> Span:
-    """Without a year, the latest such date that has begun."""
+    """Read a day, month or year of the calendar. Without a year, it is the latest that has begun."""
     named = match.groupdict()
-    month_text, day_text = named.get("month") or "", named.get("day")
-    month = _MONTHS.index(month_text[:3]) + 1 if month_text[:3] in _MONTHS else _number(month_text or "1")
+    month_text = named.get("month") or ""
+    day_text = named.get("day") or ""
     years_back = {"去年": 1, "last year": 1, "前年": 2}.get(named.get("past") or "", 0)
     year = int(named.get("year") or today.year - years_back)
-    start = today.replace(year=year, month=month, day=_number(day_text) if day_text else 1)
+    month = _month(month_text or "1")
+    start = today.replace(year=year, month=month, day=_number(day_text or "1"))
     is_too_late = start > today or (named.get("last") and month == today.month)
     if is_too_late and not named.get("year"):
         start = start.replace(year=year - 1)
-    return _back(start, "day" if day_text else "month" if month_text else "year", 0)
+    if day_text:
+        return _back(start, "day", 0)
+    return _back(start, "month" if month_text else "year", 0)
+
+
+def _month(text: str) -> int:
+    if text[:3] in _MONTHS:
+        return _MONTHS.index(text[:3]) + 1
+    return _number(text)
 
 
 def _weekday(today: datetime, match: re.Match[str]) -> Span:
-    name, week = match["weekday"], match.groupdict().get("week")
-    weekday = _WEEKDAYS.index(name) if name in _WEEKDAYS else "一二三四五六日".index(name.replace("天", "日"))
-    if week:
-        return _back(today, "day", today.weekday() - weekday + 7 * week.count("上"))
-    return _back(today, "day", (today.weekday() - weekday) % 7 or 7)
+    """Read a day of the week. Unless its week is named, it is the latest before today."""
+    name = match["weekday"].replace("天", "日")
+    weekday = _WEEKDAYS.index(name) if name in _WEEKDAYS else "一二三四五六日".index(name)
+    days_back = today.weekday() - weekday
+    if week := match.groupdict().get("week"):
+        return _back(today, "day", days_back + 7 * week.count("上"))
+    return _back(today, "day", days_back % 7 or 7)
 
 
 def _ago(today: datetime, match: re.Match[str]) -> Span:
-    unit, count = _UNITS.get(match["unit"], match["unit"]), _number(match["count"])
-    vagueness = 2 if match["count"] in ("几", "a few", "a couple of") else 0
-    return _back(today, unit, count + vagueness)[0], _back(today, unit, count - vagueness)[1]
+    """Read "three days ago". A vague count reaches two units further each way."""
+    unit = _UNITS.get(match["unit"], match["unit"])
+    count = _number(match["count"])
+    vagueness = 2 if match["count"] in _VAGUE_COUNTS else 0
+    start, _ = _back(today, unit, count + vagueness)
+    _, end = _back(today, unit, count - vagueness)
+    return start, end
 
 
 def _past(today: datetime, match: re.Match[str]) -> Span:
-    days = {"day": 1, "week": 7, "month": 31, "year": 366}[_UNITS.get(match["unit"], match["unit"])]
-    return today - timedelta(days=days * _number(match["count"] or "1")), today + timedelta(days=1)
+    """Read "the past three days", which ends with today."""
+    unit = _UNITS.get(match["unit"], match["unit"])
+    days_in_unit = {"day": 1, "week": 7, "month": 31, "year": 366}[unit]
+    count = _number(match["count"] or "1")
+    return today - timedelta(days=days_in_unit * count), today + timedelta(days=1)
+
+
+def _recently(today: datetime, _match: re.Match[str]) -> Span:
+    return today - timedelta(days=14), today + timedelta(days=1)
 
 
 def _named(unit: str, count: int) -> Callable[[datetime, re.Match[str]], Span]:
     return lambda today, _match: _back(today, unit, count)
 
 
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Compile a rule's pattern. An English one matches only whole words."""
+    if pattern.isascii():
+        return re.compile(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])")
+    return re.compile(pattern)
+
+
 # The most specific first.
 _RULES = [
-    (re.compile(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])" if pattern.isascii() else pattern), read)
+    (_compiled(pattern), read)
     for pattern, read in (
         (rf"{_YEAR}[-/.](?P<month>[0-9]{{1,2}})(?:[-/.](?P<day>[0-9]{{1,2}}))?", _calendar),
         (
@@ -135,26 +183,33 @@ _RULES = [
         *((pattern, _named(*when)) for pattern, when in _NAMED.items()),
         (rf"(?:in|of|during) {_YEAR}", _calendar),
         (rf"{_YEAR} ?年", _calendar),
-        (
-            "recently|lately|最近",
-            lambda today, _match: (today - timedelta(days=14), today + timedelta(days=1)),
-        ),
+        ("recently|lately|最近", _recently),
     )
 ]
 
 
 def period_in(folded: str, now: datetime) -> Period | None:
+    """Find the stretch of time that a text names, by the first rule that gives a real date."""
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     for pattern, read in _RULES:
-        if match := pattern.search(folded):
-            try:
-                start, end = read(today, match)
-                before, after = folded[: match.start()], folded[match.end() :]
-                if before.endswith("before ") or after.startswith(("之前", "以前")):
-                    start, end = start.replace(year=1971, day=1), start
-                elif before.endswith(("since ", "after ")) or after.startswith(("以来", "之后", "以后")):
-                    end = today + timedelta(days=1)
-                return Period(start, end, match[0], is_relative=read not in (_calendar, _weekday))
-            except (ValueError, OverflowError):  # no such date
-                continue
+        match = pattern.search(folded)
+        if not match:
+            continue
+        try:
+            start, end = _open_ended(read(today, match), match, today)
+        except (ValueError, OverflowError):  # no such date
+            continue
+        return Period(start, end, match[0], is_relative=read not in (_calendar, _weekday))
     return None
+
+
+def _open_ended(span: Span, match: re.Match[str], today: datetime) -> Span:
+    """Apply a "before" or "since" that stands next to the date."""
+    start, _ = span
+    leading = match.string[: match.start()]
+    trailing = match.string[match.end() :]
+    if leading.endswith("before ") or trailing.startswith(("之前", "以前")):
+        return start.replace(year=1971, day=1), start
+    if leading.endswith(("since ", "after ")) or trailing.startswith(("以来", "之后", "以后")):
+        return start, today + timedelta(days=1)
+    return span

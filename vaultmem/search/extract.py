@@ -34,20 +34,14 @@ _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def passages_of(vault: Path, path: str) -> list[Passage]:
-    """A note that cannot be made sense of is still found by its name. Only an OSError escapes."""
+    """Read a note and list its passages. One that cannot be made sense of is still found by its name."""
     file = vault / path
     status = file.stat()
-    modified = datetime.fromtimestamp(min(max(int(status.st_mtime), 86_400), 2**33)).astimezone()
-    bare = Passage(path, links.stem(path), modified.isoformat(), names=(links.stem(path),))
+    seconds = min(max(int(status.st_mtime), 86_400), 2**33)  # a wilder time cannot be converted
+    bare = name_only(path, datetime.fromtimestamp(seconds).astimezone())
     if status.st_size > MAX_READ_BYTES:
-        return [
-            bare._replace(
-                problem=marked(
-                    "it is over {limit} MB, so only its name is searched",
-                    limit=MAX_READ_BYTES // 10**6,
-                )
-            )
-        ]
+        problem = marked("it is over {limit} MB, so only its name is searched", limit=MAX_READ_BYTES // 10**6)
+        return [bare._replace(problem=problem)]
     try:
         note = parse_note(decode(files.retry_if_locked(file.read_bytes)))
     except UnicodeDecodeError:
@@ -55,29 +49,31 @@ def passages_of(vault: Path, path: str) -> list[Passage]:
     info = note_info(path, note)
     if info and not info.problem and info.type in NOTE_TYPES:
         return _our_passages(bare, info, note)
+    return [_plain_passage(bare, note, info.problem if info else note.problem)]
+
+
+def name_only(path: str, time: datetime = times.UNKNOWN) -> Passage:
+    """Make a passage that has nothing but a note's name."""
+    title = links.stem(path)
+    return Passage(path, title, time.isoformat(), names=(title,))
+
+
+def _plain_passage(bare: Passage, note: Note, problem: str) -> Passage:
+    """Make the one passage of a note that is the person's own, or is ours and damaged."""
     described = _described(bare, note, note.body)
     values = "\n".join(value for values in note.properties.values() for value in list_of(values))
-    problem = info.problem if info else note.problem
-    return [
-        described._replace(
-            text=f"{note.body}\n\n{values}" if values else note.body,
-            names=(bare.title, *described.names),
-            time=_date_of(note, bare.title) or bare.time,
-            problem=marked("{problem}, so its properties are searched as plain text", problem=problem)
-            if problem
-            else "",
-        )
-    ]
-
-
-def unreadable(path: str, problem: str) -> Passage:
-    return Passage(
-        path, links.stem(path), times.UNKNOWN.isoformat(), names=(links.stem(path),), problem=problem
+    if problem:
+        problem = marked("{problem}, so its properties are searched as plain text", problem=problem)
+    return described._replace(
+        text=f"{note.body}\n\n{values}" if values else note.body,
+        names=(bare.title, *described.names),
+        time=_date_of(note, bare.title) or bare.time,
+        problem=problem,
     )
 
 
 def _described(bare: Passage, note: Note, prose: str) -> Passage:
-    """With the aliases, tags and properties of a note. The old singular property names count too."""
+    """Add a note's aliases, tags and properties to a passage. The old singular property names count too."""
     properties = {search_form(key): tuple(list_of(value)) for key, value in note.properties.items()}
     listed = " ".join((*properties.get("tags", ()), *properties.get("tag", ())))
     tags = {tag.lstrip("#") for tag in re.split(r"[,，\s]+", listed)} | inline_tags(prose)
@@ -89,7 +85,10 @@ def _described(bare: Passage, note: Note, prose: str) -> Passage:
 
 
 def _date_of(note: Note, title: str) -> str | None:
-    """Copying or syncing a vault resets modification times, so a stated date is better."""
+    """Find the date that a note states.
+
+    It is better than the file's time, which copying or syncing resets.
+    """
     stated = [text_of(note.properties.get(key)) for key in ("created", "date")]
     for text in filter(None, [*stated, *_DATE_IN_NAME.findall(title)]):
         with suppress(InputError):
@@ -98,57 +97,74 @@ def _date_of(note: Note, title: str) -> str | None:
 
 
 def _our_passages(bare: Passage, info: NoteInfo, note: Note) -> list[Passage]:
+    """List the passages of one of our notes, by its type."""
     created = times.time_of(info)
     base = bare._replace(type=info.type, names=(), time=created.isoformat() if created else bare.time)
     hidden = base._replace(type="hidden", category=int(Category.BLANK))
     if info.type in ("counters", "forgotten", "wording") or archive.is_rolled_back(info):
         return [hidden]
-    base = base._replace(
-        id=info.id or info.of, scope=note_scope(info) if info.text("scope") or info.id or info.of else ""
-    )
+    has_scope = bool(info.text("scope") or info.id or info.of)
+    base = base._replace(id=info.id or info.of, scope=note_scope(info) if has_scope else "")
     if info.type in ("session", "original"):
         head, *messages_in_it = _message_passages(base, info, note)
-        return [hidden if info.of and head.category == Category.BLANK else head, *messages_in_it]
+        is_bare_continuation = bool(info.of) and head.category == Category.BLANK
+        return [hidden if is_bare_continuation else head, *messages_in_it]
     if info.type == "observations":
         return [hidden, *_observation_passages(base, info)]
     head = _described(base, note, note.body)
-    # A memory's file name repeats its text as it once was, and the person may have reworded that since.
-    is_stale = (
-        info.type == "memory" and bare.title.startswith(info.id) and info.view(memories.memory_in).reworded
+    head = _as_memory(head, info) if info.type == "memory" else _as_other_record(head, info, note)
+    return [head._replace(text=_with_added_values(head.text, note))]
+
+
+def _as_memory(head: Passage, info: NoteInfo) -> Passage:
+    """Fill a passage with a memory. Only a current one ranks by its title."""
+    memory = info.view(memories.memory_in)
+    names = head.names
+    if memory.is_current:
+        # Its file name repeats its text as it once was, and the person may have reworded that since.
+        is_name_stale = head.title.startswith(info.id) and memory.reworded
+        if not is_name_stale:
+            names = (head.title, *names)
+        names = (*names, title_from(memory.text))
+    category = Category.OUTDATED if memory.status == memories.SUPERSEDED else Category.BELIEF
+    return head._replace(
+        text=memory.text,
+        names=names,
+        status=memory.status,
+        category=int(category),
+        keywords="\n".join(memory.keywords),
     )
-    names = head.names if is_stale else (bare.title, *head.names)
+
+
+def _as_other_record(head: Passage, info: NoteInfo, note: Note) -> Passage:
+    """Fill a passage with a note of ours that is neither a memory nor made of blocks."""
+    head = head._replace(names=(head.title, *head.names))
     match info.type:
-        case "memory":
-            memory = info.view(memories.memory_in)
-            category = Category.OUTDATED if memory.status == memories.SUPERSEDED else Category.BELIEF
-            names = (*names, title_from(memory.text)) if memory.is_current else head.names
-            head = head._replace(text=memory.text, status=memory.status, category=int(category))
-            head = head._replace(keywords="\n".join(memory.keywords))
         case "ledger":
-            head = head._replace(text=info.view(ledger.ledger_entry_in).full_text)
+            return head._replace(text=info.view(ledger.ledger_entry_in).full_text)
         case "card":
-            head = head._replace(text=info.view(archive.card_in).full_text)
+            return head._replace(text=info.view(archive.card_in).full_text)
         case "batch":
-            head = head._replace(text=fields.read_text(note.body))
+            return head._replace(text=fields.read_text(note.body))
         case "project":
-            head = head._replace(text=pages.written_in(note.body), category=int(Category.BOOKKEEPING))
+            return head._replace(text=pages.written_in(note.body), category=int(Category.BOOKKEEPING))
         case "home" | "companion":  # their headings would be found for "lessons" or "open"
-            head = head._replace(text="", category=int(Category.BOOKKEEPING))
+            return head._replace(text="", category=int(Category.BOOKKEEPING))
         case _:
-            head = head._replace(text=note.body, category=int(Category.BOOKKEEPING))
-    return [head._replace(names=names, text=_with_added_values(head.text, note))]
+            return head._replace(text=note.body, category=int(Category.BOOKKEEPING))
 
 
 def _with_added_values(text: str, note: Note, also_ours: Container[str] = ()) -> str:
-    """Not the values of our own properties: `active` or `global` would find every memory."""
-    added = [
-        value
-        for key, values in note.properties.items()
-        if key not in OUR_PROPERTIES and key not in also_ours
-        for value in list_of(values)
-        if not is_project_link(key, value)
-    ]
-    return "\n".join([text, *added]).strip()
+    """Append the values of the properties that the person added.
+
+    Ours are left out: `active` or `global` would find every memory.
+    """
+    lines = [text]
+    for key, values in note.properties.items():
+        if key in OUR_PROPERTIES or key in also_ours:
+            continue
+        lines.extend(value for value in list_of(values) if not is_project_link(key, value))
+    return "\n".join(lines).strip()
 
 
 def _observation_passages(base: Passage, note: NoteInfo) -> list[Passage]:
@@ -159,35 +175,50 @@ def _observation_passages(base: Passage, note: NoteInfo) -> list[Passage]:
 
 
 def _message_passages(base: Passage, info: NoteInfo, note: Note) -> list[Passage]:
-    whole: dict[int, messages.Message] = {}
-    between, position = [], 0
+    """List a passage for what the person added to a transcript or original, then one for each message."""
+    found, between = _messages_and_rest(info, note)
+    annotations = _with_added_values(fields.without_links(between), note, session_header.WORDS)
+    titles = _given_titles(base, info, found)
+    if annotations or titles:
+        category = Category.NOTE
+    elif info.text("title"):
+        # A learned title only retells the messages: `search` finds it, below them, and `recall` does not.
+        category = Category.BOOKKEEPING
+    else:
+        category = Category.BLANK
+    head = _described(base, note, annotations)
+    passages = [head._replace(text=annotations, names=(*head.names, *titles), category=int(category))]
+    tagged = base._replace(tags=head.tags)
+    for message in found:
+        if message.role != messages.FORGOTTEN and not message.is_own_output:
+            passages.append(_message_passage(tagged, message, is_original=info.type == "original"))
+    return passages
+
+
+def _messages_and_rest(info: NoteInfo, note: Note) -> tuple[list[messages.Message], str]:
+    """Split a body into its messages, each with its pieces joined, and the text between them."""
+    by_number: dict[int, messages.Message] = {}
+    between = []
+    position = 0
     for piece, place in messages.find_blocks(note.body, times.created(info)):
         between.append(note.body[position : place.start])
         position = place.stop
-        earlier = whole.get(piece.number)
-        whole[piece.number] = replace(earlier, text=earlier.text + piece.text) if earlier else piece
-    # Whatever the person wrote between the messages, and a title unless it only repeats one of them.
-    annotations = _with_added_values(
-        fields.without_links("".join([*between, note.body[position:]])), note, session_header.WORDS
-    )
+        earlier = by_number.get(piece.number)
+        by_number[piece.number] = replace(earlier, text=earlier.text + piece.text) if earlier else piece
+    between.append(note.body[position:])
+    return list(by_number.values()), "".join(between)
+
+
+def _given_titles(base: Passage, info: NoteInfo, found: list[messages.Message]) -> tuple[str, ...]:
+    """Give the title in a transcript's file name, unless it was learned or only repeats something."""
     title = base.title.removeprefix(base.id).strip()
-    repeats = (info.of and title != base.title) or any(
-        title_from(m.text) == title for m in list(whole.values())[:5]
-    )
-    titles = () if repeats or not title or session_header.has_learned_name(info, info) else (title,)
-    head = _described(base, note, annotations)
-    category = Category.NOTE if annotations or titles else Category.BLANK
-    # A learned title only retells the messages: `search` finds it, below them, and `recall` does not.
-    if category == Category.BLANK and info.text("title"):
-        category = Category.BOOKKEEPING
-    return [
-        head._replace(text=annotations, names=(*head.names, *titles), category=int(category)),
-        *(
-            _message_passage(base._replace(tags=head.tags), message, is_original=info.type == "original")
-            for message in whole.values()
-            if message.role != messages.FORGOTTEN and not message.is_own_output
-        ),
-    ]
+    repeats_first_part = bool(info.of) and title != base.title
+    if not title or repeats_first_part:
+        return ()
+    repeats_message = any(title_from(message.text) == title for message in found[:5])
+    if repeats_message or session_header.has_learned_name(info, info):
+        return ()
+    return (title,)
 
 
 def _message_passage(base: Passage, message: messages.Message, *, is_original: bool) -> Passage:

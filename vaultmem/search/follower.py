@@ -18,6 +18,8 @@ log = logging.getLogger("vaultmem")
 
 
 class Follower:
+    """A thread that indexes what the watcher reports, and merges segments when the vault is quiet."""
+
     def __init__(
         self, root: VaultFolder, index: Index, report: Callable[[IndexReport], None] | None = None
     ) -> None:
@@ -28,12 +30,13 @@ class Follower:
         self._stopping = False
         self._hurry = threading.Event()
         self._passes = threading.Condition()
-        self._begun = self._finished = 0
+        self._begun = 0
+        self._finished = 0
         self._thread = threading.Thread(target=self._run, name="vaultmem index", daemon=True)
         self._thread.start()
 
     def wait_until_current(self, seconds: float) -> bool:
-        """Whether all that was announced before this call got indexed in time."""
+        """Wait for all that was announced before this call to be indexed. Tell whether that came in time."""
         with self._passes:
             needed = self._begun + 1
             self._hurry.set()
@@ -47,7 +50,8 @@ class Follower:
         self._thread.join()
 
     def _run(self) -> None:
-        rescanned, is_tidy = time.monotonic(), True
+        rescanned = time.monotonic()
+        is_tidy = True
         while not self._stopping:
             was_woken = self._watcher.changed.wait(IDLE_SECONDS)
             if self._stopping:
@@ -60,6 +64,7 @@ class Follower:
             is_tidy = not was_woken
 
     def _catch_up(self, *, tidy: bool) -> None:
+        """Index what has changed, and wake whoever waits for it. A failure is only logged."""
         with self._passes:
             self._begun += 1
             self._hurry.clear()

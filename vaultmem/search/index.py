@@ -42,7 +42,7 @@ class IndexReport:
 
 
 class Index:
-    """Safe to share between threads, and its folder between processes."""
+    """A vault's search index. It is safe to share between threads, and its folder between processes."""
 
     def __init__(self, root: VaultFolder, progress: Progress = no_progress) -> None:
         self._root = root
@@ -84,6 +84,7 @@ class Index:
             return self.rebuild()
 
     def rebuild(self) -> IndexReport:
+        """Erase the index and fill it again from the notes."""
         with self._updating:
             try:
                 self.erase()
@@ -99,6 +100,7 @@ class Index:
                 ) from error
 
     def erase(self) -> None:
+        """Empty the index. The next catch-up fills it again."""
         with self._updating, self._reading:
             self.close()
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -106,7 +108,7 @@ class Index:
             self._hints.add([EVERYTHING])
 
     def purge(self, holds_it: Callable[[Passage], bool], texts: Iterable[str]) -> list[Path]:
-        """A deleted passage stays in its segment's file, so write those segments again that have such a one.
+        """Take forgotten text out of the index's files, where a deleted passage would otherwise stay.
 
         Notes that are indexed with one of the `texts` are read again, since a stamp can miss an edit.
         Returns the files that may still hold it, because another program keeps them as they are.
@@ -126,27 +128,31 @@ class Index:
                     self.close()
                     self._writer.purge(holds_it)
                     return held + self._writer.wipe_unused()
+            # The index could not be brought up to date, so all of it goes.
             with self._reading:
                 self.close()
                 self._hints.add([EVERYTHING])
                 return held + self._writer.wipe()
 
     def tidy(self) -> None:
+        """Merge small segments, for when nobody is waiting."""
         with self._updating:
             self._rebuild_on_damage(self._writer.tidy)
 
     def problems(self) -> dict[str, str]:
-        """What is wrong with each note that could be indexed only in part."""
+        """Say what is wrong with each note that could be indexed only in part."""
         found = self.ask(lambda snapshot: list(map(snapshot.passage, snapshot.having(PROBLEM))))
         return {passage.path: passage.problem for passage in sorted(found)}
 
     def _rebuild_on_damage(self, action: Callable[[], T]) -> T:
+        """Run an action. If it meets a damaged index, rebuild that and run it once more."""
         with suppress(DamagedIndexError, OSError):
             return action()
         self.rebuild()
         return action()
 
     def _read(self, question: Callable[[Snapshot], T]) -> T:
+        """Ask the latest commit, opening it first if need be."""
         with self._reading:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._snapshot or self._snapshot.version != latest_version(self._folder):
@@ -158,34 +164,45 @@ class Index:
             return question(self._snapshot)
 
     def _update(self) -> IndexReport:
-        self._read(lambda _snapshot: None)
+        """Bring the hinted paths up to date. After a failure they stay hinted."""
+        self._read(lambda _snapshot: None)  # notices an index that was erased, and hints everything
         hinted = self._hints.take() | self._written
         if not hinted:
             return IndexReport()
         try:
-            present = self._present(hinted)
-            indexed = self._read(lambda snapshot: _indexed(snapshot, hinted))
-            changes: list[tuple[str, int | None]] = [(path, None) for path in indexed.keys() - present.keys()]
-            removed = len(changes)
-            alike = (path for path in self._written & present.keys() if indexed.get(path) == present[path])
-            forced = {path for path in alike if self._writer.differs(path)}
-            changes += sorted(
-                (path, stamp)
-                for path, stamp in present.items()
-                if indexed.get(path) != stamp or path in forced
-            )
-            if changes:
-                with self._progress(len(changes)) as advance:
-                    unread = self._writer.apply(changes, advance, forced)
-                self._hints.add(unread)  # to be tried again
-            self._written.clear()
+            report = self._apply(hinted)
         except BaseException:
             self._hints.add(hinted)
             raise
-        added = len(present.keys() - indexed.keys()) if changes else 0
-        return IndexReport(added, len(changes) - added - removed, removed)
+        self._written.clear()
+        return report
+
+    def _apply(self, hinted: set[str]) -> IndexReport:
+        """Compare the hinted paths on disk with the index, and write the difference."""
+        present = self._present(hinted)
+        indexed = self._read(lambda snapshot: _indexed(snapshot, hinted))
+        forced = self._edited_under_same_stamp(present, indexed)
+        gone = indexed.keys() - present.keys()
+        stale = [path for path, stamp in present.items() if indexed.get(path) != stamp or path in forced]
+        changes = [(path, present.get(path)) for path in [*gone, *sorted(stale)]]
+        if not changes:
+            return IndexReport()
+        with self._progress(len(changes)) as advance:
+            unread = self._writer.apply(changes, advance, forced)
+        self._hints.add(unread)  # to be tried again
+        added = len(present.keys() - indexed.keys())
+        return IndexReport(added=added, changed=len(stale) - added, removed=len(gone))
+
+    def _edited_under_same_stamp(self, present: Stamps, indexed: Stamps) -> set[str]:
+        """Find the notes that were seen being written, and that changed though their stamps did not."""
+        edited = set()
+        for path in self._written & present.keys():
+            if indexed.get(path) == present[path] and self._writer.differs(path):
+                edited.add(path)
+        return edited
 
     def _present(self, hinted: set[str]) -> Stamps:
+        """Stamp the notes at or below the hinted paths, except those that Obsidian excludes."""
         present: Stamps = {}
         for path in hinted:
             present |= self._root.scan(path)
@@ -195,21 +212,27 @@ class Index:
 
 
 def _paths_with(snapshot: Snapshot, texts: Iterable[str]) -> set[str]:
-    """Those with a passage that has all the words of one text."""
+    """Find the notes with a passage that has all the words of one of the texts."""
     found: set[int] = set()
     for text in texts:
-        if having := [set(snapshot.counts(TEXT, term)) for term in required_terms(search_form(text))]:
+        having = [set(snapshot.counts(TEXT, term)) for term in required_terms(search_form(text))]
+        if having:
             found |= set.intersection(*having)
     return {snapshot.paths[document] for document in found}
 
 
 def _indexed(snapshot: Snapshot, hinted: set[str]) -> Stamps:
+    """Give the stamps that the index has for the notes at or below the hinted paths."""
     if EVERYTHING in hinted:
         return snapshot.stamps()
+    found = {}
     folders = [path for path in hinted if not is_note(path)]
-    stamps = snapshot.stamps() if folders else {}
-    found = {path: stamp for path, stamp in stamps.items() if any(within(path, folder) for folder in folders)}
+    if folders:
+        for path, stamp in snapshot.stamps().items():
+            if any(within(path, folder) for folder in folders):
+                found[path] = stamp
     for path in hinted:
-        if stamp := sum(map(snapshot.stamp, snapshot.documents_of(path))):
+        stamp = sum(map(snapshot.stamp, snapshot.documents_of(path)))  # only one passage has a stamp
+        if stamp:
             found[path] = stamp
     return found

@@ -12,14 +12,14 @@ from vaultmem.translation import marked
 
 
 def add_passage(builder: SegmentBuilder, passage: Passage, stamp: int) -> None:
+    """Add a passage with its terms and numbers. Only a note's first passage has a stamp; the rest have 0."""
     names = "\n".join(passage.names)
+    inner = identifier_words(f"{passage.text} {passage.keywords} {names}")
     text = index_terms(passage.text, builder.vocabulary)
     terms = {
         TEXT: text + index_terms(passage.keywords, builder.vocabulary) if passage.keywords else text,
         NAMES: index_terms(names, builder.vocabulary) if names else (),
-        PARTS: index_terms(inner)
-        if (inner := identifier_words(f"{passage.text} {passage.keywords} {names}"))
-        else (),
+        PARTS: index_terms(inner) if inner else (),
         FACETS: set(facets_of(passage)),
     }
     numbers = {
@@ -40,9 +40,10 @@ class Troubles:
 
     unread: list[str] = field(default_factory=list)
     problems: list[tuple[str, str]] = field(default_factory=list)
-    """Each with the note's path."""
+    """A note's path, and what is wrong with it."""
 
     def passages_of(self, vault: Path, path: str) -> list[Passage]:
+        """List a note's passages, and record what goes wrong. A note that cannot be opened has none."""
         try:
             passages = extract.passages_of(vault, path)
         except OSError as error:
@@ -52,7 +53,7 @@ class Troubles:
             return []
         except Exception as error:
             problem = marked("it could not be parsed ({name})", name=type(error).__name__)
-            passages = [extract.unreadable(path, problem)]
+            passages = [extract.name_only(path)._replace(problem=problem)]
         if passages[0].problem:
             self.problems.append((path, passages[0].problem))
         return passages

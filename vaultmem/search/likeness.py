@@ -85,6 +85,7 @@ def _scores(
 
 
 def _may_hold(segment: Segment, own_threads: set[int]) -> bool:
+    """Tell whether a segment has a belief, or a message from another thread than these."""
     return any(
         category == Category.BELIEF or (category == Category.MESSAGE and thread not in own_threads)
         for category, thread in segment.kinds

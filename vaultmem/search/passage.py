@@ -13,6 +13,7 @@ from vaultmem.text import digest
 TEXT, NAMES, PARTS, FACETS = FIELDS = ("text", "names", "parts", "facets")
 """PARTS has the words inside identifiers, which only `recall` counts."""
 PROBLEM = "problem"
+MAX_TAG_DEPTH = 20
 
 
 class Category(IntEnum):
@@ -62,10 +63,12 @@ def facet(name: str, value: str) -> str:
 
 
 def property_facet(key: str, term: str = "") -> str:
+    """Make the facet for having a property, or for having this term in its value."""
     return f"[{key}]{term}"
 
 
 def facets_of(passage: Passage) -> Iterator[str]:
+    """List a passage's facets. A nested tag also gives each tag above it."""
     yield facet("path", passage.path)
     for name in ("type", "role", "scope"):
         if value := getattr(passage, name):
@@ -74,7 +77,8 @@ def facets_of(passage: Passage) -> Iterator[str]:
         yield from (facet("speaker", term) for term in index_terms(passage.speaker))
     for tag in passage.tags:
         levels = search_form(tag).split("/")
-        yield from (facet("tag", "/".join(levels[:depth])) for depth in range(1, min(len(levels), 20) + 1))
+        for depth in range(1, min(len(levels), MAX_TAG_DEPTH) + 1):
+            yield facet("tag", "/".join(levels[:depth]))
     for key, values in passage.properties:
         yield property_facet(key)
         yield from (property_facet(key, term) for term in index_terms("\n".join(values)))
@@ -83,5 +87,5 @@ def facets_of(passage: Passage) -> Iterator[str]:
 
 
 def number_for(text: str) -> int:
-    """Stands for a text in a column of the index."""
+    """Make a number that stands for a text in a column of the index."""
     return int(digest(text, length=15), 16)

@@ -22,7 +22,10 @@ _ASCII_CLASSES = {r"\w": "A-Za-z0-9_", r"\d": "0-9"}
 
 
 def _from_javascript(piece: re.Match[str]) -> str:
-    r"""There, `\w` and `\b` know only ASCII, so `\bv2\b` is found in the middle of Chinese."""
+    r"""Rewrite one piece of a JavaScript regex for the `regex` library.
+
+    In JavaScript `\w` and `\b` know only ASCII, so `\bv2\b` is found in the middle of Chinese.
+    """
     text = piece[0]
     if text == "[^]":
         return r"[\s\S]"
@@ -30,7 +33,9 @@ def _from_javascript(piece: re.Match[str]) -> str:
         return re.sub(r"\\.", lambda escape: _ASCII_CLASSES.get(escape[0], escape[0]), text)
     if text.startswith(r"\k<"):
         return f"(?P={text[3:-1]})"
-    return "(?P<" if text == "(?<" else f"(?a:{text})" if text[1] in "bBdDwW" else text
+    if text == "(?<":
+        return "(?P<"
+    return f"(?a:{text})" if text[1] in "bBdDwW" else text
 
 
 def _subpatterns(value: Any) -> Iterator[Any]:
@@ -42,6 +47,7 @@ def _subpatterns(value: Any) -> Iterator[Any]:
 
 
 def _size(parsed: Any) -> int:
+    """Count the parts of a parsed regex, with its counted repeats written out."""
     size = 0
     for operation, value in parsed:
         times = max(value[0], 1) if str(operation).endswith("REPEAT") else 1
@@ -50,12 +56,13 @@ def _size(parsed: Any) -> int:
 
 
 def _literals(parsed: Any) -> list[str]:
+    """List the runs of plain characters at the top level of a parsed regex."""
     runs = "".join(chr(value) if operation is _parser.LITERAL else "\0" for operation, value in parsed)
     return list(filter(None, runs.split("\0")))
 
 
 class Pattern:
-    """For one query, since it keeps count of the time."""
+    """A compiled regex with a budget of time. It serves one query, since the budget is used up."""
 
     def __init__(self, written: str, *, matches_case: bool) -> None:
         self._written = written
@@ -83,6 +90,7 @@ class Pattern:
         """Text that every match holds."""
 
     def first_in(self, text: str) -> str | None:
+        """Find the first match in a text. Raise an InputError once the budget has run out."""
         self._seconds_left += len(text) / SLOWEST_CHARACTERS_PER_SECOND
         began = time.perf_counter()
         try:

@@ -57,7 +57,7 @@ class Regex(NamedTuple):
 
 
 class Within(NamedTuple):
-    """Its operand holds in one line, block, section or task. Without an operand, any will do."""
+    """A condition that one line, block, section or task must meet. Without an operand, any will do."""
 
     unit: str
     operand: "Node | None"
@@ -83,6 +83,7 @@ Node = Term | Regex | Within | HasProperty | Not | All | AnyOf
 
 
 def check_length(text: str) -> None:
+    """Refuse a query that is empty or too long."""
     if len(text) > MAX_QUERY_CHARACTERS:
         raise InputError(
             tr(
@@ -96,17 +97,17 @@ def check_length(text: str) -> None:
 
 
 def parse(query: str) -> Node:
+    """Turn a query into a tree of nodes. Raise an InputError that says what is wrong with it."""
     check_length(query)
     # Operators may be typed in full width, but a regex means each character as it stands.
     pieces = re.split(rf"(?<![^\s(:：-])({_PATTERN.pattern})", query)
-    text = "".join(
-        piece if at % 2 else unicodedata.normalize("NFKC", piece) for at, piece in enumerate(pieces)
-    )
-    return _Parser(text).whole("", 0)
+    for index in range(0, len(pieces), 2):  # the regexes are at the odd places
+        pieces[index] = unicodedata.normalize("NFKC", pieces[index])
+    return _Parser("".join(pieces)).whole("", 0)
 
 
 def wanted(node: Node | None) -> Iterator[Term | Regex]:
-    """What a hit is meant to have, as opposed to lack."""
+    """List what a hit is meant to have, as opposed to lack."""
     if isinstance(node, Term | Regex):
         yield node
     elif isinstance(node, Within):
@@ -121,7 +122,7 @@ def wanted_terms(node: Node) -> Iterator[Term]:
 
 
 def with_whole_words(node: Node) -> Node:
-    """A query that finds no more than this one. What it excludes stays as it is."""
+    """Narrow a query so that its terms match only whole words. What it excludes stays as it is."""
     if isinstance(node, Term):
         return node._replace(whole=True)
     if isinstance(node, Within):
@@ -138,39 +139,41 @@ class _Parser:
         self._at = 0
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Match a pattern at the present place, and move past it if it matches."""
         if match := pattern.match(self._text, self._at):
             self._at = match.end()
         return match
 
     def _next(self) -> str:
-        """The next character that is not blank; empty at the end."""
+        """Move past blanks, and give the next character. It is empty at the end."""
         while self._text[self._at : self._at + 1].isspace():
             self._at += 1
         return self._text[self._at : self._at + 1]
 
     def whole(self, field: str, depth: int) -> Node:
+        """Read all of the text."""
         node = self._alternatives(field, depth)
         if self._next():
             raise InputError(tr("The query has a “)” with no “(” before it; quote it to search for it."))
         return node
 
     def _alternatives(self, field: str, depth: int) -> Node:
-        """A space binds tighter than OR."""
+        """Read operands up to a `)` or the end. A space binds tighter than OR."""
         groups: list[list[Node]] = [[]]
         while self._next() not in ("", ")"):
             if self._take(_OR):
                 groups.append([])
             else:
                 groups[-1].append(self._operand(field, depth))
+        if groups == [[]]:
+            raise InputError(tr("There is nothing to find."))
         if not all(groups):
-            problem = (
-                tr("OR needs something on both sides.") if groups[1:] else tr("There is nothing to find.")
-            )
-            raise InputError(problem)
+            raise InputError(tr("OR needs something on both sides."))
         branches = tuple(group[0] if len(group) == 1 else All(tuple(group)) for group in groups)
         return branches[0] if len(branches) == 1 else AnyOf(branches)
 
     def _operand(self, field: str, depth: int) -> Node:
+        """Read one negation, group, phrase, regex, property, operator or word."""
         if depth > MAX_NESTING:
             raise InputError(tr("A query can be nested at most {limit} deep.", limit=MAX_NESTING))
         here = self._text[self._at : self._at + 2]
@@ -190,7 +193,9 @@ class _Parser:
             from vaultmem.search.patterns import Pattern  # its library is slow to import
 
             return Regex(Pattern(written[0][1:-1], matches_case=self._matches_case), field)
-        return (None if field else self._property(depth)) or self._operator(field, depth) or self._word(field)
+        if not field and (condition := self._property(depth)):
+            return condition
+        return self._operator(field, depth) or self._word(field)
 
     def _term(self, typed: str, field: str, *, quoted: bool = False) -> Term:
         return Term(search_form(typed).strip(), field, quoted, typed.strip() if self._matches_case else "")
@@ -205,20 +210,22 @@ class _Parser:
         return term
 
     def _property(self, depth: int) -> Node | None:
+        """Read `[key]` or `[key:value]`, if that comes next."""
         match = self._take(_PROPERTY)
         if not match:
             return None
-        key, value = search_form(match[1]).strip().strip('"'), (match[2] or "").strip()
+        key = search_form(match[1]).strip().strip('"')
+        value = (match[2] or "").strip()
         present = HasProperty(key)
+        if not value:
+            return present
         if _NUMBER_OR_COMPARISON.fullmatch(value):
             return All((present, Term(search_form(value), f"[{key}")))
-        return (
-            All((present, _Parser(value, matches_case=self._matches_case).whole(f"[{key}", depth + 1)))
-            if value
-            else present
-        )
+        inner = _Parser(value, matches_case=self._matches_case)
+        return All((present, inner.whole(f"[{key}", depth + 1)))
 
     def _operator(self, field: str, depth: int) -> Node | None:
+        """Read an operator such as `tag:` with its operand, if that comes next."""
         match = _OPERATOR.match(self._text, self._at)
         name = match[1].lower() if match else ""
         if name in _REFUSED and not field:
@@ -229,7 +236,8 @@ class _Parser:
                     refused=tr_stored(_REFUSED[name]),
                 )
             )
-        if not match or not (name in _CASES or (name in (*_FIELDS, *_UNITS) and not field)):
+        is_operator = name in _CASES or (not field and name in (*_FIELDS, *_UNITS))
+        if not match or not is_operator:
             return None
         self._at = match.end()
         if self._next() in ("", ")"):
@@ -239,22 +247,32 @@ class _Parser:
         if name in _UNITS:
             is_any = name in _TASKS and self._take(_EMPTY_PHRASE)
             return Within(name, None if is_any else self._operand(field, depth + 1))
-        before, self._matches_case = self._matches_case, _CASES[name]
+        before = self._matches_case
+        self._matches_case = _CASES[name]
         operand = self._operand(field, depth + 1)
         self._matches_case = before
         return operand
 
     def _word(self, field: str) -> Node:
-        """Up to a blank. Parentheses that open inside it belong to it, as in `print(x)`."""
-        start, opened = self._at, 0
-        while (character := self._text[self._at : self._at + 1]) and not character.isspace():
-            if character == ")" and not opened:
-                break
-            opened += (character == "(") - (character == ")")
-            self._at += 1
-        typed = self._text[start : self._at]
+        """Read a bare word. In prose, punctuation inside it separates several terms."""
+        typed = self._take_word()
         words = _SENTENCE_PUNCTUATION.split(typed) if field in ("", "content") else [typed]
-        terms = [term for word in words if (term := self._term(word, field)).text]
+        terms = [self._term(word, field) for word in words]
+        terms = [term for term in terms if term.text]
         if not terms:
             raise InputError(tr("The query has a word made only of invisible characters or accents."))
         return terms[0] if len(terms) == 1 else All(tuple(terms))
+
+    def _take_word(self) -> str:
+        """Take the text up to a blank. Parentheses that open inside it belong to it, as in `print(x)`."""
+        start = self._at
+        opened = 0
+        for character in self._text[start:]:
+            if character.isspace() or (character == ")" and not opened):
+                break
+            if character == "(":
+                opened += 1
+            elif character == ")":
+                opened -= 1
+            self._at += 1
+        return self._text[start : self._at]

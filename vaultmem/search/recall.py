@@ -4,12 +4,13 @@ BM25, in which a message also holds a share of its neighbours' terms, since an a
 question's words. The speaker, the date and how well the whole session matches then scale the score.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vaultmem.search.dates import Period
 from vaultmem.search.matcher import rarity
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passage, facet
 from vaultmem.search.question import Question, Sought
@@ -25,10 +26,11 @@ NEIGHBOURS = {-2: 0.25, -1: 0.5, 1: 0.25, 2: 0.15}
 NAME_COUNT = 2.0
 WEAKEST_SHARE = 0.15  # of the best score, before priors
 SPEAKER_BOOST = 0.5
+SPEAKER_NAME_WEIGHT = 0.2  # people are named in messages to them, not in their own
 ROLE_BOOST = 0.15
 PERIOD_BOOST = 1.5
 SESSION_BOOST = 0.5
-TOLD_WITHIN_SECONDS = 7 * 86_400  # people tell of things for some days after they happen
+MENTIONED_WITHIN_SECONDS = 7 * 86_400  # people mention things for some days after they happen
 LENGTH_PREFERENCE = 0.1
 PRIORS = {
     Category.NOTE: 1.1,  # notes have no neighbours or session to gain from
@@ -66,12 +68,16 @@ class Layout:
         self.thread_damping = 1.2 * (0.25 + 0.75 * thread_lengths / _mean(thread_lengths))
 
     def _receivers(self, positions: Documents) -> dict[int, Documents]:
-        """For each distance, the message that takes a share of each document's terms; `size` for none."""
+        """Find, for each distance, the message that takes a share of each document's terms.
+
+        Where there is none, it is `size`.
+        """
         spoken = np.flatnonzero(self.spoken)
         order = spoken[np.lexsort((positions[spoken], self.threads[spoken]))]
         receivers = {}
         for distance in NEIGHBOURS:
-            earlier, later = order[: -abs(distance)], order[abs(distance) :]
+            earlier = order[: -abs(distance)]
+            later = order[abs(distance) :]
             together = self.threads[earlier] == self.threads[later]
             givers, takers = (earlier, later) if distance < 0 else (later, earlier)
             receivers[distance] = np.full(self.size, self.size)
@@ -80,10 +86,12 @@ class Layout:
 
 
 def _sums(places: Documents, amounts: Floats, length: int) -> Floats:
+    """Add up the amounts at each place, in an array of at least this length."""
     return np.asarray(np.bincount(places, amounts, length), dtype=float)
 
 
 def _mean(values: Floats) -> float:
+    """Average the values that are not zero. Without any, give 1."""
     return float(values.sum() / np.count_nonzero(values)) if values.any() else 1.0
 
 
@@ -91,6 +99,8 @@ _layouts: WeakKeyDictionary[Snapshot, Layout] = WeakKeyDictionary()
 
 
 class Ranker:
+    """Ranks the documents of one snapshot against questions."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         if snapshot not in _layouts:
             _layouts[snapshot] = Layout(snapshot)
@@ -98,51 +108,76 @@ class Ranker:
         self._layout = _layouts[snapshot]
 
     def passages(self, question: Question, allowed: set[int] | None) -> Iterator[Passage]:
-        """Best first, without those far weaker than the best."""
+        """List the passages, best first, without those far weaker than the best."""
         scores = self.scores(question) * (self._layout.priors > 0)
         if allowed is not None:
             scores *= self._mask(np.fromiter(allowed, np.intp, len(allowed)))
         scores *= self._layout.priors * (scores >= WEAKEST_SHARE * scores.max(initial=0))
-        remaining, batch = np.flatnonzero(scores > 0), 64
+        remaining = np.flatnonzero(scores > 0)
+        count = 64
         while len(remaining):
             # Sorting everything would cost more than scoring it.
-            threshold = np.partition(scores[remaining], -batch)[-batch] if len(remaining) > batch else 0
+            threshold = np.partition(scores[remaining], -count)[-count] if len(remaining) > count else 0
             best = remaining[scores[remaining] >= threshold]
             remaining = remaining[scores[remaining] < threshold]
             for document in best[np.lexsort((-self._layout.times[best], -scores[best]))]:
                 yield self._snapshot.passage(int(document))
-            batch *= 8
+            count *= 8
 
     def scores(self, question: Question) -> Floats:
-        layout = self._layout
-        named = question.terms if layout.receivers else ()
-        speakers = {term: found for term in named if len(found := self._speaker(term))}
-        scores, by_thread = np.zeros(layout.size), np.zeros(len(layout.thread_damping))
-        for term in question.terms:
-            documents, counts = self._occurrences(term)
-            if len(documents):
-                # People are named in messages to them, not in their own, so a speaker's name says little.
-                weight = term.weight * (0.2 if term in speakers else 1)
-                scores += self._term_scores(documents, counts, weight)
-                by_thread += weight * self._thread_scores(documents, counts) if layout.receivers else 0
-        if by_thread.any():
-            scores *= 1 + SESSION_BOOST * layout.spoken * (by_thread / by_thread.max())[layout.threads]
+        """Score every document by its words, and scale that by speaker, date and role."""
+        speakers = self._speakers(question)
+        scores = self._word_scores(question, speakers)
         if speakers:
-            scores *= 1 + SPEAKER_BOOST * self._mask(next(iter(speakers.values())))
+            first_named = next(iter(speakers.values()))
+            scores *= 1 + SPEAKER_BOOST * self._mask(first_named)
         if question.period:
-            start, end = question.period.start.timestamp(), question.period.end.timestamp()
-            inside = (layout.times >= start) & (layout.times < end)
-            soon_after = (layout.times >= end) & (layout.times < end + TOLD_WITHIN_SECONDS)
-            lateness = 0.0 if question.period.is_relative else 0.5
-            # Whatever is from then is a weak match even without any of the words.
-            scores = (scores + 0.1 * inside) * (1 + PERIOD_BOOST * (inside + lateness * soon_after))
+            scores = self._scaled_by_period(scores, question.period)
         if question.role and not speakers:
-            scores *= 1 + ROLE_BOOST * self._mask(self._postings(FACETS, facet("role", question.role))[0])
+            in_role, _ = self._postings(FACETS, facet("role", question.role))
+            scores *= 1 + ROLE_BOOST * self._mask(in_role)
         return scores
 
-    def _speaker(self, term: Sought) -> Documents:
-        name = term.forms[0]
-        return self._postings(FACETS, facet("speaker", name))[0] if len(name) > 1 else np.empty(0, np.intp)
+    def _word_scores(self, question: Question, speakers: Container[Sought]) -> Floats:
+        """Score every document by BM25, and scale a message by how well its whole session matches."""
+        layout = self._layout
+        scores = np.zeros(layout.size)
+        by_thread = np.zeros(len(layout.thread_damping))
+        for term in question.terms:
+            documents, counts = self._occurrences(term)
+            if not len(documents):
+                continue
+            weight = term.weight * (SPEAKER_NAME_WEIGHT if term in speakers else 1)
+            scores += self._term_scores(documents, counts, weight)
+            if layout.receivers:
+                by_thread += weight * self._thread_scores(documents, counts)
+        if by_thread.any():
+            scores *= 1 + SESSION_BOOST * layout.spoken * (by_thread / by_thread.max())[layout.threads]
+        return scores
+
+    def _scaled_by_period(self, scores: Floats, period: Period) -> Floats:
+        times = self._layout.times
+        start = period.start.timestamp()
+        end = period.end.timestamp()
+        inside = (times >= start) & (times < end)
+        soon_after = (times >= end) & (times < end + MENTIONED_WITHIN_SECONDS)
+        lateness = 0.0 if period.is_relative else 0.5
+        # Whatever is from then is a weak match even without any of the words.
+        scaled: Floats = (scores + 0.1 * inside) * (1 + PERIOD_BOOST * (inside + lateness * soon_after))
+        return scaled
+
+    def _speakers(self, question: Question) -> dict[Sought, Documents]:
+        """Find the terms of a question that name a speaker, each with that speaker's messages."""
+        if not self._layout.receivers:
+            return {}
+        speakers = {}
+        for term in question.terms:
+            name = term.forms[0]
+            if len(name) > 1:
+                spoken, _ = self._postings(FACETS, facet("speaker", name))
+                if len(spoken):
+                    speakers[term] = spoken
+        return speakers
 
     def _mask(self, documents: Documents) -> NDArray[np.bool_]:
         mask = np.zeros(self._layout.size, dtype=bool)
@@ -150,6 +185,7 @@ class Ranker:
         return mask
 
     def _postings(self, field: str, term: str) -> tuple[Documents, Floats]:
+        """List the documents that have a term in a field, deleted ones too, and how often."""
         found = []
         for start, gaps, counts in self._snapshot.blocks(field, term):
             documents = start + np.asarray(gaps).cumsum(dtype=np.intp)
@@ -171,6 +207,7 @@ class Ranker:
         return documents[live], counts[live]
 
     def _term_scores(self, documents: Documents, counts: Floats, weight: float) -> Floats:
+        """Score every document for one term, counting a share of its neighbours' occurrences."""
         layout = self._layout
         total = _sums(documents, counts, layout.size + 1)
         weight *= (K1 + 1) * rarity(int(np.count_nonzero(total)), layout.population)
@@ -180,6 +217,7 @@ class Ranker:
         return weight * saturated
 
     def _thread_scores(self, documents: Documents, counts: Floats) -> Floats:
+        """Score every session for one term, as if it were one document."""
         layout = self._layout
         spoken_counts = counts * layout.spoken[documents]
         total = _sums(layout.threads[documents], spoken_counts, len(layout.thread_damping))
@@ -188,6 +226,7 @@ class Ranker:
 
 
 def _joined(found: list[tuple[Documents, Floats]]) -> tuple[Documents, Floats]:
+    """Join several lists of postings into one."""
     found = [pair for pair in found if len(pair[0])]
     if len(found) <= 1:
         return found[0] if found else (np.empty(0, np.intp), np.empty(0))

@@ -9,7 +9,7 @@ LOOK_AHEAD = 20
 
 
 def distinct(passages: Iterable[Passage]) -> Iterator[Passage]:
-    """A long message is several passages, but one hit."""
+    """Keep the first passage of each hit. A long message is several passages, but one hit."""
     seen: set[str] = set()
     for passage in passages:
         identity = passage.id if passage.block else passage.path
@@ -19,12 +19,13 @@ def distinct(passages: Iterable[Passage]) -> Iterator[Passage]:
 
 
 def best(passages: Iterable[Passage], count: int) -> list[Passage]:
-    """For `recall`: each text once, a superseded memory after the current ones, and tool output last."""
+    """Choose the hits of `recall`: each text once, superseded after current, and tool output last."""
     ranked = _without_copies(distinct(passages))
     drawn = list(itertools.islice(ranked, count))
     if any(passage.category == Category.OUTDATED for passage in drawn):  # its successor may be just below
         below = itertools.islice(ranked, LOOK_AHEAD)
-        drawn += [passage for passage in below if passage.category == Category.BELIEF][:1]
+        beliefs = [passage for passage in below if passage.category == Category.BELIEF]
+        drawn += beliefs[:1]
     current = [index for index, passage in enumerate(drawn) if passage.category == Category.BELIEF]
     last_current = max(current, default=0)
 
@@ -36,11 +37,18 @@ def best(passages: Iterable[Passage], count: int) -> list[Passage]:
 
 
 def _without_copies(passages: Iterable[Passage]) -> Iterator[Passage]:
-    """An original repeats messages of its transcript. Imported ones share no key with it, only the text."""
+    """Drop the passages that repeat an earlier one, as an original repeats messages of its transcript.
+
+    They are known by key or by text, since imported ones share no key. Two messages are never copies.
+    """
     types_by_mark: dict[str, str] = {}
     for passage in passages:
-        marks = [passage.key or passage.id, passage.text] if passage.type in ("message", "original") else []
+        if passage.type not in ("message", "original"):
+            yield passage
+            continue
+        marks = [passage.key or passage.id, passage.text]
         shown_as = {types_by_mark[mark] for mark in marks if mark in types_by_mark}
-        if not shown_as or shown_as | {passage.type} == {"message"}:
+        is_copy = bool(shown_as) and "original" in (passage.type, *shown_as)
+        if not is_copy:
             types_by_mark.update(dict.fromkeys(marks, passage.type))
             yield passage

@@ -32,7 +32,7 @@ MAX_IDENTIFIER_CHARACTERS = 50  # longer ones are keys and encoded data
 
 
 def search_form(text: str) -> str:
-    """Without the differences that searching ignores. What is called `folded` in this package has this form."""
+    """Remove the differences that searching ignores. What this package calls `folded` has this form."""
     return simplified(fold(text))
 
 
@@ -48,12 +48,16 @@ def identifier_words(text: str) -> str:
 
 
 def is_letter(character: str) -> bool:
-    """Of a spaced script, or a digit. A function, since each pattern with that class takes 4 ms to compile."""
+    """Tell whether a character is a digit, or a letter of a spaced script.
+
+    It is a function, since each pattern with that class takes 4 ms to compile.
+    """
     return character.isalnum() and not RUN.match(character)
 
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
+    """Reduce an English word to its stem. Any other word is only cut to length."""
     if len(word) > MAX_TERM_CHARACTERS:
         return word[:MAX_TERM_CHARACTERS]
     if _PLURAL_ACRONYM.fullmatch(word):
@@ -62,11 +66,12 @@ def stem(word: str) -> str:
 
 
 def pairs(run: str) -> list[str]:
+    """List each two neighbouring characters of a run."""
     return list(map(operator.add, run, run[1:]))
 
 
 def words_in(folded: str) -> list[str]:
-    """Of spaced scripts, as they are spelled."""
+    """List the words of spaced scripts, as they are spelled."""
     return (_ASCII_WORD if folded.isascii() else WORD).findall(folded)
 
 
@@ -88,6 +93,7 @@ def terms_of(folded: str, *, characters: bool = True) -> list[str]:
 
 
 def is_pair(term: str) -> bool:
+    """Tell whether a term is two characters of an unspaced script."""
     return len(term) == 2 and bool(RUN.match(term))
 
 
@@ -109,19 +115,29 @@ def index_terms(text: str, vocabulary: set[str] | None = None, *, characters: bo
 
 
 def required_terms(folded: str) -> list[str]:
-    """The terms that any text holding this one must have."""
+    """List the terms that any text holding this one must have."""
     return list(dict.fromkeys(terms_of(folded, characters=False)))
 
 
 @lru_cache(maxsize=1000)
 def pattern_for(typed: str) -> re.Pattern[str]:
-    """Any blanks stand for a space. Between Chinese and a Latin word, people type one or not."""
-    pattern, last, is_spaced = "", "", False
+    """Compile a pattern that finds typed text, with any blanks for a space.
+
+    Between Chinese and a Latin word the space is optional, since people type one or not.
+    """
+    pattern = ""
+    last = ""
+    is_spaced = False
     for character in typed:
         if character.isspace():
             is_spaced = True
             continue
         changes_script = last.isalnum() and character.isalnum() and is_letter(last) != is_letter(character)
-        pattern += (r"\s*" if changes_script else r"\s+" if is_spaced else "") + re.escape(character)
-        last, is_spaced = character, False
+        if changes_script:
+            pattern += r"\s*"
+        elif is_spaced:
+            pattern += r"\s+"
+        pattern += re.escape(character)
+        last = character
+        is_spaced = False
     return re.compile(pattern)

@@ -28,7 +28,10 @@ log = logging.getLogger("vaultmem")
 
 @contextmanager
 def _without_collection() -> Iterator[None]:
-    """A batch makes millions of lists. Looking through them for cycles is slow, and stops every thread."""
+    """Pause the garbage collector.
+
+    A segment makes millions of lists. Looking through them for cycles is slow, and stops every thread.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -39,7 +42,7 @@ def _without_collection() -> Iterator[None]:
 
 
 class Writer:
-    """Has its own view of the index, so that searches go on while it works. One thread at a time."""
+    """Changes the index, for one thread at a time. Its view is its own, so searches go on meanwhile."""
 
     def __init__(self, vault: Path, folder: Path) -> None:
         self._vault = vault
@@ -58,6 +61,7 @@ class Writer:
             ) from error
 
     def _latest(self) -> Snapshot:
+        """Open the latest commit. The snapshot from before must not be used again."""
         previous, self._snapshot = self._snapshot, None
         self._snapshot = Snapshot(self._folder, previous)
         return self._snapshot
@@ -73,20 +77,20 @@ class Writer:
             writing.erase(self._folder)
 
     def wipe_unused(self) -> list[Path]:
-        """Returns the files that another program keeps as they are."""
+        """Wipe the files that the latest commit does not use. List those that another program holds."""
         with self._locked():
             snapshot = self._latest()
             listed = [segment.listed for segment in snapshot.segments]
             return files.wipe(writing.unused_files(self._folder, snapshot.version[0], listed))
 
     def wipe(self) -> list[Path]:
-        """All of the index. Returns the files that another program keeps as they are."""
+        """Wipe all of the index. List the files that another program holds."""
         with self._locked():
             self.close()
             return files.wipe(writing.unused_files(self._folder))
 
     def differs(self, path: str) -> bool:
-        """Whether a note now gives other passages than the index has."""
+        """Tell whether a note now gives other passages than the index has."""
         snapshot = self._latest()
         indexed = set(map(snapshot.passage, snapshot.documents_of(path)))
         return indexed != set(Troubles().passages_of(self._vault, path))
@@ -104,12 +108,13 @@ class Writer:
         troubles = Troubles()
         with self._locked(), _without_collection():
             remaining = iter(self._add_in_parallel(changes, advance, troubles))
-            while self._apply_batch(remaining, advance, troubles, forced):
-                gc.collect()  # the batch's lists are gone by now
+            while self._fill_segment(remaining, advance, troubles, forced):
+                gc.collect()  # that segment's lists are gone by now
             self._merge(tolerated=12)
         for path, problem in troubles.problems[:MAX_WARNINGS]:
             log.warning("%s", printable(about_note(path, problem)))
-        if (unlisted := len(troubles.problems) - MAX_WARNINGS) > 0:
+        unlisted = len(troubles.problems) - MAX_WARNINGS
+        if unlisted > 0:
             log.warning(
                 "%s", tr("{count} more notes have problems; `vaultmem index` lists them.", count=unlisted)
             )
@@ -118,7 +123,7 @@ class Writer:
     def _add_in_parallel(
         self, changes: Sequence[tuple[str, int | None]], advance: Callable[[int], None], troubles: Troubles
     ) -> Sequence[tuple[str, int | None]]:
-        """The new notes, if there are many. Returns the changes that are left."""
+        """Have workers index the new notes, if there are many. Give the changes that are left."""
         if not workers.count_for(len(changes)):
             return changes
         known = self._latest().stamps()
@@ -126,22 +131,27 @@ class Writer:
         while count := workers.count_for(len(new)):
             size = count * workers.MAX_NOTES_EACH
             results = workers.write_segments(self._vault, self._folder, new[:size], count, advance)
-            writing.commit(self._latest(), set(), [each for written, _ in results for each in written])
-            for _, theirs in results:
+            segments = []
+            for written, theirs in results:
+                segments += written
                 troubles.problems += theirs.problems
                 troubles.unread += theirs.unread
+            writing.commit(self._latest(), set(), segments)
             new = new[size:]
-        done = self._latest().stamps().keys() - known.keys() | set(troubles.unread)
-        return [change for change in changes if change[0] not in done]
+        added = self._latest().stamps().keys() - known.keys()
+        done = added | set(troubles.unread)
+        return [(path, stamp) for path, stamp in changes if path not in done]
 
-    def _apply_batch(
+    def _fill_segment(
         self,
         remaining: Iterator[tuple[str, int | None]],
         advance: Callable[[int], None],
         troubles: Troubles,
         forced: Container[str],
     ) -> bool:
-        snapshot, builder = self._latest(), SegmentBuilder()
+        """Apply changes until one segment is full, and commit them. Tell whether more may remain."""
+        snapshot = self._latest()
+        builder = SegmentBuilder()
         deleted: set[int] = set()
         for path, stamp in remaining:
             advance(1)
@@ -149,17 +159,9 @@ class Writer:
             if stamp and path not in forced and stamp in map(snapshot.stamp, old):
                 continue  # another process indexed it while we waited for the lock
             deleted |= old
-            if not stamp or not (passages := troubles.passages_of(self._vault, path)):
-                continue
-            head, *rest = passages
-            add_passage(builder, head, stamp)
-            # Messages that did not change stay where they are, so an append indexes only the new ones.
-            indexed = {snapshot.numbers("digest")[document]: document for document in old} if rest else {}
-            for passage in rest:
-                if indexed and (kept := indexed.pop(number_for(repr(passage)), None)) is not None:
-                    deleted.remove(kept)
-                else:
-                    add_passage(builder, passage, 0)
+            if stamp:
+                passages = troubles.passages_of(self._vault, path)
+                deleted -= _add_note(builder, passages, stamp, snapshot, old)
             if builder.is_full:
                 break
         if deleted or builder.passages:
@@ -175,6 +177,7 @@ class Writer:
             self._merge(tolerated=3)
 
     def purge(self, holds_it: Callable[[Passage], bool]) -> None:
+        """Write again each segment in which a deleted passage `holds_it`."""
         with self._locked(), _without_collection():
             tainted = {
                 segment.listed.segment_id()
@@ -189,7 +192,8 @@ class Writer:
 
     def _rewrite(self, chosen: Sequence[Segment]) -> None:
         """Move their passages into one new segment, as far as it has room."""
-        snapshot, builder = self._latest(), SegmentBuilder()
+        snapshot = self._latest()
+        builder = SegmentBuilder()
         moved: set[int] = set()
         for segment in chosen:
             start = snapshot.starts[snapshot.segments.index(segment)]
@@ -202,20 +206,57 @@ class Writer:
             self._latest()
 
 
+def _add_note(
+    builder: SegmentBuilder, passages: list[Passage], stamp: int, snapshot: Snapshot, old: set[int]
+) -> set[int]:
+    """Add the passages of a note, and give those of its `old` documents that stay.
+
+    Messages that did not change stay where they are, so an append indexes only the new ones.
+    """
+    if not passages:
+        return set()
+    head, *rest = passages
+    add_passage(builder, head, stamp)
+    by_digest = {snapshot.numbers("digest")[document]: document for document in old} if rest else {}
+    kept = set()
+    for passage in rest:
+        same = by_digest.pop(number_for(repr(passage)), None) if by_digest else None
+        if same is None:
+            add_passage(builder, passage, 0)
+        else:
+            kept.add(same)
+    return kept
+
+
 def _live_length(segment: Segment) -> float:
+    """Estimate the work of writing a segment's live passages again, in terms."""
     return float((segment.total_length + 20 * segment.size) * segment.listed.doc_count() / segment.size)
 
 
-def _worth_merging(candidates: Sequence[Segment], tolerated: int) -> list[Segment]:
-    """The smallest, up to the first that dwarfs them: each passage is then rewritten only a few times."""
-    roomy = (s for s in candidates if s.listed.doc_count() < SegmentBuilder.MAX_DOCUMENTS / 2)
-    small = sorted((s for s in roomy if _live_length(s) < SMALL_SEGMENT_TERMS), key=_live_length)
-    chosen: list[Segment] = []
-    if len(small) > tolerated:
-        for segment in small:
-            dwarfs_them = _live_length(segment) > 2 * sum(map(_live_length, chosen))
-            if dwarfs_them and len(small) - len(chosen) < tolerated:
-                break
+def _worth_merging(segments: Sequence[Segment], tolerated: int) -> list[Segment]:
+    """Choose the segments to merge: small ones if there are too many, and those that are mostly deleted."""
+    chosen = _smallest(segments, tolerated)
+    for segment in segments:
+        is_mostly_deleted = segment.size > 500 and segment.listed.doc_count() < segment.size / 3
+        if is_mostly_deleted and segment not in chosen:
             chosen.append(segment)
-    hollow = [s for s in candidates if s not in chosen and s.size > 500 and s.listed.doc_count() < s.size / 3]
-    return chosen + hollow
+    return chosen
+
+
+def _smallest(segments: Sequence[Segment], tolerated: int) -> list[Segment]:
+    """Choose the smallest, up to the first that dwarfs them. A passage is then rewritten only a few times."""
+    small = sorted(filter(_is_small, segments), key=_live_length)
+    if len(small) <= tolerated:
+        return []
+    chosen: list[Segment] = []
+    for segment in small:
+        dwarfs_them = _live_length(segment) > 2 * sum(map(_live_length, chosen))
+        if dwarfs_them and len(small) - len(chosen) < tolerated:
+            break
+        chosen.append(segment)
+    return chosen
+
+
+def _is_small(segment: Segment) -> bool:
+    has_room = segment.listed.doc_count() < SegmentBuilder.MAX_DOCUMENTS / 2
+    return bool(has_room) and _live_length(segment) < SMALL_SEGMENT_TERMS

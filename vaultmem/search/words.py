@@ -7,8 +7,9 @@ from vaultmem.search.terms import RUN, WORD
 
 
 def chinese_words(text: str, classes: str) -> list[str]:
-    """Those whose part of speech, in jieba's notation, matches the pattern `classes`."""
-    if not (runs := RUN.findall(text)):
+    """List the Chinese words whose part of speech, in jieba's notation, matches the pattern `classes`."""
+    runs = RUN.findall(text)
+    if not runs:
         return []
     import rjieba  # its dictionary takes 30 MB, which most processes never need
 
@@ -16,4 +17,5 @@ def chinese_words(text: str, classes: str) -> list[str]:
 
 
 def spaced_words(text: str, shortest: int) -> list[str]:
+    """List the words of spaced scripts that say what a text is about, folded."""
     return [word for word in WORD.findall(topic_words(text)) if shortest <= len(word) < 30]

@@ -31,7 +31,7 @@ Stamped = Sequence[tuple[str, int]]
 
 
 def count_for(notes: int) -> int:
-    """How many workers are worth starting. 0 if this process had better do it alone."""
+    """Tell how many workers are worth starting. 0 means that this process had better do it alone."""
     count = min(os.cpu_count() or 1, MAX_WORKERS, notes // MIN_NOTES_EACH)
     return count if count > 1 else 0
 
@@ -39,20 +39,25 @@ def count_for(notes: int) -> int:
 def write_segments(
     vault: Path, folder: Path, notes: Stamped, count: int, advance: Callable[[int], None]
 ) -> list[tuple[list[Any], Troubles]]:
-    """From each worker that finished. What another was given is left to the caller."""
+    """Share notes among workers, and list the segments and troubles of each that finished.
+
+    The notes of a worker that failed are left to the caller.
+    """
     size = math.ceil(len(notes) / count)
     shares = [notes[start : start + size] for start in range(0, len(notes), size)]
     with ThreadPoolExecutor(count) as pool:
-        return list(filter(None, pool.map(lambda share: _run((vault, folder, share), advance), shares)))
+        results = pool.map(lambda share: _run((vault, folder, share), advance), shares)
+        return [result for result in results if result]
 
 
 def _run(task: object, advance: Callable[[int], None]) -> tuple[list[Any], Troubles] | None:
-    command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+    """Run one worker, passing on its progress. Give its result, or None if it failed."""
+    command = [sys.executable, "-P", "-m", __name__]
     try:
         with subprocess.Popen(
             command,
-            stdin=pipe,
-            stdout=pipe,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             creationflags=NO_WINDOW | LOW_PRIORITY,
         ) as worker:
@@ -69,17 +74,20 @@ def _run(task: object, advance: Callable[[int], None]) -> tuple[list[Any], Troub
 
 
 def _send(message: object) -> None:
-    """This fails once the parent has gone, which ends the worker."""
+    """Send a message to the parent. This fails once the parent has gone, which ends the worker."""
     pickle.dump(message, sys.stdout.buffer)
     sys.stdout.buffer.flush()
 
 
 def _work() -> None:
+    """Be a worker: read a task from stdin, write its segments, and report on stdout."""
     if sys.platform != "win32":
         os.nice(10)
     gc.disable()
     vault, folder, notes = pickle.load(sys.stdin.buffer)
-    builder, written, troubles = SegmentBuilder(), [], Troubles()
+    builder = SegmentBuilder()
+    written = []
+    troubles = Troubles()
     for number, (path, stamp) in enumerate(notes, 1):
         for position, passage in enumerate(troubles.passages_of(vault, path)):
             add_passage(builder, passage, 0 if position else stamp)

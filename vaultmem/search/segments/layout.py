@@ -70,7 +70,7 @@ def block_header(count: int, last: int, heaviest: float) -> bytes:
 
 
 def encode_postings(occurrences: list[int]) -> tuple[bytes, tuple[int, ...]]:
-    """A term's postings as Whoosh stores them, with a checksum after them, and its figures for the term table."""
+    """Encode a term's postings as Whoosh does, plus a checksum, and give its figures for the term table."""
     counted = Counter(occurrences) if len(occurrences) > 1 else {occurrences[0]: 1}
     documents = list(counted)
     heaviest = max(counted.values())

@@ -35,7 +35,10 @@ Block = tuple[int, Sequence[int], Sequence[float] | None]
 
 @contextmanager
 def _opening(folder: Path) -> Iterator[Storage]:
-    """Whoosh leaves a damaged file open, and Windows would then not let it be deleted."""
+    """Give a storage whose files are closed after a failure.
+
+    Whoosh leaves a damaged file open, and Windows would then not let it be deleted.
+    """
     storage = Storage(folder)
     try:
         yield storage
@@ -51,7 +54,10 @@ class DamagedIndexError(Exception):
 
 @contextmanager
 def _reading() -> Iterator[None]:
-    """Whoosh raises anything over a damaged file, even a bare TypeError. Errors outside this are not damage."""
+    """Turn any error into a DamagedIndexError.
+
+    Whoosh raises anything over a damaged file, even a bare TypeError.
+    """
     try:
         yield
     except Exception as error:
@@ -97,12 +103,12 @@ class Segment:
 
     @cached_property
     def kinds(self) -> set[tuple[int, int]]:
-        """Each pair of a category and a thread that it holds."""
+        """List each pair of a category and a thread that the segment holds."""
         return set(zip(self.numbers("category"), self.numbers("thread"), strict=True))
 
     @_reading()
     def frequency(self, term: str) -> int:
-        """In how many documents, deleted ones too. It reads no postings."""
+        """Count the documents with a term, deleted ones too. It reads no postings."""
         info = self._terms._tindex.get(self._terms._keycoder(TEXT, encoded(term)))
         return int(TERM_INFO.unpack(info)[2]) if info else 0
 
@@ -129,12 +135,15 @@ class Segment:
 
     @cached_property
     def _initials(self) -> frozenset[str]:
-        """Of the terms in names and identifiers. Most Chinese terms are in neither, and this saves looking."""
+        """List the first characters of the terms in names and identifiers.
+
+        Most Chinese terms are in neither, and this saves looking.
+        """
         return frozenset(self._column("initials").decode("utf-8", "surrogatepass"))
 
     @cached_property
     def vocabulary(self) -> str:
-        """Its words as they are spelled, one to a line."""
+        """Give the segment's words as they are spelled, one to a line."""
         return self._column("vocabulary").decode("utf-8", "surrogatepass")
 
     def close(self) -> None:
@@ -143,7 +152,7 @@ class Segment:
 
 
 def latest_version(folder: Path) -> tuple[int, int]:
-    """Changes with each commit, also across a rebuild, which counts from 0 again."""
+    """Identify the latest commit. This also changes across a rebuild, which counts from 0 again."""
     while True:
         generation = TOC._latest_generation(Storage(folder), INDEX_NAME)
         if generation < 0:  # a listing made during a commit can miss both its old file and its new one
@@ -214,7 +223,7 @@ class Snapshot:
         return [path for segment in self.segments for path in segment.paths]
 
     def stamps(self) -> dict[str, int]:
-        """For each indexed note, the stamp that it had. Its first passage carries it."""
+        """Give the stamp that each note had when it was indexed. Its first passage carries it."""
         stamped = enumerate(zip(self.paths, self.numbers("stamp"), strict=True))
         return {path: stamp for document, (path, stamp) in stamped if stamp and document not in self.deleted}
 
@@ -224,7 +233,7 @@ class Snapshot:
                 yield start, *found
 
     def counts(self, field: str, term: str, among: Container[Segment] | None = None) -> dict[int, float]:
-        """How often a term occurs in each live document that has it."""
+        """Count a term's occurrences in each live document that has it."""
         found: dict[int, float] = {}
         for start, gaps, counts in self.blocks(field, term, among):
             documents = accumulate(gaps, initial=start)
@@ -238,7 +247,10 @@ class Snapshot:
         return set(self.counts(FACETS, facet))
 
     def documents_of(self, path: str) -> set[int]:
-        """A first index asks for every path and finds none, which a set answers faster than the segments."""
+        """Find the live documents of a note.
+
+        A first index asks for every path and finds none, which a set answers faster than the segments.
+        """
         is_known = any(path in segment.distinct_paths for segment in self.segments)
         return self.having(facet("path", path)) if is_known else set()
 
@@ -266,5 +278,5 @@ class Snapshot:
 
     @cached_property
     def words(self) -> list[str]:
-        """Of deleted documents too."""
+        """List the words of all documents, deleted ones too."""
         return sorted({word for segment in self.segments for word in segment.vocabulary.split()})

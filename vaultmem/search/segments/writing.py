@@ -66,7 +66,7 @@ class SegmentBuilder:
             deque(map(list.append, lists, repeat(document)), maxlen=0)
 
     def write(self, folder: Path) -> Any:
-        """It is no part of the index until what this returns is committed."""
+        """Write the segment's file. It is no part of the index until what this returns is committed."""
         storage = Storage(folder)
         codec = W3Codec(compression=0)
         # Whoosh would name it by `random`, which the calling program may have seeded.
@@ -123,7 +123,7 @@ def commit(snapshot: Snapshot, deleted: set[int], written: Sequence[Any]) -> Non
 
 
 def unused_files(folder: Path, generation: int = -1, listed: Sequence[Any] = ()) -> list[Path]:
-    """All but the files of one generation. The caller holds the index's lock."""
+    """List the index's files, except those of one generation. The caller holds the index's lock."""
     kept = {TOC._filename(INDEX_NAME, generation), *(segment.segment_id() for segment in listed)}
     return [file for file in folder.glob(f"*{INDEX_NAME}_*") if not {file.name, file.stem} & kept]
 
