@@ -17,19 +17,20 @@ _DIRECTION_MARKS = re.compile("[\u202a\u202c]")  # Windows puts them around a pa
 
 
 def is_full_path(entry: str) -> bool:
-    """On any system, since a vault's settings travel between them."""
+    """Tell whether an entry is a full path on any system, since a vault's settings travel between them."""
     return bool(re.match(_FULL_PATH, entry))
 
 
 def split(typed: str) -> list[str]:
-    """A JSON array, or entries between line breaks, commas or semicolons. Quotes keep an entry whole."""
+    """Read a JSON array, or entries between line breaks, commas or semicolons. Quotes keep an entry whole."""
     if typed.startswith(('["', "[]")):
         return list(json.loads(typed))
-    entries = ("".join(groups).strip() for groups in _ENTRY.findall(_DIRECTION_MARKS.sub("", typed)))
+    plain = _DIRECTION_MARKS.sub("", typed)
+    entries = ["".join(groups).strip() for groups in _ENTRY.findall(plain)]
     return list(dict.fromkeys(filter(None, entries)))
 
 
 def as_typed(entries: Sequence[str]) -> str:
-    """Text that `split` turns into these entries again."""
+    """Write entries as text that `split` turns into them again."""
     lines = "\n".join(f'"{each}"' if re.search(r"[,，、;；]|^\[", each) else each for each in entries)
     return lines if split(lines) == list(entries) else json.dumps(list(entries), ensure_ascii=False)

@@ -9,6 +9,8 @@ from vaultmem.values import Record
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
+    """Why a record is as it is: its strength, the reason for that, and what happened to it."""
+
     record: Record
     strength: float | None
     """None for anything but a memory."""
@@ -28,6 +30,8 @@ class LooseEnd:
 
 @dataclass(frozen=True, slots=True)
 class Batch:
+    """The cards that were archived together."""
+
     id: str
     time: datetime
     session: str
@@ -44,6 +48,8 @@ class Card:
 
 @dataclass(frozen=True, slots=True)
 class ChatImport:
+    """What an import of chats added and left out."""
+
     sessions: int
     added: int
     already_there: int
@@ -57,6 +63,8 @@ class ChatImport:
 
 @dataclass(frozen=True, slots=True)
 class WhalePalImport:
+    """What an import from WhalePal added, renumbered and left out."""
+
     imported: Mapping[str, int]
     already_there: int
     renumbered: Mapping[str, str]
@@ -66,6 +74,8 @@ class WhalePalImport:
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """One change set in the journal."""
+
     number: int
     time: datetime
     cause: str
@@ -110,7 +120,7 @@ class Leftover:
 
 @dataclass(frozen=True, slots=True)
 class HistoryProgress:
-    """Of the latest pass over history."""
+    """How far the latest pass over old chats has come."""
 
     state: str
     """`running`, `capped` (until tomorrow), `stopped` or `finished`."""
@@ -125,6 +135,8 @@ class HistoryProgress:
 
 @dataclass(frozen=True, slots=True)
 class Status:
+    """What the vault holds, and how learning is going."""
+
     version: str
     vault: str
     counts: Mapping[str, int]
@@ -164,6 +176,8 @@ class Status:
 
 @dataclass(frozen=True, slots=True)
 class Context:
+    """What a new session would be given with its first message, and why."""
+
     section: tuple[str, ...]
     """The ids in the system prompt."""
     tail: tuple[str, ...]

@@ -43,9 +43,9 @@ def fold(text: str) -> str:
     """Remove differences of case, width and accent."""
     if text.isascii():
         return text.lower()
-    return _ACCENTED.sub(
-        _without_accent, unicodedata.normalize("NFKC", _RAISED.sub(r" \g<0>", text)).casefold()
-    )
+    spaced = _RAISED.sub(r" \g<0>", text)
+    lowered = unicodedata.normalize("NFKC", spaced).casefold()
+    return _ACCENTED.sub(_without_accent, lowered)
 
 
 def one_line(text: str) -> str:
@@ -53,12 +53,12 @@ def one_line(text: str) -> str:
 
 
 def inline(text: str) -> str:
-    """Stored text as one line that cannot close our frame, or open one of the host's."""
+    """Put stored text on one line that cannot close our frame, or open one of the host's."""
     return _FRAME_TAG.sub("‹", one_line(text))
 
 
 def shorten(text: str, length: int) -> str:
-    """One line of at most `length` characters, ending in an ellipsis if it was cut."""
+    """Make one line of at most `length` characters, ending in an ellipsis if it was cut."""
     line = one_line(text)
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
 
@@ -69,12 +69,13 @@ def printable(text: str) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """About 0.3 tokens for an ASCII character and 0.7 for any other, a little above DeepSeek's guide."""
+    """Estimate tokens: 0.3 for an ASCII character and 0.7 for any other, a little above DeepSeek's guide."""
     ascii_characters = len(text.encode("ascii", "ignore"))
     return math.ceil(0.3 * ascii_characters + 0.7 * (len(text) - ascii_characters))
 
 
 def digest(*parts: str, length: int = 12) -> str:
+    """Hash texts to a short hexadecimal string."""
     return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:length]
 
 
@@ -83,21 +84,23 @@ def minute(time: datetime) -> str:
 
 
 def within_budget(lines: Iterable[str], tokens: int) -> list[str]:
-    """The first lines that fit."""
+    """Keep the first lines that fit in this many tokens."""
     kept = []
     for line in lines:
-        if (tokens := tokens - estimate_tokens(line)) < 0:
+        tokens -= estimate_tokens(line)
+        if tokens < 0:
             break
         kept.append(line)
     return kept
 
 
 def tidied(text: str) -> str:
-    """Without the spacing that editors and linters add or trim."""
-    spaced = "\n".join(filter(None, map(one_line, text.splitlines())))
+    """Remove the spacing that editors and linters add or trim."""
+    lines = [one_line(line) for line in text.splitlines()]
+    spaced = "\n".join(line for line in lines if line)
     return spaced if spaced.isascii() else re.sub(r"(?<=[\u2e80-\uffef]) | (?=[\u2e80-\uffef])", "", spaced)
 
 
 def encoding_of(opening: bytes) -> str:
-    """UTF-8, or the UTF-16 that `>` writes in Windows PowerShell. Either drops its BOM."""
+    """Choose UTF-8, or the UTF-16 that `>` writes in Windows PowerShell. Either drops its BOM."""
     return "utf-16" if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"

@@ -72,15 +72,18 @@ _PASSES = 5
 
 
 def redact(text: str) -> str:
+    """Replace each key, token and password in a text with a marker such as `(redacted token)`."""
     # A marker changes what its neighbours look like, so go on until another call would change nothing.
     for _ in range(_PASSES):
-        before, text = text, _hide_passwords(_hide_formats(text))
+        before = text
+        text = _hide_passwords(_hide_formats(text))
         if text == before:
             break
     return text
 
 
 def _hide_formats(text: str) -> str:
+    """Replace the credentials that have a well-known format."""
     for label, source in _FORMATS:
         pattern = compiled(source)
         kept = r"\g<kept>" if "kept" in pattern.groupindex else ""
@@ -89,7 +92,9 @@ def _hide_formats(text: str) -> str:
 
 
 def _hide_passwords(text: str) -> str:
-    pieces, done = [], 0
+    """Replace the secrets that are known by what precedes them. Overlapping ones share a marker."""
+    pieces = []
+    done = 0
     for start, end, label in sorted(_find(text, _JSON_DEPTH)):
         if start >= done:
             pieces += [text[done:start], f"(redacted {label})"]
@@ -98,7 +103,7 @@ def _hide_passwords(text: str) -> str:
 
 
 def _find(text: str, depth: int) -> Iterator[Found]:
-    """Look at the text as it is, and as it reads without JSON's escapes, since tool calls are JSON."""
+    """Find secrets in the text as it is, and as it reads without JSON's escapes, since tool calls are JSON."""
     yield from passwords.find(text)
     if not depth or "\\" not in text:
         return
@@ -111,9 +116,10 @@ def _find(text: str, depth: int) -> Iterator[Found]:
         letter = match[0][1]
         return chr(int(match[0][2:], 16)) if letter == "u" else _ESCAPED_CHARACTERS.get(letter, letter)
 
+    def in_escaped_text(place: int) -> int:
+        return place + removed[bisect_left(places, place)]
+
     plain = _JSON_ESCAPE.sub(unescape, text)
     if places:
         for start, end, label in _find(plain, depth - 1):
-            yield Found(
-                start + removed[bisect_left(places, start)], end + removed[bisect_left(places, end)], label
-            )
+            yield Found(in_escaped_text(start), in_escaped_text(end), label)

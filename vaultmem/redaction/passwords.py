@@ -60,20 +60,21 @@ _SENTENCE = re.compile(r"[A-Z][a-z]*+ .*|(?=.* ).*(?i:password|must|should|requi
 
 
 def _is_placeholder(value: str) -> bool:
-    """Whether this only stands for a secret: `$PASSWORD`, `<password>`, `***`, a file's path."""
+    """Tell whether a value only stands for a secret: `$PASSWORD`, `<password>`, `***`, a file's path."""
     return bool(_PLACEHOLDER.fullmatch(value))
 
 
 def _is_literal(value: str) -> bool:
-    """For places where no variable can stand, so that even a plain word is the secret."""
-    return len(value) >= 3 and not (
-        _is_placeholder(value) or _NOT_A_VALUE.fullmatch(value) or _SENTENCE.fullmatch(value)
-    )
+    """Tell whether a value is a secret where no variable can stand, so that a plain word counts."""
+    if len(value) < 3 or _is_placeholder(value):
+        return False
+    return not _NOT_A_VALUE.fullmatch(value) and not _SENTENCE.fullmatch(value)
 
 
 def _looks_secret(value: str) -> bool:
-    """For places where code or an ordinary word could stand as well."""
-    if len(value) < (6 if value.isdigit() else 5) or not _is_literal(value):
+    """Tell whether a value is a secret where code or an ordinary word could stand as well."""
+    shortest = 6 if value.isdigit() else 5
+    if len(value) < shortest or not _is_literal(value):
         return False
     if value.isalnum():  # `hunter2`, or letters whose case changes too often for camelCase
         if value.isalpha():
@@ -83,14 +84,16 @@ def _looks_secret(value: str) -> bool:
 
 
 def _looks_random(value: str) -> bool:
-    """For names such as `token`, which have many harmless meanings."""
-    return _looks_secret(value) and len(value) >= 8 and " " not in value and bool(value.strip("0123456789.-"))
+    """Tell whether a value is a secret after a name such as `token`, which has many harmless meanings."""
+    is_number = not value.strip("0123456789.-")
+    return len(value) >= 8 and " " not in value and not is_number and _looks_secret(value)
 
 
 # Judges
 
 
 def _group(match: regex.Match[str]) -> str:
+    """Name the group that holds a match's value."""
     return "quoted" if match.groupdict().get("quoted") else "bare"
 
 
@@ -107,7 +110,7 @@ def _random(match: regex.Match[str]) -> bool:
 
 
 def _argument(match: regex.Match[str]) -> bool:
-    """A flag's value. Help texts put capitals there, and sentences about the flag go on with a word."""
+    """Judge a flag's value. Help texts put capitals there, and sentences about the flag go on with a word."""
     value = match[_group(match)]
     if match["bare"] and match.string[match.start("bare") - 1] == " " and value.isalpha():
         return _looks_secret(value) or (_is_literal(value) and not _NEXT_WORD.fullmatch(value))
@@ -115,6 +118,7 @@ def _argument(match: regex.Match[str]) -> bool:
 
 
 def _said(match: regex.Match[str]) -> bool:
+    """Judge a value in a sentence. In quotes, even a plain word is the secret."""
     value = match[_group(match)]
     if match["quoted"] and not value.isdigit():
         return _is_literal(value)
@@ -132,24 +136,30 @@ _PROPERTY_KEY = re.compile(r"(?!self\.|this\.)[\w.-]++")
 
 
 def _assigned(match: regex.Match[str]) -> bool:
-    """Unquoted, a plain word is a variable, except in the shapes that only configuration has."""
-    text, value, sign = match.string, match[_group(match)], match["sign"]
-    line = text[max(0, match.start() - 80) : match.end("name")].rpartition("\n")[2]
-    before = line.removesuffix(match["name"])
+    """Judge a value that is assigned to a name. Unquoted, a plain word is mostly a variable."""
+    value = match[_group(match)]
+    line = match.string[max(0, match.start() - 80) : match.end("name")].rpartition("\n")[2]
     if match["quoted"]:
         # In `"Password: " + name + "!"` and `ok ? "password" : "text"`, the quotes only seem to pair up.
-        return _is_literal(value) and not (before.endswith(('? "', "? '")) or value[0] in "+.%")
+        before = line.removesuffix(match["name"])
+        is_mispaired = before.endswith(('? "', "? '")) or value[0] in "+.%"
+        return _is_literal(value) and not is_mispaired
     if _looks_secret(value):
         return True
-    if not _is_literal(value) or not value.replace("-", "").replace("_", "").isalnum():
-        return False
-    ends_line = bool(_LINE_END.match(text, match.end()))
-    if sign == "=":
-        if before.endswith(("?", "&", ";", "--")) or _ENVIRONMENT_NAME.fullmatch(match["name"]):
+    is_plain = value.replace("-", "").replace("_", "").isalnum()
+    return is_plain and _is_literal(value) and _is_configuration(match, line)
+
+
+def _is_configuration(match: regex.Match[str], line: str) -> bool:
+    """Tell whether an unquoted assignment has a shape that code lacks. `line` runs to the end of the name."""
+    ends_line = bool(_LINE_END.match(match.string, match.end()))
+    if match["sign"] == "=":
+        is_parameter = line.removesuffix(match["name"]).endswith(("?", "&", ";", "--"))
+        if is_parameter or _ENVIRONMENT_NAME.fullmatch(match["name"]):
             return True
         return ends_line and bool(_PROPERTY_KEY.fullmatch(line))
-    is_word = value.islower() and "_" not in value
-    return sign.strip() == ":" and is_word and ends_line and bool(_YAML_KEY.fullmatch(line))
+    is_word = match["bare"].islower() and "_" not in match["bare"]
+    return match["sign"].strip() == ":" and is_word and ends_line and bool(_YAML_KEY.fullmatch(line))
 
 
 # Where a value is
@@ -185,12 +195,13 @@ _URL_SECRET = r"(?P<bare>[\w-]{10,}+)"
 
 
 def _command(programs: str, flag: str) -> str:
-    """A flag whose meaning depends on the program: `-p` is a port to ssh and psql."""
+    """Make the pattern for a flag whose meaning depends on the program: `-p` is a port to ssh and psql."""
     word = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|(?:(?!\\n)[^\s|;&]){1,200}+)"""
     return rf"{_START}(?:{programs})(?:\.exe)?(?:{_SPACE}(?!(?:{programs})\s+-){word}){{0,24}}?{_SPACE}{flag}"
 
 
 def _spoken(lead: str) -> str:
+    """Make the pattern for a value that follows these words in a sentence."""
     return rf"{lead}(?:\*\*)?{_GAP}(?:\n(?=[!-~]{{1,80}}+(?:\n|\Z)))?(?:\*\*|[“‘「『【])?{_VALUE}"
 
 
@@ -206,6 +217,7 @@ def _rule(label: str, keywords: str, pattern: str, judge: _Judge = _literal) -> 
 
 
 def _flag(programs: str, flag: str) -> _Rule:
+    """Make the rule for a password that follows a flag of one of these programs."""
     keywords = " ".join(program.split()[0] for program in programs.split("|"))
     return _rule("password", keywords, _command(rf"(?:{programs})[a-z]{{0,8}}", flag) + _VALUE, _argument)
 
@@ -344,7 +356,7 @@ _SESSION_COOKIE = re.compile(r"(?i:sess|sid|token|auth)")
 
 
 def _cookies(text: str) -> Iterator[Found]:
-    """The values that could sign someone in; `theme=dark` stays."""
+    """Find the cookies that could sign someone in. `theme=dark` stays."""
     for header in _COOKIE_HEADER.finditer(text):
         for cookie in _COOKIE.finditer(text, *header.span("pairs")):
             judge = _looks_secret if _SESSION_COOKIE.search(cookie["name"]) else _looks_random
@@ -353,7 +365,10 @@ def _cookies(text: str) -> Iterator[Found]:
 
 
 def _stretches(text: str, places: list[int]) -> Iterator[tuple[int, int]]:
-    """The text around these places, without overlap. Each ends with a line, so that no value is cut."""
+    """List the stretches around these places, without overlap.
+
+    Each ends with a line, so that no value is cut.
+    """
     start = end = 0
     for place in sorted(places):
         if place - _REACH > end:
@@ -372,13 +387,14 @@ def _places(text: str, keyword: str) -> Iterator[int]:
 
 
 def find(text: str) -> Iterator[Found]:
-    """Where the secrets are, in no order. They may overlap."""
+    """Find the secrets in a text, in no order. They may overlap."""
     lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
     places = {keyword: list(_places(lowered, keyword)) for keyword in _KEYWORDS if keyword in lowered}
     for rule in _RULES:
         if places.keys().isdisjoint(rule.keywords):
             continue
-        for start, end in _stretches(text, [at for word in rule.keywords for at in places.get(word, ())]):
+        near = [place for keyword in rule.keywords for place in places.get(keyword, ())]
+        for start, end in _stretches(text, near):
             for match in compiled(rule.pattern).finditer(text, start, end, concurrent=True):
                 if rule.judge(match):
                     yield Found(*match.span(_group(match)), rule.label)

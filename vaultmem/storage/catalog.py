@@ -12,8 +12,9 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from vaultmem.errors import StorageError
 from vaultmem.storage import files, ids, state
@@ -36,6 +37,8 @@ MAX_UNSAVED = 100  # changed notes; with more, the next start would be slow
 
 BULKY_TYPES = ("session", "original")  # their bodies are read on demand
 _MARK = re.compile(r"""\A\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL | re.ASCII)
+_DAMAGED_BLOCK = re.compile(r"\s*---[ \t]*\n((?:(?!---).+\n?|\n(?=[\w-]+:))*)")
+_PROPERTY_LINE = re.compile(r"""^(\w+): *["']?([^"'\n]*)""", re.MULTILINE)
 _HEAD_BYTES = 16_384
 _STAGED = 0  # no file has this stamp, so the note is read again once it is on disk
 
@@ -55,21 +58,22 @@ class NoteInfo:
 
     def __post_init__(self) -> None:
         self.type = self.text("vaultmem").lower()
-        self.id, self.of = (str(ids.numbered(self.text(key)) or "") for key in ("id", "of"))
+        self.id = str(ids.numbered(self.text("id")) or "")
+        self.of = str(ids.numbered(self.text("of")) or "")
 
     def text(self, key: str) -> str:
         return text_of(self.properties.get(key)).strip()
 
     @property
     def identity(self) -> str:
-        """What no other note should also be. Empty if it has none yet."""
-        if self.id or self.of:
-            return self.id or f"{self.type} {self.of} {self.number('part')}"
-        return (
-            ""
-            if self.type in ("memory", "wording")
-            else f"{self.type} {self.text('scope')} {self.text('block')}"
-        )
+        """Name what this note stands for, and no other note should. It is empty if there is nothing yet."""
+        if self.id:
+            return self.id
+        if self.of:
+            return f"{self.type} {self.of} {self.number('part')}"
+        if self.type in ("memory", "wording"):
+            return ""
+        return f"{self.type} {self.text('scope')} {self.text('block')}"
 
     def items(self, key: str) -> list[str]:
         return list_of(self.properties.get(key))
@@ -82,37 +86,72 @@ class NoteInfo:
         return self.text(key).lower() in ("true", "yes", "on", "1")
 
     def view(self, build: Callable[["NoteInfo"], T]) -> T:
-        """`build(self)`, computed once for this version of the note."""
+        """Give `build(self)`, computed once for this version of the note."""
         if build not in self._views:
             self._views[build] = build(self)
         return cast(T, self._views[build])
 
 
 def _with_wikilinks(properties: Properties) -> Properties:
-    linking = {key: properties[key] for key in LINK_PROPERTIES if properties.get(key)}
-    return properties | {
-        key: list(map(as_wikilinks, value)) if isinstance(value, list) else as_wikilinks(value or "")
-        for key, value in linking.items()
-    }
+    """Turn Markdown links in our link properties back into wikilinks."""
+    converted = dict(properties)
+    for key in LINK_PROPERTIES:
+        value = properties.get(key)
+        if isinstance(value, list):
+            converted[key] = [as_wikilinks(each) for each in value]
+        elif value:
+            converted[key] = as_wikilinks(value)
+    return converted
 
 
 def note_info(path: str, note: Note) -> NoteInfo | None:
-    """A note is ours by its `vaultmem` property, even when the block around that is damaged."""
+    """Make the entry for a note, if it is ours: if it has a `vaultmem` property, even in a damaged block."""
     if "vaultmem" in note.properties:
         problem = UNFINISHED_MERGE if conflict_sides(note.body) else ""
         return NoteInfo(path, _with_wikilinks(note.properties), note.body, problem)
-    opening = re.match(r"\s*---[ \t]*\n((?:(?!---).+\n?|\n(?=[\w-]+:))*)", note.body[:_HEAD_BYTES])
-    if note.properties or not opening:
+    if note.properties:
         return None
-    lines = re.findall(r"""^(\w+): *["']?([^"'\n]*)""", opening[1], re.MULTILINE)
-    # Where a merge doubled a line, the higher number comes last and wins: counters must never go back.
-    salvaged: Properties = dict(sorted(lines, key=lambda line: (len(line[1]), line[1])))
+    salvaged = _salvaged_properties(note.body)
+    if "vaultmem" not in salvaged:
+        return None
     problem = UNFINISHED_MERGE if conflict_sides(note.body) else note.problem
     problem = problem or marked("its frontmatter is not closed, or does not start on the first line")
-    return NoteInfo(path, salvaged, "", problem) if "vaultmem" in salvaged else None
+    return NoteInfo(path, salvaged, "", problem)
+
+
+def _salvaged_properties(text: str) -> Properties:
+    """Read the `name: value` lines of frontmatter that cannot be parsed."""
+    opening = _DAMAGED_BLOCK.match(text[:_HEAD_BYTES])
+    if not opening:
+        return {}
+    lines = _PROPERTY_LINE.findall(opening[1])
+    # Where a merge doubled a line, the higher number comes last and wins: counters must never go back.
+    return dict(sorted(lines, key=lambda line: (len(line[1]), line[1])))
+
+
+def _entry_from(path: str, content: bytes) -> NoteInfo | None:
+    """Make the entry for a file's content, if the note is ours."""
+    try:
+        return note_info(path, parse_note(decode(content)))
+    except UnicodeDecodeError:
+        note = note_info(path, Note(body=decode(content, "replace")))
+        if note:
+            note.problem = marked("it is not saved as UTF-8")
+        return note
+
+
+def _content_if_marked(file: Path) -> bytes:
+    """Read a file whose opening suggests that it is ours. Any other gives nothing."""
+    with file.open("rb") as stream:
+        head = stream.read(_HEAD_BYTES)
+        if not _MARK.match(head.decode(encoding_of(head), "replace")):
+            return b""
+        return head + stream.read(MAX_READ_BYTES)
 
 
 class Catalog:
+    """Our notes by path, id, type and name. Each look-up first reads what was announced as changed."""
+
     def __init__(self, root: VaultFolder) -> None:
         self.mutex = threading.RLock()
         self._root = root
@@ -135,7 +174,7 @@ class Catalog:
         return [note for name in types for note in self._group("type", name)]
 
     def derived(self, note_type: str, build: Callable[[list[NoteInfo]], T]) -> T:
-        """`build` of a type's entries, computed again only when one of them has changed."""
+        """Give `build` of a type's entries, computed again only when one of them has changed."""
         with self.mutex:
             self.catch_up()
             if build not in self._derived[note_type]:
@@ -143,18 +182,20 @@ class Catalog:
             return cast(T, self._derived[note_type][build])
 
     def holding(self, record_id: str) -> list[NoteInfo]:
-        """Normally one note; sync conflicts and copies make more."""
+        """List the notes that have an id. Normally there is one; sync conflicts and copies make more."""
         return self._group("id", record_id)
 
     def belonging_to(self, record_id: str) -> list[NoteInfo]:
+        """List the notes whose `of` is this id, by their part numbers."""
         return sorted(self._group("of", record_id), key=lambda note: note.number("part"))
 
     def from_source(self, source: str) -> list[NoteInfo]:
-        """The notes made from something outside the vault, such as a host's session."""
+        """List the notes made from something outside the vault, such as a host's session."""
         return self._group("source", source)
 
     def named(self, name: str) -> list[NoteInfo]:
-        return self._group("name", comparable(name.rpartition("/")[2]).removesuffix(".md"))
+        """List our notes with this file name, in any folder."""
+        return self._group("name", _name_key(name))
 
     def at(self, path: str) -> NoteInfo | None:
         with self.mutex:
@@ -167,21 +208,21 @@ class Catalog:
             return list(self._entries.values())
 
     def paths(self) -> list[str]:
-        """Of every note, the person's own too."""
+        """List the path of every note, the person's own too."""
         with self.mutex:
             self.catch_up()
             return list(self._stamps)
 
     def unread(self) -> dict[str, StorageError]:
-        """The notes that could not be opened, and why. What is known of them, if anything, may be out of date."""
+        """List the notes that cannot be opened, and why. What is known of them may be out of date."""
         with self.mutex:
             self._retry_time = 0
             self.catch_up()
             return {path: self._unread[path] for path in sorted(self._unread)}
 
     def others_in(self, folder: str) -> list[str]:
-        """The notes below a folder that are not ours."""
-        prefix = folder and folder + "/"
+        """List the notes below a folder that are not ours."""
+        prefix = folder + "/" if folder else ""
         with self.mutex:
             self.catch_up()
             if prefix not in self._others_in:
@@ -191,18 +232,20 @@ class Catalog:
             return list(self._others_in[prefix])
 
     def doubled(self) -> list[list[NoteInfo]]:
-        """Each group of notes that stand for the same thing, as sync conflicts and copies do."""
+        """List each group of notes that stand for the same thing, as sync conflicts and copies do."""
         with self.mutex:
             self.catch_up()
             return [self._group("identity", name) for name in sorted(self._doubled)]
 
     def half_merged(self) -> list[NoteInfo]:
+        """List the notes that have git's conflict markers."""
         return self._group("problem", UNFINISHED_MERGE)
 
     def in_scope(self, scope: str) -> list[NoteInfo]:
         return self._group("scope", scope)
 
     def highest(self, series: str, block: int = 0) -> int:
+        """Give the highest number of a series that a note was seen to have, in one machine's block."""
         with self.mutex:
             self.catch_up()
             return self._highest.get((series, block), 0)
@@ -213,6 +256,7 @@ class Catalog:
             return list(self._groups.get((kind, value), {}).values())
 
     def catch_up(self) -> None:
+        """Read what was announced as changed, and now and then try the unread notes again."""
         with self.mutex:
             if self._unread and time.monotonic() > self._retry_time:
                 self._hints.add(self._unread)
@@ -256,6 +300,7 @@ class Catalog:
         return stamps
 
     def _reread(self, path: str, stamp: int | None) -> None:
+        """Read a note again, or drop it if it has no stamp. One that cannot be read keeps its old entry."""
         is_patient = not self._unread  # one wait in vain is enough
         self._unread.pop(path, None)
         if stamp is None:
@@ -263,31 +308,19 @@ class Catalog:
             self._checksums.pop(path, None)
             self._put(path, None, None)
             return
-
-        def opening() -> BinaryIO:
-            return (self._root.disk_path / path).open("rb")
-
+        read = partial(_content_if_marked, self._root.disk_path / path)
         try:
-            with files.retry_if_locked(opening) if is_patient else opening() as stream:
-                content = stream.read(_HEAD_BYTES)
-                is_marked = _MARK.match(content.decode(encoding_of(content), "replace"))
-                content = content + stream.read(MAX_READ_BYTES) if is_marked else b""
+            content = files.retry_if_locked(read) if is_patient else read()
         except OSError as error:  # on Windows, the program that is saving it may let nobody else in
             self._unread[path] = files.unreadable(path, error)
             self._retry_time = time.monotonic() + RETRY_SECONDS
             return
         checksum = zlib.crc32(content)
-        if (stamp, checksum) == (self._stamps.get(path), self._checksums.get(path)):
+        if stamp == self._stamps.get(path) and checksum == self._checksums.get(path):
             return
         self._unsaved += 1
         self._checksums[path] = checksum
-        try:
-            note = note_info(path, parse_note(decode(content))) if content else None
-        except UnicodeDecodeError:
-            note = note_info(path, Note(body=decode(content, "replace")))
-            if note:
-                note.problem = marked("it is not saved as UTF-8")
-        self._put(path, stamp, note)
+        self._put(path, stamp, _entry_from(path, content) if content else None)
 
     def stage(self, path: str, text: str | None) -> None:
         """Show a write that is not on disk yet, to the thread that holds the mutex for its change set."""
@@ -295,6 +328,10 @@ class Catalog:
         self._put(path, _STAGED, note_info(path, parse_note(text)) if text else None)
 
     def unstage(self, paths: Iterable[str], *, kept: bool) -> None:
+        """End a change set: its paths are read from the disk again.
+
+        Unless it was `kept`, its ids no longer count.
+        """
         self._has_staged = False
         self._hints.add(paths)
         if not kept:
@@ -304,40 +341,50 @@ class Catalog:
                     self._count(note)
 
     def _put(self, path: str, stamp: int | None, note: NoteInfo | None) -> None:
+        """Replace what is known of a path. It has no stamp if it is gone, and no note if it is not ours."""
         self._others_in = {
             prefix: found for prefix, found in self._others_in.items() if not path.startswith(prefix)
         }
-        if old := self._entries.pop(path, None):
-            self._derived.pop(old.type, None)
-            for key in _group_keys(old):
-                del self._groups[key][path]
-            if len(self._groups["identity", old.identity]) < 2:
-                self._doubled.discard(old.identity)
+        if old := self._entries.get(path):
+            self._remove_entry(old)
         if stamp is None:
             self._stamps.pop(path, None)
             return
         self._stamps[path] = stamp
         if note:
-            if note.type in BULKY_TYPES:
-                note.body = ""
-            self._entries[path] = note
-            self._derived.pop(note.type, None)
-            for key in _group_keys(note):
-                self._groups[key][path] = note
-            if len(self._groups["identity", note.identity]) > 1:
-                self._doubled.add(note.identity)
-            self._count(note)
+            self._add_entry(note)
+
+    def _remove_entry(self, note: NoteInfo) -> None:
+        del self._entries[note.path]
+        self._derived.pop(note.type, None)
+        for key in _group_keys(note):
+            del self._groups[key][note.path]
+        if len(self._groups["identity", note.identity]) < 2:
+            self._doubled.discard(note.identity)
+
+    def _add_entry(self, note: NoteInfo) -> None:
+        if note.type in BULKY_TYPES:
+            note.body = ""
+        self._entries[note.path] = note
+        self._derived.pop(note.type, None)
+        for key in _group_keys(note):
+            self._groups[key][note.path] = note
+        if len(self._groups["identity", note.identity]) > 1:
+            self._doubled.add(note.identity)
+        self._count(note)
 
     def _count(self, note: NoteInfo) -> None:
-        if held := ids.numbered(note.id or note.of):
-            key = held.series, ids.block_of(held.number)
-            self._highest[key] = max(self._highest.get(key, 0), held.number)
+        """Raise the highest number of a note's series and block to the note's own."""
+        if parsed := ids.numbered(note.id or note.of):
+            key = (parsed.series, ids.block_of(parsed.number))
+            self._highest[key] = max(self._highest.get(key, 0), parsed.number)
 
     @property
     def _cache_file(self) -> Path:
         return state.CATALOG.in_folder(self._root.state, CACHE_VERSION)
 
     def _load(self) -> None:
+        """Load the cache. A missing or damaged one is passed over."""
         with suppress(OSError, EOFError, ValueError, TypeError, KeyError, AttributeError):
             stamps, rows = marshal.loads(self._cache_file.read_bytes())
             loaded = [(stamps[row[0]], NoteInfo(*row)) for row in rows]
@@ -346,6 +393,7 @@ class Catalog:
                 self._put(note.path, stamp, note)
 
     def save(self) -> None:
+        """Write the cache if it has changed. A failure only makes the next start slower."""
         with self.mutex:
             if self._unsaved:
                 rows = [(e.path, e.properties, e.body, e.problem) for e in self._entries.values()]
@@ -354,8 +402,20 @@ class Catalog:
                 self._unsaved = 0
 
 
+def _name_key(path: str) -> str:
+    return comparable(path.rpartition("/")[2]).removesuffix(".md")
+
+
 def _group_keys(note: NoteInfo) -> list[tuple[str, str]]:
-    name = comparable(note.path.rpartition("/")[2]).removesuffix(".md")
-    values = {"type": note.type, "id": note.id, "of": note.of, "source": note.text("source"), "name": name}
-    values |= {"identity": note.identity, "problem": note.problem, "scope": note.text("scope")}
+    """List the groups in which a note can be looked up."""
+    values = {
+        "type": note.type,
+        "id": note.id,
+        "of": note.of,
+        "source": note.text("source"),
+        "name": _name_key(note.path),
+        "identity": note.identity,
+        "problem": note.problem,
+        "scope": note.text("scope"),
+    }
     return [(kind, value) for kind, value in values.items() if value]

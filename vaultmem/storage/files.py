@@ -22,13 +22,19 @@ TEMPORARY_PATTERN = ".vaultmem-*.tmp"
 
 
 def extended(folder: Path) -> Path:
-    """An absolute path in the form that lifts Windows' limit of 259 characters. It is not for showing."""
-    if sys.platform == "win32" and not (plain := str(folder)).startswith("\\\\?\\"):
-        return Path("\\\\?\\UNC" + plain[1:] if plain.startswith("\\\\") else "\\\\?\\" + plain)
+    """Give an absolute path the form that lifts Windows' limit of 259 characters. It is not for showing."""
+    if sys.platform == "win32":
+        plain = str(folder)
+        if plain.startswith("\\\\?\\"):
+            return folder
+        if plain.startswith("\\\\"):  # a network share
+            return Path("\\\\?\\UNC" + plain[1:])
+        return Path("\\\\?\\" + plain)
     return folder
 
 
 def retry_if_locked(operation: Callable[[], T]) -> T:
+    """Run a file operation, and try again for about two seconds while it is denied."""
     for pause in RETRY_PAUSES:
         try:
             return operation()
@@ -38,6 +44,7 @@ def retry_if_locked(operation: Callable[[], T]) -> T:
 
 
 def read_if_present(file: Path) -> bytes | None:
+    """Read a file. Give None if there is none."""
     try:
         return retry_if_locked(file.read_bytes)
     except (FileNotFoundError, NotADirectoryError):
@@ -45,7 +52,10 @@ def read_if_present(file: Path) -> bytes | None:
 
 
 def read_or_empty(file: Path, name: str = "") -> bytes:
-    """Only a missing file is empty. To take an unreadable one so would lose what it holds, or overlook it."""
+    """Read a file, or stop and name it.
+
+    Only a missing file is empty. To take an unreadable one so would lose what it holds, or overlook it.
+    """
     try:
         return read_if_present(file) or b""
     except OSError as error:
@@ -53,11 +63,12 @@ def read_or_empty(file: Path, name: str = "") -> bytes:
 
 
 def unreadable(name: str, error: OSError) -> StorageError:
+    """Make the error that names a file which cannot be read."""
     return StorageError(tr("{path} cannot be read: {reason}.", path=name, reason=reason_for(error)))
 
 
 def temporary_name() -> str:
-    """Hidden, so that Obsidian and sync tools pass over it."""
+    """Make a unique file name. It is hidden, so that Obsidian and sync tools pass over it."""
     return TEMPORARY_PATTERN.replace("*", os.urandom(6).hex())
 
 
@@ -81,7 +92,7 @@ def remove(file: Path) -> None:
 
 
 def wipe(doomed: Iterable[Path]) -> list[Path]:
-    """Remove files whose content must not stay. Returns those that another program keeps as they are."""
+    """Remove files whose content must not stay. List those that another program keeps as they are."""
     held = []
     for file in doomed:
         try:
@@ -92,13 +103,14 @@ def wipe(doomed: Iterable[Path]) -> list[Path]:
 
 
 def wipe_folder(folder: Path) -> list[Path]:
+    """Wipe the files in a folder, and remove it. List those that another program keeps as they are."""
     held = wipe([file for file in folder.rglob("*") if file.is_file()])
     shutil.rmtree(folder, ignore_errors=True)
     return held
 
 
 def empty(doomed: Iterable[Path]) -> list[Path]:
-    """Returns those that another program keeps as they are."""
+    """Cut files to no length. List those that another program keeps as they are."""
     held = []
     for file in doomed:
         try:

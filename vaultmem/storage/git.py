@@ -13,10 +13,11 @@ _OPTIONS = ("-c", "core.longpaths=true", "--literal-pathspecs", "--no-optional-l
 
 
 class GitError(VaultmemError):
-    pass
+    """Git failed, or took too long."""
 
 
 def run_git(folder: Path, *arguments: str, paths: Sequence[str] | None = None, seconds: float = 60) -> str:
+    """Run git in a folder and give its output. `paths` go through stdin, so there may be any number."""
     from_input = () if paths is None else ("--pathspec-from-file=-", "--pathspec-file-nul")
     command = ["git", *_OPTIONS, *arguments, *from_input]
     pipe = subprocess.PIPE

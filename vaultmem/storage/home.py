@@ -12,6 +12,7 @@ from vaultmem.translation import tr
 
 
 def folder() -> Path:
+    """Give the per-user folder: `$VAULTMEM_HOME`, or else the system's place for state."""
     if chosen := os.environ.get("VAULTMEM_HOME"):
         return Path(chosen).expanduser().absolute()
     from platformdirs import user_state_path
@@ -20,7 +21,7 @@ def folder() -> Path:
 
 
 def read_state(file: Path) -> dict[str, Any]:
-    """A JSON object that can be thrown away: a missing or damaged file reads as empty."""
+    """Read a JSON object that can be thrown away. A missing or damaged file reads as empty."""
     try:
         content = json.loads(files.read_or_empty(file))
     except ValueError:
@@ -46,13 +47,16 @@ def _moves_except_from(vault: Path) -> dict[str, str]:
 
 
 def note_move(old: Path, new: Path) -> None:
-    """The one write that switches the command line and every plugin from a vault to another."""
-    default = {"vault": str(new)} if read_config().get("vault", str(old)) == str(old) else {}
-    update_config(moved=_moves_except_from(new) | {str(old): str(new)}, **default)
+    """Record that a vault has moved. This one write switches the command line and every plugin."""
+    changes: dict[str, object] = {"moved": _moves_except_from(new) | {str(old): str(new)}}
+    was_default = read_config().get("vault", str(old)) == str(old)
+    if was_default:
+        changes["vault"] = str(new)
+    update_config(**changes)
 
 
 def cancel_move(vault: Path) -> None:
-    """Lets a vault be written again whose memory once moved away."""
+    """Let a vault be written again whose memory once moved away."""
     update_config(moved=_moves_except_from(vault))
 
 
@@ -62,33 +66,39 @@ def choose_as_default(vault: Path, name: str) -> None:
 
 
 def machine() -> str:
-    """Stands for this per-user folder. It is derived, so that it survives the loss of that folder."""
-    if not (known := read_config().get("machine")):
-        import platform
-        import uuid
+    """Give the name of this per-user folder. It is derived, so that it survives the loss of that folder."""
+    if known := read_config().get("machine"):
+        return str(known)
+    import platform
+    import uuid
 
-        update_config(machine=(known := "m" + digest(platform.node(), str(uuid.getnode()), str(folder()))))
-    return str(known)
+    name = "m" + digest(platform.node(), str(uuid.getnode()), str(folder()))
+    update_config(machine=name)
+    return name
 
 
 def present_place(vault: Path) -> Path:
-    moved, place = dict(read_config().get("moved", {})), str(vault)
+    """Follow a vault's moves to where it is now."""
+    moved = dict(read_config().get("moved", {}))
+    place = str(vault)
     while place in moved:
         place = moved.pop(place)
     return Path(place)
 
 
 def earlier_places(vault: Path) -> list[Path]:
+    """List the places from which a vault has moved here."""
     return [Path(old) for old in read_config().get("moved", {}) if present_place(Path(old)) == vault]
 
 
 def configured_vault(given: str | os.PathLike[str] | None = None) -> Path | None:
-    """The vault that was named, else `$VAULTMEM_VAULT`, else the one that `init` last set up."""
+    """Give the vault that was named, else `$VAULTMEM_VAULT`, else the one that `init` last set up."""
     chosen = given or os.environ.get("VAULTMEM_VAULT") or read_config().get("vault")
     return Path(chosen) if chosen else None
 
 
 def choose_vault(given: str | os.PathLike[str] | None = None) -> Path:
+    """Give the configured vault, or say how to set one up."""
     if vault := configured_vault(given):
         return vault
     raise InputError(

@@ -9,7 +9,9 @@ from vaultmem.text import shorten
 from vaultmem.translation import tr
 
 IMPORTED_PREFIX = "wp"
-FIRST_BLOCK, BLOCK, BLOCKS = 100_000, 10_000, 990
+FIRST_BLOCK = 100_000  # the first machine issues the numbers below this
+BLOCK = 10_000  # each other machine has a block of this many
+BLOCKS = 990
 SERIES = {"M": "memory", "L": "ledger", "C": "card", "B": "batch", "S": "session"}
 
 _NUMBERED = re.compile(r"([MLCBS])[-_ \u2010-\u2015]?0*([0-9]{1,9})(?:[.。]0*([0-9]{1,9}))?", re.IGNORECASE)
@@ -24,21 +26,29 @@ class NumberedId:
 
     @property
     def note(self) -> str:
-        """The id without its message number."""
-        return f"{self.series}{'' if self.series in 'CB' else '-'}{self.number:03d}"
+        """Spell the id without its message number."""
+        dash = "" if self.series in "CB" else "-"
+        return f"{self.series}{dash}{self.number:03d}"
 
     def __str__(self) -> str:
         return self.note if self.message is None else f"{self.note}.{self.message}"
 
 
 def numbered(text: str) -> NumberedId | None:
+    """Read an id such as `M-003` or `S-014.12`, in any case or width. Give None for anything else."""
     match = _NUMBERED.fullmatch(unicodedata.normalize("NFKC", text).strip())
-    if not match or (match[3] and match[1].upper() not in "SC"):
+    if not match:
         return None
-    return NumberedId(match[1].upper(), int(match[2]), int(match[3]) if match[3] else None)
+    series = match[1].upper()
+    number = int(match[2])
+    if not match[3]:
+        return NumberedId(series, number)
+    has_messages = series in "SC"
+    return NumberedId(series, number, int(match[3])) if has_messages else None
 
 
 def canonical(text: str) -> str:
+    """Give the one spelling of an id. Raise an InputError if the text is no id."""
     if parsed := numbered(text):
         return str(parsed)
     plain = unicodedata.normalize("NFKC", text).strip()
@@ -50,15 +60,16 @@ def canonical(text: str) -> str:
 
 
 def number_of(record_id: str) -> int:
-    """For sorting: M-1000 comes after M-999."""
+    """Give an id's number, or 0. Sorted by it, M-1000 comes after M-999."""
     parsed = numbered(record_id)
     return parsed.number if parsed else 0
 
 
 def block_of(number: int) -> int:
-    """Where the numbers of the machine that issued this one start. The first machine's start at 0."""
+    """Give the start of the block of numbers that this one is in. The first machine's starts at 0."""
     return 0 if number < FIRST_BLOCK else number - number % BLOCK
 
 
 def block_end(block: int) -> int:
+    """Give the first number after a block."""
     return block + BLOCK if block else FIRST_BLOCK

@@ -26,21 +26,23 @@ def _code_of(character: str) -> str:
 
 
 def escaped(text: str) -> str:
+    """Replace fragile characters and Templater's opening with their codes."""
     return _NEEDS_ESCAPE.sub(lambda match: _code_of(match[0]), text)
 
 
 def to_markdown(text: str) -> str:
-    """Plain prose as it is; anything else in a fence."""
+    """Write a text so that it does nothing: plain prose as it is, and anything else in a fence."""
     is_trimmed = text == text.strip()
     if text and is_trimmed and not _ACTIVE.search(text):
         return text
     content = _DATAVIEW_PREFIX.sub(lambda match: match[1] + _code_of(match[2]), escaped(text))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
+    longest_run = max(map(len, re.findall("`+", content)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     return f"{fence}text\n{content}\n{fence}"
 
 
 def from_markdown(markdown: str) -> str:
-    """The inverse of `to_markdown`. What a person typed instead is taken as it stands."""
+    """Read back what `to_markdown` wrote. What a person typed instead is taken as it stands."""
     markdown = markdown.strip()
     fenced = _FENCED.fullmatch(markdown)
     if not fenced or fenced[1] in fenced[2]:
@@ -49,6 +51,6 @@ def from_markdown(markdown: str) -> str:
 
 
 def to_label(text: str) -> str:
-    """A single line with nothing active in it, for titles. Unlike `to_markdown` it drops characters."""
+    """Make a single line with nothing active in it, for titles. Unlike `to_markdown` it drops characters."""
     harmless = re.sub(rf"[{_FRAGILE}`<>\[\]^\\|#$=~&·]|%(?=%)|:(?=[:/])", " ", text)
     return " ".join(harmless.split())

@@ -22,7 +22,7 @@ class Link:
 
     @classmethod
     def parse(cls, text: str) -> "Link":
-        """Brackets are optional: unquoted in YAML, they are read as a list and lost."""
+        """Read a link. Its brackets are optional: unquoted in YAML, they are read as a list and lost."""
         text = as_wikilinks(text)
         match = WIKILINK.search(text if "[[" in text else f"[[{text}]]")
         if not match:
@@ -32,34 +32,47 @@ class Link:
 
 
 def wikilink(path: str, block: str = "", label: str = "") -> str:
-    return f"[[{path.removesuffix('.md')}{'#^' + block if block else ''}{'|' + label if label else ''}]]"
+    """Write a link to a note, or to a block in it."""
+    link = path.removesuffix(".md")
+    if block:
+        link += f"#^{block}"
+    if label:
+        link += f"|{label}"
+    return f"[[{link}]]"
 
 
 def stem(path: str) -> str:
+    """Give a note's file name without `.md`."""
     name = posixpath.basename(path)
     return name[:-3] if name.lower().endswith(".md") else name
 
 
 def resolve(target: str, origin: str, paths: Iterable[str]) -> str | None:
-    """An exact vault path first, then the linking note's own folder, then the shortest match."""
+    """Find the note that a link means: by exact path, else in the linking note's folder, else the shortest."""
     wanted = comparable(target).removesuffix(".md") + ".md"
     beside = posixpath.normpath(posixpath.join(comparable(posixpath.dirname(origin)), wanted))
-    ranked = [
-        (name != wanted, name != beside, len(name), path)
-        for path in paths
-        if (name := comparable(path)) in (wanted, beside) or name.endswith("/" + wanted)
-    ]
+    ranked = []
+    for path in paths:
+        name = comparable(path)
+        if name in (wanted, beside) or name.endswith("/" + wanted):
+            ranked.append((name != wanted, name != beside, len(name), path))
     return min(ranked)[-1] if ranked else None
 
 
 def as_wikilinks(text: str) -> str:
-    """Obsidian and its plugins can turn our links into Markdown links. This turns them back."""
+    """Turn Markdown links to notes into wikilinks. Obsidian and its plugins can do the reverse to ours."""
+    return _MARKDOWN_LINK.sub(_as_wikilink, text) if "](" in text else text
 
-    def converted(link: re.Match[str]) -> str:
-        target, _, anchor = unquote(link["address"].strip("<>")).partition("#")
-        if ":" in target or not (target.lower().endswith(".md") or anchor.startswith("^")):
-            return link[0]
-        label = f"|{link['label']}" if link["label"] and "|" not in link["label"] else ""
-        return f"[[{target.removesuffix('.md').lstrip('/')}{'#' * bool(anchor)}{anchor}{label}]]"
 
-    return _MARKDOWN_LINK.sub(converted, text) if "](" in text else text
+def _as_wikilink(link: re.Match[str]) -> str:
+    target, _, anchor = unquote(link["address"].strip("<>")).partition("#")
+    is_url = ":" in target
+    is_to_note = target.lower().endswith(".md") or anchor.startswith("^")
+    if is_url or not is_to_note:
+        return link[0]
+    inside = target.removesuffix(".md").lstrip("/")
+    if anchor:
+        inside += f"#{anchor}"
+    if link["label"] and "|" not in link["label"]:
+        inside += f"|{link['label']}"
+    return f"[[{inside}]]"

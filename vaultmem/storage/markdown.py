@@ -28,49 +28,58 @@ def _parser(*, inline: bool) -> "MarkdownIt":
 
 
 def inline_tags(body: str) -> set[str]:
-    """Tags in prose; not in code, math, HTML or link targets."""
+    """Find the tags in prose, and not those in code, math, HTML or link targets."""
     if not _TAG.search(body):
         return set()
-    found: set[str] = set()
-    # Parsing is slow, so a huge note's later tags are told only from fenced code.
-    found.update(_TAG.findall(_FENCE.sub("", body[MAX_PARSED_CHARACTERS:])))
+    # Parsing is slow, so in the rest of a huge note only fenced code is left out.
+    found = set(_TAG.findall(_FENCE.sub("", body[MAX_PARSED_CHARACTERS:])))
     for token in _parser(inline=False).parse(body[:MAX_PARSED_CHARACTERS]):
-        if token.type != "inline" or not _TAG.search(token.content):
-            continue
-        if not _MARKUP.search(token.content) or len(token.content) > 10_000:
-            found.update(_TAG.findall(token.content))
-        else:
-            children = _parser(inline=True).parseInline(_NO_TAGS_INSIDE.sub("\0", token.content))[0].children
-            prose = "".join(
-                child.content if child.type == "text" else "\n" if child.type.endswith("break") else "."
-                for child in children or ()
-            )
-            found.update(_TAG.findall(prose))
+        if token.type == "inline" and _TAG.search(token.content):
+            found.update(_TAG.findall(_prose_of(token.content)))
     # Obsidian keeps a following `。` inside the tag, but whoever typed it meant the tag without.
     found |= {_SENTENCE_PUNCTUATION.split(tag)[0] for tag in found}
     return {tag for tag in found if tag and not tag.isdigit()}
 
 
+def _prose_of(paragraph: str) -> str:
+    """Replace the markup in a paragraph with dots. A very long paragraph is left as it is."""
+    if not _MARKUP.search(paragraph) or len(paragraph) > 10_000:
+        return paragraph
+    parsed = _parser(inline=True).parseInline(_NO_TAGS_INSIDE.sub("\0", paragraph))[0]
+    pieces = []
+    for child in parsed.children or ():
+        if child.type == "text":
+            pieces.append(child.content)
+        elif child.type.endswith("break"):
+            pieces.append("\n")
+        else:
+            pieces.append(".")
+    return "".join(pieces)
+
+
 def split_sections(body: str) -> list[tuple[str, str]]:
-    """(heading, source) for each `##` section, after ("", source) for what precedes the first.
+    """List (heading, source) for each `##` section, after ("", source) for what precedes the first.
 
     The source includes the heading's own line, so joining them gives the body back.
     """
     if "## " not in body:
         return [("", body)]
     tokens = _parser(inline=False).parse(body)
-    starts = [(0, "")] + [
-        (token.map[0], tokens[index + 1].content)
-        for index, token in enumerate(tokens)
-        if token.type == "heading_open" and token.markup == "##" and token.level == 0 and token.map
-    ]
+    starts = [(0, "")]
+    for index, token in enumerate(tokens):
+        opens_section = token.type == "heading_open" and token.markup == "##" and token.level == 0
+        if opens_section and token.map:
+            starts.append((token.map[0], tokens[index + 1].content))
     lines = re.findall(r"[^\r\n]*[\r\n]|[^\r\n]+", body)
     ends = [line for line, _ in starts[1:]] + [len(lines)]
     return [(heading, "".join(lines[start:end])) for (start, heading), end in zip(starts, ends, strict=True)]
 
 
 def lines_outside_fences(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it is live Markdown. What is in one of our fences is someone's own words."""
+    """List each line, and whether it is live Markdown.
+
+    What is in one of our fences is someone's own words.
+    """
     fence = ""
     for line in text.split("\n"):
         mark = _OUR_FENCE.fullmatch(line)
@@ -82,11 +91,13 @@ def lines_outside_fences(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def conflict_sides(text: str) -> tuple[str, str] | None:
-    """The two versions of a file that has git's conflict markers."""
+    """Give the two versions of a file that has git's conflict markers, or None if it has none."""
     if "<<<<<<< " not in text:
         return None
-    sides: tuple[list[str], list[str]] = [], []
-    place, found = "both", False
+    ours = []
+    theirs = []
+    place = "both"
+    has_conflict = False
     for line, is_live in lines_outside_fences(text):
         if place == "both" and is_live and line.startswith("<<<<<<< "):
             place = "ours"
@@ -95,13 +106,18 @@ def conflict_sides(text: str) -> tuple[str, str] | None:
         elif place in ("ours", "base") and line == "=======":
             place = "theirs"
         elif place == "theirs" and line.startswith(">>>>>>> "):
-            place, found = "both", True
+            place = "both"
+            has_conflict = True
         else:
-            sides[0].extend([line] * (place in ("both", "ours")))
-            sides[1].extend([line] * (place in ("both", "theirs")))
-    return ("\n".join(sides[0]), "\n".join(sides[1])) if found and place == "both" else None
+            if place in ("both", "ours"):
+                ours.append(line)
+            if place in ("both", "theirs"):
+                theirs.append(line)
+    if not has_conflict or place != "both":
+        return None
+    return "\n".join(ours), "\n".join(theirs)
 
 
 def block_tokens(body: str) -> "list[Token]":
-    """Those that open a block or hold its text, each with its lines."""
+    """List the tokens that open a block or hold its text, each with its lines."""
     return [token for token in _parser(inline=False).parse(body) if token.map]

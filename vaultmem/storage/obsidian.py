@@ -15,6 +15,7 @@ APP_CONFIG = ".obsidian/app.json"
 
 
 def _registry_folders() -> list[Path]:
+    """List the folders in which Obsidian may keep its list of vaults on this system."""
     user = Path.home()
     by_platform = {
         "win32": [Path(os.environ.get("APPDATA") or user / "AppData/Roaming")],
@@ -29,7 +30,7 @@ def _registry_folders() -> list[Path]:
 
 
 def known_vaults() -> list[Path]:
-    """The vaults in Obsidian's list that still exist, most recently opened first."""
+    """List the vaults that Obsidian knows and that still exist, most recently opened first."""
     listed = []
     for folder in _registry_folders():
         with suppress(AttributeError, KeyError, TypeError, ValueError, StorageError):
@@ -39,16 +40,25 @@ def known_vaults() -> list[Path]:
 
 
 def exclusion_test(vault: Path) -> Callable[[str], bool] | None:
-    """Obsidian's "Excluded files": `/.../` is a pattern, anything else a prefix of the path."""
+    """Make a test for Obsidian's "Excluded files", if any are set.
+
+    A rule of the form `/.../` is a pattern, and anything else is a prefix of the path.
+    """
     filters = read_state(vault / APP_CONFIG).get("userIgnoreFilters")
     if not filters or not isinstance(filters, list):
         return None
-    prefixes, patterns = [], []
-    for rule in filter(None, (str(rule).strip() for rule in filters)):
+    prefixes = []
+    patterns = []
+    for written in filters:
+        rule = str(written).strip()
         if len(rule) > 2 and rule[0] == rule[-1] == "/":
             with suppress(re.error):
                 patterns.append(re.compile(rule[1:-1], re.IGNORECASE))
-        else:
+        elif rule:
             prefixes.append(comparable(rule))
     starts = tuple(prefixes)
-    return lambda path: comparable(path).startswith(starts) or any(p.search(path) for p in patterns)
+
+    def is_excluded(path: str) -> bool:
+        return comparable(path).startswith(starts) or any(pattern.search(path) for pattern in patterns)
+
+    return is_excluded

@@ -54,15 +54,19 @@ class _Property:
 
 
 def _read_value(first: Any, events: Iterator[Any]) -> tuple[str | list[str] | None, Any]:
-    """One value, with anything nested flattened to its scalars, and the last event that has text."""
+    """Read one value, with anything nested flattened to its scalars. Give the last event with text too."""
     if isinstance(first, yaml.ScalarEvent):
         is_null = not first.style and first.value in ("", "~", "null", "Null", "NULL")
         return None if is_null else first.value, first
     scalars: list[str] = []
-    last, depth = first, int(isinstance(first, yaml.CollectionStartEvent))
+    last = first
+    depth = 1 if isinstance(first, yaml.CollectionStartEvent) else 0
     while depth:
         event = next(events)
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > MAX_PROPERTY_DEPTH:
             raise _BrokenFrontmatterError(marked("its properties are nested too deeply"))
         if isinstance(event, yaml.ScalarEvent) and event.value:
@@ -73,36 +77,43 @@ def _read_value(first: Any, events: Iterator[Any]) -> tuple[str | list[str] | No
 
 
 def _read_block(source: str) -> dict[str, _Property]:
-    """Read parser events, not a document: they carry line numbers and expand no alias."""
-    found: dict[str, _Property] = {}
+    """Read the properties in frontmatter, each with its lines.
+
+    It reads parser events, not a document: they carry line numbers and expand no alias.
+    """
     try:
-        events: Iterator[Any] = iter(yaml.parse(source, Loader=_LOADER))
-        top = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
-        if top is None:
-            return {}
-        if not isinstance(top, yaml.MappingStartEvent):
-            raise _BrokenFrontmatterError(marked("its frontmatter is not a list of `name: value` lines"))
-        while isinstance(key := next(events), yaml.ScalarEvent):
-            if key.value in found:
-                raise _BrokenFrontmatterError(marked("it has the property `{value}` twice", value=key.value))
-            value, last = _read_value(next(events), events)
-            end = last.end_mark.line + bool(last.end_mark.column)
-            found[key.value] = _Property(value, range(cast(Any, key).start_mark.line, end))
-        if not isinstance(key, yaml.MappingEndEvent):
-            raise _BrokenFrontmatterError(marked("one of its property names is not text"))
-        list(events)
+        return _read_properties(iter(yaml.parse(source, Loader=_LOADER)))
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = (
-            marked("its frontmatter is not valid YAML near line {line}", line=mark.line + 2)
-            if mark
-            else marked("its frontmatter is not valid YAML")
-        )
+        if mark := getattr(error, "problem_mark", None):
+            problem = marked("its frontmatter is not valid YAML near line {line}", line=mark.line + 2)
+        else:
+            problem = marked("its frontmatter is not valid YAML")
         raise _BrokenFrontmatterError(problem) from error
+
+
+def _read_properties(events: Iterator[Any]) -> dict[str, _Property]:
+    top = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
+    if top is None:
+        return {}
+    if not isinstance(top, yaml.MappingStartEvent):
+        raise _BrokenFrontmatterError(marked("its frontmatter is not a list of `name: value` lines"))
+    found: dict[str, _Property] = {}
+    while isinstance(key := next(events), yaml.ScalarEvent):
+        if key.value in found:
+            raise _BrokenFrontmatterError(marked("it has the property `{value}` twice", value=key.value))
+        value, last = _read_value(next(events), events)
+        end = last.end_mark.line
+        if last.end_mark.column:  # it ends inside that line
+            end += 1
+        found[key.value] = _Property(value, range(cast(Any, key).start_mark.line, end))
+    if not isinstance(key, yaml.MappingEndEvent):
+        raise _BrokenFrontmatterError(marked("one of its property names is not text"))
+    list(events)  # raises for an error further on
     return found
 
 
 def _write_scalar(value: Scalar) -> str:
+    """Write a value as YAML, quoting any text that could be read as something else."""
     if type(value) is date:
         return value.isoformat()
     if isinstance(value, datetime):
@@ -148,6 +159,7 @@ _HANDLER = ObsidianHandler()
 
 
 def parse_note(text: str) -> Note:
+    """Split a note into properties and body. Broken frontmatter gives a `problem`, not an error."""
     # Not frontmatter.loads(): it strips the body, and fails on properties called `content` or `handler`.
     if not _HANDLER.detect(text):
         return Note(body=text)
@@ -159,6 +171,7 @@ def parse_note(text: str) -> Note:
 
 
 def render_note(properties: Values, body: str) -> str:
+    """Write a new note with these properties and this body."""
     post = frontmatter.Post(body)
     post.metadata.update(properties)
     return frontmatter.dumps(post, handler=_HANDLER)
@@ -185,9 +198,14 @@ def edit_note(text: str, changes: Values, body: str | None = None) -> str:
 
 
 def text_of(value: str | list[str] | None) -> str:
-    """A property meant as text, even if Obsidian's vault-wide type made it a list."""
-    return (value[0] if value else "") if isinstance(value, list) else value or ""
+    """Read a property as text, even if Obsidian's vault-wide type made it a list."""
+    if not value:
+        return ""
+    return value[0] if isinstance(value, list) else value
 
 
 def list_of(value: str | list[str] | None) -> list[str]:
-    return value if isinstance(value, list) else [value] if value else []
+    """Read a property as a list, even if it has a single value or none."""
+    if isinstance(value, list):
+        return value
+    return [value] if value else []

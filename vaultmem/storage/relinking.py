@@ -17,9 +17,12 @@ def _rewrite_links(catalog: Catalog, change: ChangeSet, places: Mapping[str, str
     if not places:
         return
     targets = {comparable(old).removesuffix(".md"): new for old, new in places.items()}
-    # Obsidian shortens a link to the bare name when it mends one.
-    targets |= {comparable(stem(old)): new for old, new in places.items() if not catalog.named(stem(old))}
-    owners = {note.id or note.of for new in places.values() if (note := catalog.at(new))}
+    owners = set()
+    for old, new in places.items():
+        if not catalog.named(stem(old)):  # Obsidian shortens a link to the bare name when it mends one
+            targets[comparable(stem(old))] = new
+        if moved := catalog.at(new):
+            owners.add(moved.id or moved.of)
 
     def replacement(link: re.Match[str]) -> str:
         new = targets.get(comparable(link["target"].strip()))
@@ -27,7 +30,8 @@ def _rewrite_links(catalog: Catalog, change: ChangeSet, places: Mapping[str, str
 
     def mend(line: str) -> str:
         plain = as_wikilinks(line)
-        return line if (mended := WIKILINK.sub(replacement, plain)) == plain else mended
+        mended = WIKILINK.sub(replacement, plain)
+        return line if mended == plain else mended
 
     def may_link(note: NoteInfo) -> bool:
         # The body of a transcript is not at hand, but links only to its own other parts.
@@ -43,23 +47,32 @@ def _rewrite_links(catalog: Catalog, change: ChangeSet, places: Mapping[str, str
 
 
 def linked_from(note: NoteInfo) -> set[str]:
+    """List the targets of the links in a note's properties and body."""
     return note.view(_linked)
 
 
 def _linked(note: NoteInfo) -> set[str]:
-    written = "\n".join([*(value for key in note.properties for value in note.items(key)), note.body])
+    values = [value for key in note.properties for value in note.items(key)]
+    written = "\n".join([*values, note.body])
     return {link["target"].strip() for link in WIKILINK.finditer(as_wikilinks(written))}
 
 
 def is_linked_by_the_person(catalog: Catalog, read: Callable[[str], str], path: str) -> bool:
-    """Their notes are not ours to mend, so what they link to keeps its name."""
+    """Tell whether one of the person's own notes links to this one.
+
+    Their notes are not ours to mend, so what they link to keeps its name.
+    """
     name = comparable(stem(path))
-    links = (link for own in catalog.others_in("") for link in WIKILINK.finditer(as_wikilinks(read(own))))
-    return any(comparable(stem(link["target"].strip().rstrip("\\"))) == name for link in links)
+    for own in catalog.others_in(""):
+        for link in WIKILINK.finditer(as_wikilinks(read(own))):
+            target = link["target"].strip().rstrip("\\")  # in a table, the `|` after it is escaped
+            if comparable(stem(target)) == name:
+                return True
+    return False
 
 
 def redirect_links(catalog: Catalog, change: ChangeSet, moves: Mapping[str, str]) -> None:
-    """`moves` is new paths by old ones."""
+    """Point our links at the new places of moved notes. `moves` has the new path for each old one."""
 
     def redirected(link: re.Match[str], new: str) -> str:
         rest = link[0][link.end("target") - link.start() :]
@@ -70,6 +83,7 @@ def redirect_links(catalog: Catalog, change: ChangeSet, moves: Mapping[str, str]
 
 
 def move_notes(catalog: Catalog, change: ChangeSet, moves: Mapping[str, str]) -> None:
+    """Move notes, and mend our links to them. `moves` has the new path for each old one."""
     for old, new in moves.items():
         content = change.content(old)
         change.put(old, None)

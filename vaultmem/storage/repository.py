@@ -24,6 +24,7 @@ class Repository(NamedTuple):
 
 
 def repository_at(checkout: str) -> Repository:
+    """Identify the repository in a folder. Git is asked again only when its answer may have changed."""
     try:
         marker = Path(checkout, ".git")
         status = os.stat(marker / "config" if marker.is_dir() else marker)
@@ -36,6 +37,7 @@ def repository_at(checkout: str) -> Repository:
 
 
 def _commit_stamp(marker: Path) -> int:
+    """Give a number that changes with the first commit, or every few seconds if that cannot be seen."""
     try:
         return os.stat(marker / "logs").st_mtime_ns
     except OSError:
@@ -44,15 +46,14 @@ def _commit_stamp(marker: Path) -> int:
 
 @lru_cache(maxsize=256)
 def _ask_git(checkout: str, _stamp: object) -> Repository:
+    """Ask git for a checkout's roots and remotes. The stamp is only a key of the cache."""
+
     def ask(*arguments: str) -> list[str]:
         return run_git(Path(checkout), *arguments, seconds=GIT_SECONDS).splitlines()
 
     try:
-        remotes = tuple(
-            dict.fromkeys(
-                plain_remote(line.split("\t")[1].rpartition(" (")[0]) for line in ask("remote", "-v")
-            )
-        )
+        urls = [line.split("\t")[1].rpartition(" (")[0] for line in ask("remote", "-v")]
+        remotes = tuple(dict.fromkeys(map(plain_remote, urls)))
         if ask("rev-parse", "--is-shallow-repository") == ["true"]:
             return Repository((), remotes)
         # Not by second parents, which may be the history of a library that several projects have merged in.

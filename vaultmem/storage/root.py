@@ -25,7 +25,7 @@ EVERYTHING = ""
 
 
 def stamp_of(status: os.stat_result) -> int:
-    """A non-zero number that changes with the file. Sync tools keep the mtime, so more is taken in.
+    """Make a non-zero number that changes with the file. Sync tools keep the mtime, so more is taken in.
 
     On Windows the ctime is when the file was made, so an edit that keeps size and mtime keeps the stamp too.
     """
@@ -41,6 +41,7 @@ def is_hidden(path: str) -> bool:
 
 
 def state_folder(vault: Path) -> Path:
+    """Give a vault's own folder inside the per-user folder."""
     return VAULTS.in_folder(home.folder()) / digest(os.path.normcase(vault), length=16)
 
 
@@ -59,13 +60,18 @@ class Hints:
             self._paths.update(paths)
 
     def take(self) -> set[str]:
-        """Notes stay named beside `EVERYTHING`, since a look at all stamps can miss an edit."""
+        """Take the paths out.
+
+        Notes stay named beside `EVERYTHING`, since a look at all stamps can miss an edit.
+        """
         with self._lock:
             paths, self._paths = self._paths, set()
         return {EVERYTHING, *filter(is_note, paths)} if EVERYTHING in paths else paths
 
 
 class VaultFolder:
+    """A vault on disk. It lists the notes, and passes news of changes on to its subscribers."""
+
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.expanduser(path)).resolve()
         self.disk_path = files.extended(self.path)
@@ -84,37 +90,45 @@ class VaultFolder:
 
     @cached_property
     def state(self) -> Path:
-        """The folder for index, locks, logs and journal. Whoosh's files are pickles, so it is private."""
+        """Make the folder for index, locks, logs and journal.
+
+        Whoosh's files are pickles, so it is private.
+        """
         folder = state_folder(self.path)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 
     @cached_property
     def name(self) -> str:
-        """As Obsidian knows it: a vault that was opened through a link has the link's name."""
-        known = (place.name for place in obsidian.known_vaults() if place.resolve() == self.path)
-        given = self._given_name if self._given_name != self.path.name else ""
-        return (
-            next(known, "")
-            or given
-            or str(home.read_config().get("names", {}).get(str(self.path), self.path.name))
-        )
+        """Give the vault's name in Obsidian. One that was opened through a link has the link's name."""
+        for place in obsidian.known_vaults():
+            if place.name and place.resolve() == self.path:
+                return place.name
+        if self._given_name not in ("", self.path.name):
+            return self._given_name
+        names = home.read_config().get("names", {})
+        return str(names.get(str(self.path), self.path.name))
 
     def subscribe(self) -> Hints:
-        self._subscribers.append(hints := Hints())
+        """Give hints that collect every path announced from now on. They begin with `EVERYTHING`."""
+        hints = Hints()
+        self._subscribers.append(hints)
         return hints
 
     def announce(self, paths: Collection[str]) -> None:
+        """Tell every subscriber that these files or folders may have changed."""
         for hints in self._subscribers:
             hints.add(paths)
 
     def uri(self, path: str, block: str = "") -> str:
+        """Make the address that opens a note, or a block in it, in Obsidian."""
         target = path.removesuffix(".md") + (f"#^{block}" if block else "")
-        vault, file = (quote(part, safe="", errors="replace") for part in (self.name, target))
+        vault = quote(self.name, safe="", errors="replace")
+        file = quote(target, safe="", errors="replace")
         return f"obsidian://open?vault={vault}&file={file}"
 
     def scan(self, under: str = EVERYTHING) -> Stamps:
-        """The notes at or below a path. Dot names are outside the vault, as they are for Obsidian."""
+        """Stamp the notes at or below a path. Dot names are outside the vault, as they are for Obsidian."""
         self.check_present()
         if is_hidden(under):
             return {}
@@ -127,7 +141,7 @@ class VaultFolder:
         return {under: stamp_of(status)} if is_note(under) and stat.S_ISREG(status.st_mode) else {}
 
     def unlistable(self, top: str) -> Iterator[StorageError]:
-        """An error for each folder that may not be looked into, which `scan` passes over."""
+        """List an error for each folder that may not be looked into, which `scan` passes over."""
         errors: list[OSError] = []
         for _, folders, _ in os.walk(self.disk_path / top, onerror=errors.append):
             folders[:] = [name for name in folders if not is_hidden(name)]
@@ -171,7 +185,10 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
 
 
 def _follow(link: Path, followed: list[Path]) -> bool:
-    """Like Obsidian, follow a linked folder only if it overlaps nothing seen so far."""
+    """Tell whether to follow a linked folder, and if so add it to `followed`.
+
+    As in Obsidian, it is followed only if it overlaps nothing seen so far.
+    """
     target = link.resolve()
     if any(target.is_relative_to(seen) or seen.is_relative_to(target) for seen in followed):
         return False
@@ -180,4 +197,5 @@ def _follow(link: Path, followed: list[Path]) -> bool:
 
 
 def within(path: str, folder: str) -> bool:
+    """Tell whether a path is a folder or lies below it."""
     return not folder or path == folder or path.startswith(folder + "/")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 @cache
 def data(language: str, name: str) -> dict[str, Any]:
+    """Read one TOML file of a language's templates."""
     return tomllib.loads((TEMPLATES / language / f"{name}.toml").read_text(encoding="utf-8"))
 
 
@@ -37,4 +38,5 @@ def _environment(language: str) -> "jinja2.Environment":
 
 
 def render(language: str, name: str, /, **values: object) -> str:
+    """Fill in a template. The result ends with exactly one line break."""
     return _environment(language).get_template(f"{name}.j2").render(values).strip("\n") + "\n"

@@ -50,10 +50,8 @@ class Watcher(events.FileSystemEventHandler):
         self._root = root
         try:
             self._observer = self._started(_native_observer())
-        except (
-            OSError,
-            queue.Empty,
-        ) as error:  # out of inotify watches; on Windows, any failure or a slow disk
+        except (OSError, queue.Empty) as error:
+            # Linux is out of inotify watches. On Windows it may be any failure, or a slow disk.
             logging.getLogger("vaultmem").warning("Polling the vault, since it cannot be watched: %r", error)
             self._observer = self._started(PollingObserver(timeout=0.5))
         self._announce([EVERYTHING])
@@ -64,6 +62,7 @@ class Watcher(events.FileSystemEventHandler):
         return observer
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
+        """Announce the paths that an event names, or everything if it cannot be told what changed."""
         if isinstance(event, events.EventsLostEvent):
             self._announce([EVERYTHING])
             return
@@ -74,7 +73,9 @@ class Watcher(events.FileSystemEventHandler):
         only_respelled = len(inside) == 2 and comparable(inside[0]) == comparable(inside[1])
         if APP_CONFIG in inside or "." in inside or only_respelled:
             self._announce([EVERYTHING])
-        elif visible := [path for path in inside if not is_hidden(path)]:
+            return
+        visible = [path for path in inside if not is_hidden(path)]
+        if visible:
             self.written.add(visible)
             self._announce(visible)
 
