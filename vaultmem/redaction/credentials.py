@@ -14,7 +14,8 @@ _PEM_LINE = r"(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Versi
 _HAS_DIGIT = r"(?=[\w./+=-]{0,200}?\d)"
 
 _API_KEYS = (
-    rf"sk-{_HAS_DIGIT}[\w-]*?[A-Za-z0-9]{{16}}[\w-]*",  # DeepSeek, Moonshot, DashScope, OpenAI, Anthropic
+    # DeepSeek, Moonshot, DashScope, OpenAI, Anthropic
+    rf"sk-{_HAS_DIGIT}[\w-]{{0,200}}?[A-Za-z0-9]{{16}}[\w-]*",
     r"sk-(?:(?:proj|ant|or|svcacct)-[\w-]{20,}|[A-Za-z0-9]{20,})",
     r"[0-9a-f]{32}\.[A-Za-z0-9]{16}\b",  # Zhipu
     r"LTAI[A-Za-z0-9]{12,}",  # Alibaba Cloud
@@ -34,10 +35,12 @@ _TOKENS = (
     r"xox[abeprs]-[\w-]{10,}",
     r"(?:hf|npm)_[A-Za-z0-9]{30,}",
     r"pypi-[\w-]{50,}",
-    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}",  # JWT
 )
+# Apart from the others, since what it skips may hold one of them.
+_JWT = r"eyJ[\w-]{8,}+(*SKIP)\.[\w-]{8,}+\.[\w-]{8,}"
 
 # Where a pattern has a group called `kept`, that much stays in front of the marker.
+# A run of any length that can still fail is followed by `(*SKIP)`, so that it is read only once.
 _FORMATS = (
     (
         "private key",
@@ -51,13 +54,14 @@ _FORMATS = (
     ),
     ("token", r"(?P<kept>https://)\w{32,}(?=@\w)"),
     ("api key", f"{_TOKEN_START}(?:{'|'.join(_API_KEYS)})"),
+    ("token", f"{_TOKEN_START}{_JWT}"),
     ("token", f"{_TOKEN_START}(?:{'|'.join(_TOKENS)})"),
     ("token", rf"(?P<kept>(?i:\bbearer |authorization: basic )){_HAS_DIGIT}[\w./+=-]{{20,}}"),
     (
         "secret",
         r"(?P<kept>(?i:(?:api|access|secret)[_ -]?key|token|secret)"
         rf"""\\?["']? {{0,20}}[=:：] {{0,20}}\\?["']?){_HAS_DIGIT}(?=[\w/+=-]{{0,60}}?[A-Za-z0-9]{{12}})"""
-        r"(?![a-z-]+\d\b)[\w/+=-]{20,}+(?!\(|\.\w)",
+        r"(?![a-z-]+\d\b)[\w/+=-]{20,}+(*SKIP)(?!\(|\.\w)",
     ),
 )
 
@@ -68,15 +72,18 @@ _PASSES = 5
 
 
 def redact(text: str) -> str:
+    """Replace each key, token and password in a text with a marker such as `(redacted token)`."""
     # A marker changes what its neighbours look like, so go on until another call would change nothing.
     for _ in range(_PASSES):
-        before, text = text, _hide_passwords(_hide_formats(text))
+        before = text
+        text = _hide_passwords(_hide_formats(text))
         if text == before:
             break
     return text
 
 
 def _hide_formats(text: str) -> str:
+    """Replace the credentials that have a well-known format."""
     for label, source in _FORMATS:
         pattern = compiled(source)
         kept = r"\g<kept>" if "kept" in pattern.groupindex else ""
@@ -85,7 +92,9 @@ def _hide_formats(text: str) -> str:
 
 
 def _hide_passwords(text: str) -> str:
-    pieces, done = [], 0
+    """Replace the secrets that are known by what precedes them. Overlapping ones share a marker."""
+    pieces = []
+    done = 0
     for start, end, label in sorted(_find(text, _JSON_DEPTH)):
         if start >= done:
             pieces += [text[done:start], f"(redacted {label})"]
@@ -94,7 +103,7 @@ def _hide_passwords(text: str) -> str:
 
 
 def _find(text: str, depth: int) -> Iterator[Found]:
-    """Look at the text as it is, and as it reads without JSON's escapes, since tool calls are JSON."""
+    """Find secrets in the text as it is, and as it reads without JSON's escapes, since tool calls are JSON."""
     yield from passwords.find(text)
     if not depth or "\\" not in text:
         return
@@ -107,9 +116,10 @@ def _find(text: str, depth: int) -> Iterator[Found]:
         letter = match[0][1]
         return chr(int(match[0][2:], 16)) if letter == "u" else _ESCAPED_CHARACTERS.get(letter, letter)
 
+    def in_escaped_text(place: int) -> int:
+        return place + removed[bisect_left(places, place)]
+
     plain = _JSON_ESCAPE.sub(unescape, text)
     if places:
         for start, end, label in _find(plain, depth - 1):
-            yield Found(
-                start + removed[bisect_left(places, start)], end + removed[bisect_left(places, end)], label
-            )
+            yield Found(in_escaped_text(start), in_escaped_text(end), label)

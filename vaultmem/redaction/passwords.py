@@ -1,7 +1,8 @@
 """Finding secrets that have no format of their own, by what stands in front of them.
 
 A rule finds a place where a secret could be, and a judge looks at the value there. Every repetition is
-bounded, or is possessive and consumes what it reads, which keeps the time linear.
+bounded, or is possessive and consumes what it reads, which keeps the time linear. Where a match can still
+fail after a run of any length, `(*SKIP)` makes the search go on after that run instead of inside it.
 """
 
 import re
@@ -10,6 +11,8 @@ from functools import cache
 from typing import NamedTuple
 
 import regex
+
+from vaultmem.redaction.judging import is_literal, looks_random, looks_secret
 
 _Judge = Callable[[regex.Match[str]], bool]
 
@@ -26,98 +29,40 @@ def compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.ASCII)
 
 
-# What a value is
-
-_TERM = r"(?i:b(?:ase)?(?:32|64)|oauth2|sha(?:1|256|512)|md5|utf8|u?int(?:8|16|32|64)|k8s|auth0|ec2|s3(?=_))"
-_WORD = rf"(?:{_TERM}|[A-Z]?[a-z]++|[A-Z]++)"
-_NAME = rf"_*+{_WORD}(?:_*+{_WORD})*+(?:_?\d{{1,2}})?"  # as people name things: words, and little numbering
-_PLACEHOLDER = re.compile(
-    rf"\$(?:[{{(].*|\d|env:.*|{_NAME}(?:[-.\[:/].*)?|[A-Z_][A-Z\d_]*+)|%\w++%|%(?:\(\w++\))?[srv]|[#%]?\{{.*"
-    r"|<.*|\[.*\]|(?:ENC|env)\(.*|[~.]{0,2}/[a-z_.]++(?:/.*)?|[A-Z]:\\.*|https?://.*|__\w+__|[\W_]*+"
-    r"|[A-Z]++(?:_[A-Z]++)++|.*(?:\*\*\*|\.\.\.|\$\{|\(redacted).*"
-    r"|(?i:x++|(?:your|enter|insert|replace)[a-z_ -]*+|change[_-]?(?:me|it)"
-    r"|[a-z_. -]{0,30}(?:pass(?:word|wd|phrase)?|pwd|pw)(?:[_ -][a-z_ -]*+)?)"
-)
-# Types, constants and remarks: what follows "password:" when no password does.
-_NOT_A_VALUE = re.compile(
-    r"(?i:none|null|nil|undefined|true|false|yes|no|on|off|str|string|text|bytes|int|bool|boolean|any|number"
-    r"|object|char|varchar|required|optional|empty|blank|hidden|redacted|masked|todo|unknown|unset|value"
-    r"|wrong|incorrect|invalid|correct|missing|expired|changed|unchanged|same|prompt|input|hashed|encrypted"
-    r"|plaintext|include|omit|files|compat|example|placeholder|secret|token"
-    r"|(?:sha|md|aes|rsa|sm|utf|base|argon|pbkdf|oauth|u?int)-?\d{1,4}(?:id|sum|-[a-z\d]{1,8})?"
-    r"|\d{1,3}(?:[-~]\d{1,3}|\+|-?(?:char|digit|bit|byte)s?))"
-)
-_EXPRESSION = re.compile(
-    rf"[-*&!@:(\[]{{0,2}}{_NAME}(?:(?:[?!]?\.|->|::|[-/|,]){_NAME})*+(?:[(\[<].*|[?=:])?"
-    r"|[a-z_][a-z\d_.]*+\([a-z_]*+|[(\[].*|!!?[a-z]++"
-)
-_VARIABLE_WITH_DIGITS = re.compile(
-    rf"(?i:[a-z]{{0,30}}(?:password|passwd|pass|pwd|pw)\d)|{_TERM}(?:[A-Z][a-z]{{2,}}+)++"
-)
-_CASE_CHANGE = re.compile(r"[a-z][A-Z]")
-_SENTENCE = re.compile(r"[A-Z][a-z]*+ .*|(?=.* ).*(?i:password|must|should|required|invalid).*|.*[^ -~].*")
-
-
-def _is_placeholder(value: str) -> bool:
-    """Whether this only stands for a secret: `$PASSWORD`, `<password>`, `***`, a file's path."""
-    return bool(_PLACEHOLDER.fullmatch(value))
-
-
-def _is_literal(value: str) -> bool:
-    """For places where no variable can stand, so that even a plain word is the secret."""
-    return len(value) >= 3 and not (
-        _is_placeholder(value) or _NOT_A_VALUE.fullmatch(value) or _SENTENCE.fullmatch(value)
-    )
-
-
-def _looks_secret(value: str) -> bool:
-    """For places where code or an ordinary word could stand as well."""
-    if len(value) < (6 if value.isdigit() else 5) or not _is_literal(value):
-        return False
-    if value.isalnum():  # `hunter2`, or letters whose case changes too often for camelCase
-        if value.isalpha():
-            return len(_CASE_CHANGE.findall(value)) * 4 > len(value)
-        return not _VARIABLE_WITH_DIGITS.fullmatch(value)
-    return not _EXPRESSION.fullmatch(value)
-
-
-def _looks_random(value: str) -> bool:
-    """For names such as `token`, which have many harmless meanings."""
-    return _looks_secret(value) and len(value) >= 8 and " " not in value and bool(value.strip("0123456789.-"))
-
-
 # Judges
 
 
 def _group(match: regex.Match[str]) -> str:
+    """Name the group that holds a match's value."""
     return "quoted" if match.groupdict().get("quoted") else "bare"
 
 
 def _literal(match: regex.Match[str]) -> bool:
-    return _is_literal(match[_group(match)])
+    return is_literal(match[_group(match)])
 
 
 def _secret(match: regex.Match[str]) -> bool:
-    return _looks_secret(match[_group(match)])
+    return looks_secret(match[_group(match)])
 
 
 def _random(match: regex.Match[str]) -> bool:
-    return _looks_random(match[_group(match)])
+    return looks_random(match[_group(match)])
 
 
 def _argument(match: regex.Match[str]) -> bool:
-    """A flag's value. Help texts put capitals there, and sentences about the flag go on with a word."""
+    """Judge a flag's value. Help texts put capitals there, and sentences about the flag go on with a word."""
     value = match[_group(match)]
     if match["bare"] and match.string[match.start("bare") - 1] == " " and value.isalpha():
-        return _looks_secret(value) or (_is_literal(value) and not _NEXT_WORD.fullmatch(value))
-    return _is_literal(value)
+        return looks_secret(value) or (is_literal(value) and not _NEXT_WORD.fullmatch(value))
+    return is_literal(value)
 
 
 def _said(match: regex.Match[str]) -> bool:
+    """Judge a value in a sentence. In quotes, even a plain word is the secret."""
     value = match[_group(match)]
     if match["quoted"] and not value.isdigit():
-        return _is_literal(value)
-    return _looks_secret(value)
+        return is_literal(value)
+    return looks_secret(value)
 
 
 _NEXT_WORD = re.compile(
@@ -131,24 +76,30 @@ _PROPERTY_KEY = re.compile(r"(?!self\.|this\.)[\w.-]++")
 
 
 def _assigned(match: regex.Match[str]) -> bool:
-    """Unquoted, a plain word is a variable, except in the shapes that only configuration has."""
-    text, value, sign = match.string, match[_group(match)], match["sign"]
-    line = text[max(0, match.start() - 80) : match.end("name")].rpartition("\n")[2]
-    before = line.removesuffix(match["name"])
+    """Judge a value that is assigned to a name. Unquoted, a plain word is mostly a variable."""
+    value = match[_group(match)]
+    line = match.string[max(0, match.start() - 80) : match.end("name")].rpartition("\n")[2]
     if match["quoted"]:
         # In `"Password: " + name + "!"` and `ok ? "password" : "text"`, the quotes only seem to pair up.
-        return _is_literal(value) and not (before.endswith(('? "', "? '")) or value[0] in "+.%")
-    if _looks_secret(value):
+        before = line.removesuffix(match["name"])
+        is_mispaired = before.endswith(('? "', "? '")) or value[0] in "+.%"
+        return is_literal(value) and not is_mispaired
+    if looks_secret(value):
         return True
-    if not _is_literal(value) or not value.replace("-", "").replace("_", "").isalnum():
-        return False
-    ends_line = bool(_LINE_END.match(text, match.end()))
-    if sign == "=":
-        if before.endswith(("?", "&", ";", "--")) or _ENVIRONMENT_NAME.fullmatch(match["name"]):
+    is_plain = value.replace("-", "").replace("_", "").isalnum()
+    return is_plain and is_literal(value) and _is_configuration(match, line)
+
+
+def _is_configuration(match: regex.Match[str], line: str) -> bool:
+    """Tell whether an unquoted assignment has a shape that code lacks. `line` runs to the end of the name."""
+    ends_line = bool(_LINE_END.match(match.string, match.end()))
+    if match["sign"] == "=":
+        is_parameter = line.removesuffix(match["name"]).endswith(("?", "&", ";", "--"))
+        if is_parameter or _ENVIRONMENT_NAME.fullmatch(match["name"]):
             return True
         return ends_line and bool(_PROPERTY_KEY.fullmatch(line))
-    is_word = value.islower() and "_" not in value
-    return sign.strip() == ":" and is_word and ends_line and bool(_YAML_KEY.fullmatch(line))
+    is_word = match["bare"].islower() and "_" not in match["bare"]
+    return match["sign"].strip() == ":" and is_word and ends_line and bool(_YAML_KEY.fullmatch(line))
 
 
 # Where a value is
@@ -184,12 +135,13 @@ _URL_SECRET = r"(?P<bare>[\w-]{10,}+)"
 
 
 def _command(programs: str, flag: str) -> str:
-    """A flag whose meaning depends on the program: `-p` is a port to ssh and psql."""
+    """Make the pattern for a flag whose meaning depends on the program: `-p` is a port to ssh and psql."""
     word = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|(?:(?!\\n)[^\s|;&]){1,200}+)"""
     return rf"{_START}(?:{programs})(?:\.exe)?(?:{_SPACE}(?!(?:{programs})\s+-){word}){{0,24}}?{_SPACE}{flag}"
 
 
 def _spoken(lead: str) -> str:
+    """Make the pattern for a value that follows these words in a sentence."""
     return rf"{lead}(?:\*\*)?{_GAP}(?:\n(?=[!-~]{{1,80}}+(?:\n|\Z)))?(?:\*\*|[“‘「『【])?{_VALUE}"
 
 
@@ -205,6 +157,7 @@ def _rule(label: str, keywords: str, pattern: str, judge: _Judge = _literal) -> 
 
 
 def _flag(programs: str, flag: str) -> _Rule:
+    """Make the rule for a password that follows a flag of one of these programs."""
     keywords = " ".join(program.split()[0] for program in programs.split("|"))
     return _rule("password", keywords, _command(rf"(?:{programs})[a-z]{{0,8}}", flag) + _VALUE, _argument)
 
@@ -296,7 +249,7 @@ _RULES = (
         "token",
         "authorization",
         rf"""(?i:authorization["']?\]?{_GAP}[:=,]{_GAP}["']?(?:(?:basic|bearer|token|bot|apikey|ntlm|negotiate) )?+)"""
-        r"(?P<bare>[\w.~+/=:-]{8,}+)(?!\()",
+        r"(?P<bare>[\w.~+/=:-]{8,}+)(*SKIP)(?!\()",
         lambda match: _random(match) or match["bare"].endswith("="),
     ),
     _rule("token", "/bot/v2/hook/", rf"/open-apis/bot/v2/hook/{_URL_SECRET}", _random),  # Feishu and Lark
@@ -343,16 +296,19 @@ _SESSION_COOKIE = re.compile(r"(?i:sess|sid|token|auth)")
 
 
 def _cookies(text: str) -> Iterator[Found]:
-    """The values that could sign someone in; `theme=dark` stays."""
+    """Find the cookies that could sign someone in. `theme=dark` stays."""
     for header in _COOKIE_HEADER.finditer(text):
         for cookie in _COOKIE.finditer(text, *header.span("pairs")):
-            judge = _looks_secret if _SESSION_COOKIE.search(cookie["name"]) else _looks_random
+            judge = looks_secret if _SESSION_COOKIE.search(cookie["name"]) else looks_random
             if cookie["name"].lower() not in _COOKIE_ATTRIBUTES and judge(cookie["value"]):
                 yield Found(*cookie.span("value"), "token")
 
 
 def _stretches(text: str, places: list[int]) -> Iterator[tuple[int, int]]:
-    """The text around these places, without overlap. Each ends with a line, so that no value is cut."""
+    """List the stretches around these places, without overlap.
+
+    Each ends with a line, so that no value is cut.
+    """
     start = end = 0
     for place in sorted(places):
         if place - _REACH > end:
@@ -371,13 +327,14 @@ def _places(text: str, keyword: str) -> Iterator[int]:
 
 
 def find(text: str) -> Iterator[Found]:
-    """Where the secrets are, in no order. They may overlap."""
+    """Find the secrets in a text, in no order. They may overlap."""
     lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
     places = {keyword: list(_places(lowered, keyword)) for keyword in _KEYWORDS if keyword in lowered}
     for rule in _RULES:
         if places.keys().isdisjoint(rule.keywords):
             continue
-        for start, end in _stretches(text, [at for word in rule.keywords for at in places.get(word, ())]):
+        near = [place for keyword in rule.keywords for place in places.get(keyword, ())]
+        for start, end in _stretches(text, near):
             for match in compiled(rule.pattern).finditer(text, start, end, concurrent=True):
                 if rule.judge(match):
                     yield Found(*match.span(_group(match)), rule.label)

@@ -12,6 +12,8 @@ from vaultmem.storage.git import GitError, run_git
 GIT_SECONDS = 3  # a session's first turn waits for this
 EMPTY_ASKED_EVERY = 5
 
+_REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:.*@)?(?P<host>[\w.-]{2,})(?::\d+(?=/))?[:/](?!//)(?P<path>[^?#]+)")
+
 
 class Repository(NamedTuple):
     roots: tuple[str, ...] = ()
@@ -22,6 +24,7 @@ class Repository(NamedTuple):
 
 
 def repository_at(checkout: str) -> Repository:
+    """Identify the repository in a folder. Git is asked again only when its answer may have changed."""
     try:
         marker = Path(checkout, ".git")
         status = os.stat(marker / "config" if marker.is_dir() else marker)
@@ -34,6 +37,7 @@ def repository_at(checkout: str) -> Repository:
 
 
 def _commit_stamp(marker: Path) -> int:
+    """Give a number that changes with the first commit, or every few seconds if that cannot be seen."""
     try:
         return os.stat(marker / "logs").st_mtime_ns
     except OSError:
@@ -42,15 +46,14 @@ def _commit_stamp(marker: Path) -> int:
 
 @lru_cache(maxsize=256)
 def _ask_git(checkout: str, _stamp: object) -> Repository:
+    """Ask git for a checkout's roots and remotes. The stamp is only a key of the cache."""
+
     def ask(*arguments: str) -> list[str]:
         return run_git(Path(checkout), *arguments, seconds=GIT_SECONDS).splitlines()
 
     try:
-        remotes = tuple(
-            dict.fromkeys(
-                plain_remote(line.split("\t")[1].rpartition(" (")[0]) for line in ask("remote", "-v")
-            )
-        )
+        urls = [line.split("\t")[1].rpartition(" (")[0] for line in ask("remote", "-v")]
+        remotes = tuple(dict.fromkeys(map(plain_remote, urls)))
         if ask("rev-parse", "--is-shallow-repository") == ["true"]:
             return Repository((), remotes)
         # Not by second parents, which may be the history of a library that several projects have merged in.
@@ -61,8 +64,12 @@ def _ask_git(checkout: str, _stamp: object) -> Repository:
 
 
 def plain_remote(url: str) -> str:
-    """The host and path, without credentials. A local path means nothing on another machine."""
-    found = re.fullmatch(
-        r"(?:\w[\w+]*://)?(?:.*@)?([\w.-]{2,})(?::\d+(?=/))?[:/](?!//)/*([^?#]+?)(?:\.git)?/*(?:[?#].*)?", url
-    )
-    return f"{found[1]}/{found[2]}".lower() if found and not url.startswith((".", "file:")) else ""
+    """Reduce a remote to its host and path, without credentials.
+
+    A local path gives nothing, since it means nothing on another machine.
+    """
+    found = _REMOTE.match(url)
+    if not found or url.startswith((".", "file:")):
+        return ""
+    path = found["path"].strip("/").removesuffix(".git")
+    return f"{found['host']}/{path}".lower()
