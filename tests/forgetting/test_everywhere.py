@@ -2,6 +2,7 @@
 
 import errno
 import os
+from contextlib import suppress
 
 import pytest
 
@@ -91,6 +92,21 @@ def test_a_conflict_copy_from_before_the_forgetting_leaves_nothing_in_the_journa
         talk(pair.b.engine.store, "more, said offline")
     pair.settle()
     assert holders(tmp_path, WORD) == [] and holders(pair.a.vault, "said offline")
+
+
+@pytest.mark.parametrize("door", ["undo", "history", "dropped"])
+def test_no_door_gives_back_what_another_machine_has_forgotten(pair, tmp_path, door):
+    plant(pair.b)
+    with pair.b.running() as vm:
+        vm.remember(f"Asked a friend about {WORD}.")
+        vm.undo()
+    pair.sync()
+    with pair.a.running() as vm:
+        vm.forget(WORD)
+    pair.sync()
+    with pair.b.running() as vm, suppress(VaultmemError):
+        assert WORD not in str(getattr(vm, door)())
+    assert holders(tmp_path, WORD) == []
 
 
 def test_a_forgetting_is_followed_once(pair):

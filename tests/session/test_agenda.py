@@ -134,3 +134,13 @@ def test_a_short_chat_days_later_brings_a_rewrite(host, friend, visit):
     visit(4)
     host.wait(minutes=6)
     assert any("<recent_messages>" in request.text for request in host.requests[2:])
+
+
+def test_a_session_under_a_clock_that_was_a_year_ahead_does_not_stay_the_last(host, clock):
+    clock.advance(days=365)
+    host.chat("wrong").say("hello")
+    clock.advance(days=-365)
+    host.chat("right").say("hello")
+    clock.advance(days=2)
+    section = host.chat("next").say("hello").section
+    assert "The last session here was S-002" in section and "You last spoke 2 days ago" in section

@@ -146,9 +146,9 @@ class Learner:
         listed = self._worker.list_work(process, due.UPKEEP)
         if not listed:
             return False
-        before = self._store.writer.journal.next_number
+        before = self._store.writer.journal.numbers()
         self._worker.do_round(listed, process, is_between_turns=True)
-        return self._store.writer.journal.next_number != before
+        return self._store.writer.journal.numbers() != before
 
     def run_due(self) -> bool:
         """Do one round of learning. Returns whether anything was done."""

@@ -9,9 +9,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vaultmem.notes.memories import Memory, memory_in
+from vaultmem.search.forms import base_forms
 from vaultmem.search.matcher import rarity
 from vaultmem.search.question import topic_words
-from vaultmem.search.terms import RUN, identifier_words, is_pair, required_terms, search_form, terms_of
+from vaultmem.search.terms import (
+    RUN,
+    identifier_words,
+    index_terms,
+    is_pair,
+    required_terms,
+    search_form,
+    terms_of,
+)
 from vaultmem.storage.catalog import NoteInfo
 
 KEYWORD, TEXT, PART = 1.0, 0.6, 0.3
@@ -40,18 +49,26 @@ class _Profile(NamedTuple):
 
 
 def topic_terms(text: str) -> list[str]:
-    return required_terms(topic_words(f"{text}\n{identifier_words(text)}"))
+    return required_terms(topic_words(_with_inner_words(text)))
+
+
+def _with_inner_words(text: str) -> str:
+    return f"{text}\n{identifier_words(text)}"
+
+
+def _found_by(text: str) -> set[str]:
+    """List the terms by which a text is found. They are those by which `recall` finds it."""
+    return base_forms(index_terms(text, characters=False))
 
 
 def _profile(note: NoteInfo) -> _Profile:
     memory = note.view(memory_in)
     # Not by `topic_terms`: filler words would cut a keyword such as 有氧 apart.
-    keywords = [(word, frozenset(required_terms(search_form(word)))) for word in memory.keywords]
-    inner = required_terms(identifier_words(" ".join(memory.keywords)))
-    weights = dict.fromkeys(inner, PART) | {term: PART for _, terms in keywords for term in terms}
+    keywords = [(word, frozenset(base_forms(required_terms(search_form(word))))) for word in memory.keywords]
+    weights = dict.fromkeys(_found_by(_with_inner_words("\n".join(memory.keywords))), PART)
     weights |= {
         term: TEXT * (PAIR_SHARE if is_pair(term) else 1)
-        for term in topic_terms(memory.text)
+        for term in _found_by(topic_words(_with_inner_words(memory.text)))
         if not _is_character(term)
     }
     characters = frozenset("".join(RUN.findall(search_form(" ".join([memory.text, *memory.keywords])))))
@@ -90,9 +107,9 @@ class Candidates:
 
 def matches(cue: str, candidates: Candidates) -> list[Match]:
     """Those that bear on it, best first. The longer the cue, the more they must share with it."""
-    cue = f"{cue}\n{identifier_words(cue)}"
+    cue = _with_inner_words(cue)
     topical = topic_words(cue)
-    asked, everything = set(terms_of(topical)), set(terms_of(search_form(cue)))
+    asked, everything = base_forms(terms_of(topical)), base_forms(terms_of(search_form(cue)))
     if not asked:
         return []
     sought, characters = asked | set(filter(is_pair, everything)), set(filter(_is_character, asked))
@@ -113,12 +130,16 @@ def matches(cue: str, candidates: Candidates) -> list[Match]:
         )
     # But many Chinese words are one character, and in 我的猫叫什么 they are all that there is to go by.
     if not found and 0 < len(characters) == sum(map(str.isalnum, topical)) <= TINY_CUE_CHARACTERS:
-        holding = [
-            memory for memory in candidates.memories if all(each in memory.text for each in characters)
-        ]
+        holding = [memory for memory in candidates.memories if _text_has_all(memory, characters)]
         found = [Match(memory, TEXT / len(holding), sorted(characters)) for memory in holding]
     threshold = _threshold(len(required_terms(topical)))
     return sorted((each for each in found if each.score >= threshold), key=lambda match: match.score)[::-1]
+
+
+def _text_has_all(memory: Memory, characters: set[str]) -> bool:
+    """Tell whether its text has these characters, in simplified or traditional form."""
+    may_have_them = characters <= memory.note.view(_profile).characters  # quick, but counts keywords too
+    return may_have_them and characters <= set(search_form(memory.text))
 
 
 def _threshold(term_count: int) -> float:

@@ -273,6 +273,8 @@ class NoteStore:
         if self.was_forgotten(wanted.note):
             return tr("{wanted} was forgotten.", wanted=wanted)
         if self.was_deleted(wanted):
+            if error := next(self.unreadable(self.folder()), None):
+                raise error  # the note may be there
             return tr("{wanted} was deleted from the vault.", wanted=wanted)
         return tr("{wanted} was never issued.", wanted=wanted)
 

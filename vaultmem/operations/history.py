@@ -1,5 +1,6 @@
 """Learning from history. The running plugin does the reading; these say what is to be read."""
 
+from vaultmem.forgetting import execution
 from vaultmem.learning.history import plans, runs, undoing
 from vaultmem.learning.history.plans import Cost as Cost
 from vaultmem.learning.history.undoing import Undone
@@ -30,4 +31,5 @@ def stop(vault: OpenVault, caller: Caller) -> None:
 
 def undo(vault: OpenVault, caller: Caller) -> Undone:
     caller.require_person()
+    execution.follow_other_machines(vault.store, vault.index)  # or this could bring back what they forgot
     return undoing.undo(vault.store)

@@ -41,11 +41,13 @@ def changes(
     vault: OpenVault, caller: Caller, record_id: str | None, *, with_recording: bool = False
 ) -> list[Change]:
     caller.require_person()
+    execution.follow_other_machines(vault.store, vault.index)
     return undo_log.changes(vault.store, record_id, with_recording=with_recording)
 
 
 def undo(vault: OpenVault, caller: Caller, target: str | None) -> Change:
     caller.require_person()
+    execution.follow_other_machines(vault.store, vault.index)  # or this could bring back what they forgot
     return undo_log.undo(vault.store, target)
 
 

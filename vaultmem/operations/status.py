@@ -127,5 +127,6 @@ def dropped(vault: OpenVault, caller: Caller) -> list[Dropped]:
     The model is not shown them: one reason to drop a text is that a tool planted it.
     """
     caller.require_person()
+    vault.store.merge_conflicts()  # or it would show what another machine has forgotten
     claims = health.DROPPED_CLAIMS.read_or_default(vault.root)
     return [each for each in reversed(claims.last_dropped) if caller.sees(each.scope)]
