@@ -12,7 +12,7 @@ from vaultmem.hosts.dsh.routes import ROUTES
 from vaultmem.interfaces import commands, tools
 from vaultmem.interfaces.cli import cli
 from vaultmem.settings import declared
-from vaultmem.storage import templates
+from vaultmem.storage import state, templates
 
 PAGES = {file.name: file for file in (*PROJECT.glob("README*.md"), *PROJECT.glob("docs/*.md"))}
 ENGLISH_PAGES = [file.name for file in PROJECT.glob("docs/*.md") if not file.name.endswith(".zh.md")]
@@ -118,3 +118,9 @@ def test_links_and_their_anchors_resolve(page):
         assert target.exists(), link
         if anchor:
             assert anchor in anchors_in(target), link
+
+
+def test_the_architecture_names_every_per_user_file():
+    page = text_of("architecture.md")
+    current = [file for file in state.OF_A_VAULT if file not in (state.OLD_HEALTH, state.OLD_POSITIONS)]
+    assert [file.name for file in current if f"`{file.name}`" not in page] == []
