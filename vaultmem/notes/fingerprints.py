@@ -9,7 +9,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 
@@ -20,6 +20,7 @@ from vaultmem.storage.saved import Saved
 from vaultmem.text import fold, one_line
 
 MAX_FINGERPRINTS = 300
+JUST_NOW = timedelta(minutes=30)
 _WORD = re.compile(rf"{LETTER}+|\S")
 _WIDTH = 4  # bytes to a character, so that a place in the bytes gives a place in the text
 
@@ -62,6 +63,10 @@ def recognised_in(store: NoteStore, text: str, since: datetime) -> Phrases:
     """Recover, from a text that holds them, the phrases that have been forgotten since a time."""
     saved = _SAVED.read(store.root)
     wanted = [each for each in (*saved.phrases, *saved.texts) if each.time >= int(since.timestamp())]
+    if abs(store.now() - since) <= JUST_NOW:
+        # A forgetting that is dated well after now shows a wrong clock. It came before what is said now.
+        latest = (store.now() + 2 * JUST_NOW).timestamp()
+        wanted = [each for each in wanted if each.time <= latest]
     found: set[str] = set()
     if wanted:
         for reading in {re.sub(r"\s", " ", fold(text)), plainly_spelled(text)}:
