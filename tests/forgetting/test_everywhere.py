@@ -11,6 +11,7 @@ from tests.support.helpers import contents, talk
 from tests.support.local import LocalHost, memory, observation
 from tests.support.machines import Pair
 from vaultmem import VaultmemError
+from vaultmem.api import VaultMemory
 from vaultmem.learning.model import Reply
 from vaultmem.maintenance import undo_log
 from vaultmem.memory import first_wordings
@@ -107,6 +108,43 @@ def test_no_door_gives_back_what_another_machine_has_forgotten(pair, tmp_path, d
     with pair.b.running() as vm, suppress(VaultmemError):
         assert WORD not in str(getattr(vm, door)())
     assert holders(tmp_path, WORD) == []
+
+
+BEES = "I keep bees"
+
+
+@pytest.mark.parametrize(
+    ("command", "answer"),
+    [
+        ("learn", {"memories": [memory(f"Has {WORD}.", SAID)]}),
+        ("learn", {"memories": [memory("Keeps bees.", BEES, keywords=[WORD])]}),
+        ("learn", {"observations": [observation(f"Keeps bees despite {WORD}.", BEES)]}),
+        ("learn", Reply(ending="error", error=f"bad request near {WORD}")),
+        ("portrait recompute", {"portrait": [{"kind": "who", "text": f"Has {WORD}.", "quote": BEES}]}),
+    ],
+    ids=["dropped claim", "keywords", "observation", "error", "portrait"],
+)
+def test_a_word_forgotten_while_the_model_answers_is_left_nowhere(vm, host, chat, tmp_path, command, answer):
+    def forget_and_answer(_request):
+        with OpenVault(host.engine.path, clock=host.clock) as other:
+            VaultMemory(other).forget(WORD)
+        return answer
+
+    chat.say(SAID).say(BEES).say("and hens").say("that is all")
+    host.answers.append(forget_and_answer)
+    chat.command(command)
+    assert holders(tmp_path, WORD) == []
+    assert BEES in host.requests[1].text and WORD not in host.requests[1].text
+
+
+def test_a_forgetting_under_a_clock_that_was_ahead_leaves_new_messages_whole(vm, store, host, clock):
+    before = clock()
+    clock.advance(days=365)
+    vm.forget("Martin")
+    clock.advance(days=-364)
+    host.chat().say("I met another Martin today")
+    assert vm.search("Martin")
+    assert "Martin" not in forgotten.scrub(store, "An old chat about Martin", before)
 
 
 def test_a_forgetting_is_followed_once(pair):

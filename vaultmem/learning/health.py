@@ -64,6 +64,14 @@ def refused(root: VaultFolder) -> dict[str, str]:
     return REFUSALS.read_or_default(root).refused
 
 
+def note_spent(root: VaultFolder, now: datetime, tokens: int) -> None:
+    """Count tokens towards the daily cap and the total."""
+    with SPENDING.changing(root) as spending:
+        spending.tokens_that_day = spending.spent_on(now) + tokens
+        spending.day = now.date().isoformat()
+        spending.tokens += tokens
+
+
 def note_call(
     root: VaultFolder,
     now: datetime,
@@ -73,10 +81,7 @@ def note_call(
     waiting_for: str = "",
 ) -> None:
     """Count a call's tokens, and keep how it ended."""
-    with SPENDING.changing(root) as spending:
-        spending.tokens_that_day = spending.spent_on(now) + tokens
-        spending.day = now.date().isoformat()
-        spending.tokens += tokens
+    note_spent(root, now, tokens)
     with CALLS.changing(root) as calls:
         calls.recent = [*calls.recent, failure][-RECENT_CALLS:]
         calls.waiting_for = waiting_for

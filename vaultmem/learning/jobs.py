@@ -8,7 +8,7 @@ from enum import Enum
 from vaultmem.companion import portrait
 from vaultmem.learning import consolidation, description, extraction, health, pieces, portrait_job
 from vaultmem.learning.evidence import Tally
-from vaultmem.learning.model import TOO_LITTLE, CallFailedError, ModelClient
+from vaultmem.learning.model import TOO_LITTLE, CallFailedError, ForgottenMeanwhileError, ModelClient
 from vaultmem.learning.pieces import Cursor, Piece
 from vaultmem.learning.retries import Attempt
 from vaultmem.memory import fading
@@ -58,6 +58,8 @@ class Jobs:
             found = [
                 extraction.ask(self._client, session, each, again=again) for each in read if each.messages
             ]
+        except ForgottenMeanwhileError:
+            return self.extract(session_id, mode, attempt, start)
         except CallFailedError as error:
             is_given_up = attempt.is_given_up_after(error)
             if again and is_given_up:
@@ -153,6 +155,8 @@ class Jobs:
             raise CallFailedError(TOO_LITTLE, reason)
         try:
             result = consolidation.ask(self._client, session, scope, portrait_input)
+        except ForgottenMeanwhileError:
+            return self.consolidate(session_id, attempt, must_portray=must_portray)
         except CallFailedError as error:
             if attempt.is_given_up_after(error):  # the observations are still there for the next time
                 self._write_consolidation(session.id, None, portrayed_scope)

@@ -3,11 +3,13 @@
 import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
 
-from vaultmem.errors import VaultmemError
+from vaultmem.errors import StorageError, VaultmemError
+from vaultmem.forgetting import followed
 from vaultmem.learning import health
 from vaultmem.learning.health import Spending
 from vaultmem.learning.replies import Answer, answer_in
@@ -95,6 +97,13 @@ class CallFailedError(VaultmemError):
             self.stored = failure
         self.failure = failure
         self.detail = detail
+
+
+class ForgottenMeanwhileError(CallFailedError):
+    """The reply was thrown away. The request must be made anew from the notes, and not sent again as it was."""
+
+    def __init__(self) -> None:
+        super().__init__(INTERRUPTED, marked("something was forgotten while the model answered"))
 
 
 class Line(NamedTuple):
@@ -257,7 +266,12 @@ class ModelClient:
             )
         tokens, seconds = self._limits(route, is_probe=not keys)
         request = Request(system, text, *route, settings.worker_effort, tokens, seconds)
+        forgotten_before = followed.latest(self.store)
         reply = self._model(request)
+        if self._forgotten_now() != forgotten_before:
+            # Any part of the reply may repeat what was forgotten, so none is kept. The work stays due.
+            health.note_spent(self.store.root, self.store.now(), _cost(request, reply))
+            raise ForgottenMeanwhileError
         if reply.reasoned:
             self._reasoning_models.add(route)
         if settings.debug_log:
@@ -278,6 +292,12 @@ class ModelClient:
             raise
         health.note_call(self.store.root, self.store.now(), _cost(request, reply))
         return answer
+
+    def _forgotten_now(self) -> str:
+        """Give a digest of all that is forgotten, once a forgetting that is under way has ended."""
+        with suppress(StorageError), self.store.writer.locked():
+            self.store.catalog.catch_up()
+        return followed.latest(self.store)
 
     def _limits(self, route: Route, *, is_probe: bool) -> tuple[int, float]:
         """Give the tokens and the seconds that a reply may take. Reasoning counts against both."""
