@@ -115,18 +115,18 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     fade_per_session: Annotated[
         float, knob(FADING, "Strength lost in a session without a mention.", 0, 1)
     ] = 0.02
-    dormant_below: Annotated[float, knob(FADING, "Strength below which a memory turns dormant.", 0, 1)] = 0.12
+    dormant_below: Annotated[float, knob(FADING, "Strength below which a memory turns dormant.", 0, 1)] = 0.0
     mentions_to_last: Annotated[int, knob(FADING, "Mentions that make a memory lasting.", 2, 100)] = 3
     promise_days: Annotated[
         int, knob(FADING, "Days after which an unkept promise turns dormant.", 1, 3650)
     ] = 30
-    max_facts: Annotated[int, knob(FADING, "Active facts in each scope.", 0, 100_000)] = 200
-    max_preferences: Annotated[int, knob(FADING, "Active preferences in each scope.", 0, 100_000)] = 60
-    max_events: Annotated[int, knob(FADING, "Active events in each scope.", 0, 100_000)] = 60
-    max_open: Annotated[int, knob(FADING, "Unfinished things in each scope.", 0, 100_000)] = 30
-    max_promises: Annotated[int, knob(FADING, "Open promises in each scope.", 0, 100_000)] = 20
-    max_lessons: Annotated[int, knob(FADING, "Active lessons in each scope.", 0, 100_000)] = 100
-    max_lasting: Annotated[int, knob(FADING, "Lasting memories in each scope.", 0, 100_000)] = 40
+    max_facts: Annotated[int, knob(FADING, "Active facts in each scope.", 0, 100_000)] = 100_000
+    max_preferences: Annotated[int, knob(FADING, "Active preferences in each scope.", 0, 100_000)] = 100_000
+    max_events: Annotated[int, knob(FADING, "Active events in each scope.", 0, 100_000)] = 100_000
+    max_open: Annotated[int, knob(FADING, "Unfinished things in each scope.", 0, 100_000)] = 100_000
+    max_promises: Annotated[int, knob(FADING, "Open promises in each scope.", 0, 100_000)] = 100_000
+    max_lessons: Annotated[int, knob(FADING, "Active lessons in each scope.", 0, 100_000)] = 100_000
+    max_lasting: Annotated[int, knob(FADING, "Lasting memories in each scope.", 0, 100_000)] = 100_000
     max_model_anchors: Annotated[
         int, knob(FADING, "Anchors that the model may add; more await you.", 0, 200)
     ] = 12

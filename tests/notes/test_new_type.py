@@ -18,7 +18,7 @@ class PlaceRules(NoteRules):
 
 
 def place(*aliases, body=""):
-    return f"---\nvaultmem: place\naliases: [{', '.join(aliases)}]\n---\n{body}"
+    return f"---\nvaultmem: place\nnamed: {aliases[0]}\naliases: [{', '.join(aliases)}]\n---\n{body}"
 
 
 @pytest.fixture(autouse=True)

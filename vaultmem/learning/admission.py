@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from vaultmem.learning import labels
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError, claimed_day, keywords_of, require_text
 from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.memory import lifecycle, scopes
@@ -74,6 +75,7 @@ class Admission:
             time=quoted.time,
             extra={
                 "date": claimed_day(claim) if kind in ("event", "open", "promise") else None,
+                **labels.properties_for(store, claim, scope, said_in=self._scope, is_stated=is_stated),
                 **self._later_changes.properties_for(quoted),
             },
         )

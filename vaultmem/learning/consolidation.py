@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.errors import VaultmemError
-from vaultmem.learning import pieces, portrait_job
+from vaultmem.learning import labels, pieces, portrait_job
 from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.evidence import MAX_CITED, Claim, Evidence, RejectedError, Tally, require_text
 from vaultmem.learning.extraction import related_memories
@@ -74,6 +74,7 @@ def ask(
     )
     parts = {
         "known_memories": list(map(memory_line, shown)),
+        "subjects": labels.subject_lines(store, topics, scope),
         "known_reflections": [Line(o.id, o.line) for o in found if o.is_reflection],
         "observations": [Line(o.id, o.line) for o in found if not o.is_reflection],
     }
@@ -117,6 +118,7 @@ def save_claims(store: NoteStore, session: NoteInfo, result: Consolidation, tall
     tally.take(result.answer, "reflections", reflect)
     observations.add(store, session, result.scope, drafts)
     tally.take(result.answer, "memories", admit)
+    labels.save_aliases(store, result.answer, result.scope)
 
 
 def _evidence(store: NoteStore, claim: Claim, cited: Sequence[Observation]) -> Evidence:

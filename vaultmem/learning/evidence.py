@@ -37,6 +37,10 @@ class Claim(msgspec.Struct, frozen=True):
     observations: list[str] = []
     keywords: list[str] = []
     date: str = ""
+    importance: str = ""
+    about: list[str] = []
+    name: str = ""
+    aliases: list[str] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +113,10 @@ def claims_in(answer: Mapping[str, Any], key: str) -> Iterator[Claim]:
 
 def _claim_from(item: Any) -> Claim:
     given = {name: value for name, value in item.items() if value is not None}
-    for name in ("messages", "observations", "keywords"):
+    for name in ("messages", "observations", "keywords", "about", "aliases"):
         listed = _as_list(given.get(name))
         given[name] = [str(each) for each in listed if isinstance(each, str | int | float)]
+    given["importance"] = str(given.get("importance", ""))  # a poor label is no reason to lose the memory
     claim = msgspec.convert(given, Claim)
     return msgspec.structs.replace(claim, kind=claim.kind.strip().lower(), text=claim.text.strip())
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vaultmem.errors import NotFoundError
-from vaultmem.learning import description, pieces, tact_job
+from vaultmem.learning import description, labels, pieces, tact_job
 from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.evidence import (
     Claim,
@@ -20,7 +20,7 @@ from vaultmem.learning.evidence import (
 from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.pieces import Piece
-from vaultmem.memory import lifecycle, ranking, relevance, strength
+from vaultmem.memory import lifecycle, relevance, strength
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import memories, observations, session_header, transcripts
 from vaultmem.notes.machines import Machines
@@ -39,7 +39,7 @@ UNFINISHED_SHOWN = 15
 ASSENT_TOKENS = 12
 EARLIER_PARTS = 5
 
-_KEYS = ("memories", "repeated", "corrected", "finished", "observations")
+_KEYS = ("memories", "repeated", "corrected", "finished", "observations", labels.KEY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +61,12 @@ def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     """Choose the memories to show a model before it writes more: matches, what is still open, the newest."""
     believed = memories.believed(store, scopes_seen_from(scope))
     count = store.settings.related_memories
-    matching = relevance.matches(text, relevance.Candidates(believed))[: count * 2 // 3]
+    matching = relevance.matches(text, relevance.Candidates(believed), threshold=relevance.LENIENT)
     newest_first = believed[::-1]
     others = sorted(newest_first, key=lambda memory: memory.is_pending, reverse=True)
-    return [choice.memory for choice in ranking.choose(matching, fill=others, count=count)]
+    best = [match.memory for match in matching[: count * 2 // 3]]
+    by_id = {memory.id: memory for memory in best + others}
+    return list(by_id.values())[:count]
 
 
 def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = False) -> Findings:
@@ -83,6 +85,7 @@ def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = F
 
     parts = {
         "known_memories": [memory_line(memory, dated=is_history) for memory in shown],
+        "subjects": labels.subject_lines(store, _spoken_text(piece), scope),
         "unfinished": [Line(each.id, each.line) for each in unfinished],
     }
     if describes:
@@ -108,10 +111,13 @@ def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = F
     return Findings(answer, piece, shown, earlier, unfinished, judged, described, again)
 
 
+def _spoken_text(piece: Piece) -> str:
+    return "\n".join(message.text for message in piece.messages if message.is_spoken)
+
+
 def _memories_to_show(store: NoteStore, piece: Piece, *, again: bool) -> list[Memory]:
-    spoken = "\n".join(message.text for message in piece.messages if message.is_spoken)
     candidates = _learned_from(store, piece) if again else []
-    candidates += related_memories(store, spoken, piece.scope)
+    candidates += related_memories(store, _spoken_text(piece), piece.scope)
     shown = {}
     for memory in candidates:
         if not (memory.is_provisional or memory.awaits_rewording):
@@ -160,6 +166,7 @@ def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: 
     tally.take(findings.answer, "finished", writer.finish)
     tally.take(findings.answer, "repeated", writer.repeat)
     tally.take(findings.answer, "memories", writer.add)
+    labels.save_aliases(store, findings.answer, piece.scope)
     if not findings.again:  # it has its observations, and the person may have edited them
         tally.take(findings.answer, "observations", writer.observe)
     observations.add(store, session, piece.scope, writer.observed)
@@ -216,13 +223,15 @@ class ClaimWriter:
         require_text(claim, self._store.settings.memory_characters)
         if lifecycle.same_text(claim.text, [old]):
             raise RejectedError(marked("it changes nothing"))
-        is_the_users = strength.is_kept(old) or old.scope == GLOBAL
+        is_the_users = strength.is_kept(old) or old.is_core or old.scope == GLOBAL
         evidence = evidence_for(claim, self._messages, (USER,) if is_the_users else evidence_roles(old.kind))
         self._later_changes.check_said_after(old, evidence.quoted)
         self._later_changes.check_change(old, evidence.quoted)
         self._later_changes.check_text(claim, evidence, replacing=old.id)
         if old.can_be_finished:
             self._later_changes.check_task(evidence.quoted)
+        is_stated = evidence.quoted.role == USER
+        new_scope = lifecycle.scope_of_correction(old, claim.text, self._scope)
         lifecycle.correct(
             self._store,
             old,
@@ -233,6 +242,9 @@ class ClaimWriter:
             said_in=self._scope,
             time=evidence.quoted.time,
             day=claimed_day(claim),
+            labels=labels.properties_for(
+                self._store, claim, new_scope, said_in=self._scope, is_stated=is_stated
+            ),
             extra=self._later_changes.properties_for(evidence.quoted),
         )
 

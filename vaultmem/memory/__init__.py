@@ -1,1 +1,1 @@
-"""The rules for a memory: its scope, life cycle, strength and ranking."""
+"""The rules for a memory: its scope, life cycle, importance, subjects, strength and relevance."""

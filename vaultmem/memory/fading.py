@@ -25,13 +25,14 @@ LAPSE_ENTRY = "handoff"
 # How the reasons that are given below start.
 _LAPSED = "an unkept promise"
 _EXPIRED = "a dropped topic that has not come up"
+_BY_AGE = ("faded over", "the weakest past the cap")
 
 
 class Step(Enum):
     KEEP = auto()
     """The person has made it current again, so it stops fading."""
     WAKE = auto()
-    """It turned dormant on a day that has not come yet."""
+    """It turned dormant on a day that has not come yet, or by an age or a cap that no longer applies."""
     FADE = auto()
 
 
@@ -57,11 +58,20 @@ def due(store: NoteStore) -> list[Change]:
     if any(change.is_for_this_machine for change in changes):
         return changes
     reactivated = {change.memory.id for change in changes}
-    dated = _with_plausible_times(found, now)
+    # What faded by age is judged as if it had not, so that it wakes once there is no more reason.
+    aged = {memory.id: memory for memory in found if _has_faded_by_age(memory)}
+    judged = [replace(memory, status=ACTIVE) if memory.id in aged else memory for memory in found]
+    dated = _with_plausible_times(judged, now)
     for memory, reason in _due_to_fade(dated, strength.session_days(store), store.settings, now):
-        if memory.id not in reactivated:
+        is_dormant_already = aged.pop(memory.id, None) is not None
+        if not is_dormant_already and memory.id not in reactivated:
             changes.append(Change(Step.FADE, memory, machines.is_kept_here(memory.note), reason))
+    changes += [Change(Step.WAKE, memory, machines.is_kept_here(memory.note)) for memory in aged.values()]
     return changes
+
+
+def _has_faded_by_age(memory: Memory) -> bool:
+    return memory.status == DORMANT and memory.status_reason.startswith(_BY_AGE)
 
 
 def sweep(store: NoteStore) -> None:

@@ -125,6 +125,24 @@ def _log(store: NoteStore, memory: Memory, kind: str, text: str, links: Sequence
     )
 
 
+def scope_of_correction(old: Memory, text: str, said_in: str) -> str:
+    """Give the scope of a memory's new version. What is said to the companion in confidence stays with it."""
+    widest_scope = scopes.scope_for_new_memory(text, said_in, wants_global=True)
+    return COMPANION if leaves_companion(widest_scope, old.scope) else old.scope
+
+
+def _labels_after(old: Memory, judged: Values) -> Values:
+    """Give a new version's importance and subjects. An importance that the person has chosen stays."""
+    inherited: Values = {
+        "importance": old.note.text("importance") or None,
+        "model_importance": old.note.text("model_importance") or None,
+    }
+    about: Values = {"about": list(old.about) or None}
+    if old.is_importance_chosen:
+        return {**about, **judged, **inherited}
+    return {**about, **inherited, **judged}
+
+
 def correct(
     store: NoteStore,
     old: Memory,
@@ -137,18 +155,19 @@ def correct(
     said_in: str = GLOBAL,
     time: datetime | None = None,
     day: date | None = None,
+    labels: Values | None = None,
     extra: Values | None = None,
 ) -> Memory:
-    """Write a memory that takes the old one's place, pin and keywords. The old one keeps its words."""
+    """Write a memory that takes the old one's place, pin, labels and keywords. The old one keeps its words."""
     time = time or store.now()
     kind = kind or old.public_kind
     with store.change(marked("correct {id}", id=old.id)):
         old = _not_superseded(store, old)
         add = partial(memories.add, store, text, kind, sources=links, origin=origin, time=time)
-        widest_scope = scopes.scope_for_new_memory(text, said_in, wants_global=True)
-        if leaves_companion(widest_scope, old.scope):
+        new_labels = _labels_after(old, labels or {})
+        if scope_of_correction(old, text, said_in) != old.scope:
             # A confidence: the old memory stands, and this one holds in private.
-            return add(scope=COMPANION, keywords=_with_keywords(store, old, keywords))
+            return add(scope=COMPANION, keywords=_with_keywords(store, old, keywords), extra=new_labels)
         carried = _with_keywords(store, old, scopes.keywords_for(old.scope, said_in, keywords))
         inherited: Values = {
             "status": LASTING if old.status == LASTING else ACTIVE,
@@ -159,6 +178,7 @@ def correct(
             # Words of time in the new text mean that the old date may no longer hold.
             "date": day or (None if period_in(search_form(text), time) else old.day),
             "dropped_topic": old.is_dropped_topic or None,
+            **new_labels,
             **(extra or {}),
         }
         new = add(scope=old.scope, keywords=carried, extra=inherited)

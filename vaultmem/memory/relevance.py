@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vaultmem.memory.subjects import Subject
 from vaultmem.notes.memories import Memory, memory_in
 from vaultmem.search.forms import base_forms
 from vaultmem.search.matcher import rarity
@@ -88,7 +89,7 @@ class Candidates:
         self._by_term: defaultdict[str, list[NoteInfo]] = defaultdict(list)
         self.replace(memories)
 
-    def replace(self, memories: Sequence[Memory]) -> None:
+    def replace(self, memories: Sequence[Memory], known: Sequence[Subject] = ()) -> None:
         """Only the notes that have come or gone are read."""
         places = {memory.note: place for place, memory in enumerate(memories)}
         gone = self._places.keys() - places.keys()
@@ -98,6 +99,7 @@ class Candidates:
             for term in note.view(_profile).terms:
                 self._by_term[term].append(note)
         self.memories, self._places = memories, places
+        self.subjects = known
 
     def having_any(self, terms: set[str]) -> list[Memory]:
         """In the order in which they were given."""
@@ -105,7 +107,10 @@ class Candidates:
         return [self.memories[place] for place in sorted(places)]
 
 
-def matches(cue: str, candidates: Candidates) -> list[Match]:
+LENIENT = 0.3
+
+
+def matches(cue: str, candidates: Candidates, threshold: float = 0.3) -> list[Match]:
     """Those that bear on it, best first. The longer the cue, the more they must share with it."""
     cue = _with_inner_words(cue)
     topical = topic_words(cue)

@@ -28,8 +28,8 @@ class _Step(NamedTuple):
 
 
 def undoable_edits(record: ChangeRecord) -> list[Edit]:
-    """List the edits that undoing a change takes back. Ids are never given back."""
-    spared = ["counters"]
+    """List the edits that undoing a change takes back. Ids are never given back, and pages are shared."""
+    spared = ["counters", "subject"]
     if record.code in causes.LEARNING:
         spared.append("session")  # how far it was read stays, or the same would be learned again
     return [edit for edit in record.edits if edit.type not in spared]

@@ -61,7 +61,7 @@ def strength(memory: Memory, days: SessionDays, settings: Settings) -> float:
     if is_kept(memory):
         return 1.0
     fresh = min(STARTING_STRENGTH[memory.public_kind] + PER_REPEAT * (memory.mentions - 1), 1.0)
-    if memory.status == memories.LASTING:
+    if memory.status == memories.LASTING or memory.is_core:
         return fresh
     return fresh * (1 - settings.fade_per_session) ** quiet_sessions(memory, days)
 
@@ -76,6 +76,8 @@ def grounds(memory: Memory, days: SessionDays) -> str:
         starting_strength=STARTING_STRENGTH[memory.public_kind],
         mentions=counted(memory.mentions, "mention"),
     )
+    if memory.is_core:
+        return tr("{fresh}; core, so it does not fade", fresh=fresh)
     if memory.status == memories.LASTING:
         return tr("{fresh}; lasting, so it does not fade", fresh=fresh)
     return tr(
@@ -112,10 +114,13 @@ def caps(settings: Settings) -> dict[str, int]:
 
 
 def by_cap(found: Sequence[Memory]) -> dict[tuple[str, str], list[Memory]]:
-    """Group the current memories by scope and by the cap that they count against. Anchors count against none."""
+    """Group the current memories by scope and by the cap that they count against.
+
+    Anchors and core memories count against none.
+    """
     groups: defaultdict[tuple[str, str], list[Memory]] = defaultdict(list)
     for memory in found:
-        if memory.is_current and not memory.pinned:
+        if memory.is_current and not (memory.pinned or memory.is_core):
             group = memories.LASTING if memory.status == memories.LASTING else memory.public_kind
             groups[memory.scope, group].append(memory)
     return groups

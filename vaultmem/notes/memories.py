@@ -13,14 +13,15 @@ from vaultmem.notes.rules import NoteRules, Statement
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
 from vaultmem.notes.versions import Merged
+from vaultmem.storage import templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import number_of
 from vaultmem.storage.inert import from_markdown
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.parsing import Properties, Values
-from vaultmem.text import digest, inline, one_line, shorten, tidied
-from vaultmem.translation import listed, marked, tr
+from vaultmem.text import digest, fold, inline, one_line, shorten, tidied
+from vaultmem.translation import LANGUAGES, listed, marked, tr
 
 Kind = Literal["fact", "preference", "event", "open", "promise", "lesson"]
 KINDS: tuple[str, ...] = get_args(Kind)
@@ -36,13 +37,18 @@ DONE = "done"
 STATUSES = (ACTIVE, LASTING, DORMANT, SUPERSEDED, DONE)
 _BY_FINALITY = (DORMANT, ACTIVE, LASTING, DONE, SUPERSEDED)
 
+Importance = Literal["core", "useful", "passing"]
+IMPORTANCES: tuple[str, ...] = get_args(Importance)
+CORE, USEFUL, PASSING = IMPORTANCES
+
 ASKED = "asked"
 LEARNED = "learned"
 IMPORTED = "imported"
 WRITTEN = "written"
 AUTOMATIC = "automatic"  # by a word list
 MAX_IMPORTED_CHARACTERS = 10_000
-MAX_KEYWORDS, MAX_KEYWORD_CHARACTERS = 40, 80
+MAX_KEYWORDS = 40
+MAX_KEYWORD_CHARACTERS = 80
 MENTION = ledger.MENTION
 KEYWORDS_CAUSE = "keywords"
 """Of the change sets that only add keywords. They are no edit, so undo looks past them."""
@@ -62,6 +68,10 @@ class Memory:
     last_mentioned: datetime
     reworded: bool
     """The person has changed its text."""
+    importance: str
+    """As judged. Until then an event is passing, and any other memory useful."""
+    about: tuple[str, ...]
+    """Its subjects, as links or plain names."""
     keywords: tuple[str, ...]
     """Words of the situations in which it matters."""
     sources: tuple[str, ...]
@@ -112,6 +122,22 @@ class Memory:
     @property
     def _is_the_persons(self) -> bool:
         return self.reworded or self.pinned or self.kept
+
+    @property
+    def is_core(self) -> bool:
+        return self.importance == CORE
+
+    @property
+    def is_importance_chosen(self) -> bool:
+        """Whether the person has set its importance, and not a model."""
+        written = self.note.text("importance")
+        return bool(written) and importance_named(written) != self.note.text("model_importance")
+
+    @property
+    def is_written_by_the_person(self) -> bool:
+        """Whether its words are the person's. What an agent writes cites a message or names a client."""
+        is_by_an_agent = bool(self.sources or self.note.text("written_by"))
+        return self.reworded or self.origin == WRITTEN or (self.origin == ASKED and not is_by_an_agent)
 
     @property
     def is_from_history(self) -> bool:
@@ -185,6 +211,16 @@ def _kind_of(note: NoteInfo) -> str:
     return written if written in KINDS else "fact"
 
 
+def importance_named(text: str) -> str:
+    """Read an importance as people type it, in either language. Anything else gives nothing."""
+    typed = fold(text).strip()
+    for language in LANGUAGES:
+        for level, word in templates.wording(language)["values"]["importance"].items():
+            if typed in (level, fold(word)):
+                return str(level)
+    return ""
+
+
 def memory_in(note: NoteInfo) -> Memory:
     """Read a memory. The person edits its properties, so an unknown kind or status reads as the plainest."""
     text, is_as_written = _text_in(note)
@@ -202,6 +238,8 @@ def memory_in(note: NoteInfo) -> Memory:
         mentions=note.number("mentions", 1),
         last_mentioned=times.time_of(note, "last_mentioned") or times.created(note),
         reworded=not is_as_written,
+        importance=importance_named(note.text("importance")) or (PASSING if kind == "event" else USEFUL),
+        about=tuple(note.items("about")),
         keywords=split_keywords(note.items("keywords")),
         sources=tuple(note.items("sources")),
         supersedes=tuple(note.items("supersedes")),
@@ -408,7 +446,7 @@ class _MemoryRules(NoteRules):
         return Merged(properties, newer.body, older.body if is_disputed else "")
 
     def merge_properties(self, newer: NoteInfo, older: NoteInfo) -> Properties:
-        """Take the more final status. Keep a pin, unless one side shows that it was taken off."""
+        """Take the more final status. Keep a pin, unless one side took it off, and the person's importance."""
         both = (newer, older)
         result = super().merge_properties(newer, older)
         more_final = max(both, key=lambda note: _BY_FINALITY.index(memory_in(note).status))
@@ -417,6 +455,9 @@ class _MemoryRules(NoteRules):
         was_unpinned = any(note.text("pinned_by") and not note.flag("pinned") for note in both)
         has_pin = any(note.flag("pinned") for note in both)
         result["pinned"] = "true" if has_pin and not (is_closed or was_unpinned) else "false"
+        chosen = [note for note in both if memory_in(note).is_importance_chosen]
+        if chosen:
+            result |= versions.properties_of(chosen[0], "importance", "model_importance")
         return result
 
 

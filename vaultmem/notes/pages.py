@@ -50,7 +50,7 @@ def _view_paths(store: NoteStore) -> dict[str, str]:
     return {view: f"{store.folder('views')}/{name}.base" for view, name in names.items()}
 
 
-def render(store: NoteStore, page: str) -> str:
+def render(store: NoteStore, page: str, **values: object) -> str:
     """Render a page in the language of the folders, since it links to them by name."""
     folder = f"{store.folder()}/".lstrip("/")
     note = store.single("companion")
@@ -61,6 +61,7 @@ def render(store: NoteStore, page: str) -> str:
         folder=folder,
         companion=companion.removesuffix(".md"),
         views=_view_paths(store),
+        **values,
     )
 
 

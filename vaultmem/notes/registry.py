@@ -11,6 +11,7 @@ from vaultmem.notes import (
     profiles,
     projects,
     settings_note,
+    subjects,
     transcripts,
     wordings,
 )
@@ -26,6 +27,7 @@ _ALL: list[NoteRules] = [
     transcripts.RULES,
     archive.ORIGINAL_RULES,
     projects.RULES,
+    subjects.RULES,
     wordings.RULES,
     settings_note.RULES,
     numbering.RULES,

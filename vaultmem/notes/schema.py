@@ -13,6 +13,7 @@ _PROPERTIES = """
     observations parts pin_proposed pinned pinned_by private_reviewed provider refused
     reviewed scope session set_aside source
     sources stage status status_changed status_reason superseded_by supersedes title to unreflected_tokens
+    importance model_importance named offered
     unused updated utc_offset vaultmem written_by changed_by
 """
 OUR_PROPERTIES = frozenset(_PROPERTIES.split())

@@ -2,9 +2,10 @@
 
 from vaultmem.learning import health
 from vaultmem.learning.model import is_refused
-from vaultmem.memory import relevance
+from vaultmem.memory import relevance, subjects
 from vaultmem.memory.caller import Caller
 from vaultmem.notes import memories
+from vaultmem.notes import subjects as subject_pages
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.text import digest
@@ -28,7 +29,7 @@ class MemoriesInScope:
         now = self._store.now()
         everything = [*memories.everything(self._store), *memories.contested(self._store)]
         self.refusals = health.refused(self._store.root)
-        inputs = (everything, caller.scope, self.refusals, now.date())
+        inputs = (everything, subject_pages.everything(self._store), caller.scope, self.refusals, now.date())
         if inputs == self._inputs:
             return
         self._inputs = inputs
@@ -41,7 +42,8 @@ class MemoriesInScope:
                 self.refused_ids.append(memory.id)
             else:
                 self.memories.append(memory)
-        self.believed.replace([memory for memory in self.memories if memory.is_believed])
+        believed = [memory for memory in self.memories if memory.is_believed]
+        self.believed.replace(believed, subjects.of(self._store, believed))
         self.versions_digest = digest(*(memory.id + memory.version for memory in self.memories))
 
     def versions(self) -> dict[str, str]:

@@ -74,8 +74,8 @@ class NoteInfo:
             return f"{self.type} {self.of} {self.number('part')}"
         if self.type in _ONE_TO_A_SCOPE:
             return f"{self.type} {self.text('scope')} {self.text('block')}"
-        aliases = self.items("aliases")  # a conflict copy has another file name, but the same first alias
-        return f"{self.type} {aliases[0]}" if aliases and self.type != "memory" else ""
+        mark = self.text("named")  # a conflict copy has another file name, but the same mark
+        return f"{self.type} {self.text('scope')} {mark}" if mark else ""
 
     def items(self, key: str) -> list[str]:
         return list_of(self.properties.get(key))

@@ -1,11 +1,10 @@
-"""Choosing what the system section says, by whole entries within a budget."""
+"""Choosing the memories of the system section, by whole entries within a budget."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from vaultmem.memory import ranking, strength
-from vaultmem.memory.ranking import GROUPS
-from vaultmem.notes import memories
+from vaultmem.memory import priority
+from vaultmem.memory.priority import GROUPS
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.text import inline, shorten
@@ -28,27 +27,31 @@ class Briefing:
 
 
 def brief(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Briefing:
-    settings, briefing = store.settings, Briefing()
-    current = [m for m in in_scope if m.is_current or (m.pinned and m.status == memories.DORMANT)]
-    ranked = strength.strongest_first(current, strength.session_days(store), settings)
-    for choice in ranking.choose(fill=ranking.by_turns(ranked, settings.remembered_lines), tokens=tokens):
-        briefing.groups[choice.reason].append(choice.memory.line)
-        briefing.shown.add(choice.memory.id)
-        briefing.reasons[choice.memory.id] = marked("in the section ({reason})", reason=choice.reason)
-    others = [memory for memory in ranked if memory.id not in briefing.shown]
-    listed = others[: settings.catalogue_lines]
-    briefing.groups["catalogue"] = [f"{m.id} {shorten(inline(m.text), CATALOGUE_CHARACTERS)}" for m in listed]
-    briefing.shown |= {memory.id for memory in listed if len(memory.text) <= CATALOGUE_CHARACTERS}
-    briefing.reasons |= {
-        memory.id: marked("in the section (catalogue)") for memory in listed if memory.id in briefing.shown
-    }
+    """Choose the section's memories, and put them under their headings."""
+    briefing = Briefing()
+    selection = priority.select(store, in_scope, tokens)
+    for memory in selection.chosen:
+        group = priority.group_of(memory)
+        briefing.groups[group].append(memory.line)
+        briefing.shown.add(memory.id)
+        briefing.reasons[memory.id] = marked("in the section ({reason})", reason=group)
+
+    listed = selection.left_out[: store.settings.catalogue_lines]
+    for memory in listed:
+        briefing.groups["catalogue"].append(
+            f"{memory.id} {shorten(inline(memory.text), CATALOGUE_CHARACTERS)}"
+        )
+        if len(memory.text) <= CATALOGUE_CHARACTERS:
+            briefing.shown.add(memory.id)
+            briefing.reasons[memory.id] = marked("in the section (catalogue)")
     briefing.mentioned = briefing.shown | {memory.id for memory in listed}
-    briefing.left_out = len(others) - len(listed)
+    briefing.left_out = len(selection.left_out) - len(listed)
     return briefing
 
 
 def budget(store: NoteStore, window: int) -> int:
+    """Give the tokens for the section's memories. Until the person sets them, a small window gets fewer."""
     tokens = store.settings.prompt_tokens
-    return (
-        tokens if not window or store.is_set("prompt_tokens") else min(tokens, round(WINDOW_SHARE * window))
-    )
+    if not window or store.is_set("prompt_tokens"):
+        return tokens
+    return min(tokens, round(WINDOW_SHARE * window))

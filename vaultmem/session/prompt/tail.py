@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from vaultmem.companion import signals
-from vaultmem.memory import ranking, relevance, scopes
+from vaultmem.memory import relevance, scopes
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.prompt import agenda, cue, earlier, news, observed
 from vaultmem.session.state import Given
@@ -121,13 +121,13 @@ class Tail:
 
     def _memories(self, text: str, room: _Room) -> list[str]:
         """List the memories that match a text, and that the model does not have yet."""
-        matches = relevance.matches(text, self._conversation.in_scope.believed)
+        shown = set(self._given.shown)  # two notes may hold one id, and then both are given
         lines = []
-        for choice in ranking.choose(matches, tokens=room.tokens, count=room.lines, skip=self._given.shown):
-            room.take(choice.memory.line)
-            self._given.add(choice.memory)
-            self.reasons[choice.memory.id] = choice.reason
-            lines.append(choice.memory.line)
+        for memory, _, words in relevance.matches(text, self._conversation.in_scope.believed):
+            if memory.id not in shown and room.take(memory.line):
+                self._given.add(memory)
+                self.reasons[memory.id] = marked("matches {words}", words=", ".join(words))
+                lines.append(memory.line)
         return lines
 
     def _memories_of_last_turn(self, said: str, room: _Room) -> list[str]:

@@ -1,0 +1,72 @@
+"""Judging how much a memory matters. Only the person's own words can make one core."""
+
+from vaultmem.errors import InputError, VaultmemError
+from vaultmem.memory import relevance
+from vaultmem.notes import memories, records
+from vaultmem.notes.memories import CORE, IMPORTANCES, USEFUL, Memory
+from vaultmem.notes.messages import USER, Message
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage import ids
+from vaultmem.storage.parsing import Values
+from vaultmem.text import shorten
+from vaultmem.translation import listed, tr
+
+SHARE_OF_WORDS = 0.25
+"""How much of a memory's wording a message must have, to be taken for what an agent wrote it from."""
+
+
+def parse(text: str) -> str:
+    """Read an importance that someone asks for, in either language."""
+    level = memories.importance_named(text)
+    if not level:
+        raise InputError(
+            tr(
+                "A memory's importance is one of {levels}, not “{text}”.",
+                levels=listed(IMPORTANCES),
+                text=shorten(text, 40),
+            )
+        )
+    return level
+
+
+def as_chosen(level: str) -> Values:
+    """Make the properties for an importance that the person has chosen. No model changes it afterwards."""
+    return {"importance": level, "model_importance": None}
+
+
+def as_judged(claimed: str, *, may_be_core: bool) -> Values:
+    """Make the properties for an importance that a model has given. Anything else that it says gives none."""
+    level = memories.importance_named(claimed)
+    if level == CORE and not may_be_core:
+        level = USEFUL
+    return {"importance": level, "model_importance": level} if level else {}
+
+
+def rests_on_the_person(store: NoteStore, memory: Memory) -> bool:
+    """Tell whether a memory is in the person's own words, or was taken from them."""
+    if memory.is_written_by_the_person:
+        return True
+    message = _first_source(store, memory)
+    if not message or message.role != USER:
+        return False
+    # Learning has checked its quotation. An agent's write cites the user's last message, whatever that said.
+    return memory.origin == memories.LEARNED or speaks_of(message.text, memory)
+
+
+def speaks_of(said: str, memory: Memory) -> bool:
+    """Tell whether a message names a memory's id, or has a good part of its words."""
+    terms = set(relevance.topic_terms(memory.text))
+    said_terms = set(relevance.topic_terms(said))
+    names_it = memory.id.casefold() in said.casefold()
+    return names_it or len(terms & said_terms) >= max(SHARE_OF_WORDS * len(terms), 1)
+
+
+def _first_source(store: NoteStore, memory: Memory) -> Message | None:
+    cited = records.source_ids(store, memory)[:1]
+    message_id = ids.numbered(cited[0]) if cited else None
+    if not message_id or message_id.message is None:
+        return None
+    try:
+        return records.read_message(store, message_id)
+    except VaultmemError:
+        return None

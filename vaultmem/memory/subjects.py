@@ -1,0 +1,133 @@
+"""Subjects: the people and continuing topics that memories are about.
+
+A caller knows of a subject only through the memories that it may see.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+
+from vaultmem.memory.caller import scopes_seen_from
+from vaultmem.notes import memories, subjects
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.store import NoteStore
+from vaultmem.notes.subjects import Page, key_of
+from vaultmem.search.forms import base_forms
+from vaultmem.search.terms import required_terms, search_form, terms_of
+
+MAX_FOR_A_MEMORY = 2
+
+_QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
+
+
+@dataclass(eq=False, slots=True)
+class Subject:
+    name: str
+    pages: list[Page] = field(default_factory=list)
+    """Empty for a plain name. The companion sees two if work sessions know the subject too."""
+    memories: list[Memory] = field(default_factory=list)
+    """Of any status, oldest first."""
+
+    @property
+    def aliases(self) -> list[str]:
+        """List its other names. "Sam (neighbour)" is also called Sam."""
+        names = [_QUALIFIER.sub("", self.name), *(alias for page in self.pages for alias in page.aliases)]
+        by_key = {key_of(name): name for name in names if name}
+        by_key.pop(key_of(self.name), None)
+        return list(by_key.values())
+
+    @property
+    def is_believed(self) -> bool:
+        """Whether any of its memories still holds."""
+        return any(memory.is_believed for memory in self.memories)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *self.aliases]
+
+
+def of(store: NoteStore, visible: Iterable[Memory]) -> list[Subject]:
+    """List the subjects of the memories that a caller sees, in the order in which they first came up."""
+    page_behind = cache(lambda link, scope: subjects.page_behind(store, link, scope))
+    found: dict[str, Subject] = {}
+    for memory in visible:
+        scope = subjects.page_scope(memory.scope)
+        for link in memory.about:
+            page = page_behind(link, scope)
+            if page and page.scope != scope:
+                page = None  # the memory has changed scope, and the other side's names are not its own
+            name = page.name if page else subjects.name_in(link)
+            subject = found.setdefault(key_of(name), Subject(name))
+            if page and page not in subject.pages:
+                subject.pages.append(page)
+            if not subject.memories or subject.memories[-1] is not memory:
+                subject.memories.append(memory)
+    found.pop("", None)
+    return list(found.values())
+
+
+def seen_from(store: NoteStore, scope: str) -> list[Subject]:
+    """List the subjects that a model knows of, when it works or learns in one scope."""
+    scopes = scopes_seen_from(scope)
+    return of(store, (memory for memory in memories.everything(store) if memory.scope in scopes))
+
+
+def called(name: str, known: Sequence[Subject]) -> list[Subject]:
+    """List the subjects that have this name or alias, those with the name first. Two people can share one."""
+    wanted = search_form(key_of(name))
+    by_name = [subject for subject in known if search_form(key_of(subject.name)) == wanted]
+    by_alias = [
+        subject for subject in known if wanted in (search_form(key_of(each)) for each in subject.aliases)
+    ]
+    return by_name + by_alias
+
+
+def named_in(text: str, known: Sequence[Subject]) -> dict[Subject, str]:
+    """Find the subjects that a text names, each with the longest of its names that is there."""
+    terms = base_forms(terms_of(search_form(text)))
+    found = {}
+    for subject in known:
+        present = [name for name in subject.names if _terms_of_name(name) and _terms_of_name(name) <= terms]
+        if present:
+            found[subject] = max(present, key=len)
+    return found
+
+
+@lru_cache(maxsize=20_000)
+def _terms_of_name(name: str) -> frozenset[str]:
+    return frozenset(base_forms(required_terms(search_form(name))))
+
+
+def file_under(store: NoteStore, names: Sequence[str], scope: str) -> list[str]:
+    """Make the `about` of a memory of this scope, and write the pages that are missing.
+
+    A known subject is found by any of its names. An alias that two subjects share files it under neither.
+    """
+    known = seen_from(store, scope) if names else []
+    links: list[str] = []
+    for given in names:
+        name = _usual_name(store.clean(given), known)
+        if name and len(links) < MAX_FOR_A_MEMORY:
+            links.append(subjects.ensure(store, name, scope).link)
+    return list(dict.fromkeys(links))
+
+
+def _usual_name(given: str, known: Sequence[Subject]) -> str:
+    name = subjects.name_from(subjects.name_in(given))
+    found = called(given, known) or called(name, known)
+    if not found:
+        return name
+    if len(found) == 1 or key_of(found[0].name) == key_of(name):
+        return subjects.name_from(found[0].name) if not found[0].pages else found[0].name
+    return ""
+
+
+def add_aliases(store: NoteStore, name: str, aliases: Sequence[str], scope: str) -> None:
+    """Note other names that a model has found in a scope, if a memory of that scope is about the subject."""
+    known = seen_from(store, scope)
+    usual = key_of(_usual_name(store.clean(name), known))
+    for subject in known:
+        for page in subject.pages:
+            if key_of(subject.name) == usual and page.scope == subjects.page_scope(scope):
+                subjects.offer_aliases(store, page, list(aliases))
