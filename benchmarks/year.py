@@ -53,9 +53,11 @@ def live_through(year: Year, opened: OpenVault, clock: Clock, directory: Path, *
             chat.add("assistant" if memory["kind"] == "promise" else "user", memory["text"])
         chat.answer()
         chat.learn(**answer_for(year, said, with_labels=with_labels))
+        host.wait(hours=1)
+        host.learner.run_upkeep()
         host.manager.release(day)
     clock.now = evening_of(ASKED_ON)
-    host.wait(minutes=1)
+    host.learner.run_upkeep()
 
 
 def measure(year: Year, opened: OpenVault, directory: Path, label: str, *, is_judged: bool) -> None:

@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 
 from filelock import FileLock, Timeout
 
@@ -96,7 +97,9 @@ class Worker:
     def _as_due_now(self, work: Work, process: Process) -> Work | None:
         """List an item afresh, since another process may have done it before the lock was taken."""
         self._catch_up()
-        for current in due.list_work(self._store, process, [type(work)]):
+        # With a long backlog, looking at every session before each item would take quadratic time.
+        narrowed = replace(process, only_session_id=work.session_id)
+        for current in due.list_work(self._store, narrowed, [type(work)]):
             if current.name == work.name and current.may_be_done_by(process):
                 return current
         return None

@@ -54,6 +54,8 @@ def _open_sessions(store: NoteStore, process: Process) -> list[tuple[NoteInfo, A
             activities.setdefault(session_id, Activity(is_wanted=process.is_starting))
     found = []
     for session_id, activity in activities.items():
+        if process.only_session_id not in ("", session_id):
+            continue
         holders = store.catalog.holding(session_id)
         if len(holders) == 1 and not holders[0].problem and not store.has_come_back(holders[0]):
             found.append((holders[0], activity))

@@ -25,6 +25,8 @@ class Process:
     sessions_without_model: Collection[str] = ()
     is_starting: bool = False
     """What earlier processes left unread is then due at once."""
+    only_session_id: str = ""
+    """If it is given, the work on other sessions need not be listed."""
 
 
 class Timing(Enum):
