@@ -61,7 +61,7 @@ def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     """Choose the memories to show a model before it writes more: matches, what is still open, the newest."""
     believed = memories.believed(store, scopes_seen_from(scope))
     count = store.settings.related_memories
-    matching = relevance.matches(text, relevance.Candidates(believed), threshold=relevance.LENIENT)
+    matching = relevance.closest(text, relevance.Candidates(believed))
     newest_first = believed[::-1]
     others = sorted(newest_first, key=lambda memory: memory.is_pending, reverse=True)
     best = [match.memory for match in matching[: count * 2 // 3]]

@@ -1,15 +1,17 @@
 """How much a memory bears on a cue: a message, a tool call or an error. It is a matter of shared words.
 
-A word counts by how rare it is among the memories, and by where it stands: a whole keyword says the most.
+A word counts by how rare it is in the language, and by how rare it is among the memories.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from vaultmem.memory import subjects
 from vaultmem.memory.subjects import Subject
-from vaultmem.notes.memories import Memory, memory_in
+from vaultmem.notes.memories import PASSING, Memory, memory_in
+from vaultmem.search import commonness
 from vaultmem.search.forms import base_forms
 from vaultmem.search.matcher import rarity
 from vaultmem.search.question import topic_words
@@ -24,12 +26,24 @@ from vaultmem.search.terms import (
 )
 from vaultmem.storage.catalog import NoteInfo
 
-KEYWORD, TEXT, PART = 1.0, 0.6, 0.3
+# What a shared word is worth. One of the memory's text, or a whole keyword, is worth 1.
+PART_OF_KEYWORD = 0.33
+SUBJECT = 0.5
+PASSING_SHARE = 0.4  # a diary detail is wanted when it is asked about, and seldom otherwise
 PAIR_SHARE = 0.7  # in Chinese text, a pair of characters may straddle two words
-CHARACTER = 0.06
-MOST_FOR_CHARACTERS = 0.2
-THRESHOLD = 0.3
-LONG_CUE_THRESHOLD = 0.9
+CHARACTER = 0.045
+MOST_FOR_CHARACTERS = 0.135
+
+# On the Zipf scale: a word this common is no evidence, and one this rare counts in full.
+COMMON_WORD = 6.2
+RARE_WORD = 4.7
+MOST_EVIDENCE = 1.2  # for a word that is rarer still
+KEYWORD_ALLOWANCE = 0.3  # a keyword was chosen for this memory, so it may be commoner
+
+THRESHOLD = 0.33
+THRESHOLD_GROWTH = 0.55  # the more memories there are, the more of them match by chance
+LONG_CUE_SURCHARGE = 0.65
+MOST_BY_CHARACTERS_ALONE = 2
 SHORT_CUE_TERMS, LONG_CUE_TERMS = 15, 100
 TINY_CUE_CHARACTERS = 3
 MIN_POPULATION = 50  # among a few memories, no word is common
@@ -44,6 +58,8 @@ class Match(NamedTuple):
 class _Profile(NamedTuple):
     terms: frozenset[str]
     weights: dict[str, float]
+    """Of each term, when it is matched by itself."""
+    keyword_weight: float
     keywords: list[tuple[str, frozenset[str]]]
     characters: frozenset[str]
     """Of unspaced scripts, in its text and keywords."""
@@ -66,14 +82,22 @@ def _profile(note: NoteInfo) -> _Profile:
     memory = note.view(memory_in)
     # Not by `topic_terms`: filler words would cut a keyword such as 有氧 apart.
     keywords = [(word, frozenset(base_forms(required_terms(search_form(word))))) for word in memory.keywords]
-    weights = dict.fromkeys(_found_by(_with_inner_words("\n".join(memory.keywords))), PART)
+    keyword_share = _situation_share(memory)
+    keyword_terms = _found_by(_with_inner_words("\n".join(memory.keywords)))
+    weights = dict.fromkeys(keyword_terms, PART_OF_KEYWORD * keyword_share)
     weights |= {
-        term: TEXT * (PAIR_SHARE if is_pair(term) else 1)
+        term: PAIR_SHARE if is_pair(term) else 1
         for term in _found_by(topic_words(_with_inner_words(memory.text)))
         if not _is_character(term)
     }
     characters = frozenset("".join(RUN.findall(search_form(" ".join([memory.text, *memory.keywords])))))
-    return _Profile(frozenset(weights), weights, [each for each in keywords if each[1]], characters)
+    whole_keywords = [(word, terms) for word, terms in keywords if terms]
+    return _Profile(frozenset(weights), weights, keyword_share, whole_keywords, characters)
+
+
+def _situation_share(memory: Memory) -> float:
+    """Say how much a memory's keywords and subjects count, as against the words of its text."""
+    return PASSING_SHARE if memory.importance == PASSING else 1
 
 
 def _is_character(term: str) -> bool:
@@ -85,6 +109,7 @@ class Candidates:
 
     def __init__(self, memories: Sequence[Memory] = ()) -> None:
         self.memories: Sequence[Memory] = ()
+        self.subjects: Sequence[Subject] = ()
         self._places: dict[NoteInfo, int] = {}
         self._by_term: defaultdict[str, list[NoteInfo]] = defaultdict(list)
         self.replace(memories)
@@ -101,44 +126,112 @@ class Candidates:
         self.memories, self._places = memories, places
         self.subjects = known
 
-    def having_any(self, terms: set[str]) -> list[Memory]:
-        """In the order in which they were given."""
+    def having_any(self, terms: set[str], also: Iterable[NoteInfo]) -> list[Memory]:
+        """List the memories that have one of these terms, and some others, in the order in which they were given."""
         places = {self._places[note] for term in terms for note in self._by_term.get(term, ())}
+        places.update(self._places[note] for note in also)
         return [self.memories[place] for place in sorted(places)]
 
 
-LENIENT = 0.3
+class _Cue:
+    """A text's terms, and how much each of them says."""
+
+    def __init__(self, text: str) -> None:
+        self.text = _with_inner_words(text)
+        folded = search_form(self.text)
+        self.topical = topic_words(self.text)
+        self.all_terms = base_forms(terms_of(folded))
+        asked = base_forms(terms_of(self.topical))
+        self.sought = asked | set(filter(is_pair, self.all_terms)) if asked else set()
+        self.characters = set(filter(_is_character, asked))
+        self._commonness = commonness.of_terms(folded)
+
+    def evidence(self, term: str, allowance: float = 0.0) -> float:
+        """Say how much it means that a memory has this term too."""
+        zipf = self._commonness.get(term, commonness.UNLISTED) - allowance
+        return min(max((COMMON_WORD - zipf) / (COMMON_WORD - RARE_WORD), 0), MOST_EVIDENCE)
 
 
-def matches(cue: str, candidates: Candidates, threshold: float = 0.3) -> list[Match]:
-    """Those that bear on it, best first. The longer the cue, the more they must share with it."""
-    cue = _with_inner_words(cue)
-    topical = topic_words(cue)
-    asked, everything = base_forms(terms_of(topical)), base_forms(terms_of(search_form(cue)))
-    if not asked:
-        return []
-    sought, characters = asked | set(filter(is_pair, everything)), set(filter(_is_character, asked))
-    profiles = ((memory, memory.note.view(_profile)) for memory in candidates.having_any(sought))
-    sharing = [(memory, each, sought & each.terms) for memory, each in profiles]
+def matches(text: str, candidates: Candidates) -> list[Match]:
+    """List the memories that bear on a cue, best first."""
+    cue = _Cue(text)
+    threshold = _threshold(len(required_terms(cue.topical)), len(candidates.memories))
+    found = [match for match in _scored(cue, candidates) if match.score >= threshold]
+    return found or _holding_characters(cue, candidates)
+
+
+def closest(text: str, candidates: Candidates) -> list[Match]:
+    """List every memory that shares a telling word with a text, best first, for a model to judge."""
+    cue = _Cue(text)
+    return _scored(cue, candidates) or _holding_characters(cue, candidates)
+
+
+def _scored(cue: _Cue, candidates: Candidates) -> list[Match]:
+    """Score the memories that share a term or a subject with a cue, best first."""
+    subject_gains = _subject_gains(cue, candidates)
+    sharing = candidates.having_any(cue.sought, also=subject_gains)
+    shared_terms = [cue.sought & memory.note.view(_profile).terms for memory in sharing]
     population = max(len(candidates.memories), MIN_POPULATION)
-    spread = Counter(term for _, _, shared in sharing for term in shared)
-    rarities = {term: rarity(count, population) / rarity(1, population) for term, count in spread.items()}
+    spread = Counter(term for shared in shared_terms for term in shared)
+    rarities = {term: _rarity(count, population) for term, count in spread.items()}
     found = []
-    for memory, profile, shared in sharing:
-        gains = _gains(profile, shared, everything, rarities)
+    for memory, shared in zip(sharing, shared_terms, strict=True):
+        profile = memory.note.view(_profile)
+        gains = _gains(profile, shared, cue, rarities)
         # Single characters only tip the balance: by themselves they match nearly anything.
-        loose = min(
-            CHARACTER * len((characters & profile.characters).difference(*gains)), MOST_FOR_CHARACTERS
-        )
-        found.append(
-            Match(memory, sum(gains.values()) + loose, sorted(gains, key=gains.__getitem__, reverse=True))
-        )
-    # But many Chinese words are one character, and in 我的猫叫什么 they are all that there is to go by.
-    if not found and 0 < len(characters) == sum(map(str.isalnum, topical)) <= TINY_CUE_CHARACTERS:
-        holding = [memory for memory in candidates.memories if _text_has_all(memory, characters)]
-        found = [Match(memory, TEXT / len(holding), sorted(characters)) for memory in holding]
-    threshold = _threshold(len(required_terms(topical)))
-    return sorted((each for each in found if each.score >= threshold), key=lambda match: match.score)[::-1]
+        loose_characters = (cue.characters & profile.characters).difference(*gains)
+        for name, gain in subject_gains.get(memory.note, {}).items():
+            gains[name] = gains.get(name, 0) + gain
+        score = sum(gains.values()) + min(CHARACTER * len(loose_characters), MOST_FOR_CHARACTERS)
+        words = sorted((word for word in gains if gains[word]), key=gains.__getitem__, reverse=True)
+        if words:
+            found.append(Match(memory, score, words))
+    return sorted(found, key=lambda match: match.score)[::-1]
+
+
+def _rarity(count: int, population: int) -> float:
+    """Weigh a term by how few memories have it. The root spares a thing that the person often speaks of."""
+    return math.sqrt(rarity(count, population) / rarity(1, population))
+
+
+def _gains(profile: _Profile, shared: set[str], cue: _Cue, rarities: dict[str, float]) -> dict[str, float]:
+    """Work out what each shared word adds. A keyword that is there whole counts once, in place of its parts."""
+    gains = {}
+    left = set(shared)
+    for word, terms in profile.keywords:
+        fresh = terms & left
+        if fresh and terms <= cue.all_terms:
+            as_keyword = profile.keyword_weight * max(
+                rarities[term] * cue.evidence(term, KEYWORD_ALLOWANCE * len(terms)) for term in fresh
+            )
+            as_text = max(profile.weights[term] * rarities[term] * cue.evidence(term) for term in fresh)
+            gains[word] = max(as_keyword, as_text)
+            left -= terms
+    for term in sorted(left):
+        gains[term] = profile.weights[term] * rarities[term] * cue.evidence(term)
+    return gains
+
+
+def _subject_gains(cue: _Cue, candidates: Candidates) -> dict[NoteInfo, dict[str, float]]:
+    """Work out what each memory gains by being about a subject that the cue names, and by which name."""
+    gains = {}
+    for subject, name in subjects.named_in(cue.text, candidates.subjects).items():
+        terms = subjects.terms_of_name(name)
+        gain = SUBJECT * max(cue.evidence(term, KEYWORD_ALLOWANCE) for term in terms)
+        for memory in subject.memories:
+            gains[memory.note] = {name: gain * _situation_share(memory)}
+    return gains
+
+
+def _holding_characters(cue: _Cue, candidates: Candidates) -> list[Match]:
+    """Match a cue such as 我的猫叫什么, where words of one character are all that there is to go by."""
+    characters = cue.characters
+    if not 0 < len(characters) == sum(map(str.isalnum, cue.topical)) <= TINY_CUE_CHARACTERS:
+        return []
+    holding = [memory for memory in candidates.memories if _text_has_all(memory, characters)]
+    if len(holding) > MOST_BY_CHARACTERS_ALONE:
+        return []
+    return [Match(memory, 1 / len(holding), sorted(characters)) for memory in reversed(holding)]
 
 
 def _text_has_all(memory: Memory, characters: set[str]) -> bool:
@@ -147,18 +240,8 @@ def _text_has_all(memory: Memory, characters: set[str]) -> bool:
     return may_have_them and characters <= set(search_form(memory.text))
 
 
-def _threshold(term_count: int) -> float:
+def _threshold(term_count: int, memory_count: int) -> float:
+    """Give the score that a match needs. A long cue, like a large vault, shares more by chance."""
+    size = math.log(max(memory_count / MIN_POPULATION, 1))
     length = (term_count - SHORT_CUE_TERMS) / (LONG_CUE_TERMS - SHORT_CUE_TERMS)
-    return THRESHOLD + (LONG_CUE_THRESHOLD - THRESHOLD) * math.sqrt(min(max(length, 0), 1))
-
-
-def _gains(
-    profile: _Profile, shared: set[str], everything: set[str], rarities: dict[str, float]
-) -> dict[str, float]:
-    """What each shared word adds. A keyword that is there whole counts once, in place of its parts."""
-    gains, left = {}, set(shared)
-    for word, terms in profile.keywords:
-        if terms <= everything and (fresh := terms & left):
-            gains[word] = KEYWORD * max(rarities[term] for term in fresh)
-            left -= terms
-    return gains | {term: profile.weights[term] * rarities[term] for term in sorted(left)}
+    return THRESHOLD * (1 + THRESHOLD_GROWTH * size) + LONG_CUE_SURCHARGE * math.sqrt(min(max(length, 0), 1))

@@ -88,14 +88,14 @@ def named_in(text: str, known: Sequence[Subject]) -> dict[Subject, str]:
     terms = base_forms(terms_of(search_form(text)))
     found = {}
     for subject in known:
-        present = [name for name in subject.names if _terms_of_name(name) and _terms_of_name(name) <= terms]
+        present = [name for name in subject.names if terms_of_name(name) and terms_of_name(name) <= terms]
         if present:
             found[subject] = max(present, key=len)
     return found
 
 
 @lru_cache(maxsize=20_000)
-def _terms_of_name(name: str) -> frozenset[str]:
+def terms_of_name(name: str) -> frozenset[str]:
     return frozenset(base_forms(required_terms(search_form(name))))
 
 

@@ -1,0 +1,81 @@
+"""How common a text's terms are in the language, whatever the vault holds.
+
+The measure is the Zipf scale: 3 is once in a million words, and 6 once in a thousand.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+from vaultmem.search.forms import forms_of
+from vaultmem.search.terms import RUN, pairs, stem, words_in
+
+UNLISTED = 3.0
+"""Of a word that is too rare for the lists."""
+NUMBER = 5.0
+ACCIDENTAL = 5.3
+"""Of Chinese characters that are only a part of a word, or the end of one and the start of the next."""
+LONGEST_CHINESE_WORD = 4
+
+
+@cache
+def _frequencies(language: str) -> dict[str, float]:
+    import wordfreq  # it takes 0.15 s, and most commands never need it
+
+    return wordfreq.get_frequency_dict(language, "small")
+
+
+def _of_word(word: str, language: str) -> float:
+    frequency = _frequencies(language).get(word)
+    return math.log10(frequency) + 9 if frequency else UNLISTED
+
+
+def of_terms(folded: str) -> dict[str, float]:
+    """Give the commonness of each term of a text, by its base form. Of two uses, the rarer counts."""
+    found: dict[str, float] = {}
+    for term, commonness in (*_of_spaced_words(folded), *_of_chinese(folded)):
+        found[term] = min(commonness, found.get(term, math.inf))
+    return found
+
+
+def _of_spaced_words(folded: str) -> Iterator[tuple[str, float]]:
+    for word in words_in(folded):
+        term = forms_of(stem(word))[0]
+        if word.isdigit():
+            yield term, NUMBER if len(word) < 4 else UNLISTED + 1
+        else:
+            yield term, _of_word(word, "en")
+
+
+def _of_chinese(folded: str) -> Iterator[tuple[str, float]]:
+    for run in RUN.findall(folded):
+        previous = ""
+        for word in _chinese_words(run):
+            commonness = _of_word(word, "zh")
+            if len(word) == 1:
+                yield word, commonness
+            else:
+                yield from ((pair, commonness) for pair in pairs(word))
+                yield from ((character, max(commonness, ACCIDENTAL)) for character in word)
+            if previous:
+                yield previous[-1] + word[0], _of_joint(previous, word)
+            previous = word
+
+
+def _of_joint(first: str, second: str) -> float:
+    """Judge the pair where two words meet. Two single characters are often a name, or a word that is not listed."""
+    if len(first) == len(second) == 1:
+        rarer = min(_of_word(first, "zh"), _of_word(second, "zh"))
+        return max(rarer - 1, UNLISTED)
+    return max(_of_word(first[-1] + second[0], "zh"), ACCIDENTAL)
+
+
+def _chinese_words(run: str) -> Iterator[str]:
+    """Split a run into words, taking the longest that is listed each time."""
+    listed = _frequencies("zh")
+    start = 0
+    while start < len(run):
+        candidates = (run[start : start + length] for length in range(LONGEST_CHINESE_WORD, 1, -1))
+        word = next((each for each in candidates if each in listed), run[start])
+        yield word
+        start += len(word)
