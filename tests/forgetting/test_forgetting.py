@@ -2,6 +2,7 @@
 
 import zlib
 from contextlib import suppress
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -84,7 +85,8 @@ def test_a_text_leaves_a_marker_and_the_persons_own_notes_alone(confided, run, v
 
 
 @pytest.mark.parametrize("target", ["M-001", SECRET])
-def test_catching_up_does_not_bring_it_back(host, chat, run, vault, engine, target):
+def test_catching_up_does_not_bring_it_back(host, chat, run, vault, engine, clock, target):
+    clock.now = datetime.now().astimezone() - timedelta(minutes=1)  # the command runs on the real clock
     chat.hear(f"I am hiding in {SECRET} until June").tool(
         "vault_remember", text=f"The user is in {SECRET} now."
     )

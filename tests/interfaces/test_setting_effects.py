@@ -12,11 +12,12 @@ from vaultmem import InputError
 from vaultmem.companion import portrait
 from vaultmem.learning.model import Reply
 from vaultmem.maintenance.git import Committer
-from vaultmem.memory import lifecycle
+from vaultmem.memory import fading
 from vaultmem.memory.caller import MODEL
 from vaultmem.notes import memories
-from vaultmem.session.host import Measure, Step
+from vaultmem.session.host import Measure
 from vaultmem.session.manager import SessionManager
+from vaultmem.session.step import Pressure, Step
 
 LONG_ENOUGH = "I live in Porto, which is a fact that I would like you to keep in mind for the years to come."
 
@@ -96,7 +97,7 @@ def compact_when_full(host, chat, store):
         store.configure({"fast_compaction": False, "ratio": 0.8, **chosen})
         for number in range(9):
             chat.say(f"turn {number}")
-        if chat.conversation.compactor.is_due(Step(used=900, window=1000)):
+        if chat.conversation.compactor.is_due(Step(pressure=Pressure(used=900, window=1000))):
             chat.conversation.compactor.compact()
         return compactor.spans
 
@@ -275,7 +276,7 @@ def test_dormant_below_is_the_strength_at_which_a_memory_fades(store, clock, cho
     for day in range(2):
         clock.advance(days=1)
         talk(store, "hi", source=f"test:{day}")
-    lifecycle.sweep(store)
+    fading.sweep(store)
     assert statuses(store) == [status]
 
 
@@ -293,7 +294,7 @@ def test_promise_days_is_when_an_unkept_promise_lapses(store, clock, chosen, sta
     store.configure(chosen)
     learned(store, "Will add the tests.", "promise")
     clock.advance(days=3)
-    lifecycle.sweep(store)
+    fading.sweep(store)
     assert statuses(store) == [status]
 
 
@@ -311,7 +312,7 @@ def test_a_cap_bounds_its_own_kind_alone(store, cap):
         learned(store, f"An older {kind}.", kind)
         learned(store, f"A newer {kind}.", kind)
     store.configure({cap: 1})
-    lifecycle.sweep(store)
+    fading.sweep(store)
     dormant = [memory.text for memory in memories.everything(store) if memory.status == "dormant"]
     assert dormant == [f"An older {CAPS[cap]}."]
 

@@ -216,4 +216,5 @@ def test_a_link_that_could_mean_either_twin_is_listed_and_not_guessed(pair, capl
         path = memories.add(store, "Looked at the garden pond.", sources=[link]).note.path
         doctor.fix(store, pair.a.engine.index)
         assert not store.catalog.doubled() and store.catalog.at(path).items("sources") == [link]
-    assert caplog.messages == [f"Links in {path} could mean S-001 or S-002. Check them in Obsidian."]
+        (renumbered,) = {note.id for note in store.catalog.of_type("session")} - {"S-001"}
+    assert caplog.messages == [f"Links in {path} could mean S-001 or {renumbered}. Check them in Obsidian."]

@@ -11,7 +11,7 @@ from tests.learning.history.common import CAT, CYCLES, PEANUTS, SAID, believed, 
 from tests.support.helpers import contents, replace_in, talk
 from tests.support.local import observation
 from vaultmem import InputError
-from vaultmem.memory import lifecycle
+from vaultmem.memory import fading
 from vaultmem.memory.caller import OWNER
 from vaultmem.notes import memories, observations, session_header
 from vaultmem.operations import history, maintenance
@@ -128,7 +128,7 @@ def test_a_memory_that_has_faded_is_undone(chat, store, imported, learn):
     imported(SAID)
     learn("all", {"memories": [PEANUTS, CAT]})
     store.configure({"max_facts": 1})
-    lifecycle.sweep(store)
+    fading.sweep(store)
     assert "dormant" in [each.status for each in memories.everything(store)]
     assert "2 memories removed" in chat.command("learn undo")
 
