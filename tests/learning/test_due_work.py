@@ -56,8 +56,9 @@ def test_learning_and_upkeep_are_listed_together_and_listing_writes_nothing(stor
 
 def test_nothing_is_due_once_a_learner_has_done_what_was_listed(host, store, vault, engine):
     record_without_a_learner(store)
-    memories.add(store, "Will add the tests.", "promise", keywords=["tests"])
-    write(vault, "Memory/Memories/Tea.md", "---\nkeywords: [drink]\n---\nLikes oolong.")
+    labels = {"importance": "useful", "about": ["Tests"]}
+    memories.add(store, "Will add the tests.", "promise", keywords=["tests"], extra=labels)
+    write(vault, "Memory/Memories/Tea.md", "---\nkeywords: [drink]\nimportance: useful\nabout: []\n---\nLikes oolong.")
     engine.root.announce([""])
     host.wait(days=31)
     host.learner.run_upkeep()

@@ -11,7 +11,11 @@ from vaultmem import InputError
 
 def keywords_for_each(request):
     names = re.findall(r"^M-\d+", request.text, re.MULTILINE)
-    return {"memories": [{"id": name, "keywords": ["takeaway", "宫保鸡丁"]} for name in names]}
+    return {
+        "memories": [
+            {"id": name, "importance": "useful", "keywords": ["takeaway", "宫保鸡丁"]} for name in names
+        ]
+    }
 
 
 def test_they_are_learned_in_the_same_call_and_recall_finds_by_them(host, chat, vm):

@@ -24,7 +24,7 @@ KEYWORDS_PAUSE = timedelta(seconds=30)
 
 @dataclass(frozen=True, kw_only=True)
 class AddKeywords(Work):
-    """Give keywords to some memories of one scope."""
+    """Give keywords and labels to some memories of one scope."""
 
     timing = Timing.BETWEEN_TURNS
     look_every = timedelta(seconds=1)
