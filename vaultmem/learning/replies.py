@@ -83,7 +83,9 @@ def _bare_memories(value: Any) -> Answer:
 
 
 def _looks_like_a_memory(item: Any) -> bool:
-    return isinstance(item, dict) and (item.get("kind") in KINDS or "keywords" in item)
+    return isinstance(item, dict) and (
+        item.get("kind") in KINDS or "keywords" in item or "importance" in item
+    )
 
 
 def _is_empty(value: Any) -> bool:
