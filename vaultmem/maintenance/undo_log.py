@@ -26,10 +26,11 @@ _FINAL = {
     causes.SETUP: marked("setting the vault up"),
     causes.RECORDING: marked("recording (only `forget` removes evidence)"),
     causes.PAGES: marked("keeping pages and links current"),
+    causes.TIDYING_MARKS: marked("noting what tidying has reviewed"),
 }
 """The causes of changes that cannot be undone, and how a refusal names each."""
 _NEVER_THE_LAST = (*_FINAL, causes.KEYWORDS, *causes.UNDOS)
-_ROUTINE = (causes.RECORDING, causes.PAGES)
+_ROUTINE = (causes.RECORDING, causes.PAGES, causes.TIDYING_MARKS)
 
 OpenChange = Callable[[str], AbstractContextManager[object]]
 """Opens a change set with a cause."""
@@ -227,8 +228,12 @@ def _inseparable(store: NoteStore, edits: list[Edit], record_id: str) -> list[Ed
     """Pick the edits to one note. A correction's two versions and its ledger entry only make sense together."""
     about = {entry.id: ledger.subject_id(store, entry) for entry in ledger.everything(store)}
     subject = about.get(record_id) or record_id
-    memory = next((each for each in memories.everything(store) if each.id == subject), None)
-    together = lifecycle.versions(store, memory) if memory else {record_id}
+    present = {memory.id: memory for memory in memories.everything(store)}
+    together = lifecycle.versions(store, present[subject]) if subject in present else {record_id}
+    for edit in edits:  # tidying may have put one memory in the place of several
+        if edit.id in together and edit.id in present and edit.before:
+            replaced = present[edit.id].supersedes
+            together |= {store.id_behind(link, present[edit.id].note.path) for link in replaced}
     return [edit for edit in edits if edit.id in together or about.get(edit.id) in together]
 
 

@@ -11,11 +11,13 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from vaultmem.errors import InputError, VaultmemError
+from vaultmem.learning.tidying import marks
 from vaultmem.maintenance import undo_log
 from vaultmem.memory.caller import Caller, is_shown_on_screen
 from vaultmem.notes import memories, projects
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.notes.store import NoteStore
 from vaultmem.operations import search, status
 from vaultmem.operations.reading import read
 from vaultmem.operations.vault import OpenVault
@@ -27,6 +29,9 @@ from vaultmem.translation import term, tr
 from vaultmem.values import Record, Source
 
 MOST_MATCHES = 500
+
+What = Literal["new", "corrected", "closed", "merged", "overtaken", "importance"]
+_TIDIED: dict[str, What] = {marks.MERGED: "merged", marks.OVERTAKEN: "overtaken"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +65,20 @@ class Selection:
 
 class Learned(NamedTuple):
     memory: Record
-    what: Literal["new", "corrected", "closed"]
+    what: What
     time: datetime
     replaces: str
-    """The text that it corrected."""
+    """The text that it corrected, or the importance that it had."""
     change: int | None
     """The change to undo. None once the memory has changed again, or if another machine learned it."""
+    replaced_by: str = ""
+    """The text that tidying has left in its place."""
+
+
+class _Event(NamedTuple):
+    what: What
+    time: datetime
+    change: int | None
 
 
 is_shown = is_shown_on_screen
@@ -124,45 +137,67 @@ def among(vault: OpenVault, caller: Caller, ids: Iterable[str], *, companion: bo
 
 
 def learned_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: bool) -> list[Learned]:
-    """List what a model wrote, corrected or closed, newest first."""
+    """List what a model wrote, corrected, closed or tidied, newest first."""
     store = vault.store
-    visible = _visible(vault, caller, companion=companion)
-    texts = {memory.id: memory.text for memory in visible}
+    visible = {memory.id: memory for memory in _visible(vault, caller, companion=companion)}
     last_changes = _last_changes(vault)
-
-    closed = set()
-    times = {}
-    for memory in visible:
-        if memory.status == memories.DONE and _is_learning(last_changes.get(memory.id)):
-            closed.add(memory.id)
-            times[memory.id] = memory.status_changed or memory.created
-        elif memory.is_believed and _was_written_by_a_model(memory):
-            times[memory.id] = memory.created
-    newest_first = sorted(times, key=lambda memory_id: times[memory_id])
+    events = {}
+    for memory in visible.values():
+        if event := _last_event(store, memory, last_changes.get(memory.id)):
+            events[memory.id] = event
+    newest_first = sorted(events, key=lambda memory_id: events[memory_id].time)
     newest_first.reverse()  # so that, of two with one time, the later note is first
 
     found = []
     for record in _records(vault, caller, newest_first[:limit], companion=companion):
-        change = last_changes.get(record.id)
-        if record.id in closed:
-            number = change.number if change else None
-            found.append(Learned(record, "closed", times[record.id], "", number))
-            continue
-        memory = memories.get(store, record.id)
-        replaced_ids = [store.id_behind(link, memory.note.path) for link in memory.supersedes]
-        replaced = " ".join(texts.get(replaced_id, "") for replaced_id in replaced_ids)
-        number = change.number if change and _creates(change, record.id) else None
-        found.append(
-            Learned(record, "corrected" if replaced_ids else "new", memory.created, replaced, number)
-        )
+        memory = visible[record.id]
+        what, time, change = events[record.id]
+        learned = Learned(record, what, time, "", change)
+        if what == "new":
+            replaced = _linked(store, memory, memory.supersedes, visible)
+            corrected = [each.text for each in replaced if each.status_reason not in _TIDIED]
+            if corrected:
+                learned = learned._replace(what="corrected", replaces=" ".join(corrected))
+        elif what == "importance":
+            learned = learned._replace(replaces=term(marks.earlier_importance(memory)))
+        elif what in _TIDIED.values():
+            successors = _linked(store, memory, memory.superseded_by, visible)
+            learned = learned._replace(replaced_by=" ".join(each.text for each in successors))
+        found.append(learned)
     return found
 
 
+def _last_event(store: NoteStore, memory: Memory, change: ChangeRecord | None) -> _Event | None:
+    """Say what a model last did to a memory, if anything."""
+    ended = memory.status_changed or memory.created
+    tidying = change if change and change.code == causes.TIDYING else None
+    if memory.status == memories.SUPERSEDED and memory.status_reason in _TIDIED:
+        return _Event(_TIDIED[memory.status_reason], ended, tidying.number if tidying else None)
+    if memory.status == memories.DONE and change and change.code in causes.LEARNING:
+        return _Event("closed", ended, change.number)
+    if not memory.is_believed:
+        return None
+    if tidying and marks.earlier_importance(memory) not in ("", memory.importance):
+        return _Event("importance", store.local(tidying.time), tidying.number)
+    if _was_written_by_a_model(memory):
+        return _Event(
+            "new", memory.created, change.number if change and _creates(change, memory.id) else None
+        )
+    return None
+
+
+def _linked(
+    store: NoteStore, memory: Memory, links: Iterable[str], visible: dict[str, Memory]
+) -> list[Memory]:
+    linked_ids = [store.id_behind(link, memory.note.path) for link in links]
+    return [visible[linked_id] for linked_id in linked_ids if linked_id in visible]
+
+
 def _last_changes(vault: OpenVault) -> dict[str, ChangeRecord]:
-    """Give the last change of each note, by its id. One that only added keywords does not count."""
+    """Give the last change of each note, by its id. One that only added keywords, links or marks does not count."""
     last_changes = {}
     for change in vault.store.writer.journal.changes():
-        if change.is_whole and change.code != causes.KEYWORDS:
+        if change.is_whole and change.code not in (causes.KEYWORDS, causes.PAGES, causes.TIDYING_MARKS):
             for edit in change.edits:
                 last_changes[edit.id] = change
     return last_changes
@@ -230,10 +265,6 @@ def _was_written_by_a_model(memory: Memory) -> bool:
     """
     is_by_tool = memory.origin == memories.ASKED and bool(memory.sources or memory.note.text("written_by"))
     return is_by_tool or memory.origin in (memories.LEARNED, memories.AUTOMATIC)
-
-
-def _is_learning(change: ChangeRecord | None) -> bool:
-    return change is not None and change.code in causes.LEARNING
 
 
 def _creates(change: ChangeRecord, memory_id: str) -> bool:

@@ -8,10 +8,12 @@ RECORDING = "record"
 PAGES = "pages"
 KEYWORDS = "keywords"
 FADING = "fading"
-UPKEEP = (PAGES, KEYWORDS, FADING)
+TIDYING_MARKS = marked("note what tidying has reviewed")
+UPKEEP = (PAGES, KEYWORDS, FADING, TIDYING_MARKS)
 """What vaultmem does to a note by itself. It is nobody's edit, so it does not stand in the way of an undo."""
 
 LEARNING = (marked("learn from {id}"), marked("consolidate {id}"))
+TIDYING = marked("tidy a subject")
 
 UNDO = marked("undo {number}")
 UNDO_FOR_NOTE = marked("undo {number} for {id}")

@@ -1,0 +1,1 @@
+"""Tidying: a model reviews one subject in one scope. It chooses among the memories, and writes no text."""
