@@ -34,7 +34,7 @@ def _comparable(text: str) -> str:
     return tidied(one_line(fold(text))).rstrip(".。")
 
 
-def _with_sources(memory: Memory, links: Sequence[str]) -> list[str]:
+def with_sources(memory: Memory, links: Sequence[str]) -> list[str]:
     """Add links to a memory's sources. Of too many, the first and the latest stay."""
     sources = list(dict.fromkeys([*memory.note.items("sources"), *links]))
     if len(sources) <= MAX_SOURCES:
@@ -70,7 +70,7 @@ def mention(
         "status": LASTING if lasts or memory.status == LASTING else ACTIVE,
         "mentions": memory.note.number("mentions", 1) + 1,
         "last_mentioned": max(time, memory.last_mentioned),
-        "sources": _with_sources(memory, links[:1]),
+        "sources": with_sources(memory, links[:1]),
     }
     return memories.update(store, memory, {**changes, **NO_STATUS_NOTE, **kept})
 
@@ -224,7 +224,7 @@ def close(
             memory = unpin(store, memory, reason, links)
         stated = one_line(store.checked(reason or "finished", tr("The reason"), 300))
         changes: Values = {"status": DONE, "status_changed": time or store.now(), "status_reason": stated}
-        return memories.update(store, memory, {**changes, "sources": _with_sources(memory, links[:1])})
+        return memories.update(store, memory, {**changes, "sources": with_sources(memory, links[:1])})
 
 
 def pin(store: NoteStore, memory: Memory, by: str) -> Memory:

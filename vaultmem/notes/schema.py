@@ -12,7 +12,7 @@ _PROPERTIES = """
     last_key last_mentioned learn learned learned_offset learned_to mentions model newest_part_starts of origin part
     observations parts pin_proposed pinned pinned_by private_reviewed provider refused
     reviewed scope session set_aside source
-    sources stage status status_changed status_reason superseded_by supersedes title to unreflected_tokens
+    sources stage status status_changed status_reason superseded_by supersedes tidying title to unreflected_tokens
     importance model_importance named offered
     unused updated utc_offset vaultmem written_by changed_by
 """

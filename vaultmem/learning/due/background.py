@@ -42,7 +42,7 @@ class AddKeywords(Work):
         for memory in keywords.ready(store):
             groups.setdefault((memory.scope, machines.is_kept_here(memory.note)), []).append(memory)
         for (scope, is_ours), group in groups.items():
-            session = _session_that_sees(store, scope, process)
+            session = session_that_sees(store, scope, process)
             if session or scope == GLOBAL:
                 yield cls(
                     memories=tuple(group[: keywords.AT_ONCE]),
@@ -61,7 +61,7 @@ class AddKeywords(Work):
         return timedelta() if len(self.memories) == keywords.AT_ONCE else KEYWORDS_PAUSE
 
 
-def _session_that_sees(store: NoteStore, scope: str, process: Process) -> NoteInfo | None:
+def session_that_sees(store: NoteStore, scope: str, process: Process) -> NoteInfo | None:
     """Find the newest session that sees a scope and has a model, of the process's host if it has one."""
     for session in reversed(transcripts.sessions(store, process.host or None)):
         has_model = session.id not in process.sessions_without_model

@@ -50,9 +50,10 @@ window.__ModuleLoader__.load({
     /** @param {{learned: any[]}} props */
     function Learned({ learned }) {
       const { words } = usePage()
-      const item = ({ memory, what, time, replaces, change }) =>
+      const item = ({ memory, what, time, replaces, replaced_by: successor, change }) =>
         h(Memory, { key: memory.id, memory, change, when: `${words.whats[what]} ${minuteOf(time)}` },
-          replaces && h(Hint, null, fill(words.replaces, { text: replaces })))
+          replaces && h(Hint, null, fill(words.replaces, { text: replaces })),
+          successor && h(Hint, null, fill(words.replaced_by, { text: successor })))
       return h(Part, { title: words.learned, hint: !learned.length && words.nothing_learned },
         learned.length > 0 && h('ul', { className: 'vm-card' }, learned.map(item)))
     }
