@@ -28,7 +28,7 @@ from vaultmem.translation import marked
 
 T = TypeVar("T")
 
-CACHE_VERSION = 3
+CACHE_VERSION = 4
 UNFINISHED_MERGE = marked("it has the marks of an unfinished merge")
 LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
@@ -40,6 +40,7 @@ _ONE_TO_A_SCOPE = ("settings", "counters", "home", "companion", "persona", "port
 _MARK = re.compile(r"""\A\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL | re.ASCII)
 _DAMAGED_BLOCK = re.compile(r"\s*---[ \t]*\n((?:(?!---).+\n?|\n(?=[\w-]+:))*)")
 _PROPERTY_LINE = re.compile(r"""^(\w+): *["']?([^"'\n]*)""", re.MULTILINE)
+_ALIASES = re.compile(r"^alias(?:es)?[ \t]*:", re.MULTILINE)
 _HEAD_BYTES = 16_384
 _STAGED = 0  # no file has this stamp, so the note is read again once it is on disk
 
@@ -142,13 +143,20 @@ def _entry_from(path: str, content: bytes) -> NoteInfo | None:
         return note
 
 
-def _content_if_marked(file: Path) -> bytes:
-    """Read a file whose opening suggests that it is ours. Any other gives nothing."""
+def _read(file: Path) -> tuple[bytes, list[str]]:
+    """Give the content of a file whose opening suggests that it is ours, and of any other only the aliases."""
     with file.open("rb") as stream:
         head = stream.read(_HEAD_BYTES)
-        if not _MARK.match(head.decode(encoding_of(head), "replace")):
-            return b""
-        return head + stream.read(MAX_READ_BYTES)
+        opening = head.decode(encoding_of(head), "replace")
+        if not _MARK.match(opening):
+            return b"", _aliases_in(head) if _ALIASES.search(opening) else []
+        return head + stream.read(MAX_READ_BYTES), []
+
+
+def _aliases_in(head: bytes) -> list[str]:
+    properties = parse_note(decode(head, "replace")).properties
+    written = properties.get("aliases") or properties.get("alias")
+    return re.split("[,，]", written) if isinstance(written, str) else list_of(written)
 
 
 class Catalog:
@@ -166,6 +174,8 @@ class Catalog:
         self._retry_time = 0.0
         self._entries: dict[str, NoteInfo] = {}
         self._others_in: dict[str, list[str]] = {}
+        self._aliases: dict[str, list[str]] = {}
+        self._others_by_name: dict[str, list[str]] | None = None
         self._groups: defaultdict[tuple[str, str], dict[str, NoteInfo]] = defaultdict(dict)
         self._highest: dict[tuple[str, int], int] = {}
         self._doubled: set[str] = set()
@@ -232,6 +242,20 @@ class Catalog:
                     p for p in self._stamps if p.startswith(prefix) and p not in self._entries
                 ]
             return list(self._others_in[prefix])
+
+    def others_named(self, name: str) -> list[str]:
+        """List the notes that are not ours, and have this file name or alias."""
+        with self.mutex:
+            self.catch_up()
+            if self._others_by_name is None:
+                self._others_by_name = {}
+                for path in sorted(self._stamps.keys() - self._entries.keys()):
+                    if self._stamps[path] == _STAGED:
+                        continue  # one of ours, which is being deleted
+                    aliases = (comparable(alias.strip()) for alias in self._aliases.get(path, ()))
+                    for key in {_name_key(path), *aliases}:
+                        self._others_by_name.setdefault(key, []).append(path)
+            return list(self._others_by_name.get(comparable(name), ()))
 
     def doubled(self) -> list[list[NoteInfo]]:
         """List each group of notes that stand for the same thing, as sync conflicts and copies do."""
@@ -308,20 +332,25 @@ class Catalog:
         if stamp is None:
             self._unsaved += 1
             self._checksums.pop(path, None)
+            self._aliases.pop(path, None)
             self._put(path, None, None)
             return
-        read = partial(_content_if_marked, self._root.disk_path / path)
+        read = partial(_read, self._root.disk_path / path)
         try:
-            content = files.retry_if_locked(read) if is_patient else read()
+            content, aliases = files.retry_if_locked(read) if is_patient else read()
         except OSError as error:  # on Windows, the program that is saving it may let nobody else in
             self._unread[path] = files.unreadable(path, error)
             self._retry_time = time.monotonic() + RETRY_SECONDS
             return
-        checksum = zlib.crc32(content)
+        checksum = zlib.crc32(content or "\n".join(aliases).encode(errors="replace"))
         if stamp == self._stamps.get(path) and checksum == self._checksums.get(path):
             return
         self._unsaved += 1
         self._checksums[path] = checksum
+        if aliases:
+            self._aliases[path] = aliases
+        else:
+            self._aliases.pop(path, None)
         self._put(path, stamp, _entry_from(path, content) if content else None)
 
     def stage(self, path: str, text: str | None) -> None:
@@ -347,6 +376,9 @@ class Catalog:
         self._others_in = {
             prefix: found for prefix, found in self._others_in.items() if not path.startswith(prefix)
         }
+        was_other = path in self._stamps and path not in self._entries
+        if was_other or not note:
+            self._others_by_name = None
         if old := self._entries.get(path):
             self._remove_entry(old)
         if stamp is None:
@@ -388,9 +420,10 @@ class Catalog:
     def _load(self) -> None:
         """Load the cache. A missing or damaged one is passed over."""
         with suppress(OSError, EOFError, ValueError, TypeError, KeyError, AttributeError):
-            stamps, rows = marshal.loads(self._cache_file.read_bytes())
+            stamps, rows, aliases = marshal.loads(self._cache_file.read_bytes())
             loaded = [(stamps[row[0]], NoteInfo(*row)) for row in rows]
             self._stamps = dict(stamps)
+            self._aliases = dict(aliases)
             for stamp, note in loaded:
                 self._put(note.path, stamp, note)
 
@@ -400,7 +433,7 @@ class Catalog:
             if self._unsaved:
                 rows = [(e.path, e.properties, e.body, e.problem) for e in self._entries.values()]
                 with suppress(OSError):
-                    files.replace_file(self._cache_file, marshal.dumps((self._stamps, rows)))
+                    files.replace_file(self._cache_file, marshal.dumps((self._stamps, rows, self._aliases)))
                 self._unsaved = 0
 
 

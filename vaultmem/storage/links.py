@@ -41,6 +41,12 @@ def wikilink(path: str, block: str = "", label: str = "") -> str:
     return f"[[{link}]]"
 
 
+def label_of(link: str) -> str:
+    """Give the text that a link is shown with, if it has one of its own."""
+    match = WIKILINK.search(link)
+    return match[0].removesuffix("]]").partition("|")[2].strip() if match else ""
+
+
 def stem(path: str) -> str:
     """Give a note's file name without `.md`."""
     name = posixpath.basename(path)
