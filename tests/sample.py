@@ -11,11 +11,13 @@ from vaultmem.companion import persona
 from vaultmem.forgetting import execution
 from vaultmem.learning import health
 from vaultmem.memory import fading
-from vaultmem.notes import observations, transcripts
+from vaultmem.notes import observations, page_upkeep, transcripts
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
 
 WORK, DEN = "D:/code/billing", "D:/chat"
+EXPORTS = {"importance": "useful", "about": ["Exports"]}
+DATABASE = {"importance": "useful", "about": ["Database"]}
 OWN_NOTES = {
     "Projects/Export rewrite.md": (
         "---\ntags: [work/billing]\ncreated: 2026-03-02\n---\n"
@@ -68,11 +70,24 @@ def streaming_the_csv_export(host):
             "The CSV export timed out because it loaded every row; it now streams with a cursor.",
         ),
         memories=[
-            memory("The staging database is on port 5432.", "port 5432", scope="project"),
-            memory("Keep replies short, with no customer-service tone.", "keep replies short", "preference"),
+            memory("The staging database is on port 5432.", "port 5432", scope="project", **DATABASE),
             memory(
-                "Convert the XLSX and PDF exports to streaming.", "convert the XLSX", "promise", "project"
+                "Keep replies short, with no customer-service tone.",
+                "keep replies short",
+                "preference",
+                importance="core",
             ),
+            memory(
+                "Convert the XLSX and PDF exports to streaming.",
+                "convert the XLSX",
+                "promise",
+                "project",
+                **EXPORTS,
+            ),
+        ],
+        subjects=[
+            {"name": "Exports", "aliases": ["export rewrite"]},
+            {"name": "Database", "aliases": ["staging", "DB"]},
         ],
         observations=[
             observation(
@@ -91,7 +106,9 @@ def streaming_the_csv_export(host):
     chat.learn(
         corrected=[{"id": "M-001", "text": "The staging database is on port 6543.", "quote": "port 6543"}],
         memories=[
-            memory("Choose how long finished exports are kept.", "retention period", "open", "project")
+            memory(
+                "Choose how long finished exports are kept.", "retention period", "open", "project", **EXPORTS
+            )
         ],
     )
 
@@ -130,8 +147,21 @@ def an_evening_chat(host):
     chat.learn(
         session=session("烤红薯和晚饭", "聊了下班路上的烤红薯和总是太晚的晚饭，说起花生过敏和 20 号的汇报。"),
         memories=[
-            memory("用户 3 月 20 日要做季度汇报。", "我要做季度汇报", "event", date="2026-03-20"),
-            memory("用户对花生过敏。", "我对花生过敏", keywords=["外卖", "点菜", "零食", "宫保鸡丁"]),
+            memory(
+                "用户 3 月 20 日要做季度汇报。",
+                "我要做季度汇报",
+                "event",
+                date="2026-03-20",
+                importance="passing",
+                about=["工作"],
+            ),
+            memory(
+                "用户对花生过敏。",
+                "我对花生过敏",
+                keywords=["外卖", "点菜", "零食", "宫保鸡丁"],
+                importance="core",
+                about=["吃饭"],
+            ),
         ],
     )
     chat.command("pin M-007")
@@ -160,8 +190,16 @@ def converting_xlsx(host):
                 "write_only=True",
                 "lesson",
                 "project",
+                **EXPORTS,
             ),
-            memory("Never run migrations without asking.", "never run migrations", "preference", "project"),
+            memory(
+                "Never run migrations without asking.",
+                "never run migrations",
+                "preference",
+                "project",
+                importance="core",
+                about=["Database"],
+            ),
         ],
         observations=[
             observation("Stay with openpyxl, because the importer needs it anyway.", "stayed with openpyxl"),
@@ -210,7 +248,12 @@ def choosing_retention(host):
         ),
         finished=[{"id": "M-005", "quote": "Keep exports for 30 days"}],
         memories=[
-            memory("Exports are kept for 30 days, for Finance's month end.", "for 30 days", scope="project")
+            memory(
+                "Exports are kept for 30 days, for Finance's month end.",
+                "for 30 days",
+                scope="project",
+                **EXPORTS,
+            )
         ],
         observations=[
             observation(
@@ -270,7 +313,17 @@ def after_the_talk(host):
     say(chat, "挺顺利的，白紧张了。这周想试试七点前吃晚饭", "好啊，过几天我问问你。")
     chat.learn(
         session=session("忙完之后的周日", "汇报很顺利，这周想试着七点前吃晚饭。"),
-        memories=[memory("过几天问问晚饭有没有提前。", "过几天我问问你", "promise", date="2026-03-26")],
+        memories=[
+            memory(
+                "过几天问问晚饭有没有提前。",
+                "过几天我问问你",
+                "promise",
+                date="2026-03-26",
+                importance="useful",
+                about=["吃饭"],
+            )
+        ],
+        subjects=[{"name": "吃饭", "aliases": ["晚饭", "饮食"]}],
     )
 
 
@@ -294,6 +347,7 @@ def generate(vault):
             after_the_talk,
         ):
             sitting(host)
+        page_upkeep.keep_up(store)
         assert not health.DROPPED_CLAIMS.read(host.engine.root).dropped, "a scripted claim was rejected"
         with store.change("unclaim") as change:  # so that whoever tries it is its first machine
             change.edit(store.single("counters").path, {"machine": None})

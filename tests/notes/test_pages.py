@@ -82,6 +82,8 @@ def test_a_chinese_vault_has_chinese_columns_and_values(vault, clock):
         "记忆": "M-001 回复要短",
         "类型": "偏好",
         "状态": "有效",
+        "重要程度": None,
+        "关于": None,
         "置顶": False,
         "项目": "通用",
         "日期": "2026-03-09",

@@ -18,6 +18,12 @@ def properties_of(content):
     return _Properties(yaml.safe_load(front[1]) if front else {})
 
 
+def _links_to(note, path):
+    """Whether a property has a link to a file, by its whole path or the end of it."""
+    targets = re.findall(r"\[\[([^\[\]|#]+)", str(list(note.values())))
+    return any(f"/{path}".endswith(f"/{target}.md") for target in targets)
+
+
 def _value(expression, path, note, this):
     python = expression.replace("&&", " and ").replace("||", " or ").replace(".reverse()", "[::-1]")
     python = re.sub(r"!(?!=)", " not ", re.sub(r"\bif\(", "choose(", python))
@@ -25,7 +31,11 @@ def _value(expression, path, note, this):
         "note": note,
         "this": this,
         "true": True,
-        "file": SimpleNamespace(hasProperty=note.__contains__, asLink=lambda: PurePosixPath(path).stem),
+        "file": SimpleNamespace(
+            hasProperty=note.__contains__,
+            asLink=lambda: PurePosixPath(path).stem,
+            hasLink=lambda target: _links_to(note, target),
+        ),
         "choose": lambda test, one, other: one if test else other,
         "date": lambda time: SimpleNamespace(format=lambda _pattern: str(time)[:10]),
     }
@@ -36,6 +46,7 @@ def rows(vault, base_path, view_name, page=None):
     """Each row as its cells by their headings."""
     files = contents(vault)
     base, this = yaml.safe_load(files[base_path]), properties_of(files[page] if page else b"")
+    this["file"] = page
     (view,) = (each for each in base["views"] if each["name"] == view_name)
     filters = [*base["filters"]["and"], *view.get("filters", {}).get("and", ())]
     notes = {path: properties_of(content) for path, content in files.items() if path.endswith(".md")}

@@ -3,10 +3,12 @@
 from collections.abc import Container
 
 from vaultmem.forgetting.plan import Plan
+from vaultmem.notes import subjects
 from vaultmem.notes.registry import rules_for
 from vaultmem.notes.schema import OUR_PROPERTIES, is_project_link
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.links import label_of
 
 STRUCTURE = OUR_PROPERTIES - {"title", "keywords", "status_reason", "directory", "aliases"}
 """Properties that are never scrubbed, since the vault would stop making sense."""
@@ -34,8 +36,11 @@ def names_to_drop(store: NoteStore, plan: Plan, note: NoteInfo) -> set[str]:
     dropped = set()
     for key in rules_for(note).naming_properties:
         for item in note.items(key):
-            linked = store.follow(item, note.path)
-            if plan.phrases.are_in(item) or (linked and linked.path in plan.notes):
+            page = subjects.page_behind(store, item, note_scope(note)) if key == "about" else None
+            linked = page.note if page else store.follow(item, note.path)
+            # The folders in a link to a subject's page are our words, and do not count.
+            words = f"{subjects.name_in(item)}\n{label_of(item)}" if page else item
+            if plan.phrases.are_in(words) or (linked and linked.path in plan.notes):
                 dropped.add(item)
     return dropped
 

@@ -8,6 +8,7 @@ from vaultmem.forgetting.free_text import find_free_text
 from vaultmem.forgetting.messages import find_messages, names_what_goes
 from vaultmem.forgetting.plan import Plan
 from vaultmem.forgetting.statements import Statements
+from vaultmem.forgetting.subjects import find_pages
 from vaultmem.forgetting.titles import find_names, find_summaries
 from vaultmem.notes import forgotten, observations, records, transcripts
 from vaultmem.notes.messages import Message
@@ -135,6 +136,7 @@ class _Planner:
             self._statements.take_those_with_a_phrase()
         self._statements.take_those_about_what_goes()
         self._statements.list_removals()
+        find_pages(self._store, plan)
         suspect_runs = find_messages(self._store, plan)
         self._statements.list_survivors()
         find_summaries(self._store, plan)

@@ -6,10 +6,10 @@ from functools import partial
 
 from vaultmem.errors import StorageError
 from vaultmem.forgetting import credentials, execution
-from vaultmem.maintenance import evidence_checks
+from vaultmem.maintenance import evidence_checks, label_checks
 from vaultmem.maintenance.findings import Finding, first_few
 from vaultmem.memory import adoption
-from vaultmem.notes import projects, times
+from vaultmem.notes import projects, subjects, times
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.index import Index
 from vaultmem.settings import read_settings
@@ -40,6 +40,7 @@ def examine(store: NoteStore, index: Index) -> list[Finding]:
         *_damage(store),
         *evidence.findings,
         *evidence_checks.sources(store, evidence.message_ids),
+        *label_checks.labels(store),
         *_credentials(store, evidence.paths_with_credentials),
         *_index(store, index),
     ]
@@ -50,7 +51,7 @@ def fix(store: NoteStore, index: Index) -> list[Finding]:
     done: list[Finding] = []
     with store.writer.change("repair") as change:
         store.catalog.refresh([EVERYTHING])
-        for check in (_copies, _new_notes, evidence_checks.sources):
+        for check in (_copies, _new_notes, evidence_checks.sources, label_checks.labels):
             for finding in _repairable(store, check):
                 assert finding.repair
                 with suppress(collisions.UnsureError):
@@ -115,7 +116,9 @@ def _copies(store: NoteStore) -> Iterator[Finding]:
     for group in sorted(store.catalog.doubled(), key=_settling_rank):
         first, *others = sorted(group, key=lambda note: (times.created(note), len(note.path), note.path))
         for other in others:
-            yield _doubled(store, first, other)
+            # A copy of a subject's page under a new name is a new subject.
+            if first.type != subjects.TYPE or subjects.are_versions(first, other):
+                yield _doubled(store, first, other)
 
 
 def _settling_rank(group: Sequence[NoteInfo]) -> int:

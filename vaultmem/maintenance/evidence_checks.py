@@ -85,6 +85,8 @@ def _citations(store: NoteStore) -> Iterator[_Citation]:
         if note.problem or archive.is_rolled_back(note):
             continue
         for key in LINK_PROPERTIES:
+            if (note.type, key) == ("memory", "about"):
+                continue  # a subject is no evidence, and `label_checks` sees to it
             for link in note.items(key):
                 if "[[" in link:
                     yield _Citation(note.id or note.path, note.path, link)

@@ -9,7 +9,7 @@ import msgspec
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.memory import lifecycle
 from vaultmem.memory.reversal import Reversal, undoable_edits
-from vaultmem.notes import ledger, memories, page_upkeep
+from vaultmem.notes import ledger, memories, page_upkeep, subject_upkeep
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import Change
@@ -170,10 +170,11 @@ def _undo(store: NoteStore, record: ChangeRecord, note_id: str, open_change: Ope
         cause = marked(causes.UNDO, number=last.number)
     portions = _in_portions(sizes) if _is_part(record) else [list(sizes)]
     if len(portions) == 1:
-        with open_change(cause), store.change(cause) as change:
+        with open_change(cause), store.change(cause) as change, subject_upkeep.following_memories(store):
             reversal.stage(change, portions[0])
     else:
-        _undo_in_portions(store, reversal, portions, last.number)
+        with subject_upkeep.following_memories(store):
+            _undo_in_portions(store, reversal, portions, last.number)
     if not store.writer.is_changing:
         page_upkeep.mend_links(store)
     return _summary(store, last, edits)

@@ -3,7 +3,6 @@
 A caller knows of a subject only through the memories that it may see.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -18,8 +17,6 @@ from vaultmem.search.terms import required_terms, search_form, terms_of
 
 MAX_FOR_A_MEMORY = 2
 
-_QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
-
 
 @dataclass(eq=False, slots=True)
 class Subject:
@@ -32,7 +29,8 @@ class Subject:
     @property
     def aliases(self) -> list[str]:
         """List its other names. "Sam (neighbour)" is also called Sam."""
-        names = [_QUALIFIER.sub("", self.name), *(alias for page in self.pages for alias in page.aliases)]
+        names = [subjects.without_qualifier(self.name)]
+        names += [alias for page in self.pages for alias in page.aliases]
         by_key = {key_of(name): name for name in names if name}
         by_key.pop(key_of(self.name), None)
         return list(by_key.values())
@@ -53,7 +51,7 @@ def of(store: NoteStore, visible: Iterable[Memory]) -> list[Subject]:
     found: dict[str, Subject] = {}
     for memory in visible:
         scope = subjects.page_scope(memory.scope)
-        for link in memory.about:
+        for link in subjects.items_in(memory.note):
             page = page_behind(link, scope)
             if page and page.scope != scope:
                 page = None  # the memory has changed scope, and the other side's names are not its own

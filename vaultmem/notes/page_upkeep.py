@@ -2,7 +2,7 @@
 
 import re
 
-from vaultmem.notes import pages, projects, session_header, transcripts
+from vaultmem.notes import pages, projects, session_header, subject_upkeep, transcripts
 from vaultmem.notes.machines import Machines
 from vaultmem.notes.store import NoteStore, id_in_link, note_scope
 from vaultmem.storage import templates
@@ -17,7 +17,9 @@ def is_due(store: NoteStore) -> bool:
     """Tell whether `keep_up` has anything to write."""
     if not store.single("settings"):
         return False
-    return bool(pages.outdated(store) or _without_page(store) or _stale(store) or _renamed(store))
+    if pages.outdated(store) or _without_page(store) or _stale(store) or _renamed(store):
+        return True
+    return _are_subjects_due(store)
 
 
 def keep_up(store: NoteStore) -> bool:
@@ -29,7 +31,31 @@ def keep_up(store: NoteStore) -> bool:
         with store.change(pages.CAUSE) as change:
             for scope in _without_page(store):
                 projects.ensure(store, change, scope)
-    return mend_links(store)
+    has_more_subjects = _mend_subjects(store)
+    return mend_links(store) or has_more_subjects
+
+
+def _are_subjects_due(store: NoteStore) -> bool:
+    return bool(subject_upkeep.outdated(store) or _misfiled(store))
+
+
+def _misfiled(store: NoteStore) -> list[NoteInfo]:
+    machines = Machines(store)
+    notes = subject_upkeep.misfiled(store, store.readable("memory"))
+    return [note for note in notes if note.id and machines.is_kept_here(note)]
+
+
+def _mend_subjects(store: NoteStore) -> bool:
+    """Mend some of the subjects' pages and the links to them. Return whether more may be left."""
+    if not _are_subjects_due(store):
+        return False
+    with store.change(pages.CAUSE) as change:
+        misfiled = _misfiled(store)
+        subject_upkeep.refile(store, change, misfiled[:AT_ONCE])
+        outdated = subject_upkeep.outdated(store)
+        for page in outdated[:AT_ONCE]:
+            subject_upkeep.refresh(store, change, page)
+    return max(len(misfiled), len(outdated)) > AT_ONCE
 
 
 def _own(store: NoteStore) -> list[NoteInfo]:

@@ -23,11 +23,13 @@ CAUSE = "pages"
 SNIPPET = "vaultmem.css"
 _WORTH_SEEING = """
     created date expires follows about keywords kind observations pin_proposed pinned scope status
-    status_reason superseded_by supersedes paths written_by changed_by
+    status_reason superseded_by supersedes paths written_by changed_by importance see_also aliases
 """
 _FINGERPRINTS = """
     9d1423ab51c5 d179baf767db e60958f37200 0e9174c3824c 5586aa60f5ab f756d21dcbf5 717ac5e361e3
     58c59c2d14f3 62e3006cd40c e11f4ad26151 8cc2aae6955a 5c6b67c31e5d 43f0d8bb8136 b205b8f9cc89
+    c4d1719d6355 72d2ac5da2f1 896c2fad12c4 55c4e4388bc9 3c71a35b13a7 8a1b87427da0
+    83a3f5057b04 df7e01a4aac9 a0edd542a387 08e9e8f2150e 34bf7ac46c6c 440de0f28b01
 """
 _EARLIER = frozenset(_FINGERPRINTS.split())
 """The fingerprints of Home and the views as earlier versions wrote them. Add to it when a template changes."""
@@ -47,6 +49,7 @@ def _view_paths(store: NoteStore) -> dict[str, str]:
     names = {name: words["folders"][name] for name in ("memories", "sessions", "ledger", "archive")}
     names |= {name: words["names"][name] for name in ("home", "companion")}
     names["project"] = words["folders"]["projects"]
+    names["subject"] = words["folders"]["subjects"]
     return {view: f"{store.folder('views')}/{name}.base" for view, name in names.items()}
 
 

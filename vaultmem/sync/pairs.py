@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-from vaultmem.notes import times
+from vaultmem.notes import subjects, times
 from vaultmem.notes.parts import fragments_in
 from vaultmem.notes.registry import NOTE_TYPES, rules_for
 from vaultmem.notes.store import NoteStore
@@ -44,6 +44,8 @@ def is_one_record(store: NoteStore, one: NoteInfo, other: NoteInfo) -> bool:
     """Tell whether two notes agree in what is fixed when a record is made. Two records may share an id."""
     if one.type != other.type or one.type not in NOTE_TYPES:
         return False
+    if one.type == subjects.TYPE:
+        return subjects.are_versions(one, other)
     if one.of:
         return _is_one_part(store, one, other)
     fixed = [key for key in ("checksum", "source") if one.text(key) and other.text(key)]
