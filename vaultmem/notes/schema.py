@@ -6,15 +6,28 @@ GLOBAL, COMPANION = "global", "companion"
 """The two scopes that are not a project's."""
 
 _PROPERTIES = """
-    about adopted aliases archived batch by checksum created date directory dropped_topic event expires field first
-    block changes former_scopes lasts machine paths records remotes roots judged manner mood settled
-    folder_language follows format from has_forgotten id ids imported_as imports kept keys keywords kind last
-    last_key last_mentioned learn learned learned_offset learned_to mentions model newest_part_starts of origin part
-    observations parts pin_proposed pinned pinned_by private_reviewed provider refused
-    reviewed scope session set_aside source
-    sources stage status status_changed status_reason superseded_by supersedes tidying title to unreflected_tokens
-    importance model_importance named offered
-    unused updated utc_offset vaultmem written_by changed_by
+    about adopted aliases archived
+    batch block by
+    changed_by changes checksum created
+    date directory dropped_topic
+    event expires
+    field first folder_language follows format former_scopes from
+    has_forgotten
+    id ids importance imported_as imports
+    judged
+    kept keys keywords kind
+    last last_key last_mentioned lasts learn learned learned_offset learned_to
+    machine manner mentions model model_importance mood
+    named newest_part_starts
+    observations of offered origin
+    part parts paths pin_proposed pinned pinned_by private_reviewed provider
+    records refused remotes renamed reviewed roots
+    scope see_also session set_aside settled source sources stage status status_changed status_reason
+    superseded_by supersedes
+    tidying title to
+    unreflected_tokens unused updated utc_offset
+    vaultmem
+    written_by
 """
 OUR_PROPERTIES = frozenset(_PROPERTIES.split())
 

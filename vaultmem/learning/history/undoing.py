@@ -8,7 +8,7 @@ from vaultmem.learning.history import runs
 from vaultmem.learning.history.runs import Run
 from vaultmem.memory import first_wordings
 from vaultmem.memory.reversal import Reversal
-from vaultmem.notes import page_upkeep, session_header, transcripts
+from vaultmem.notes import page_upkeep, session_header, subject_upkeep, transcripts
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import causes
 from vaultmem.storage.changes import ChangeSet
@@ -37,7 +37,7 @@ def undo(store: NoteStore) -> Undone:
 
 
 def _take_back(store: NoteStore, run: Run) -> Undone:
-    with store.change(causes.UNDO_RUN) as change:
+    with store.change(causes.UNDO_RUN) as change, subject_upkeep.following_memories(store):
         resumed = _resumed_sessions(store, run)
         reversal = Reversal(store, _changes_of(store, run), only=lambda edit: edit.id not in resumed)
         kept = reversal.spare_changed_notes()
