@@ -9,7 +9,18 @@ from typing import Self, TypedDict, Unpack
 from vaultmem import reports
 from vaultmem.errors import StorageError
 from vaultmem.memory.caller import OWNER, Caller
-from vaultmem.operations import archive, importing, ledger, maintenance, memories, reading, search, status
+from vaultmem.operations import (
+    archive,
+    importing,
+    ledger,
+    maintenance,
+    memories,
+    reading,
+    search,
+    status,
+    subjects,
+)
+from vaultmem.operations.labels import Labels
 from vaultmem.operations.search import Filters
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session import operations as session_operations
@@ -73,8 +84,15 @@ class VaultMemory:
         return search.filters_for(self._vault, (type,) if type else (), role, since, until)
 
     def read(self, id: str) -> Record:
-        """Read the record with this id. Raises `NotFoundError`, with the reason, if there is none."""
-        return reading.read(*self._owner, id)
+        """Read the record with this id, or all that is known of the person or topic with this name.
+
+        Raises `NotFoundError`, with the reason, if an id has no record.
+        """
+        return subjects.read_id_or_name(*self._owner, id)
+
+    def subjects(self) -> list[reports.SubjectSummary]:
+        """List the people and topics that memories are about, those with the most memories first."""
+        return subjects.summaries(*self._owner)
 
     def why(self, id: str) -> reports.Explanation:
         """Explain a record: its evidence, what has happened to it, and a memory's strength."""
@@ -89,10 +107,26 @@ class VaultMemory:
         return status.dropped(*self._owner)
 
     def remember(
-        self, text: str, kind: str = "fact", keywords: Sequence[str] = (), *, scope: str = "global"
+        self,
+        text: str,
+        kind: str = "fact",
+        keywords: Sequence[str] = (),
+        *,
+        scope: str = "global",
+        importance: str | None = None,
+        about: Sequence[str] = (),
     ) -> Record:
         """Write a new memory, or give the one that says just that."""
-        return memories.remember(*self._owner, text, kind, scope, keywords=keywords)
+        labels = Labels(importance, about or None)
+        return memories.remember(*self._owner, text, kind, scope, keywords=keywords, labels=labels)
+
+    def set_importance(self, id: str, importance: str) -> Record:
+        """Say how much a memory matters: `core`, `useful` or `passing`."""
+        return memories.revise(*self._owner, id, "label", labels=Labels(importance=importance)).after
+
+    def set_about(self, id: str, names: Sequence[str]) -> Record:
+        """File a memory under up to two people or topics, in place of those that it has."""
+        return memories.revise(*self._owner, id, "label", labels=Labels(about=names)).after
 
     def correct(self, id: str, text: str) -> Record:
         """Replace a memory, and give the new one that supersedes it."""

@@ -19,6 +19,22 @@ class Explanation:
 
 
 @dataclass(frozen=True, slots=True)
+class SubjectSummary:
+    """A person or a continuing topic that memories are about."""
+
+    id: str
+    """What to give to `read`: its name, in double brackets if that would be taken for an id."""
+    name: str
+    aliases: tuple[str, ...]
+    memories: int
+    time: datetime
+    """When it last came up."""
+    path: str
+    """Of its page. This and `uri` are empty if it has none."""
+    uri: str
+
+
+@dataclass(frozen=True, slots=True)
 class LooseEnd:
     """A ledger entry that still lacks the field that closes it."""
 
@@ -172,6 +188,10 @@ class Status:
     history: HistoryProgress | None = None
     sessions_waiting: int = 0
     """Imported or backfilled, and not yet learned from."""
+    core_tokens: int = 0
+    """What the core memories need, in the scope where they need most."""
+    prompt_tokens: int = 0
+    """The room that there is. Core memories past it are left out of the section."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,7 +32,7 @@ class Source:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
-    """Whatever an id names."""
+    """Whatever an id names, or all that is known of a subject."""
 
     id: str
     type: str
@@ -49,3 +49,7 @@ class Record:
     keywords: tuple[str, ...] = ()
     speaker: str | None = None
     """For a message: its exact role, and the name of the speaker or tool."""
+    importance: str | None = None
+    """For a memory: `core`, `useful` or `passing`."""
+    about: tuple[str, ...] = ()
+    """For a memory: the names of its subjects."""

@@ -1,5 +1,7 @@
 """Judging how much a memory matters. Only the person's own words can make one core."""
 
+import re
+
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.memory import relevance
 from vaultmem.notes import memories, records
@@ -8,11 +10,15 @@ from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.storage.parsing import Values
-from vaultmem.text import shorten
+from vaultmem.text import fold, shorten
 from vaultmem.translation import listed, tr
 
 SHARE_OF_WORDS = 0.25
 """How much of a memory's wording a message must have, to be taken for what an agent wrote it from."""
+FEWEST_WORDS = 2
+"""One shared word is only the same topic."""
+
+_MEMORY_ID = re.compile(r"(?<![a-z0-9])m-?[0-9]+")
 
 
 def parse(text: str) -> str:
@@ -57,8 +63,16 @@ def speaks_of(said: str, memory: Memory) -> bool:
     """Tell whether a message names a memory's id, or has a good part of its words."""
     terms = set(relevance.topic_terms(memory.text))
     said_terms = set(relevance.topic_terms(said))
-    names_it = memory.id.casefold() in said.casefold()
-    return names_it or len(terms & said_terms) >= max(SHARE_OF_WORDS * len(terms), 1)
+    needed = max(SHARE_OF_WORDS * len(terms), min(FEWEST_WORDS, len(terms)), 1)
+    names_it = memory.id in map(ids.canonical, filter(ids.numbered, _MEMORY_ID.findall(fold(said))))
+    return names_it or len(terms & said_terms) >= needed
+
+
+def says_the_change(said: str, old: Memory, new: Memory) -> bool:
+    """Tell whether a message has a good part of the words that a correction adds."""
+    added = set(relevance.topic_terms(new.text)) - set(relevance.topic_terms(old.text))
+    said_terms = set(relevance.topic_terms(said))
+    return bool(said) and len(added & said_terms) >= SHARE_OF_WORDS * len(added)
 
 
 def _first_source(store: NoteStore, memory: Memory) -> Message | None:

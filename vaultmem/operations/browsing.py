@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from vaultmem.errors import InputError, VaultmemError
+from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.maintenance import undo_log
 from vaultmem.memory.caller import Caller, is_shown_on_screen
 from vaultmem.notes import memories, projects
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import COMPANION, GLOBAL
-from vaultmem.operations import search, status
+from vaultmem.operations import search, status, subjects
 from vaultmem.operations.reading import read
 from vaultmem.operations.vault import OpenVault
-from vaultmem.reports import Dropped
+from vaultmem.reports import Dropped, SubjectSummary
 from vaultmem.search.filters import Filters
 from vaultmem.storage import causes
 from vaultmem.storage.journal import ChangeRecord
@@ -34,6 +34,7 @@ class Selection:
     query: str = ""
     scope: str = ""
     kind: str = ""
+    importance: Literal["", "core", "useful", "passing"] = ""
     state: Literal["", "current", "pinned", "ended"] = ""
     """Unless it is given, a query finds any memory and a plain list has the current ones."""
     companion: bool = False
@@ -44,6 +45,7 @@ class Selection:
             is_shown(memory.scope, companion=self.companion)
             and self.scope in ("", memory.scope)
             and self.kind in ("", memory.public_kind)
+            and self.importance in ("", memory.importance)
             and self._admits_state_of(memory)
         )
 
@@ -66,6 +68,12 @@ class Learned(NamedTuple):
     """The text that it corrected."""
     change: int | None
     """The change to undo. None once the memory has changed again, or if another machine learned it."""
+
+
+class Known(NamedTuple):
+    subject: SubjectSummary
+    holding: list[Record]
+    timeline: list[Record]
 
 
 is_shown = is_shown_on_screen
@@ -110,6 +118,29 @@ def _best_matches(vault: OpenVault, caller: Caller, query: str, admitted: dict[s
     hits = search.recall(vault, narrowed, query, MOST_MATCHES, Filters(("memory",))).hits
     ids = [hit.id for hit in hits if hit.id and hit.id in admitted]
     return list(dict.fromkeys(ids))
+
+
+def list_subjects(vault: OpenVault, caller: Caller, *, companion: bool) -> list[SubjectSummary]:
+    return subjects.summaries(vault, _seeing_what_is_shown(vault, caller, companion=companion))
+
+
+def read_subject(vault: OpenVault, caller: Caller, name: str, *, companion: bool) -> Known:
+    """Give all that is known of a subject, by any of its names."""
+    found = subjects.called(vault, _seeing_what_is_shown(vault, caller, companion=companion), name)
+    if not found:
+        raise NotFoundError(tr("No person or topic has that name."))
+    subject = subjects.only_one(name, found)
+    account = subjects.account_of(subject)
+    return Known(
+        subjects.summary(vault, subject),
+        _records(vault, caller, [memory.id for memory in account.holding], companion=companion),
+        _records(vault, caller, [memory.id for memory in account.timeline], companion=companion),
+    )
+
+
+def _seeing_what_is_shown(vault: OpenVault, caller: Caller, *, companion: bool) -> Caller:
+    shown = _visible(vault, caller, companion=companion)
+    return replace(caller, visible=frozenset(memory.scope for memory in shown))
 
 
 def among(vault: OpenVault, caller: Caller, ids: Iterable[str], *, companion: bool) -> list[Record]:

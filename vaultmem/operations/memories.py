@@ -13,13 +13,15 @@ from vaultmem.notes import memories
 from vaultmem.notes.memories import KINDS as KINDS
 from vaultmem.notes.memories import Kind as Kind
 from vaultmem.notes.schema import GLOBAL
+from vaultmem.operations import labels as labelling
 from vaultmem.operations.clients import signed_change
+from vaultmem.operations.labels import UNCHANGED, Labels
 from vaultmem.operations.reading import evidence_for_a_write, read
 from vaultmem.operations.vault import OpenVault
 from vaultmem.translation import marked, tr
 from vaultmem.values import Record
 
-Action = Literal["correct", "close", "pin", "unpin", "undo"]
+Action = Literal["correct", "close", "pin", "unpin", "undo", "label"]
 
 
 class Revision(NamedTuple):
@@ -37,6 +39,7 @@ def remember(
     *,
     keywords: Sequence[str] = (),
     pin: bool = False,
+    labels: Labels = UNCHANGED,
 ) -> Record:
     """A new memory, or the one that says just that. In a session, any scope but global is the session's."""
     store, links = vault.store, evidence_for_a_write(vault, caller)
@@ -47,6 +50,9 @@ def remember(
             scope = scopes.scope_for_new_memory(text, caller.scope, wants_global=scope == GLOBAL)
         memory = lifecycle.remember(
             store, text, kind, scope, links, scopes.keywords_for(scope, caller.scope, keywords)
+        )
+        memory = labelling.apply(
+            vault, caller, memory, labels, is_new=memory.mentions == 1 and not memory.kept
         )
         if pin:
             lifecycle.pin(store, memory, caller.role)
@@ -63,21 +69,28 @@ def revise(
     kind: str | None = None,
     keywords: Sequence[str] = (),
     reason: str = "",
+    labels: Labels = UNCHANGED,
 ) -> Revision:
-    """With any action, a new text corrects the memory first. Both happen, or neither."""
+    """With any action, a new text corrects the memory first, and labels are set. All happens, or nothing."""
     store, links = vault.store, evidence_for_a_write(vault, caller)
     before = read(vault, caller, memory_id)
     memory = memories.get(store, before.id)
     if action == "undo":
+        if labels != UNCHANGED:
+            raise InputError(tr("Undoing takes no importance or subjects."))
         if text:
             raise InputError(tr("Undoing takes no text. To change the text, correct the memory."))
         undo_log.undo_without_deleting(store, memory, partial(signed_change, vault, caller))
         return Revision(before, read(vault, caller, memory.id))
-    with signed_change(vault, caller, marked(action + " {id}", id=memory.id)):
+    with signed_change(vault, caller, _cause(action, memory.id)):
         if action == "correct" or (text and not lifecycle.same_text(text, [memory])):
-            memory = lifecycle.correct(
+            corrected = lifecycle.correct(
                 store, memory, text, links, kind=kind, keywords=keywords, said_in=caller.scope
             )
+            labelled = labelling.apply(vault, caller, corrected, labels, is_new=True)
+            memory = labelling.check_correction(vault, caller, memory, labelled)
+        else:
+            memory = labelling.apply(vault, caller, memory, labels, is_new=False)
         if reason.strip() and leaves_companion(
             caller.scope, memory.scope
         ):  # other sessions can read a reason
@@ -89,6 +102,12 @@ def revise(
         elif action == "unpin":
             lifecycle.unpin(store, memory, reason, links)
     return Revision(before, read(vault, caller, memory.id))
+
+
+def _cause(action: Action, memory_id: str) -> str:
+    if action == "label":
+        return marked("set importance or subjects of {id}", id=memory_id)
+    return marked(action + " {id}", id=memory_id)
 
 
 def drop_topic(vault: OpenVault, caller: Caller, text: str, keywords: Sequence[str] = ()) -> Record:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from vaultmem.errors import InputError, VaultmemError
-from vaultmem.memory import strength
+from vaultmem.memory import strength, subjects
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import ledger, memories, records, transcripts
-from vaultmem.notes.messages import USER
+from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.operations.vault import OpenVault
@@ -24,7 +24,7 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
     """Read a record by its id, without what the caller may not see of it or of its sources."""
     store = vault.store
     if caller.reads_any_record:
-        return records.read(store, record_id, with_sources=with_sources)
+        return _with_labels(store, records.read(store, record_id, with_sources=with_sources))
     try:
         record = records.read(store, record_id, with_sources=with_sources)
     except VaultmemError:
@@ -37,7 +37,17 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
         said = [message for message in transcripts.read(store, record.id) if caller.sees(message.scope)]
         return replace(record, text=records.as_text(said))
     sources = tuple(_if_quotable(store, caller, source) for source in record.sources)
-    return replace(record, sources=sources)
+    return _with_labels(store, replace(record, sources=sources))
+
+
+def _with_labels(store: NoteStore, record: Record) -> Record:
+    """Add a memory's importance, and the names that its subjects have now."""
+    note = store.catalog.at(record.path) if record.type == "memory" else None
+    if not note:
+        return record
+    memory = note.view(memories.memory_in)
+    about = tuple(subject.name for subject in subjects.of(store, [memory]))
+    return replace(record, importance=memory.importance, about=about)
 
 
 def _scopes_holding(store: NoteStore, record_id: str) -> set[str]:
@@ -87,12 +97,16 @@ def evidence_for_a_write(vault: OpenVault, caller: Caller) -> list[str]:
     """Check that a caller may write, and give the links to cite: for the model, the user's last message."""
     caller.require_writing()
     vault.store.merge_conflicts()  # before anything is read that a conflict copy would hide
-    if caller.role != MODEL:
-        return []
+    message = last_user_message(vault, caller) if caller.role == MODEL else None
+    return [message.link] if message else []
+
+
+def last_user_message(vault: OpenVault, caller: Caller) -> Message | None:
+    """Give what the user last said in the caller's session, if that is recorded."""
     for message in reversed(transcripts.latest(vault.store, caller.session, _LOOK_BACK)):
         if message.role == USER:
-            return [message.link]
-    return []
+            return message
+    return None
 
 
 def explain(vault: OpenVault, caller: Caller, record_id: str) -> Explanation:

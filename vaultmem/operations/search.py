@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultmem.errors import InputError
 from vaultmem.memory.caller import Caller
@@ -19,6 +19,9 @@ from vaultmem.search.snippets import places as places
 from vaultmem.search.terms import search_form
 from vaultmem.translation import tr
 from vaultmem.values import Hit
+
+if TYPE_CHECKING:
+    from vaultmem.search.names import Named
 
 UNFILTERED = Filters()
 ARCHIVED = Filters(("card", "batch", "original"))
@@ -127,7 +130,9 @@ def recall(
     from vaultmem.search.spelling import Speller
 
     query.check_length(text)
-    asked = read_question(text, vault.clock())
+    named = _subjects_named_in(vault, caller, text)
+    asked = replace(read_question(text, vault.clock()), subjects=named)
+    names_said = search_form(" ".join(subject.said for subject in named)).split()
     # `page` fills these, since they depend on the words that the index has.
     needles: list[str] = []
     mended: dict[str, str] = {}
@@ -135,9 +140,11 @@ def recall(
     def page(snapshot: Snapshot) -> list[Passage]:
         allowed = _visible_to(caller, filters).allowed(snapshot)
         speller = Speller(snapshot, _visible_to(caller, UNFILTERED).allowed(snapshot))
-        mended.update(speller.typos_in(asked.wording))
+        typos = dict(speller.typos_in(asked.wording))
+        mended.update({typed: known for typed, known in typos.items() if typed not in names_said})
         question = with_words(asked, mended.values())
         needles[:] = snippets.needles_in(question.wording)
+        needles.extend(search_form(name) for subject in named for name in subject.other_names)
         # Tool output moves to the end of any ranking, so a page is not a slice of a longer one.
         ranker = Ranker(snapshot)
         earlier = selection.best(ranker.passages(question, allowed), offset) if offset else []
@@ -146,6 +153,24 @@ def recall(
 
     found = _ask(vault, page, limit, needles)
     return found._replace(has_more=len(found.hits) == limit, mended=tuple(mended.items()))
+
+
+def _subjects_named_in(vault: OpenVault, caller: Caller, text: str) -> tuple["Named", ...]:
+    """Find the people and topics that a question names, among those that the caller knows of."""
+    from vaultmem.search.names import Named, may_name_a_subject
+
+    if not vault.is_watched:  # a command should not open the notes for nothing
+        vault.wait_for_index()
+        if not vault.index.ask(lambda snapshot: may_name_a_subject(snapshot, text)):
+            return ()
+    from vaultmem.operations.subjects import named_in
+
+    found = []
+    for subject, said in named_in(vault, caller, text).items():
+        # A single character is a part of too many other words.
+        others = tuple(name for name in subject.names if name != said and len(name) > 1)
+        found.append(Named(said, others, tuple(memory.note.path for memory in subject.memories)))
+    return tuple(found)
 
 
 def newest(vault: OpenVault, caller: Caller, limit: int, filters: Filters, offset: int = 0) -> Results:

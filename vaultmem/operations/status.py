@@ -7,8 +7,8 @@ from vaultmem.learning import health, pieces
 from vaultmem.learning.history import plans, runs
 from vaultmem.learning.model import is_refused
 from vaultmem.maintenance import git
-from vaultmem.memory import delivery, strength
-from vaultmem.memory.caller import PERSON, Caller
+from vaultmem.memory import delivery, priority, strength
+from vaultmem.memory.caller import PERSON, Caller, scopes_seen_from
 from vaultmem.notes import archive, memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, note_scope
@@ -72,7 +72,19 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         sessions_waiting=len(plans.waiting(store)),
         without_keywords=sum(memory.is_believed and memory.lacks_keywords for memory in found),
         last_dropped=tuple(dropped(vault, caller)[:RECENT_DROPS]) if caller.role == PERSON else (),
+        core_tokens=_core_tokens(found),
+        prompt_tokens=settings.prompt_tokens,
     )
+
+
+def _core_tokens(found: list[Memory]) -> int:
+    """Count what the core memories need in the fullest section. A section holds one scope, and what is global."""
+    core = [memory for memory in found if memory.is_core]
+    needs = [0]
+    for scope in {memory.scope for memory in core}:
+        seen = scopes_seen_from(scope)
+        needs.append(priority.core_tokens(memory for memory in core if memory.scope in seen))
+    return max(needs)
 
 
 def _use_of_caps(found: list[Memory], settings: Settings) -> dict[str, dict[str, tuple[int, int]]]:

@@ -149,6 +149,9 @@ def _as_other_record(head: Passage, info: NoteInfo, note: Note) -> Passage:
             return head._replace(text=fields.read_text(note.body))
         case "project":
             return head._replace(text=pages.written_in(note.body), category=int(Category.BOOKKEEPING))
+        case "subject":  # with no scope, since a session knows of a subject only through memories
+            text = pages.written_in(note.body)
+            return head._replace(text=text, scope="", category=int(Category.BOOKKEEPING))
         case "home" | "companion":  # their headings would be found for "lessons" or "open"
             return head._replace(text="", category=int(Category.BOOKKEEPING))
         case _:

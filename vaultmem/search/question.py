@@ -8,6 +8,7 @@ from functools import cache
 
 from vaultmem.search.dates import Period, period_in
 from vaultmem.search.forms import forms_of
+from vaultmem.search.names import Named
 from vaultmem.search.terms import identifier_words, is_pair, search_form, stem, terms_of
 from vaultmem.storage import templates
 from vaultmem.translation import LANGUAGES as LANGUAGES
@@ -35,6 +36,7 @@ class Question:
     terms: tuple[Sought, ...]
     role: str = ""
     period: Period | None = None
+    subjects: tuple[Named, ...] = ()
 
 
 @cache

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from vaultmem.search.dates import Period
 from vaultmem.search.matcher import rarity
+from vaultmem.search.names import Named
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passage, facet
-from vaultmem.search.question import Question, Sought
+from vaultmem.search.question import Question, Sought, terms_in
 from vaultmem.search.segments.reading import Snapshot
+from vaultmem.search.terms import search_form
 
 Floats = NDArray[np.float64]
 Documents = NDArray[np.intp]
@@ -27,6 +29,7 @@ NAME_COUNT = 2.0
 WEAKEST_SHARE = 0.15  # of the best score, before priors
 SPEAKER_BOOST = 0.5
 SPEAKER_NAME_WEIGHT = 0.2  # people are named in messages to them, not in their own
+OTHER_NAME_SHARE = 0.7  # of what the name that the question uses would count
 ROLE_BOOST = 0.15
 PERIOD_BOOST = 1.5
 SESSION_BOOST = 0.5
@@ -151,9 +154,24 @@ class Ranker:
             scores += self._term_scores(documents, counts, weight)
             if layout.receivers:
                 by_thread += weight * self._thread_scores(documents, counts)
+        if question.subjects:  # two people with one name count once
+            scores += np.max([self._other_name_scores(subject) for subject in question.subjects], axis=0)
         if by_thread.any():
             scores *= 1 + SESSION_BOOST * layout.spoken * (by_thread / by_thread.max())[layout.threads]
         return scores
+
+    def _other_name_scores(self, subject: Named) -> Floats:
+        """Give what is about a subject the score that it lacks for not having the question's name for it."""
+        layout = self._layout
+        about_it = subject.documents(self._snapshot)
+        terms = terms_in(search_form(subject.said))
+        weight = OTHER_NAME_SHARE * sum(term.weight for term in terms)
+        weight *= (K1 + 1) * rarity(len(about_it), layout.population)
+        is_about_it = self._mask(np.fromiter(about_it, np.intp, len(about_it)))
+        lacking: Floats = weight * is_about_it / (1 + layout.damping)
+        for term in terms:
+            lacking -= self._term_scores(*self._occurrences(term), term.weight)
+        return lacking.clip(min=0)
 
     def _scaled_by_period(self, scores: Floats, period: Period) -> Floats:
         times = self._layout.times
