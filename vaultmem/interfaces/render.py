@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from vaultmem.errors import InputError
 from vaultmem.operations.companion import Persona, Portrait, Progress, Relation
+from vaultmem.operations.labels import Labels
 from vaultmem.operations.memories import Revision
 from vaultmem.operations.search import Results
-from vaultmem.reports import Dropped, Explanation, LooseEnd
+from vaultmem.reports import Dropped, Explanation, LooseEnd, SubjectSummary
 from vaultmem.text import minute, one_line, shorten
-from vaultmem.translation import labelled, listed, sentences, term, tr, tr_stored, with_aside
+from vaultmem.translation import counted, labelled, listed, sentences, term, tr, tr_stored, with_aside
 from vaultmem.values import Hit, Record
 
 PAGE_CHARACTERS = 2000
@@ -73,8 +74,8 @@ def page(text: str, offset: int, how_to_go_on: str, size: int = PAGE_CHARACTERS)
 
 
 def _terms(record: Record) -> list[str]:
-    """Name a record's type, kind and status, and its scope unless that is global."""
-    names = [record.type, record.kind, record.status]
+    """Name a record's type, kind, status and importance, and its scope unless that is global."""
+    names = [record.type, record.kind, record.status, record.importance]
     if record.scope != "global":
         names.append(record.scope)
     return [term(name) for name in names if name]
@@ -88,7 +89,9 @@ def _details(record: Record, how_to_read: str, *, with_links: bool) -> Iterator[
     """List the lines that follow a record's text: its remark, link and sources."""
     if record.remark:
         yield record.remark
-    if with_links:
+    if record.about:
+        yield labelled(tr("About"), listed(record.about))
+    if with_links and record.uri:
         yield f"Link: {record.uri}"
     for source in record.sources[:MAX_SOURCES]:
         text = page(source.text, 0, how_to_read.replace("{id}", source.id), SOURCE_CHARACTERS)
@@ -127,6 +130,40 @@ def revision(action: str, revised: Revision) -> str:
     if new.id == old.id:
         return outcome
     return sentences([_replacement(old, new), outcome])
+
+
+def labelling(memory: Record, asked: Labels) -> str:
+    """Say what importance and subjects a memory has now, and why if that is not what was asked for."""
+    parts = []
+    if asked.level:
+        parts.append(tr("{id} is {importance}.", id=memory.id, importance=term(memory.importance or "")))
+    if asked.level and asked.level != memory.importance:
+        parts.append(
+            tr(
+                "Making it {wanted} takes the user's own words, or their command: /vault importance {id} {level} "
+                "in DSH, vaultmem importance {id} {level} in a terminal.",
+                wanted=term(asked.level),
+                id=memory.id,
+                level=asked.level,
+            )
+        )
+    if asked.about is not None and memory.about:
+        parts.append(tr("{id} is filed under {names}.", id=memory.id, names=listed(memory.about)))
+    elif asked.about is not None:
+        parts.append(tr("{id} is filed under no subject.", id=memory.id))
+    return sentences(parts)
+
+
+def subject_facts(subject: SubjectSummary) -> str:
+    facts = [counted(subject.memories, "memory", "memories")]
+    if subject.aliases:
+        facts.append(labelled(tr("Also called"), listed(subject.aliases)))
+    return listed(facts, "; ")
+
+
+def subjects(found: Sequence[SubjectSummary]) -> str:
+    lines = [with_aside(subject.id, subject_facts(subject)) for subject in found]
+    return "\n".join(lines) or tr("No memory is filed under a person or topic yet.")
 
 
 def _replacement(old: Record, new: Record) -> str:

@@ -49,14 +49,17 @@ def verdict(status: Status) -> tuple[bool, str]:
     """Tell whether memory works, with a sentence that says so or says what to do."""
     fault = _memory_fault(status)
     if fault:
-        return False, fault
-    if status.learning in ("passive", "off"):
+        return False, sentences([fault, _core_fault(status)])
+    is_learning = status.learning not in ("passive", "off")
+    fault = _learning_fault(status) if is_learning else ""
+    if fault:
+        return False, sentences([fault, _core_fault(status)])
+    if _core_fault(status):
+        return False, _core_fault(status)
+    if not is_learning:
         return True, tr(
             "Memory is working, but learning is switched off, so it keeps only what it is asked to."
         )
-    fault = _learning_fault(status)
-    if fault:
-        return False, fault
     return True, _work_ahead(status)
 
 
@@ -70,6 +73,17 @@ def _memory_fault(status: Status) -> str:
             notes=counted(status.troubled_notes, "note"),
         )
     return ""
+
+
+def _core_fault(status: Status) -> str:
+    if status.core_tokens <= status.prompt_tokens:
+        return ""
+    return tr(
+        "Core memories have outgrown the prompt, so some are left out: they need {needed:,} tokens, and there is "
+        "room for {room:,}. Lower the importance of some, or raise the setting prompt_tokens.",
+        needed=status.core_tokens,
+        room=status.prompt_tokens,
+    )
 
 
 def _learning_fault(status: Status) -> str:

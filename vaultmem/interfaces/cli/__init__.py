@@ -29,6 +29,7 @@ _COMMANDS = (
     ("searching", ["search", "recall"]),
     ("records", ["read", "list", "open"]),
     ("memories", ["remember", "correct", "close", "pin", "unpin", "why", "context", "dropped"]),
+    ("subjects", ["importance", "about", "subjects"]),
     ("maintenance", ["status"]),
     ("ledger", ["ledger"]),
     ("archive", ["archive"]),

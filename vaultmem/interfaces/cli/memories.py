@@ -8,6 +8,7 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
 from vaultmem.operations import memories, reading, status
+from vaultmem.operations.labels import Labels
 from vaultmem.translation import labelled, tr, tr_stored
 
 
@@ -17,18 +18,30 @@ from vaultmem.translation import labelled, tr, tr_stored
 @click.option(
     "--keyword", "keywords", multiple=True, metavar="WORD", help="A word that should bring it up. Repeatable."
 )
+@click.option("--importance", metavar="LEVEL", help="core (always in the prompt), useful or passing.")
+@click.option("--about", multiple=True, metavar="NAME", help="A person or topic that it is about. Up to two.")
 @scope_option
 @json_option
-def remember_command(text: str, kind: str, keywords: tuple[str, ...], scope: str, as_json: bool) -> None:
+def remember_command(
+    text: str,
+    kind: str,
+    keywords: tuple[str, ...],
+    importance: str | None,
+    about: tuple[str, ...],
+    scope: str,
+    as_json: bool,
+) -> None:
     """Write a new memory. A TEXT of - reads standard input.
 
     \b
     Examples:
       vaultmem remember "Keep replies short." --kind preference
       vaultmem remember "I am allergic to peanuts." --keyword takeaway --keyword satay
+      vaultmem remember "妈妈有糖尿病" --importance core --about 妈妈
       vaultmem remember "测试库的端口是 5433" --scope project
     """
-    memory = memories.remember(*owner(), text_or_stdin(text), kind, scope, keywords=keywords)
+    labels = Labels(importance, about or None)
+    memory = memories.remember(*owner(), text_or_stdin(text), kind, scope, keywords=keywords, labels=labels)
     output.print_record(memory, as_json)
 
 

@@ -15,7 +15,7 @@ import click
 
 from vaultmem.operations.search import places
 from vaultmem.text import printable
-from vaultmem.translation import term, tr
+from vaultmem.translation import labelled, listed, term, tr
 from vaultmem.values import Hit, Record
 
 
@@ -124,7 +124,7 @@ def _record_facts(record: Record) -> str:
     if record.scope != "global":
         names.append(record.scope)
     facts = [term(name) for name in names if name]
-    return _facts([*facts, _when(record.time)])
+    return _facts([*facts, _when(record.time), term(record.importance or "")])
 
 
 def print_hits(hits: Sequence[Hit], needles: Sequence[str] = ()) -> None:
@@ -151,7 +151,10 @@ def print_record(record: Record, as_json: bool) -> None:
     say(record.text)
     if record.remark:
         echo(styled(record.remark, italic=True))
-    echo(link(record.uri))
+    if record.about:
+        say(labelled(tr("About"), listed(record.about)))
+    if record.uri:
+        echo(link(record.uri))
     for source in record.sources:
         echo("\n" + tr("Source {id}", id=styled(source.id, fg="cyan")))
         say("\n".join(f"  {line}" for line in source.text.split("\n")))

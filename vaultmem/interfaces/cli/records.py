@@ -10,22 +10,25 @@ from vaultmem.errors import StorageError
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import json_option, one_of, owner
 from vaultmem.interfaces.cli.searching import filter_options, show
-from vaultmem.operations import reading, search
+from vaultmem.operations import search, subjects
 from vaultmem.translation import tr
 
 
 @click.command("read")
-@click.argument("record_id", metavar="ID")
+@click.argument("record_id", metavar="ID|NAME")
 @json_option
 def read_command(record_id: str, as_json: bool) -> None:
     """Show the record with this id, and its sources.
 
+    With the name of a person or topic, show all that is known of it.
+
     \b
     Examples:
       vaultmem read M-003
+      vaultmem read 老妈
       vaultmem read s14.12 --json
     """
-    output.print_record(reading.read(*owner(), record_id), as_json)
+    output.print_record(subjects.read_id_or_name(*owner(), record_id), as_json)
 
 
 @click.command("list")
@@ -65,7 +68,7 @@ def open_command(record_id: str, launch: bool | None) -> None:
       vaultmem open S-014.12
       vaultmem open M-003 --print
     """
-    uri = reading.read(*owner(), record_id, with_sources=False).uri
+    uri = subjects.link_to(*owner(), record_id)
     output.say(uri)
     if launch is None:
         launch = sys.stdout.isatty()

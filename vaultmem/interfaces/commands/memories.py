@@ -2,10 +2,12 @@
 
 from functools import partial
 
+from vaultmem.errors import InputError
 from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
-from vaultmem.operations import memories, reading, search
+from vaultmem.operations import memories, reading, search, subjects
+from vaultmem.operations.labels import Labels
 from vaultmem.operations.status import dropped
 from vaultmem.translation import marked, tr
 
@@ -19,11 +21,13 @@ def find(call: Call, question: str, filters: search.Filters) -> str:
 
 def read(call: Call, rest: str) -> str:
     record_id, offset = split_offset(rest)
-    return render.record_reply(reading.read(call.vault, call.caller, record_id), offset, READ_ON)
+    if offset and subjects.called(call.vault, call.caller, rest):  # a name can end in a number
+        record_id, offset = rest, 0
+    return render.record_reply(subjects.read_id_or_name(call.vault, call.caller, record_id), offset, READ_ON)
 
 
 def link(call: Call, record_id: str) -> str:
-    return reading.read(call.vault, call.caller, record_id, with_sources=False).uri
+    return subjects.link_to(call.vault, call.caller, record_id)
 
 
 def remember(call: Call, text: str) -> str:
@@ -41,6 +45,28 @@ def revise(action: memories.Action, call: Call, rest: str) -> str:
         memory_id, reason = split_id(rest)
         revised = memories.revise(call.vault, call.caller, memory_id, action, reason=reason)
     return render.revision(action, revised)
+
+
+def set_importance(call: Call, rest: str) -> str:
+    memory_id, level = split_id(rest)
+    return _label(call, memory_id, Labels(importance=level))
+
+
+def set_about(call: Call, rest: str) -> str:
+    """File a memory under names that are separated by commas, since a name can have a space."""
+    memory_id, names = split_id(rest)
+    if not names:
+        raise InputError(tr("Give one or two names, or else --none."))
+    return _label(call, memory_id, Labels(about=[] if names == "--none" else [names]))
+
+
+def _label(call: Call, memory_id: str, labels: Labels) -> str:
+    revised = memories.revise(call.vault, call.caller, memory_id, "label", labels=labels)
+    return render.labelling(revised.after, labels)
+
+
+def list_subjects(call: Call, _rest: str) -> str:
+    return render.subjects(subjects.summaries(call.vault, call.caller))
 
 
 def why(call: Call, record_id: str) -> str:
@@ -65,7 +91,8 @@ VERBS = (
         marked("search memories and past conversations"),
         partial(find, filters=search.Filters()),
     ),
-    Verb("read", "ID [OFFSET]", marked("show a record and its sources"), read),
+    Verb("read", "ID|NAME [OFFSET]", marked("show a record and its sources, or all about a subject"), read),
+    Verb("subjects", "", marked("list the people and topics"), list_subjects),
     Verb("open", "ID", marked("give its Obsidian link"), link),
     Verb("remember", "TEXT", marked("write a memory"), remember),
     Verb(
@@ -77,6 +104,8 @@ VERBS = (
     Verb("close", "ID [REASON]", marked("mark it as done"), partial(revise, "close")),
     Verb("pin", "ID", marked("make it an anchor, always in the prompt"), partial(revise, "pin")),
     Verb("unpin", "ID REASON", marked("remove an anchor"), partial(revise, "unpin")),
+    Verb("importance", "ID core|useful|passing", marked("say how much it matters"), set_importance),
+    Verb("about", "ID NAME[, NAME]", marked("file it under people or topics"), set_about),
     Verb("why", "ID", marked("its evidence, history and strength"), why),
     Verb(
         "dropped",

@@ -26,7 +26,8 @@ class Verb:
 def split_offset(rest: str) -> tuple[str, int]:
     """Split an id from the offset after it. "M-003 2000" has an offset, but "M 3" is only an id."""
     first, _, last = rest.rpartition(" ")
-    if last.isdecimal() and len(first) > 1:
+    is_series_letter = len(first) <= 1 and first.isascii()
+    if last.isdecimal() and not is_series_letter:
         return first, int(last)
     return rest, 0
 

@@ -9,6 +9,7 @@ import msgspec
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import browsing, maintenance, memories, reading
+from vaultmem.operations.labels import Labels
 from vaultmem.reports import Forgetting
 from vaultmem.text import shorten
 from vaultmem.translation import term, tr_stored
@@ -23,7 +24,7 @@ class _Length(msgspec.Struct):
 
 class _Revision(msgspec.Struct):
     id: str
-    action: Literal["correct", "pin", "unpin", "close", "keywords"]
+    action: Literal["correct", "pin", "unpin", "close", "keywords", "importance", "about"]
     text: str = ""
 
 
@@ -45,6 +46,7 @@ def row(record: Record) -> Json:
     found["labels"] = {
         "kind": term(record.kind or ""),
         "status": term(record.status),
+        "importance": term(record.importance or ""),
         "scope": browsing.scope_name(record.scope),
     }
     return found
@@ -67,6 +69,10 @@ def revise(page: Page, given: Json) -> Json:
     asked = parsed(given, _Revision)
     if asked.action == "keywords":
         after = memories.set_keywords(page.vault, OWNER, asked.id, [asked.text])
+    elif asked.action == "importance":
+        after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(asked.text)).after
+    elif asked.action == "about":
+        after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(about=[asked.text])).after
     else:
         reason = page.words["page"]["by_you"]
         after = memories.revise(page.vault, OWNER, asked.id, asked.action, asked.text, reason=reason).after

@@ -9,7 +9,9 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.tool import Answer, Arguments, Result, Tool
 from vaultmem.operations import ledger, memories
+from vaultmem.operations.labels import UNCHANGED, Labels
 from vaultmem.text import shorten
+from vaultmem.translation import sentences
 from vaultmem.values import Record
 
 
@@ -19,10 +21,16 @@ class RememberArguments(Arguments):
     keywords: Annotated[
         list[str] | str, Meta(description="12 to 16 words of later situations where it matters")
     ] = ""
+    importance: Literal["core", "useful", "passing"] | None = None
+    about: Annotated[list[str] | str, Meta(description="1 or 2 people or topics")] = ""
     scope: Literal["global", "project"] = "global"
     id: Annotated[str, Meta(description="With text: the memory that it corrects")] = ""
     action: Literal["correct", "close", "pin", "unpin", "undo", "dropped_topic"] | None = None
     reason: Annotated[str, Meta(description="Needed to unpin")] = ""
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.importance, self.about or None)
 
 
 class Remembered(Result):
@@ -33,6 +41,8 @@ class Remembered(Result):
     status: str
     scope: str
     pinned: bool
+    importance: str = ""
+    about: tuple[str, ...] = ()
 
 
 def _answer(outcome: str, memory: Record) -> Answer:
@@ -44,6 +54,8 @@ def _answer(outcome: str, memory: Record) -> Answer:
         status=memory.status,
         scope=memory.scope,
         pinned=memory.pinned,
+        importance=memory.importance or "",
+        about=memory.about,
     )
     return Answer(outcome, result)
 
@@ -53,7 +65,7 @@ def remember(call: Call, given: RememberArguments) -> Answer:
         topic = call.show(memories.drop_topic(call.vault, call.caller, given.text, given.keywords))
         return _answer(f"Noted as {topic.id}.", topic)
     if given.id:
-        return _revise(call, given, given.action or "correct")
+        return _revise(call, given, given.action or ("correct" if given.labels == UNCHANGED else "label"))
     if given.action not in (None, "pin"):
         raise InputError(f"To {given.action} a memory, give its id.")
     return _add(call, given)
@@ -69,10 +81,15 @@ def _revise(call: Call, given: RememberArguments, action: memories.Action) -> An
         kind=given.kind,
         keywords=given.keywords,
         reason=given.reason,
+        labels=given.labels,
     )
     for version in revised:
         call.show(version)
-    return _answer(render.revision(action, revised), revised.after)
+    expected = given.labels
+    if not given.importance and action != "undo" and revised.after.importance != revised.before.importance:
+        expected = Labels(revised.before.importance, expected.about)  # a correction that could not stay core
+    outcome = sentences([render.revision(action, revised), render.labelling(revised.after, expected)])
+    return _answer(outcome, revised.after)
 
 
 def _add(call: Call, given: RememberArguments) -> Answer:
@@ -85,9 +102,10 @@ def _add(call: Call, given: RememberArguments) -> Answer:
         given.scope,
         keywords=given.keywords,
         pin=wants_pin,
+        labels=given.labels,
     )
     call.show(memory)
-    outcome = f"Remembered as {memory.id}."
+    outcome = sentences([f"Remembered as {memory.id}.", render.labelling(memory, given.labels)])
     if wants_pin:
         outcome += f" {render.pinning(memory)}"
     return _answer(outcome, memory)
@@ -129,7 +147,7 @@ def write_ledger(call: Call, given: LedgerArguments) -> Answer:
 REMEMBER = Tool(
     "vault_remember",
     "Keep one self-contained sentence for later sessions, in the user's language. "
-    "Or correct, close, pin (always shown) or unpin a memory.",
+    "Or correct, rate, close, pin (always shown) or unpin one. core: vital, in the user's own words.",
     RememberArguments,
     remember,
     Remembered,

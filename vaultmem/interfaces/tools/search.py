@@ -9,7 +9,7 @@ from msgspec import Meta
 from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.tool import Answer, Arguments, Offset, Result, Tool
-from vaultmem.operations import reading, search
+from vaultmem.operations import reading, search, subjects
 from vaultmem.operations.search import Filters
 from vaultmem.text import shorten
 from vaultmem.values import Hit, Record, Source
@@ -21,7 +21,9 @@ NextOffset = Annotated[int, Meta(description="There is more: repeat with this as
 
 class SearchArguments(Arguments):
     query: str = ""
-    type: Literal["memory", "message", "observation", "ledger", "card", "original", "note"] | None = None
+    type: (
+        Literal["memory", "message", "observation", "ledger", "card", "original", "note", "subject"] | None
+    ) = None
     role: Literal["user", "assistant", "tool"] | None = None
     days: Annotated[int, Meta(ge=0, le=36_500)] = 0
     limit: Annotated[int, Meta(ge=1, le=50)] = 8
@@ -48,6 +50,8 @@ class Matches(Result):
 
 def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> Answer:
     """Search in plain words. With no query, list the newest of what passes the filters."""
+    if given.type == "subject":
+        return _find_subjects(call, given)
     filters = filters or search.filters_for(call.vault, _types(given), given.role, days=given.days)
     if given.query.strip():
         found = search.recall(call.vault, call.caller, given.query, given.limit, filters, given.offset)
@@ -62,6 +66,17 @@ def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> 
     next_offset = given.offset + given.limit
     result = Matches(matches, next_offset if found.has_more else 0, found.about_typos)
     return Answer(render.results(found, lines, next_offset), result)
+
+
+def _find_subjects(call: Call, given: SearchArguments) -> Answer:
+    found = subjects.summaries(call.vault, call.caller, given.query)
+    end = given.offset + given.limit
+    shown = found[given.offset : end]
+    matches = [Match(each.id, "subject", each.time, render.subject_facts(each)) for each in shown]
+    lines = [f"{match.id} ({match.snippet})" for match in matches]
+    has_more = len(found) > end
+    text = render.results(search.Results([], has_more=has_more), lines, end)
+    return Answer(text, Matches(matches, end if has_more else 0))
 
 
 def _types(given: SearchArguments) -> tuple[str, ...]:
@@ -109,6 +124,8 @@ class Page(Result):
     time: datetime | None = None
     remark: str = ""
     sources: tuple[Cited, ...] = ()
+    importance: str = ""
+    about: tuple[str, ...] = ()
 
 
 def read(call: Call, given: ReadArguments) -> Answer:
@@ -116,7 +133,7 @@ def read(call: Call, given: ReadArguments) -> Answer:
         note = reading.read_note(call.vault, call.caller, given.id)
         text = render.page(note.text, given.offset, READ_ON.replace("{id}", note.id))
         return Answer(f"{text}\nLink: {note.uri}", _page(note, "note", given.offset))
-    record = call.show(reading.read(call.vault, call.caller, given.id))
+    record = call.show(subjects.read_id_or_name(call.vault, call.caller, given.id))
     page = msgspec.structs.replace(
         _page(record, record.type, given.offset),
         kind=record.kind or "",
@@ -124,6 +141,8 @@ def read(call: Call, given: ReadArguments) -> Answer:
         scope=record.scope,
         time=record.time,
         remark=record.remark or "",
+        importance=record.importance or "",
+        about=record.about,
         sources=() if given.offset else _citations(record),
     )
     return Answer(render.record_page(record, given.offset, READ_ON), page)
@@ -156,7 +175,7 @@ SEARCH = Tool(
 )
 READ = Tool(
     "vault_read",
-    "Read a record by id (M-003, S-014.12, C032), with its source sentence and link.",
+    "Read a record by id (M-003, S-014.12, C032), with source and link, or all on a person or topic by name.",
     ReadArguments,
     read,
     Page,

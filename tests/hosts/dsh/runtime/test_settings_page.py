@@ -16,6 +16,7 @@ from tests.support.model import Reply
 from tests.support.web_repair import repair_web_ui
 from vaultmem.companion import persona
 from vaultmem.hosts.dsh.routes import ROUTES
+from vaultmem.memory import subjects
 from vaultmem.notes import memories
 
 pytestmark = pytest.mark.host
@@ -137,6 +138,36 @@ def test_a_memory_is_changed_where_it_is_listed_by_keyboard_alone(open_page, loo
 
     page.get_by_role("tab", name="Memories").press("ArrowLeft")
     expect(page.get_by_role("tab", name="Settings", selected=True)).to_be_focused()
+
+
+def test_a_memory_is_rated_and_filed_and_then_found_under_its_subject(open_page, store, look_again):
+    for text, name, scope in (("吃了火锅。", "饮食", "global"), ("又想起他。", "前任", "companion")):
+        memories.add(
+            store, text, "event", scope=scope, extra={"about": subjects.file_under(store, [name], scope)}
+        )
+    subjects.add_aliases(store, "饮食", ["吃饭"], "global")
+    page = open_page()
+    row(page, "花生").get_by_role("button", name="Importance").click()
+    page.get_by_role("button", name="Core", exact=True).click()
+    expect(page.locator(".vm-outcome")).to_contain_text("Now core")
+    assert memories.get(look_again(), "M-002").is_core
+    page.get_by_role("combobox", name="Importance").select_option("core")
+    expect(page.locator(".vm-text")).to_have_text(["用户对花生过敏。"])
+    row(page, "花生").get_by_role("button", name="About").click()
+    page.keyboard.type("吃饭\n")
+    expect(row(page, "花生")).to_contain_text("core · fact · 饮食")
+    photograph(page, "rated")
+
+    tab(page, "Subjects")
+    expect(page.locator(".vm-subject button")).to_have_text(["饮食"])
+    page.get_by_label("Show companion memories").check()
+    expect(page.locator(".vm-subject button")).to_have_text(["饮食", "前任"])
+    page.get_by_label("Find a person or topic").fill("吃饭")
+    expect(page.locator(".vm-subject")).to_have_count(1)
+    page.get_by_role("button", name="饮食").click()
+    expect(page.get_by_role("region", name="What holds now")).to_contain_text("花生过敏")
+    expect(page.get_by_role("region", name="Timeline")).to_contain_text("火锅")
+    photograph(page, "subject")
 
 
 def test_forgetting_names_a_file_that_it_could_not_clear(open_page, store):

@@ -3,19 +3,20 @@ window.__ModuleLoader__.load({
   id: 'dsh-vaultmem',
   chunk: 'client.lists.js',
   async factory(require) {
-    const { createElement: h, Fragment, useId, useState } = require('react')
-    const { fill, Hint, minuteOf, Problem, Select, Tick, useAnswer, usePage } = await require.async('./client.parts.js')
+    const { createElement: h, Fragment, useState } = require('react')
+    const { fill, Hint, minuteOf, Part, Problem, Select, Tick, useAnswer, usePage } = await require.async('./client.parts.js')
     const { Memory } = await require.async('./client.memory.js')
 
     const TYPING_PAUSE_MS = 250
     const AT_A_TIME = 20
+    const UNFILTERED = { query: '', scope: '', kind: '', importance: '', state: 'current', limit: AT_A_TIME }
 
     const rows = memories => memories.map(memory => h(Memory, { key: memory.id, memory }))
 
     /** @param {{companion: boolean, showCompanion: (isShown: boolean) => void}} props */
     function Memories({ companion, showCompanion }) {
       const { words } = usePage()
-      const [filters, setFilters] = useState({ query: '', scope: '', kind: '', state: 'current', limit: AT_A_TIME })
+      const [filters, setFilters] = useState(UNFILTERED)
       const found = useAnswer('memories', { ...filters, companion }, filters.query ? TYPING_PAUSE_MS : 0)
       const narrow = changes => setFilters({ ...filters, limit: AT_A_TIME, ...changes })
       const select = (name, choices) =>
@@ -29,6 +30,7 @@ window.__ModuleLoader__.load({
         h('div', { className: 'vm-line vm-filters' },
           select('scope', [['', words.every_scope], ...scopes]),
           select('kind', [['', words.every_kind], ...found?.kinds ?? []]),
+          select('importance', [['', words.every_importance], ...Object.entries(words.importances)]),
           select('state', Object.entries(words.shown_states))),
         h('div', { className: 'vm-line vm-apart' },
           h(Tick, { label: words.companion, checked: companion, onChange: showCompanion }),
@@ -38,13 +40,6 @@ window.__ModuleLoader__.load({
         found?.total > 0 && h('ul', { className: 'vm-card vm-memories' }, rows(found.memories)),
         found?.total > filters.limit
           && h('button', { onClick: () => narrow({ limit: filters.limit + AT_A_TIME }) }, words.more))
-    }
-
-    /** @param {{title: string, hint?: string, children?: any}} props */
-    function Part({ title, hint, children }) {
-      const id = useId()
-      return h('section', { className: 'vm-tight', 'aria-labelledby': id },
-        h('h3', { id }, title), hint && h(Hint, null, hint), children)
     }
 
     /** @param {{learned: any[]}} props */

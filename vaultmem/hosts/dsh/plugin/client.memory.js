@@ -6,11 +6,11 @@ window.__ModuleLoader__.load({
     const { createElement: h, useEffect, useId, useRef, useState } = require('react')
     const { drafts, fill, Hint, isKey, Problem, Tick, useDraft, usePage } = await require.async('./client.parts.js')
 
-    const EDITORS = ['correct', 'keywords']
+    const EDITORS = ['correct', 'keywords', 'about']
     const draftKey = (memory, action) => `${action} ${memory.id}`
 
     /**
-     * For a memory's text or its keywords.
+     * For a memory's text, its keywords or its subjects.
      * @param {{memory: any, action: string, revise: (action: string, text: string) => Promise<boolean>,
      *   close: () => void}} props
      */
@@ -18,7 +18,7 @@ window.__ModuleLoader__.load({
       const { words } = usePage()
       const id = useId()
       const [draft, setDraft] = useDraft(draftKey(memory, action))
-      const stored = action === 'correct' ? memory.text : memory.keywords.join(', ')
+      const stored = action === 'correct' ? memory.text : memory[action].join(', ')
       const text = draft ?? stored
       const isChanged = text.trim() !== stored
       function finish() {
@@ -44,6 +44,26 @@ window.__ModuleLoader__.load({
         h('div', { className: 'vm-line' },
           h('button', { onClick: save, disabled: !isChanged }, words.save),
           h('button', { onClick: finish }, words.cancel)))
+    }
+
+    /**
+     * @param {{memory: any, revise: (action: string, text: string, outcome: string) => Promise<boolean>,
+     *   close: () => void}} props
+     */
+    function Importance({ memory, revise, close }) {
+      const { words } = usePage()
+      async function choose(level) {
+        const isDone = await revise('importance', level, level)
+        if (isDone) close()
+      }
+      const choice = ([level, label]) => {
+        const isChosen = level === memory.importance
+        return h('div', { key: level, className: 'vm-line' },
+          h('button', { onClick: () => choose(level), 'aria-pressed': isChosen, autoFocus: isChosen }, label),
+          h(Hint, null, words.importance_hints[level]))
+      }
+      return h('div', { className: 'vm-inset vm-tight', role: 'group', 'aria-label': words.actions.importance },
+        Object.entries(words.importances).map(choice))
     }
 
     /** Shows what would go, and only then offers to do it. @param {{memory: any, close: () => void}} props */
@@ -91,9 +111,10 @@ window.__ModuleLoader__.load({
     }
 
     /** @param {{memory: any, when?: string}} props */
-    function Facts({ memory: { id, time, status, pinned, labels, sources: [source] }, when = time.slice(0, 10) }) {
+    function Facts({ memory: { id, time, status, pinned, about, labels, sources: [source] }, when = time.slice(0, 10) }) {
       const { words } = usePage()
-      const facts = [pinned && words.pinned, status !== 'active' && labels.status, labels.kind, labels.scope, when, id]
+      const state = [pinned && words.pinned, status !== 'active' && labels.status]
+      const facts = [...state, labels.importance, labels.kind, ...about, labels.scope, when, id]
       return [
         h(Hint, { key: 'facts' }, facts.filter(Boolean).join(' · ')),
         source && h('p', { key: 'source', className: 'vm-hint vm-source' }, `“${source.text}”`),
@@ -156,10 +177,13 @@ window.__ModuleLoader__.load({
           memory.status !== 'superseded' && toggle('correct'),
           memory.status !== 'superseded' && button(pinning, () => revise(pinning)),
           isBelieved && button(closing, () => revise('close', '', closing)),
+          isBelieved && toggle('importance'),
+          memory.status !== 'superseded' && toggle('about'),
           isBelieved && toggle('keywords'),
           toggle('forget'),
           h('a', { className: 'vm-quiet', href: memory.uri, 'aria-describedby': textId }, words.open)),
         EDITORS.includes(opened) && h(Editor, { key: opened, memory, action: opened, revise, close }),
+        opened === 'importance' && h(Importance, { memory, revise, close }),
         opened === 'forget' && h(Forgetting, { memory, close }),
         h(Problem, { text: problem }))
     }

@@ -4,12 +4,13 @@ window.__ModuleLoader__.load({
   chunk: 'client.page.js',
   async factory(require) {
     const { createElement: h, Fragment, useEffect, useId, useRef, useState } = require('react')
-    const [{ STYLE }, parts, { Status }, { Memories, Recent }, { Persona, Settings }, { Setup }] = await Promise.all(
-      ['style', 'parts', 'status', 'lists', 'form', 'setup'].map(name => require.async(`./client.${name}.js`)))
+    const CHUNKS = ['style', 'parts', 'status', 'lists', 'subjects', 'form', 'setup']
+    const [{ STYLE }, parts, { Status }, { Memories, Recent }, { Subjects }, { Persona, Settings }, { Setup }] =
+      await Promise.all(CHUNKS.map(name => require.async(`./client.${name}.js`)))
     const { apiFor, Hint, Problem, Shared, usePage } = parts
 
     const RETRY_MS = 3000
-    const TABS = { memories: Memories, recent: Recent, persona: Persona, settings: Settings }
+    const TABS = { memories: Memories, subjects: Subjects, recent: Recent, persona: Persona, settings: Settings }
     /** The dialog reopens where it was closed. */
     let lastTab = 'memories'
 

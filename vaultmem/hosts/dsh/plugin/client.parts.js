@@ -3,7 +3,7 @@ window.__ModuleLoader__.load({
   id: 'dsh-vaultmem',
   chunk: 'client.parts.js',
   factory(require) {
-    const { createContext, createElement: h, useContext, useEffect, useState } = require('react')
+    const { createContext, createElement: h, useContext, useEffect, useId, useState } = require('react')
 
     /**
      * @typedef {(route: string, options?: {query?: Record<string, unknown>, body?: object}) => Promise<any>} Api
@@ -87,8 +87,15 @@ window.__ModuleLoader__.load({
       h('select', { ...rest, onChange: event => onChange(event.target.value) },
         choices.map(([value, label]) => h('option', { key: value, value }, label)))
 
+    /** @param {{title: string, hint?: string, children?: any}} props */
+    function Part({ title, hint, children }) {
+      const id = useId()
+      return h('section', { className: 'vm-tight', 'aria-labelledby': id },
+        h('h3', { id }, title), hint && h(Hint, null, hint), children)
+    }
+
     return {
-      apiFor, drafts, fill, Hint, isKey, minuteOf, Problem, Select, Shared, Tick, useAnswer, useDraft, usePage,
+      apiFor, drafts, fill, Hint, isKey, minuteOf, Part, Problem, Select, Shared, Tick, useAnswer, useDraft, usePage,
     }
   },
 })
