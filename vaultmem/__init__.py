@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         Leftover,
         LooseEnd,
         Status,
+        SubjectSummary,
         WhalePalImport,
     )
 
@@ -48,6 +49,7 @@ __all__ = [
     "Source",
     "Status",
     "StorageError",
+    "SubjectSummary",
     "VaultMemory",
     "VaultmemError",
     "WhalePalImport",
