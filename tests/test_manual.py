@@ -48,7 +48,8 @@ def test_the_readmes_two_commands(run, page):
         line for line in "\n".join(blocks(page, "sh")).split("\n") if line.startswith("python")
     )
     assert "obsidian://" in run(*shlex.split(running.partition("--vault sample_vault")[2])).stdout
-    assert testing in (PROJECT / ".ci/run").read_text(encoding="utf-8").split("\n")
+    script = (PROJECT / ".ci/run").read_text(encoding="utf-8")
+    assert testing in map(str.strip, script.split("\n"))
 
 
 def test_the_python_example(vault):

@@ -58,7 +58,11 @@ def test_nothing_is_due_once_a_learner_has_done_what_was_listed(host, store, vau
     record_without_a_learner(store)
     labels = {"importance": "useful", "about": ["Tests"]}
     memories.add(store, "Will add the tests.", "promise", keywords=["tests"], extra=labels)
-    write(vault, "Memory/Memories/Tea.md", "---\nkeywords: [drink]\nimportance: useful\nabout: []\n---\nLikes oolong.")
+    write(
+        vault,
+        "Memory/Memories/Tea.md",
+        "---\nkeywords: [drink]\nimportance: useful\nabout: []\n---\nLikes oolong.",
+    )
     engine.root.announce([""])
     host.wait(days=31)
     host.learner.run_upkeep()

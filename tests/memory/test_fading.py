@@ -36,7 +36,7 @@ def test_strength_falls_by_sessions_of_its_scope_and_is_never_written(engine, st
 
 
 def test_fading_spares_what_is_the_persons_and_can_be_undone(store, clock, vault, engine, chat):
-    store.configure({"fade_per_session": 0.5})
+    store.configure({"fade_per_session": 0.5, "dormant_below": 0.12})
     _, edited, woken = (learned(store, text) for text in ("Owns a kayak.", "edited", "woken"))
     memories.add(store, "asked for")
     replace_in(vault / edited.note.path, "\nedited", "\nreworded")

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from vaultmem.learning.tidying import marks
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
+from vaultmem.learning.tidying import marks
 from vaultmem.maintenance import undo_log
 from vaultmem.memory.caller import Caller, is_shown_on_screen
 from vaultmem.notes import memories, projects
