@@ -3,9 +3,14 @@
 The measure is the Zipf scale: 3 is once in a million words, and 6 once in a thousand.
 """
 
+import gzip
 import math
 from collections.abc import Iterator
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
 
 from vaultmem.search.forms import forms_of
 from vaultmem.search.terms import RUN, pairs, stem, words_in
@@ -19,15 +24,20 @@ LONGEST_CHINESE_WORD = 4
 
 
 @cache
-def _frequencies(language: str) -> dict[str, float]:
-    import wordfreq  # it takes 0.15 s, and most commands never need it
+def _listed(language: str) -> dict[str, float]:
+    """Read wordfreq's list of a language: a header, and then the words of each hundredth of the scale from 9 down.
 
-    return wordfreq.get_frequency_dict(language, "small")
+    Importing wordfreq to do so would add 0.15 s to each command that matches a message.
+    """
+    package = find_spec("wordfreq")
+    assert package and package.origin
+    file = Path(package.origin).with_name("data") / f"small_{language}.msgpack.gz"
+    _, *bands = msgspec.msgpack.decode(gzip.decompress(file.read_bytes()))
+    return {word: 9 - place / 100 for place, words in enumerate(bands) for word in words}
 
 
 def _of_word(word: str, language: str) -> float:
-    frequency = _frequencies(language).get(word)
-    return math.log10(frequency) + 9 if frequency else UNLISTED
+    return _listed(language).get(word, UNLISTED)
 
 
 def of_terms(folded: str) -> dict[str, float]:
@@ -72,7 +82,7 @@ def _of_joint(first: str, second: str) -> float:
 
 def _chinese_words(run: str) -> Iterator[str]:
     """Split a run into words, taking the longest that is listed each time."""
-    listed = _frequencies("zh")
+    listed = _listed("zh")
     start = 0
     while start < len(run):
         candidates = (run[start : start + length] for length in range(LONGEST_CHINESE_WORD, 1, -1))
