@@ -223,6 +223,28 @@ def test_a_subject_of_the_companions_shows_nowhere_else(family, friend, chat, va
     assert read(vault, f"{FOLDER}/Companion/妈妈.md").see_also == [f"[[{FOLDER}/妈妈]]"]
 
 
+def test_renaming_a_page_does_not_part_it_from_what_the_companion_knows(family, friend, chat, vault, engine):
+    tell(friend, "又和她吵架了。", "妈妈", aliases=["太后"], scope="companion")
+    (vault / MUM).rename(vault / FOLDER / "王秀英.md")
+    settle(engine)
+    tell(friend, "她来道歉了。", "老妈", scope="companion")
+    settle(engine)
+    for name in ("老妈", "妈妈", "太后"):
+        known = friend.tool("vault_read", id=name)
+        assert all(text in known for text in ("糖尿病", "吵架", "道歉"))
+    assert page_names(vault) == ["Companion/妈妈", "王秀英", "老太太"]
+    assert read(vault, f"{FOLDER}/Companion/妈妈.md").see_also == [f"[[{FOLDER}/王秀英]]"]
+    assert not any(secret in chat.tool("vault_read", id="妈妈") for secret in ("吵架", "太后"))
+
+
+def test_renaming_the_companions_page_makes_it_a_subject_of_its_own(family, friend, vault, engine):
+    tell(friend, "又和她吵架了。", "妈妈", scope="companion")
+    (vault / FOLDER / "Companion/妈妈.md").rename(vault / FOLDER / "Companion/婆婆.md")
+    settle(engine)
+    known = friend.tool("vault_read", id="婆婆")
+    assert "吵架" in known and "糖尿病" not in known
+
+
 def test_a_memory_made_private_takes_its_subject_along(family, vault, engine):
     edit(engine, path_of(engine, "M-003"), scope="companion")
     settle(engine)

@@ -30,7 +30,7 @@ class Subject:
     def aliases(self) -> list[str]:
         """List its other names. "Sam (neighbour)" is also called Sam."""
         names = [subjects.without_qualifier(self.name)]
-        names += [alias for page in self.pages for alias in page.aliases]
+        names += [alias for page in self.pages for alias in (*page.aliases, page.name)]
         by_key = {key_of(name): name for name in names if name}
         by_key.pop(key_of(self.name), None)
         return list(by_key.values())
@@ -55,7 +55,7 @@ def of(store: NoteStore, visible: Iterable[Memory]) -> list[Subject]:
             page = page_behind(link, scope)
             if page and page.scope != scope:
                 page = None  # the memory has changed scope, and the other side's names are not its own
-            name = page.name if page else subjects.name_in(link)
+            name = subjects.subject_name(store, page) if page else subjects.name_in(link)
             subject = found.setdefault(key_of(name), Subject(name))
             if page and page not in subject.pages:
                 subject.pages.append(page)

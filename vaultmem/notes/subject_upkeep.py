@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from functools import cache, partial
 
 from vaultmem.notes import pages, subjects
-from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, note_scope
-from vaultmem.notes.subjects import OWN_NOTES, Page, key_of
+from vaultmem.notes.subjects import OWN_NOTES, Page
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import Link, label_of, resolve, stem, wikilink
@@ -179,9 +179,8 @@ def _namesakes(store: NoteStore, page: Page) -> list[str]:
     """List the person's notes of a subject. The companion's page also leads to the one that work sessions have."""
     paths = [path for name in (page.name, *page.aliases) for path in store.catalog.others_named(name)]
     paths = list(dict.fromkeys(paths))[:MAX_OWN_NOTES]
-    if page.scope == COMPANION:
-        shared = subjects.pages_called(store, page.name, GLOBAL)
-        paths += [each.note.path for each in shared if key_of(each.name) == key_of(page.name)]
+    if shared := subjects.shared_page(store, page):
+        paths.append(shared.note.path)
     return paths
 
 

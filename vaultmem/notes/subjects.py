@@ -161,6 +161,21 @@ def pages_called(store: NoteStore, name: str, scope: str) -> list[Page]:
     return store.catalog.derived(TYPE, _by_mark).get((page_scope(scope), mark_of(name)), [])
 
 
+def shared_page(store: NoteStore, page: Page) -> Page | None:
+    """Find the page that work sessions have for a subject of the companion's, even if it has been renamed."""
+    if page.scope != COMPANION:
+        return None
+    found = pages_called(store, page.name, GLOBAL)
+    by_name = [each for each in found if key_of(each.name) == key_of(page.name)]
+    by_earlier_name = [each for each in found if mark_of(page.name) in each.marks]
+    return next(iter(by_name or by_earlier_name), None)
+
+
+def subject_name(store: NoteStore, page: Page) -> str:
+    """Give the name of a page's subject. A subject with two pages goes by the one that work sessions have."""
+    return (shared_page(store, page) or page).name
+
+
 def _by_mark(notes: list[NoteInfo]) -> dict[tuple[str, str], list[Page]]:
     found = defaultdict(list)
     for page in _pages_in(notes):
@@ -198,6 +213,9 @@ def ensure(store: NoteStore, name: str, scope: str) -> Page:
     scope = page_scope(scope)
     for page in pages_called(store, name, scope):
         if key_of(page.name) == key_of(name):
+            return page
+    for page in everything(store):
+        if page.scope == scope == COMPANION and key_of(subject_name(store, page)) == key_of(name):
             return page
     mark = free_mark(store, name, scope)
     properties: Values = {"vaultmem": TYPE, "scope": scope, "named": mark, **times.creation(store.now())}
