@@ -269,6 +269,6 @@ def test_a_large_subject_is_reviewed_in_requests_that_fit(host, store):
         for number in range(60):
             text = f"{number} " + "妈妈在院子里种了月季。" * 25
             memories.add(store, text, origin="learned", keywords=["花"], extra={"about": ["妈妈"]})
-    requests = [request for _ in range(8) for request in review(host)]
+    requests = [request for _ in range(16) for request in review(host)]
     assert 1 < len(requests) < 8 and max(map(estimate_tokens, requests)) < reviews.REQUEST_TOKENS
     assert len(set(re.findall(r"M-\d+", "".join(requests)))) == 60
