@@ -42,7 +42,7 @@ KEYWORD_ALLOWANCE = 0.3  # a keyword was chosen for this memory, so it may be co
 
 THRESHOLD = 0.33
 THRESHOLD_GROWTH = 0.55  # the more memories there are, the more of them match by chance
-LONG_CUE_SURCHARGE = 0.65
+LONG_CUE_SURCHARGE = 0.9
 MOST_BY_CHARACTERS_ALONE = 2
 SHORT_CUE_TERMS, LONG_CUE_TERMS = 15, 100
 TINY_CUE_CHARACTERS = 3

@@ -171,13 +171,12 @@ def test_a_memory_is_rated_and_filed_and_then_found_under_its_subject(open_page,
 
 
 def test_forgetting_names_a_file_that_it_could_not_clear(open_page, store):
-    unreadable = store.root.state / "traces.json"
-    unreadable.unlink(missing_ok=True)
-    unreadable.mkdir()
+    held = store.root.state / "logs" / "held.log"
+    (held / "inside").mkdir(parents=True)  # a folder cannot be emptied as a file is
     page = open_page()
     row(page, "花生").get_by_role("button", name="Forget", exact=True).click()
     page.get_by_role("button", name="Forget for good").click()
-    expect(page.locator(".vm-outcome p")).to_contain_text(str(unreadable))
+    expect(page.locator(".vm-outcome p")).to_contain_text(str(held))
 
 
 def learn_a_port(web):
