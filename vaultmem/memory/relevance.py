@@ -97,7 +97,8 @@ def _profile(note: NoteInfo) -> _Profile:
 
 def _situation_share(memory: Memory) -> float:
     """Say how much a memory's keywords and subjects count, as against the words of its text."""
-    return PASSING_SHARE if memory.importance == PASSING else 1
+    is_judged = bool(memory.note.text("importance"))
+    return PASSING_SHARE if is_judged and memory.importance == PASSING else 1
 
 
 def _is_character(term: str) -> bool:
