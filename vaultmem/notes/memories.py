@@ -10,6 +10,7 @@ from vaultmem.errors import InputError
 from vaultmem.notes import fields, ledger, numbering, projects, times, versions
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.rules import NoteRules, Statement
+from vaultmem.notes.schedule import Schedule, schedule_in
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
 from vaultmem.notes.versions import Merged
@@ -83,14 +84,18 @@ class Memory:
     pinned_by: str
     pin_proposed: bool
     kept: bool
-    day: date | None
-    """When an event happens, or a promise is due."""
+    schedule: Schedule
     expires: date | None
     learned: date | None
     """When it was learned, if that was long after it was said."""
     version: str
     """Changes with anything that a model is told about it."""
     note: NoteInfo
+
+    @property
+    def day(self) -> date | None:
+        """When an event happens, or a promise is due."""
+        return self.schedule.day
 
     @property
     def is_current(self) -> bool:
@@ -249,7 +254,7 @@ def memory_in(note: NoteInfo) -> Memory:
         pinned_by=note.text("pinned_by"),
         pin_proposed=note.flag("pin_proposed"),
         kept=note.flag("kept"),
-        day=times.day_of(note, "date"),
+        schedule=schedule_in(note),
         expires=times.day_of(note, "expires"),
         learned=times.day_of(note, "learned"),
         version=digest(tidied(text), kind, status, str(note.flag("pinned")), note.text("date"), length=8),

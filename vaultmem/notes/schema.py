@@ -16,16 +16,16 @@ _PROPERTIES = """
     id ids importance imported_as imports
     judged
     kept keys keywords kind
-    last last_key last_mentioned lasts learn learned learned_offset learned_to
+    last last_key last_mentioned lasts learn learned learned_offset learned_to lunar
     machine manner mentions model model_importance mood
     named newest_part_starts
     observations of offered origin
-    part parts paths pin_proposed pinned pinned_by private_reviewed provider
+    part parts paths pin_proposed pinned pinned_by private_repeat reviewed provider
     records refused remotes renamed reviewed roots
     scope see_also session set_aside settled source sources stage status status_changed status_reason
     superseded_by supersedes
     tidying title to
-    unreflected_tokens unused updated utc_offset
+    unreflected_tokens until unused updated utc_offset
     vaultmem
     written_by
 """
