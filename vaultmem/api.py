@@ -20,7 +20,7 @@ from vaultmem.operations import (
     status,
     subjects,
 )
-from vaultmem.operations.labels import Labels
+from vaultmem.operations.labels import GivenTime, Labels
 from vaultmem.operations.search import Filters
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session import operations as session_operations
@@ -28,6 +28,7 @@ from vaultmem.translation import tr
 from vaultmem.values import Hit, Record
 
 StrPath = str | os.PathLike[str]
+Day = date | str | None
 
 
 class Narrowing(TypedDict, total=False):
@@ -37,6 +38,19 @@ class Narrowing(TypedDict, total=False):
     role: str | None
     since: date | None
     until: date | None
+
+
+class Timing(TypedDict, total=False):
+    """The parts of a memory's time. One that is left out or None stays as it is, and "none" takes it off."""
+
+    date: Day
+    repeat: str | None
+    lunar: str | None
+    until: Day
+
+
+def _given(time: Timing) -> GivenTime:
+    return GivenTime(**{name: None if value is None else str(value) for name, value in time.items()})
 
 
 class VaultMemory:
@@ -115,9 +129,10 @@ class VaultMemory:
         scope: str = "global",
         importance: str | None = None,
         about: Sequence[str] = (),
+        **time: Unpack[Timing],
     ) -> Record:
         """Write a new memory, or give the one that says just that."""
-        labels = Labels(importance, about or None)
+        labels = Labels(importance, about or None, _given(time))
         return memories.remember(*self._owner, text, kind, scope, keywords=keywords, labels=labels)
 
     def set_importance(self, id: str, importance: str) -> Record:
@@ -128,9 +143,13 @@ class VaultMemory:
         """File a memory under up to two people or topics, in place of those that it has."""
         return memories.revise(*self._owner, id, "label", labels=Labels(about=names)).after
 
-    def correct(self, id: str, text: str) -> Record:
+    def set_time(self, id: str, **time: Unpack[Timing]) -> Record:
+        """Change when a memory happens, how it repeats or when it ends."""
+        return memories.revise(*self._owner, id, "label", labels=Labels(time=_given(time))).after
+
+    def correct(self, id: str, text: str, **time: Unpack[Timing]) -> Record:
         """Replace a memory, and give the new one that supersedes it."""
-        return memories.revise(*self._owner, id, "correct", text).after
+        return memories.revise(*self._owner, id, "correct", text, labels=Labels(time=_given(time))).after
 
     def finish(self, id: str, reason: str = "") -> Record:
         """Mark a memory as done, as the command `close` does."""

@@ -1,7 +1,10 @@
 """The values that the Python API returns and that `--json` prints."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+from typing import TypeAlias
+
+_Day: TypeAlias = date  # `Record` has a field of that name
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,3 +56,11 @@ class Record:
     """For a memory: `core`, `useful` or `passing`."""
     about: tuple[str, ...] = ()
     """For a memory: the names of its subjects."""
+    date: _Day | None = None
+    """For a memory: the day on which it happens or is due, or from which it repeats."""
+    repeat: str | None = None
+    """For a memory: `weekly`, `monthly` or `yearly`."""
+    lunar: str | None = None
+    """For a memory: its month and day in each lunar year, such as `08-15`."""
+    until: _Day | None = None
+    """For a memory: the last day on which it holds."""

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from vaultmem.learning import labels
-from vaultmem.learning.evidence import Claim, Evidence, RejectedError, claimed_day, keywords_of, require_text
+from vaultmem.learning.evidence import Claim, Evidence, RejectedError, keywords_of, require_text
 from vaultmem.learning.later_changes import LaterChanges
-from vaultmem.memory import lifecycle, scopes
+from vaultmem.memory import lifecycle, scopes, timing
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
@@ -46,7 +46,8 @@ class Admission:
         store = self._store
         quoted = evidence.quoted
         require_text(claim, store.settings.memory_characters)
-        known = lifecycle.same_text(claim.text, memories.believed(store, scopes_seen_from(self._scope)))
+        believed = memories.believed(store, scopes_seen_from(self._scope))
+        known = lifecycle.said_before(claim.text, believed, claim.time, quoted.time)
         if known:
             self._repeat(known, evidence)
             return "repeated"
@@ -73,8 +74,8 @@ class Admission:
             sources=evidence.links,
             origin=memories.LEARNED,
             time=quoted.time,
+            schedule=timing.claimed(claim.time, claim.text, kind, quoted.time.date()),
             extra={
-                "date": claimed_day(claim) if kind in ("event", "open", "promise") else None,
                 **labels.properties_for(store, claim, scope, said_in=self._scope, is_stated=is_stated),
                 **self._later_changes.properties_for(quoted),
             },

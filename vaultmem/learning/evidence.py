@@ -5,13 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Any, TypeVar
 
 import msgspec
 
-from vaultmem.errors import InputError
-from vaultmem.notes import memories, times
+from vaultmem.notes import memories
+from vaultmem.notes.given_time import GivenTime
 from vaultmem.notes.messages import Message, public_role
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import Dropped
@@ -37,10 +36,17 @@ class Claim(msgspec.Struct, frozen=True):
     observations: list[str] = []
     keywords: list[str] = []
     date: str = ""
+    repeat: str = ""
+    lunar: str = ""
+    until: str = ""
     importance: str = ""
     about: list[str] = []
     name: str = ""
     aliases: list[str] = []
+
+    @property
+    def time(self) -> GivenTime:
+        return GivenTime(self.date or None, self.repeat or None, self.lunar or None, self.until or None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +122,8 @@ def _claim_from(item: Any) -> Claim:
     for name in ("messages", "observations", "keywords", "about", "aliases"):
         listed = _as_list(given.get(name))
         given[name] = [str(each) for each in listed if isinstance(each, str | int | float)]
-    given["importance"] = str(given.get("importance", ""))  # a poor label is no reason to lose the memory
+    for name in ("importance", "date", "repeat", "lunar", "until"):
+        given[name] = str(given.get(name, ""))  # a poor label is no reason to lose the memory
     claim = msgspec.convert(given, Claim)
     return msgspec.structs.replace(claim, kind=claim.kind.strip().lower(), text=claim.text.strip())
 
@@ -159,11 +166,3 @@ def _holding(quotation: str, cited: Sequence[Message]) -> list[Message]:
     if not holding:
         raise RejectedError(marked("its quotation is too short to show anything"))
     return holding
-
-
-def claimed_day(claim: Claim) -> date | None:
-    """Read a claim's date. One that cannot be read is no reason to lose the memory."""
-    try:
-        return times.parse_time(claim.date).date() if claim.date else None
-    except InputError:
-        return None

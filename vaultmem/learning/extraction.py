@@ -12,7 +12,6 @@ from vaultmem.learning.evidence import (
     Evidence,
     RejectedError,
     Tally,
-    claimed_day,
     evidence_for,
     keywords_of,
     require_text,
@@ -20,7 +19,7 @@ from vaultmem.learning.evidence import (
 from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.pieces import Piece
-from vaultmem.memory import lifecycle, relevance, strength
+from vaultmem.memory import lifecycle, relevance, strength, timing
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import memories, observations, session_header, transcripts
 from vaultmem.notes.machines import Machines
@@ -221,10 +220,11 @@ class ClaimWriter:
     def correct(self, claim: Claim) -> None:
         old = self._target(claim)
         require_text(claim, self._store.settings.memory_characters)
-        if lifecycle.same_text(claim.text, [old]):
+        evidence = evidence_for(claim, self._messages, _roles_that_change(old))
+        said = evidence.quoted.time.date()
+        schedule = timing.claimed_for_correction(old, claim.time, claim.text, said)
+        if lifecycle.same_text(claim.text, [old]) and schedule == old.schedule:
             raise RejectedError(marked("it changes nothing"))
-        is_the_users = strength.is_kept(old) or old.is_core or old.scope == GLOBAL
-        evidence = evidence_for(claim, self._messages, (USER,) if is_the_users else evidence_roles(old.kind))
         self._later_changes.check_said_after(old, evidence.quoted)
         self._later_changes.check_change(old, evidence.quoted)
         self._later_changes.check_text(claim, evidence, replacing=old.id)
@@ -241,7 +241,7 @@ class ClaimWriter:
             origin=LEARNED,
             said_in=self._scope,
             time=evidence.quoted.time,
-            day=claimed_day(claim),
+            schedule=schedule,
             labels=labels.properties_for(
                 self._store, claim, new_scope, said_in=self._scope, is_stated=is_stated
             ),
@@ -257,10 +257,15 @@ class ClaimWriter:
         memory = self._target(claim)
         if memory.pinned:
             raise RejectedError(marked("only you close an anchor"))
+        reason = ""
         if not memory.can_be_finished:
-            raise RejectedError(marked("a {kind} is never finished", kind=memory.kind))
+            if not timing.can_be_called_off(memory, claim.quote, evidence.quoted.time.date()):
+                raise RejectedError(marked("it is no to-do, and no plan that is still to come"))
+            evidence = evidence_for(claim, self._messages, _roles_that_change(memory))
+            self._later_changes.check_said_after(memory, evidence.quoted)
+            reason = marked("called off, or over")
         self._later_changes.check_change(memory, evidence.quoted)
-        lifecycle.close(self._store, memory, links=evidence.links, time=evidence.quoted.time)
+        lifecycle.close(self._store, memory, reason, links=evidence.links, time=evidence.quoted.time)
 
     def _finish_observation(self, observation_id: str, evidence: Evidence) -> None:
         try:
@@ -287,6 +292,12 @@ class ClaimWriter:
         if kind == "unfinished":
             self._later_changes.check_task(evidence.quoted)
         self.observed.append(observations.Draft(kind, claim.text, evidence.quoted.time, evidence.links))
+
+
+def _roles_that_change(memory: Memory) -> Sequence[str]:
+    """List whose words can correct a memory, or call it off."""
+    is_the_users = strength.is_kept(memory) or memory.is_core or memory.scope == GLOBAL
+    return (USER,) if is_the_users else evidence_roles(memory.kind)
 
 
 def _role_of_context(claim: Claim, quoted: Message) -> str:

@@ -13,6 +13,7 @@ from vaultmem.forgetting import followed
 from vaultmem.learning import health
 from vaultmem.learning.health import Spending
 from vaultmem.learning.replies import Answer, answer_in
+from vaultmem.notes import memory_time
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
@@ -117,9 +118,11 @@ class Line(NamedTuple):
 
 def memory_line(memory: Memory, *, dated: bool = False) -> Line:
     said = f", {memory.last_mentioned:%Y-%m-%d}" if dated or memory.is_from_history else ""
+    time = memory_time.in_words(memory.schedule, "en", is_task=memory.can_be_finished)
+    facts = f"{memory.public_kind}, {memory.status}{said}" + (f", {time}" if time else "")
     return Line(
         memory.id,
-        f"{memory.id} ({memory.public_kind}, {memory.status}{said}): {one_line(memory.text)}",
+        f"{memory.id} ({facts}): {one_line(memory.text)}",
         digest(memory.text),
     )
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from vaultmem.errors import StorageError
 from vaultmem.forgetting import credentials, execution
-from vaultmem.maintenance import evidence_checks, label_checks
+from vaultmem.maintenance import evidence_checks, label_checks, time_checks
 from vaultmem.maintenance.findings import Finding, first_few
 from vaultmem.memory import adoption
 from vaultmem.notes import projects, subjects, times
@@ -41,6 +41,7 @@ def examine(store: NoteStore, index: Index) -> list[Finding]:
         *evidence.findings,
         *evidence_checks.sources(store, evidence.message_ids),
         *label_checks.labels(store),
+        *time_checks.memory_times(store),
         *_credentials(store, evidence.paths_with_credentials),
         *_index(store, index),
     ]

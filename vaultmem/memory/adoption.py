@@ -1,7 +1,7 @@
 """A note that the person writes in the memories folder becomes a memory."""
 
 from vaultmem.errors import StorageError
-from vaultmem.notes import memories, numbering, times
+from vaultmem.notes import given_time, memories, numbering, text_time, times
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, id_in_link, identity
 from vaultmem.storage.catalog import NoteInfo
@@ -63,6 +63,18 @@ def _adopt_note(store: NoteStore, change: ChangeSet, path: str, note: Note) -> N
     missing = {name: value for name, value in defaults.items() if not note.properties.get(name)}
     aliases = [*list_of(note.properties.get("aliases")), memory_id]
     change.edit(path, {**identity("memory", memory_id), "aliases": aliases, **missing})
+    change.edit(
+        path, _time_to_keep(store, memories.memory_in(NoteInfo(path, note.properties, note.body, "")))
+    )
+
+
+def _time_to_keep(store: NoteStore, memory: memories.Memory) -> Values:
+    """Make the properties that fix a note's time. One that the person has given stays as they wrote it."""
+    said = memory.created if memory.said else store.now()
+    if any(memory.note.text(name) for name in given_time.FIELDS):
+        return {times.SAID: said}
+    read = text_time.read(memory.text, memory.kind, said.date()).as_properties()
+    return {times.SAID: said, **{name: value for name, value in read.items() if value}}
 
 
 def mark_for(path: str) -> str:

@@ -1,19 +1,19 @@
 """What can happen to a memory: repeated, corrected, closed, pinned, made dormant."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime
 from functools import partial
 
 from vaultmem.errors import InputError
-from vaultmem.memory import scopes, strength
+from vaultmem.memory import scopes, strength, timing
 from vaultmem.memory.caller import MODEL, leaves_companion
 from vaultmem.notes import ledger, memories, numbering
+from vaultmem.notes.given_time import NOT_GIVEN, GivenTime
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.notes.records import cited_id, source_ids
+from vaultmem.notes.schedule import Schedule
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
-from vaultmem.search.dates import period_in
-from vaultmem.search.terms import search_form
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line, tidied
 from vaultmem.translation import listed, marked, tr
@@ -28,6 +28,13 @@ def same_text(text: str, among: Sequence[Memory]) -> Memory | None:
     """Find the memory with this very text. Nearly equal will not do: so are "likes" and "doesn't like"."""
     wanted = _comparable(text)
     return next((memory for memory in among if _comparable(memory.text) == wanted), None)
+
+
+def said_before(text: str, among: Sequence[Memory], given: GivenTime, time: datetime) -> Memory | None:
+    """Find the memory with this very text, unless the words now mean another occasion."""
+    wanted = _comparable(text)
+    alike = (memory for memory in among if _comparable(memory.text) == wanted)
+    return next((each for each in alike if not timing.is_another_occasion(each, given, time.date())), None)
 
 
 def _comparable(text: str) -> str:
@@ -76,7 +83,13 @@ def mention(
 
 
 def remember(
-    store: NoteStore, text: str, kind: str, scope: str, links: Sequence[str], keywords: Sequence[str] = ()
+    store: NoteStore,
+    text: str,
+    kind: str,
+    scope: str,
+    links: Sequence[str],
+    keywords: Sequence[str] = (),
+    given: GivenTime = NOT_GIVEN,
 ) -> Memory:
     """Write a memory on request. What is there already is not written twice, but stops fading."""
     kind = memories.parse_kind(kind)
@@ -85,7 +98,7 @@ def remember(
         alike = [
             memory for memory in memories.believed(store, [scope]) if kind in (memory.public_kind, "fact")
         ]
-        known = same_text(store.clean(text), alike)
+        known = said_before(store.clean(text), alike, given, store.now())
         if not known:
             return memories.add(store, text, kind, scope=scope, keywords=keywords, sources=links)
         known = mention(store, known, links, store.now(), keep=True)
@@ -154,16 +167,19 @@ def correct(
     origin: str = memories.ASKED,
     said_in: str = GLOBAL,
     time: datetime | None = None,
-    day: date | None = None,
+    schedule: Schedule | None = None,
     labels: Values | None = None,
     extra: Values | None = None,
 ) -> Memory:
-    """Write a memory that takes the old one's place, pin, labels and keywords. The old one keeps its words."""
+    """Write a memory that takes the old one's place, pin, labels, keywords and time. The old one keeps its words."""
     time = time or store.now()
     kind = kind or old.public_kind
     with store.change(marked("correct {id}", id=old.id)):
         old = _not_superseded(store, old)
-        add = partial(memories.add, store, text, kind, sources=links, origin=origin, time=time)
+        schedule = schedule or timing.after_correction(old, text, time.date())
+        add = partial(
+            memories.add, store, text, kind, sources=links, origin=origin, time=time, schedule=schedule
+        )
         new_labels = _labels_after(old, labels or {})
         if scope_of_correction(old, text, said_in) != old.scope:
             # A confidence: the old memory stands, and this one holds in private.
@@ -175,8 +191,6 @@ def correct(
             "pinned_by": old.pinned_by or None,
             "kept": True if origin == memories.LEARNED and strength.is_kept(old) else None,
             "supersedes": old.link,
-            # Words of time in the new text mean that the old date may no longer hold.
-            "date": day or (None if period_in(search_form(text), time) else old.day),
             "dropped_topic": old.is_dropped_topic or None,
             **new_labels,
             **(extra or {}),

@@ -7,10 +7,11 @@ from datetime import date, datetime, timedelta
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
-from vaultmem.notes import fields, ledger, numbering, projects, times, versions
+from vaultmem.notes import fields, ledger, memory_time, numbering, projects, text_time, times, versions
+from vaultmem.notes.given_time import FIELDS
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.rules import NoteRules, Statement
-from vaultmem.notes.schedule import Schedule, schedule_in
+from vaultmem.notes.schedule import Schedule
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
 from vaultmem.notes.versions import Merged
@@ -98,6 +99,11 @@ class Memory:
         return self.schedule.day
 
     @property
+    def said(self) -> date | None:
+        """The day on which it was said, if the note still tells."""
+        return None if self.created is times.UNKNOWN else self.created.date()
+
+    @property
     def is_current(self) -> bool:
         return self.status in (ACTIVE, LASTING)
 
@@ -156,17 +162,23 @@ class Memory:
     @property
     def line(self) -> str:
         """The line that a model is shown."""
-        when = self._when()
+        when = self.when
         dated = f"{self.id} ({when})" if when else self.id
         return f"{dated} {inline(self.text)}"
 
-    def _when(self) -> str:
-        said = self.created.date()
-        if self.kind == "event":
-            return str(self.day or said)
-        if self.can_be_finished:
-            return f"{said} → {self.day}" if self.day else str(said)
-        return f"{self.last_mentioned:%Y-%m-%d}" if self.is_from_history else ""
+    @property
+    def when(self) -> str:
+        """Its time in a few words of its own language, with the day on which it was said if that matters."""
+        said = None
+        is_undated_event = self.kind == "event" and not (self.day or self.schedule.lunar)
+        if is_undated_event or self.can_be_finished or self.note.view(_has_relative_words):
+            said = self.said
+        elif self.is_from_history and self.kind != "event":
+            said = self.last_mentioned.date()
+        if not said and self.schedule == text_time.NO_TIME:
+            return ""
+        language = memory_time.language_of(self.text)
+        return memory_time.in_words(self.schedule, language, is_task=self.can_be_finished, said=said)
 
     @property
     def is_provisional(self) -> bool:
@@ -209,6 +221,10 @@ def _text_in(note: NoteInfo) -> tuple[str, bool]:
     return text, False
 
 
+def _has_relative_words(note: NoteInfo) -> bool:
+    return text_time.is_relative(note.view(memory_in).text)
+
+
 def _kind_of(note: NoteInfo) -> str:
     if note.flag(DROPPED_TOPIC):
         return DROPPED_TOPIC
@@ -231,6 +247,15 @@ def memory_in(note: NoteInfo) -> Memory:
     text, is_as_written = _text_in(note)
     kind = note.text("kind").lower()
     status = note.text("status").lower()
+    created = times.created(note)
+    importance = importance_named(note.text("importance")) or (PASSING if kind == "event" else USEFUL)
+    schedule = Schedule()
+    if not note.flag(DROPPED_TOPIC):
+        may_end = importance != CORE and not note.flag("pinned")
+        schedule = memory_time.schedule_in(
+            note, text, _kind_of(note), is_reworded=not is_as_written, may_end=may_end
+        )
+    written_time = "".join(note.text(name) for name in FIELDS)
     return Memory(
         id=note.id,
         text=text,
@@ -239,11 +264,11 @@ def memory_in(note: NoteInfo) -> Memory:
         scope=note_scope(note),
         pinned=note.flag("pinned"),
         origin=note.text("origin").lower() or WRITTEN,
-        created=times.created(note),
+        created=created,
         mentions=note.number("mentions", 1),
-        last_mentioned=times.time_of(note, "last_mentioned") or times.created(note),
+        last_mentioned=times.time_of(note, "last_mentioned") or created,
         reworded=not is_as_written,
-        importance=importance_named(note.text("importance")) or (PASSING if kind == "event" else USEFUL),
+        importance=importance,
         about=tuple(note.items("about")),
         keywords=split_keywords(note.items("keywords")),
         sources=tuple(note.items("sources")),
@@ -254,10 +279,10 @@ def memory_in(note: NoteInfo) -> Memory:
         pinned_by=note.text("pinned_by"),
         pin_proposed=note.flag("pin_proposed"),
         kept=note.flag("kept"),
-        schedule=schedule_in(note),
+        schedule=schedule,
         expires=times.day_of(note, "expires"),
         learned=times.day_of(note, "learned"),
-        version=digest(tidied(text), kind, status, str(note.flag("pinned")), note.text("date"), length=8),
+        version=digest(tidied(text), kind, status, str(note.flag("pinned")), written_time, length=8),
         note=note,
     )
 
@@ -381,10 +406,12 @@ def add(
     time: datetime | None = None,
     extra: Values | None = None,
     was: str = "",
+    schedule: Schedule | None = None,
 ) -> Memory:
     """Write a new memory.
 
     `sources` are links to the evidence. `was` is an imported id, whose number is kept if it is free.
+    Without a `schedule`, its time is read from the text.
     """
     kind = parse_kind(kind)
     text = store.checked(
@@ -392,6 +419,10 @@ def add(
         tr("A memory"),
         MAX_IMPORTED_CHARACTERS if origin == IMPORTED else store.settings.memory_characters,
     )
+    time = time or store.now()
+    if schedule is None:
+        is_a_topic = bool(extra and extra.get(DROPPED_TOPIC))
+        schedule = Schedule() if is_a_topic else text_time.read(text, kind, time.date())
     with store.change("remember") as change:
         memory_id = numbering.issue(store, change, "M", number_of(was))
         properties: Values = {
@@ -402,7 +433,9 @@ def add(
             "project": projects.link_for(store, scope),
             "pinned": False,
             "keywords": checked_keywords(store, keywords) or None,
-            **times.creation(time or store.now()),
+            **schedule.as_properties(),
+            **times.creation(time),
+            times.SAID: time,
             "origin": origin,
             "sources": list(sources),
             "checksum": checksum(tidied(text)),

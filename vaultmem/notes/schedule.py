@@ -1,15 +1,12 @@
 """A memory's time: the day on which it happens, how it repeats, and the last day on which it holds."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 from typing import Literal, NamedTuple, get_args
 
-from vaultmem.notes import times
-from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 
 Repeat = Literal["weekly", "monthly", "yearly"]
@@ -95,19 +92,3 @@ def solar_day(lunar: LunarDay, lunar_year: int) -> date:
     day = min(lunar.day, LCalendars.ndays(lunar_year, lunar.month))
     converted: date = LunarDate(lunar_year, lunar.month, day).to_solar_date()
     return converted
-
-
-def lunar_day_named(text: str) -> LunarDay | None:
-    written = re.fullmatch(r"(0?[1-9]|1[0-2])-(0?[1-9]|[12][0-9]|30)", text.strip())
-    return LunarDay(int(written[1]), int(written[2])) if written else None
-
-
-def schedule_in(note: NoteInfo) -> Schedule:
-    """Read the time that a memory's properties give it."""
-    repeat = note.text("repeat").lower()
-    return Schedule(
-        day=times.day_of(note, "date"),
-        repeat=repeat if repeat in REPEATS else "",
-        lunar=lunar_day_named(note.text("lunar")),
-        until=times.day_of(note, "until"),
-    )

@@ -12,6 +12,8 @@ from vaultmem.text import shorten
 from vaultmem.translation import tr
 
 UNKNOWN = datetime(2000, 1, 1, tzinfo=UTC)
+SAID = "said"
+"""A memory's own copy of `created`, which is a property that Obsidian's plugins rewrite."""
 
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})[./-](\d{1,2})[./-]\d{4}")
 _NUMBER = re.compile(r"([0-9]+)(?:\.[0-9]*)?")
@@ -23,6 +25,10 @@ _REDUNDANT = re.compile(
 )
 _CHINESE_CLOCK = re.compile(r"(\d{1,2}) ?[点點时時] ?(?:(半)|(\d{1,2})分?(?: ?(\d{1,2})秒)?|整)?")
 _PART_OF_DAY = re.compile(r"(凌晨|早上|早晨|上午|中午|下午|傍晚|晚上) ?(\d{1,2})(?=:)")
+# As moment.js writes Chinese for Obsidian's plugins: "三月 9日 2026, 2:05:00 下午".
+_CHINESE_MONTHS = ("一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二")
+_MONTH_FIRST = re.compile(rf"^[, ]*({'|'.join(_CHINESE_MONTHS)})月 ?(\d{{1,2}})日?,? (\d{{4}}),?")
+_PART_OF_DAY_LAST = re.compile(r"(\d{1,2}:[\d:]+) ?(凌晨|早上|上午|中午|下午|晚上)$")
 _HOURS = {
     **dict.fromkeys(("凌晨", "早上", "早晨", "上午"), range(12)),
     **dict.fromkeys(("傍晚", "晚上"), range(16, 24)),
@@ -98,6 +104,10 @@ def _western(text: str) -> str:
         (meant,) = (each for each in readings if each in _HOURS[found[1]])  # 晚上12点 could be either day's
         return f" {meant}"
 
+    def year_first(found: re.Match[str]) -> str:
+        return f"{found[3]}-{_CHINESE_MONTHS.index(found[1]) + 1}-{found[2]}"
+
+    text = _PART_OF_DAY_LAST.sub(r"\2\1", _MONTH_FIRST.sub(year_first, text))
     text = _PART_OF_DAY.sub(hour, _CHINESE_CLOCK.sub(clock, text))
     return re.sub("[日号號]", " ", re.sub(" ?[年月] ?", "-", text))
 
@@ -146,7 +156,14 @@ def time_of(note: NoteInfo, key: str = "created") -> datetime | None:
 
 
 def created(note: NoteInfo) -> datetime:
-    return time_of(note) or UNKNOWN
+    """Give the time of a note's making. A sync can only make `created` later, so an earlier day is meant."""
+    said = time_of(note, SAID)
+    if said and note.text(SAID) == note.text("created"):
+        return said
+    written = time_of(note)
+    if said and not (written and written.date() < said.date()):
+        return said
+    return written or UNKNOWN
 
 
 def creation(time: datetime) -> Values:
@@ -156,7 +173,7 @@ def creation(time: datetime) -> Values:
 
 def in_zone_of(note: NoteInfo, time: datetime) -> datetime:
     """Give a time in a note's zone, since a note has only one offset."""
-    began = time_of(note)
+    began = time_of(note, SAID) or time_of(note)
     return time.astimezone(began.tzinfo if began else None)
 
 

@@ -1,13 +1,16 @@
-"""Giving a memory the importance and the subjects that a caller asks for."""
+"""Giving a memory the importance, the subjects and the time that a caller asks for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vaultmem.errors import InputError
-from vaultmem.memory import importance, subjects
+from vaultmem.memory import importance, subjects, timing
 from vaultmem.memory.caller import PERSON, Caller, leaves_companion
-from vaultmem.notes import memories
+from vaultmem.notes import given_time, memories, memory_time
+from vaultmem.notes.given_time import NOT_GIVEN as NOT_GIVEN
+from vaultmem.notes.given_time import GivenTime as GivenTime
 from vaultmem.notes.memories import Memory
+from vaultmem.notes.schedule import LunarDay, Schedule
 from vaultmem.notes.store import NoteStore
 from vaultmem.notes.subjects import name_from, name_in
 from vaultmem.operations.reading import last_user_message
@@ -16,6 +19,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.storage.parsing import Values
 from vaultmem.text import shorten
 from vaultmem.translation import tr
+from vaultmem.values import Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,7 @@ class Labels:
 
     importance: str | None = None
     about: Sequence[str] | None = None
+    time: GivenTime = NOT_GIVEN
 
     @property
     def level(self) -> str | None:
@@ -46,11 +51,29 @@ def apply(vault: OpenVault, caller: Caller, memory: Memory, asked: Labels, *, is
         properties = {**properties, "status": memories.ACTIVE, "status_changed": None, "status_reason": None}
     if asked.about is not None:
         properties = {**properties, **_about(vault.store, caller, memory, asked.about)}
+    if asked.time != NOT_GIVEN:
+        schedule = given_time.applied(asked.time, memory.schedule, vault.store.now().date())
+        properties = {**properties, **timing.properties_for(memory, schedule)}
     return memories.update(vault.store, memory, properties) if properties else memory
 
 
+def time_in_words(vault: OpenVault, words: str) -> GivenTime:
+    """Read a whole time as the person puts it, such as "下周三", "every Saturday" or "none"."""
+    return given_time.given_in_words(words, vault.store.now().date())
+
+
+def time_of(record: Record) -> str:
+    """Say in a few words when a memory happens and ends, in its own language. Without a time, nothing."""
+    lunar = LunarDay(*map(int, record.lunar.split("-"))) if record.lunar else None
+    schedule = Schedule(record.date, record.repeat or "", lunar, record.until)
+    language = memory_time.language_of(record.text)
+    return memory_time.in_words(schedule, language, is_task=record.kind in memories.TASK_KINDS)
+
+
 def check_correction(vault: OpenVault, caller: Caller, old: Memory, new: Memory) -> Memory:
-    """Keep an agent from putting words of its own into a core memory: that version is only useful."""
+    """Keep an agent from putting words of its own into a core memory, or the old day on a cancelled plan."""
+    if caller.role != PERSON and timing.unless_called_off(old, new.text, new.schedule) != new.schedule:
+        new = memories.update(vault.store, new, timing.properties_for(new, Schedule()))
     if caller.role == PERSON or not new.is_core or importance.says_the_change(_said(vault, caller), old, new):
         return new
     return memories.update(vault.store, new, importance.as_judged(memories.CORE, may_be_core=False))

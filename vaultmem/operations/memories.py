@@ -49,7 +49,7 @@ def remember(
         else:
             scope = scopes.scope_for_new_memory(text, caller.scope, wants_global=scope == GLOBAL)
         memory = lifecycle.remember(
-            store, text, kind, scope, links, scopes.keywords_for(scope, caller.scope, keywords)
+            store, text, kind, scope, links, scopes.keywords_for(scope, caller.scope, keywords), labels.time
         )
         memory = labelling.apply(
             vault, caller, memory, labels, is_new=memory.mentions == 1 and not memory.kept
@@ -76,13 +76,15 @@ def revise(
     before = read(vault, caller, memory_id)
     memory = memories.get(store, before.id)
     if action == "undo":
+        if labels.time != UNCHANGED.time:
+            raise InputError(tr("Undoing takes no time."))
         if labels != UNCHANGED:
             raise InputError(tr("Undoing takes no importance or subjects."))
         if text:
             raise InputError(tr("Undoing takes no text. To change the text, correct the memory."))
         undo_log.undo_without_deleting(store, memory, partial(signed_change, vault, caller))
         return Revision(before, read(vault, caller, memory.id))
-    with signed_change(vault, caller, _cause(action, memory.id)):
+    with signed_change(vault, caller, _cause(action, memory.id, labels)):
         if action == "correct" or (text and not lifecycle.same_text(text, [memory])):
             corrected = lifecycle.correct(
                 store, memory, text, links, kind=kind, keywords=keywords, said_in=caller.scope
@@ -104,7 +106,9 @@ def revise(
     return Revision(before, read(vault, caller, memory.id))
 
 
-def _cause(action: Action, memory_id: str) -> str:
+def _cause(action: Action, memory_id: str, labels: Labels) -> str:
+    if action == "label" and labels == Labels(time=labels.time):
+        return marked("set the time of {id}", id=memory_id)
     if action == "label":
         return marked("set importance or subjects of {id}", id=memory_id)
     return marked(action + " {id}", id=memory_id)

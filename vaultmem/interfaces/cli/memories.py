@@ -1,15 +1,31 @@
 """Commands that write memories."""
 
 import os
+from collections.abc import Callable
+from dataclasses import replace
 
 import click
 
+from vaultmem.errors import InputError
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
+from vaultmem.operations import labels as labelling
 from vaultmem.operations import memories, reading, status
-from vaultmem.operations.labels import Labels
+from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels
 from vaultmem.translation import labelled, tr, tr_stored
+
+
+def time_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = (
+        click.option("--date", metavar="DAY", help="The day on which it happens or is due."),
+        click.option("--repeat", metavar="HOW", help="weekly, monthly or yearly, counted from the date."),
+        click.option("--lunar", metavar="MM-DD", help="Its day in each lunar year."),
+        click.option("--until", metavar="DAY", help="The last day on which it holds."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 @click.command("remember", context_settings=TAKES_TEXT)
@@ -20,6 +36,7 @@ from vaultmem.translation import labelled, tr, tr_stored
 )
 @click.option("--importance", metavar="LEVEL", help="core (always in the prompt), useful or passing.")
 @click.option("--about", multiple=True, metavar="NAME", help="A person or topic that it is about. Up to two.")
+@time_options
 @scope_option
 @json_option
 def remember_command(
@@ -30,6 +47,7 @@ def remember_command(
     about: tuple[str, ...],
     scope: str,
     as_json: bool,
+    **time: str | None,
 ) -> None:
     """Write a new memory. A TEXT of - reads standard input.
 
@@ -38,9 +56,10 @@ def remember_command(
       vaultmem remember "Keep replies short." --kind preference
       vaultmem remember "I am allergic to peanuts." --keyword takeaway --keyword satay
       vaultmem remember "妈妈有糖尿病" --importance core --about 妈妈
+      vaultmem remember "外婆的生日" --lunar 09-20
       vaultmem remember "测试库的端口是 5433" --scope project
     """
-    labels = Labels(importance, about or None)
+    labels = Labels(importance, about or None, GivenTime(**time))
     memory = memories.remember(*owner(), text_or_stdin(text), kind, scope, keywords=keywords, labels=labels)
     output.print_record(memory, as_json)
 
@@ -51,15 +70,40 @@ memory_argument = click.argument("memory_id", metavar="ID")
 @click.command("correct")
 @memory_argument
 @click.argument("text")
+@time_options
 @json_option
-def correct_command(memory_id: str, text: str, as_json: bool) -> None:
+def correct_command(memory_id: str, text: str, as_json: bool, **time: str | None) -> None:
     """Replace a memory with a corrected one. The old one is kept, superseded.
 
     \b
     Example:
       vaultmem correct M-007 "The staging port is 8081."
     """
-    revised = memories.revise(*owner(), memory_id, "correct", text_or_stdin(text))
+    revised = memories.revise(
+        *owner(), memory_id, "correct", text_or_stdin(text), labels=Labels(time=GivenTime(**time))
+    )
+    output.print_record(revised.after, as_json)
+
+
+@click.command("when")
+@memory_argument
+@click.argument("words", nargs=-1)
+@time_options
+@json_option
+def when_command(memory_id: str, words: tuple[str, ...], as_json: bool, **parts: str | None) -> None:
+    """Set a memory's time. WORDS replace all of it, an option one part, and "none" takes it off.
+
+    \b
+    Examples:
+      vaultmem when M-007 every Saturday
+      vaultmem when M-007 --until 2026-06-30
+    """
+    vault, caller = owner()
+    time = labelling.time_in_words(vault, " ".join(words)) if words else NOT_GIVEN
+    time = replace(time, **{name: value for name, value in parts.items() if value is not None})
+    if time == NOT_GIVEN:
+        raise InputError(tr("Give a time, such as 2026-03-12 or “every Saturday”, or else “none”."))
+    revised = memories.revise(vault, caller, memory_id, "label", labels=Labels(time=time))
     output.print_record(revised.after, as_json)
 
 

@@ -1,5 +1,7 @@
 """Finding and looking after memories from the chat."""
 
+import re
+from dataclasses import replace
 from functools import partial
 
 from vaultmem.errors import InputError
@@ -7,9 +9,9 @@ from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
 from vaultmem.operations import memories, reading, search, subjects
-from vaultmem.operations.labels import Labels
+from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels, time_in_words
 from vaultmem.operations.status import dropped
-from vaultmem.translation import marked, tr
+from vaultmem.translation import marked, sentences, tr
 
 READ_ON = "/vault read {id} {}"
 
@@ -30,8 +32,30 @@ def link(call: Call, record_id: str) -> str:
     return subjects.link_to(call.vault, call.caller, record_id)
 
 
-def remember(call: Call, text: str) -> str:
-    return tr("Remembered as {id}.", id=memories.remember(call.vault, call.caller, text).id)
+def _split_time(rest: str) -> tuple[str, dict[str, str]]:
+    """Take options such as `--until 2026-06-30` off the end. Anywhere else they are part of the text."""
+    parts = {}
+    while option := re.search(r"(?:^|\s)--(date|repeat|lunar|until)[ =](\S+)\s*$", rest):
+        parts[option[1]] = option[2]
+        rest = rest[: option.start()]
+    return rest, parts
+
+
+def remember(call: Call, rest: str) -> str:
+    text, parts = _split_time(rest)
+    labels = Labels(time=GivenTime(**parts))
+    memory = memories.remember(call.vault, call.caller, text, labels=labels)
+    return sentences([tr("Remembered as {id}.", id=memory.id), render.timing(memory, Labels())])
+
+
+def set_time(call: Call, rest: str) -> str:
+    memory_id, rest = split_id(rest)
+    words, parts = _split_time(rest)
+    time = replace(time_in_words(call.vault, words) if words else NOT_GIVEN, **parts)
+    if time == NOT_GIVEN:
+        raise InputError(tr("Give a time, such as 2026-03-12 or “every Saturday”, or else “none”."))
+    revised = memories.revise(call.vault, call.caller, memory_id, "label", labels=Labels(time=time))
+    return render.timing(revised.after, Labels(time=time))
 
 
 def revise(action: memories.Action, call: Call, rest: str) -> str:
@@ -41,6 +65,7 @@ def revise(action: memories.Action, call: Call, rest: str) -> str:
     elif action == "correct":
         memory_id, text = split_id(rest)
         revised = memories.revise(call.vault, call.caller, memory_id, action, text)
+        return sentences([render.revision(action, revised), render.timing(revised.after, Labels())])
     else:
         memory_id, reason = split_id(rest)
         revised = memories.revise(call.vault, call.caller, memory_id, action, reason=reason)
@@ -106,6 +131,7 @@ VERBS = (
     Verb("unpin", "ID REASON", marked("remove an anchor"), partial(revise, "unpin")),
     Verb("importance", "ID core|useful|passing", marked("say how much it matters"), set_importance),
     Verb("about", "ID NAME[, NAME]", marked("file it under people or topics"), set_about),
+    Verb("when", "ID TIME|none", marked("say when it happens, repeats or ends"), set_time),
     Verb("why", "ID", marked("its evidence, history and strength"), why),
     Verb(
         "dropped",

@@ -9,7 +9,7 @@ import msgspec
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import browsing, maintenance, memories, reading
-from vaultmem.operations.labels import Labels
+from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels, time_of
 from vaultmem.reports import Forgetting
 from vaultmem.text import shorten
 from vaultmem.translation import term, tr_stored
@@ -24,8 +24,9 @@ class _Length(msgspec.Struct):
 
 class _Revision(msgspec.Struct):
     id: str
-    action: Literal["correct", "pin", "unpin", "close", "keywords", "importance", "about"]
+    action: Literal["correct", "pin", "unpin", "close", "keywords", "importance", "about", "time"]
     text: str = ""
+    time: GivenTime = NOT_GIVEN
 
 
 class _Undoing(msgspec.Struct):
@@ -48,6 +49,7 @@ def row(record: Record) -> Json:
         "status": term(record.status),
         "importance": term(record.importance or ""),
         "scope": browsing.scope_name(record.scope),
+        "time": time_of(record),
     }
     return found
 
@@ -73,6 +75,8 @@ def revise(page: Page, given: Json) -> Json:
         after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(asked.text)).after
     elif asked.action == "about":
         after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(about=[asked.text])).after
+    elif asked.action == "time":
+        after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(time=asked.time)).after
     else:
         reason = page.words["page"]["by_you"]
         after = memories.revise(page.vault, OWNER, asked.id, asked.action, asked.text, reason=reason).after

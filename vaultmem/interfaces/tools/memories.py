@@ -9,7 +9,7 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.tool import Answer, Arguments, Result, Tool
 from vaultmem.operations import ledger, memories
-from vaultmem.operations.labels import UNCHANGED, Labels
+from vaultmem.operations.labels import UNCHANGED, GivenTime, Labels
 from vaultmem.text import shorten
 from vaultmem.translation import sentences
 from vaultmem.values import Record
@@ -23,6 +23,10 @@ class RememberArguments(Arguments):
     ] = ""
     importance: Literal["core", "useful", "passing"] | None = None
     about: Annotated[list[str] | str, Meta(description="1 or 2 people or topics")] = ""
+    date: Annotated[str, Meta(description="YYYY-MM-DD or none")] = ""
+    repeat: Annotated[str, Meta(description="weekly|monthly|yearly")] = ""
+    lunar: Annotated[str, Meta(description="MM-DD, unconverted")] = ""
+    until: Annotated[str, Meta(description="Last day it holds")] = ""
     scope: Literal["global", "project"] = "global"
     id: Annotated[str, Meta(description="With text: the memory that it corrects")] = ""
     action: Literal["correct", "close", "pin", "unpin", "undo", "dropped_topic"] | None = None
@@ -30,7 +34,8 @@ class RememberArguments(Arguments):
 
     @property
     def labels(self) -> Labels:
-        return Labels(self.importance, self.about or None)
+        time = GivenTime(self.date or None, self.repeat or None, self.lunar or None, self.until or None)
+        return Labels(self.importance, self.about or None, time)
 
 
 class Remembered(Result):
@@ -43,6 +48,10 @@ class Remembered(Result):
     pinned: bool
     importance: str = ""
     about: tuple[str, ...] = ()
+    date: str = ""
+    repeat: str = ""
+    lunar: str = ""
+    until: str = ""
 
 
 def _answer(outcome: str, memory: Record) -> Answer:
@@ -56,6 +65,10 @@ def _answer(outcome: str, memory: Record) -> Answer:
         pinned=memory.pinned,
         importance=memory.importance or "",
         about=memory.about,
+        date=str(memory.date or ""),
+        repeat=memory.repeat or "",
+        lunar=memory.lunar or "",
+        until=str(memory.until or ""),
     )
     return Answer(outcome, result)
 
@@ -88,7 +101,8 @@ def _revise(call: Call, given: RememberArguments, action: memories.Action) -> An
     expected = given.labels
     if not given.importance and action != "undo" and revised.after.importance != revised.before.importance:
         expected = Labels(revised.before.importance, expected.about)  # a correction that could not stay core
-    outcome = sentences([render.revision(action, revised), render.labelling(revised.after, expected)])
+    time = render.timing(revised.after, given.labels) if action in ("correct", "label") else ""
+    outcome = sentences([render.revision(action, revised), render.labelling(revised.after, expected), time])
     return _answer(outcome, revised.after)
 
 
@@ -105,7 +119,13 @@ def _add(call: Call, given: RememberArguments) -> Answer:
         labels=given.labels,
     )
     call.show(memory)
-    outcome = sentences([f"Remembered as {memory.id}.", render.labelling(memory, given.labels)])
+    outcome = sentences(
+        [
+            f"Remembered as {memory.id}.",
+            render.labelling(memory, given.labels),
+            render.timing(memory, given.labels),
+        ]
+    )
     if wants_pin:
         outcome += f" {render.pinning(memory)}"
     return _answer(outcome, memory)

@@ -9,8 +9,8 @@ from vaultmem.learning.retries import Attempt
 from vaultmem.learning.tidying import marks, reviews
 from vaultmem.learning.tidying.plans import KEYS, Plan, Replacement
 from vaultmem.learning.tidying.reviews import Review
-from vaultmem.memory import importance, lifecycle, subjects
-from vaultmem.notes import memories
+from vaultmem.memory import importance, lifecycle, subjects, timing
+from vaultmem.notes import memories, memory_time
 from vaultmem.notes.memories import IMPORTANCES, LASTING, Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import Dropped
@@ -55,8 +55,8 @@ def tidy(client: ModelClient, session: NoteInfo | None, review: Review, attempt:
 
 def _line(memory: Memory, *, is_stated: bool) -> Line:
     facts = [memory.public_kind, memory.importance, f"said {memory.last_mentioned:%Y-%m-%d}"]
-    if memory.day:
-        facts.append(f"for {memory.day}")
+    if time := memory_time.in_words(memory.schedule, "en", is_task=memory.can_be_finished):
+        facts.append(time)
     facts.append("user" if is_stated else "assistant")
     if marks.is_left_alone(memory):
         facts.append("locked")
@@ -111,9 +111,16 @@ def _inherited(store: NoteStore, successor: Memory, replacement: Replacement) ->
         "about": about[: max(subjects.MAX_FOR_A_MEMORY, len(successor.about))],
         "sources": lifecycle.with_sources(successor, old.sources),
         "last_mentioned": max(successor.last_mentioned, old.last_mentioned),
-        "date": successor.day or old.day,
+        **_inherited_time(successor, old),
         "status": LASTING if old.status == LASTING else successor.status,
     }
+
+
+def _inherited_time(successor: Memory, old: Memory) -> Values:
+    """Give a duplicate's time to the memory that stays, if that says less of when it happens."""
+    own = successor.schedule
+    says_more = (old.schedule.repeats and not own.repeats) or (old.day and not (own.day or own.lunar))
+    return timing.properties_for(successor, old.schedule) if says_more else {}
 
 
 def _note_dropped(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from typing import Any, NamedTuple
 
 from vaultmem.learning.evidence import RejectedError
@@ -128,7 +129,12 @@ def _says_as_much(kept: Memory, other: Memory) -> bool:
     """Tell whether two memories can be duplicates, as far as code can see."""
     if kept.can_be_finished != other.can_be_finished:
         return False
-    if kept.day and other.day and kept.day != other.day:
+    if kept.schedule.until and kept.schedule.until < (other.schedule.until or date.max):
+        return False
+    since = max(kept.day or kept.created.date(), other.day or other.created.date())
+    repeats = kept.schedule.repeats or other.schedule.repeats
+    days = {each.schedule.next_day(since) if repeats else each.day for each in (kept, other)}
+    if len(days - {None}) > 1:
         return False
     return _numbers_in(other) <= _numbers_in(kept)
 

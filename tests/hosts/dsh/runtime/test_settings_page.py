@@ -170,6 +170,14 @@ def test_a_memory_is_rated_and_filed_and_then_found_under_its_subject(open_page,
     photograph(page, "subject")
 
 
+def test_a_memory_is_given_a_time(open_page):
+    page = open_page()
+    row(page, "花生").get_by_role("button", name="When").click()
+    page.get_by_label("Lunar day").fill("九月十二")
+    page.keyboard.press("Enter")
+    expect(row(page, "花生")).to_contain_text("每年农历9月12日")
+
+
 def test_forgetting_names_a_file_that_it_could_not_clear(open_page, store):
     held = store.root.state / "logs" / "held.log"
     (held / "inside").mkdir(parents=True)  # a folder cannot be emptied as a file is

@@ -5,6 +5,7 @@ window.__ModuleLoader__.load({
   async factory(require) {
     const { createElement: h, useEffect, useId, useRef, useState } = require('react')
     const { drafts, fill, Hint, isKey, Problem, Tick, useDraft, usePage } = await require.async('./client.parts.js')
+    const { TimeForm } = await require.async('./client.time.js')
 
     const EDITORS = ['correct', 'keywords', 'about']
     const draftKey = (memory, action) => `${action} ${memory.id}`
@@ -114,7 +115,7 @@ window.__ModuleLoader__.load({
     function Facts({ memory: { id, time, status, pinned, about, labels, sources: [source] }, when = time.slice(0, 10) }) {
       const { words } = usePage()
       const state = [pinned && words.pinned, status !== 'active' && labels.status]
-      const facts = [...state, labels.importance, labels.kind, ...about, labels.scope, when, id]
+      const facts = [...state, labels.importance, labels.kind, labels.time, ...about, labels.scope, when, id]
       return [
         h(Hint, { key: 'facts' }, facts.filter(Boolean).join(' · ')),
         source && h('p', { key: 'source', className: 'vm-hint vm-source' }, `“${source.text}”`),
@@ -144,6 +145,10 @@ window.__ModuleLoader__.load({
         const shown = action === 'correct' ? text : memory.text
         const outcomeOf = undo => ({ text: fill(words.outcomes[outcome], { text: shown }), undo })
         return post('revise', { action, text }, outcomeOf)
+      }
+      function saveTime(time) {
+        const outcomeOf = undo => ({ text: fill(words.outcomes.time, { text: memory.text }), undo })
+        return post('revise', { action: 'time', time }, outcomeOf)
       }
       const undo = () => post('undo', { change }, () => ({ text: words.outcomes.undo }))
 
@@ -179,11 +184,13 @@ window.__ModuleLoader__.load({
           isBelieved && button(closing, () => revise('close', '', closing)),
           isBelieved && toggle('importance'),
           memory.status !== 'superseded' && toggle('about'),
+          isBelieved && toggle('time'),
           isBelieved && toggle('keywords'),
           toggle('forget'),
           h('a', { className: 'vm-quiet', href: memory.uri, 'aria-describedby': textId }, words.open)),
         EDITORS.includes(opened) && h(Editor, { key: opened, memory, action: opened, revise, close }),
         opened === 'importance' && h(Importance, { memory, revise, close }),
+        opened === 'time' && h(TimeForm, { memory, save: saveTime, close }),
         opened === 'forget' && h(Forgetting, { memory, close }),
         h(Problem, { text: problem }))
     }

@@ -1,0 +1,122 @@
+"""How a memory gets its time, and keeps it. The clock starts on Monday 2026-03-09."""
+
+from datetime import date
+
+import pytest
+
+from tests.support.helpers import replace_in
+from tests.support.local import memory
+from vaultmem import InputError
+from vaultmem.notes import memories, text_time
+from vaultmem.notes.schedule import LunarDay, Schedule
+
+
+def time_of(record):
+    return " ".join(str(each) for each in (record.date, record.repeat, record.lunar, record.until) if each)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "expected"),
+    [
+        ("The deploy freeze ends tomorrow.", "fact", "date 2026-03-10"),
+        ("下周三看牙医", "event", "date 2026-03-18"),
+        ("外婆生日是农历9月20日", "fact", "lunar 09-20"),
+        ("闺蜜生日每年11月8日", "fact", "date 2026-11-08 repeat yearly"),
+        (
+            "Pottery class every Saturday until June 30.",
+            "fact",
+            "date 2026-03-14 repeat weekly until 2026-06-30",
+        ),
+        ("每月31号还房贷", "fact", "date 2026-03-31 repeat monthly"),
+        ("I am in Lisbon this week", "fact", "until 2026-03-15"),
+        ("我这几天感冒了", "fact", "until 2026-03-16"),
+        ("3月12日到15日去黄山", "event", "date 2026-03-12 until 2026-03-15"),
+        ("PR 14 may need a rebase", "open", ""),
+        ("Upgrade to 2026.3.12", "open", ""),
+        ("每周三次健身", "fact", ""),
+        ("I moved to Lisbon this week", "fact", ""),
+    ],
+)
+def test_the_text_is_read_strictly(text, kind, expected):
+    read = text_time.read(text, kind, date(2026, 3, 9)).as_properties()
+    assert " ".join(f"{name} {value}" for name, value in read.items() if value) == expected
+
+
+def test_repeats_survive_short_months_and_leap_months():
+    assert Schedule(date(2026, 1, 31), "monthly").next_day(date(2026, 2, 1)) == date(2026, 2, 28)
+    assert Schedule(date(2024, 2, 29), "yearly").next_day(date(2027, 3, 1)) == date(2028, 2, 29)
+    assert Schedule(lunar=LunarDay(6, 1)).days_between(date(2025, 1, 1), date(2025, 12, 31)) == [
+        date(2025, 6, 25)
+    ]
+
+
+@pytest.mark.parametrize("created", ["2027-01-05T10:00:00", "03/09/2026"])
+def test_the_time_stands_when_created_is_rewritten(vm, vault, engine, store, created):
+    path = vault / vm.remember("The fair is tomorrow.", "event").path
+    replace_in(path, "created: ", f"created: {created}\nwas: ")
+    engine.root.announce([""])
+    assert "(said 2026-03-09, on 2026-03-10)" in memories.get(store, "M-001").line
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("lunar: 九月十二", "09-12"),
+        ("lunar: 2026-09-12", "09-12"),
+        ("date: 11-8\nrepeat: 每年", "2026-11-08 yearly"),
+    ],
+)
+def test_properties_are_read_as_typed(vm, vault, engine, typed, expected):
+    replace_in(vault / vm.remember("生日").path, "kind: fact", f"kind: fact\n{typed}")
+    engine.root.announce([""])
+    assert time_of(vm.read("M-001")) == expected
+
+
+def test_doctor_names_what_it_cannot_read(vm, vault, run):
+    replace_in(vault / vm.remember("A class.").path, "kind: fact", "kind: fact\nrepeat: sometimes")
+    assert "“sometimes” cannot be read as `repeat`" in run("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("3月20日和小王去黄山", "2026-03-20"),
+        ("黄山之行改到3月27日", "2026-03-27"),
+        ("3月20日的黄山之行取消了", ""),
+    ],
+)
+def test_a_correction_keeps_the_time_unless_it_changes_the_plan(vm, text, expected):
+    vm.remember("3月20日去黄山", "event")
+    assert time_of(vm.correct("M-001", text)) == expected
+
+
+def test_the_learner_closes_a_plan_that_is_called_off(vm, chat):
+    vm.remember("3月20日去黄山", "event")
+    chat.say("黄山不去了").learn(finished=[{"id": "M-001", "quote": "黄山不去了"}])
+    assert vm.read("M-001").status == "done"
+
+
+def test_a_lunar_date_that_the_model_converted_is_overruled(vm, chat):
+    claim = memory("外婆生日是农历9月20日。", "外婆生日", date="2026-09-20", repeat="yearly")
+    chat.say("外婆生日是农历9月20日").learn(memories=[claim])
+    assert time_of(vm.read("M-001")) == "09-20"
+
+
+def test_the_same_words_a_month_later_are_another_occasion(vm, clock):
+    vm.remember("I am in Lisbon this week")
+    clock.advance(days=28)
+    assert vm.remember("I am in Lisbon this week").until == date(2026, 4, 12)
+
+
+def test_each_door_sets_the_time(vm, chat, run):
+    assert "every Saturday" in chat.command("remember Pottery. --date 2026-03-14 --repeat weekly")
+    assert "until 2026-06-30" in chat.say("hi").tool("vault_remember", id="M-001", until="2026-06-30")
+    assert chat.command("when M-001 none") == "M-001 has no time."
+    assert vm.set_time("M-001", lunar="8-15").lunar == "08-15"
+    assert run("when", "M-001", "2026-05-01", "--json")["date"] == "2026-05-01"
+
+
+@pytest.mark.parametrize("time", [{"date": "soon"}, {"repeat": "weekly"}, {"lunar": "13-01"}])
+def test_a_bad_time_is_refused(vm, time):
+    with pytest.raises(InputError):
+        vm.remember("A class.", **time)
