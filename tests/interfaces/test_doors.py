@@ -64,7 +64,7 @@ def notes_after(folder, act):
         vm.pin(vm.remember("Port 5432.").id)
         vm.remember("Uses vim.")
         act(opened)
-    varying = rb"(?m)^(created|utc_offset|last_mentioned|status_changed|pinned_by): .*\n"
+    varying = rb"(?m)^(created|said|utc_offset|last_mentioned|status_changed|pinned_by): .*\n"
     return {path: re.sub(varying, b"", content) for path, content in contents(folder).items()}
 
 

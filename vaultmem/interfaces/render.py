@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from vaultmem.errors import InputError
 from vaultmem.operations.companion import Persona, Portrait, Progress, Relation
-from vaultmem.operations.labels import Labels
+from vaultmem.operations.labels import NOT_GIVEN, Labels, time_of
 from vaultmem.operations.memories import Revision
 from vaultmem.operations.search import Results
 from vaultmem.reports import Dropped, Explanation, LooseEnd, SubjectSummary
@@ -89,6 +89,8 @@ def _details(record: Record, how_to_read: str, *, with_links: bool) -> Iterator[
     """List the lines that follow a record's text: its remark, link and sources."""
     if record.remark:
         yield record.remark
+    if time := time_line(record):
+        yield time
     if record.about:
         yield labelled(tr("About"), listed(record.about))
     if with_links and record.uri:
@@ -130,6 +132,18 @@ def revision(action: str, revised: Revision) -> str:
     if new.id == old.id:
         return outcome
     return sentences([_replacement(old, new), outcome])
+
+
+def time_line(memory: Record) -> str:
+    time = time_of(memory)
+    return labelled(tr("When"), time) if time else ""
+
+
+def timing(memory: Record, asked: Labels) -> str:
+    """Say what time a memory has, since it may have been read from the text, or that it now has none."""
+    if time := time_line(memory):
+        return time + term(".")
+    return "" if asked.time == NOT_GIVEN else tr("{id} has no time.", id=memory.id)
 
 
 def labelling(memory: Record, asked: Labels) -> str:

@@ -28,7 +28,10 @@ _RELATIVE = (
     r"|(?:this|next|last) (?:week|weekend|month|year|night|morning|afternoon|evening)"
     r"|in \w+ (?:days?|weeks?|months?)|(?<!every )(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
 )
-_PAST = r"[去做到看见买吃来]过|(?<![要该])[去做看见买吃来加办]了|\b(?:was|were|went|had|did|met|saw|got|took|visited|happened)\b"
+_PAST = (
+    r"[去做到看见买吃来]过|(?<![要该])[去做看见买吃来加办]了"
+    r"|\b(?:was|were|went|had|did|met|saw|got|took|visited|happened)\b"
+)
 _AHEAD = r"[要将会定约订]|打算|计划|准备|\b(?:will|is|are|has|for|to)\b"
 _BEGINS = (
     r"开始|起[,，]?|以后|今后|发现|确诊|查出|决定|搬|买了|换了|入职|辞|结婚|出生|去世|过敏|学会|养了|戒|改|成了|升"
@@ -54,7 +57,10 @@ _VAGUE = (
     rf"|待定|\bnext (?:week|month|year)\b|\bin {MONTH_EN}"
 )
 _EACH_YEAR = r"每一?年|\b(?:(?:every|each) year|yearly|annually)\b"
-_ANNIVERSARY = r"(?:生日|纪念日|忌日)(?![会宴派聚礼蛋])|\b(?:birthday|anniversary)\b(?! (?:party|dinner|gift|present|cake))"
+_ANNIVERSARY = (
+    r"(?:生日|纪念日|忌日)(?![会宴派聚礼蛋])"
+    r"|\b(?:birthday|anniversary)\b(?! (?:party|dinner|gift|present|cake))"
+)
 _IS_ON = r"(?:生日|纪念日|忌日)[是在为:]|\b(?:birthday|anniversary) (?:is|falls)\b"
 _EACH_WEEK = (
     rf"每个?{WEEK}的?{WEEK}?{WEEKDAY_ZH}",

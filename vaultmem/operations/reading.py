@@ -41,13 +41,16 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
 
 
 def _with_labels(store: NoteStore, record: Record) -> Record:
-    """Add a memory's importance, and the names that its subjects have now."""
+    """Add a memory's importance and time, and the names that its subjects have now."""
     note = store.catalog.at(record.path) if record.type == "memory" else None
     if not note:
         return record
     memory = note.view(memories.memory_in)
     about = tuple(subject.name for subject in subjects.of(store, [memory]))
-    return replace(record, importance=memory.importance, about=about)
+    time = memory.schedule
+    lunar = str(time.lunar) if time.lunar else None
+    labelled = replace(record, importance=memory.importance, about=about)
+    return replace(labelled, date=time.day, repeat=time.repeat or None, lunar=lunar, until=time.until)
 
 
 def _scopes_holding(store: NoteStore, record_id: str) -> set[str]:

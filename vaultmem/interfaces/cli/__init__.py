@@ -28,7 +28,7 @@ _COMMANDS = (
     ("vaultmem.hosts.mcp.command", ["mcp"]),
     ("searching", ["search", "recall"]),
     ("records", ["read", "list", "open"]),
-    ("memories", ["remember", "correct", "close", "pin", "unpin", "why", "context", "dropped"]),
+    ("memories", ["remember", "correct", "when", "close", "pin", "unpin", "why", "context", "dropped"]),
     ("subjects", ["importance", "about", "subjects"]),
     ("maintenance", ["status"]),
     ("ledger", ["ledger"]),

@@ -7,12 +7,13 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 from urllib.parse import quote, unquote
 
 import click
 
+from vaultmem.interfaces.render import time_line
 from vaultmem.operations.search import places
 from vaultmem.text import printable
 from vaultmem.translation import labelled, listed, term, tr
@@ -73,7 +74,7 @@ def tell(text: str) -> None:
 
 
 def _plain(value: Any) -> object:
-    return value.isoformat() if isinstance(value, datetime) else dataclasses.asdict(value)
+    return value.isoformat() if isinstance(value, date) else dataclasses.asdict(value)
 
 
 def print_json(value: object) -> None:
@@ -151,6 +152,8 @@ def print_record(record: Record, as_json: bool) -> None:
     say(record.text)
     if record.remark:
         echo(styled(record.remark, italic=True))
+    if time := time_line(record):
+        say(time)
     if record.about:
         say(labelled(tr("About"), listed(record.about)))
     if record.uri:
