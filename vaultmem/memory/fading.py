@@ -1,4 +1,4 @@
-"""What time does to memories: they turn dormant, and promises lapse. What a wrong clock did is taken back."""
+"""What time does to memories: they fade or run out, and promises lapse. What a wrong clock did is taken back."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ LAPSE_ENTRY = "handoff"
 # How the reasons that are given below start.
 _LAPSED = "an unkept promise"
 _EXPIRED = "a dropped topic that has not come up"
-_BY_AGE = ("faded over", "the weakest past the cap")
+_BY_AGE = ("faded over", "the weakest past the cap", "its last day")
 
 
 class Step(Enum):
@@ -135,15 +135,23 @@ def _lapse_day(promise: Memory, settings: Settings) -> date:
 
 
 def _is_still_to_come(memory: Memory, now: datetime) -> bool:
-    return memory.day is not None and memory.day >= now.date()
+    """Tell whether it has a day ahead: one on which it happens, or its last."""
+    schedule = memory.schedule
+    if schedule.until:
+        return schedule.until >= now.date()
+    return schedule.repeats or (schedule.day is not None and schedule.day >= now.date())
 
 
 def _faded_too_soon(memory: Memory, settings: Settings, now: datetime) -> bool:
-    """Tell whether a clock that was ahead made a memory dormant, and today's date would not."""
+    """Tell whether a promise lapsed before its day, or a clock that was ahead made a memory dormant."""
     if memory.status != DORMANT or not memory.status_reason or not memory.status_changed:
         return False
-    if not memory.created <= now < memory.status_changed:
-        return False  # before it was written, it is the present clock that is wrong
+    if now < memory.created:
+        return False  # it is the present clock that is wrong
+    if memory.status_reason.startswith(_LAPSED) and _is_still_to_come(memory, now):
+        return True
+    if now >= memory.status_changed:
+        return False
     if memory.status_reason.startswith(_LAPSED):
         return now.date() < _lapse_day(memory, settings)
     if memory.status_reason.startswith(_EXPIRED):
@@ -196,7 +204,14 @@ def _due_to_fade(
     found: Sequence[Memory], days: strength.SessionDays, settings: Settings, now: datetime
 ) -> Iterator[tuple[Memory, str]]:
     """Give each memory that is to turn dormant, with the reason."""
-    for (_, group), members in strength.by_cap(found).items():
+    today = now.date()
+    holding = []
+    for memory in found:
+        if not memory.schedule.has_run_out(today):
+            holding.append(memory)
+        elif memory.is_current:
+            yield memory, marked("its last day has passed")
+    for (_, group), members in strength.by_cap(holding).items():
         cap = strength.caps(settings)[group]
         room = cap
         for memory in strength.strongest_first(members, days, settings):

@@ -107,6 +107,7 @@ def _note(conversation: HostedSession) -> str:
     for memory in reversed(memories.everything(store)):
         if (
             memory.is_pending
+            and not memory.schedule.has_run_out(store.now().date())
             and caller.sees(memory.scope)
             and estimate_tokens(memory.line) <= UNFINISHED_TOKENS
         ):

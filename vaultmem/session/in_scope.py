@@ -17,6 +17,9 @@ class MemoriesInScope:
         self._inputs: tuple[object, ...] = ()
         self.memories: list[Memory] = []
         """Of any status, so that the model can be told of one that has ended."""
+        self.run_out: dict[str, Memory] = {}
+        """Those whose last day has passed, by id. They are not among the others."""
+        self.dropped_topics: list[Memory] = []
         self.believed = relevance.Candidates()
         self.versions_digest = ""
         self.refusals: dict[str, str] = {}
@@ -34,12 +37,21 @@ class MemoriesInScope:
             return
         self._inputs = inputs
         self.memories = []
+        self.run_out = {}
+        self.dropped_topics = []
         self.refused_ids = []
+        today = now.date()
         for memory in everything:
-            if not caller.is_given(memory.scope) or memory.awaits_rewording or memory.has_expired(now):
+            if not caller.is_given(memory.scope) or memory.has_expired(now):
+                continue
+            if memory.is_dropped_topic and memory.is_current:
+                self.dropped_topics.append(memory)
+            if memory.awaits_rewording:
                 continue
             if is_refused(memory, self.refusals):
                 self.refused_ids.append(memory.id)
+            elif memory.schedule.has_run_out(today):
+                self.run_out[memory.id] = memory
             else:
                 self.memories.append(memory)
         believed = [memory for memory in self.memories if memory.is_believed]

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import NamedTuple
 
+from vaultmem.companion import topics
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import relevance
 from vaultmem.notes import memories, observations, records, transcripts
@@ -57,7 +58,9 @@ def where_we_stopped(conversation: Conversation, tokens: int, refused: Container
 
     def noted_in(session_id: str) -> list[Observation]:
         found = observations.of_session(store, session_id)
-        return [each for each in found if each.scope == scope and each.id not in refused]
+        allowed = [each for each in found if each.scope == scope and each.id not in refused]
+        dropped = conversation.in_scope.dropped_topics
+        return [each for each in allowed if not any(topics.is_about(topic, each.text) for topic in dropped)]
 
     for index, session_id in enumerate(sessions):
         noted = noted_in(session_id)
@@ -171,8 +174,9 @@ def _exchange_line(store: NoteStore, passage: Passage, shown: Container[str]) ->
 def _is_outdated(store: NoteStore, message_id: str, shown: Container[str]) -> bool:
     """Tell whether a message is the source of a memory that has ended, or that the model has already."""
     block = f"#^m{message_id.rpartition('.')[2]}]]"
+    today = store.now().date()
     for memory in memories.everything(store):
-        if memory.is_believed and memory.id not in shown:
+        if memory.is_believed and memory.id not in shown and not memory.schedule.has_run_out(today):
             continue
         may_cite = any(block in link for link in memory.sources)  # far quicker than following the links
         if may_cite and message_id in records.source_ids(store, memory):

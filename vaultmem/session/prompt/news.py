@@ -33,7 +33,7 @@ def of_memories(conversation: Conversation, given: Given) -> News:
     given.versions_digest = in_scope.versions_digest
 
     gone = [name for name in before if name not in given.versions and name in given.mentioned]
-    required = [words["gone"].format(id=name) for name in gone]
+    required = [words["run_out" if name in in_scope.run_out else "gone"].format(id=name) for name in gone]
     given.shown.difference_update(gone)
     optional: dict[str, Memory] = {}
     newest_first = reversed({memory.id: memory for memory in in_scope.memories}.values())

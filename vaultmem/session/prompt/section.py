@@ -1,9 +1,10 @@
 """Writing the system section."""
 
+import itertools
 import re
 
 from vaultmem.session.conversation import Conversation
-from vaultmem.session.prompt import agenda, briefing, character, earlier, observed
+from vaultmem.session.prompt import agenda, briefing, character, earlier, observed, summaries
 from vaultmem.session.state import Given
 from vaultmem.session.step import HeldSection, Step
 from vaultmem.text import digest
@@ -18,18 +19,29 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
     in_scope = conversation.in_scope
     caller = conversation.caller
     tokens = briefing.budget(store, step.pressure.window or step.pressure.model_window)
-    chosen = briefing.brief(store, in_scope.memories, tokens)
     profile = character.profile_lines(conversation)
-    stopped = earlier.where_we_stopped(conversation, tokens, in_scope.refusals)
-    reasons = dict(chosen.reasons)
-    if stopped:
-        reasons |= dict.fromkeys(stopped.lines, marked("where we stopped"))
-
     given.versions = in_scope.versions()
     given.versions_digest = in_scope.versions_digest
-    given.shown = set(reasons)
-    given.mentioned = set(chosen.mentioned)
+    given.shown = set()
+    given.mentioned = set()
     given.profile = {name: digest(line) for name, line in profile.items()}
+
+    # What stands on the agenda is not given again below it.
+    today = agenda.give(conversation, given, is_new_session=not step.compactions)
+    on_the_agenda = {memory.note for memory in today.memories}
+    others = [memory for memory in in_scope.memories if memory.note not in on_the_agenda]
+    chosen = briefing.brief(store, others, tokens)
+    stopped = earlier.where_we_stopped(conversation, tokens, in_scope.refusals)
+    noted = stopped.lines if stopped else {}
+    told = itertools.chain(today.lines, noted.values(), *chosen.groups.values())
+    sessions = summaries.of_last_sessions(conversation, tokens, told) if stopped else {}
+
+    reasons: dict[str, str] = {memory.id: marked("on the agenda") for memory in today.memories}
+    reasons |= chosen.reasons
+    reasons |= dict.fromkeys(noted, marked("where we stopped"))
+    reasons |= dict.fromkeys(sessions, marked("one of the last sessions"))
+    given.shown.update(reasons)
+    given.mentioned.update(chosen.mentioned)
 
     cards, cards_left_out = conversation.card_lines()
     text = store.render(
@@ -39,7 +51,8 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
         profile=profile.values(),
         manner=character.manner(store, caller),
         stopped=stopped,
-        agenda=agenda.give(conversation, given, is_new_session=not step.compactions),
+        sessions=list(sessions.values()),
+        agenda=today.lines,
         briefing=chosen,
         observations=observed.give(given, observed.out_of_context(conversation)),
         cards=cards,

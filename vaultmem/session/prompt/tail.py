@@ -56,10 +56,12 @@ class Tail:
     def for_message(self, *, with_news: bool = True) -> str:
         """Write the tail that opens a turn. It is empty if there is nothing to say."""
         conversation = self._conversation
-        of_memories = news.of_memories(conversation, self._given) if with_news else news.News([], 0)
-        changes = news.of_profile(conversation, self._given) + of_memories.lines
+        # The agenda is written first, so that a memory which is on it is not news as well.
+        today = []
         if self._given.agenda_day != self._store.now().date().isoformat():
-            changes += agenda.give(conversation, self._given, is_new_session=False)
+            today = agenda.give(conversation, self._given, is_new_session=False).lines
+        of_memories = news.of_memories(conversation, self._given) if with_news else news.News([], 0)
+        changes = news.of_profile(conversation, self._given) + of_memories.lines + today
         if self._may_be_despair():
             changes.append(self._store.words["agenda"]["despair"])
 
