@@ -311,6 +311,7 @@ def after_the_talk(host):
     chat = on(host, 22, 20, "sunday", DEN)
     say(chat, "我回来了", "周五的汇报怎么样？")
     say(chat, "挺顺利的，白紧张了。这周想试试七点前吃晚饭", "好啊，过几天我问问你。")
+    say(chat, "对了，外婆生日是农历三月初八", "记下了，快到的时候我提醒你。")
     chat.learn(
         session=session("忙完之后的周日", "汇报很顺利，这周想试着七点前吃晚饭。"),
         memories=[
@@ -321,7 +322,10 @@ def after_the_talk(host):
                 date="2026-03-26",
                 importance="useful",
                 about=["吃饭"],
-            )
+            ),
+            memory(
+                "外婆的生日是农历三月初八。", "外婆生日是农历三月初八", lunar="03-08", importance="useful"
+            ),
         ],
         subjects=[{"name": "吃饭", "aliases": ["晚饭", "饮食"]}],
     )

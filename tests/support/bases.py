@@ -1,12 +1,16 @@
 """What a page shows in Obsidian, by the documented rules of Bases, for the few expressions that our views use."""
 
+import ast
 import re
+from datetime import datetime
+from functools import cache
 from pathlib import PurePosixPath
 from types import SimpleNamespace
 
 import yaml
+from dateutil.relativedelta import relativedelta
 
-from tests.support.helpers import contents
+from tests.support.helpers import START, contents
 
 
 class _Properties(dict):
@@ -24,42 +28,94 @@ def _links_to(note, path):
     return any(f"/{path}".endswith(f"/{target}.md") for target in targets)
 
 
-def _value(expression, path, note, this):
+class _Date(datetime):
+    @classmethod
+    def of(cls, value):
+        return cls.fromisoformat(str(value)[:19])
+
+    def __add__(self, duration):
+        unit = {"d": "days", "M": "months"}[duration[-1]]
+        return self.of(datetime.fromisoformat(str(self)) + relativedelta(**{unit: int(duration[:-1])}))
+
+    def __sub__(self, duration):
+        return self + f"-{duration}"
+
+    def format(self, pattern):
+        codes = {"YYYY": "%Y", "MM": "%m", "DD": "%d", "d": "%w"}
+        return self.strftime(re.sub("|".join(codes), lambda found: codes[found[0]], pattern))
+
+
+class _ToPython(ast.NodeTransformer):
+    """Rewrites the calls whose arguments Bases does not work out beforehand, and `toString`."""
+
+    def visit_Call(self, node):
+        self.generic_visit(node)
+        owner, _, name = ast.unparse(node.func).rpartition(".")
+        first, second, third = ([f"({ast.unparse(each)})" for each in node.args] + ["None"] * 3)[:3]
+        python = {
+            "choose": f"{second} if {first} else {third}",
+            "map": f"[{first} for value in {owner}]",
+            "filter": f"[value for value in {owner} if {first}]",
+            "toString": f"str({owner})",
+        }.get(name)
+        return ast.parse(python, mode="eval").body if python else node
+
+
+@cache
+def _compiled(expression):
     python = expression.replace("&&", " and ").replace("||", " or ").replace(".reverse()", "[::-1]")
     python = re.sub(r"!(?!=)", " not ", re.sub(r"\bif\(", "choose(", python))
-    names = {
-        "note": note,
-        "this": this,
-        "true": True,
-        "file": SimpleNamespace(
-            hasProperty=note.__contains__,
-            asLink=lambda: PurePosixPath(path).stem,
-            hasLink=lambda target: _links_to(note, target),
-        ),
-        "choose": lambda test, one, other: one if test else other,
-        "date": lambda time: SimpleNamespace(format=lambda _pattern: str(time)[:10]),
-    }
-    return eval(python.strip(), names)
+    return compile(ast.unparse(_ToPython().visit(ast.parse(python.strip()))), "view", "eval")
 
 
-def rows(vault, base_path, view_name, page=None):
+class _Row:
+    """One note in one base. Its attributes are the base's formulas."""
+
+    def __init__(self, formulas, path, note, this, today):
+        self._formulas = formulas
+        self._names = {
+            "note": note,
+            "this": this,
+            "formula": self,
+            "true": True,
+            "false": False,
+            "file": SimpleNamespace(
+                name=PurePosixPath(path).stem,
+                hasProperty=note.__contains__,
+                asLink=lambda: PurePosixPath(path).stem,
+                hasLink=lambda target: _links_to(note, target),
+            ),
+            "date": _Date.of,
+            "today": lambda: _Date.of(today),
+            "number": int,
+        }
+
+    def __getattr__(self, name):
+        return self.value(self._formulas[name])
+
+    def value(self, expression):
+        return eval(_compiled(expression), self._names)
+
+
+def rows(vault, base_path, view_name, page=None, today=None):
     """Each row as its cells by their headings."""
     files = contents(vault)
     base, this = yaml.safe_load(files[base_path]), properties_of(files[page] if page else b"")
     this["file"] = page
     (view,) = (each for each in base["views"] if each["name"] == view_name)
     filters = [*base["filters"]["and"], *view.get("filters", {}).get("and", ())]
-    notes = {path: properties_of(content) for path, content in files.items() if path.endswith(".md")}
-    found = [path for path in notes if all(_value(each, path, notes[path], this) for each in filters)]
-    found.sort(key=lambda path: (str(notes[path][view["sort"][0]["property"][5:]]), path), reverse=True)
-
-    def cell(path, column):
-        source, _, name = column.partition(".")
-        expression = {"file": "file.asLink()", "note": column}.get(source) or base["formulas"][name]
-        return _value(expression, path, notes[path], this)
-
+    notes = {
+        path: _Row(base["formulas"], path, properties_of(content), this, today or START.date())
+        for path, content in files.items()
+        if path.endswith(".md")
+    }
+    found = [path for path in notes if all(map(notes[path].value, filters))]
+    (sort,) = view["sort"]
+    found.sort(
+        key=lambda path: (str(notes[path].value(sort["property"])), path), reverse=sort["direction"] == "DESC"
+    )
     return [
-        {base["properties"][column]["displayName"]: cell(path, column) for column in view["order"]}
+        {base["properties"][column]["displayName"]: notes[path].value(column) for column in view["order"]}
         for path in found[: view.get("limit")]
     ]
 

@@ -3,12 +3,14 @@
 A page holds no memory, only embedded views, so it is written once and never goes out of date.
 """
 
+import json
 import re
 from contextlib import suppress
 from functools import cache
 
 from vaultmem.errors import StorageError
 from vaultmem.notes.rules import TemplateRules
+from vaultmem.notes.schedule import LunarDay, solar_day
 from vaultmem.notes.schema import OUR_PROPERTIES
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
@@ -21,15 +23,18 @@ CAUSE = "pages"
 """Of the change sets that only keep pages, names and links current. They are no edit, so undo looks past them."""
 
 SNIPPET = "vaultmem.css"
+_LUNAR_YEARS_SHOWN = range(2025, 2051)
 _WORTH_SEEING = """
     created date expires follows about keywords kind observations pin_proposed pinned scope status
     status_reason superseded_by supersedes paths written_by changed_by importance see_also aliases
+    repeat lunar until
 """
 _FINGERPRINTS = """
     9d1423ab51c5 d179baf767db e60958f37200 0e9174c3824c 5586aa60f5ab f756d21dcbf5 717ac5e361e3
     58c59c2d14f3 62e3006cd40c e11f4ad26151 8cc2aae6955a 5c6b67c31e5d 43f0d8bb8136 b205b8f9cc89
     c4d1719d6355 72d2ac5da2f1 896c2fad12c4 55c4e4388bc9 3c71a35b13a7 8a1b87427da0
     83a3f5057b04 df7e01a4aac9 a0edd542a387 08e9e8f2150e 34bf7ac46c6c 440de0f28b01
+    30af56439b0e 82097a5d11cb 2e5e09ac840c d6008d2a84ea
 """
 _EARLIER = frozenset(_FINGERPRINTS.split())
 """The fingerprints of Home and the views as earlier versions wrote them. Add to it when a template changes."""
@@ -50,6 +55,7 @@ def _view_paths(store: NoteStore) -> dict[str, str]:
     names |= {name: words["names"][name] for name in ("home", "companion")}
     names["project"] = words["folders"]["projects"]
     names["subject"] = words["folders"]["subjects"]
+    names["calendar"] = words["calendar"]["name"]
     return {view: f"{store.folder('views')}/{name}.base" for view, name in names.items()}
 
 
@@ -79,12 +85,29 @@ def _outdated_views(store: NoteStore) -> dict[str, str]:
     for view, path in _view_paths(store).items():
         with suppress(StorageError):  # one that cannot be read stays as it is
             if not (store.root.disk_path / path).exists() or fingerprint(store.writer.peek(path)) in _EARLIER:
-                texts[path] = templates.render(language, f"views/{view}.base")
+                texts[path] = templates.render(language, f"views/{view}.base", **_values_for(view))
     path = f"{store.folder('views')}/{SNIPPET}"
     if not (store.root.disk_path / path).exists():
         hidden = sorted(OUR_PROPERTIES - set(_WORTH_SEEING.split()))
         texts[path] = templates.render(language, "views/snippet.css", hidden=hidden)
     return texts
+
+
+def _values_for(view: str) -> dict[str, str]:
+    return {"lunar_months": _lunar_months()} if view == "calendar" else {}
+
+
+@cache
+def _lunar_months() -> str:
+    """Make the table by which Obsidian converts a lunar day: for each month, its start and length each year."""
+
+    def start_and_length(month: int, year: int) -> tuple[str, int]:
+        first = solar_day(LunarDay(month, 1), year)
+        last = solar_day(LunarDay(month, 30), year)
+        return first.isoformat(), (last - first).days + 1
+
+    months = range(1, 13)
+    return json.dumps([[start_and_length(month, year) for year in _LUNAR_YEARS_SHOWN] for month in months])
 
 
 def _outdated_pages(store: NoteStore) -> dict[str, str]:
