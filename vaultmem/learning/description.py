@@ -1,4 +1,4 @@
-"""The extract job's title and summary for a session. They are for the person: no prompt shows them to the agent."""
+"""The extract job's title and summary for a session."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -30,6 +30,7 @@ _COMMANDS = (
     ("records", ["read", "list", "open"]),
     ("memories", ["remember", "correct", "when", "close", "pin", "unpin", "why", "context", "dropped"]),
     ("subjects", ["importance", "about", "subjects"]),
+    ("agenda", ["agenda"]),
     ("maintenance", ["status"]),
     ("ledger", ["ledger"]),
     ("archive", ["archive"]),

@@ -2,7 +2,7 @@
 
 from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
-from vaultmem.interfaces.commands import companion, learning, memories, sessions
+from vaultmem.interfaces.commands import agenda, companion, learning, memories, sessions
 from vaultmem.interfaces.commands.verb import Verb, split_id
 from vaultmem.text import shorten
 from vaultmem.translation import labelled, marked, speaking, tr, tr_stored
@@ -17,7 +17,8 @@ def _help(_call: Call, _rest: str) -> str:
 
 HELP = Verb("help", "", marked("this list"), _help)
 VERBS = {
-    verb.name: verb for verb in (*memories.VERBS, *learning.VERBS, *sessions.VERBS, *companion.VERBS, HELP)
+    verb.name: verb
+    for verb in (*memories.VERBS, *agenda.VERBS, *learning.VERBS, *sessions.VERBS, *companion.VERBS, HELP)
 }
 _BESIDE_GUESTS = ("off", "on", "help")
 """The verbs that work in a chat with guests, since they show nothing of the memory.
