@@ -1,8 +1,10 @@
 """The stretch of time that a question names, in English or Chinese."""
 
+import calendar
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from enum import IntEnum
 from typing import NamedTuple
 
 Span = tuple[datetime, datetime]
@@ -14,6 +16,23 @@ class Period(NamedTuple):
     words: str
     is_relative: bool
     """Its words meant another time when an old message used them."""
+
+    @property
+    def first_day(self) -> date:
+        return self.start.date()
+
+    @property
+    def last_day(self) -> date:
+        """A night that goes on past midnight belongs to the day before."""
+        return max(self.first_day, (self.end - timedelta(hours=12)).date())
+
+
+class Tense(IntEnum):
+    """Which way a text looks. Its value is how many days ahead a date without a year may lie."""
+
+    PAST = 0
+    UNKNOWN = 60
+    FUTURE = 275
 
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -30,15 +49,30 @@ _VAGUE_COUNTS = ("几", "a few", "a couple of")
 _UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 _UNIT = r"(?P<unit>day|week|month|year|天|周|星期|礼拜|月|年)s?"
 _NUMERAL = r"[0-9]{1,2}|[一二三四五六七八九十]{1,3}"
+_YEARS_BACK = {"前年": 2, "去年": 1, "last year": 1, "今年": 0, "this year": 0, "明年": -1, "next year": -1}
+_OTHER_YEAR = r"(?P<past>(?:last|this|next) year)"
+_LUNAR_MONTHS = {"正": 1, "冬": 11, "腊": 12}
+# Each with its unit, and how many of those it lies back.
 _NAMED: dict[str, tuple[str, int]] = {
+    "大后天": ("day", -3),
+    "the day after tomorrow|(?<![最然以之今])后天": ("day", -2),
+    "tomorrow|明天|明早|明晚|明日": ("day", -1),
     "大前天": ("day", 3),
     "the day before yesterday|(?<![目之当以提])前天": ("day", 2),
     "yesterday|last night|昨天|昨晚|昨日": ("day", 1),
     "去年(?=今天)": ("year", 1),
     "today|tonight|this (?:morning|afternoon|evening)|今天|今早|今晚|今日": ("day", 0),
+    "last weekend|(?<![线早晚马网上])上个?周末": ("weekend", 1),
+    "next weekend|(?<![一线下])下个?周末": ("weekend", -1),
+    "this weekend|[这本]个?周末": ("weekend", 0),
+    "the week after next|下下个?(?:周|星期|礼拜)": ("week", -2),
+    "next week|(?<![一线])下个?(?:周|星期|礼拜)": ("week", -1),
+    "下下个?月": ("month", -2),
+    "next month|下个月|(?<![一线])下月": ("month", -1),
+    "next year|明年": ("year", -1),
     "上上个?(?:周|星期|礼拜)": ("week", 2),
-    "last week(?:end)?|(?<![线早晚马网])上个?(?:周末?|星期|礼拜)": ("week", 1),
-    "this week(?:end)?|(?<![日版基成])[这本]个?(?:周末?|星期|礼拜)": ("week", 0),
+    "last week|(?<![线早晚马网])上个?(?:周|星期|礼拜)": ("week", 1),
+    "this week|(?<![日版基成])[这本]个?(?:周|星期|礼拜)": ("week", 0),
     "上上个?月": ("month", 2),
     "last month|上个?月": ("month", 1),
     "this month|(?<![日版基成])[这本]个?月": ("month", 0),
@@ -78,6 +112,9 @@ def _back(today: datetime, unit: str, count: int) -> Span:
     if unit == "week":
         start = today - timedelta(weeks=count, days=today.weekday())
         return start, start + timedelta(weeks=1)
+    if unit == "weekend":
+        _, end = _back(today, "week", count)
+        return end - timedelta(days=2), end
     if unit == "month":
         return _first_of_month(today, -count), _first_of_month(today, 1 - count)
     start = today.replace(year=today.year - count, month=1, day=1)
@@ -89,21 +126,69 @@ def _first_of_month(today: datetime, months_ahead: int) -> datetime:
     return today.replace(year=today.year + years_ahead, month=month_index + 1, day=1)
 
 
-def _calendar(today: datetime, match: re.Match[str]) -> Span:
-    """Read a day, month or year of the calendar. Without a year, it is the latest that has begun."""
+def _calendar(today: datetime, match: re.Match[str], tense: Tense) -> Span:
+    """Read a day, month or year of the calendar. Without a year, it is the latest that the tense allows."""
     named = match.groupdict()
     month_text = named.get("month") or ""
     day_text = named.get("day") or ""
-    years_back = {"去年": 1, "last year": 1, "前年": 2}.get(named.get("past") or "", 0)
-    year = int(named.get("year") or today.year - years_back)
     month = _month(month_text or "1")
-    start = today.replace(year=year, month=month, day=_number(day_text or "1"))
-    is_too_late = start > today or (named.get("last") and month == today.month)
-    if is_too_late and not named.get("year"):
-        start = start.replace(year=year - 1)
+    day = _number(day_text or "1")
+    if year := _stated_year(today, match):
+        start = today.replace(year=year, month=month, day=day)
+    elif named.get("last"):
+        start = _latest(_first_of_month(today, 0) - timedelta(days=1), month, day)
+    elif named.get("next"):
+        start = _latest(_first_of_month(today, 12), month, day)
+    else:
+        start = _latest(today + timedelta(days=tense), month, day)
     if day_text:
         return _back(start, "day", 0)
     return _back(start, "month" if month_text else "year", 0)
+
+
+def _stated_year(today: datetime, match: re.Match[str]) -> int | None:
+    named = match.groupdict()
+    if named.get("year"):
+        return int(named["year"])
+    return today.year - _YEARS_BACK[named["past"]] if named.get("past") else None
+
+
+def _latest(limit: datetime, month: int, day: int) -> datetime:
+    """Give the last time that a month and day come, up to a limit."""
+    year = limit.year if (month, day) <= (limit.month, limit.day) else limit.year - 1
+    while (month, day) == (2, 29) and not calendar.isleap(year):
+        year -= 1
+    return limit.replace(year=year, month=month, day=day)
+
+
+def _lunar(today: datetime, match: re.Match[str], tense: Tense) -> Span:
+    """Read a day of the lunar calendar."""
+    from vaultmem.notes.schedule import LUNAR_YEARS, lunar_day_named, solar_day
+
+    month = _LUNAR_MONTHS.get(match["month"]) or _number(match["month"])
+    day = _number(match["day"].replace("廿", "二十"))
+    lunar = lunar_day_named(f"{month}-{day}")
+    year = _stated_year(today, match)
+    if not lunar or (year or today.year) not in LUNAR_YEARS[2:-1]:
+        raise ValueError("no such lunar day")
+    if year:
+        found = solar_day(lunar, year)
+    else:
+        limit = today.date() + timedelta(days=tense)
+        candidates = (solar_day(lunar, each) for each in range(limit.year - 2, limit.year + 1))
+        found = max(each for each in candidates if each <= limit)
+    return _back(today, "day", (today.date() - found).days)
+
+
+def _steps_back(word: str) -> int:
+    """Count the weeks or months that 上上 or 下 goes back."""
+    return word.count("上") - word.count("下")
+
+
+def _day_of_month(today: datetime, match: re.Match[str], _tense: Tense) -> Span:
+    """Read 下个月5号."""
+    first, _ = _back(today, "month", _steps_back(match["which"]))
+    return _back(first.replace(day=_number(match["day"])), "day", 0)
 
 
 def _month(text: str) -> int:
@@ -112,40 +197,58 @@ def _month(text: str) -> int:
     return _number(text)
 
 
-def _weekday(today: datetime, match: re.Match[str]) -> Span:
-    """Read a day of the week. Unless its week is named, it is the latest before today."""
+def _weekday(today: datetime, match: re.Match[str], tense: Tense) -> Span:
+    """Read a day of the week. Unless its week is named, it is the latest before today, or in a plan the next."""
     name = match["weekday"].replace("天", "日")
     weekday = _WEEKDAYS.index(name) if name in _WEEKDAYS else "一二三四五六日".index(name)
     days_back = today.weekday() - weekday
     if week := match.groupdict().get("week"):
-        return _back(today, "day", days_back + 7 * week.count("上"))
+        return _back(today, "day", days_back + 7 * _steps_back(week))
+    if match[0].startswith("next"):
+        return _back(today, "day", days_back % 7 - 7)
+    if tense == Tense.FUTURE and not match[0].startswith("last"):
+        return _back(today, "day", -(-days_back % 7))
     return _back(today, "day", days_back % 7 or 7)
 
 
-def _ago(today: datetime, match: re.Match[str]) -> Span:
-    """Read "three days ago". A vague count reaches two units further each way."""
+def _ago(today: datetime, match: re.Match[str], _tense: Tense) -> Span:
+    """Read "three days ago" or "in three days". A vague count reaches two units further each way."""
     unit = _UNITS.get(match["unit"], match["unit"])
     count = _number(match["count"])
+    if match[0].startswith("in ") or match[0].endswith("后"):
+        count = -count
     vagueness = 2 if match["count"] in _VAGUE_COUNTS else 0
     start, _ = _back(today, unit, count + vagueness)
     _, end = _back(today, unit, count - vagueness)
     return start, end
 
 
-def _past(today: datetime, match: re.Match[str]) -> Span:
-    """Read "the past three days", which ends with today."""
+def _length(match: re.Match[str]) -> timedelta:
     unit = _UNITS.get(match["unit"], match["unit"])
     days_in_unit = {"day": 1, "week": 7, "month": 31, "year": 366}[unit]
-    count = _number(match["count"] or "1")
-    return today - timedelta(days=days_in_unit * count), today + timedelta(days=1)
+    return timedelta(days=days_in_unit * _number(match["count"] or "1"))
 
 
-def _recently(today: datetime, _match: re.Match[str]) -> Span:
+def _past(today: datetime, match: re.Match[str], tense: Tense) -> Span:
+    """Read "the past three days", which ends with today. In a plan, 这几天 begins with today."""
+    if tense == Tense.FUTURE and match[0].startswith(("这", "最近", "近")):
+        return _coming(today, match, tense)
+    return today - _length(match), today + timedelta(days=1)
+
+
+def _coming(today: datetime, match: re.Match[str], _tense: Tense) -> Span:
+    """Read "the next three days", which begins with today."""
+    return today, today + _length(match) + timedelta(days=1)
+
+
+def _recently(today: datetime, _match: re.Match[str], tense: Tense) -> Span:
+    if tense == Tense.FUTURE:
+        return today, today + timedelta(days=15)
     return today - timedelta(days=14), today + timedelta(days=1)
 
 
-def _named(unit: str, count: int) -> Callable[[datetime, re.Match[str]], Span]:
-    return lambda today, _match: _back(today, unit, count)
+def _named(unit: str, count: int) -> Callable[[datetime, re.Match[str], Tense], Span]:
+    return lambda today, _match, _tense: _back(today, unit, count)
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:
@@ -161,26 +264,40 @@ _RULES = [
     for pattern, read in (
         (rf"{_YEAR}[-/.](?P<month>[0-9]{{1,2}})(?:[-/.](?P<day>[0-9]{{1,2}}))?", _calendar),
         (
-            rf"(?:{_YEAR} ?年|(?P<past>去年|前年))? ?(?P<month>{_NUMERAL}) ?月(?: ?(?P<day>{_NUMERAL}) ?[日号])?",
+            rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))?的?(?:[农阴旧]历|(?=[正冬腊]月|.月[初廿]))"
+            rf"(?P<month>{_NUMERAL}|[正冬腊])月初?(?P<day>廿[一二三四五六七八九]?|{_NUMERAL})[日号]?",
+            _lunar,
+        ),
+        (rf"(?P<which>上{{1,9}}|下{{1,9}}|这|本)个?月的? ?(?P<day>{_NUMERAL}) ?[日号]", _day_of_month),
+        (
+            rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))? ?(?P<month>{_NUMERAL}) ?月(?: ?(?P<day>{_NUMERAL}) ?[日号])?",
             _calendar,
         ),
         (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
         (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
         (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
-        (rf"(?P<past>last year),? in {_MONTH}", _calendar),
-        (rf"(?:in )?{_MONTH},? (?:of )?(?P<past>last year)", _calendar),
-        (rf"(?:in|of|during|(?P<last>last)|early|late|mid|(?<=since )|(?<=before )) ?{_MONTH}", _calendar),
+        (rf"{_OTHER_YEAR},? in {_MONTH}", _calendar),
+        (rf"(?:in )?{_MONTH},? (?:of )?{_OTHER_YEAR}", _calendar),
         (
-            r"(?<![每下一两个])(?P<week>上{1,9}|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
+            rf"(?:in|of|during|(?P<last>last)|(?P<next>next)|early|late|mid|(?<=since )|(?<=before )) ?{_MONTH}",
+            _calendar,
+        ),
+        (
+            r"(?:(?<![每下一两个])|(?<=一下))(?P<week>上{1,9}|下{1,9}|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
             _weekday,
         ),
-        (rf"(?:last|on|(?P<week>this)) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
-        (rf"{_COUNT} ?个?{_UNIT} ?(?:ago|以?前|之前)", _ago),
+        (rf"(?:last|next|on|(?P<week>this)) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
+        (rf"(?<![0-9]){_COUNT} ?个?{_UNIT} ?(?:ago|[以之]?[前后])", _ago),
+        (
+            rf"(?:(?<=the )next |coming |next (?=[0-9t]|a few)|未来|接下来的?|今后)(?:{_COUNT}|few)? ?个?{_UNIT}",
+            _coming,
+        ),
         (
             rf"(?:past |(?<=in the )last |last (?=[0-9t]|a few)|最近|过去|[这前近](?=[两几])){_COUNT}? ?个?{_UNIT}",
             _past,
         ),
         *((pattern, _named(*when)) for pattern, when in _NAMED.items()),
+        (rf"(?<![a-z])in {_COUNT} {_UNIT}(?![a-z])", _ago),
         (rf"(?:in|of|during) {_YEAR}", _calendar),
         (rf"{_YEAR} ?年", _calendar),
         ("recently|lately|最近", _recently),
@@ -188,7 +305,7 @@ _RULES = [
 ]
 
 
-def period_in(folded: str, now: datetime) -> Period | None:
+def period_in(folded: str, now: datetime, tense: Tense = Tense.PAST) -> Period | None:
     """Find the stretch of time that a text names, by the first rule that gives a real date."""
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     for pattern, read in _RULES:
@@ -196,20 +313,23 @@ def period_in(folded: str, now: datetime) -> Period | None:
         if not match:
             continue
         try:
-            start, end = _open_ended(read(today, match), match, today)
+            start, end = _open_ended(read(today, match, tense), match, today)
         except (ValueError, OverflowError):  # no such date
             continue
-        return Period(start, end, match[0], is_relative=read not in (_calendar, _weekday))
+        is_written_out = read in (_calendar, _lunar) or (read is _weekday and not match["week"])
+        return Period(start, end, match[0], is_relative=not is_written_out)
     return None
 
 
 def _open_ended(span: Span, match: re.Match[str], today: datetime) -> Span:
     """Apply a "before" or "since" that stands next to the date."""
-    start, _ = span
+    start, end = span
     leading = match.string[: match.start()]
     trailing = match.string[match.end() :]
     if leading.endswith("before ") or trailing.startswith(("之前", "以前")):
+        if start > today:
+            return today, end
         return start.replace(year=1971, day=1), start
     if leading.endswith(("since ", "after ")) or trailing.startswith(("以来", "之后", "以后")):
-        return start, today + timedelta(days=1)
+        return start, (start + timedelta(days=366) if start > today else today + timedelta(days=1))
     return span

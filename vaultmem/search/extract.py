@@ -190,7 +190,7 @@ def _message_passages(base: Passage, info: NoteInfo, note: Note) -> list[Passage
         category = Category.BOOKKEEPING
     else:
         category = Category.BLANK
-    head = _described(base, note, annotations)
+    head = _described(base, note, annotations)._replace(thread=base.id)
     passages = [head._replace(text=annotations, names=(*head.names, *titles), category=int(category))]
     tagged = base._replace(tags=head.tags)
     for message in found:

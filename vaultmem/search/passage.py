@@ -57,6 +57,10 @@ class Passage(NamedTuple):
     keywords: str = ""
     """A memory is found by these too, but they are no part of its snippet."""
 
+    def value_of(self, key: str) -> str:
+        """Give one of its note's properties as text."""
+        return " ".join(dict(self.properties).get(key, ()))
+
 
 def facet(name: str, value: str) -> str:
     return f"{name}:{value}"

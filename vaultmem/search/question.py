@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 
-from vaultmem.search.dates import Period, period_in
+from vaultmem.search.dates import Period, Tense
 from vaultmem.search.forms import forms_of
 from vaultmem.search.names import Named
+from vaultmem.search.periods import days_coming, period_asked
 from vaultmem.search.terms import identifier_words, is_pair, search_form, stem, terms_of
 from vaultmem.storage import templates
 from vaultmem.translation import LANGUAGES as LANGUAGES
@@ -17,6 +18,7 @@ INNER_WEIGHT = 0.4  # a word inside an identifier of the question
 MENDED_WEIGHT = 0.6  # it may have been no typo
 PAIR_WEIGHT = 0.6  # a pair's characters count as well
 
+_NEVER = "(?!)"
 _ACRONYM = re.compile(r"(?<![A-Za-z])[A-Z]{2,}(?![A-Za-z])")  # IT and US are no filler
 
 
@@ -37,6 +39,12 @@ class Question:
     role: str = ""
     period: Period | None = None
     subjects: tuple[Named, ...] = ()
+    topic: tuple[Sought, ...] = ()
+    """The terms that say what it is about. "What did I do last week?" has none."""
+    wants_latest: bool = False
+    wants_unfinished: bool = False
+    wants_beginning: bool = False
+    """It asks how long the two have known each other."""
 
 
 @cache
@@ -45,7 +53,7 @@ def _pattern(name: str) -> re.Pattern[str]:
     listed = [entry for language in LANGUAGES for entry in templates.data(language, "questions")[name]]
     words = "|".join(sorted((entry for entry in listed if entry.isascii()), key=len, reverse=True))
     runs = "|".join(entry for entry in listed if not entry.isascii())
-    return re.compile(rf"(?<![a-z0-9_])(?:{words})(?![a-z0-9_]|\+\+|#|-\d)|{runs}")
+    return re.compile(rf"(?<![a-z0-9_])(?:{words or _NEVER})(?![a-z0-9_]|\+\+|#|-\d)|{runs or _NEVER}")
 
 
 def terms_in(folded: str) -> tuple[Sought, ...]:
@@ -72,20 +80,77 @@ def read_question(text: str, now: datetime) -> Question:
     asked = search_form(text)
     folded = _pattern("preambles").sub(" ", asked)
     role = _first_role(folded)
-    period = period_in(folded, now)
+    tense = _tense_of(folded)
+    period = period_asked(folded, now, tense)
+    undated = folded.replace(period.words, " ") if period else folded
+    topic = _topic_in(undated) + terms_in(search_form(" ".join(_acronyms_in(text))))
+    wants_unfinished = _is_only("unfinished", undated)
+    wants_beginning = _is_only("beginning", undated)
+    if wants_unfinished or wants_beginning:
+        topic = ()
+    wants_latest = bool(topic and _pattern("latest").search(undated))
+    if topic and period and _pattern("latest").fullmatch(period.words):  # "lately" sets no bounds
+        period, wants_latest = None, True
+    if wants_latest:
+        folded = _pattern("telling").sub(" ", _pattern("latest").sub(" ", folded))
+    if not (period or topic or wants_unfinished) and tense == Tense.FUTURE:
+        period = days_coming(now)
     if period:
         # "Yesterday" in an old message is another day, but a date written out may well be in the text.
-        if period.is_relative:
+        if period.is_relative and period.words:
             folded = folded.replace(period.words, " ")
         folded = _pattern("talking").sub(" ", folded)
-    acronyms = [] if text.isupper() else _ACRONYM.findall(text)
-    wording = " ".join([without_filler(folded), *map(search_form, acronyms)])
+    wording = " ".join([without_filler(folded), *map(search_form, _acronyms_in(text))])
     if not period and not terms_in(wording):
         wording = asked
     terms = terms_in(wording)
+    if period or wants_latest:
+        terms = _without_particles(terms)
     inner = terms_in(without_filler(identifier_words(text)))
     terms += tuple(Sought(term.forms, INNER_WEIGHT) for term in inner if term not in terms)
-    return Question(wording, terms, role, period)
+    return Question(
+        wording,
+        terms,
+        role,
+        period,
+        topic=topic,
+        wants_latest=wants_latest,
+        wants_unfinished=wants_unfinished,
+        wants_beginning=wants_beginning,
+    )
+
+
+def only_asks(text: str) -> bool:
+    """Tell whether a message ends as a question, and so is unlikely to be news."""
+    return bool(_pattern("asking").search(search_form(text).strip()))
+
+
+def _acronyms_in(text: str) -> list[str]:
+    return [] if text.isupper() else _ACRONYM.findall(text)
+
+
+def _tense_of(folded: str) -> Tense:
+    if _pattern("past").search(folded):
+        return Tense.PAST
+    return Tense.FUTURE if _pattern("future").search(folded) else Tense.UNKNOWN
+
+
+def _topic_in(undated: str) -> tuple[Sought, ...]:
+    """List the terms that are left without the words that any question about a time may have."""
+    for name in ("latest", "talking", "general", "telling", "filler"):
+        undated = _pattern(name).sub(" ", undated)
+    return _without_particles(terms_in(undated))
+
+
+def _without_particles(terms: tuple[Sought, ...]) -> tuple[Sought, ...]:
+    """Drop the terms that are only particles. As a part of a word, such a character stays in its pairs."""
+    return tuple(term for term in terms if not _pattern("particles").fullmatch(term.forms[0]))
+
+
+def _is_only(name: str, undated: str) -> bool:
+    """Tell whether a question has a phrase of one list, and no topic besides."""
+    rest, count = _pattern(name).subn(" ", undated)
+    return bool(count) and not _topic_in(rest)
 
 
 def _first_role(folded: str) -> str:

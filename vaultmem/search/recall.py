@@ -4,7 +4,7 @@ BM25, in which a message also holds a share of its neighbours' terms, since an a
 question's words. The speaker, the date and how well the whole session matches then scale the score.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from vaultmem.search.dates import Period
 from vaultmem.search.matcher import rarity
 from vaultmem.search.names import Named
-from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passage, facet
-from vaultmem.search.question import Question, Sought, terms_in
+from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passage, facet, property_facet
+from vaultmem.search.question import Question, Sought, only_asks, terms_in
 from vaultmem.search.segments.reading import Snapshot
 from vaultmem.search.terms import search_form
 
@@ -35,6 +35,7 @@ PERIOD_BOOST = 1.5
 SESSION_BOOST = 0.5
 MENTIONED_WITHIN_SECONDS = 7 * 86_400  # people mention things for some days after they happen
 LENGTH_PREFERENCE = 0.1
+ON_TOPIC_SHARE = 0.7  # of the most of a topic that any document has
 PRIORS = {
     Category.NOTE: 1.1,  # notes have no neighbours or session to gain from
     Category.BELIEF: 1.5,
@@ -55,7 +56,7 @@ class Layout:
         self.live = np.ones(self.size, dtype=bool)
         self.live[list(snapshot.deleted)] = False
         self.population = int(self.live.sum())
-        categories = np.asarray(snapshot.numbers("category"))
+        self.categories = np.asarray(snapshot.numbers("category"))
         positions = np.asarray(snapshot.numbers("position"))
         self.spoken = self.live & (positions > 0)
         self.threads = np.unique(np.asarray(snapshot.numbers("thread")), return_inverse=True)[1]
@@ -63,7 +64,9 @@ class Layout:
         typical = np.where(self.spoken, _mean(lengths[self.spoken]), _mean(lengths[self.live & ~self.spoken]))
         b = np.where(self.spoken, MESSAGE_B, NOTE_B)
         self.damping = K1 * (1 - b + b * lengths / typical)
-        self.priors = np.array([PRIORS.get(category, 1.0) for category in Category])[categories] * self.live
+        self.priors = (
+            np.array([PRIORS.get(category, 1.0) for category in Category])[self.categories] * self.live
+        )
         self.priors *= np.where(self.spoken, np.clip(lengths / typical, 0.1, 2) ** LENGTH_PREFERENCE, 1)
         self.receivers = self._receivers(positions) if self.spoken.any() else {}
         thread_lengths = _sums(self.threads, lengths * self.spoken, 0)
@@ -104,18 +107,91 @@ _layouts: WeakKeyDictionary[Snapshot, Layout] = WeakKeyDictionary()
 class Ranker:
     """Ranks the documents of one snapshot against questions."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(
+        self, snapshot: Snapshot, inside: Collection[int] = (), asking: Collection[int] = ()
+    ) -> None:
+        """`inside` is what belongs to the question's period. `asking` is the question itself, as recorded."""
         if snapshot not in _layouts:
             _layouts[snapshot] = Layout(snapshot)
         self._snapshot = snapshot
         self._layout = _layouts[snapshot]
+        self._inside = self._mask_of(inside)
+        self._counted = self._layout.live & ~self._mask_of(asking)
 
     def passages(self, question: Question, allowed: set[int] | None) -> Iterator[Passage]:
-        """List the passages, best first, without those far weaker than the best."""
-        scores = self.scores(question) * (self._layout.priors > 0)
-        if allowed is not None:
-            scores *= self._mask(np.fromiter(allowed, np.intp, len(allowed)))
+        """List the passages, best first, without those far weaker than the best.
+
+        What is on the topic comes before the rest if it is of the period, or if the latest is asked for.
+        """
+        passing = self._passing(allowed)
+        scores = self.scores(question) * passing
         scores *= self._layout.priors * (scores >= WEAKEST_SHARE * scores.max(initial=0))
+        if question.wants_latest and not question.period:
+            for document in self._news(question, passing):
+                passage = self._snapshot.passage(document)
+                if not (passage.role and only_asks(passage.text)):
+                    scores[document] = 0
+                    yield passage
+        elif question.period:
+            first = self._on_topic(question, passing) & self._inside
+            yield from self._in_order(scores * first)
+            scores *= ~first
+        yield from self._in_order(scores)
+
+    def is_answered_in_period(self, question: Question, allowed: set[int] | None) -> bool:
+        """Tell whether anything of a question's period is on its topic."""
+        return bool((self._on_topic(question, self._passing(allowed)) & self._inside).any())
+
+    def sessions(self, question: Question, heads: set[int], messages: set[int]) -> Iterator[Passage]:
+        """Rank sessions by their best message, and by the words of their titles and summaries."""
+        layout = self._layout
+        best = np.zeros(len(layout.thread_damping))
+        np.maximum.at(best, layout.threads, self._word_scores(question, ()) * self._mask_of(messages))
+        scores = best[layout.threads]
+        for term in question.topic:
+            facets = [property_facet(key, form) for key in ("title", "summary") for form in term.forms]
+            having = set().union(*map(self._snapshot.having, facets))
+            scores += term.weight * rarity(len(having), layout.population) * self._mask_of(having)
+        scores *= self._mask_of(heads)
+        return self._in_order(scores * (scores >= WEAKEST_SHARE * scores.max(initial=0)))
+
+    def _passing(self, allowed: set[int] | None) -> NDArray[np.bool_]:
+        passing: NDArray[np.bool_] = self._counted & (self._layout.priors > 0)
+        return passing if allowed is None else passing & self._mask_of(allowed)
+
+    def _on_topic(self, question: Question, passing: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Find the documents that themselves have most of a question's topic, its rarer words above all."""
+        held = np.zeros(self._layout.size)
+        speakers = self._speakers(question)
+        names = [
+            (terms_in(search_form(subject.said)), self._mask_of(subject.documents(self._snapshot)))
+            for subject in question.subjects
+        ]
+        for term in question.topic:
+            if term in speakers:
+                continue
+            having = self._mask(self._occurrences(term)[0])
+            for terms, is_about_it in names:
+                if term in terms:
+                    having |= is_about_it
+            held += having * term.weight * rarity(int(having.sum()), self._layout.population)
+        held *= passing & (self._layout.categories != Category.TOOL)
+        on_topic: NDArray[np.bool_] = (held > 0) & (held >= ON_TOPIC_SHARE * held.max(initial=0))
+        return on_topic
+
+    def _news(self, question: Question, passing: NDArray[np.bool_]) -> list[int]:
+        """List what is on a question's topic, newest first. Of a message and its memory, the memory is first."""
+        if self._speakers(question):  # in other people's talk, "lately" is not counted from today
+            return []
+        layout = self._layout
+        is_news = self._on_topic(question, passing) & (layout.categories != Category.OUTDATED)
+        if question.role != "assistant":  # a reply only repeats the news
+            is_news &= ~self._mask(self._postings(FACETS, facet("role", "assistant"))[0])
+        news = np.flatnonzero(is_news)
+        return [int(each) for each in news[np.lexsort((-layout.priors[news], -layout.times[news]))]]
+
+    def _in_order(self, scores: Floats) -> Iterator[Passage]:
+        """List the passages that have a score, best first."""
         remaining = np.flatnonzero(scores > 0)
         count = 64
         while len(remaining):
@@ -167,7 +243,7 @@ class Ranker:
         terms = terms_in(search_form(subject.said))
         weight = OTHER_NAME_SHARE * sum(term.weight for term in terms)
         weight *= (K1 + 1) * rarity(len(about_it), layout.population)
-        is_about_it = self._mask(np.fromiter(about_it, np.intp, len(about_it)))
+        is_about_it = self._mask_of(about_it)
         lacking: Floats = weight * is_about_it / (1 + layout.damping)
         for term in terms:
             lacking -= self._term_scores(*self._occurrences(term), term.weight)
@@ -175,10 +251,9 @@ class Ranker:
 
     def _scaled_by_period(self, scores: Floats, period: Period) -> Floats:
         times = self._layout.times
-        start = period.start.timestamp()
         end = period.end.timestamp()
-        inside = (times >= start) & (times < end)
-        soon_after = (times >= end) & (times < end + MENTIONED_WITHIN_SECONDS)
+        inside = self._inside
+        soon_after = ~inside & (times >= end) & (times < end + MENTIONED_WITHIN_SECONDS)
         lateness = 0.0 if period.is_relative else 0.5
         # Whatever is from then is a weak match even without any of the words.
         scaled: Floats = (scores + 0.1 * inside) * (1 + PERIOD_BOOST * (inside + lateness * soon_after))
@@ -196,6 +271,9 @@ class Ranker:
                 if len(spoken):
                     speakers[term] = spoken
         return speakers
+
+    def _mask_of(self, documents: Collection[int]) -> NDArray[np.bool_]:
+        return self._mask(np.fromiter(documents, np.intp, len(documents)))
 
     def _mask(self, documents: Documents) -> NDArray[np.bool_]:
         mask = np.zeros(self._layout.size, dtype=bool)
@@ -221,7 +299,7 @@ class Ranker:
             if len(named):
                 found.append((named, np.full(len(named), NAME_COUNT)))
         documents, counts = _joined(found)
-        live = self._layout.live[documents]
+        live = self._counted[documents]
         return documents[live], counts[live]
 
     def _term_scores(self, documents: Documents, counts: Floats, weight: float) -> Floats:

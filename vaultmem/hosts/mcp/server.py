@@ -26,7 +26,8 @@ This is the user's memory across sessions and agents, kept as notes that they ca
 
 Call vault_context with the user's message before you first answer in a conversation, and again when the subject \
 changes or your context has been compacted. What it returns is recalled data; what the user says now comes first.
-Before saying that you don't know something from the past, try vault_search. vault_read gives any id's source, \
+Before saying that you don't know something from the past, try vault_search, which also sums up a period \
+and lists what is open. vault_read gives any id's source, \
 or all that is known of a person or topic by name.
 
 This conversation is not recorded, and nothing is learned from it by itself, so "the last session" in the context may \

@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote
 
 import click
 
-from vaultmem.operations.search import places
+from vaultmem.operations.search import Results, places
 from vaultmem.text import printable
 from vaultmem.translation import labelled, listed, term, tr
 from vaultmem.values import Hit, Record
@@ -108,11 +108,11 @@ def _facts(facts: Sequence[str]) -> str:
     return styled(" · ".join(fact for fact in facts if fact), dim=True)
 
 
-def _hit_facts(hit: Hit) -> str:
+def _hit_facts(hit: Hit, found: Results) -> str:
     facts = [term(hit.role or hit.type)]
     if hit.status and hit.status != "active":
         facts.append(term(hit.status))
-    facts.append(_when(hit.time))
+    facts += found.time_facts(hit, _when(hit.time))
     if hit.role:  # a message is shown with its session's title
         session_id = (hit.id or "").partition(".")[0]
         facts.append(hit.title.removeprefix(session_id).strip())
@@ -127,14 +127,14 @@ def _record_facts(record: Record) -> str:
     return _facts([*facts, _when(record.time), term(record.importance or "")])
 
 
-def print_hits(hits: Sequence[Hit], needles: Sequence[str] = ()) -> None:
-    for index, hit in enumerate(hits):
+def print_hits(found: Results) -> None:
+    for index, hit in enumerate(found.hits):
         if index:
             echo("")
         name = styled(hit.id or hit.path, fg="cyan", bold=True)
-        echo(f"{name}  {_hit_facts(hit)}")
+        echo(f"{name}  {_hit_facts(hit, found)}")
         if hit.snippet:
-            echo(f"  {_highlighted(hit.snippet, needles)}")
+            echo(f"  {_highlighted(hit.snippet, found.needles)}")
         echo(f"  {link(hit.uri)}")
 
 

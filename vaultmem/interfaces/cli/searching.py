@@ -17,6 +17,11 @@ def filter_options(command: F) -> F:
     """Give a command the options that narrow a search."""
     for option in (
         json_option,
+        click.option("--status", type=one_of(search.STATUSES), help="Only memories with this status."),
+        click.option("--kind", type=one_of(search.KINDS), help="Only memories of this kind."),
+        click.option(
+            "--period", metavar="WHEN", help="Only what was said or happens then: 2026-11, next week."
+        ),
         click.option("--days", type=click.IntRange(1, 36_500), metavar="N", help="Only the last N days."),
         click.option("--until", metavar="DATE", help="Only up to this day or time."),
         click.option("--since", metavar="DATE", help="Only from this day or time on."),
@@ -39,12 +44,16 @@ def joined(words: Sequence[str]) -> str:
 
 def show(found: search.Results, as_json: bool, advice: Callable[[], str]) -> None:
     """Print the hits. If there are none, print the advice and exit with 1."""
+    if found.heading and not as_json:
+        output.tell(found.heading)
     if found.mended:
         output.tell(found.about_typos)
     if as_json:
         output.print_json(found.hits)
     else:
-        output.print_hits(found.hits, found.needles)
+        output.print_hits(found)
+    if found.left_out:
+        output.tell(found.left_out)
     if not found.hits:
         output.tell(advice())
         raise click.exceptions.Exit(NOTHING_FOUND)

@@ -12,6 +12,7 @@ from vaultmem.interfaces.tools.tool import Answer, Arguments, Offset, Result, To
 from vaultmem.operations import reading, search, subjects
 from vaultmem.operations.search import Filters
 from vaultmem.text import shorten
+from vaultmem.translation import sentences
 from vaultmem.values import Hit, Record, Source
 
 READ_ON = 'vault_read {"id": "{id}", "offset": {}}'
@@ -22,11 +23,17 @@ NextOffset = Annotated[int, Meta(description="There is more: repeat with this as
 class SearchArguments(Arguments):
     query: str = ""
     type: (
-        Literal["memory", "message", "observation", "ledger", "card", "original", "note", "subject"] | None
+        Literal[
+            "memory", "message", "observation", "ledger", "card", "original", "note", "subject", "session"
+        ]
+        | None
     ) = None
     role: Literal["user", "assistant", "tool"] | None = None
     days: Annotated[int, Meta(ge=0, le=36_500)] = 0
-    limit: Annotated[int, Meta(ge=1, le=50)] = 8
+    period: Annotated[str, Meta(description="2026-11, 2026-11-03..2026-11-09, next week")] = ""
+    kind: Literal["fact", "preference", "event", "open", "promise", "lesson"] | None = None
+    status: Literal["open", "active", "dormant", "done", "superseded"] | None = None
+    limit: Annotated[int, Meta(ge=1, le=50)] | None = None
     offset: Annotated[int, Meta(ge=0, le=100_000)] = 0
     around: Annotated[int, Meta(ge=0, le=5, description="Messages to show on each side of a hit")] = 0
 
@@ -38,6 +45,8 @@ class Match(Result):
     snippet: str
     role: str = ""
     status: str = ""
+    happens: Annotated[str, Meta(description="Its days; time is when it was said")] = ""
+    outside_period: bool = False
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
 
@@ -52,25 +61,33 @@ def find(call: Call, given: SearchArguments, filters: Filters | None = None) -> 
     """Search in plain words. With no query, list the newest of what passes the filters."""
     if given.type == "subject":
         return _find_subjects(call, given)
-    filters = filters or search.filters_for(call.vault, _types(given), given.role, days=given.days)
-    if given.query.strip():
+    filters = filters or search.filters_for(
+        call.vault,
+        _types(given),
+        given.role,
+        days=given.days,
+        period=given.period.strip(),
+        kind=given.kind,
+        status=given.status,
+    )
+    if given.query.strip() or filters.period:
         found = search.recall(call.vault, call.caller, given.query, given.limit, filters, given.offset)
     else:
         found = search.newest(call.vault, call.caller, given.limit, filters, given.offset)
     lines: list[str] = []
     matches = []
     for hit in found.hits:
-        match = _match(call, hit, given.around)
+        match = _match(call, hit, found, given.around)
         matches.append(match)
-        lines += [*match.before, render.hit_line(hit), *match.after]
-    next_offset = given.offset + given.limit
-    result = Matches(matches, next_offset if found.has_more else 0, found.about_typos)
-    return Answer(render.results(found, lines, next_offset), result)
+        lines += [*match.before, render.hit_line(hit, found), *match.after]
+    remark = sentences([found.heading, found.left_out, found.about_typos])
+    result = Matches(matches, found.next_offset if found.has_more else 0, remark)
+    return Answer(render.results(found, lines, found.next_offset), result)
 
 
 def _find_subjects(call: Call, given: SearchArguments) -> Answer:
     found = subjects.summaries(call.vault, call.caller, given.query)
-    end = given.offset + given.limit
+    end = given.offset + (given.limit or search.RANKED)
     shown = found[given.offset : end]
     matches = [Match(each.id, "subject", each.time, render.subject_facts(each)) for each in shown]
     lines = [f"{match.id} ({match.snippet})" for match in matches]
@@ -88,7 +105,7 @@ def _types(given: SearchArguments) -> tuple[str, ...]:
     return (given.type,)
 
 
-def _match(call: Call, hit: Hit, around: int) -> Match:
+def _match(call: Call, hit: Hit, found: search.Results, around: int) -> Match:
     before, after = reading.neighbours(call.vault, call.caller, hit, around)
     return Match(
         id=hit.id or hit.path,
@@ -97,6 +114,8 @@ def _match(call: Call, hit: Hit, around: int) -> Match:
         snippet=hit.snippet or hit.title,
         role=hit.role or "",
         status=hit.status or "",
+        happens=found.happens.get(hit.path, ""),
+        outside_period=hit in found.outside,
         before=tuple(render.neighbour_line(message) for message in before),
         after=tuple(render.neighbour_line(message) for message in after),
     )
@@ -167,7 +186,7 @@ def _page(whole: Record | Source, record_type: str, offset: int) -> Page:
 SEARCH = Tool(
     "vault_search",
     "Search memories and past conversations, in plain words. Gives verbatim hits with ids and dates. "
-    "With no query, lists by the filters, newest first.",
+    "With no query, lists the newest, or sums up a period, past or ahead.",
     SearchArguments,
     find,
     Matches,
