@@ -75,6 +75,7 @@ def test_a_turn_is_recorded_and_given_its_memories(shim, run):
 
 def test_a_command_forgets_what_the_running_engine_has_searched(shim, run, engine):
     shim.hear("the code is zebra9417")
+    shim.hear("what was it?")  # the message being answered is no hit
     assert wait_for(lambda: "S-001.1" in shim.tool("vault_search", query="zebra9417"), SECONDS)
     assert "Forgotten.\n" in run("forget", "zebra9417", "--yes").stdout
     assert not [file for file in engine.root.state.glob("index-*/*") if b"zebra9417" in _content(file)]
