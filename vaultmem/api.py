@@ -38,6 +38,9 @@ class Narrowing(TypedDict, total=False):
     role: str | None
     since: date | None
     until: date | None
+    period: str | None
+    kind: str | None
+    status: str | None
 
 
 class Timing(TypedDict, total=False):
@@ -94,8 +97,14 @@ class VaultMemory:
         role: str | None = None,
         since: date | None = None,
         until: date | None = None,
+        period: str | None = None,
+        kind: str | None = None,
+        status: str | None = None,
     ) -> Filters:
-        return search.filters_for(self._vault, (type,) if type else (), role, since, until)
+        types = (type,) if type else ()
+        return search.filters_for(
+            self._vault, types, role, since, until, period=period, kind=kind, status=status
+        )
 
     def read(self, id: str) -> Record:
         """Read the record with this id, or all that is known of the person or topic with this name.

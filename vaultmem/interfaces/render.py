@@ -21,22 +21,21 @@ LOOSE_ENDS = 20
 REACTIONS = 3
 
 
-def _hit_facts(hit: Hit) -> list[str]:
+def _hit_facts(hit: Hit, found: Results) -> list[str]:
     facts = [term(hit.role or hit.type)]
     if hit.status and hit.status != "active":
         facts.append(term(hit.status))
-    facts.append(minute(hit.time))
-    return facts
+    return [*facts, *found.time_facts(hit, minute(hit.time))]
 
 
-def hit_line(hit: Hit) -> str:
+def hit_line(hit: Hit, found: Results) -> str:
     """Show a hit to a model, with its id first."""
-    return f"{hit.id or hit.path} ({listed(_hit_facts(hit))}): {hit.snippet or hit.title}"
+    return f"{hit.id or hit.path} ({listed(_hit_facts(hit, found))}): {hit.snippet or hit.title}"
 
 
-def hit_reply(hit: Hit) -> str:
+def hit_reply(hit: Hit, found: Results) -> str:
     """Show a hit in the chat, with its text first."""
-    return with_aside(hit.snippet or hit.title, listed([hit.id or hit.path, *_hit_facts(hit)]))
+    return with_aside(hit.snippet or hit.title, listed([hit.id or hit.path, *_hit_facts(hit, found)]))
 
 
 def neighbour_line(message: Record) -> str:
@@ -46,6 +45,10 @@ def neighbour_line(message: Record) -> str:
 def results(found: Results, lines: Sequence[str], next_offset: int | None = None) -> str:
     """Put the lines of a search's hits together with the remarks on that search."""
     shown = list(lines) or [tr("Nothing found.")]
+    if found.heading:
+        shown.insert(0, f"[{found.heading}]")
+    if found.left_out:
+        shown.append(f"[{found.left_out}]")
     if found.mended:
         shown.append(f"[{found.about_typos}]")
     if found.has_more and next_offset:

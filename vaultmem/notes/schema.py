@@ -20,10 +20,10 @@ _PROPERTIES = """
     machine manner mentions model model_importance mood
     named newest_part_starts
     observations of offered origin
-    part parts paths pin_proposed pinned pinned_by private_repeat reviewed provider
-    records refused remotes renamed reviewed roots
-    said scope see_also session set_aside settled source sources stage status status_changed status_reason
-    superseded_by supersedes
+    part parts paths pin_proposed pinned pinned_by private_reviewed provider
+    records refused remotes renamed repeat reviewed roots
+    said scope see_also session set_aside settled source sources stage status status_changed
+    status_reason superseded_by supersedes
     tidying title to
     unreflected_tokens until unused updated utc_offset
     vaultmem

@@ -56,6 +56,10 @@ class OpenVault:
         return store
 
     @property
+    def has_opened_notes(self) -> bool:
+        return "store" in vars(self)
+
+    @property
     def language(self) -> str:
         if "store" in vars(self) and self.store.single("settings"):
             return self.store.settings.language

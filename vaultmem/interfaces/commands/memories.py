@@ -18,7 +18,7 @@ READ_ON = "/vault read {id} {}"
 
 def find(call: Call, question: str, filters: search.Filters) -> str:
     found = search.recall(call.vault, call.caller, question, 10, filters)
-    return render.results(found, [render.hit_reply(hit) for hit in found.hits])
+    return render.results(found, [render.hit_reply(hit, found) for hit in found.hits])
 
 
 def read(call: Call, rest: str) -> str:

@@ -78,7 +78,7 @@ def test_tools_and_commands(dsh, store):
     assert dsh.command("a", "/vault open S-001.5").endswith("%23%5Em5")
     assert "This session: S-001" in dsh.command("a", "/vault status")
     assert "/vault search QUERY" in dsh.command("a", "/vault")
-    assert dsh.command("a", "/vault read") == "error: Usage: /vault read ID [OFFSET]"
+    assert dsh.command("a", "/vault read") == "error: Usage: /vault read ID|NAME [OFFSET]"
 
 
 def test_each_message_is_recorded_once_across_stop_crash_and_resume(dsh, look_again):
