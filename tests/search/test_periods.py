@@ -81,6 +81,15 @@ def test_a_day_ahead_has_its_single_weekly_and_lunar_things_but_no_closed_one(as
     assert shown.count("happens 2026-12-16, said 2026-09-05") == 3
 
 
+def test_a_closed_plan_is_not_shown_as_having_happened(ask):
+    assert "done, was planned for 2026-12-16 but called off or ended" in ask("黄山")
+
+
+def test_a_finished_to_do_is_not_shown_as_called_off(ask, store):
+    memories.add(store, "Pay the plumber", "open", extra={"date": date(2026, 12, 16), "status": "done"})
+    assert "done, happens 2026-12-16" in ask("plumber")
+
+
 @pytest.mark.parametrize("arguments", [{}, {"status": "open"}])
 def test_what_is_open_is_the_to_dos_and_promises_that_stand(ask, arguments):
     assert sorted(ids_in(ask("what's still open?", **arguments))) == ["M-005", "M-007"]

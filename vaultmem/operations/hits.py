@@ -46,6 +46,8 @@ class Results(NamedTuple):
     """The days on which memories happen, by path."""
     outside: frozenset[Hit] = frozenset()
     """The hits that are not of the period that the question names."""
+    to_dos: frozenset[str] = frozenset()
+    """The paths of to-dos and promises. Any other memory that is done may never have taken place."""
 
     @property
     def about_typos(self) -> str:
@@ -60,7 +62,10 @@ class Results(NamedTuple):
         """Say when a hit was said, when it happens, and whether it is outside the period that was asked for."""
         facts = [said]
         if days := self.happens.get(hit.path):
-            facts = [tr("happens {days}", days=days), tr("said {time}", time=said)]
+            when = tr("happens {days}", days=days)
+            if hit.status == "done" and hit.path not in self.to_dos:
+                when = tr("was planned for {days} but called off or ended", days=days)
+            facts = [when, tr("said {time}", time=said)]
         if hit in self.outside:
             facts.append(tr("outside the period"))
         return facts
@@ -106,7 +111,8 @@ def results_of(
         hits = [replace(hit, time=as_seen_from(vault.clock(), hit.time)) for hit in hits]
         days = " – ".join(map(str, sorted({period.first_day, period.last_day})))
         heading = tr("Period: {days}. Today is {today}.", days=days, today=vault.clock().date())
-    return Results(hits, needles, heading=heading, happens=_days_of(vault, passages, period))
+    to_dos = frozenset(each.path for each in passages if each.value_of("kind") in ("open", "promise"))
+    return Results(hits, needles, heading=heading, happens=_days_of(vault, passages, period), to_dos=to_dos)
 
 
 def _days_of(vault: OpenVault, passages: Sequence[Passage], period: "Period | None") -> dict[str, str]:
