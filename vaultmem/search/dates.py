@@ -163,11 +163,11 @@ def _latest(limit: datetime, month: int, day: int) -> datetime:
 
 def _lunar(today: datetime, match: re.Match[str], tense: Tense) -> Span:
     """Read a day of the lunar calendar."""
-    from vaultmem.notes.schedule import LUNAR_YEARS, lunar_day_named, solar_day
+    from vaultmem.notes.schedule import LUNAR_YEARS, LunarDay, solar_day
 
     month = _LUNAR_MONTHS.get(match["month"]) or _number(match["month"])
     day = _number(match["day"].replace("廿", "二十"))
-    lunar = lunar_day_named(f"{month}-{day}")
+    lunar = LunarDay(month, day) if 1 <= month <= 12 and 1 <= day <= 30 else None
     year = _stated_year(today, match)
     if not lunar or (year or today.year) not in LUNAR_YEARS[2:-1]:
         raise ValueError("no such lunar day")
