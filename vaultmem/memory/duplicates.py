@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from vaultmem.memory import adoption, fading
 from vaultmem.memory.caller import PERSON
-from vaultmem.notes import ledger
+from vaultmem.notes import ledger, times
 from vaultmem.notes.machines import block_of
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
@@ -33,7 +33,8 @@ def join(store: NoteStore, change: ChangeSet) -> None:
     for entry in _surplus_entries(store):
         change.put(entry.path, None)
     for kept, copy in store.catalog.derived("memory", _adopted_twice):
-        change.edit(copy.path, {key: kept.text(key) or None for key in ("id", "created", "utc_offset")})
+        identifying = ("id", "created", times.SAID, "utc_offset")
+        change.edit(copy.path, {key: kept.text(key) or None for key in identifying})
 
 
 def _adopted_twice(notes: list[NoteInfo]) -> list[Duplicate]:

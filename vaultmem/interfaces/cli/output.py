@@ -13,7 +13,6 @@ from urllib.parse import quote, unquote
 
 import click
 
-from vaultmem.interfaces.render import time_line
 from vaultmem.operations.search import Results, places
 from vaultmem.text import printable
 from vaultmem.translation import labelled, listed, term, tr
@@ -144,6 +143,8 @@ def _when(time: datetime) -> str:
 
 
 def print_record(record: Record, as_json: bool) -> None:
+    from vaultmem.interfaces import render  # too slow an import for `search`
+
     if as_json:
         print_json(record)
         return
@@ -152,7 +153,7 @@ def print_record(record: Record, as_json: bool) -> None:
     say(record.text)
     if record.remark:
         echo(styled(record.remark, italic=True))
-    if time := time_line(record):
+    if time := render.time_line(record):
         say(time)
     if record.about:
         say(labelled(tr("About"), listed(record.about)))
