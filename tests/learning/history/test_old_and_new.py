@@ -84,7 +84,7 @@ def test_the_agent_is_told_how_old_a_memory_from_history_is_until_it_is_confirme
 ):
     imported(SAID)
     learn("all", {"memories": [CYCLES]})
-    assert f"M-001 ({(clock() - timedelta(days=TWO_YEARS)).date()})" in host.chat("b").hear("hi").section
+    assert f"M-001 (said {(clock() - timedelta(days=TWO_YEARS)).date()})" in host.chat("b").hear("hi").section
     chat.say("I still cycle to work").learn(repeated=[{"id": "M-001", "quote": "cycle to work"}])
     assert "M-001 The user cycles" in host.chat("c").hear("hi").section
 
