@@ -11,6 +11,7 @@ from vaultmem.companion import persona
 from vaultmem.forgetting import execution
 from vaultmem.learning import health
 from vaultmem.memory import fading
+from vaultmem.memory.endings import Endings
 from vaultmem.notes import observations, page_upkeep, transcripts
 from vaultmem.notes.setup import set_up
 from vaultmem.operations.vault import OpenVault
@@ -351,7 +352,7 @@ def generate(vault):
             after_the_talk,
         ):
             sitting(host)
-        page_upkeep.keep_up(store)
+        page_upkeep.keep_up(store, Endings(store))
         assert not health.DROPPED_CLAIMS.read(host.engine.root).dropped, "a scripted claim was rejected"
         with store.change("unclaim") as change:  # so that whoever tries it is its first machine
             change.edit(store.single("counters").path, {"machine": None})

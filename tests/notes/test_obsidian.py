@@ -35,7 +35,7 @@ def test_homes_one_plain_link_finds_what_is_current_and_not_private(vault):
     (query,) = re.findall(r"search\?query=(.+)\)", (vault / "Memory/Home.md").read_text(encoding="utf-8"))
     with OpenVault(vault) as engine:
         found = sorted(hit.id for hit in VaultMemory(engine).search(unquote(query)))
-    assert found == ["M-002", "M-004", "M-009", "M-010", "M-014", "M-015"]
+    assert found == ["M-002", "M-004", "M-009", "M-010", "M-014", "M-016"]
 
 
 def test_a_running_session_hears_of_each_edit_at_its_next_turn(chat, store, vault, engine):

@@ -42,7 +42,7 @@ def test_a_projects_page_shows_where_we_stopped_and_why_things_were_decided():
         "Stream the export with a cursor, since OFFSET is slow at that size."
     ]
     assert {name: first_words(page[name]) for name in ("Open work", "Rules", "Facts", "Lessons")} == {
-        "Open work": ["M-015"],
+        "Open work": ["M-016"],
         "Rules": ["M-010"],
         "Facts": ["M-014", "M-004"],
         "Lessons": ["M-009"],

@@ -9,6 +9,7 @@ from tests.support.local import LocalHost, memory, observation
 from tests.support.machines import Pair
 from vaultmem.forgetting import execution
 from vaultmem.maintenance import undo_log
+from vaultmem.memory.endings import Endings
 from vaultmem.notes import memories, observations, page_upkeep
 from vaultmem.session.host import Titled
 from vaultmem.storage.links import stem
@@ -166,7 +167,7 @@ def test_the_lists_follow_an_undo_and_the_persons_edits(chat, store, vault, engi
     assert store.find("S-001").items("decisions") == ["Use pnpm."]
     replace_in(vault / observations.notes_of(store, "S-001")[0].path, "> Use pnpm.", "> Use yarn.")
     engine.root.announce([""])
-    page_upkeep.keep_up(store)
+    page_upkeep.keep_up(store, Endings(store))
     assert store.find("S-001").items("decisions") == ["Use yarn."]
 
 

@@ -12,6 +12,7 @@ from vaultmem.learning.extraction import related_memories
 from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.portrait_job import PortraitInput
+from vaultmem.memory.endings import Endings
 from vaultmem.notes import memories, observations, records
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
@@ -35,7 +36,8 @@ def active(found: Sequence[Observation], settings: Settings) -> list[Observation
 
 
 def _observed_in(store: NoteStore, session: NoteInfo, scope: str) -> list[Observation]:
-    return [each for each in observations.of_session(store, session.id) if each.scope == scope]
+    noted = observations.of_session(store, session.id)
+    return Endings(store).standing(each for each in noted if each.scope == scope)
 
 
 def _newest(found: Sequence[Observation], count: int, tokens: int) -> list[Observation]:
@@ -125,6 +127,9 @@ def _evidence(store: NoteStore, claim: Claim, cited: Sequence[Observation]) -> E
     """Find the messages behind the observations. A memory cites them as if it had been extracted from them."""
     if claim.kind in memories.TASK_KINDS and any(each.kind == observations.FINISHED for each in cited):
         raise RejectedError(marked("it has been finished since"))
+    kept_as = [each.to_do for each in cited if each.to_do not in ("", observations.NO_TO_DO)]
+    if claim.kind in memories.TASK_KINDS and kept_as:
+        raise RejectedError(marked("{id} says it already", id=kept_as[0]))
     usable = []
     for observation in cited:
         messages = _messages_behind(store, observation)

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
+from msgspec import structs
+
 from vaultmem.errors import NotFoundError
-from vaultmem.learning import description, labels, pieces, tact_job
+from vaultmem.learning import description, labels, pieces, tact_job, to_dos
 from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.evidence import (
     Claim,
@@ -21,6 +24,7 @@ from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.pieces import Piece
 from vaultmem.memory import lifecycle, relevance, strength, timing
 from vaultmem.memory.caller import scopes_seen_from
+from vaultmem.memory.endings import Endings, share, words_of
 from vaultmem.notes import memories, observations, session_header, transcripts
 from vaultmem.notes.machines import Machines
 from vaultmem.notes.memories import LEARNED, Memory
@@ -28,13 +32,14 @@ from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
 from vaultmem.notes.observations import Observation
 from vaultmem.notes.records import source_ids
 from vaultmem.notes.schema import GLOBAL
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import estimate_tokens
 from vaultmem.translation import marked
 
 UNFINISHED_SHOWN = 15
+DECISIONS_SHOWN = 8
 ASSENT_TOKENS = 12
 EARLIER_PARTS = 5
 
@@ -49,7 +54,8 @@ class Findings:
     piece: Piece
     shown: Sequence[Memory]
     earlier: Sequence[Message]
-    unfinished: Sequence[Observation]
+    noted: Sequence[Observation]
+    """What is unfinished, and the decisions that the piece may reverse."""
     guesses: tact_job.Guesses | None
     described: description.Description | None
     again: bool
@@ -78,6 +84,7 @@ def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = F
     shown = _memories_to_show(store, piece, again=again)
     earlier = pieces.messages_before(store, piece)
     unfinished = [] if again else _unfinished(store, session, scope, is_history=is_history)
+    decisions = [] if is_history else _decisions(store, piece)
     guesses = tact_job.guesses(store, piece.messages)
     judged = None if again or is_old else guesses  # how the user felt then is no news
     describes = description.is_wanted(session, piece) and not (again and session.text("summary"))
@@ -85,7 +92,8 @@ def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = F
     parts = {
         "known_memories": [memory_line(memory, dated=is_history) for memory in shown],
         "subjects": labels.subject_lines(store, _spoken_text(piece), scope),
-        "unfinished": [Line(each.id, each.line) for each in unfinished],
+        "unfinished": _lines_beside(store, unfinished, shown),
+        "decisions": _lines_beside(store, decisions, shown),
     }
     if describes:
         parts["session_so_far"] = description.so_far(store, session)
@@ -107,7 +115,7 @@ def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = F
     )
     answer = client.ask("extract", session, system, parts, (*_KEYS, *tact_job.KEYS, description.KEY))
     described = description.found_in(answer, session, piece) if describes else None
-    return Findings(answer, piece, shown, earlier, unfinished, judged, described, again)
+    return Findings(answer, piece, shown, earlier, [*unfinished, *decisions], judged, described, again)
 
 
 def _spoken_text(piece: Piece) -> str:
@@ -147,7 +155,28 @@ def _unfinished(store: NoteStore, session: NoteInfo, scope: str, *, is_history: 
         for observation in reversed(observations.of_session(store, session_id)):
             if observation.scope == scope and observation.kind == "unfinished":
                 newest_first.append(observation)
-    return list(reversed(newest_first[:UNFINISHED_SHOWN]))
+    endings = Endings(store)
+    standing = [each for each in newest_first if not endings.of_observation(each)]
+    return list(reversed(standing[:UNFINISHED_SHOWN]))
+
+
+def _decisions(store: NoteStore, piece: Piece) -> list[Observation]:
+    """List the standing decisions of the scope that share most with a piece, oldest first."""
+    said = words_of(_spoken_text(piece))
+    notes = [note for note in store.readable("observations") if note_scope(note) == piece.scope]
+    noted = [each for note in notes for each in note.view(observations.observations_in)]
+    earlier = [each for each in noted if each.kind == "decision" and each.time <= piece.messages[-1].time]
+    related = [each for each in earlier if said & words_of(each.text)]
+    related.sort(key=lambda each: (share(words_of(each.text), said), each.time), reverse=True)
+    endings = Endings(store)
+    standing = (each for each in related if not endings.of_observation(each))
+    return sorted(islice(standing, DECISIONS_SHOWN), key=lambda each: each.time)
+
+
+def _lines_beside(store: NoteStore, noted: Sequence[Observation], shown: Sequence[Memory]) -> list[Line]:
+    """Make the lines of the observations that none of the shown memories says."""
+    endings = Endings(store)
+    return [Line(each.id, each.line) for each in noted if endings.memory_saying(each) not in shown]
 
 
 def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: Tally) -> None:
@@ -168,15 +197,17 @@ def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: 
     labels.save_aliases(store, findings.answer, piece.scope)
     if not findings.again:  # it has its observations, and the person may have edited them
         tally.take(findings.answer, "observations", writer.observe)
-    observations.add(store, session, piece.scope, writer.observed)
+    observations.add(store, session, piece.scope, writer.drafts())
+    to_dos.link_session(store, session.id)
+    endings = Endings(store)
     with store.change("overview") as change:
         if findings.described:
             description.save_summary(store, change, store.find(session.id), findings.described)
-        session_header.refresh(store, change, session.id)
+        session_header.refresh(store, change, session.id, endings)
         machines = Machines(store)
-        for session_id in writer.finished_in:
+        for session_id in writer.changed_sessions:
             if any(map(machines.is_kept_here, store.catalog.holding(session_id))):
-                session_header.refresh(store, change, session_id)
+                session_header.refresh(store, change, session_id, endings)
 
 
 class ClaimWriter:
@@ -185,15 +216,27 @@ class ClaimWriter:
     def __init__(self, store: NoteStore, session: NoteInfo, findings: Findings) -> None:
         self._store = store
         self._shown = {memory.id for memory in findings.shown}
-        self._unfinished = {each.id for each in findings.unfinished}
+        self._noted = {each.id: each for each in findings.noted}
+        self._shown.update(each.to_do for each in findings.noted)
+        self._ended: set[str] = set()
         self._messages = pieces.still_there(store, findings.piece.messages)
         self._earlier = pieces.still_there(store, findings.earlier)
         self._scope = findings.piece.scope
         self._later_changes = LaterChanges(store, session, self._scope, again=findings.again)
         self._admission = Admission(store, self._scope, self._later_changes)
-        self.observed: list[observations.Draft] = []
-        self.finished_in: set[str] = set()
-        """The sessions that had left something undone which is now done."""
+        self._observed: list[observations.Draft] = []
+        self._replacements: list[observations.Draft] = []
+        self.changed_sessions: set[str] = set()
+        """The sessions that had noted something which has now ended."""
+
+    def drafts(self) -> list[observations.Draft]:
+        """List the new observations. What replaces a decision is one, unless it was observed as well."""
+        decided_in = {draft.sources[0] for draft in self._observed if draft.kind == "decision"}
+        return [*(each for each in self._replacements if each.sources[0] not in decided_in), *self._observed]
+
+    def _note_ended(self, memory: Memory) -> None:
+        self._ended.add(memory.id)
+        self.changed_sessions.update(name.partition(".")[0] for name in source_ids(self._store, memory))
 
     def _target(self, claim: Claim) -> Memory:
         """Find the memory that a claim is about."""
@@ -218,7 +261,11 @@ class ClaimWriter:
         return evidence
 
     def correct(self, claim: Claim) -> None:
-        old = self._target(claim)
+        noted = self._noted.get(claim.id.strip().lower())
+        if noted and noted.to_do in ("", observations.NO_TO_DO):
+            self._replace_observation(noted, claim)
+            return
+        old = self._target(structs.replace(claim, id=noted.to_do) if noted else claim)
         require_text(claim, self._store.settings.memory_characters)
         evidence = evidence_for(claim, self._messages, _roles_that_change(old))
         said = evidence.quoted.time.date()
@@ -247,12 +294,26 @@ class ClaimWriter:
             ),
             extra=self._later_changes.properties_for(evidence.quoted),
         )
+        self._note_ended(old)
+
+    def _replace_observation(self, noted: Observation, claim: Claim) -> None:
+        require_text(claim, observations.MAX_CHARACTERS)
+        evidence = evidence_for(claim, self._messages, (USER, ASSISTANT))
+        self._end_observation(noted.id, evidence)
+        draft = observations.Draft(noted.kind, claim.text, evidence.quoted.time, evidence.links)
+        self._replacements.append(draft)
 
     def finish(self, claim: Claim) -> None:
         evidence = evidence_for(claim, self._messages)
-        observation_id = claim.id.strip().lower()
-        if observation_id in self._unfinished:
-            self._finish_observation(observation_id, evidence)
+        noted = self._noted.get(claim.id.strip().lower())
+        if noted and noted.kind != observations.UNFINISHED:
+            raise RejectedError(marked("it is no to-do, and no plan that is still to come"))
+        if noted and noted.to_do in ("", observations.NO_TO_DO):
+            self._end_observation(noted.id, evidence)
+            return
+        if noted:
+            claim = structs.replace(claim, id=noted.to_do)
+        if str(ids.numbered(claim.id)) in self._ended:  # by its other id
             return
         memory = self._target(claim)
         if memory.pinned:
@@ -266,12 +327,13 @@ class ClaimWriter:
             reason = marked("called off, or over")
         self._later_changes.check_change(memory, evidence.quoted)
         lifecycle.close(self._store, memory, reason, links=evidence.links, time=evidence.quoted.time)
+        self._note_ended(memory)
 
-    def _finish_observation(self, observation_id: str, evidence: Evidence) -> None:
+    def _end_observation(self, observation_id: str, evidence: Evidence) -> None:
         try:
             done = observations.get(self._store, observation_id)
-            self.finished_in.add(self._store.id_behind(done.link, done.path))
-            observations.finish(self._store, done, evidence.links[0])
+            self.changed_sessions.add(self._store.id_behind(done.link, done.path))
+            observations.end(self._store, done, evidence.links[0])
         except NotFoundError as error:
             raise RejectedError(str(error)) from error
 
@@ -291,7 +353,7 @@ class ClaimWriter:
         kind = claim.kind if claim.kind in observations.KINDS else "result"
         if kind == "unfinished":
             self._later_changes.check_task(evidence.quoted)
-        self.observed.append(observations.Draft(kind, claim.text, evidence.quoted.time, evidence.links))
+        self._observed.append(observations.Draft(kind, claim.text, evidence.quoted.time, evidence.links))
 
 
 def _roles_that_change(memory: Memory) -> Sequence[str]:

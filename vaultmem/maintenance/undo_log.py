@@ -8,6 +8,7 @@ import msgspec
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.memory import lifecycle
+from vaultmem.memory.endings import Endings
 from vaultmem.memory.reversal import Reversal, undoable_edits
 from vaultmem.notes import ledger, memories, page_upkeep, subject_upkeep
 from vaultmem.notes.memories import Memory
@@ -177,7 +178,7 @@ def _undo(store: NoteStore, record: ChangeRecord, note_id: str, open_change: Ope
         with subject_upkeep.following_memories(store):
             _undo_in_portions(store, reversal, portions, last.number)
     if not store.writer.is_changing:
-        page_upkeep.mend_links(store)
+        page_upkeep.mend_links(store, Endings(store))
     return _summary(store, last, edits)
 
 

@@ -1,6 +1,6 @@
 """A session's observations and reflections: a callout each, ending in links to what it rests on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,8 +24,12 @@ from vaultmem.translation import tr
 
 KINDS = ("decision", "constraint", "preference", "result", "unfinished", "identifier")
 REFLECTION = "reflection"
+UNFINISHED = "unfinished"
 FINISHED = "finished"
-"""What an unfinished observation becomes."""
+"""What an unfinished observation becomes, unless a memory keeps its to-do."""
+REVERSED = "reversed"
+"""What any other observation becomes when a later message takes it back."""
+NO_TO_DO = "none"
 MAX_CHARACTERS = 1000
 
 
@@ -47,6 +51,8 @@ class Observation:
     sources: list[str]
     path: str
     scope: str
+    to_do: str = ""
+    """The id of the memory that keeps what is unfinished. `NO_TO_DO` if it is to have none."""
 
     @property
     def is_reflection(self) -> bool:
@@ -74,7 +80,7 @@ def _observation_in(note: NoteInfo, callout: Callout) -> Observation:
     kind = REFLECTION if callout.block.startswith("r") else "result"
     time = times.created(note)
     with suppress(ValueError):  # a person may have deleted or mangled the comment
-        kind, stated = callout.facts
+        kind, stated = callout.facts[:2]
         time = times.parse_time(stated)
     sources = []
     last_line = as_wikilinks(callout.markdown.rstrip().rpartition("\n")[2])
@@ -83,7 +89,8 @@ def _observation_in(note: NoteInfo, callout: Callout) -> Observation:
             link = Link.parse(written[0])
             sources.append(wikilink(link.target, link.block))
     text = fields.read_text(callout.markdown)
-    return Observation(callout.block.lower(), kind, text, time, sources, note.path, note_scope(note))
+    to_do = "".join(callout.facts[2:3])
+    return Observation(callout.block.lower(), kind, text, time, sources, note.path, note_scope(note), to_do)
 
 
 def notes_of(store: NoteStore, session_id: str) -> list[NoteInfo]:
@@ -93,6 +100,13 @@ def notes_of(store: NoteStore, session_id: str) -> list[NoteInfo]:
 def of_session(store: NoteStore, session_id: str) -> list[Observation]:
     found = {each.id: each for note in notes_of(store, session_id) for each in note.view(observations_in)}
     return list(found.values())
+
+
+def in_note(store: NoteStore, path: str, observation_id: str) -> Observation | None:
+    """Give an observation as its note has it now. The index, which names the note, may be behind."""
+    note = store.catalog.at(path)
+    noted = note.view(observations_in) if note else []
+    return next((each for each in noted if each.id == observation_id), None)
 
 
 def get(store: NoteStore, observation_id: str) -> Observation:
@@ -135,15 +149,31 @@ def add(store: NoteStore, session: NoteInfo, scope: str, drafts: Sequence[Draft]
             change.edit(path, {}, lambda body: followed_by(body, blocks))
 
 
-def finish(store: NoteStore, observation: Observation, link: str) -> None:
-    """Mark an observation as finished. It keeps its id and words, and also cites the message that says so."""
-    draft = Draft(FINISHED, observation.text, observation.time, [*observation.sources, link])
-    block = _callout(store, "", draft)._replace(block=observation.id).render().rstrip("\n")
+def end(store: NoteStore, observation: Observation, link: str) -> None:
+    """Mark an observation as finished or reversed. It keeps its id and words, and also cites what says so."""
+    kind = FINISHED if observation.kind == UNFINISHED else REVERSED
+    draft = Draft(kind, observation.text, observation.time, [*observation.sources, link])
+    _rewrite(store, observation, lambda _: _callout(store, "", draft)._replace(block=observation.id))
 
+
+def name_to_do(store: NoteStore, observation: Observation, memory_id: str) -> None:
+    """Note which memory keeps an unfinished observation's to-do. From then on, that says whether it is done."""
+
+    def named(callout: Callout) -> Callout:
+        callout = callout._replace(facts=[UNFINISHED, observation.time.isoformat(), memory_id])
+        if memory_id == NO_TO_DO:
+            return callout
+        label = store.words["observations"]["to_do"].format(id=memory_id)
+        return callout._replace(title=f"{label} · {observation.time:%Y-%m-%d %H:%M}")
+
+    _rewrite(store, observation, named)
+
+
+def _rewrite(store: NoteStore, observation: Observation, changed: Callable[[Callout], Callout]) -> None:
     def replaced(body: str) -> str:
         for callout, place in find_callouts(body):
             if callout.block.lower() == observation.id:
-                return body[: place.start] + block + body[place.stop :]
+                return body[: place.start] + changed(callout).render().rstrip("\n") + body[place.stop :]
         return body
 
     with store.change("observe") as change:
@@ -207,9 +237,10 @@ class _ObservationRules(NoteRules):
         return Merged(self.merge_properties(newer, older), body)
 
 
-def _rank_in_a_merge(callout: Callout) -> tuple[int, bool]:
-    """Rank the form that has lost more text first, and then the finished one."""
-    return versions.count_markers(callout.markdown), FINISHED in callout.facts
+def _rank_in_a_merge(callout: Callout) -> tuple[int, bool, int]:
+    """Rank the form that has lost more text first, then the ended one, then the one that names its to-do."""
+    has_ended = FINISHED in callout.facts or REVERSED in callout.facts
+    return versions.count_markers(callout.markdown), has_ended, len(callout.facts)
 
 
 RULES = _ObservationRules("observations")

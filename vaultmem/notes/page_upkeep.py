@@ -4,6 +4,7 @@ import re
 
 from vaultmem.notes import pages, projects, session_header, subject_upkeep, transcripts
 from vaultmem.notes.machines import Machines
+from vaultmem.notes.session_header import KnownEndings
 from vaultmem.notes.store import NoteStore, id_in_link, note_scope
 from vaultmem.storage import templates
 from vaultmem.storage.catalog import NoteInfo
@@ -13,16 +14,16 @@ from vaultmem.translation import LANGUAGES
 AT_ONCE = 25  # a turn waits while a change set is open
 
 
-def is_due(store: NoteStore) -> bool:
+def is_due(store: NoteStore, endings: KnownEndings | None = None) -> bool:
     """Tell whether `keep_up` has anything to write."""
     if not store.single("settings"):
         return False
-    if pages.outdated(store) or _without_page(store) or _stale(store) or _renamed(store):
+    if pages.outdated(store) or _without_page(store) or _stale(store, endings) or _renamed(store):
         return True
     return _are_subjects_due(store)
 
 
-def keep_up(store: NoteStore) -> bool:
+def keep_up(store: NoteStore, endings: KnownEndings | None = None) -> bool:
     """Write a part of what is out of date. Returns whether more is left."""
     if not store.single("settings"):
         return False
@@ -32,7 +33,7 @@ def keep_up(store: NoteStore) -> bool:
             for scope in _without_page(store):
                 projects.ensure(store, change, scope)
     has_more_subjects = _mend_subjects(store)
-    return mend_links(store) or has_more_subjects
+    return mend_links(store, endings) or has_more_subjects
 
 
 def _are_subjects_due(store: NoteStore) -> bool:
@@ -89,9 +90,9 @@ def _renamed(store: NoteStore) -> dict[str, str]:
     return renamed
 
 
-def _is_outdated(store: NoteStore, note: NoteInfo) -> bool:
+def _is_outdated(store: NoteStore, note: NoteInfo, endings: KnownEndings | None = None) -> bool:
     if note.type == "session":
-        return bool(session_header.outdated(store, note))
+        return bool(session_header.outdated(store, note, endings))
     return bool(projects.outdated_link(store, note))
 
 
@@ -101,19 +102,19 @@ def _is_later_part(target: str) -> bool:
     return any(re.search(f" {each}$", target) for each in words)
 
 
-def _stale(store: NoteStore) -> list[NoteInfo]:
-    return [note for note in _own(store) if _is_outdated(store, note)]
+def _stale(store: NoteStore, endings: KnownEndings | None = None) -> list[NoteInfo]:
+    return [note for note in _own(store) if _is_outdated(store, note, endings)]
 
 
-def mend_links(store: NoteStore) -> bool:
+def mend_links(store: NoteStore, endings: KnownEndings | None = None) -> bool:
     """Mend links to projects and to renamed sessions, and each session's header. Return whether more is left."""
-    stale = _stale(store)
+    stale = _stale(store, endings)
     if not stale and not _renamed(store):  # as is usual, and then no lock is taken
         return False
     with store.change(pages.CAUSE) as change:
         for note in stale[:AT_ONCE]:
             if note.type == "session":
-                session_header.refresh(store, change, note.id)
+                session_header.refresh(store, change, note.id, endings)
             elif store.catalog.at(note.path) is note:
                 change.edit(note.path, projects.outdated_link(store, note))
         redirect_links(store.catalog, change, _renamed(store))

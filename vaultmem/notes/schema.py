@@ -22,7 +22,7 @@ _PROPERTIES = """
     observations of offered origin
     part parts paths pin_proposed pinned pinned_by private_reviewed provider
     records refused remotes renamed repeat reviewed roots
-    said scope see_also session set_aside settled source sources stage status status_changed
+    said scope see_also session set_aside settled since_changed source sources stage status status_changed
     status_reason superseded_by supersedes
     tidying title to
     unreflected_tokens until unused updated utc_offset

@@ -6,7 +6,8 @@ of that note's scope, so a session that turns private shows nothing of it.
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Protocol
 
 from vaultmem.notes import observations, pages, projects
 from vaultmem.notes.messages import USER
@@ -24,7 +25,15 @@ MAX_SUMMARY_CHARACTERS = 240
 MAX_LISTED = 12
 WORDS = ("title", "summary", "decisions", "unfinished")
 """The properties that repeat or retell the conversation."""
-_FIRST = ("summary", "observations", "project", "decisions", "unfinished")
+_FIRST = ("summary", "since_changed", "observations", "project", "decisions", "unfinished")
+
+
+class KnownEndings(Protocol):
+    """Tells what no longer holds."""
+
+    def standing(self, found: Iterable[observations.Observation]) -> list[observations.Observation]: ...
+
+    def remark_on_summary(self, session: NoteInfo) -> str: ...
 
 
 def _plain(text: str) -> str:
@@ -40,14 +49,26 @@ def _write(change: ChangeSet, session: NoteInfo, changes: Values) -> None:
     change.write(session.path, opening + rest.partition("\n")[2])
 
 
-def outdated(store: NoteStore, session: NoteInfo) -> Values:
-    """Give the changes that bring a session's links and lists into line with its observations and scope."""
+def outdated(store: NoteStore, session: NoteInfo, endings: KnownEndings | None = None) -> Values:
+    """Give the changes that bring a session's links and lists into line with its observations and scope.
+
+    Without `endings`, nothing is added to lists that have been written, since it may have been taken out.
+    """
     scope = note_scope(session)
     notes = [note for note in observations.notes_of(store, session.id) if note_scope(note) == scope]
     noted = [each for note in notes for each in note.view(observations.observations_in)]
     changes = dict(projects.outdated_link(store, session))
+    listed = [each for each in noted if each.kind in ("decision", "unfinished")]
+    if endings:
+        listed = endings.standing(listed)
+        remark = endings.remark_on_summary(session)
+        if remark != session.text("since_changed"):
+            changes["since_changed"] = remark or None
+    elif session.text("observations"):
+        written = {*session.items("decisions"), *session.items("unfinished")}
+        listed = [each for each in listed if _plain(each.text) in written]
     for key, kind in (("decisions", "decision"), ("unfinished", "unfinished")):
-        texts = list(dict.fromkeys(_plain(each.text) for each in noted if each.kind == kind))[-MAX_LISTED:]
+        texts = list(dict.fromkeys(_plain(each.text) for each in listed if each.kind == kind))[-MAX_LISTED:]
         if texts != list_of(session.properties.get(key)):
             changes[key] = texts or None
     first = notes[0] if noted else None
@@ -58,9 +79,11 @@ def outdated(store: NoteStore, session: NoteInfo) -> Values:
     return changes
 
 
-def refresh(store: NoteStore, change: ChangeSet, session_id: str) -> None:
+def refresh(
+    store: NoteStore, change: ChangeSet, session_id: str, endings: KnownEndings | None = None
+) -> None:
     for session in store.catalog.holding(session_id):
-        if not session.problem and (changes := outdated(store, session)):
+        if not session.problem and (changes := outdated(store, session, endings)):
             _write(change, session, changes)
 
 

@@ -26,6 +26,7 @@ BUDGET_TOKENS = 1800
 
 _TOKENS_BESIDE_A_SNIPPET = 15
 _SUMMARY_CHARACTERS = 320
+_RETELLING_TYPES = ("observation", "reflection", "message", "original", "session", "card")
 
 
 class Results(NamedTuple):
@@ -103,7 +104,7 @@ def results_of(
     vault: OpenVault, passages: Sequence[Passage], needles: Sequence[str] = (), period: "Period | None" = None
 ) -> Results:
     """Turn passages into hits. With a period, their times are given in the zone that its days are counted in."""
-    hits = [_hit(vault, passage, needles) for passage in passages]
+    hits = [_hit(vault, passage, needles) for passage in _with_statuses(vault, passages)]
     heading = ""
     if period:
         from vaultmem.search.periods import as_seen_from
@@ -113,6 +114,27 @@ def results_of(
         heading = tr("Period: {days}. Today is {today}.", days=days, today=vault.clock().date())
     to_dos = frozenset(each.path for each in passages if each.value_of("kind") in ("open", "promise"))
     return Results(hits, needles, heading=heading, happens=_days_of(vault, passages, period), to_dos=to_dos)
+
+
+def current_first(found: Results) -> Results:
+    """Move what is superseded below the other hits of a ranking. Tool output that closes it stays last."""
+    end = len(found.hits)
+    while end and found.hits[end - 1].role == "tool":
+        end -= 1
+    ranked = sorted(found.hits[:end], key=lambda hit: hit.status == "superseded")
+    return found._replace(hits=ranked + found.hits[end:])
+
+
+def _with_statuses(vault: OpenVault, passages: Sequence[Passage]) -> Sequence[Passage]:
+    """Mark the passages that retell an ended belief. The notes are opened only if there may be one."""
+    if not any(passage.type in _RETELLING_TYPES for passage in passages):
+        return passages
+    ended = [facet("status", status) for status in ("superseded", "done")]
+    if not vault.index.ask(lambda snapshot: any(map(snapshot.having, ended))):
+        return passages
+    from vaultmem.operations.outdated_hits import with_statuses
+
+    return with_statuses(vault.store, list(passages))
 
 
 def _days_of(vault: OpenVault, passages: Sequence[Passage], period: "Period | None") -> dict[str, str]:

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 from vaultmem.companion import moods, topics
 from vaultmem.errors import InputError
+from vaultmem.learning import to_dos
 from vaultmem.maintenance import undo_log
 from vaultmem.memory import lifecycle, scopes
 from vaultmem.memory.caller import Caller, leaves_companion
-from vaultmem.notes import memories
+from vaultmem.notes import memories, observations
 from vaultmem.notes.memories import KINDS as KINDS
 from vaultmem.notes.memories import Kind as Kind
 from vaultmem.notes.schema import GLOBAL
@@ -74,6 +75,23 @@ def revise(
     """With any action, a new text corrects the memory first, and labels are set. All happens, or nothing."""
     store, links = vault.store, evidence_for_a_write(vault, caller)
     before = read(vault, caller, memory_id)
+    if before.type == "observation" and before.kind in (observations.UNFINISHED, observations.FINISHED):
+        with signed_change(vault, caller, _cause(action, before.id, labels)):
+            noted = observations.get(store, before.id)
+            if noted.kind == observations.FINISHED and action == "close":
+                return Revision(before, before)
+            to_do = to_dos.memory_for(store, noted)
+            return revise(
+                vault,
+                caller,
+                to_do.id,
+                action,
+                text,
+                kind=kind,
+                keywords=keywords,
+                reason=reason,
+                labels=labels,
+            )
     memory = memories.get(store, before.id)
     if action == "undo":
         if labels.time != UNCHANGED.time:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.memory import strength, subjects
 from vaultmem.memory.caller import MODEL, Caller
-from vaultmem.notes import ledger, memories, records, transcripts
+from vaultmem.memory.endings import RUN_OUT, Endings
+from vaultmem.notes import ledger, memories, observations, records, transcripts
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore, note_scope
@@ -13,7 +14,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Explanation
 from vaultmem.storage import ids
 from vaultmem.text import shorten
-from vaultmem.translation import tr, tr_stored
+from vaultmem.translation import sentences, tr, tr_stored
 from vaultmem.values import Hit, Record, Source
 
 _LOOK_BACK = 500
@@ -24,7 +25,8 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
     """Read a record by its id, without what the caller may not see of it or of its sources."""
     store = vault.store
     if caller.reads_any_record:
-        return _with_labels(store, records.read(store, record_id, with_sources=with_sources))
+        record = records.read(store, record_id, with_sources=with_sources)
+        return _with_ending(store, _with_labels(store, record))
     try:
         record = records.read(store, record_id, with_sources=with_sources)
     except VaultmemError:
@@ -37,7 +39,33 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
         said = [message for message in transcripts.read(store, record.id) if caller.sees(message.scope)]
         return replace(record, text=records.as_text(said))
     sources = tuple(_if_quotable(store, caller, source) for source in record.sources)
-    return _with_labels(store, replace(record, sources=sources))
+    return _with_ending(store, _with_labels(store, replace(record, sources=sources)))
+
+
+def _with_ending(store: NoteStore, record: Record) -> Record:
+    """Say of an observation or a message that what it tells has since ended. A message stays `recorded`."""
+    ending = None
+    if record.type == "message" and record.time:
+        ending = Endings(store).of_message(record.id, record.text, record.time, record.scope)
+    elif record.type in ("observation", observations.REFLECTION):
+        noted = observations.in_note(store, record.path, record.id)
+        ending = Endings(store).of_observation(noted) if noted else None
+    if not ending or ending.status == RUN_OUT:
+        return record
+    if ending.successor:
+        remark = tr(
+            "What {id} kept of this has been replaced by {newer}.", id=ending.id, newer=ending.successor
+        )
+    elif ending.status == memories.DONE:
+        remark = tr("What {id} kept of this has since been done or called off.", id=ending.id)
+    else:
+        remark = tr("What {id} kept of this no longer holds.", id=ending.id)
+    if ending.id != record.id:
+        record = replace(record, remark=sentences([record.remark or "", remark]))
+    if record.type == "message":
+        return record
+    is_finished = record.kind == observations.UNFINISHED and ending.status == memories.DONE
+    return replace(record, status=ending.status, kind=observations.FINISHED if is_finished else record.kind)
 
 
 def _with_labels(store: NoteStore, record: Record) -> Record:

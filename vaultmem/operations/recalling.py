@@ -56,7 +56,10 @@ def recall(
         found = vault.index.ask(lambda snapshot: search.summed_up(snapshot, limit, offset))
     else:
         found = vault.index.ask(lambda snapshot: search.ranked(snapshot, limit, offset))
-    return search.results(found)._replace(is_complete=is_complete)
+    results = search.results(found)._replace(is_complete=is_complete)
+    return (
+        results if question.period else hits.current_first(results)
+    )  # of a period, what held then is wanted
 
 
 @dataclass(frozen=True, slots=True)

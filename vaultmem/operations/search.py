@@ -94,7 +94,7 @@ def search(
         return found
 
     found = hits.results_of(vault, vault.index.ask(page), needles, filters.period)
-    return found._replace(is_complete=is_complete)
+    return hits.current_first(found)._replace(is_complete=is_complete)
 
 
 def _texts_matched(regex: query.Regex, passages: Iterable[Passage]) -> list[str]:

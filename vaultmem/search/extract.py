@@ -172,8 +172,16 @@ def _with_added_values(text: str, note: Note, also_ours: Container[str] = ()) ->
 
 
 def _observation_passages(base: Passage, note: NoteInfo) -> list[Passage]:
+    statuses = {observations.FINISHED: memories.DONE, observations.REVERSED: memories.SUPERSEDED}
     return [
-        base._replace(type=each.type, id=each.id, block=each.id, text=each.text, time=each.time.isoformat())
+        base._replace(
+            type=each.type,
+            id=each.id,
+            block=each.id,
+            text=each.text,
+            time=each.time.isoformat(),
+            status=statuses.get(each.kind, ""),
+        )
         for each in observations.observations_in(note)
     ]
 

@@ -74,7 +74,7 @@ def property_facet(key: str, term: str = "") -> str:
 def facets_of(passage: Passage) -> Iterator[str]:
     """List a passage's facets. A nested tag also gives each tag above it."""
     yield facet("path", passage.path)
-    for name in ("type", "role", "scope"):
+    for name in ("type", "role", "scope", "status"):
         if value := getattr(passage, name):
             yield facet(name, value)
     if passage.speaker:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from vaultmem.memory.endings import Endings
 from vaultmem.notes import archive, forgotten, memories, observations, records, times, transcripts
 from vaultmem.notes.archive import CardDraft
 from vaultmem.notes.messages import ASSISTANT, CALL, CONTEXT, FORGOTTEN, USER, Message
@@ -101,15 +102,18 @@ def _draft(
 ) -> CardDraft:
     in_transcript = [recorded[message.key] for message in stretch if message.key in recorded]
     cited = {message.id for message in in_transcript}
-    observed = [o for o in observations.of_session(store, session_id) if first_source(store, o) in cited]
+    standing = Endings(store).standing(observations.of_session(store, session_id))
+    observed = [o for o in standing if first_source(store, o) in cited]
     spoken = [cleaned(store, m) for m in stretch if m.is_spoken and m.text.strip()]
     pending = (memory for memory in memories.everything(store) if memory.is_pending)
-    still_open = [memory.text for memory in pending if cited.intersection(records.source_ids(store, memory))]
+    left = [memory for memory in pending if cited.intersection(records.source_ids(store, memory))]
+    still_open = [memory.text for memory in left]
+    open_ids = {memory.id for memory in left}
     keywords = _keywords(spoken)
     points = [each.text for each in observed if each.kind != observations.FINISHED]
     if not points:
         points = _excerpts(store, spoken or stretch)
-    unfinished = [each.text for each in observed if each.kind == "unfinished"]
+    unfinished = [each.text for each in observed if each.kind == "unfinished" and each.to_do not in open_ids]
     return CardDraft(
         title=_title(observed, spoken, keywords) or f"{stretch[0].time:%Y-%m-%d %H:%M}",
         summary="\n".join(f"- {point}" for point in points),

@@ -1,6 +1,7 @@
 """Continuing a conversation in a new session, when compaction has stopped helping."""
 
 from vaultmem.errors import InputError
+from vaultmem.memory.endings import Endings
 from vaultmem.notes import ledger, memories, observations
 from vaultmem.notes.handovers import KIND, lineage, successor_of
 from vaultmem.notes.schema import COMPANION
@@ -99,9 +100,11 @@ def _archive_remainder(conversation: HostedSession) -> str | None:
 def _note(conversation: HostedSession) -> str:
     store = conversation.store
     caller = conversation.caller
-    newest_first = reversed(observations.of_session(store, caller.session))
+    endings = Endings(store)
+    newest_first = reversed(endings.standing(observations.of_session(store, caller.session)))
     observed = [each for each in newest_first if caller.sees(each.scope)]
-    unfinished = [each.line for each in observed if each.kind == "unfinished"][:UNFINISHED_OBSERVATIONS]
+    left = [each for each in observed if each.kind == "unfinished" and not endings.memory_saying(each)]
+    unfinished = [each.line for each in left][:UNFINISHED_OBSERVATIONS]
     reflections = [each.line for each in observed if each.is_reflection]
     others = [each.line for each in observed if not each.is_reflection and each.kind != "unfinished"]
     for memory in reversed(memories.everything(store)):

@@ -9,7 +9,8 @@ PAGES = "pages"
 KEYWORDS = "keywords"
 FADING = "fading"
 TIDYING_MARKS = marked("note what tidying has reviewed")
-UPKEEP = (PAGES, KEYWORDS, FADING, TIDYING_MARKS)
+TO_DOS = marked("keep unfinished work as to-dos")
+UPKEEP = (PAGES, KEYWORDS, FADING, TIDYING_MARKS, TO_DOS)
 """What vaultmem does to a note by itself. It is nobody's edit, so it does not stand in the way of an undo."""
 
 LEARNING = (marked("learn from {id}"), marked("consolidate {id}"))

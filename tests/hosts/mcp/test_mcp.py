@@ -193,7 +193,7 @@ def private(host, store, vault, den, tmp_path):
         chat = host.chat(name, directory).say(f"The zebra of {name} is ill. Call me Lin.")
         chat.learn(
             memories=[memory(f"The zebra of {name} is ill.", f"zebra of {name} is ill", scope="project")],
-            observations=[observation("Take the zebra to the vet.", f"zebra of {name} is ill", "unfinished")],
+            observations=[observation("Take the zebra to the vet.", f"zebra of {name} is ill")],
         )
         entry = re.search(r"L-\d+", chat.tool("vault_ledger", text="Feed the zebra", kind="handoff"))[0]
         chat.tool("vault_remember", text="Call me Lin." if name == "friend" else "The user is tall.")

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from vaultmem.learning.due.background import AddKeywords, ReadHistory
 from vaultmem.learning.due.sessions import Consolidate, Extract, ExtractSetAside
 from vaultmem.learning.due.subjects import Tidy
-from vaultmem.learning.due.upkeep import Adopt, Fade, KeepPages, LogPortraitEdits
+from vaultmem.learning.due.upkeep import Adopt, Fade, KeepPages, KeepToDos, LogPortraitEdits
 from vaultmem.learning.due.work import Process, Work
 from vaultmem.notes.store import NoteStore
 
-UPKEEP: tuple[type[Work], ...] = (LogPortraitEdits, Adopt, Fade, KeepPages)
+UPKEEP: tuple[type[Work], ...] = (LogPortraitEdits, Adopt, Fade, KeepToDos, KeepPages)
 """The kinds that need no model."""
 LEARNING: tuple[type[Work], ...] = (Extract, Consolidate, ExtractSetAside, AddKeywords, ReadHistory, Tidy)
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from vaultmem.companion import portrait
+from vaultmem.learning import to_dos
 from vaultmem.learning.due.work import Process, Timing, Work
 from vaultmem.learning.model import ModelClient
 from vaultmem.learning.retries import Attempt
 from vaultmem.memory import adoption, fading
+from vaultmem.memory.endings import Endings
 from vaultmem.notes import page_upkeep
 from vaultmem.notes.store import NoteStore
 
@@ -66,6 +68,21 @@ class Fade(Work):
         return Counter()
 
 
+class KeepToDos(Work):
+    """Give a memory to each to-do that an earlier release kept only as an observation."""
+
+    timing = Timing.ANY_TIME
+
+    @classmethod
+    def find(cls, store: NoteStore, process: Process) -> Iterator[Self]:
+        if to_dos.waiting(store):
+            yield cls()
+
+    def run(self, client: ModelClient, attempt: Attempt) -> Counter[str]:
+        to_dos.link_waiting(client.store)
+        return Counter()
+
+
 class KeepPages(Work):
     """Bring the pages up to date, and the links in the notes that this machine sees to."""
 
@@ -73,9 +90,9 @@ class KeepPages(Work):
 
     @classmethod
     def find(cls, store: NoteStore, process: Process) -> Iterator[Self]:
-        if page_upkeep.is_due(store):
+        if page_upkeep.is_due(store, Endings(store)):
             yield cls()
 
     def run(self, client: ModelClient, attempt: Attempt) -> Counter[str]:
-        page_upkeep.keep_up(client.store)
+        page_upkeep.keep_up(client.store, Endings(client.store))
         return Counter()

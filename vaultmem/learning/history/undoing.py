@@ -7,6 +7,7 @@ from vaultmem.learning import pieces
 from vaultmem.learning.history import runs
 from vaultmem.learning.history.runs import Run
 from vaultmem.memory import first_wordings
+from vaultmem.memory.endings import Endings
 from vaultmem.memory.reversal import Reversal
 from vaultmem.notes import page_upkeep, session_header, subject_upkeep, transcripts
 from vaultmem.notes.store import NoteStore
@@ -32,7 +33,7 @@ def undo(store: NoteStore) -> Undone:
         known.started.pop()
         for earlier in known.started:
             earlier.is_stopped = True
-    page_upkeep.mend_links(store)
+    page_upkeep.mend_links(store, Endings(store))
     return undone
 
 
@@ -79,4 +80,4 @@ def _mark_unread(store: NoteStore, change: ChangeSet, run: Run, resumed: set[str
         spans = [f"{first}-{last}" for first, last in pieces.set_aside(session) if last <= start.done]
         progress = {**pieces.progress(start), "set_aside": spans or None, "unreflected_tokens": None}
         change.edit(session.path, progress)
-        session_header.refresh(store, change, session.id)
+        session_header.refresh(store, change, session.id, Endings(store))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from vaultmem.learning import pieces
+from vaultmem.memory.endings import Endings
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.messages import ANSWER, CONTEXT, REASONING, USER, Message
 from vaultmem.notes.observations import Observation
@@ -90,7 +91,7 @@ def fast_summary(
     if not all(coverage.covers(item) for item in span):
         log.info("The host summarises %s: not all of the span has been observed.", session_id)
         return None
-    found = observations.of_session(store, session_id)
+    found = Endings(store).standing(observations.of_session(store, session_id))
     own = _observations_of(store, span, coverage, found)
     carried = _carried(span)
     asked = []

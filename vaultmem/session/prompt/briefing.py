@@ -25,6 +25,13 @@ class Briefing:
     left_out: int = 0
     reasons: dict[str, str] = field(default_factory=dict)
 
+    def take_out(self, memory: Memory) -> None:
+        """Remove a memory that the section gives in another place."""
+        if memory.id not in self.mentioned:
+            self.left_out -= 1
+        for lines in self.groups.values():
+            lines[:] = [line for line in lines if not line.startswith(f"{memory.id} ")]
+
 
 def brief(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Briefing:
     """Choose the section's memories, and put them under their headings."""

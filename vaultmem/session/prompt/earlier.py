@@ -3,17 +3,17 @@
 import logging
 from collections.abc import Callable, Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
 from vaultmem.companion import topics
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import relevance
-from vaultmem.notes import memories, observations, records, transcripts
-from vaultmem.notes.messages import USER
+from vaultmem.memory.endings import Endings, Telling
+from vaultmem.notes import observations, transcripts
+from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
-from vaultmem.notes.records import first_source
 from vaultmem.notes.store import NoteStore
 from vaultmem.search import likeness
 from vaultmem.search.passage import Passage
@@ -22,7 +22,6 @@ from vaultmem.text import inline, shorten, within_budget
 
 STOPPED_TOKENS = 450
 SESSIONS_LOOKED_AT = 5
-LEFT_LASTS = timedelta(days=14)
 EXCERPT_CHARACTERS = 200
 ROUTINE_REPEATS = 3
 EXCHANGE_MESSAGES = 60
@@ -39,13 +38,16 @@ class Stopped(NamedTuple):
     session: str
     time: datetime
     lines: dict[str, str]
-    """By id."""
+    """By id. A to-do stands here as its memory."""
     noted_in: str
     """The session that the lines are from. The very last may have been only a greeting."""
 
 
-def where_we_stopped(conversation: Conversation, tokens: int, refused: Container[str]) -> Stopped | None:
-    """Find the last other session of this scope, and what was noted towards its end."""
+def where_we_stopped(conversation: Conversation, tokens: int, told: Container[str]) -> Stopped | None:
+    """Find the last other session of this scope, and what still holds of what was noted towards its end.
+
+    `told` are the memories that the section has elsewhere.
+    """
     store = conversation.store
     scope = conversation.scope
     own = {head.id for head in conversation.lineage}
@@ -56,23 +58,36 @@ def where_we_stopped(conversation: Conversation, tokens: int, refused: Container
     sessions = list(dict.fromkeys(part.id or part.of for part in parts))[:SESSIONS_LOOKED_AT]
     time = transcripts.last_written(parts[0])
 
+    endings = Endings(store)
+    refused = conversation.in_scope.refusals
+
     def noted_in(session_id: str) -> list[Observation]:
-        found = observations.of_session(store, session_id)
+        found = endings.standing(observations.of_session(store, session_id))
         allowed = [each for each in found if each.scope == scope and each.id not in refused]
         dropped = conversation.in_scope.dropped_topics
         return [each for each in allowed if not any(topics.is_about(topic, each.text) for topic in dropped)]
 
-    for index, session_id in enumerate(sessions):
-        noted = noted_in(session_id)
-        if not noted:
-            continue
-        # What an older session left undone is still left.
-        older = [each for name in reversed(sessions[index + 1 :]) for each in noted_in(name)]
-        left = [each for each in older if each.kind == "unfinished" and each.time > time - LEFT_LASTS]
-        chosen = _most_telling(left + noted, min(tokens, STOPPED_TOKENS))
+    for session_id in sessions:
+        chosen = _most_telling(noted_in(session_id), min(tokens, STOPPED_TOKENS))
         if chosen:
-            return Stopped(sessions[0], time, {each.id: each.line for each in chosen}, session_id)
+            return Stopped(sessions[0], time, _lines_once(conversation, endings, chosen, told), session_id)
     return Stopped(sessions[0], time, {}, sessions[0])
+
+
+def _lines_once(
+    conversation: Conversation, endings: Endings, chosen: Sequence[Observation], told: Container[str]
+) -> dict[str, str]:
+    """Give the observations' lines by id, without those that a memory or another of them says."""
+    lines = {}
+    for observation in {each.text: each for each in chosen}.values():
+        memory = endings.memory_saying(observation)
+        if memory and memory.id in told:
+            continue
+        if not memory or not observation.to_do:
+            lines[observation.id] = observation.line
+        elif memory.is_pending and memory in conversation.in_scope.memories:
+            lines[memory.id] = conversation.store.words["prompt"]["left_to_do"].format(line=memory.line)
+    return lines
 
 
 def _most_telling(found: Sequence[Observation], tokens: int) -> list[Observation]:
@@ -110,9 +125,10 @@ def matching(conversation: Conversation, cue: str, skip: Container[str], *, is_f
         log.info("Earlier sessions were not searched: %r", error)
         return {}
 
-    noted = [passage for passage in found if passage.type != "message"]
+    first_with_text = {passage.text: passage for passage in reversed(found) if passage.type != "message"}
+    noted = [passage for passage in found if first_with_text.get(passage.text) is passage]
     said = [passage for passage in found if passage.type == "message"]
-    lines = {passage.id: _observation_line(store, passage) for passage in noted[:2]}
+    lines = {passage.id: _observation_line(store, passage, skip) for passage in noted[:2]}
     is_routine = len(said) > ROUTINE_REPEATS
     if said and not is_routine and not any(lines.values()):
         lines = {said[0].id: _exchange_line(store, said[0], skip)}
@@ -142,18 +158,14 @@ def _in_time(
         searching.cancel()
 
 
-def _observation_line(store: NoteStore, passage: Passage) -> str:
-    """Give an observation as its note has it, since the index may be behind. Nothing if it no longer holds."""
-    note = store.catalog.at(passage.path)
-    noted = note.view(observations.observations_in) if note else []
-    found = next((each for each in noted if each.id == passage.id), None)
-    if (
-        not found
-        or found.kind == observations.FINISHED
-        or _is_outdated(store, first_source(store, found), ())
-    ):
+def _observation_line(store: NoteStore, passage: Passage, shown: Container[str]) -> str:
+    """Give an observation's line. Nothing if it no longer holds, or the model has it as a memory."""
+    found = observations.in_note(store, passage.path, passage.id)
+    endings = Endings(store)
+    if not found or endings.of_observation(found):
         return ""
-    return found.line
+    memory = endings.memory_saying(found)
+    return "" if memory and memory.id in shown else found.line
 
 
 def _exchange_line(store: NoteStore, passage: Passage, shown: Container[str]) -> str:
@@ -161,24 +173,27 @@ def _exchange_line(store: NoteStore, passage: Passage, shown: Container[str]) ->
     number = int(passage.id.rpartition(".")[2])
     onward = transcripts.read(store, passage.thread, number, number + EXCHANGE_MESSAGES)
     spoken = [message for message in onward if message.is_spoken and message.scope == passage.scope]
-    if not spoken or spoken[0].number != number or _is_outdated(store, passage.id, shown):
+    if not spoken or spoken[0].number != number:
         return ""
     replies = list(takewhile(lambda message: message.role != USER, spoken[1:]))
+    exchange = spoken[:1] + replies[-1:]
+    if _is_outdated_or_known(store, exchange, shown):
+        return ""
     quoted = []
-    for message in spoken[:1] + replies[-1:]:
+    for message in exchange:
         text = shorten(inline(message.text), EXCERPT_CHARACTERS)
         quoted.append(f"{message.id} {message.time:%Y-%m-%d} {message.role}: {text}")
     return " → ".join(quoted)
 
 
-def _is_outdated(store: NoteStore, message_id: str, shown: Container[str]) -> bool:
-    """Tell whether a message is the source of a memory that has ended, or that the model has already."""
-    block = f"#^m{message_id.rpartition('.')[2]}]]"
-    today = store.now().date()
-    for memory in memories.everything(store):
-        if memory.is_believed and memory.id not in shown and not memory.schedule.has_run_out(today):
-            continue
-        may_cite = any(block in link for link in memory.sources)  # far quicker than following the links
-        if may_cite and message_id in records.source_ids(store, memory):
-            return True
-    return False
+def _is_outdated_or_known(store: NoteStore, exchange: Sequence[Message], shown: Container[str]) -> bool:
+    """Tell whether an exchange tells of a belief that has ended, or of one that the model has already."""
+    endings = Endings(store)
+    message_ids = [message.id for message in exchange]
+    if any(memory.id in shown for memory in endings.believed_from(message_ids)):
+        return True
+    if any(endings.of_message(each.id, each.text, each.time, each.scope) for each in exchange):
+        return True
+    # An answer often leaves its subject to the question.
+    whole = "\n".join(message.text[:EXCERPT_CHARACTERS] for message in exchange)
+    return bool(endings.of_text(Telling(whole, exchange[0].time, exchange[0].scope, message_ids)))

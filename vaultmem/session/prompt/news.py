@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from vaultmem.memory.endings import Endings
+from vaultmem.notes import records, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.prompt import character
@@ -42,9 +44,12 @@ def of_memories(conversation: Conversation, given: Given) -> News:
             continue
         was_mentioned = memory.id in given.mentioned
         if not memory.is_current:
-            if was_mentioned:
+            if was_mentioned and not _began_and_ended_here(conversation, memory):
                 required.append(words[memory.status].format(id=memory.id))
-                given.shown.discard(memory.id)
+            given.shown.discard(memory.id)
+            continue
+        if memory.id not in before and is_from_this_conversation(conversation, memory):
+            given.add(memory)  # so that the model is told if it changes
             continue
         line = words[_wording(memory, is_new=memory.id not in before)].format(line=memory.line)
         if was_mentioned or memory.pinned:
@@ -57,6 +62,33 @@ def of_memories(conversation: Conversation, given: Given) -> News:
     for line in fitting:
         given.add(optional[line])
     return News(required + fitting, len(optional) - len(fitting))
+
+
+def is_from_this_conversation(conversation: Conversation, memory: Memory) -> bool:
+    """Tell whether a memory only repeats a message that the model still has before it."""
+    if memory.reworded or memory.pinned or not memory.sources:
+        return False
+    return _is_in_context(
+        conversation, records.cited_id(conversation.store, memory.sources[0], memory.note.path)
+    )
+
+
+def _began_and_ended_here(conversation: Conversation, memory: Memory) -> bool:
+    if not is_from_this_conversation(conversation, memory):
+        return False
+    ending = Endings(conversation.store).of_memory(memory.id)
+    return ending is not None and _is_in_context(conversation, ending.ended_by)
+
+
+def _is_in_context(conversation: Conversation, message_id: str) -> bool:
+    session_id, _, number = message_id.partition(".")
+    if not number or session_id != conversation.session_id:
+        return False
+    progress = conversation.state.progress
+    if not progress.is_compacted:
+        return True
+    found = transcripts.read(conversation.store, session_id, int(number), int(number))
+    return any(message.key in progress.keys_in_context for message in found)
 
 
 def _wording(memory: Memory, *, is_new: bool) -> str:

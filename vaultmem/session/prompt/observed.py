@@ -1,6 +1,7 @@
 """A session's own observations, which its model is given once their messages have left the context, or soon will."""
 
 from vaultmem.learning import consolidation
+from vaultmem.memory.endings import Endings
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.observations import Observation
 from vaultmem.notes.records import first_source
@@ -13,8 +14,9 @@ def unsummarised(conversation: Conversation) -> list[Observation]:
     store = conversation.store
     caller = conversation.caller
     visible = [each for each in observations.of_session(store, caller.session) if caller.sees(each.scope)]
+    standing = Endings(store).standing(visible)
     summarised = conversation.state.progress.summarised_ids
-    return [each for each in consolidation.active(visible, store.settings) if each.id not in summarised]
+    return [each for each in consolidation.active(standing, store.settings) if each.id not in summarised]
 
 
 def out_of_context(conversation: Conversation) -> list[Observation]:
@@ -28,8 +30,13 @@ def out_of_context(conversation: Conversation) -> list[Observation]:
     return [each for each in unsummarised(conversation) if first_source(store, each) not in in_context]
 
 
-def give(given: Given, found: list[Observation]) -> list[str]:
+def give(conversation: Conversation, given: Given, found: list[Observation]) -> list[str]:
     """List the lines of those that the model does not have yet, and note that it has."""
-    lines = [each.line for each in found if each.id not in given.shown]
+    endings = Endings(conversation.store)
+    lines = []
+    for observation in found:
+        memory = endings.memory_saying(observation)
+        if observation.id not in given.shown and not (memory and memory.id in given.shown):
+            lines.append(observation.line)
     given.shown.update(each.id for each in found)
     return lines

@@ -3,6 +3,7 @@
 import itertools
 import re
 
+from vaultmem.notes.memories import Memory
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.prompt import agenda, briefing, character, earlier, observed, summaries
 from vaultmem.session.state import Given
@@ -31,8 +32,15 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
     on_the_agenda = {memory.note for memory in today.memories}
     others = [memory for memory in in_scope.memories if memory.note not in on_the_agenda]
     chosen = briefing.brief(store, others, tokens)
-    stopped = earlier.where_we_stopped(conversation, tokens, in_scope.refusals)
+    # What the last session left to do stands with that session, however little room there is.
+    movable = {memory.id for memory in others if memory.is_pending and not memory.pinned}
+    elsewhere = given.shown | (chosen.shown - movable)
+    stopped = earlier.where_we_stopped(conversation, tokens, elsewhere)
     noted = stopped.lines if stopped else {}
+    for memory in others:
+        if memory.id in noted:
+            given.add(memory)
+            chosen.take_out(memory)
     told = itertools.chain(today.lines, noted.values(), *chosen.groups.values())
     sessions = summaries.of_last_sessions(conversation, tokens, told) if stopped else {}
 
@@ -54,7 +62,7 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
         sessions=list(sessions.values()),
         agenda=today.lines,
         briefing=chosen,
-        observations=observed.give(given, observed.out_of_context(conversation)),
+        observations=observed.give(conversation, given, observed.out_of_context(conversation)),
         cards=cards,
         cards_left_out=cards_left_out,
     )
@@ -72,5 +80,10 @@ def recover_given(conversation: Conversation, given: Given, held: HeldSection) -
     given.versions_digest = ""
     given.profile = {}
     for memory in conversation.in_scope.memories:
-        if memory.is_current and f"{memory.line}\n" in text:
+        if memory.is_current and _is_listed(conversation, memory, text):
             given.add(memory)
+
+
+def _is_listed(conversation: Conversation, memory: Memory, text: str) -> bool:
+    as_left = conversation.store.words["prompt"]["left_to_do"].format(line=memory.line)
+    return f"{memory.line}\n" in text or f"{as_left}\n" in text

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from vaultmem.companion import topics
 from vaultmem.memory import relevance
+from vaultmem.memory.endings import Endings
 from vaultmem.notes import memories, records, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, note_scope
@@ -57,6 +58,9 @@ def _line(conversation: Conversation, session: NoteInfo, last_part: NoteInfo) ->
     learned = _learned_in(conversation, session.id)
     has_refused_message = any(name.startswith(f"{session.id}.") for name in in_scope.refusals)
     if has_refused_message or any(memory.id in in_scope.refusals for memory in learned):
+        return ""
+
+    if Endings(store).of_summary(session):
         return ""
 
     day = store.local(transcripts.last_written(last_part)).date()

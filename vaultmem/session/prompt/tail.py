@@ -126,7 +126,9 @@ class Tail:
         shown = set(self._given.shown)  # two notes may hold one id, and then both are given
         lines = []
         for memory, _, words in relevance.matches(text, self._conversation.in_scope.believed):
-            if memory.id not in shown and room.take(memory.line):
+            if memory.id in shown or news.is_from_this_conversation(self._conversation, memory):
+                continue
+            if room.take(memory.line):
                 self._given.add(memory)
                 self.reasons[memory.id] = marked("matches {words}", words=", ".join(words))
                 lines.append(memory.line)
@@ -157,4 +159,4 @@ class Tail:
         pressure = self._step.pressure
         if not pressure.window or pressure.used < self._settings.observation_pressure * pressure.window:
             return []
-        return observed.give(self._given, observed.unsummarised(self._conversation))
+        return observed.give(self._conversation, self._given, observed.unsummarised(self._conversation))

@@ -1,0 +1,417 @@
+"""Whether something that was said or noted still holds. Every road into a prompt or a search asks here.
+
+A belief ends when it is corrected, reversed, finished or runs out. What retells it, and was said before that,
+ends with it. None of this is written down, so undoing a correction or editing a status takes effect everywhere.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from vaultmem.notes import memories, observations, records, transcripts
+from vaultmem.notes.memories import DONE, SUPERSEDED, Memory
+from vaultmem.notes.messages import number_in
+from vaultmem.notes.observations import FINISHED, REVERSED, UNFINISHED, Observation
+from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.store import NoteStore, id_in_link, note_scope
+from vaultmem.search.forms import base_forms
+from vaultmem.search.question import topic_words
+from vaultmem.search.terms import terms_of
+from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.links import Link
+
+RUN_OUT = "run_out"
+COMPARED_CHARACTERS = 2000
+
+# Shares of words. The closer a text is to a belief's evidence, the fewer show that it retells the belief.
+ALIKE_FROM_ONE_MESSAGE = 0.5
+ALIKE_IN_ONE_SESSION = 0.7
+DROPPED_IN_ONE_SESSION = 0.5
+DROPPED_ELSEWHERE = 0.75
+WHOLE_ELSEWHERE = 0.4
+
+Words = frozenset[str]
+
+
+@lru_cache(maxsize=20_000)
+def words_of(text: str) -> Words:
+    """Give the words by which two wordings are compared."""
+    terms = terms_of(topic_words(text), characters=False)
+    return frozenset(base_forms(terms)) - {"s", "user", "用户"}  # a belief says "the user's" for "my"
+
+
+def share(of: Words, within: Words) -> float:
+    return len(of & within) / max(len(of), 1)
+
+
+def likeness(one: Words, other: Words) -> float:
+    """Measure how much of the shorter of two texts is in the longer."""
+    return max(share(one, other), share(other, one))
+
+
+class Telling(NamedTuple):
+    """A text that may retell a belief."""
+
+    text: str
+    time: datetime
+    scope: str
+    sources: Sequence[str] = ()
+    """The ids of the messages that it is or rests on. For a summary, the session's id."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Ending:
+    """A belief that no longer holds."""
+
+    id: str
+    status: str
+    scope: str
+    words: Words
+    sources: Sequence[str]
+    """The messages that stated it."""
+    is_task: bool = False
+    time: datetime | None = None
+    ended_by: str = ""
+    """The message that ended it, if one did."""
+    successor: str = ""
+    new_words: Words = frozenset()
+    replaced_phrase: str = ""
+    """What its correction took out, if that is one run of several words."""
+    last_day: date | None = None
+
+    @property
+    def dropped_words(self) -> Words:
+        return self.words - self.new_words or self.words
+
+
+class Endings:
+    """The ended beliefs of a vault as they are now. Making one is cheap."""
+
+    def __init__(self, store: NoteStore) -> None:
+        self._store = store
+        self._today = store.now().date()
+        self._memories = store.catalog.derived("memory", _Memories).read(store)
+        self._noted = store.catalog.derived("observations", _EndedObservations).read(store)
+
+    def of_memory(self, memory_id: str) -> Ending | None:
+        ending = self._memories.ended.by_id.get(memory_id)
+        return ending if ending and self._has_come(ending) else None
+
+    def of_text(self, telling: Telling, *, with_tasks: bool = False) -> Ending | None:
+        """Find the ended belief that a text retells. A correction comes before a task that has moved on."""
+        words = words_of(telling.text[:COMPARED_CHARACTERS])
+        candidates = [*self._memories.ended.near(telling, words), *self._noted.near(telling, words)]
+        for ending in sorted(candidates, key=lambda ending: ending.is_task):
+            applies = ending.scope in (GLOBAL, telling.scope) and (with_tasks or not ending.is_task)
+            if not (applies and self._has_come(ending) and _is_before(telling, ending)):
+                continue
+            if _retells(telling, words, ending) and not self._is_of_another_belief(telling, words, ending):
+                return ending
+        return None
+
+    def of_message(self, message_id: str, text: str, time: datetime, scope: str) -> Ending | None:
+        """Find an ended belief that a message stated, answered or retells."""
+        for table in (self._memories.ended, self._noted):
+            for ending in table.by_session.get(_session_of(message_id), ()):
+                if self._has_come(ending) and _states_or_answers(message_id, text, ending):
+                    return ending
+        return self.of_text(Telling(text, time, scope, [message_id]))
+
+    def of_observation(self, observation: Observation) -> Ending | None:
+        if observation.kind in (FINISHED, REVERSED):
+            return self._noted.by_id.get(observation.id)
+        if observation.to_do in self._memories.by_id:
+            return self.of_memory(observation.to_do)
+        telling = Telling(observation.text, observation.time, observation.scope, self._behind(observation))
+        if observation.to_do not in ("", observations.NO_TO_DO):  # the person has deleted it
+            return Ending(observation.to_do, DONE, observation.scope, frozenset(), (), is_task=True)
+        # How a task was to be done, and what came of it, stay true when it is done.
+        return self.of_text(telling, with_tasks=observation.kind == UNFINISHED or observation.is_reflection)
+
+    def of_summary(self, session: NoteInfo) -> Ending | None:
+        """Find the ended belief that a session's summary retells. It knows of what ended in that session."""
+        summary = session.text("summary")
+        parts = transcripts.parts_of(self._store, session.id) if summary else []
+        if not parts:
+            return None
+        last_message = f"{session.id}.{transcripts.last_number(self._store, session.id)}"
+        written = parts[-1].view(transcripts.last_written)
+        return self.of_text(Telling(summary, written, note_scope(session), [last_message]))
+
+    def remark_on_summary(self, session: NoteInfo) -> str:
+        """Tell the person that a summary is out of date, if it is."""
+        ending = self.of_summary(session)
+        if not ending or ending.status == RUN_OUT:
+            return ""
+        words = self._store.words["project"]
+        return str(words["replaced"].format(id=ending.successor) if ending.successor else words["ended"])
+
+    def standing(self, found: Iterable[Observation]) -> list[Observation]:
+        """Leave out the observations that no longer hold. A to-do that is done stays, as finished."""
+        kept = []
+        for observation in found:
+            ending = self.of_observation(observation)
+            if not ending:
+                kept.append(observation)
+            elif ending.status == DONE and observation.kind in (UNFINISHED, FINISHED):
+                kept.append(replace(observation, kind=FINISHED))
+        return kept
+
+    def memory_saying(self, observation: Observation) -> Memory | None:
+        """Find the believed memory that says what an observation does."""
+        if to_do := self._memories.by_id.get(observation.to_do):
+            return to_do if to_do.is_believed else None
+        words = words_of(observation.text)
+        for memory in self.believed_from(self._behind(observation)):
+            if share(words, words_of(memory.text)) > ALIKE_FROM_ONE_MESSAGE:
+                return memory
+        return None
+
+    def believed_from(self, message_ids: Iterable[str]) -> list[Memory]:
+        """List the believed memories that cite any of these messages."""
+        return [memory for name in message_ids for memory in self._memories.believed_by_source.get(name, ())]
+
+    def latest_version(self, memory_id: str) -> Memory | None:
+        memory = self._memories.by_id.get(memory_id)
+        return _latest_version(self._store, memory, self._memories.by_id) if memory else None
+
+    def _has_come(self, ending: Ending) -> bool:
+        return ending.last_day is None or ending.last_day < self._today
+
+    def _is_of_another_belief(self, telling: Telling, words: Words, ending: Ending) -> bool:
+        """Tell whether a text is closer to a belief that stands. One message often states several."""
+        if ending.new_words and ending.dropped_words <= words:
+            return False
+        closeness = share(words, ending.words)
+        others = (memory for memory in self.believed_from(telling.sources) if memory.id != ending.successor)
+        return any(share(words, words_of(memory.text)) > closeness for memory in others)
+
+    def _behind(self, observation: Observation) -> list[str]:
+        """List the messages that an observation cites, or that those of a reflection do."""
+        cited = _cited(self._store, observation.sources, observation.path)
+        note = self._store.catalog.at(observation.path) if observation.is_reflection else None
+        if not note:
+            return cited
+        below = [each for each in observations.of_session(self._store, note.of) if each.id in cited]
+        return [name for each in below for name in _cited(self._store, each.sources[:1], each.path)]
+
+
+def _session_of(message_id: str) -> str:
+    return message_id.partition(".")[0]
+
+
+def _is_at_or_after(message_id: str, other_id: str) -> bool:
+    """Tell whether two messages are of one session, and the first is not the earlier."""
+    session, _, number = message_id.partition(".")
+    other_session, _, other_number = other_id.partition(".")
+    return bool(number and other_number) and session == other_session and int(number) >= int(other_number)
+
+
+def _states_or_answers(message_id: str, text: str, ending: Ending) -> bool:
+    """Tell whether a message is the one that a belief quotes, or the next one and on the same subject."""
+    if message_id in ending.sources[:1]:
+        return True
+    session, _, number = message_id.partition(".")
+    is_next = number.isdigit() and f"{session}.{int(number) - 1}" in ending.sources[:1]
+    if not is_next or ending.is_task or message_id == ending.ended_by:
+        return False
+    return bool(words_of(text[:COMPARED_CHARACTERS]) & ending.words)
+
+
+def _is_before(telling: Telling, ending: Ending) -> bool:
+    """Tell whether a text is from before an ending. Within a session, message numbers give the order."""
+    if any(_is_at_or_after(name, ending.ended_by) for name in telling.sources):
+        return False
+    return ending.time is None or telling.time <= ending.time
+
+
+def _retells(telling: Telling, words: Words, ending: Ending) -> bool:
+    """Tell whether a text says what a belief did, above all by the words that its correction took out."""
+    shared_count = len(words & ending.words)
+    dropped = share(ending.dropped_words, words)
+    alike = likeness(words, ending.words) if shared_count > 1 else 0
+    if not set(telling.sources).isdisjoint(ending.sources):
+        return alike >= ALIKE_FROM_ONE_MESSAGE or dropped >= DROPPED_IN_ONE_SESSION
+    tells_of_the_change = share(ending.new_words - ending.words, words) > DROPPED_IN_ONE_SESSION
+    if tells_of_the_change:
+        return False
+    if (
+        ending.replaced_phrase
+        and f" {ending.replaced_phrase} " in f" {' '.join(_spaced_words(telling.text))} "
+    ):
+        return True
+    if shared_count < 2:
+        return False
+    has_own_words = ending.dropped_words != ending.words
+    if set(map(_session_of, telling.sources)).intersection(map(_session_of, ending.sources)):
+        return alike >= ALIKE_IN_ONE_SESSION or (has_own_words and dropped >= DROPPED_IN_ONE_SESSION)
+    if dropped == 1 and len(ending.dropped_words) > 1:
+        return True
+    return dropped >= DROPPED_ELSEWHERE and share(ending.words, words) >= WHOLE_ELSEWHERE
+
+
+class _Table:
+    """Endings, by what a text may have in common with them."""
+
+    def __init__(self, endings: Iterable[Ending] = ()) -> None:
+        self.by_id = {ending.id: ending for ending in endings}
+        self.by_session: defaultdict[str, list[Ending]] = defaultdict(list)
+        self._by_word: defaultdict[str, list[Ending]] = defaultdict(list)
+        for ending in self.by_id.values():
+            for session in set(map(_session_of, ending.sources)):
+                self.by_session[session].append(ending)
+            if ending.time:  # or nothing tells what other sessions said before it
+                for word in ending.dropped_words:
+                    self._by_word[word].append(ending)
+
+    def near(self, telling: Telling, words: Words) -> list[Ending]:
+        found = [each for name in telling.sources for each in self.by_session.get(_session_of(name), ())]
+        found += [each for word in sorted(words) for each in self._by_word.get(word, ())]
+        return list(dict.fromkeys(found))
+
+
+class _Memories:
+    """What is worked out from the memories. The catalog makes a new one when any of them changes."""
+
+    def __init__(self, _notes: list[NoteInfo]) -> None:
+        self.by_id: dict[str, Memory] = {}
+        self.believed_by_source: dict[str, list[Memory]] = {}
+        self.ended = _Table()
+        self._is_read = False
+
+    def read(self, store: NoteStore) -> "_Memories":
+        if self._is_read:
+            return self
+        by_id = {memory.id: memory for memory in memories.everything(store)}
+        believed = defaultdict(list)
+        ended = []
+        for memory in by_id.values():
+            if memory.is_believed:
+                for name in _cited(store, memory.sources, memory.note.path):
+                    believed[name].append(memory)
+            if ending := _ending_of(store, memory, by_id):
+                ended.append(ending)
+        self.by_id = by_id
+        self.believed_by_source = dict(believed)
+        self.ended = _Table(ended)
+        self._is_read = True
+        return self
+
+
+class _EndedObservations:
+    """The observations that the model has reported as finished or reversed."""
+
+    def __init__(self, notes: list[NoteInfo]) -> None:
+        self._notes = notes
+        self._table: _Table | None = None
+
+    def read(self, store: NoteStore) -> _Table:
+        if self._table is None:
+            ended = (each for note in self._notes for each in note.view(_ended_in))
+            self._table = _Table(_ending_of_observation(store, each) for each in ended)
+        return self._table
+
+
+def _ended_in(note: NoteInfo) -> list[Observation]:
+    if FINISHED not in note.body and REVERSED not in note.body:  # far quicker than parsing it
+        return []
+    return [each for each in note.view(observations.observations_in) if each.kind in (FINISHED, REVERSED)]
+
+
+def _ending_of_observation(store: NoteStore, observation: Observation) -> Ending:
+    cited = _cited(store, observation.sources, observation.path)
+    is_task = observation.kind == FINISHED
+    return Ending(
+        id=observation.id,
+        status=DONE if is_task else SUPERSEDED,
+        scope=observation.scope,
+        words=words_of(observation.text),
+        sources=cited[:-1],
+        is_task=is_task,
+        ended_by=cited[-1] if cited else "",
+    )
+
+
+def _ending_of(store: NoteStore, memory: Memory, by_id: dict[str, Memory]) -> Ending | None:
+    if memory.is_dropped_topic or (memory.is_believed and not memory.schedule.until):
+        return None
+    sources = _cited(store, memory.sources, memory.note.path)
+    ending = Ending(
+        id=memory.id,
+        status=memory.status,
+        scope=memory.scope,
+        words=words_of(memory.text),
+        sources=sources,
+        is_task=memory.can_be_finished,
+        time=memory.status_changed,
+    )
+    if memory.is_believed:
+        return replace(ending, status=RUN_OUT, time=None, last_day=memory.schedule.until)
+    if memory.status == DONE:
+        # Closing adds its message as the last source. The reply that follows the first only repeats it.
+        has_closing = len(sources) > 1 and not _is_beside(sources[-1], sources[0])
+        return replace(ending, sources=sources[:-1], ended_by=sources[-1]) if has_closing else ending
+
+    latest = _latest_version(store, memory, by_id)
+    if latest is memory:
+        return ending
+    new_sources = _cited(store, latest.sources, latest.note.path)
+    is_corrected = memory.status_reason in ("corrected", "updated")
+    is_merged = not is_corrected and bool(sources) and sources[0] in new_sources
+    if latest.is_believed and (is_merged or latest.text == memory.text):
+        return None
+    return replace(
+        ending,
+        successor=latest.id,
+        replaced_phrase=_replaced_phrase(memory.text, latest.text),
+        new_words=words_of(latest.text) if latest.is_believed else frozenset(),
+        ended_by=next((name for name in new_sources[:1] if name not in sources), ""),
+    )
+
+
+def _spaced_words(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", text[:COMPARED_CHARACTERS].lower())
+
+
+def _replaced_phrase(old: str, new: str) -> str:
+    """Find what a correction took out, such as a command. Its words may each be too common to go by."""
+    kept = set(_spaced_words(new))
+    runs = [list(run) for is_kept, run in groupby(_spaced_words(old), kept.__contains__) if not is_kept]
+    return " ".join(runs[0]) if len(runs) == 1 and len(runs[0]) > 1 else ""
+
+
+def _is_beside(message_id: str, first_id: str) -> bool:
+    """Tell whether a message is before another of its session, or directly after it."""
+    session, _, number = first_id.partition(".")
+    return number.isdigit() and _is_at_or_after(f"{session}.{int(number) + 1}", message_id)
+
+
+def _latest_version(store: NoteStore, memory: Memory, by_id: dict[str, Memory]) -> Memory:
+    seen = {memory.id}
+    while memory.status == SUPERSEDED and memory.superseded_by:
+        newer = by_id.get(_cited(store, memory.superseded_by, memory.note.path)[0])
+        if not newer or newer.id in seen:
+            break
+        seen.add(newer.id)
+        memory = newer
+    return memory
+
+
+def _cited(store: NoteStore, links: Sequence[str], origin: str) -> list[str]:
+    """Give the ids behind links. Only a link whose name has lost its id is followed, since that is slow."""
+    return [_id_written_in(link) or records.cited_id(store, link, origin) for link in links]
+
+
+@lru_cache(maxsize=50_000)
+def _id_written_in(link: str) -> str:
+    owner = id_in_link(link)
+    block = Link.parse(link).block
+    number = number_in(block)
+    if number is None:
+        return block or owner
+    return f"{owner}.{number}" if owner else ""
