@@ -10,6 +10,9 @@ from vaultmem.notes.messages import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING,
 # A host makes messages, and knows nothing else of the notes.
 __all__ = ["ANSWER", "ASSISTANT", "CALL", "CONTEXT", "REASONING", "RESULT", "USER", "Message"]
 
+REPORT = "background report"
+"""The name of a result that answers no call: what a subagent or a job sends after its call has returned."""
+
 
 class HostError(VaultmemError):
     """The host refused, failed or went away."""

@@ -25,10 +25,15 @@ class Item:
         return any(message.role == USER for message in self.messages)
 
     @property
+    def call_results(self) -> list[Message]:
+        """List the results that answer a call. A background report is neither paired with one nor pruned."""
+        return [each for each in self.messages if each.role == RESULT and each.name != host.REPORT]
+
+    @property
     def calls_opened(self) -> int:
         """Count its tool calls, less its results."""
         roles = [message.role for message in self.messages]
-        return roles.count(CALL) - roles.count(RESULT)
+        return roles.count(CALL) - len(self.call_results)
 
 
 def recordable(items: Iterable[Item]) -> list[Message]:

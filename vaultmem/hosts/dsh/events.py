@@ -39,9 +39,12 @@ _OWN_CONTEXT = ("system", "vaultmem", HANDOVER_NOTE)
 # The kinds of context that DSH or we send again after a compaction, or that say nothing lasting.
 _RESTATED = (
     "action-cards",
+    "agent-instructions",
     "cua-activity",
+    "model-selection",
     "plugin-reference",
     "runtime-context",
+    "skill-catalog",
     "subagent-user-message",
     "system",
     "time-context",
@@ -49,6 +52,8 @@ _RESTATED = (
     "vaultmem",
     "working-directory",
 )
+# Any plugin may mark its context as a state of things, which it publishes again when the context lacks it.
+_RESTATED_FORMS = ("catalog", "snapshot")
 
 Json = dict[str, Any]
 
@@ -190,9 +195,18 @@ class Translator:
                 self._task_key = key
             task = text if kind == "user" else text_of(blocks[1:])  # the first block names the sender
             yield host.Said(seq, key, (_machine_message(CONTEXT, task, time, key, "task"),), is_own)
+        elif self._is_report(source):
+            yield host.Said(seq, key, (_machine_message(RESULT, text, time, key, host.REPORT),), is_own)
         else:
             context = _machine_message(CONTEXT, text, time, key, kind)
-            yield host.Said(seq, key, (context,), is_evidence=False, is_restated=kind in _RESTATED)
+            is_restated = kind in _RESTATED or source.get("form") in _RESTATED_FORMS
+            yield host.Said(seq, key, (context,), is_evidence=False, is_restated=is_restated)
+
+    def _is_report(self, source: Json) -> bool:
+        """Tell whether a message comes from a subagent or a job that the session left running."""
+        if source["kind"] == "agent-message":  # these pass only between a subagent and its parent
+            return source.get("senderSessionId") != self._session.parent
+        return source["kind"] in ("subagent-settled", "tool-jobs")
 
     def _is_task_from_parent(self, source: Json, key: str) -> bool:
         if not self._session.is_subagent or source["kind"] != "agent-message":

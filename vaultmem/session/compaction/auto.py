@@ -5,7 +5,6 @@ import time
 
 import msgspec
 
-from vaultmem.notes.messages import RESULT
 from vaultmem.session.compaction import summaries, thresholds
 from vaultmem.session.host import Compactor, HostError, Measure
 from vaultmem.session.hosted import HostedSession
@@ -138,11 +137,10 @@ class AutoCompactor:
     def _ends_in_unread_result(self, measure: Measure) -> bool:
         """Tell whether the host's pruner would cut a result before the model has seen it."""
         for item, _ in reversed(self._items(measure)):
-            for message in item.messages:
-                if message.role == RESULT and len(message.text) > self._host.pruned_characters:
-                    return True
-                if message.is_spoken or item.calls_opened > 0:
-                    return False
+            if any(len(result.text) > self._host.pruned_characters for result in item.call_results):
+                return True
+            if item.calls_opened > 0 or any(message.is_spoken for message in item.messages):
+                return False
         return False
 
     def _compact_span(self, measure: Measure) -> None:

@@ -45,16 +45,24 @@ class Coverage:
 
 def _carried(span: Sequence[Item]) -> str:
     """Gather what no observation stands for: an earlier summary by the host, and notes put into the context."""
-    carried = []
+    carried: list[str] = []
     for item in span:
         if is_own_summary(item.summary):
             carried += _CARRIED.findall(item.summary)
         elif item.summary:
             carried.append(item.summary)
         for message in item.messages:
-            if message.role == CONTEXT and message.name not in (ANSWER, REASONING) and not item.is_restated:
-                carried.append(message.text)
-    return "\n\n".join(dict.fromkeys(carried))
+            if message.role == CONTEXT and message.name not in (ANSWER, REASONING):
+                carried = [_without_note(text, message.text) for text in carried]
+                if not item.is_restated:
+                    carried.append(message.text)
+    return "\n\n".join(dict.fromkeys(filter(None, carried)))
+
+
+def _without_note(carried: str, note: str) -> str:
+    """Take out the earlier copy of a note that has been sent again."""
+    rest = f"\n\n{carried}\n\n".replace(f"\n\n{note}\n\n", "\n\n")
+    return rest.removeprefix("\n\n").removesuffix("\n\n")
 
 
 def _observations_of(

@@ -91,6 +91,7 @@ def test_fast_compaction_keeps_what_a_host_summary_held(start, profile, store, l
     numbers = iter(range(40))
     talk_until_compacted(dsh, session, 1, numbers)
     assert "- C001 " in dsh.model.turns[-1].system  # in the very request that followed
+    assert "vault_archive" in dsh.model.turns[-1].tools
     assert dsh.model.turns[-1].everything.count(FILLER) >= 2  # recent turns are kept
 
     store.configure({"fast_compaction": True})
@@ -233,3 +234,17 @@ def test_fifty_details_survive_five_compactions_and_a_handover(start, store, loo
         dsh.say(session, f"detail99 {FILLER}")
     assert summaries(dsh, new) and len(dsh.probe("sessions")) == 2  # no chain, and no second
     assert resumes(dsh, old, new)
+
+
+def test_fast_summaries_hold_no_copy_of_agents_md_and_dsh_sends_it_again(start, tmp_path):
+    instructions = tmp_path / "work/AGENTS.md"
+    instructions.parent.mkdir(exist_ok=True)
+    instructions.write_text("Indent with tabs.", encoding="utf-8")
+    dsh, session = start("sdk", 6000)
+    talk_until_compacted(dsh, session, 1, range(12))
+    instructions.write_text("Indent with four spaces.", encoding="utf-8")
+    talk_until_compacted(dsh, session, 2, range(12, 24))
+    dsh.say(session, "go on")
+
+    assert all("<vaultmem-summary>" in each and "Indent" not in each for each in summaries(dsh, session))
+    assert "Indent with four spaces." in dsh.model.turns[-1].everything

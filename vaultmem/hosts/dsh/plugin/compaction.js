@@ -73,7 +73,9 @@ export function serveCompaction(ctx, engine, guard) {
 
   /** @param {any} session @param {any} options @returns {Promise<string | null>} */
   async function summaryFor(session, options) {
-    const span = options.messages.slice(0, -1).filter(message => message.role !== 'system') // the last is the request
+    // DSH states the system prompt and the tools on offer again by itself. The last message is the request.
+    const isConversation = message => message.role !== 'system' && message.source?.kind !== 'tool-registry'
+    const span = options.messages.slice(0, -1).filter(isConversation)
     const tokens = span.reduce((sum, message) => sum + ctx.get('tokenMeter').estimateMessage(message), 0)
     const request = { session: describe(ctx, session), ids: span.map(message => message.id ?? null), tokens }
     return within(engine.call('summarise', request), SUMMARY_WAIT_MS)
