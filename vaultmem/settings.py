@@ -206,6 +206,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     redact_credentials: Annotated[
         bool, about(BEHAVIOUR, "Replace keys, tokens and passwords with a marker before writing.")
     ] = True
+    brief_subagents: Annotated[
+        bool, about(BEHAVIOUR, "Give subagents the project's rules and lessons, read-only.")
+    ] = True
     track_subagents: Annotated[bool, about(BEHAVIOUR, "Record and learn from subagents too.")] = False
     git_commits: Annotated[
         bool, about(BEHAVIOUR, "Commit the memory folder if it is in a git repository.")

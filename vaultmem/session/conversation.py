@@ -100,12 +100,18 @@ class Conversation:
         worked_in = [
             note_scope(part) for head in self.lineage for part in transcripts.parts_of(self.store, head.id)
         ]
-        return replace(
+        caller = replace(
             scopes.caller_in(self.store, self.directory, MODEL).having_worked_in(worked_in),
             session=self.session_id,
             write_refusal="" if self.is_recorded else NOT_RECORDED,
             is_confined=self._is_confined,
         )
+        return caller.as_subagent() if self.is_only_briefed else caller
+
+    @property
+    def is_only_briefed(self) -> bool:
+        """Tell whether it is a subagent that is not tracked, and so gets no more than rules and lessons."""
+        return self.session.is_subagent and not self.store.settings.track_subagents
 
     @property
     def has_guests(self) -> bool:
@@ -123,7 +129,7 @@ class Conversation:
         """Tell whether its model is given memory and tools."""
         if self.has_guests:
             return False
-        return not self.session.is_subagent or self.store.settings.track_subagents
+        return not self.is_only_briefed or self.store.settings.brief_subagents
 
     @property
     def is_recorded(self) -> bool:

@@ -16,6 +16,7 @@ from vaultmem.session.compaction import summaries
 from vaultmem.session.compaction.auto import AutoCompactor
 from vaultmem.session.host import Session
 from vaultmem.session.hosted import HostedSession, Runtime, Turn
+from vaultmem.session.prompt import character
 from vaultmem.session.recorder import Recorder
 from vaultmem.session.step import Preparation, Step
 from vaultmem.storage import ids
@@ -59,6 +60,18 @@ class LiveSession(HostedSession):
         """Say how the section reached the model, if that is known."""
         return self.state.given.channel
 
+    @property
+    def has_archive(self) -> bool:
+        """Tell whether part of this conversation has left its context, by a compaction or a handover."""
+        if self.step.compactions or self.state.progress.is_compacted:
+            return True
+        return any(head.id != self.session_id for head in self.lineage)
+
+    @property
+    def is_personal(self) -> bool:
+        """Tell whether its model is a companion or has a persona."""
+        return scopes.is_personal(self.store.settings, self.scope) or bool(character.identity(self))
+
     def caller_as(self, role: str) -> Caller:
         """Describe who calls a tool or a command, once all that was said before it is recorded."""
         try:
@@ -79,6 +92,8 @@ class LiveSession(HostedSession):
                 state.start_afresh()
         if not self.is_served:
             return Instructions()
+        if self.is_only_briefed:
+            return self._brief(step, held_text or "")
         if self.compactor.is_due(step) and step.pressure.may_compact:
             return Instructions(held_text or "", needs_compaction=True)
 
@@ -94,6 +109,13 @@ class LiveSession(HostedSession):
         return Instructions(
             section, prepared.tail, prepared.section_key, needs_finishing=self.compactor.is_stuck
         )
+
+    def _brief(self, step: Step, held_text: str) -> Instructions:
+        """Serve a subagent of which nothing is recorded. The host compacts it, and nobody reads its notices."""
+        prepared = operations.prepare(self, step)
+        section = held_text if prepared.section is None else prepared.section
+        self._keep_for_showing(step, prepared, section)
+        return Instructions(section, prepared.tail, prepared.section_key)
 
     def _keep_for_showing(self, step: Step, prepared: Preparation, section: str) -> None:
         if section != self.section:

@@ -14,7 +14,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Context
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import LogPage, Session
-from vaultmem.session.prompt import builder
+from vaultmem.session.prompt import builder, subagent
 from vaultmem.session.recorder import Recorder
 from vaultmem.session.step import Preparation, Step
 from vaultmem.translation import tr
@@ -57,6 +57,8 @@ def prepare(
     if step.opens_turn:
         outside_changes.accept(conversation.store)
     with conversation.saved.changing_given() as given, conversation.holding_scope():
+        if conversation.is_only_briefed:
+            return subagent.build(conversation, given, step)
         return builder.build(conversation, given, step, catch_up)
 
 

@@ -44,7 +44,7 @@ def test_the_tools_are_dshs_own_with_hints_and_output_schemas(agent):
         **dict.fromkeys(["vault_context", "vault_search", "vault_read"], True),
         **dict.fromkeys(["vault_remember", "vault_ledger"], False),
     }
-    shared = [each for each in tools.definitions() if each["name"] in listed]
+    shared = [tool.definition() for tool in tools.TOOLS.values() if tool.name in listed]
     assert len(shared) == 4
     for each in shared:
         tool = listed[each["name"]]

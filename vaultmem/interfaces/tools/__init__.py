@@ -32,20 +32,28 @@ FOR_CLIENTS = {
 
 
 def definitions() -> list[dict[str, Any]]:
-    return [tool.definition() for tool in TOOLS.values()]
+    """Give the definitions that a host sends with every request."""
+    return [tool.definition(is_short=True) for tool in TOOLS.values()]
 
 
-def offered(vault: OpenVault, scope: str, live: LiveSession | None = None) -> list[str]:
-    """List the names of the tools that a session is offered."""
+def _allowed(vault: OpenVault, scope: str, live: LiveSession | None) -> list[str]:
+    """List the names of the tools that a session may call."""
     if live and not live.is_served:
         return []
+    if live and live.is_only_briefed:
+        return [search.SEARCH.name, search.READ.name]
     # By where it started, so that the tools on offer do not change in mid-session.
     is_recorded = not live or live.is_recorded_in(live.session.directory)
     usable = (tool for tool in TOOLS.values() if is_recorded or not tool.needs_recording)
     return [tool.name for tool in usable if tool.is_on(settings.current(vault, OWNER), scope)]
 
 
+def offered(vault: OpenVault, scope: str, live: LiveSession | None = None) -> list[str]:
+    """List the names of the tools that a session is offered: those that it may call and has a use for."""
+    return [name for name in _allowed(vault, scope, live) if not live or TOOLS[name].is_needed(live)]
+
+
 def run(call: Call, name: str, arguments: object) -> str:
-    if name not in offered(call.vault, call.caller.scope, call.live):
+    if name not in _allowed(call.vault, call.caller.scope, call.live):
         raise InputError(f"{name} is switched off in this session.")
     return TOOLS[name].call(call, arguments).text

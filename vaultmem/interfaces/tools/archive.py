@@ -55,4 +55,5 @@ ARCHIVE = Tool(
     "What compaction removed from context: batches (B003) of cards (C032), each with its full original.",
     ArchiveArguments,
     use_archive,
+    is_needed=lambda live: live.has_archive,
 )

@@ -73,7 +73,7 @@ def check(call: Call, given: CheckArguments) -> str:
 
 class ProgressArguments(Arguments):
     action: Literal["show", "begin", "confirm", "rework", "abandon"] = "show"
-    text: Annotated[str, Meta(description="The task, or a reason")] = ""
+    text: Annotated[str, Meta(description="Task or reason")] = ""
     stage: int = 0
 
 
@@ -91,6 +91,7 @@ PROFILE = Tool(
     profile,
     needs_recording=True,
     is_on=lambda settings, _scope: settings.portrait or settings.persona,
+    is_needed=lambda live: live.is_personal,
 )
 CHECK = Tool(
     "vault_check",
@@ -102,8 +103,7 @@ CHECK = Tool(
 )
 PROGRESS = Tool(
     "vault_progress",
-    "Six-stage workflow, only if the user asks for it: "
-    "break down, fill gaps, self-check, cross-check, connect, deliver.",
+    "Six-stage workflow, only if the user asks.",
     ProgressArguments,
     progress,
     needs_recording=True,

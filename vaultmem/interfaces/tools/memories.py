@@ -18,9 +18,7 @@ from vaultmem.values import Record
 class RememberArguments(Arguments):
     text: str = ""
     kind: memories.Kind | None = None
-    keywords: Annotated[
-        list[str] | str, Meta(description="12 to 16 words of later situations where it matters")
-    ] = ""
+    keywords: Annotated[list[str] | str, Meta(description="12-16 words for when it will matter")] = ""
     importance: Literal["core", "useful", "passing"] | None = None
     about: Annotated[list[str] | str, Meta(description="1 or 2 people or topics")] = ""
     date: Annotated[str, Meta(description="YYYY-MM-DD or none")] = ""
@@ -28,7 +26,7 @@ class RememberArguments(Arguments):
     lunar: Annotated[str, Meta(description="MM-DD, unconverted")] = ""
     until: Annotated[str, Meta(description="Last day it holds")] = ""
     scope: Literal["global", "project"] = "global"
-    id: Annotated[str, Meta(description="With text: the memory that it corrects")] = ""
+    id: str = ""
     action: Literal["correct", "close", "pin", "unpin", "undo", "dropped_topic"] | None = None
     reason: Annotated[str, Meta(description="Needed to unpin")] = ""
 
@@ -166,18 +164,18 @@ def write_ledger(call: Call, given: LedgerArguments) -> Answer:
 
 REMEMBER = Tool(
     "vault_remember",
-    "Keep one self-contained sentence for later sessions, in the user's language. "
-    "Or correct, rate, close, pin (always shown) or unpin one. core: vital, in the user's own words.",
+    "Keep a self-contained sentence in the user's language. With id, change that one. "
+    "open: a to-do. core: vital, in the user's words.",
     RememberArguments,
     remember,
     Remembered,
     needs_recording=True,
+    unlisted=("reason",),
 )
 LEDGER = Tool(
     "vault_ledger",
-    "Worth an entry: a finished task, being corrected, straying from what was agreed (deviation), a disagreement, "
-    "work left for later (handoff). fields: judgement, outcome, lesson; deviation: cause, remedy; dissent, handoff: "
-    "resolution. follows: the entry that it fills in or settles. No arguments: list the unfilled.",
+    "Log work. fields: judgement, outcome, lesson; deviation: cause, remedy; dissent, handoff: resolution. "
+    "follows: the entry it settles. No arguments: the unfilled.",
     LedgerArguments,
     write_ledger,
     Logged,

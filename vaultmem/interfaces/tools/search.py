@@ -30,7 +30,7 @@ class SearchArguments(Arguments):
     ) = None
     role: Literal["user", "assistant", "tool"] | None = None
     days: Annotated[int, Meta(ge=0, le=36_500)] = 0
-    period: Annotated[str, Meta(description="2026-11, 2026-11-03..2026-11-09, next week")] = ""
+    period: Annotated[str, Meta(description="2026-11-03..2026-11-09, next week")] = ""
     kind: Literal["fact", "preference", "event", "open", "promise", "lesson"] | None = None
     status: Literal["open", "active", "dormant", "done", "superseded"] | None = None
     limit: Annotated[int, Meta(ge=1, le=50)] | None = None
@@ -185,16 +185,16 @@ def _page(whole: Record | Source, record_type: str, offset: int) -> Page:
 
 SEARCH = Tool(
     "vault_search",
-    "Search memories and past conversations, in plain words. Gives verbatim hits with ids and dates. "
-    "With no query, lists the newest, or sums up a period, past or ahead.",
+    "Search memories and past chats in plain words. No query: the newest, or a period, past or ahead.",
     SearchArguments,
     find,
     Matches,
     is_read_only=True,
+    unlisted=("role", "days", "limit", "offset", "around"),
 )
 READ = Tool(
     "vault_read",
-    "Read a record by id (M-003, S-014.12, C032), with source and link, or all on a person or topic by name.",
+    "Read an id (M-003, S-014.12) with its source, or a person or topic by name.",
     ReadArguments,
     read,
     Page,

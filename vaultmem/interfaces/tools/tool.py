@@ -11,6 +11,7 @@ import msgspec
 from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
 from vaultmem.operations import settings
+from vaultmem.session.live import LiveSession
 from vaultmem.settings import Settings
 
 Offset = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
@@ -47,9 +48,14 @@ class Tool(Generic[A]):
     """Whether it writes, but never changes or takes back what is there."""
     needs_recording: bool = False
     is_on: Callable[[Settings, str], bool] = lambda _settings, _scope: True
+    is_needed: Callable[[LiveSession], bool] = lambda _live: True
+    """Whether a session has a use for it now. One that is not offered for this reason still answers a call."""
+    unlisted: tuple[str, ...] = ()
+    """Arguments that work, but that the short definition leaves out: they are seldom needed, or a reply names them."""
 
-    def definition(self) -> dict[str, Any]:
-        fields = msgspec.structs.fields(self.arguments)
+    def definition(self, *, is_short: bool = False) -> dict[str, Any]:
+        left_out = self.unlisted if is_short else ()
+        fields = [field for field in msgspec.structs.fields(self.arguments) if field.name not in left_out]
         properties = {field.name: _schema(field.type) for field in fields}
         parameters: dict[str, Any] = {"type": "object", "properties": properties}
         required = [field.name for field in fields if field.required]

@@ -164,7 +164,7 @@ def test_excluded_directories_and_subagents_leave_nothing(make_dsh, store, vault
     dsh = make_dsh().start()
     dsh.say("a", "delegate it", call("subagent", description="count", prompt="count the zebras"))
     child = wait_for(lambda: [request for request in dsh.model.turns if request.session != "a"])[0]
-    assert "count the zebras" in child.everything and "vault_search" not in child.tools
+    assert "count the zebras" in child.everything and "vault_remember" not in child.tools
     dsh.restart("a")
     dsh.command("a", "/vault status")
     assert [session.id for session in transcripts.sessions(look_again())] == ["S-001"]
