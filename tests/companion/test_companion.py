@@ -23,7 +23,7 @@ def test_unused_features_cost_no_prompt_text_and_the_tools_stay_small(chat, stor
     persona.write(store, {"name": "Skiff"})
     other = chat.host.chat("b").say("hello")
     assert "Skiff" not in other.section and len(other.section.strip().split("\n")) == 5
-    assert other.tools == ["vault_search", "vault_read", "vault_remember", "vault_archive", "vault_status"]
+    assert other.tools == ["vault_search", "vault_read", "vault_remember", "vault_status"]
 
 
 def test_the_persona_comes_first_with_only_the_name_as_a_placeholder(chat, vault, engine):

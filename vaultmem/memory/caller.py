@@ -109,6 +109,11 @@ class Caller:
         projects = set(scopes) - {COMPANION}
         return replace(self, visible=self.visible | projects)
 
+    def as_subagent(self) -> "Caller":
+        """Narrow it to a subagent's view, which has nothing of the companion's even in a companion session."""
+        scope = GLOBAL if self.scope == COMPANION else self.scope
+        return replace(self, scope=scope, visible=scopes_seen_from(scope), is_confined=True)
+
     def require_access(self, record_id: str, scope: str) -> None:
         """Refuse a record of a scope that it does not see. The person may name any id, wherever they type it."""
         if not self.reads_any_record and not self.sees(scope):
