@@ -92,6 +92,8 @@ class Memory:
     version: str
     """Changes with anything that a model is told about it."""
     note: NoteInfo
+    remark: str = ""
+    """What a session's checkout shows of its paths and its branch. It is never in the note."""
 
     @property
     def day(self) -> date | None:
@@ -164,7 +166,8 @@ class Memory:
         """The line that a model is shown."""
         when = self.when
         dated = f"{self.id} ({when})" if when else self.id
-        return f"{dated} {inline(self.text)}"
+        remark = f" [{self.remark}]" if self.remark else ""
+        return f"{dated} {inline(self.text)}{remark}"
 
     @property
     def when(self) -> str:

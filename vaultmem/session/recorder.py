@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from vaultmem.companion import listening
 from vaultmem.memory import scopes
-from vaultmem.notes import observations, projects, transcripts
+from vaultmem.notes import observations, places, projects, transcripts
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import cleaned
 from vaultmem.session import cards
@@ -70,6 +70,8 @@ class Recorder:
                 )
                 session_id = transcripts.append(self._store, origin, of_scope)
                 if not self._is_backfill:
+                    if scope.startswith(projects.PREFIX) and scope == self._scope_of(log):
+                        places.note(self._store, session_id, log.directory, len(of_scope))
                     listening.hear(self._store, session_id, len(of_scope), scope)
 
     def _unrecorded(self, messages: list[Message]) -> list[Message]:

@@ -6,13 +6,14 @@ To add a kind of work, subclass `Work` and name the class in `UPKEEP` or `LEARNI
 from collections.abc import Sequence
 
 from vaultmem.learning.due.background import AddKeywords, ReadHistory
+from vaultmem.learning.due.code import CheckCode
 from vaultmem.learning.due.sessions import Consolidate, Extract, ExtractSetAside
 from vaultmem.learning.due.subjects import Tidy
 from vaultmem.learning.due.upkeep import Adopt, Fade, KeepPages, LogPortraitEdits
 from vaultmem.learning.due.work import Process, Work
 from vaultmem.notes.store import NoteStore
 
-UPKEEP: tuple[type[Work], ...] = (LogPortraitEdits, Adopt, Fade, KeepPages)
+UPKEEP: tuple[type[Work], ...] = (LogPortraitEdits, Adopt, Fade, CheckCode, KeepPages)
 """The kinds that need no model."""
 LEARNING: tuple[type[Work], ...] = (Extract, Consolidate, ExtractSetAside, AddKeywords, ReadHistory, Tidy)
 
