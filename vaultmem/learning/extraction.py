@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from vaultmem.errors import NotFoundError
-from vaultmem.learning import description, labels, pieces, tact_job, to_dos
+from vaultmem.learning import description, labels, pieces, tact_job, to_dos, workplace
 from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.evidence import (
     Claim,
@@ -97,6 +97,8 @@ def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = F
     }
     if describes:
         parts["session_so_far"] = description.so_far(store, session)
+    if where := workplace.lines(session, piece.messages):
+        parts["workplace"] = where
     parts["earlier_messages"] = pieces.as_lines(earlier)
     parts["new_messages"] = pieces.as_lines(piece.messages)
     if judged:
@@ -105,6 +107,7 @@ def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = F
         "prompts/extract.md",
         settings=store.settings,
         scope=scope,
+        has_workplace=bool(where),
         is_personal=bool(guesses),
         is_judged=bool(judged),
         describes=describes,
@@ -260,6 +263,14 @@ class ClaimWriter:
                 return evidence if message in evidence.cited else Evidence(quoted, [*evidence.cited, message])
         return evidence
 
+    def _evidence_for_change(self, claim: Claim, memory: Memory) -> Evidence:
+        """Find the evidence that corrects a memory, or calls it off."""
+        if workplace.commands_may_change(memory):
+            evidence = evidence_for(claim, self._messages)
+            if workplace.is_command_output(evidence.quoted, self._messages):
+                return evidence
+        return evidence_for(claim, self._messages, _roles_that_change(memory))
+
     def correct(self, claim: Claim) -> None:
         noted = self._noted.get(claim.id.strip().lower())
         if noted and noted.to_do in ("", observations.NO_TO_DO):
@@ -267,7 +278,7 @@ class ClaimWriter:
             return
         old = self._target(structs.replace(claim, id=noted.to_do) if noted else claim)
         require_text(claim, self._store.settings.memory_characters)
-        evidence = evidence_for(claim, self._messages, _roles_that_change(old))
+        evidence = self._evidence_for_change(claim, old)
         said = evidence.quoted.time.date()
         schedule = timing.claimed_for_correction(old, claim.time, claim.text, said)
         if lifecycle.same_text(claim.text, [old]) and schedule == old.schedule:
@@ -320,9 +331,13 @@ class ClaimWriter:
             raise RejectedError(marked("only you close an anchor"))
         reason = ""
         if not memory.can_be_finished:
-            if not timing.can_be_called_off(memory, claim.quote, evidence.quoted.time.date()):
+            is_shown = workplace.is_command_output(evidence.quoted, self._messages)
+            is_disproved = is_shown and workplace.commands_may_change(memory)
+            if not is_disproved and not timing.can_be_called_off(
+                memory, claim.quote, evidence.quoted.time.date()
+            ):
                 raise RejectedError(marked("it is no to-do, and no plan that is still to come"))
-            evidence = evidence_for(claim, self._messages, _roles_that_change(memory))
+            evidence = self._evidence_for_change(claim, memory)
             self._later_changes.check_said_after(memory, evidence.quoted)
             reason = marked("called off, or over")
         self._later_changes.check_change(memory, evidence.quoted)

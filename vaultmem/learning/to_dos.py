@@ -1,6 +1,7 @@
 """Keeping each to-do as one memory. An observation of something unfinished only names that memory."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from vaultmem.companion import topics
 from vaultmem.errors import VaultmemError
@@ -18,6 +19,7 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import shorten
 
 AT_ONCE = 10  # a turn waits while a change set is open
+TOO_OLD = timedelta(days=30)  # what an earlier release noted before that has most likely been done, unsaid
 TURN_REACH = 40
 ALIKE_IN_ONE_TURN = 0.4
 ALIKE_ELSEWHERE = 0.8
@@ -91,6 +93,8 @@ def _quoted(store: NoteStore, observation: Observation) -> Message | None:
 def _may_be_a_memory(store: NoteStore, observation: Observation, quoted: Message | None) -> bool:
     """Tell whether a to-do may outlast its session. What a tool printed sets nobody a task."""
     if not observation.text.strip() or not quoted or not quoted.is_spoken:
+        return False
+    if store.now() - observation.time > TOO_OLD:
         return False
     believed = memories.believed(store, scopes_seen_from(observation.scope))
     dropped = [memory for memory in believed if memory.is_dropped_topic and memory.is_current]

@@ -7,7 +7,7 @@ GLOBAL, COMPANION = "global", "companion"
 
 _PROPERTIES = """
     about adopted aliases archived
-    batch block by
+    batch block branch by
     changed_by changes checksum created
     date directory dropped_topic
     event expires
@@ -20,7 +20,7 @@ _PROPERTIES = """
     machine manner mentions model model_importance mood
     named newest_part_starts
     observations of offered origin
-    part parts paths pin_proposed pinned pinned_by private_reviewed provider
+    part parts paths pin_proposed pinned pinned_by places private_reviewed provider
     records refused remotes renamed repeat reviewed roots
     said scope see_also session set_aside settled since_changed source sources stage status status_changed
     status_reason superseded_by supersedes

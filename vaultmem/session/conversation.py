@@ -45,6 +45,7 @@ class Conversation:
         self.vault = vault
         self.store = vault.store
         self.session = session
+        self.is_dry_run = is_dry_run
         self.source = f"{host_name}:{session.id}"
         self.directory = session.directory
         """Where it works now."""

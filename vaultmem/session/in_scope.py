@@ -4,6 +4,7 @@ from vaultmem.learning import health
 from vaultmem.learning.model import is_refused
 from vaultmem.memory import relevance, subjects
 from vaultmem.memory.caller import Caller
+from vaultmem.memory.code import findings
 from vaultmem.notes import memories
 from vaultmem.notes import subjects as subject_pages
 from vaultmem.notes.memories import Memory
@@ -19,6 +20,8 @@ class MemoriesInScope:
         """Of any status, so that the model can be told of one that has ended."""
         self.run_out: dict[str, Memory] = {}
         """Those whose last day has passed, by id. They are not among the others."""
+        self.findings: dict[str, list[findings.Finding]] = {}
+        """What the session's checkout shows of them, by id."""
         self.dropped_topics: list[Memory] = []
         self.believed = relevance.Candidates()
         self.versions_digest = ""
@@ -32,7 +35,15 @@ class MemoriesInScope:
         now = self._store.now()
         everything = [*memories.everything(self._store), *memories.contested(self._store)]
         self.refusals = health.refused(self._store.root)
-        inputs = (everything, subject_pages.everything(self._store), caller.scope, self.refusals, now.date())
+        self.findings = findings.in_directory(self._store, caller.directory)
+        inputs = (
+            everything,
+            subject_pages.everything(self._store),
+            caller.scope,
+            self.refusals,
+            now.date(),
+            self.findings,
+        )
         if inputs == self._inputs:
             return
         self._inputs = inputs
@@ -53,7 +64,8 @@ class MemoriesInScope:
             elif memory.schedule.has_run_out(today):
                 self.run_out[memory.id] = memory
             else:
-                self.memories.append(memory)
+                found = self.findings.get(memory.id, ())
+                self.memories.append(findings.with_remark(self._store, memory, found))
         believed = [memory for memory in self.memories if memory.is_believed]
         self.believed.replace(believed, subjects.of(self._store, believed))
         self.versions_digest = digest(*(memory.id + memory.version for memory in self.memories))

@@ -47,6 +47,9 @@ COMMITS = StateFile("git.json", Purge.DELETE, moves=False)  # git's error may na
 SESSIONS = StateFile("sessions", Purge.KEEP, moves=True)
 DELIVERY = StateFile("delivery.json", Purge.KEEP, moves=True)
 
+CODE_FINDINGS = StateFile("checkouts", Purge.DELETE, moves=False)  # it repeats paths from memories
+CODE_HANDLED = StateFile("code.json", Purge.KEEP, moves=True)
+
 SPENDING = StateFile("spending.json", Purge.KEEP, moves=True)
 CALLS = StateFile("calls.json", Purge.DELETE, moves=True)  # a provider's error may quote the request
 ATTEMPTS = StateFile("attempts.json", Purge.KEEP, moves=True)
@@ -74,6 +77,8 @@ OF_A_VAULT = (
     COMMITS,
     SESSIONS,
     DELIVERY,
+    CODE_FINDINGS,
+    CODE_HANDLED,
     SPENDING,
     CALLS,
     ATTEMPTS,

@@ -16,6 +16,7 @@ from vaultmem.notes.schedule import WEEKLY
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.session.conversation import Conversation
+from vaultmem.session.prompt import branches
 from vaultmem.session.state import Given
 
 MAX_LINES = 5
@@ -45,7 +46,11 @@ def give(conversation: Conversation, given: Given, *, is_new_session: bool) -> A
         lines.append(words[_LAST_SPOKE.get(scope, "last_spoke_in_project")].format(when=_when(store, spoke)))
     if is_personal and store.settings.tact and (is_new_session or spoke != today):
         lines += _check_in(store, scope, spoke)
-    found = _items(conversation, spoke)
+    left_open = branches.take_left_open(conversation)
+    for memory in left_open:
+        lines.append(branches.line(conversation, memory))
+        given.add(memory)
+    found = [item for item in _items(conversation, spoke) if item.memory not in left_open]
     chosen = _nearest(found, today)
     for item in chosen:
         lines.append(_line(store, item))
@@ -56,7 +61,7 @@ def give(conversation: Conversation, given: Given, *, is_new_session: bool) -> A
     if not lines:
         return Agenda([], [])
     heading = words["today"].format(day=today, weekday=words["weekdays"][today.weekday()])
-    return Agenda([heading, *lines], [item.memory for item in chosen])
+    return Agenda([heading, *lines], [*left_open, *(item.memory for item in chosen)])
 
 
 def _line(store: NoteStore, item: Item) -> str:

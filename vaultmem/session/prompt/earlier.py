@@ -11,7 +11,7 @@ from vaultmem.companion import topics
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import relevance
 from vaultmem.memory.endings import Endings, Telling
-from vaultmem.notes import observations, transcripts
+from vaultmem.notes import observations, places, transcripts
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
 from vaultmem.notes.store import NoteStore
@@ -55,7 +55,8 @@ def where_we_stopped(conversation: Conversation, tokens: int, told: Container[st
     parts = [part for part in parts if (part.id or part.of) not in own]
     if not parts or len(own) > 1:  # after a handover, its note says this
         return None
-    sessions = list(dict.fromkeys(part.id or part.of for part in parts))[:SESSIONS_LOOKED_AT]
+    newest_first = list(dict.fromkeys(part.id or part.of for part in parts))
+    sessions = places.this_branch_first(store, newest_first, conversation.directory)[:SESSIONS_LOOKED_AT]
     time = transcripts.last_written(parts[0])
 
     endings = Endings(store)
@@ -70,8 +71,9 @@ def where_we_stopped(conversation: Conversation, tokens: int, told: Container[st
     for session_id in sessions:
         chosen = _most_telling(noted_in(session_id), min(tokens, STOPPED_TOKENS))
         if chosen:
-            return Stopped(sessions[0], time, _lines_once(conversation, endings, chosen, told), session_id)
-    return Stopped(sessions[0], time, {}, sessions[0])
+            label = places.label(store, session_id, conversation.directory)
+            return Stopped(newest_first[0], time, _lines_once(conversation, endings, chosen, told), label)
+    return Stopped(newest_first[0], time, {}, newest_first[0])
 
 
 def _lines_once(

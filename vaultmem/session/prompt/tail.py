@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from vaultmem.companion import signals
 from vaultmem.memory import relevance, scopes
 from vaultmem.session.conversation import Conversation
-from vaultmem.session.prompt import agenda, cue, earlier, news, observed
+from vaultmem.session.prompt import agenda, branches, cue, earlier, news, observed
 from vaultmem.session.state import Given
 from vaultmem.session.step import Step
 from vaultmem.text import estimate_tokens
@@ -60,6 +60,9 @@ class Tail:
         today = []
         if self._given.agenda_day != self._store.now().date().isoformat():
             today = agenda.give(conversation, self._given, is_new_session=False).lines
+        for memory in branches.take_left_open(conversation):
+            today.append(branches.line(conversation, memory))
+            self._given.add(memory)
         of_memories = news.of_memories(conversation, self._given) if with_news else news.News([], 0)
         changes = news.of_profile(conversation, self._given) + of_memories.lines + today
         if self._may_be_despair():
