@@ -184,6 +184,16 @@ def test_an_earlier_releases_to_do_gets_a_memory_once(host, store, vault):
     assert to_do.is_pending and not memories.everything(store)
 
 
+def test_what_an_earlier_release_left_unfinished_long_ago_is_not_revived(host, store):
+    host.chat("monday").say("Renew the certificate").learn()
+    link = f"[[{store.find('S-001').path.removesuffix('.md')}#^m1]]"
+    draft = observations.Draft("unfinished", "Renew the certificate.", store.now(), [link])
+    observations.add(store, store.find("S-001"), "global", [draft])
+    host.clock.advance(days=200)
+    host.learner.run_upkeep()
+    assert not memories.everything(store)
+
+
 def test_the_tail_does_not_repeat_what_the_user_just_said(host, chat, vm):
     other = host.chat("other").say("hi")
     chat.say("We use pnpm here").learn(
