@@ -2,11 +2,17 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 MAX_TITLE_WIDTH = 56  # with our folders, this leaves about 160 of Windows' 259 characters to the vault
 SHORTEST_SENTENCE = 12  # characters; a shorter one says too little to be the title
 
 _SENTENCE_END = re.compile(r"[。！？\n]|[.!?](?=\s|$)")
+_OPENING_WIDTH = 18  # of a name that goes on with the words in which it differs from another
+_CONDITION = re.compile(
+    r"(?:in|inside|under|within|for|on|when|whenever|if|before|after|while)\b|在|当|如果|对于|关于|每次",
+    re.IGNORECASE,
+)
 _KEPT_PUNCTUATION = "-_,'+()@，、（）「」《》“”：；…"
 
 
@@ -20,27 +26,75 @@ def comparable(path: str) -> str:
 
 def title_from(text: str) -> str:
     """Make a title of the first sentence. Only letters, digits and harmless punctuation remain."""
+    return _fitted(_first_sentence(text), MAX_TITLE_WIDTH, may_end_at_clause=True)
+
+
+def _first_sentence(text: str) -> str:
     opening = unicodedata.normalize("NFC", text[:400]).strip()
     end = _SENTENCE_END.search(opening, SHORTEST_SENTENCE)
-    sentence = opening[: end.start()] if end else opening
-    legal = "".join(character if _is_kept(character) else " " for character in sentence.replace("’", "'"))
-    title = " ".join(legal.split())
+    return _legal(opening[: end.start()] if end else opening)
+
+
+def _legal(text: str) -> str:
+    plain = unicodedata.normalize("NFC", text).replace("’", "'")
+    return " ".join("".join(character if _is_kept(character) else " " for character in plain).split())
+
+
+def _fitted(title: str, most: int, *, may_end_at_clause: bool = False) -> str:
+    """Shorten a title to a width: at the end of a clause if one is near; else at a word, with an ellipsis."""
     width = 0
-    for index, character in enumerate(title):
+    for length, character in enumerate(title):
         width += 2 if len(character.encode()) > 2 else 1
-        if width > MAX_TITLE_WIDTH:
-            return _cut(title, index)
+        if width > most:
+            clause = max(title.rfind(mark, 0, length) for mark in (", ", "，", "；", " (", "（"))
+            if may_end_at_clause and clause > length * 0.5:
+                return title[:clause]
+            space = title.rfind(" ", 0, length + 1)
+            end = space if space > length * 0.6 else length
+            return title[:end].strip(" ,-，、：；") + "…"
     return title.strip(" ,-，、：；")
 
 
-def _cut(title: str, length: int) -> str:
-    """Shorten a title at the end of a clause if one is near; else at a word, with an ellipsis."""
-    clause = max(title.rfind(mark, 0, length) for mark in (", ", "，", "；", " (", "（"))
-    if clause > length * 0.5:
-        return title[:clause]
-    space = title.rfind(" ", 0, length + 1)
-    end = space if space > length * 0.6 else length
-    return title[:end].strip(" ,-，、：；") + "…"
+def _memory_title(text: str) -> str:
+    """Make a memory's title. A clause that only says where or when it holds is not enough."""
+    sentence = _first_sentence(text)
+    return _fitted(sentence, MAX_TITLE_WIDTH, may_end_at_clause=not _CONDITION.match(sentence))
+
+
+def name_opening(text: str) -> str:
+    """Give the words with which every name for this text begins."""
+    return _fitted(_first_sentence(text), _OPENING_WIDTH).removesuffix("…")
+
+
+def memory_name(record_id: str, text: str, neighbours: Iterable[str]) -> str:
+    """Name a memory. If its title would fit a neighbour's text too, skip to where the two differ."""
+    title = _memory_title(text)
+    whole = _legal(text)
+    others = {_legal(other) for other in neighbours} - {whole}
+    shared = max((_shared_length(whole, other) for other in others), default=0)
+    if len(title.removesuffix("…")) <= shared < len(whole):
+        opening = name_opening(text)
+        start = max(_start_of_phrase(whole, shared), len(opening))
+        rest = _fitted(whole[start:].lstrip(" ,，、；"), MAX_TITLE_WIDTH - _OPENING_WIDTH - 2)
+        title = f"{opening}… {rest}"
+    return f"{record_id} {title}".strip()
+
+
+def _shared_length(one: str, other: str) -> int:
+    """Count the characters with which both texts begin."""
+    shorter = min(len(one), len(other))
+    return next((place for place in range(shorter) if one[place] != other[place]), shorter)
+
+
+def _start_of_phrase(text: str, place: int) -> int:
+    """Step back from a place to the start of its clause if that is near, or else by a word or so."""
+    reach = 16 if text[place].isascii() else 6
+    earliest = max(place - reach, 0)
+    clause = max(text.rfind(mark, earliest, place) for mark in ",，；：")
+    if clause >= 0:
+        return clause + 1
+    space = text.find(" ", earliest, place)
+    return space + 1 if space >= 0 else earliest
 
 
 def _is_kept(character: str) -> bool:
