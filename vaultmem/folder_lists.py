@@ -1,6 +1,7 @@
 """A list of folders as a person types or pastes it, in a form, on a command line or in a note."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 
@@ -19,6 +20,12 @@ _DIRECTION_MARKS = re.compile("[\u202a\u202c]")  # Windows puts them around a pa
 def is_full_path(entry: str) -> bool:
     """Tell whether an entry is a full path on any system, since a vault's settings travel between them."""
     return bool(re.match(_FULL_PATH, entry))
+
+
+def full_path(directory: str | os.PathLike[str]) -> str:
+    """Make a typed directory a full path. One that is full on another system stays as it is."""
+    path = os.path.expanduser(directory)
+    return path if is_full_path(path) and not os.path.exists(path) else os.path.abspath(path)
 
 
 def split(typed: str) -> list[str]:

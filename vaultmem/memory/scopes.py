@@ -1,10 +1,8 @@
 """Scopes: which one a directory has, and what may pass from one to another."""
 
 import os
-import re
-import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.memory import word_lists
@@ -13,6 +11,7 @@ from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
+from vaultmem.storage.spellings import is_inside, keys_of, real_path
 from vaultmem.translation import tr
 
 MAX_SHARED_CHARACTERS = 120
@@ -20,12 +19,16 @@ MAX_SHARED_CHARACTERS = 120
 
 def project_path(directory: str) -> str:
     """Find the git repository that holds a directory, so that its worktrees are one project. Else the directory."""
-    typed = _comparable(directory)
-    if isinstance(typed, PureWindowsPath) and sys.platform != "win32":
-        return typed.as_posix()
-    start = Path(os.path.realpath(directory))
-    checkout = next((folder for folder in (start, *start.parents) if os.path.exists(folder / ".git")), None)
+    start = Path(real_path(directory.strip('"')))
+    if not start.is_absolute():  # a drive that this system does not have
+        return start.as_posix()
+    checkout = checkout_around(start)
     return (_main_checkout(checkout) if checkout else start).as_posix()
+
+
+def checkout_around(start: Path) -> Path | None:
+    """Find the top of the git checkout that holds a folder."""
+    return next((folder for folder in (start, *start.parents) if os.path.exists(folder / ".git")), None)
 
 
 def _main_checkout(checkout: Path) -> Path:
@@ -52,25 +55,17 @@ def parse_scope(store: NoteStore, text: str) -> str:
     raise InputError(tr("A scope is global, project or companion, not “{text}”.", text=text))
 
 
-def _comparable(directory: str) -> PurePath:
-    """Make a path comparable. A Windows path is so in any case and with either slash, on any system."""
-    expanded = os.path.expanduser(directory.strip().strip('"'))
-    looks_like_windows = bool(re.match(r"[A-Za-z]:[\\/]|\\\\", expanded))
-    if looks_like_windows and sys.platform != "win32":
-        return PureWindowsPath(expanded)
-    real = os.path.realpath(expanded)
-    return PureWindowsPath(real) if sys.platform == "win32" else PurePosixPath(real)
-
-
 def is_among(directory: str, listed: Iterable[str]) -> bool:
-    return bool(directory) and any(_comparable(directory) == _comparable(other) for other in listed)
+    """Tell whether a directory is one of those listed, however each is spelled."""
+    return bool(directory) and any(keys_of(directory) & keys_of(other) for other in listed)
 
 
 def is_below(directory: str, listed: Iterable[str]) -> bool:
     """Tell whether a directory is one of those listed, or inside one."""
-    return bool(directory) and any(
-        _comparable(directory).is_relative_to(_comparable(other)) for other in listed
-    )
+    tops = [key for other in listed for key in keys_of(other)]
+    if not (directory and tops):
+        return False
+    return any(is_inside(key, top) for key in keys_of(directory) for top in tops)
 
 
 def project_scope(store: NoteStore, directory: str) -> str:

@@ -15,6 +15,7 @@ from vaultmem.storage.names import comparable, is_device_name, title_from
 from vaultmem.storage.parsing import Values
 from vaultmem.storage.relinking import redirect_links
 from vaultmem.storage.repository import Repository, repository_at
+from vaultmem.storage.spellings import folder_key, spelled_here
 
 TYPE = "project"
 PREFIX = "project:"
@@ -60,11 +61,6 @@ def name_of(scope: str) -> str:
     return posixpath.basename(scope.removeprefix(PREFIX).partition("#")[0].rstrip("/")) or scope
 
 
-def _same_path(one: str, other: str) -> bool:
-    is_windows = one[1:2] == ":" or one.startswith("//")
-    return one == other or (is_windows and comparable(one) == comparable(other))
-
-
 def _note_for(store: NoteStore, path: str, repository: Repository) -> NoteInfo | None:
     notes = everything(store)
     for key, own in (("roots", repository.roots), ("remotes", repository.remotes)):
@@ -73,7 +69,7 @@ def _note_for(store: NoteStore, path: str, repository: Repository) -> NoteInfo |
                 return note
     for note in reversed(notes):
         is_another_repository = repository.is_known and note.items("roots")  # which once stood here
-        if not is_another_repository and any(_same_path(path, each) for each in note.items("paths")):
+        if not is_another_repository and folder_key(path) in map(folder_key, note.items("paths")):
             return note
     return None
 
@@ -144,17 +140,17 @@ def join(store: NoteStore, kept: str, joined: str) -> None:
 def unjoined(store: NoteStore) -> list[tuple[str, str]]:
     """List the pairs of scopes that are one project.
 
-    Two machines each began it, or one wrote to it before a join arrived.
+    Two machines each began it, one wrote to it before a join arrived, or its folder has two spellings.
     """
     pairs = []
-    first_by_root: dict[str, str] = {}
+    first_by_mark: dict[str, str] = {}
     for note in everything(store):
         scope = note.text("scope")
         for former in note.items("former_scopes"):
             if store.catalog.in_scope(former):
                 pairs.append((scope, former))
-        for root in note.items("roots"):
-            first = first_by_root.setdefault(root, scope)
+        for mark in note.items("roots") or map(folder_key, note.items("paths")):
+            first = first_by_mark.setdefault(mark, scope)
             if first != scope:
                 pairs.append((first, scope))
     return pairs
@@ -173,7 +169,8 @@ def likely_origin(store: NoteStore, path: str, scope: str) -> str:
             comparable(posixpath.basename(each)) == comparable(posixpath.basename(path)) for each in places
         )
         is_near = is_namesake or any(posixpath.dirname(each) == posixpath.dirname(path) for each in places)
-        if is_near and not (note and note.items("roots")) and not any(map(os.path.exists, places)):
+        is_plain = not (note and note.items("roots"))
+        if is_near and is_plain and not any(os.path.exists(spelled_here(each)) for each in places):
             likely.append((is_namesake, other))
     return max(likely)[1] if likely and os.path.exists(path) else ""
 
