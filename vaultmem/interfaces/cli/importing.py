@@ -8,6 +8,7 @@ import click
 
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress, scope_option
+from vaultmem.interfaces.cli.team import team_command
 from vaultmem.operations import importing
 from vaultmem.reports import ChatImport, WhalePalImport
 from vaultmem.translation import counted, listed, marked, term, tr
@@ -19,9 +20,21 @@ preview_option = click.option(
 )
 
 
-@click.group("import")
+class _Imports(click.Group):
+    """Takes `import FILE.md` for `import team FILE.md`."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        return super().resolve_command(ctx, ["team", *args] if args[0].lower().endswith(".md") else args)
+
+
+@click.group("import", cls=_Imports)
 def import_command() -> None:
     """Bring in conversations and memories. Safe to repeat, and `vaultmem undo` takes an import back."""
+
+
+import_command.add_command(team_command)
 
 
 @import_command.command("chat")
