@@ -8,6 +8,7 @@ from typing import Self, TypedDict, Unpack
 
 from vaultmem import reports
 from vaultmem.errors import StorageError
+from vaultmem.folder_lists import full_path
 from vaultmem.memory.caller import OWNER, Caller
 from vaultmem.operations import (
     archive,
@@ -123,7 +124,7 @@ class VaultMemory:
 
     def context(self, message: str, directory: StrPath | None = None) -> reports.Context:
         """Show what a new session would be given with this first message, by default in the current directory."""
-        return session_operations.context(*self._owner, message, os.path.abspath(directory or "."))
+        return session_operations.context(*self._owner, message, full_path(directory or "."))
 
     def dropped(self) -> list[reports.Dropped]:
         """List what the model reported lately but was not kept, each with the reason."""

@@ -89,6 +89,51 @@ class WhalePalImport:
 
 
 @dataclass(frozen=True, slots=True)
+class TeamChange:
+    """A difference between a project's memory and a team file, and what was done about it."""
+
+    outcome: str
+    """`added`, `changed` or `removed`; any other says why both were left as they are."""
+    id: str
+    """Of the memory, if there is one."""
+    text: str
+    other: str = ""
+    """The wording that was replaced, or the person's own that stands."""
+
+    @property
+    def is_made(self) -> bool:
+        return self.outcome in ("added", "changed", "removed")
+
+
+@dataclass(frozen=True, slots=True)
+class TeamImport:
+    """What the import of a team file did to a project."""
+
+    scope: str
+    changes: tuple[TeamChange, ...]
+    already_there: int
+    left_out: tuple[str, ...]
+
+    @property
+    def changes_memories(self) -> bool:
+        return any(change.is_made for change in self.changes)
+
+
+@dataclass(frozen=True, slots=True)
+class TeamExport:
+    """The whole text of a team file, and what an export changed in it."""
+
+    scope: str
+    text: str
+    changes: tuple[TeamChange, ...]
+    left_out: tuple[str, ...]
+
+    @property
+    def changes_the_file(self) -> bool:
+        return any(change.is_made for change in self.changes)
+
+
+@dataclass(frozen=True, slots=True)
 class Change:
     """One change set in the journal."""
 

@@ -53,7 +53,7 @@ def rests_on_the_person(store: NoteStore, memory: Memory) -> bool:
     if memory.is_written_by_the_person:
         return True
     message = _first_source(store, memory)
-    if not message or message.role != USER:
+    if memory.is_from_a_teammate or not message or message.role != USER:
         return False
     # Learning has checked its quotation. An agent's write cites the user's last message, whatever that said.
     return memory.origin == memories.LEARNED or speaks_of(message.text, memory)

@@ -26,18 +26,18 @@ NO_STATUS_NOTE: Values = {"status_changed": None, "status_reason": None}
 
 def same_text(text: str, among: Sequence[Memory]) -> Memory | None:
     """Find the memory with this very text. Nearly equal will not do: so are "likes" and "doesn't like"."""
-    wanted = _comparable(text)
-    return next((memory for memory in among if _comparable(memory.text) == wanted), None)
+    wanted = comparable_text(text)
+    return next((memory for memory in among if comparable_text(memory.text) == wanted), None)
 
 
 def said_before(text: str, among: Sequence[Memory], given: GivenTime, time: datetime) -> Memory | None:
     """Find the memory with this very text, unless the words now mean another occasion."""
-    wanted = _comparable(text)
-    alike = (memory for memory in among if _comparable(memory.text) == wanted)
+    wanted = comparable_text(text)
+    alike = (memory for memory in among if comparable_text(memory.text) == wanted)
     return next((each for each in alike if not timing.is_another_occasion(each, given, time.date())), None)
 
 
-def _comparable(text: str) -> str:
+def comparable_text(text: str) -> str:
     return tidied(one_line(fold(text))).rstrip(".。")
 
 

@@ -20,7 +20,7 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import number_of
 from vaultmem.storage.inert import from_markdown
 from vaultmem.storage.links import wikilink
-from vaultmem.storage.names import note_name
+from vaultmem.storage.names import memory_name, name_opening
 from vaultmem.storage.parsing import Properties, Values
 from vaultmem.text import digest, fold, inline, one_line, shorten, tidied
 from vaultmem.translation import LANGUAGES, listed, marked, tr
@@ -46,6 +46,7 @@ CORE, USEFUL, PASSING = IMPORTANCES
 ASKED = "asked"
 LEARNED = "learned"
 IMPORTED = "imported"
+TEAMMATE = "teammate"  # from a team file
 WRITTEN = "written"
 AUTOMATIC = "automatic"  # by a word list
 MAX_IMPORTED_CHARACTERS = 10_000
@@ -153,6 +154,11 @@ class Memory:
         return self.reworded or self.origin == WRITTEN or (self.origin == ASKED and not is_by_an_agent)
 
     @property
+    def is_from_a_teammate(self) -> bool:
+        """Whether it came from a team file, and the person has not reworded it."""
+        return self.origin == TEAMMATE and not self.reworded
+
+    @property
     def is_from_history(self) -> bool:
         """Whether it was learned from an old conversation, and not confirmed since."""
         return (
@@ -166,6 +172,8 @@ class Memory:
         """The line that a model is shown."""
         when = self.when
         dated = f"{self.id} ({when})" if when else self.id
+        if self.is_from_a_teammate:
+            dated += " " + templates.wording(memory_time.language_of(self.text))["team"]["mark"]
         remark = f" [{self.remark}]" if self.remark else ""
         return f"{dated} {inline(self.text)}{remark}"
 
@@ -420,7 +428,7 @@ def add(
     text = store.checked(
         text,
         tr("A memory"),
-        MAX_IMPORTED_CHARACTERS if origin == IMPORTED else store.settings.memory_characters,
+        MAX_IMPORTED_CHARACTERS if origin in (IMPORTED, TEAMMATE) else store.settings.memory_characters,
     )
     time = time or store.now()
     if schedule is None:
@@ -445,8 +453,16 @@ def add(
             **(extra or {}),
         }
         body = store.render("notes/memory.md", text=text, sources=sources)
-        store.create(change, store.folder("memories"), note_name(memory_id, text), properties, body)
+        name = memory_name(memory_id, text, _texts_named_alike(store, text, scope))
+        store.create(change, store.folder("memories"), name, properties, body)
         return get(store, memory_id)
+
+
+def _texts_named_alike(store: NoteStore, text: str, scope: str) -> list[str]:
+    """List the texts of a scope's memories whose names open as this one's will."""
+    opening = name_opening(text)
+    alike = (note for note in store.catalog.in_scope(scope) if opening in note.path and note.type == "memory")
+    return [note.view(memory_in).text for note in alike]
 
 
 def update(store: NoteStore, memory: Memory, properties: Values) -> Memory:

@@ -193,6 +193,8 @@ def source_ids(store: NoteStore, memory: memories.Memory) -> list[str]:
 
 def _fate(store: NoteStore, memory: memories.Memory) -> str | None:
     remarks = [tr("Pinned.")] if memory.pinned else []
+    if memory.is_from_a_teammate:
+        remarks.append(tr("From a teammate, not the user's own words."))
     if not memory.is_current and (changed := memory.status_changed):
         status = term(memory.status).capitalize()
         reason = tr_stored(memory.status_reason)

@@ -10,7 +10,7 @@ _PROPERTIES = """
     batch block branch by
     changed_by changes checksum created
     date directory dropped_topic
-    event expires
+    event expires export
     field first folder_language follows format former_scopes from
     has_forgotten
     id ids importance imported_as imports
@@ -24,7 +24,7 @@ _PROPERTIES = """
     records refused remotes renamed repeat reviewed roots
     said scope see_also session set_aside settled since_changed source sources stage status status_changed
     status_reason superseded_by supersedes
-    tidying title to
+    team_file team_key tidying title to
     unreflected_tokens until unused updated utc_offset
     vaultmem
     written_by

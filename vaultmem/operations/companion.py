@@ -9,6 +9,7 @@ from vaultmem.companion.persona import field_named as field_named
 from vaultmem.companion.relation import Relation as Relation
 from vaultmem.companion.workflow import Progress as Progress
 from vaultmem.errors import InputError
+from vaultmem.folder_lists import full_path
 from vaultmem.importers import card_file
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, PERSON, Caller
@@ -107,7 +108,7 @@ def set_mode(vault: OpenVault, caller: Caller, directory: str, *, is_companion: 
     """Bind or unbind a directory. Returns its full path."""
     caller.require_person()
     store = vault.store
-    directory = os.path.abspath(os.path.expanduser(directory))
+    directory = full_path(directory)
     with store.change("bind" if is_companion else "unbind"):
         bound = list(store.settings.bound_directories)
         others = [each for each in bound if not scopes.is_among(directory, [each])]

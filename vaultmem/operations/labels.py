@@ -87,7 +87,7 @@ def _said(vault: OpenVault, caller: Caller) -> str:
 def _importance(vault: OpenVault, caller: Caller, memory: Memory, level: str, *, is_new: bool) -> Values:
     if caller.role == PERSON:
         return importance.as_chosen(level)
-    is_spoken_of = importance.speaks_of(_said(vault, caller), memory)
+    is_spoken_of = importance.speaks_of(_said(vault, caller), memory) and not memory.is_from_a_teammate
     if is_spoken_of and not is_new:  # the agent passes on the person's wish, so no review takes it back
         return importance.as_chosen(level)
     if memory.is_importance_chosen or (memory.is_core and level == memories.CORE):

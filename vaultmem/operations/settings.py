@@ -16,6 +16,7 @@ from vaultmem.settings import Settings, Value, declared, setting_named
 from vaultmem.storage import home, templates
 from vaultmem.storage.home import configured_vault as configured_vault
 from vaultmem.storage.obsidian import known_vaults as known_vaults
+from vaultmem.storage.spellings import spelled_here
 from vaultmem.translation import LANGUAGES as LANGUAGES
 from vaultmem.translation import marked, reason_for, tr
 
@@ -110,7 +111,7 @@ def _directory_warning(entry: str) -> str:
             entry=entry,
             example=Path.home() / "work",
         )
-    if os.path.isdir(path):
+    if os.path.isdir(spelled_here(path)):
         return ""
     if "*" in path:
         return tr("“{entry}” matches nothing: * is not understood. Name the folder itself.", entry=entry)

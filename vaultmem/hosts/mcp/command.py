@@ -5,6 +5,7 @@ import os
 import click
 
 from vaultmem.errors import InputError
+from vaultmem.folder_lists import full_path
 from vaultmem.interfaces.cli.common import given_vault
 from vaultmem.translation import tr
 
@@ -24,7 +25,7 @@ def mcp_command(directory: str) -> None:
       claude mcp add --scope user vaultmem -- vaultmem mcp
       codex mcp add vaultmem -- vaultmem mcp
     """
-    directory = os.path.abspath(os.path.expanduser(directory))  # a client starts it with no shell
+    directory = full_path(directory)  # a client starts it with no shell
     if not os.path.isdir(directory):
         raise InputError(tr("{directory} is not a directory.", directory=directory))
 

@@ -36,6 +36,7 @@ _COMMANDS = (
     ("archive", ["archive"]),
     ("companion", ["persona", "portrait", "bind", "unbind", "mode", "relation", "check", "progress"]),
     ("importing", ["import"]),
+    ("team", ["export"]),
     ("maintenance", ["doctor"]),
     ("undoing", ["history", "undo"]),
     ("forgetting", ["forget"]),
