@@ -41,6 +41,21 @@ def informs_manner(said_in: str, scope: str, *, companion_everywhere: bool) -> b
     return companion_everywhere and not leaves_companion(said_in, scope)
 
 
+def _as_folder(typed: str) -> str:
+    return posixpath.normpath(comparable(typed).replace("\\", "/").strip("/"))
+
+
+def _depth_of_nearest(path: str, folders: Iterable[str]) -> int:
+    """Say how deep the innermost of the folders that hold a path is: 1 for the whole vault, and 0 if none does."""
+    depths = [0]
+    for folder in map(_as_folder, folders):
+        if folder == ".":
+            depths.append(1)
+        elif within(comparable(path), folder):
+            depths.append(2 + folder.count("/"))
+    return max(depths)
+
+
 @dataclass(frozen=True, slots=True)
 class Caller:
     role: str
@@ -59,6 +74,7 @@ class Caller:
     """The name that is put on what it writes, if it has no recorded message to cite."""
     is_confined: bool = False
     """It is shown nothing that was said outside its scopes: no source of a record, and no sample of voice."""
+    companion_folders: tuple[str, ...] = ()
 
     @property
     def sees_whole_vault(self) -> bool:
@@ -81,11 +97,18 @@ class Caller:
         """Tell whether it may read one of the person's own notes, which have no scope."""
         if self.sees_whole_vault:
             return True
-        for typed in self.shared_folders:
-            folder = posixpath.normpath(comparable(typed).replace("\\", "/").strip("/"))
-            if folder == "." or within(comparable(path), folder):
-                return True
-        return False
+        shared = _depth_of_nearest(path, self.shared_folders)
+        private = _depth_of_nearest(path, self.companion_folders)
+        if self.scope == COMPANION:
+            return bool(shared or private)
+        # A diary inside a shared folder stays private, and so does a folder that is in both lists.
+        return shared > private
+
+    @property
+    def readable_folders(self) -> list[str]:
+        """The listed folders of the person's own notes that it may read."""
+        listed = dict.fromkeys((*self.shared_folders, *self.companion_folders))
+        return [folder for folder in listed if self.sees_note(f"{_as_folder(folder)}/")]
 
     def is_given(self, scope: str) -> bool:
         """Tell whether records of a scope are put in its prompt unasked. It may be able to look up more."""

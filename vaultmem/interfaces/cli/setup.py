@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vaultmem.errors import VaultmemError
-from vaultmem.interfaces.cli import ERROR, output, vault_choice
+from vaultmem.interfaces.cli import ERROR, folder_choice, output, vault_choice
 from vaultmem.interfaces.cli.common import one_of, owner
 from vaultmem.interfaces.cli.dialogue import TerminalDialogue
 from vaultmem.interfaces.cli.importing import chat_lines, whale_pal_lines
@@ -27,7 +27,7 @@ language_option = click.option(
 def setup_command(lang: str | None, yes: bool) -> None:
     """Choose a vault, install the plugin in DSH, and check that it works. Safe to repeat.
 
-    It also offers to import what whale-pal or headwater has stored.
+    It also offers to import what whale-pal or headwater has stored, and to share folders of your notes.
 
     \b
     Examples:
@@ -47,6 +47,8 @@ def setup_command(lang: str | None, yes: bool) -> None:
         _offer_import(vault, source, dialogue, default=not is_repeated)
 
     installation = installer.install(vault, dialogue, switch_by_default=is_chosen_now)
+    if not (yes or is_repeated):
+        folder_choice.offer(vault)
     maintenance.update_index(vault, OWNER, rebuild=False)  # so that the first chat need not wait for it
     if installation.profiles:
         installer.verify(installation.profiles[0], dialogue)

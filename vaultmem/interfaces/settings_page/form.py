@@ -21,6 +21,7 @@ COMMON = (
     "excluded_directories",
     "bound_directories",
     "shared_folders",
+    "companion_folders",
     "worker_model",
     "daily_tokens",
     "portrait",
@@ -76,8 +77,17 @@ def _field(page: Page, setting: Setting, value: object, is_set: bool) -> Json:
         "text": folder_lists.as_typed(value) if isinstance(value, tuple) else str(value),
         "default": setting.default,
         "is_set": is_set,
+        "offered": _offered(page, setting),
         "warnings": settings.entry_warnings(page.vault, OWNER, setting.name),
     }
+
+
+def _offered(page: Page, setting: Setting) -> list[Json]:
+    """List the folders that a click adds to a field, each with the line that stands for it there."""
+    if setting.name not in settings.NOTE_FOLDERS:
+        return []
+    folders = settings.own_folders(page.vault, OWNER)
+    return [{"name": folder, "line": folder_lists.as_typed([folder])} for folder in folders]
 
 
 def save(page: Page, given: Json) -> Json:

@@ -8,7 +8,7 @@ from vaultmem.session.conversation import Conversation
 from vaultmem.session.prompt import agenda, briefing, character, earlier, observed, summaries
 from vaultmem.session.state import Given
 from vaultmem.session.step import HeldSection, Step
-from vaultmem.text import digest
+from vaultmem.text import digest, inline
 from vaultmem.translation import marked
 
 _LISTED_MEMORY = re.compile(r"^- (M-\d+)", re.MULTILINE)
@@ -56,6 +56,7 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
         "prompts/section.md",
         identity=identity,
         is_learned_from=not caller.is_confined,
+        folders=[inline(folder) for folder in caller.readable_folders],
         profile=profile.values(),
         manner=character.manner(store, caller),
         stopped=stopped,

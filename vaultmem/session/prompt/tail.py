@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from vaultmem.companion import signals
 from vaultmem.memory import relevance, scopes
 from vaultmem.session.conversation import Conversation
-from vaultmem.session.prompt import agenda, branches, cue, earlier, news, observed
+from vaultmem.session.prompt import agenda, branches, cue, earlier, news, observed, own_notes
+from vaultmem.session.prompt.index_wait import IndexWait
 from vaultmem.session.state import Given
 from vaultmem.session.step import Step
 from vaultmem.text import estimate_tokens
@@ -49,7 +50,7 @@ class Tail:
         self._given = given
         self._step = step
         self._catch_up = catch_up
-        self._is_first = is_first
+        self._wait = IndexWait(conversation, is_first=is_first)
         self.reasons: dict[str, str] = {}
         """Why each id was brought up."""
 
@@ -69,6 +70,7 @@ class Tail:
             changes.append(self._store.words["agenda"]["despair"])
 
         related: list[str] = []
+        notes: list[str] = []
         past: list[str] = []
         if not cue.is_small_talk(self._step.said):
             # Much news must not crowd out all matches.
@@ -77,11 +79,13 @@ class Tail:
             room = _Room(self._settings.matches_per_message, tokens_left)
             said = cue.shortened(self._step.said)
             related = self._memories(said, room) + self._memories_of_last_turn(said, room)
+            notes = self._own_notes(said, room)
             past = self._earlier_sessions(said, room)
         return self._render(
             changes=changes,
             left_out=of_memories.left_out,
             related=related,
+            notes=notes,
             past=past,
             observations=self._observations_under_pressure(),
         )
@@ -103,18 +107,20 @@ class Tail:
         *,
         related: Sequence[str],
         past: Sequence[str],
+        notes: Sequence[str] = (),
         changes: Sequence[str] = (),
         left_out: int = 0,
         observations: Sequence[str] = (),
         is_mid_turn: bool = False,
     ) -> str:
-        if not (related or past or changes or left_out or observations):
+        if not (related or notes or past or changes or left_out or observations):
             return ""
         return self._store.render(
             "prompts/tail.md",
             changes=changes,
             left_out=left_out,
             related=related,
+            notes=notes,
             earlier=past,
             observations=observations,
             is_mid_turn=is_mid_turn,
@@ -144,12 +150,24 @@ class Tail:
         self._catch_up()
         return self._memories(cue.last_turn(self._store, self._conversation.caller), room)
 
+    def _own_notes(self, said: str, room: _Room) -> list[str]:
+        """List the passages of the person's notes that bear on a message, and that the model does not have yet."""
+        if room.lines < 1:
+            return []
+        lines = []
+        for quote in own_notes.matching(self._conversation, said, self._wait):
+            if quote.key not in self._given.shown and room.take(quote.line):
+                self._given.shown.add(quote.key)
+                self.reasons[quote.place] = marked("your note bears on the message")
+                lines.append(quote.line)
+        return lines
+
     def _earlier_sessions(self, text: str, room: _Room) -> list[str]:
         if room.lines < 1:
             return []
         skip = self._given.shown | self._conversation.in_scope.refusals.keys()
         lines = []
-        for name, line in earlier.matching(self._conversation, text, skip, is_first=self._is_first).items():
+        for name, line in earlier.matching(self._conversation, text, skip, self._wait).items():
             if not room.take(line):
                 break
             self._given.shown.add(name)

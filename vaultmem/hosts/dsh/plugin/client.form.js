@@ -77,6 +77,11 @@ window.__ModuleLoader__.load({
         document.getElementById(id).focus() // the button is about to go
         commit(section === 'persona' ? '' : null)
       }
+      const lines = (typed.value ?? '').split('\n').filter(Boolean)
+      const offers = (field.offered ?? []).filter(({ line }) => !lines.includes(line)).map(({ name, line }) => {
+        const onClick = () => commit([...lines, line].join('\n'))
+        return h('button', { key: name, className: 'vm-quiet', onClick }, `+ ${name}`)
+      })
       const resetting = { className: 'vm-quiet', 'aria-label': `${words.reset}: ${field.label}`, onClick: reset }
       return h('div', { className: 'vm-row vm-tight' },
         h('div', { className: 'vm-line' },
@@ -87,6 +92,7 @@ window.__ModuleLoader__.load({
             (field.is_set || problem) && h('button', resetting, words.reset),
             control)),
         !control && h('textarea', { ...typed, spellCheck: !isList }),
+        offers.length > 0 && h('div', null, offers),
         h('div', { id: `${id}-problem`, className: 'vm-tight', 'aria-live': 'polite' },
           h(Problem, { text: problem }),
           field.warnings?.map(text => h('p', { key: text, className: 'vm-warning' }, text))))
