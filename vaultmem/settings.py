@@ -45,6 +45,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     shared_folders: Annotated[
         tuple[str, ...], about(VAULT, "Folders of your own notes that the model may search and read.")
     ] = ()
+    companion_folders: Annotated[
+        tuple[str, ...],
+        about(VAULT, "Folders of your own notes that only the companion may search and read."),
+    ] = ()
     bound_directories: Annotated[
         tuple[str, ...], about(DIRECTORIES, "Sessions in exactly these directories are in companion mode.")
     ] = ()

@@ -78,3 +78,10 @@ def test_the_innermost_folder_decides_what_the_companions_subagent_reads(for_all
 def test_a_comment_in_code_is_not_taken_for_a_heading(shared, vault, vm, tmp_path):
     write(vault, "Work/Design.md", f"## Idempotency\r\n\r\n```sh\r\n# run it\r\n```\r\n\r\n{RULE}\r\n")
     assert list(vm.context(REQUEST, tmp_path).tail) == ["Work/Design.md › Idempotency"]
+
+
+def test_a_passage_is_not_repeated_once_the_session_is_read_from_disk_again(shared, host, tmp_path):
+    chat = host.chat("resumed", str(tmp_path))
+    assert RULE in chat.say(REQUEST).tail
+    host.manager.release("resumed")
+    assert RULE not in chat.say(REQUEST).tail

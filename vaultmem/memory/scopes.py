@@ -89,7 +89,14 @@ def likely_origin(store: NoteStore, directory: str) -> str:
 def caller_in(store: NoteStore, directory: str, role: str) -> Caller:
     """Describe a caller in a directory. It sees what is global or of that scope, and the shared folders."""
     scope = directory_scope(store, directory)
-    return Caller(role, scope, scopes_seen_from(scope), store.settings.shared_folders, directory=directory)
+    return Caller(
+        role,
+        scope,
+        scopes_seen_from(scope),
+        store.settings.shared_folders,
+        directory=directory,
+        companion_folders=store.settings.companion_folders,
+    )
 
 
 def is_personal(settings: Settings, scope: str) -> bool:

@@ -79,7 +79,7 @@ def check_limit(limit: int | None) -> None:
 
 def narrowed(vault: OpenVault, caller: Caller, filters: Filters) -> Filters:
     """Narrow filters to what a caller sees, and add what only the memories' notes can tell."""
-    is_shared = caller.sees_note if caller.shared_folders else None
+    is_shared = caller.sees_note if caller.readable_folders else None
     filters = replace(filters, scopes=caller.visible, is_shared=is_shared)
     if not (filters.period or filters.kind or filters.status):
         return filters

@@ -16,11 +16,14 @@ from vaultmem.settings import Settings, Value, declared, setting_named
 from vaultmem.storage import home, templates
 from vaultmem.storage.home import configured_vault as configured_vault
 from vaultmem.storage.obsidian import known_vaults as known_vaults
+from vaultmem.storage.root import within
 from vaultmem.storage.spellings import spelled_here
 from vaultmem.translation import LANGUAGES as LANGUAGES
 from vaultmem.translation import marked, reason_for, tr
 
 wording_in = templates.data
+NOTE_FOLDERS = ("shared_folders", "companion_folders")
+"""The settings that list folders of the person's own notes."""
 
 
 class Setup(NamedTuple):
@@ -86,6 +89,15 @@ def changed(vault: OpenVault, _caller: Caller) -> set[str]:
     return set(filter(vault.store.is_set, declared()))
 
 
+def own_folders(vault: OpenVault, caller: Caller) -> list[str]:
+    """List the folders at the top of the vault that hold notes of the person's own."""
+    caller.require_person()
+    catalog = vault.store.catalog
+    ours = vault.store.folder()
+    own = [path for path in catalog.paths() if not catalog.at(path) and not (ours and within(path, ours))]
+    return sorted({path.partition("/")[0] for path in own if "/" in path})
+
+
 def entry_warnings(vault: OpenVault, caller: Caller, name: str) -> list[str]:
     """List a warning for each entry of a list of folders that matches nothing.
 
@@ -96,7 +108,7 @@ def entry_warnings(vault: OpenVault, caller: Caller, name: str) -> list[str]:
     if setting.schema.get("type") != "array":
         return []
     entries = getattr(vault.store.settings, setting.name)
-    if setting.name == "shared_folders":
+    if setting.name in NOTE_FOLDERS:
         warnings = [_shared_folder_warning(vault, entry) for entry in entries]
     else:
         warnings = [_directory_warning(entry) for entry in entries]

@@ -1,8 +1,7 @@
 """What earlier sessions have to say: where the last one stopped, and whatever clearly matches a cue."""
 
 import logging
-from collections.abc import Callable, Container, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Container, Sequence
 from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from vaultmem.notes.store import NoteStore
 from vaultmem.search import likeness
 from vaultmem.search.passage import Passage
 from vaultmem.session.conversation import Conversation
+from vaultmem.session.prompt.index_wait import IndexWait
 from vaultmem.text import inline, shorten, within_budget
 
 STOPPED_TOKENS = 450
@@ -25,13 +25,10 @@ SESSIONS_LOOKED_AT = 5
 EXCERPT_CHARACTERS = 200
 ROUTINE_REPEATS = 3
 EXCHANGE_MESSAGES = 60
-WAIT_SECONDS = 0.05
-FIRST_WAIT_SECONDS = 1.0
 LINES_BY_KIND = {"unfinished": 4, observations.REFLECTION: 2, "decision": 2, "result": 3}
 LINES_OF_ANY_KIND = 3
 
 log = logging.getLogger("vaultmem")
-_searcher = ThreadPoolExecutor(1, "vaultmem earlier")
 
 
 class Stopped(NamedTuple):
@@ -104,7 +101,7 @@ def _most_telling(found: Sequence[Observation], tokens: int) -> list[Observation
     return [each for each in found if each in fitting]
 
 
-def matching(conversation: Conversation, cue: str, skip: Container[str], *, is_first: bool) -> dict[str, str]:
+def matching(conversation: Conversation, cue: str, skip: Container[str], wait: IndexWait) -> dict[str, str]:
     """Find lines, by id, in which other sessions said much the same: up to two observations, or else one message."""
     store = conversation.store
     terms = relevance.topic_terms(cue)
@@ -118,11 +115,8 @@ def matching(conversation: Conversation, cue: str, skip: Container[str], *, is_f
         is_own = passage.thread in own or passage.path in own_notes
         return caller.is_given(passage.scope) and not is_own and passage.id not in skip
 
-    def search() -> list[Passage]:
-        return conversation.vault.index.ask(lambda snapshot: likeness.alike(snapshot, terms, own, is_wanted))
-
     try:
-        found = _in_time(conversation, search, is_first=is_first)
+        found = wait.ask(lambda snapshot: likeness.alike(snapshot, terms, own, is_wanted))
     except (TimeoutError, VaultmemError) as error:
         log.info("Earlier sessions were not searched: %r", error)
         return {}
@@ -135,29 +129,6 @@ def matching(conversation: Conversation, cue: str, skip: Container[str], *, is_f
     if said and not is_routine and not any(lines.values()):
         lines = {said[0].id: _exchange_line(store, said[0], skip)}
     return {name: line for name, line in lines.items() if line}
-
-
-def _in_time(
-    conversation: Conversation, search: Callable[[], list[Passage]], *, is_first: bool
-) -> list[Passage]:
-    """Run a search. While the index is built in the background, a slow one costs the turn its hits, and no time."""
-    vault = conversation.vault
-    if not vault.is_watched:
-        if not conversation.has_searched:
-            vault.wait_for_index()
-            conversation.has_searched = True
-        return search()
-
-    def wait_and_search() -> list[Passage]:
-        if is_first:
-            vault.wait_for_index(FIRST_WAIT_SECONDS / 2)
-        return search()
-
-    searching = _searcher.submit(wait_and_search)
-    try:
-        return searching.result(FIRST_WAIT_SECONDS if is_first else WAIT_SECONDS)
-    finally:
-        searching.cancel()
 
 
 def _observation_line(store: NoteStore, passage: Passage, shown: Container[str]) -> str:
