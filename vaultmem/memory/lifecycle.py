@@ -7,7 +7,7 @@ from functools import partial
 from vaultmem.errors import InputError
 from vaultmem.memory import scopes, strength, timing
 from vaultmem.memory.caller import MODEL, leaves_companion
-from vaultmem.notes import ledger, memories, numbering
+from vaultmem.notes import ledger, memories, numbering, reasons
 from vaultmem.notes.given_time import NOT_GIVEN, GivenTime
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.notes.records import cited_id, source_ids
@@ -124,7 +124,9 @@ def _not_superseded(store: NoteStore, memory: Memory) -> Memory:
     return memory
 
 
-def _log(store: NoteStore, memory: Memory, kind: str, text: str, links: Sequence[str]) -> None:
+def _log(
+    store: NoteStore, memory: Memory, kind: str, text: str, links: Sequence[str], name: str = ""
+) -> None:
     time = memory.created if kind in ledger.REPLACEMENTS else None
     ledger.write(
         store,
@@ -135,6 +137,7 @@ def _log(store: NoteStore, memory: Memory, kind: str, text: str, links: Sequence
         time=time,
         extra={"about": memory.link},
         subject=memory.text,
+        name=name,
     )
 
 
@@ -196,17 +199,25 @@ def correct(
             **(extra or {}),
         }
         new = add(scope=old.scope, keywords=carried, extra=inherited)
-        # A to-do that has moved on was not wrong.
-        entry_kind = "update" if old.can_be_finished else "correction"
-        reason = "updated" if old.can_be_finished else "corrected"
+        # Neither a to-do nor a life that has moved on was wrong.
+        if old.can_be_finished:
+            entry_kind, name, reason = "update", "update", reasons.UPDATED
+        elif scopes.is_personal(store.settings, said_in):
+            entry_kind, name, reason = "update", "change", reasons.UPDATED
+        else:
+            entry_kind, name, reason = "correction", "correction", reasons.CORRECTED
         supersede(store, old, new, time, reason)
-        _log(store, new, entry_kind, store.words["log"][reason].format(old=old, new=new), links)
+        _log(store, new, entry_kind, store.words["log"][reason].format(old=old, new=new), links, name)
         return new
+
+
+def _status_note(store: NoteStore, time: datetime, reason: str) -> Values:
+    return {"status_changed": time, "status_reason": reasons.as_written(reason, store.settings.language)}
 
 
 def supersede(store: NoteStore, old: Memory, new: Memory, time: datetime, reason: str) -> None:
     replaced: Values = {"status": SUPERSEDED, "pinned": False, "superseded_by": new.link}
-    memories.update(store, old, {**replaced, "status_changed": time, "status_reason": reason})
+    memories.update(store, old, {**replaced, **_status_note(store, time, reason)})
 
 
 def revert_correction(store: NoteStore, old: Memory, new: Memory) -> None:
@@ -236,8 +247,8 @@ def close(
         memory = _not_superseded(store, memory)
         if memory.pinned:
             memory = unpin(store, memory, reason, links)
-        stated = one_line(store.checked(reason or "finished", tr("The reason"), 300))
-        changes: Values = {"status": DONE, "status_changed": time or store.now(), "status_reason": stated}
+        stated = one_line(store.checked(reason or reasons.FINISHED, tr("The reason"), 300))
+        changes: Values = {"status": DONE, **_status_note(store, time or store.now(), stated)}
         return memories.update(store, memory, {**changes, "sources": with_sources(memory, links[:1])})
 
 
@@ -284,6 +295,4 @@ def was_unpinned(store: NoteStore, memory: Memory) -> bool:
 
 
 def make_dormant(store: NoteStore, memory: Memory, reason: str) -> None:
-    memories.update(
-        store, memory, {"status": DORMANT, "status_changed": store.now(), "status_reason": reason}
-    )
+    memories.update(store, memory, {"status": DORMANT, **_status_note(store, store.now(), reason)})

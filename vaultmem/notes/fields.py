@@ -8,6 +8,7 @@ from vaultmem.storage import templates
 from vaultmem.storage.inert import from_markdown, to_markdown
 from vaultmem.storage.links import WIKILINK, as_wikilinks
 from vaultmem.storage.markdown import lines_outside_fences, split_sections
+from vaultmem.translation import ENGLISH, labelled, language
 from vaultmem.translation import LANGUAGES as LANGUAGES
 
 LEAD = ""
@@ -23,14 +24,14 @@ _ADDED_TITLE = re.compile(r"# +[MLCB]-?[0-9]+\b.*")
 def _keys_by_heading() -> dict[str, str]:
     return {
         heading.casefold(): key
-        for language in LANGUAGES
-        for key, heading in templates.wording(language)["fields"].items()
+        for each in LANGUAGES
+        for key, heading in templates.wording(each)["fields"].items()
     }
 
 
 @cache
 def _link_labels() -> set[str]:
-    labels = (templates.wording(language)["links"].values() for language in LANGUAGES)
+    labels = (templates.wording(each)["links"].values() for each in LANGUAGES)
     return {""}.union(*labels)
 
 
@@ -76,6 +77,12 @@ def read_fields(body: str) -> dict[str, str]:
             key = known
         sources[key] = sources.get(key, "") + (source.partition("\n")[2] if known else source)
     return {key: read_text(source) for key, source in sources.items()}
+
+
+def shown(name: str, text: str) -> str:
+    """Put a field's name before its text: in English the key, which a model writes back, or else the heading."""
+    label = name if language() == ENGLISH else templates.wording(language())["fields"][name]
+    return labelled(label, text)
 
 
 def named_fields(body: str) -> list[str]:

@@ -18,7 +18,7 @@ from vaultmem.translation import tr
 MAX_FIELD_CHARACTERS = 10_000
 
 REPLACEMENTS = ("correction", "update")
-"""The kinds that log one memory taking another's place. An update is progress on a to-do."""
+"""The kinds that log one memory taking another's place. An update is progress on a to-do, or news of a life."""
 
 MENTION = "mention"
 """The kind that logs the repeating of a memory which another machine wrote."""
@@ -58,7 +58,13 @@ class LedgerEntry:
 
     @property
     def full_text(self) -> str:
-        return "\n".join([self.text, *(f"{name}: {text}" for name, text in self.fields.items())])
+        """All that it says. The fields are not named, since one index serves both languages."""
+        return "\n".join([self.text, *self.fields.values()])
+
+    @property
+    def shown_text(self) -> str:
+        """The full text, with its fields named in the language that is chosen now."""
+        return "\n".join([self.text, *(fields.shown(name, text) for name, text in self.fields.items())])
 
 
 def ledger_entry_in(entry: NoteInfo) -> LedgerEntry:
@@ -140,15 +146,17 @@ def write(
     time: datetime | None = None,
     extra: Values | None = None,
     subject: str = "",
+    name: str = "",
 ) -> LedgerEntry:
     """Write an entry of any kind, those that vaultmem keeps for itself included.
 
     `subject` is the text of what it is about, for a name that says more than the entry's own opening would.
+    `name` picks the wording of that name, if it is not the kind's own.
     """
     text = store.checked(text, tr("A ledger entry"), MAX_FIELD_CHARACTERS)
     filled = {
-        name: store.checked(value, tr("The field {name}", name=name), MAX_FIELD_CHARACTERS)
-        for name, value in (details or {}).items()
+        field: store.checked(value, tr("The field {name}", name=field), MAX_FIELD_CHARACTERS)
+        for field, value in (details or {}).items()
         if value.strip()
     }
     with store.change("ledger") as change:
@@ -165,9 +173,17 @@ def write(
         }
         body = store.render("notes/ledger.md", text=text, fields=filled, follows=earlier)
         subject = subject or filled.get("remark", "")
-        title = store.words["entry_names"][kind].format(text=store.clean(subject)) if subject else text
-        store.create(change, store.folder("ledger"), note_name(entry_id, title), properties, body)
+        title = (
+            store.words["entry_names"][name or kind].format(text=store.clean(subject)) if subject else text
+        )
+        store.create(change, _folder_for(store, kind), note_name(entry_id, title), properties, body)
         return get(store, entry_id)
+
+
+def _folder_for(store: NoteStore, kind: str) -> str:
+    """Give an entry's folder. The portrait's history has its own, since it would crowd out what happened."""
+    folder = store.folder("ledger")
+    return f"{folder}/{store.words['names'][PORTRAIT]}" if kind == PORTRAIT else folder
 
 
 class _LedgerRules(NoteRules):

@@ -20,7 +20,7 @@ from vaultmem.storage.names import title_from
 from vaultmem.storage.parsing import Values
 from vaultmem.storage.root import EVERYTHING
 from vaultmem.text import digest, inline, one_line
-from vaultmem.translation import tr
+from vaultmem.translation import labelled, speaking, term, tr
 
 KINDS = ("decision", "constraint", "preference", "result", "unfinished", "identifier")
 REFLECTION = "reflection"
@@ -70,6 +70,11 @@ class Observation:
     def line(self) -> str:
         """The line that a model is shown."""
         return f"{self.id} {self.time:%Y-%m-%d} {self.kind}: {inline(self.text)}"
+
+    def line_in(self, language: str) -> str:
+        """Give the line for a text that the person reads too, with its kind in their language."""
+        with speaking(language):
+            return f"{self.id} {self.time:%Y-%m-%d} {labelled(term(self.kind), inline(self.text))}"
 
 
 def observations_in(note: NoteInfo) -> list[Observation]:
