@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from vaultmem.forgetting.free_text import free_properties, names_to_drop
 from vaultmem.forgetting.plan import Plan
-from vaultmem.notes import fields, messages, records, times
+from vaultmem.notes import fields, messages, records, speakers, times
 from vaultmem.notes.callouts import find_callouts
 from vaultmem.notes.messages import Message
 from vaultmem.notes.phrases import replaced
@@ -125,12 +125,13 @@ class Eraser:
         blocks = []
         for piece, place in messages.find_blocks(body, times.created(note)):
             erased = self._erased(note, piece)
-            if erased == piece:
+            name = speakers.name_on(body[place])
+            keeps_name = self._without_phrases(name) == name
+            if erased == piece and keeps_name:
                 blocks.append((body[place], place))
             else:
-                block = messages.render_block(
-                    replace(erased, key=erased.key or "-"), self._store.words["roles"]
-                )
+                labels = self._store.words["roles"] | ({piece.role: name} if name and keeps_name else {})
+                block = messages.render_block(replace(erased, key=erased.key or "-"), labels)
                 blocks.append((block.rstrip("\n"), place))
         return _spliced(body, blocks, self._scrubbed)
 

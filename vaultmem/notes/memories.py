@@ -7,7 +7,17 @@ from datetime import date, datetime, timedelta
 from typing import Literal, get_args
 
 from vaultmem.errors import InputError
-from vaultmem.notes import fields, ledger, memory_time, numbering, projects, text_time, times, versions
+from vaultmem.notes import (
+    fields,
+    ledger,
+    memory_time,
+    numbering,
+    projects,
+    reasons,
+    text_time,
+    times,
+    versions,
+)
 from vaultmem.notes.given_time import FIELDS
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.rules import NoteRules, Statement
@@ -286,7 +296,7 @@ def memory_in(note: NoteInfo) -> Memory:
         supersedes=tuple(note.items("supersedes")),
         superseded_by=tuple(note.items("superseded_by")),
         status_changed=times.time_of(note, "status_changed"),
-        status_reason=note.text("status_reason"),
+        status_reason=reasons.as_read(note.text("status_reason")),
         pinned_by=note.text("pinned_by"),
         pin_proposed=note.flag("pin_proposed"),
         kept=note.flag("kept"),

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from vaultmem.notes import fields, times, versions
+from vaultmem.notes import fields, speakers, times, versions
 from vaultmem.notes.callouts import Callout, find_callouts, followed_by
 from vaultmem.notes.messages import (
     FORGOTTEN,
@@ -90,7 +90,7 @@ class PartWriter:
         self._waiting: list[tuple[Message, str]] = []
 
     def write(self, messages: Iterable[Message], scope: str) -> None:
-        labels = self._store.words["roles"]
+        labels = speakers.labels_in(self._store, scope)
         for piece in itertools.chain.from_iterable(map(cut_into_pieces, messages)):
             block = render_block(piece, labels)
             size = len(block.encode()) + 1
@@ -142,14 +142,16 @@ class PartRules(NoteRules):
         return [Text(message.id, message.text, message.key) for message in messages_in(store, [note])]
 
     def free_text(self, store: NoteStore, note: NoteInfo) -> list[str]:
-        """List what the person has written between the messages."""
+        """List what the person has written between the messages, and the names that label them."""
         body = parse_note(store.writer.read(note.path)).body
         between = ""
         position = 0
+        names = set()
         for _, place in find_blocks(body, times.UNKNOWN):
+            names.add(speakers.name_on(body[place]))
             between += body[position : place.start]
             position = place.stop
-        return [fields.without_links(between + body[position:])]
+        return [fields.without_links(between + body[position:]), *sorted(names - {""})]
 
     def merge(self, store: NoteStore, newer: NoteInfo, older: NoteInfo) -> Merged | None:
         """Keep every message. Two versions that have different messages under one number are not merged."""

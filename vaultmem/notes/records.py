@@ -103,7 +103,7 @@ def note_record(store: NoteStore, note: NoteInfo, *, with_sources: bool = True) 
             remark = _fate(store, memory)
         case "ledger":
             written = note.view(ledger.ledger_entry_in)
-            text = written.full_text
+            text = written.shown_text
             kind = written.kind
             remark = _thread(store, written)
         case "card":

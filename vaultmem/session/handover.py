@@ -104,9 +104,13 @@ def _note(conversation: HostedSession) -> str:
     newest_first = reversed(endings.standing(observations.of_session(store, caller.session)))
     observed = [each for each in newest_first if caller.sees(each.scope)]
     left = [each for each in observed if each.kind == "unfinished" and not endings.memory_saying(each)]
-    unfinished = [each.line for each in left][:UNFINISHED_OBSERVATIONS]
-    reflections = [each.line for each in observed if each.is_reflection]
-    others = [each.line for each in observed if not each.is_reflection and each.kind != "unfinished"]
+    unfinished = [each.line_in(store.settings.language) for each in left][:UNFINISHED_OBSERVATIONS]
+    reflections = [each.line_in(store.settings.language) for each in observed if each.is_reflection]
+    others = [
+        each.line_in(store.settings.language)
+        for each in observed
+        if not each.is_reflection and each.kind != "unfinished"
+    ]
     for memory in reversed(memories.everything(store)):
         if (
             memory.is_pending

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from vaultmem.errors import VaultmemError
 from vaultmem.notes.messages import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
+from vaultmem.session.command_words import split_verb
 
 # A host makes messages, and knows nothing else of the notes.
 __all__ = ["ANSWER", "ASSISTANT", "CALL", "CONTEXT", "REASONING", "RESULT", "USER", "Message"]
@@ -98,10 +99,10 @@ class Switched:
 
 def switch_in(command_line: str) -> Switched | None:
     """Read what follows `/vault` in a log, where the command stands for as long as the messages do."""
-    match command_line.lower().split():
-        case ["on", *_]:
+    match split_verb(command_line):
+        case "on", _:
             return Switched(is_on=True)
-        case ["off", *_]:
+        case "off", _:
             return Switched(is_on=False)
     return None
 

@@ -123,7 +123,7 @@ def fast_summary(
         "prompts/summary.md",
         carried=carried,
         asked=asked,
-        reflections=[each.line for each in chosen if each.is_reflection],
-        observations=[each.line for each in chosen if not each.is_reflection],
+        reflections=[each.line_in(store.settings.language) for each in chosen if each.is_reflection],
+        observations=[each.line_in(store.settings.language) for each in chosen if not each.is_reflection],
         left_out=len(older) - fitting,
     )
