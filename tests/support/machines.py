@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
+from diff_match_patch import diff_match_patch
+
 from tests.support.helpers import Clock, contents, write
 from tests.support.local import LocalHost, memory, observation
 from vaultmem import VaultmemError
@@ -21,6 +23,9 @@ CONFLICT_NAMES = {
     "iCloud": "{} 2.md",
     "Nutstore": "{}-NSConflict-lin-win10.md",
 }
+IN_PLACE = ("git", "Obsidian Sync", "Remotely Save")
+NEWER_WINS = "newer file"
+STYLES = (*CONFLICT_NAMES, *IN_PLACE, NEWER_WINS)
 
 
 class Machine:
@@ -65,6 +70,12 @@ class Pair:
                 result[path] = other
             elif self.style == "git":
                 result[path] = _with_shared_lines_outside(one, other)
+            elif self.style == "Remotely Save":
+                result[path] = _with_shared_lines_outside(one, other, _MARKS_IN_BACKTICKS)
+            elif self.style == "Obsidian Sync":
+                result[path] = other if base is None else _patched(base, one, other)
+            elif self.style == NEWER_WINS:
+                result[path] = other
             else:
                 result[path] = one
                 name = CONFLICT_NAMES[self.style].format(path.removesuffix(".md"))
@@ -86,21 +97,32 @@ class Pair:
         self.sync()
 
 
-def _with_shared_lines_outside(one, other):
+_GIT_MARKS = (b"<<<<<<< HEAD\n", b"=======\n", b">>>>>>> theirs\n")
+_MARKS_IN_BACKTICKS = (b"`<<<<<<<`\n", b"`=======`\n", b"`>>>>>>>`\n")
+
+
+def _patched(base, one, other):
+    """Apply one side's changes to the other's text, as Obsidian Sync does."""
+    patcher = diff_match_patch()
+    text, _ = patcher.patch_apply(patcher.patch_make(base.decode(), one.decode()), other.decode())
+    return text.encode()
+
+
+def _with_shared_lines_outside(one, other, marks=_GIT_MARKS):
     ours, theirs = one.splitlines(keepends=True), other.splitlines(keepends=True)
     head = sum(1 for _ in takewhile(lambda lines: lines[0] == lines[1], zip(ours, theirs, strict=False)))
-    marked = [b"<<<<<<< HEAD\n", *ours[head:], b"=======\n", *theirs[head:], b">>>>>>> theirs\n"]
+    marked = [marks[0], *ours[head:], marks[1], *theirs[head:], marks[2]]
     return b"".join([*ours[:head], *marked])
 
 
 class History:
     """Random work on two machines, with a record of what each id must go on meaning."""
 
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, style=None):
         self.random = random.Random(seed)
-        self.pair = Pair(folder, self.random.choice([*CONFLICT_NAMES, "git"]))
+        self.pair = Pair(folder, style or self.random.choice(STYLES))
         self.texts, self.sources, self.forgotten, self.faults = {}, {}, set(), []
-        self.settings = {}
+        self.settings, self.excluded = {}, set()
         self._count = 0
 
     def _fresh(self):
@@ -150,6 +172,13 @@ class History:
         self.settings[name] = self.random.randrange(50, 500)
         machine.engine.store.configure({name: self.settings[name]})
 
+    def exclude(self, machine, vm, _known):
+        self._count += 1
+        directory, store = f"/clients/{self._count}", machine.engine.store
+        store.merge_conflicts()
+        store.configure({"excluded_directories": [*store.settings.excluded_directories, directory]})
+        self.excluded.add(directory)
+
     def run(self, steps):
         steps_open = [
             self.remember,
@@ -160,6 +189,7 @@ class History:
             self.finish,
             self.forget,
             self.configure,
+            self.exclude,
         ]
         for _ in range(steps):
             machine = self.random.choice(self.pair.machines)
@@ -171,12 +201,18 @@ class History:
                 step(machine, vm, self.random.choice([*self.texts] or [""]))
             if self.random.random() < 0.3:
                 self.pair.sync()
-                if self.pair.style == "git":  # git syncs no more until the markers are gone
+                if self.pair.style in IN_PLACE:  # git syncs no more until the markers are gone
                     self.pair.settle()
         self.pair.settle()
         return self._faults()
 
     def _faults(self):
+        for machine in self.pair.machines:
+            with machine.running():
+                in_force = machine.engine.store.settings.excluded_directories
+            self.faults += [f"{name} is no longer excluded" for name in self.excluded - set(in_force)]
+        if self.pair.style == NEWER_WINS:  # it throws edits away, and only the restrictions are put back
+            return self.faults
         for machine in self.pair.machines:
             stored = b"".join(path.encode() + content for path, content in contents(machine.vault).items())
             self.faults += [

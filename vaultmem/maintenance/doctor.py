@@ -21,7 +21,7 @@ from vaultmem.storage.root import EVERYTHING, within
 from vaultmem.sync import collisions, merging
 from vaultmem.translation import about_note, tr
 
-_MERGE_MARKS = ("<<<<<<< ", ">>>>>>> ")
+_MERGE_MARKS = ("<<<<<<< ", ">>>>>>> ", "`<<<<<<<", "`>>>>>>>")
 
 # Doubled notes are settled in this order, since each type is told apart by those before it.
 _SETTLING_ORDER = ("memory", "ledger", "card", "batch", "session")
@@ -92,6 +92,8 @@ def _settings(store: NoteStore) -> Iterator[Finding]:
     except StorageError as error:
         yield Finding("settings", str(error))
         return
+    if restored := merging.about_restored(store):
+        yield Finding("settings", restored, is_problem=False)
     _, problems = read_settings(note.properties)
     for problem in problems:
         yield Finding("settings", f"{note.path}: {problem}")
@@ -106,6 +108,9 @@ def _copies(store: NoteStore) -> Iterator[Finding]:
     for note in store.catalog.half_merged():
         text = tr("{path} has the marks of an unfinished merge.", path=note.path)
         yield Finding("damage", text, repair=merge)
+    if lost := store.lost_restrictions():
+        text = tr("A sync has taken restrictions out of the settings: {names}.", names=first_few(list(lost)))
+        yield Finding("settings", text, repair=merge)
     for kept, joined in projects.unjoined(store):
         text = tr("{kept} and {joined} are one project.", kept=kept, joined=joined)
         yield Finding("copies", text, repair=merge)

@@ -2,9 +2,10 @@
 
 import posixpath
 
-from vaultmem.notes import page_upkeep, pages
+from vaultmem.notes import known_settings, page_upkeep, pages, restrictions
 from vaultmem.notes.schema import FORMAT_VERSION
 from vaultmem.notes.store import LANGUAGES, NoteStore
+from vaultmem.settings import declared
 from vaultmem.storage import templates
 from vaultmem.storage.parsing import Values
 
@@ -23,6 +24,7 @@ def set_up(store: NoteStore, language: str = "en") -> bool:
                 "format": FORMAT_VERSION,
                 "folder_language": language,
                 "language": language,
+                **_known_restrictions(store),
             }
             body = templates.render(language, "notes/settings.md")
             store.create(change, folder, words["names"]["settings"], properties, body)
@@ -38,8 +40,21 @@ def set_up(store: NoteStore, language: str = "en") -> bool:
     return is_new
 
 
+def _known_restrictions(store: NoteStore) -> Values:
+    """Give the restrictions of a settings note that is gone, with their stamps. No folder is shared again."""
+    known = known_settings.read(store.root).properties
+    kept = {
+        name: value
+        for name, value in restrictions.values_in(known).items()
+        if restrictions.stricter(name, declared()[name].default, value) != declared()[name].default
+    }
+    return {**kept, "changes": restrictions.stamps_in(known) or None}
+
+
 def _require_absent(store: NoteStore, folder: str) -> None:
     """Raise if the settings may be there but cannot be read. A closed folder elsewhere is no obstacle."""
+    if error := store.why_no_settings():
+        raise error
     usual = (templates.wording(language)["folders"]["top"] for language in LANGUAGES)
     for place in (folder, *usual):
         if error := next(store.unreadable(place), None):

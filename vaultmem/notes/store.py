@@ -2,7 +2,6 @@
 
 import heapq
 import itertools
-import logging
 import posixpath
 import re
 import unicodedata
@@ -14,20 +13,17 @@ from functools import cached_property
 from typing import Any
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
-from vaultmem.notes import times
+from vaultmem.notes import known_settings, restrictions, times
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
 from vaultmem.redaction.credentials import redact
-from vaultmem.settings import Settings, Value, read_settings, setting_named, stored_name
+from vaultmem.settings import Settings, Value, setting_named, stored_name
 from vaultmem.storage import home, ids, links, templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet, VaultWriter
 from vaultmem.storage.parsing import Values, render_note
 from vaultmem.storage.root import EVERYTHING, within
 from vaultmem.translation import LANGUAGES as LANGUAGES
-from vaultmem.translation import listed, marked, sentences, term, tr, tr_stored
-
-MAX_SETTING_STAMPS = 30
-log = logging.getLogger("vaultmem")
+from vaultmem.translation import listed, marked, sentences, tr, tr_stored
 
 
 class NoteStore:
@@ -37,6 +33,8 @@ class NoteStore:
         self.catalog = writer.catalog
         self.merge_conflicts: Callable[[], None] = lambda: None
         """Settles what a sync has left. It runs before each change, and whoever opens the vault supplies it."""
+        self._in_force: tuple[list[NoteInfo], Settings] | None = None
+        writer.after_commit = self._keep_own_settings
 
     def now(self) -> datetime:
         return self.writer.clock().replace(microsecond=0)
@@ -52,8 +50,32 @@ class NoteStore:
 
     @property
     def settings(self) -> Settings:
+        """The settings in force. While the note is missing, doubled or in doubt, the stricter ones hold."""
+        with self.catalog.mutex:
+            notes = self.catalog.derived("settings", _shortest_first)
+            if not self._in_force or self._in_force[0] is not notes:
+                is_on_disk = not any(self.catalog.is_staged(note.path) for note in notes)
+                self._in_force = notes, known_settings.in_force(self.root, notes, is_on_disk=is_on_disk)
+            return self._in_force[1]
+
+    def _keep_own_settings(self, change: ChangeSet) -> None:
+        """Take what this machine has written as meant, even an undo, which takes stamps out."""
+        note = self.single("settings") if change.staged else None
+        if note and not note.problem and note.path in change.staged:
+            known_settings.keep(self.root, note, is_own=True)
+            self._in_force = None
+
+    def lost_restrictions(self) -> dict[str, Value]:
+        """Give the restrictions that a sync has taken out of the settings note. They are still in force."""
         note = self.single("settings")
-        return note.view(_settings_in) if note else Settings()
+        if not note or note.problem:
+            return {}
+        is_as_written = restrictions.values_in(note.properties) == {
+            name: getattr(self.settings, name) for name in restrictions.NAMES
+        }
+        if is_as_written and not self.catalog.is_staged(note.path):
+            return {}
+        return known_settings.lost_in(self.root, note)
 
     @property
     def words(self) -> dict[str, Any]:
@@ -66,14 +88,52 @@ class NoteStore:
         """Give an error for each folder and note at or below `folder` that cannot be opened just now."""
         yield from self.root.unlistable(folder)
         yield from (error for path, error in self.catalog.unread().items() if within(path, folder))
+        yield from map(_not_downloaded, self.root.placeholders(folder))
+
+    def why_no_settings(self) -> StorageError | None:
+        """Give the cause if no settings note is found, but an empty file or a placeholder is in its place."""
+        counters = self.single("counters")
+        certain = [known_settings.read(self.root).path]
+        usual = []
+        for words in map(templates.wording, LANGUAGES):
+            name = f"{words['names']['settings']}.md"
+            usual.append(posixpath.join(words["folders"]["top"], name))
+            if counters:
+                certain.append(posixpath.join(posixpath.dirname(counters.path), name))
+        for path in filter(None, [*certain, *usual]):
+            folder = posixpath.dirname(path)
+            if any(self.root.unlistable(folder)):
+                continue  # which is the cause, and callers name it
+            if path in self.root.placeholders(folder):
+                return _not_downloaded(path)
+            if error := self.catalog.unread().get(path):
+                return error
+            is_there = (self.root.disk_path / path).is_file()
+            if is_there and (path in certain or not self.writer.peek(path).strip()):
+                advice = tr(
+                    "Wait for your sync or restore the file. Or delete it and run `vaultmem init`, "
+                    "which keeps the restrictions that this computer last saw."
+                )
+                return StorageError(sentences([str(_emptied(path)), advice]))
+        return None
 
     def require_writable(self) -> NoteInfo:
         """Give the settings note, which marks the memory folder, or raise if this version may not write there."""
         note = self._settings_on_disk()
         if not note:
+            if error := self.why_no_settings():
+                raise StorageError(sentences([str(error), tr("Nothing is written meanwhile.")]))
             if error := next(self.unreadable(EVERYTHING), None):
                 advice = tr("The memory folder may be there. Run `vaultmem init` only if you have none yet.")
                 raise StorageError(sentences([str(error), advice]))
+            if self.single("counters") and (path := known_settings.read(self.root).path):
+                raise StorageError(
+                    tr(
+                        "{path} is missing, so nothing is written. Wait for your sync, or run `vaultmem init`, "
+                        "which keeps the restrictions that this computer last saw.",
+                        path=path,
+                    )
+                )
             raise StorageError(
                 tr("{path} has no memory folder; run `vaultmem init` to make one.", path=self.root.path)
             )
@@ -147,16 +207,15 @@ class NoteStore:
         values = {s.name: s.default if value is None else s.parse(value) for s, value in chosen}
         with self.change(marked("settings: {names}", names=", ".join(values))) as change:
             note = self.require_writable()
+            _ = self.settings  # which notices an edit by hand
             stored = {
                 stored_name(note.properties, s.name): None if value is None else values[s.name]
                 for s, value in chosen
             }
             # So that two machines' settings can be merged by which of them changed what.
-            stamps = [
-                *note.items("changes"),
-                *(f"{name} {self.writer.clock().isoformat()}" for name in values),
-            ]
-            change.edit(note.path, {**stored, "changes": stamps[-MAX_SETTING_STAMPS:]})
+            by_hand = known_settings.read(self.root).by_hand
+            stamps = restrictions.stamped(note.properties, values, self.writer.clock(), by_hand)
+            change.edit(note.path, {**stored, "changes": stamps})
         return values
 
     def is_set(self, name: str) -> bool:
@@ -273,19 +332,34 @@ class NoteStore:
         if self.was_forgotten(wanted.note):
             return tr("{wanted} was forgotten.", wanted=wanted)
         if self.was_deleted(wanted):
-            if error := next(self.unreadable(self.folder()), None):
+            for error in self.root.unlistable(self.folder()):
                 raise error  # the note may be there
+            for path, error in self.catalog.unread().items():
+                if within(path, self.folder()):
+                    raise error
             return tr("{wanted} was deleted from the vault.", wanted=wanted)
         return tr("{wanted} was never issued.", wanted=wanted)
 
     def was_deleted(self, wanted: ids.NumberedId) -> bool:
-        """Tell whether an id was issued, and its note is gone without having been forgotten."""
+        """Tell whether an id was issued, and its note is gone without having been forgotten.
+
+        Raises if a sync has left only a placeholder or an empty file of it.
+        """
         unused = " ".join(gap for note in self.catalog.of_type("counters") for gap in note.items("unused"))
         gaps = re.findall(rf"{wanted.series} (\d+) (\d+)", unused)
         was_skipped = any(int(first) <= wanted.number <= int(last) for first, last in gaps)
         block = ids.block_of(wanted.number)
         was_issued = block < wanted.number <= self.highest(wanted.series, block) and not was_skipped
-        return was_issued and not self.catalog.holding(wanted.note) and not self.was_forgotten(wanted.note)
+        if not was_issued or self.catalog.holding(wanted.note) or self.was_forgotten(wanted.note):
+            return False
+        folder = self.folder()
+        for path in sorted(self.root.placeholders(folder), key=id_in_link, reverse=True):
+            if id_in_link(path) in (wanted.note, ""):  # one that the person has renamed may be any
+                raise _not_downloaded(path)
+        for path in self.catalog.others_in(folder):
+            if id_in_link(path) == wanted.note and not self.writer.peek(path).strip():
+                raise _emptied(path)
+        return True
 
     def readable(self, note_type: str) -> list[NoteInfo]:
         """List the sound notes of a type, oldest id first. `doctor` reports the others."""
@@ -357,10 +431,15 @@ def _order(note: NoteInfo) -> tuple[int, int, str]:
     return ids.number_of(note.id or note.of), note.number("part"), note.path
 
 
-def _settings_in(note: NoteInfo) -> Settings:
-    settings, problems = read_settings(note.properties)
-    if note.problem:
-        problems = [tr_stored(note.problem) + term(".")]
-    for problem in problems:
-        log.warning("%s: %s The default is used.", note.path, problem)
-    return settings
+def _shortest_first(notes: list[NoteInfo]) -> list[NoteInfo]:
+    return sorted(notes, key=lambda note: (len(note.path), note.path))
+
+
+def _not_downloaded(path: str) -> StorageError:
+    return StorageError(
+        tr("iCloud has left only a placeholder of {path}. Keep the vault's folder downloaded.", path=path)
+    )
+
+
+def _emptied(path: str) -> StorageError:
+    return StorageError(tr("{path} is empty or has lost its properties.", path=path))

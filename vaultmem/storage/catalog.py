@@ -21,14 +21,14 @@ from vaultmem.storage import files, ids, state
 from vaultmem.storage.links import as_wikilinks
 from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.names import comparable
-from vaultmem.storage.parsing import Note, Properties, decode, list_of, parse_note, text_of
+from vaultmem.storage.parsing import Note, Properties, decode, doubled_sides, list_of, parse_note, text_of
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
 from vaultmem.text import encoding_of
 from vaultmem.translation import marked
 
 T = TypeVar("T")
 
-CACHE_VERSION = 4
+CACHE_VERSION = 5
 UNFINISHED_MERGE = marked("it has the marks of an unfinished merge")
 LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
@@ -117,9 +117,14 @@ def note_info(path: str, note: Note) -> NoteInfo | None:
     salvaged = _salvaged_properties(note.body)
     if "vaultmem" not in salvaged:
         return None
-    problem = UNFINISHED_MERGE if conflict_sides(note.body) else note.problem
+    problem = UNFINISHED_MERGE if merged_sides(note.body) else note.problem
     problem = problem or marked("its frontmatter is not closed, or does not start on the first line")
     return NoteInfo(path, salvaged, "", problem)
+
+
+def merged_sides(text: str) -> tuple[str, str] | None:
+    """Give the two versions that a sync has left in one file, between markers or as doubled properties."""
+    return conflict_sides(text) or doubled_sides(text)
 
 
 def _salvaged_properties(text: str) -> Properties:
@@ -264,7 +269,7 @@ class Catalog:
             return [self._group("identity", name) for name in sorted(self._doubled)]
 
     def half_merged(self) -> list[NoteInfo]:
-        """List the notes that have git's conflict markers."""
+        """List the notes that have conflict markers or doubled properties."""
         return self._group("problem", UNFINISHED_MERGE)
 
     def in_scope(self, scope: str) -> list[NoteInfo]:
@@ -357,6 +362,10 @@ class Catalog:
         """Show a write that is not on disk yet, to the thread that holds the mutex for its change set."""
         self._has_staged = True
         self._put(path, _STAGED, note_info(path, parse_note(text)) if text else None)
+
+    def is_staged(self, path: str) -> bool:
+        with self.mutex:
+            return self._has_staged and self._stamps.get(path) == _STAGED
 
     def unstage(self, paths: Iterable[str], *, kept: bool) -> None:
         """End a change set: its paths are read from the disk again.

@@ -144,6 +144,8 @@ class VaultWriter:
         self._writer = threading.RLock()
         self._file_lock = FileLock(state.LOCKS.in_folder(root.state, "write"), timeout=LOCK_SECONDS)
         self._open: ChangeSet | None = None
+        self.after_commit: Callable[[ChangeSet], None] = lambda _change: None
+        """Runs once a change set is on disk, while other writers are still kept out."""
         if self.journal.interrupted:
             with self.locked():
                 pass
@@ -214,6 +216,8 @@ class VaultWriter:
                     self._open = None
                     self.catalog.unstage(change.staged, kept=committed)
                     self.root.announce(change.staged)
+                if committed:
+                    self.after_commit(change)
 
     def _commit(self, change: ChangeSet, cause: str) -> None:
         edits = change.edits()

@@ -16,6 +16,7 @@ _SENTENCE_PUNCTUATION = re.compile("[，。！？；：、）」』]")
 _MARKUP = re.compile(r"[`<\[$_]")
 _FENCE = re.compile(r"```(?:[^`]|`(?!``))*+(?:```)?")
 _OUR_FENCE = re.compile(r"(?:> ?)?(`{3,})(text)?")
+_MARK_IN_BACKTICKS = re.compile(r"`(<{7}|\|{7}|={7}|>{7})(?: [^`]*)?`.*")
 _NO_TAGS_INSIDE = re.compile(r"\[\[[^\[\]\n]*\]\]|\$\$[^$]*\$\$|\$(?=\S)[^$\n]*(?<=\S)\$(?!\d)")
 
 
@@ -91,21 +92,22 @@ def lines_outside_fences(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def conflict_sides(text: str) -> tuple[str, str] | None:
-    """Give the two versions of a file that has git's conflict markers, or None if it has none."""
-    if "<<<<<<< " not in text:
+    """Give the two versions of a file that has conflict markers, or None if it has none."""
+    if "<<<<<<<" not in text:
         return None
     ours = []
     theirs = []
     place = "both"
     has_conflict = False
     for line, is_live in lines_outside_fences(text):
-        if place == "both" and is_live and line.startswith("<<<<<<< "):
+        mark = _conflict_mark(line)
+        if place == "both" and is_live and mark == "<":
             place = "ours"
-        elif place == "ours" and line.startswith("||||||| "):
+        elif place == "ours" and mark == "|":
             place = "base"
-        elif place in ("ours", "base") and line == "=======":
+        elif place in ("ours", "base") and mark == "=":
             place = "theirs"
-        elif place == "theirs" and line.startswith(">>>>>>> "):
+        elif place == "theirs" and mark == ">":
             place = "both"
             has_conflict = True
         else:
@@ -116,6 +118,13 @@ def conflict_sides(text: str) -> tuple[str, str] | None:
     if not has_conflict or place != "both":
         return None
     return "\n".join(ours), "\n".join(theirs)
+
+
+def _conflict_mark(line: str) -> str:
+    """Give the character of a marker as git writes it, or as Remotely Save does, in backticks."""
+    if line == "=======" or line.startswith(("<<<<<<< ", "||||||| ", ">>>>>>> ")):
+        return line[0]
+    return line[1] if _MARK_IN_BACKTICKS.fullmatch(line) else ""
 
 
 def block_tokens(body: str) -> "list[Token]":

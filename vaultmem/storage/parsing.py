@@ -26,6 +26,7 @@ Values = Mapping[str, Scalar | Sequence[str] | None]
 MAX_PROPERTY_DEPTH = 20
 
 _BLOCK = re.compile(r"\A---[ \t]*\n(?P<yaml>(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
+_PROPERTY_START = re.compile(r"^(?=\w[^:\n]*:)", re.MULTILINE)
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)$)[^\W\d_](?:[\w ./-]*\w)?", re.IGNORECASE)
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=<)%")
@@ -168,6 +169,26 @@ def parse_note(text: str) -> Note:
         return Note(_HANDLER.load(source), body)
     except _BrokenFrontmatterError as error:
         return Note(body=text, problem=str(error))
+
+
+def doubled_sides(text: str) -> tuple[str, str] | None:
+    """Give the two versions of a note in which a merge of text has doubled properties, or None if none is.
+
+    One has the first value of each property, and the other the last.
+    """
+    block = _BLOCK.match(text)
+    if not block:
+        return None
+    first: dict[str, str] = {}
+    last: dict[str, str] = {}
+    for source in _PROPERTY_START.split(block["yaml"]):
+        name = source.partition(":")[0]
+        first.setdefault(name, source)
+        last[name] = source
+    one, other = (f"---\n{''.join(side.values())}---\n{text[block.end() :]}" for side in (first, last))
+    if "".join(first.values()) == block["yaml"] or parse_note(one).problem or parse_note(other).problem:
+        return None
+    return one, other
 
 
 def render_note(properties: Values, body: str) -> str:

@@ -7,7 +7,7 @@ import os
 import stat
 import sys
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
@@ -22,6 +22,7 @@ Stamps = dict[str, int]
 """A stamp for each note, by its path from the vault's root."""
 
 EVERYTHING = ""
+_PLACEHOLDER_ENDING = ".icloud"
 
 
 def stamp_of(status: os.stat_result) -> int:
@@ -78,6 +79,8 @@ class VaultFolder:
         """For reaching the files in it, however long their paths."""
         self._given_name = os.path.basename(os.path.abspath(os.path.expanduser(path)))
         self._subscribers: list[Hints] = []
+        self.check_watcher: Callable[[], None] = lambda: None
+        """Restarts the watcher if it has died. A watcher supplies it."""
         self.check_present()
 
     def check_present(self) -> None:
@@ -148,6 +151,15 @@ class VaultFolder:
         for error in errors:
             if isinstance(error, PermissionError):
                 yield files.unreadable(Path(error.filename).relative_to(self.disk_path).as_posix(), error)
+
+    def placeholders(self, top: str) -> Iterator[str]:
+        """List the notes below a folder that iCloud has not downloaded, and has left a hidden file for."""
+        for folder, folders, names in os.walk(self.disk_path / top):
+            folders[:] = [name for name in folders if not is_hidden(name)]
+            for name in sorted(filter(is_hidden, names)):
+                note = name[1:].removesuffix(_PLACEHOLDER_ENDING)
+                if name.endswith(_PLACEHOLDER_ENDING) and is_note(note) and note not in names:
+                    yield Path(folder, note).relative_to(self.disk_path).as_posix()
 
     def _scan_folder(self, top: str) -> Stamps:
         found: Stamps = {}

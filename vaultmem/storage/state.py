@@ -39,6 +39,7 @@ class StateFile(NamedTuple):
 INDEX = StateFile("index-*", Purge.FILTER, moves=False)
 CATALOG = StateFile("catalog-*.bin", Purge.DELETE, moves=False)
 LANGUAGE = StateFile("language.json", Purge.KEEP, moves=False)
+KNOWN_SETTINGS = StateFile("settings.json", Purge.KEEP, moves=True)
 
 JOURNAL = StateFile("journal", Purge.FILTER, moves=True)
 PENDING_CHANGE = StateFile("pending", Purge.KEEP, moves=False)  # a writer undoes it before it forgets
@@ -72,6 +73,7 @@ OF_A_VAULT = (
     INDEX,
     CATALOG,
     LANGUAGE,
+    KNOWN_SETTINGS,
     JOURNAL,
     PENDING_CHANGE,
     COMMITS,

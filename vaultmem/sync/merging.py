@@ -1,4 +1,4 @@
-"""Settling what a sync leaves: conflict copies, git's conflict markers, and things that were forgotten elsewhere."""
+"""Settling what a sync leaves: conflict copies, merges in place, lost restrictions and forgotten things."""
 
 import json
 import logging
@@ -12,18 +12,18 @@ from datetime import datetime
 from vaultmem.errors import VaultmemError
 from vaultmem.forgetting import execution, followed
 from vaultmem.memory import duplicates
-from vaultmem.notes import memories, numbering, projects, versions, wordings
+from vaultmem.notes import known_settings, memories, numbering, projects, restrictions, versions, wordings
 from vaultmem.notes.callouts import find_callouts
 from vaultmem.notes.registry import rules_for
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.search.index import Index
-from vaultmem.storage.catalog import NoteInfo, note_info
+from vaultmem.settings import stored_name
+from vaultmem.storage.catalog import NoteInfo, merged_sides, note_info
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import Link, stem
-from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.parsing import Scalar, Values, parse_note
 from vaultmem.storage.relinking import redirect_links
-from vaultmem.sync import pairs
+from vaultmem.sync import pairs, sides
 from vaultmem.sync.pairs import is_one_record as is_one_record
 from vaultmem.translation import listed, tr
 
@@ -41,6 +41,7 @@ def merge_conflicts(store: NoteStore, index: Index) -> None:
     """
     if store.writer.is_changing:
         return
+    store.root.check_watcher()
     try:
         merge(store)
     except VaultmemError as error:
@@ -52,7 +53,7 @@ def merge_conflicts(store: NoteStore, index: Index) -> None:
 
 
 def is_needed(store: NoteStore) -> bool:
-    if duplicates.exist(store):
+    if duplicates.exist(store) or store.lost_restrictions():
         return True
     return bool(store.catalog.half_merged() or any(pairs.to_settle(store)) or projects.unjoined(store))
 
@@ -64,16 +65,45 @@ def merge(store: NoteStore) -> None:
     with store.writer.change(CAUSE) as change:
         # The settings come first: nothing else may be written while they are half merged, or of a newer format.
         for note in sorted(store.catalog.half_merged(), key=lambda note: note.type != "settings"):
-            _split(change, note)
+            _split(store, change, note)
         store.require_writable()
         duplicates.join(store, change)
         tried: set[tuple[str, str]] = set()
         while _settle_next_pair(store, change, tried):
             pass
+        restored = _restore_restrictions(store, change)
         for _ in projects.unjoined(store):
             unjoined = projects.unjoined(store)  # each join changes the list
             if unjoined:
                 projects.join(store, *unjoined[0])
+    if restored and not change.is_dry_run:
+        known_settings.note_restored(store.root, restored)
+        log.warning("%s", about_restored(store))
+
+
+def _restore_restrictions(store: NoteStore, change: ChangeSet) -> list[str]:
+    """Put back the restrictions that a sync has lost by keeping another machine's file, and name them."""
+    note = store.require_writable()
+    lost = store.lost_restrictions()
+    if lost:
+        values = {stored_name(note.properties, name): value for name, value in lost.items()}
+        known = known_settings.read(store.root).properties
+        earlier = [stamp for stamp in restrictions.stamps_in(known) if stamp.startswith(tuple(lost))]
+        stamps = restrictions.stamped(note.properties, lost, store.writer.clock())
+        change.edit(note.path, {**values, "changes": list(dict.fromkeys([*earlier, *stamps]))})
+    return list(lost)
+
+
+def about_restored(store: NoteStore) -> str:
+    """Say which restrictions a sync has lost, if any."""
+    names = list(store.lost_restrictions()) or known_settings.read(store.root).restored
+    if not names:
+        return ""
+    return tr(
+        "A sync replaced the settings with a copy that loosened {names}. The stricter values still hold. "
+        "Check them, and set your sync to keep both files in a conflict.",
+        names=listed(names),
+    )
 
 
 def settle_by_request(store: NoteStore, one: NoteInfo, other: NoteInfo, change: ChangeSet) -> None:
@@ -86,18 +116,18 @@ def settle_by_request(store: NoteStore, one: NoteInfo, other: NoteInfo, change: 
         _merge_pair(store, change, kept, copy)
 
 
-def _split(change: ChangeSet, note: NoteInfo) -> None:
-    """Split a note with git's markers into a note and a conflict copy, to be settled like any other pair."""
-    sides = conflict_sides(change.read(note.path))
-    if not sides:
+def _split(store: NoteStore, change: ChangeSet, note: NoteInfo) -> None:
+    """Split a note that holds two versions into a note and a conflict copy, to be settled like any other pair."""
+    texts = merged_sides(change.read(note.path))
+    if not texts:
         return
-    for side in sides:
-        version = note_info(note.path, parse_note(side))
-        if not version or version.problem:
-            return
-    ours, theirs = sides
-    change.write(note.path, ours)
-    change.write(change.free_path(posixpath.dirname(note.path), f"{stem(note.path)} (theirs)"), theirs)
+    first, second = (note_info(note.path, parse_note(text)) for text in texts)
+    if not first or not second or first.problem or second.problem:
+        return
+    older, newer = reversed(texts) if sides.is_first_newer(store, first, second) else texts
+    change.write(note.path, older)
+    # A file that is not on disk yet counts as the newer.
+    change.write(change.free_path(posixpath.dirname(note.path), f"{stem(note.path)} (theirs)"), newer)
 
 
 def _settle_next_pair(store: NoteStore, change: ChangeSet, tried: set[tuple[str, str]]) -> bool:
@@ -172,7 +202,7 @@ def _typed(value: str | list[str] | None) -> Scalar | list[str] | None:
 
 def has_leftovers(store: NoteStore) -> bool:
     """Tell whether merging may have left something to the person."""
-    return bool(store.catalog.doubled() or store.catalog.of_type(WORDING))
+    return bool(store.catalog.doubled() or store.catalog.of_type(WORDING) or about_restored(store))
 
 
 def about_wording(note: NoteInfo) -> str:
@@ -185,8 +215,10 @@ def about_wording(note: NoteInfo) -> str:
 
 
 def left_to_the_person(store: NoteStore, sees: Callable[[str], bool]) -> list[str]:
-    """List notices of the wordings that were set aside, and of the ids that two notes hold."""
+    """List notices of wordings that were set aside, of lost restrictions, and of the ids that two notes hold."""
     notices = [about_wording(note) for note in store.catalog.of_type(WORDING) if sees(note_scope(note))]
+    if restored := about_restored(store):
+        notices.append(restored)
     doubled = [group[0].id for group in store.catalog.doubled() if group[0].id]
     if doubled:
         notices.append(
