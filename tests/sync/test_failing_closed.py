@@ -122,6 +122,7 @@ def test_doubled_properties_of_a_memory_are_merged(tmp_path):
         record = vm.remember("Likes tea.", keywords=["oolong"])
     replace_in(machine.vault / record.path, "vaultmem: memory\n", "vaultmem: memory\nkeywords:\n  - 茶\n")
     with machine.running() as vm:
+        assert [hit.id for hit in vm.newest(9, type="memory")] == [record.id]
         vm.remember("Anything else.")
         assert set(vm.read(record.id).keywords) == {"oolong", "茶"}
 
