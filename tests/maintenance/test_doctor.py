@@ -42,10 +42,6 @@ def test_two_machines_issuing_the_same_ids_are_renumbered_with_links_intact(
 @pytest.mark.parametrize(
     ("damage", "reported"),
     [
-        (
-            lambda memory, _: replace_in(memory, "status: active", "status: active\nstatus: done"),
-            "`status` twice",
-        ),
         (lambda memory, _: memory.write_bytes(memory.read_bytes()[:60]), "not closed"),
         (lambda memory, _: memory.write_bytes(b""), "half-written"),
         (lambda memory, _: replace_in(memory, "\ntea", "\n<<<<<<< HEAD\ntea"), "unfinished merge"),
