@@ -1,5 +1,6 @@
 """Setting a vault up, and changing its settings."""
 
+import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -81,6 +82,8 @@ def require_writable(vault: OpenVault, _caller: Caller) -> None:
 
 
 def current(vault: OpenVault, _caller: Caller) -> Settings:
+    if not vault.store.single("settings") and (cause := vault.store.why_no_settings()):
+        logging.getLogger("vaultmem").warning("%s", cause)
     return vault.store.settings
 
 

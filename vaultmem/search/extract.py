@@ -28,7 +28,7 @@ from vaultmem.storage import files, links
 from vaultmem.storage.catalog import MAX_READ_BYTES, NoteInfo, note_info
 from vaultmem.storage.markdown import inline_tags
 from vaultmem.storage.names import title_from
-from vaultmem.storage.parsing import Note, decode, list_of, parse_note, text_of
+from vaultmem.storage.parsing import Note, decode, doubled_sides, list_of, parse_note, text_of
 from vaultmem.translation import marked
 
 _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
@@ -47,10 +47,21 @@ def passages_of(vault: Path, path: str) -> list[Passage]:
         note = parse_note(decode(files.retry_if_locked(file.read_bytes)))
     except UnicodeDecodeError:
         return [bare._replace(problem=marked("it is not saved as UTF-8, so only its name is searched"))]
+    note = _stand_in(note) if note.problem else note
     info = note_info(path, note)
     if info and not info.problem and info.type in NOTE_TYPES:
         return _our_passages(bare, info, note)
     return [_plain_passage(bare, note, info.problem if info else note.problem)]
+
+
+def _stand_in(note: Note) -> Note:
+    """Give the version to index until doubled properties are merged: an ended one first, and none if scopes differ."""
+    sides = [parse_note(text) for text in doubled_sides(note.body) or ()]
+    if len({text_of(side.properties.get("scope")) for side in sides}) != 1:
+        return note
+    if any("vaultmem" not in side.properties for side in sides):
+        return note
+    return min(reversed(sides), key=lambda side: side.properties.get("status") == "active")
 
 
 def name_only(path: str, time: datetime = times.UNKNOWN) -> Passage:
