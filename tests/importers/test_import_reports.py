@@ -23,7 +23,11 @@ def test_only_an_import_that_added_something_says_how_to_learn_from_it(run, engi
 def test_a_preview_writes_nothing_and_counts_as_the_import_does(vm, vault, export, small_chunks):
     file = export(*(chatgpt(name, "hi") for name in "abc"), None, chatgpt("a", "hi", "longer"))
     before, previewed = contents(vault), vm.import_chat(file, preview=True, scope="project")
-    assert contents(vault) == before and previewed.added == 4 and previewed == vm.import_chat(file)
+    assert (
+        contents(vault) == before
+        and previewed.added == 4
+        and previewed == vm.import_chat(file, scope="global")
+    )
 
 
 def test_the_list_of_skipped_conversations_is_short_unless_it_is_json(run, engine, export):

@@ -10,8 +10,10 @@ from vaultmem.importers.chat_log import MAX_SESSION_NAME, ChatLog
 from vaultmem.importers.conversation import Conversation, Skipped
 from vaultmem.importers.exports.contents import later_format, why_no_conversations
 from vaultmem.importers.exports.files import json_files
+from vaultmem.memory import session_scope
 from vaultmem.notes import forgotten, transcripts
 from vaultmem.notes.messages import Message
+from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import ChatImport
 from vaultmem.search.index import Progress
@@ -31,7 +33,11 @@ _BYTES_IN_A_STEP = 1000
 class Importer:
     """One import. A preview decides what is new in the same way, and only leaves out the writing."""
 
-    def __init__(self, store: NoteStore, scope: str, *, preview: bool = False) -> None:
+    def __init__(self, store: NoteStore, scope: str, *, is_chosen: bool, preview: bool = False) -> None:
+        """`is_chosen` tells that the person named the scope, which then also holds for what is there already."""
+        self._is_chosen = is_chosen
+        self._moved = 0
+        self._private = 0
         self._store = store
         self._scope = scope
         self._preview = preview
@@ -49,6 +55,7 @@ class Importer:
             for conversation in log.conversations.values():
                 self._add(conversation)
                 advance(1)
+            self._move_known(None)
         return self._report(log.left_out)
 
     def import_export(self, path: Path, progress: Progress) -> ChatImport:
@@ -61,7 +68,22 @@ class Importer:
                 self._add_chunk(chunk, stamp)
         if not self._sources:
             raise InputError("\n  ".join(self._why_nothing(path)))
+        self._move_known(stamp)
         return self._report()
+
+    def _move_known(self, stamp: Stamp | None) -> None:
+        """Give the chosen scope to the conversations that were imported before."""
+        if not self._is_chosen:
+            return
+        found = [transcripts.session_from(self._store, source) for source in sorted(self._sources)]
+        known = [session.id for session in found if session and not session.problem]
+        moving = session_scope.needing_move(self._store, known, self._scope)
+        self._moved = len(moving)
+        if moving and not self._preview:
+            with self._store.change(CAUSE) as change:
+                if stamp:
+                    change.stamp = stamp
+                session_scope.move(self._store, moving, self._scope)
 
     def _report(self, left_out: int = 0) -> ChatImport:
         return ChatImport(
@@ -71,6 +93,8 @@ class Importer:
             left_out=left_out,
             skipped=self._skipped,
             reasons=tuple(self._reasons),
+            private=self._private,
+            moved=self._moved,
         )
 
     def _why_nothing(self, path: Path) -> list[str]:
@@ -151,14 +175,28 @@ class Importer:
         store = self._store
         source = self._source(conversation)
         fresh = [] if is_gone else self._not_yet_imported(source, conversation)
+        is_judged = bool(fresh) and self._is_left_to_learning(source)
+        if is_judged and source not in self._sources:
+            self._private += 1
         self._sources.add(source)
         if self._preview:
             self._previewed_keys[source].extend(message.key for message in fresh)
         elif fresh:
             title = forgotten.scrub(store, conversation.title, conversation.messages[0].time)
-            transcripts.append(store, transcripts.Origin(source, self._scope, title=title), fresh)
+            properties = {session_scope.AWAITS_JUDGING: True} if is_judged else {}
+            origin = transcripts.Origin(source, self._scope, title=title, properties=properties)
+            transcripts.append(store, origin, fresh)
         self._added += len(fresh)
         self._already_there += len(conversation.messages) - len(fresh)
+
+    def _is_left_to_learning(self, source: str) -> bool:
+        """Tell whether learning is to judge a conversation's new messages. One that was kept private stays so."""
+        if self._is_chosen or self._scope != COMPANION:
+            return False
+        session = transcripts.session_from(self._store, source)
+        if not session or session.flag(session_scope.AWAITS_JUDGING):
+            return True
+        return transcripts.last_scope(self._store, session.id) != COMPANION
 
     def _not_yet_imported(self, source: str, conversation: Conversation) -> list[Message]:
         """List the messages that the vault neither has nor had."""

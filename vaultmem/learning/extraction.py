@@ -1,14 +1,14 @@
 """The extract job: one call turns a piece of a conversation into memories and observations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from msgspec import structs
 
 from vaultmem.errors import NotFoundError
-from vaultmem.learning import description, labels, pieces, tact_job, to_dos, workplace
+from vaultmem.learning import description, labels, pieces, privacy, tact_job, to_dos, workplace
 from vaultmem.learning.admission import Admission, evidence_roles
 from vaultmem.learning.evidence import (
     Claim,
@@ -23,7 +23,7 @@ from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.pieces import Piece
 from vaultmem.memory import lifecycle, relevance, strength, timing
-from vaultmem.memory.caller import scopes_seen_from
+from vaultmem.memory.caller import leaves_companion, scopes_seen_from
 from vaultmem.memory.endings import Endings, share, words_of
 from vaultmem.notes import memories, observations, session_header, transcripts
 from vaultmem.notes.machines import Machines
@@ -60,6 +60,8 @@ class Findings:
     described: description.Description | None
     again: bool
     """The piece has been learned from before."""
+    judges_privacy: bool = False
+    """The model was asked whether the chat is personal."""
 
 
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
@@ -88,6 +90,7 @@ def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = F
     guesses = tact_job.guesses(store, piece.messages)
     judged = None if again or is_old else guesses  # how the user felt then is no news
     describes = description.is_wanted(session, piece) and not (again and session.text("summary"))
+    judges_privacy = not again and privacy.is_wanted(session, piece)
 
     parts = {
         "known_memories": [memory_line(memory, dated=is_history) for memory in shown],
@@ -114,11 +117,14 @@ def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = F
         is_history=is_history,
         is_old=is_old,
         again=again,
+        judges_privacy=judges_privacy,
         now=store.now(),
     )
-    answer = client.ask("extract", session, system, parts, (*_KEYS, *tact_job.KEYS, description.KEY))
+    keys = (*_KEYS, *tact_job.KEYS, description.KEY, privacy.KEY)
+    answer = client.ask("extract", session, system, parts, keys)
     described = description.found_in(answer, session, piece) if describes else None
-    return Findings(answer, piece, shown, earlier, [*unfinished, *decisions], judged, described, again)
+    noted = [*unfinished, *decisions]
+    return Findings(answer, piece, shown, earlier, noted, judged, described, again, judges_privacy)
 
 
 def _spoken_text(piece: Piece) -> str:
@@ -182,8 +188,27 @@ def _lines_beside(store: NoteStore, noted: Sequence[Observation], shown: Sequenc
     return [Line(each.id, each.line) for each in noted if endings.memory_saying(each) not in shown]
 
 
+def _in_present_scope(store: NoteStore, session: NoteInfo, findings: Findings) -> Findings:
+    """Settle whether an imported chat is private, and give the findings in the scope that it has now."""
+    piece = findings.piece
+    if findings.judges_privacy:
+        privacy.settle(store, session, piece, findings.answer, findings.shown)
+    first = piece.messages[0]
+    recorded = transcripts.read(store, first.owner, first.number, first.number)
+    if not recorded or recorded[0].scope == piece.scope:
+        return findings
+    scope = recorded[0].scope
+    answer = findings.answer
+    if leaves_companion(piece.scope, scope):
+        answer = privacy.without_private_names(store, piece, answer, findings.shown)
+    moved = replace(piece, messages=[replace(message, scope=scope) for message in piece.messages])
+    return replace(findings, answer=answer, piece=moved, guesses=None)
+
+
 def save_claims(store: NoteStore, session: NoteInfo, findings: Findings, tally: Tally) -> None:
     """Write what has real evidence, inside the caller's change set."""
+    findings = _in_present_scope(store, session, findings)
+    session = store.find(session.id)
     piece = findings.piece
     writer = ClaimWriter(store, session, findings)
     for message in piece.excerpted:

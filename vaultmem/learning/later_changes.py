@@ -7,13 +7,14 @@ from functools import cached_property, lru_cache
 
 from vaultmem.learning import order, pieces
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError
-from vaultmem.memory import first_wordings, lifecycle, strength
+from vaultmem.memory import first_wordings, lifecycle, strength, subjects
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.memory.first_wordings import FirstWording
 from vaultmem.notes import forgotten, memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import FORGOTTEN, Message
 from vaultmem.notes.records import source_ids
+from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
 from vaultmem.notes.times import UNKNOWN
 from vaultmem.notes.turns import turn_of
@@ -33,6 +34,14 @@ ALIKE = 0.6
 ALIKE_NEARBY = 0.75
 REMOVED = 0.7
 REMOVED_NEARBY = 1 / 3
+ENDED_IN_PRIVATE = 1 / 3
+
+_TELLS_OF_AN_END = re.compile(
+    r"分手|分开|离婚|前任|前[男女夫妻]|去世|过世|不再|不在了|取消|辞职|离职|辞掉|搬离|搬走|戒了|停药|绝交|单身|结束"
+    r"|\b(?:broke(?:n)? (?:up|off)|break-?up|split up|separated|divorced?|ex|died|passed away|no longer"
+    r"|any ?more|called off|cancell?ed|quit|left|stopped|ended|moved out|single)\b",
+    re.IGNORECASE,
+)
 
 
 def _without_dates(text: str) -> str:
@@ -44,14 +53,15 @@ def _without_dates(text: str) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def _words(text: str) -> frozenset[str]:
+def topic_terms(text: str) -> frozenset[str]:
+    """Give the words that say what a text is about."""
     topic = topic_words(_without_dates(text))
     return frozenset(terms_of(topic, characters=False)) - {"s"}  # of "the user's"
 
 
 def _share(of: str, within: str) -> float:
     """Measure the share of one text's words that another has too."""
-    return len(_words(of) & _words(within)) / max(len(_words(of)), 1)
+    return len(topic_terms(of) & topic_terms(within)) / max(len(topic_terms(of)), 1)
 
 
 class LaterChanges:
@@ -126,7 +136,28 @@ class LaterChanges:
         nearby = {message.id for message in (*exchange, *evidence.cited)}
         self._check_not_forgotten(claim, exchange, said)
         self._check_not_removed(claim, nearby, said)
+        self._check_not_ended_in_private(claim, said)
         self._check_no_rival(claim, nearby, said, replacing)
+
+    @cached_property
+    def _private_endings(self) -> list[Memory]:
+        """The private memories that end or replace something, if the model could not be shown them."""
+        if COMPANION in scopes_seen_from(self._scope):
+            return []
+        private = [each for each in self._memories if each.scope == COMPANION and each.is_believed]
+        return [each for each in private if each.supersedes or _TELLS_OF_AN_END.search(each.text)]
+
+    def _check_not_ended_in_private(self, claim: Claim, said: datetime) -> None:
+        """Refuse a claim on the subject of a newer private ending. The reason names neither it nor its scope."""
+        claimed = " ".join([claim.text, *claim.about, *claim.keywords])
+        for memory in self._private_endings:
+            if memory.last_mentioned <= said:
+                continue
+            filed_under = subjects.of(self._store, [memory])
+            has_keyword = any(_share(word, claimed) == 1 for word in memory.note.items("keywords"))
+            is_alike = _share(_TELLS_OF_AN_END.sub(" ", memory.text), claimed) > ENDED_IN_PRIVATE
+            if has_keyword or is_alike or subjects.named_in(claimed, filed_under):
+                raise RejectedError(marked("it has been deleted, reworded, corrected or closed since"))
 
     def _check_not_forgotten(self, claim: Claim, exchange: Sequence[Message], said: datetime) -> None:
         marker = self._store.words["forgotten"]

@@ -1,6 +1,6 @@
 """Bringing in what other programs recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -8,8 +8,9 @@ from vaultmem.errors import InputError
 from vaultmem.importers import chat, exports, other_plugins, whale_pal
 from vaultmem.importers.chat_log import ChatLog
 from vaultmem.importers.other_plugins import Source as Source
-from vaultmem.memory import scopes
+from vaultmem.memory import scopes, session_scope
 from vaultmem.memory.caller import Caller
+from vaultmem.notes import transcripts
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.operations import agents
 from vaultmem.operations.vault import OpenVault
@@ -25,11 +26,14 @@ def import_chat(
     fields: Mapping[str, str] | None = None,
     *,
     by_day: bool = False,
-    scope: str = GLOBAL,
+    scope: str | None = None,
     preview: bool = False,
     progress: Progress = no_progress,
 ) -> ChatImport:
-    """Import a chat log or an export as sessions. `fields` and `by_day` are only for a chat log."""
+    """Import a chat log or an export as sessions. `fields` and `by_day` are only for a chat log.
+
+    Without a `scope`, a chat log is global, and an export is private until learning has judged each chat.
+    """
     caller.require_person()
     store = vault.store
     log = None if exports.is_export(file) else ChatLog(file, fields, by_day=by_day)
@@ -38,12 +42,28 @@ def import_chat(
             tr("{file} is an export, and --field and --by-day are only for a chat log.", file=file)
         )
     with store.dry_run() if preview else nullcontext():
-        scope = scopes.parse_scope(store, scope)
+        default = GLOBAL if log else COMPANION
+        written_to = default if scope is None else scopes.parse_scope(store, scope)
     # The importer makes its own preview, since a dry run would hold the whole import in memory.
-    importer = chat.Importer(store, scope, preview=preview)
+    importer = chat.Importer(store, written_to, is_chosen=scope is not None, preview=preview)
     if log:
         return importer.import_log(log, progress)
     return importer.import_export(file, progress)
+
+
+def change_scope(vault: OpenVault, caller: Caller, scope: str, session_ids: Sequence[str] = ()) -> int:
+    """Move these imported chats, or all, with what was learned from them. Returns how many were changed."""
+    caller.require_person()
+    store = vault.store
+    named = [transcripts.get(store, session_id) for session_id in session_ids]
+    for session in named:
+        if transcripts.host_of(session) != session_scope.IMPORTED_HOST:
+            raise InputError(tr("{id} is not an imported chat.", id=session.id))
+    sessions = named or transcripts.sessions(store, session_scope.IMPORTED_HOST)
+    scope = scopes.parse_scope(store, scope)
+    moving = session_scope.needing_move(store, sorted({session.id for session in sessions}), scope)
+    session_scope.move(store, moving, scope)
+    return len(moving)
 
 
 def import_whale_pal(

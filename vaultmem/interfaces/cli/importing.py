@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from vaultmem.errors import InputError
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress, scope_option
+from vaultmem.interfaces.cli.common import assignments, json_option, owner, progress
 from vaultmem.interfaces.cli.team import team_command
 from vaultmem.operations import importing
 from vaultmem.reports import ChatImport, WhalePalImport
@@ -43,11 +44,15 @@ import_command.add_command(team_command)
     "--field", "fields", multiple=True, metavar="OURS=THEIRS", help="The file's own name for a field."
 )
 @click.option("--by-day", is_flag=True, help="The file has no sessions: make one of each day.")
-@scope_option
+@click.option(
+    "--scope",
+    help="global, project (this directory's) or companion (private), also for chats imported "
+    "before. Default: an export starts private, a chat log global.",
+)
 @preview_option
 @json_option
 def chat_command(
-    file: Path, fields: tuple[str, ...], by_day: bool, scope: str, preview: bool, as_json: bool
+    file: Path, fields: tuple[str, ...], by_day: bool, scope: str | None, preview: bool, as_json: bool
 ) -> None:
     """Import your chats from DeepSeek, ChatGPT or Claude, or a chat log.
 
@@ -97,9 +102,53 @@ def chat_lines(done: ChatImport, preview: bool) -> list[str]:
         lines += [f"  {reason}" for reason in done.reasons[:_REASONS_SHOWN]]
     if done.skipped > _REASONS_SHOWN:
         lines.append("  " + tr("And {count:,} more; --json lists them.", count=done.skipped - _REASONS_SHOWN))
+    if done.moved:
+        lines.append(_moved(done.moved, preview))
+    if done.private:
+        lines.append(
+            tr(
+                "Private at first: {sessions}. Learning judges each chat, and only what is plainly not "
+                "personal reaches work sessions. --scope decides for all instead.",
+                sessions=counted(done.private, "session"),
+            )
+        )
+        lines.append(
+            tr("`vaultmem search` finds private chats too, and `vaultmem import scope global ID` shares one.")
+        )
     if done.added and not preview:
         lines.append(tr("They can be searched now. To learn from them too, type /vault learn all in DSH."))
     return lines
+
+
+def _moved(count: int, preview: bool = False) -> str:
+    sessions = counted(count, "session")
+    if preview:
+        return tr("Would change the scope of {sessions}, and of what was learned there.", sessions=sessions)
+    return tr("Changed the scope of {sessions}, and of what was learned there.", sessions=sessions)
+
+
+@import_command.command("scope")
+@click.argument("scope")
+@click.argument("session_ids", metavar="[ID]...", nargs=-1)
+@click.option("--all", "is_all", is_flag=True, help="Every imported chat.")
+@json_option
+def scope_command(scope: str, session_ids: tuple[str, ...], is_all: bool, as_json: bool) -> None:
+    """Change who sees imported chats, and what was learned from them.
+
+    SCOPE is global, project (this directory's) or companion (private). Name the sessions, or give --all.
+
+    \b
+    Examples:
+      vaultmem import scope global S-014
+      vaultmem import scope companion --all
+    """
+    if is_all == bool(session_ids):
+        raise InputError(tr("Name the sessions, or give --all."))
+    moved = importing.change_scope(*owner(), scope, session_ids)
+    if as_json:
+        output.print_json({"moved": moved})
+    else:
+        output.say(_moved(moved) if moved else tr("No imported chat needed changing."))
 
 
 def _outcome(what: str, already_there: int, preview: bool) -> str:

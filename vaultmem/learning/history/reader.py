@@ -12,6 +12,7 @@ from vaultmem.learning.jobs import Jobs, Mode
 from vaultmem.learning.model import MODEL_GONE, CallFailedError, ModelClient
 from vaultmem.learning.pieces import Cursor
 from vaultmem.learning.retries import Attempt, may_be_the_texts_fault
+from vaultmem.memory.session_scope import AWAITS_JUDGING
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 
@@ -76,6 +77,8 @@ class HistoryReader:
         if session.id not in run.starts:
             with self._changing_run() as current:
                 current.starts[session.id] = pieces.cursor_of(session)
+                if session.flag(AWAITS_JUDGING):
+                    current.judged.append(session.id)
         has_unread = bool(pieces.unread_count(store, session))
         if has_unread:
             self._jobs.extract(session.id, Mode.UNREAD, attempt)

@@ -44,6 +44,8 @@ class Run(msgspec.Struct):
     """Sessions that were left unread, since their model is gone."""
     starts: dict[str, Cursor] = {}
     """How far each session had been read."""
+    judged: list[str] = []
+    """Imported chats that were private and waiting to be judged when it read them."""
     added: int = 0
     """How many memories it has added."""
     is_stamped: bool = False

@@ -6,11 +6,12 @@ from vaultmem.errors import InputError
 from vaultmem.learning import pieces
 from vaultmem.learning.history import runs
 from vaultmem.learning.history.runs import Run
-from vaultmem.memory import first_wordings
+from vaultmem.memory import first_wordings, session_scope
 from vaultmem.memory.endings import Endings
 from vaultmem.memory.reversal import Reversal
 from vaultmem.notes import page_upkeep, session_header, subject_upkeep, transcripts
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage import causes
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.journal import ChangeRecord
@@ -45,6 +46,7 @@ def _take_back(store: NoteStore, run: Run) -> Undone:
         paths = reversal.sizes()
         reversal.stage(change, paths)
         _mark_unread(store, change, run, resumed)
+        _take_sharing_back(store, change, run)
     edits = [edit for path, edit in reversal.first_edits.items() if path in paths and edit.type == "memory"]
     removed = [edit.id for edit in edits if not edit.before]
     first_wordings.clear(store, removed)
@@ -69,6 +71,17 @@ def _resumed_sessions(store: NoteStore, run: Run) -> set[str]:
     """Find the run's sessions that the person has taken up since. They need their observations to compact."""
     live = {session.id for session in transcripts.sessions(store) if pieces.is_learned_unasked(session)}
     return live & run.starts.keys()
+
+
+def _take_sharing_back(store: NoteStore, change: ChangeSet, run: Run) -> None:
+    """Make the chats that the run shared private again, to be judged anew. Those that are private stay so."""
+    judged = set(run.judged)
+    shared = [
+        each for each in transcripts.sessions(store) if each.id in judged and note_scope(each) == GLOBAL
+    ]
+    session_scope.move(store, [session.id for session in shared], COMPANION)
+    for session in shared:
+        change.edit(session.path, {session_scope.AWAITS_JUDGING: True})
 
 
 def _mark_unread(store: NoteStore, change: ChangeSet, run: Run, resumed: set[str]) -> None:
