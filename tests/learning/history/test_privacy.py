@@ -79,14 +79,14 @@ def test_an_old_chat_does_not_revive_what_ended_in_private(vm, store, host, impo
     assert not any("broke up" in each.text for each in host.requests if "will marry" in each.text)
 
 
-def test_work_search_follows_the_scope_of_an_import(vm, store, opened, export, learn, tmp_path):
+def test_work_search_follows_the_scope_of_an_import(vm, engine, store, export, learn, tmp_path):
     def found():
         caller = caller_in(store, str(tmp_path), MODEL)
-        return "Excel" in str(search.search(opened, caller, "reports"))
+        return "Excel" in str(search.search(engine, caller, "reports"))
 
     vm.import_chat(export)
     assert not found()
     learn("all", SHARED)
     assert found()
-    importing.change_scope(opened, OWNER, "companion", ["S-001"])
+    importing.change_scope(engine, OWNER, "companion", ["S-001"])
     assert not found()
