@@ -214,7 +214,7 @@ class VaultMemory:
         *,
         fields: Mapping[str, str] | None = None,
         by_day: bool = False,
-        scope: str = "global",
+        scope: str | None = None,
         preview: bool = False,
     ) -> reports.ChatImport:
         """Import a chat log, or an export of DeepSeek, ChatGPT or Claude (the ZIP, its folder or a JSON file)."""

@@ -75,6 +75,10 @@ class ChatImport:
     """Conversations and files of an export that could not be read."""
     reasons: tuple[str, ...] = ()
     """For each of the first 1,000 of those, a sentence that names it."""
+    private: int = 0
+    """Sessions that are private until learning has judged them."""
+    moved: int = 0
+    """Sessions from an earlier import that were given the chosen scope."""
 
 
 @dataclass(frozen=True, slots=True)

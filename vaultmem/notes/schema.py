@@ -6,7 +6,7 @@ GLOBAL, COMPANION = "global", "companion"
 """The two scopes that are not a project's."""
 
 _PROPERTIES = """
-    about adopted aliases archived
+    about adopted aliases archived awaits_judging
     batch block branch by
     changed_by changes checksum created
     date directory dropped_topic
