@@ -32,6 +32,12 @@ def declined_subject(text: str) -> str:
     return ""
 
 
+def names_a_subject_to_leave(text: str) -> bool:
+    """Tell whether a message asks outright to leave a named subject, other than despair itself."""
+    named = declined_subject(text)
+    return bool(named) and not is_despair(named) and not word_lists.has("crisis", named)
+
+
 def drops_a_topic(text: str) -> bool:
     """Tell whether a message asks to stop, or says "never mind" and nothing else."""
     return _only_lets_go(text) or asks_to_stop(text)

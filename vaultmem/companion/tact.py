@@ -11,7 +11,7 @@ from vaultmem.memory import word_lists
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
-from vaultmem.translation import labelled, listed, term, tr, with_aside
+from vaultmem.translation import labelled, listed, sentences, term, tr, with_aside
 
 SAY = "say"
 SOFTEN = "soften"
@@ -125,7 +125,8 @@ def judge(draft: str, intent: str, topic: str, between: Relation, moment: Moment
     """Give the verdict of the first rule that applies to a draft."""
     examined = _examined(draft, intent, topic, between, moment)
     return (
-        _stay_with_despair(moment)
+        _hold_despite_despair(examined, moment)
+        or _stay_with_despair(moment)
         or _stop_when_asked(examined, moment)
         or _ask_after_despair(examined, moment)
         or _warn_if_needed(examined, moment)
@@ -135,6 +136,17 @@ def judge(draft: str, intent: str, topic: str, between: Relation, moment: Moment
         or _soften_when_tense(examined, between)
         or Verdict(SAY, tr("Nothing on record speaks against it."))
     )
+
+
+def _hold_despite_despair(draft: _Draft, moment: Moment) -> Verdict | None:
+    """Hold a dropped subject during despair, unless the draft is about the user's safety."""
+    staying = _stay_with_despair(moment)
+    is_about_safety = draft.is_urgent or signals.is_despair(draft.subject)
+    is_named = any(topics.is_about(topic, draft.subject) for topic in draft.dropped)
+    held = _hold_dropped_subject(draft, moment)
+    if not staying or not held or is_about_safety or not is_named:
+        return None
+    return Verdict(HOLD, sentences([held.reason, staying.reason]), (*held.ids, *staying.ids))
 
 
 def _stay_with_despair(moment: Moment) -> Verdict | None:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from vaultmem.companion import moods, signals
 from vaultmem.memory import lifecycle, strength, word_lists
-from vaultmem.notes import memories
+from vaultmem.notes import memories, records
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.store import NoteStore
@@ -82,10 +82,11 @@ def open_item(
     *,
     origin: str = memories.LEARNED,
     lasts: timedelta | None = LASTS,
+    is_guess: bool = False,
 ) -> Memory:
     """Open a dropped topic, or give the one that says the same. With no `lasts`, it stays for good."""
     checked = store.checked(subject, tr("A subject"), 200).rstrip(".。")
-    text = store.words["dropped_topic"].format(subject=checked)
+    text = store.words["guessed_topic" if is_guess else "dropped_topic"].format(subject=checked)
     with store.change("dropped topic"):
         open_topics = still_open(store, scope)
         for topic in open_topics:
@@ -109,6 +110,14 @@ def open_item(
         )
 
 
+def was_asked_for(store: NoteStore, links: Sequence[str]) -> bool:
+    """Tell whether the first message cited asks outright to leave a named subject."""
+    if not links:
+        return False
+    said = records.read(store, records.cited_id(store, links[0], ""), with_sources=False)
+    return signals.names_a_subject_to_leave(said.text)
+
+
 def _make_room_for_one(store: NoteStore, open_topics: Sequence[Memory]) -> None:
     """Make the oldest topics dormant, so that one more fits. Those that stay for good do not count."""
     fading = [topic for topic in open_topics if not strength.is_kept(topic)]
@@ -120,9 +129,11 @@ def _make_room_for_one(store: NoteStore, open_topics: Sequence[Memory]) -> None:
 
 def notice(store: NoteStore, message: Message, before: Sequence[Message]) -> None:
     """Open the topic that the user's message drops, or close those that it comes back to."""
-    if signals.is_despair(message.text):
+    if signals.names_a_subject_to_leave(message.text):
+        _open_for(store, message, before)
+    elif signals.is_despair(message.text):
         return
-    if not signals.drops_a_topic(message.text):
+    elif not signals.drops_a_topic(message.text):
         _close_returned_to(store, message)
     elif not moods.last_despair(store, message.scope, message.time):
         _open_for(store, message, before)
@@ -132,8 +143,11 @@ def _open_for(store: NoteStore, message: Message, before: Sequence[Message]) -> 
     """Open a topic for the subject that a message names, or else for that of the last message to have one."""
     spoken = [each for each in reversed(before) if each.is_spoken and not signals.drops_a_topic(each.text)]
     from_the_user = [each for each in spoken if each.role == USER][:2]
+    is_named = signals.names_a_subject_to_leave(message.text)
     if any(signals.is_despair(each.text) for each in from_the_user):
-        return
+        if not is_named:
+            return
+        spoken, from_the_user = [], []  # words of despair are not cited
 
     named = signals.declined_subject(message.text)
     words = subject_words(named)
@@ -154,7 +168,15 @@ def _open_for(store: NoteStore, message: Message, before: Sequence[Message]) -> 
     keywords = words[:_MAX_KEYWORDS]
     lasts = LASTS if signals.asks_to_stop(message.text) else HINT_LASTS
     open_item(
-        store, subject, keywords, message.scope, links, message.time, origin=memories.AUTOMATIC, lasts=lasts
+        store,
+        subject,
+        keywords,
+        message.scope,
+        links,
+        message.time,
+        origin=memories.AUTOMATIC,
+        lasts=lasts,
+        is_guess=not is_named,
     )
 
 

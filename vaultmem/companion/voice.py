@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from vaultmem.companion import moods, signals, topics
+from vaultmem.companion import moods, signals, stretches, topics
 from vaultmem.memory import scopes, word_lists
 from vaultmem.notes import memories, transcripts
 from vaultmem.notes.messages import ASSISTANT, USER, Message
@@ -92,4 +92,5 @@ def samples(store: NoteStore, scope: str) -> list[Message]:
 
     is_drawn_on = partial(scopes.drawn_on, settings, scope)
     talk = transcripts.recent_talk(store, is_drawn_on, LOOKED_AT_MESSAGES)
-    return choose(talk, is_light)
+    apart = stretches.set_apart(talk, known_moods)
+    return choose(talk, lambda message: message.link not in apart and is_light(message))

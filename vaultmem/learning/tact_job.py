@@ -97,7 +97,8 @@ class Judgement:
             moods.note(store, message, claim.kind)
         if claim.kind == moods.DESPAIR:
             for item in self._unjudged():
-                if timedelta() <= item.created - message.time < moods.LASTS:
+                is_soon_after = timedelta() <= item.created - message.time < moods.LASTS
+                if is_soon_after and not topics.was_asked_for(store, item.sources):
                     lifecycle.close(store, item, marked("it was despair, and no dropped topic"))
         return "judgements"
 
@@ -117,7 +118,8 @@ class Judgement:
     def _withdraw(self, claim: Claim) -> str:
         for item in self._unjudged():
             if item.id == str(ids.numbered(claim.id)):
-                lifecycle.close(self._store, item, marked("it was no dropped topic"))
+                closed = lifecycle.close(self._store, item, marked("it was no dropped topic"))
+                memories.update(self._store, closed, {"keywords": None})
         return "judgements"
 
     def _topics_opened_by(self, message: Message) -> list[Memory]:
@@ -146,7 +148,8 @@ class Judgement:
             is_despair = False
             guessed = self._topics_opened_by(said)
         despair = moods.last_despair(store, self._scope, time)
-        if is_despair or (despair and despair.time <= time):
+        is_going_quiet = despair and despair.time <= time and not topics.was_asked_for(store, links)
+        if is_despair or is_going_quiet or (despair and signals.is_despair(claim.text)):
             raise RejectedError(marked("despair is never a dropped topic"))
         lasts = None if claim.kind == "lasting" else topics.LASTS
         item = topics.open_item(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from vaultmem.companion import moods, topics
+from vaultmem.companion import moods, signals, topics
 from vaultmem.errors import InputError
 from vaultmem.learning import to_dos
 from vaultmem.maintenance import undo_log
@@ -134,7 +134,8 @@ def _cause(action: Action, memory_id: str, labels: Labels) -> str:
 
 def drop_topic(vault: OpenVault, caller: Caller, text: str, keywords: Sequence[str] = ()) -> Record:
     links = evidence_for_a_write(vault, caller)
-    if moods.last_despair(vault.store, caller.scope, vault.store.now()):
+    despair = moods.last_despair(vault.store, caller.scope, vault.store.now())
+    if despair and (signals.is_despair(text) or not topics.was_asked_for(vault.store, links)):
         raise InputError(
             tr("The user sounded in despair just now. That is no subject to drop: stay with them.")
         )

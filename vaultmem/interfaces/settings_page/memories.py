@@ -8,7 +8,7 @@ import msgspec
 
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import browsing, maintenance, memories, reading
+from vaultmem.operations import browsing, maintenance, memories, reading, sharing
 from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels, time_of
 from vaultmem.reports import Forgetting
 from vaultmem.text import shorten
@@ -24,7 +24,9 @@ class _Length(msgspec.Struct):
 
 class _Revision(msgspec.Struct):
     id: str
-    action: Literal["correct", "pin", "unpin", "close", "keywords", "importance", "about", "time"]
+    action: Literal[
+        "correct", "pin", "unpin", "close", "keywords", "importance", "about", "time", "share", "unshare"
+    ]
     text: str = ""
     time: GivenTime = NOT_GIVEN
 
@@ -71,6 +73,10 @@ def revise(page: Page, given: Json) -> Json:
     asked = parsed(given, _Revision)
     if asked.action == "keywords":
         after = memories.set_keywords(page.vault, OWNER, asked.id, [asked.text])
+    elif asked.action == "share":
+        after = sharing.share(page.vault, OWNER, asked.id)
+    elif asked.action == "unshare":
+        after = sharing.unshare(page.vault, OWNER, asked.id)
     elif asked.action == "importance":
         after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(asked.text)).after
     elif asked.action == "about":

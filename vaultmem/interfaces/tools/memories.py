@@ -8,7 +8,7 @@ from vaultmem.errors import InputError
 from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools.tool import Answer, Arguments, Result, Tool
-from vaultmem.operations import ledger, memories
+from vaultmem.operations import ledger, memories, sharing
 from vaultmem.operations.labels import UNCHANGED, GivenTime, Labels
 from vaultmem.text import shorten
 from vaultmem.translation import sentences
@@ -27,7 +27,9 @@ class RememberArguments(Arguments):
     until: Annotated[str, Meta(description="Last day it holds")] = ""
     scope: Literal["global", "project"] = "global"
     id: str = ""
-    action: Literal["correct", "close", "pin", "unpin", "undo", "dropped_topic"] | None = None
+    action: (
+        Literal["correct", "close", "pin", "unpin", "undo", "dropped_topic", "share", "unshare"] | None
+    ) = None
     reason: Annotated[str, Meta(description="Needed to unpin")] = ""
 
     @property
@@ -75,6 +77,12 @@ def remember(call: Call, given: RememberArguments) -> Answer:
     if given.action == "dropped_topic":
         topic = call.show(memories.drop_topic(call.vault, call.caller, given.text, given.keywords))
         return _answer(f"Noted as {topic.id}.", topic)
+    if given.action == "share":
+        shared = call.show(sharing.share(call.vault, call.caller, given.id))
+        return _answer(render.shared(shared), shared)
+    if given.action == "unshare":
+        private = call.show(sharing.unshare(call.vault, call.caller, given.id))
+        return _answer(render.privacy(private), private)
     if given.id:
         return _revise(call, given, given.action or ("correct" if given.labels == UNCHANGED else "label"))
     if given.action not in (None, "pin"):
@@ -120,6 +128,7 @@ def _add(call: Call, given: RememberArguments) -> Answer:
     outcome = sentences(
         [
             f"Remembered as {memory.id}.",
+            render.privacy(memory),
             render.labelling(memory, given.labels),
             render.timing(memory, given.labels),
         ]
@@ -164,7 +173,7 @@ def write_ledger(call: Call, given: LedgerArguments) -> Answer:
 
 REMEMBER = Tool(
     "vault_remember",
-    "Keep a self-contained sentence in the user's language. With id, change that one. "
+    "Keep a standalone sentence in the user's language. With id, change it. "
     "open: a to-do. core: vital, in the user's words.",
     RememberArguments,
     remember,

@@ -7,9 +7,9 @@ from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
-from vaultmem.companion import topics
+from vaultmem.companion import moods, signals, stretches, topics
 from vaultmem.errors import VaultmemError
-from vaultmem.memory import relevance
+from vaultmem.memory import relevance, scopes, word_lists
 from vaultmem.memory.endings import Endings, Telling
 from vaultmem.notes import observations, places, transcripts
 from vaultmem.notes.messages import USER, Message
@@ -22,6 +22,7 @@ from vaultmem.text import inline, shorten, within_budget
 
 STOPPED_TOKENS = 450
 SESSIONS_LOOKED_AT = 5
+MESSAGES_LOOKED_AT = 300
 EXCERPT_CHARACTERS = 200
 ROUTINE_REPEATS = 3
 EXCHANGE_MESSAGES = 60
@@ -65,6 +66,8 @@ def where_we_stopped(conversation: Conversation, tokens: int, told: Container[st
     def noted_in(session_id: str) -> list[Observation]:
         found = endings.standing(observations.of_session(store, session_id))
         allowed = [each for each in found if each.scope == scope and each.id not in refused]
+        if allowed and scopes.is_personal(store.settings, scope):
+            allowed = _without_fiction_or_crisis(store, session_id, scope, allowed)
         dropped = conversation.in_scope.dropped_topics
         return [each for each in allowed if not any(topics.is_about(topic, each.text) for topic in dropped)]
 
@@ -74,6 +77,19 @@ def where_we_stopped(conversation: Conversation, tokens: int, told: Container[st
             label = places.label(store, session_id, conversation.directory)
             return Stopped(newest_first[0], time, _lines_once(conversation, endings, chosen, told), label)
     return Stopped(newest_first[0], time, {}, newest_first[0])
+
+
+def _without_fiction_or_crisis(
+    store: NoteStore, session_id: str, scope: str, found: Sequence[Observation]
+) -> list[Observation]:
+    talk = transcripts.latest(store, session_id, MESSAGES_LOOKED_AT)
+    apart = stretches.set_apart(talk, moods.noted(store, scope))
+    kept = []
+    for each in found:
+        tells_of_it = word_lists.has("fiction", each.text) or signals.is_despair(each.text)
+        if not tells_of_it and apart.isdisjoint(each.sources):
+            kept.append(each)
+    return kept
 
 
 def _lines_once(

@@ -171,6 +171,7 @@ window.__ModuleLoader__.load({
       }, { 'aria-expanded': opened === name })
 
       const pinning = memory.pinned ? 'unpin' : 'pin'
+      const sharing = memory.scope === 'companion' ? 'share' : 'unshare'
       const closing = ['open', 'promise'].includes(memory.kind) ? 'close' : 'retire'
       const isBelieved = !['superseded', 'done'].includes(memory.status)
       return h('li', { className: 'vm-row vm-tight vm-memory', onKeyDown },
@@ -186,6 +187,7 @@ window.__ModuleLoader__.load({
           memory.status !== 'superseded' && toggle('about'),
           isBelieved && toggle('time'),
           isBelieved && toggle('keywords'),
+          isBelieved && button(sharing, () => revise(sharing)),
           toggle('forget'),
           h('a', { className: 'vm-quiet', href: memory.uri, 'aria-describedby': textId }, words.open)),
         EDITORS.includes(opened) && h(Editor, { key: opened, memory, action: opened, revise, close }),

@@ -1,0 +1,69 @@
+"""Sharing one private memory with work sessions, and taking it back."""
+
+from vaultmem.errors import InputError
+from vaultmem.memory import importance, lifecycle, word_lists
+from vaultmem.memory.caller import PERSON, Caller
+from vaultmem.notes import memories
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.schema import COMPANION, GLOBAL
+from vaultmem.operations.clients import signed_change
+from vaultmem.operations.reading import evidence_for_a_write, last_user_message, read
+from vaultmem.operations.vault import OpenVault
+from vaultmem.storage.parsing import Values
+from vaultmem.translation import marked, tr
+from vaultmem.values import Record
+
+_CARRIED = ("importance", "model_importance", "pinned_by")
+
+
+def share(vault: OpenVault, caller: Caller, memory_id: str) -> Record:
+    """Put a global memory in a private one's place. Sources, subjects, keywords and versions stay behind."""
+    store = vault.store
+    evidence_for_a_write(vault, caller)
+    with signed_change(vault, caller, marked("share {id}", id=memory_id)):
+        private = memories.get(store, read(vault, caller, memory_id).id)
+        if private.scope != COMPANION or not private.is_believed or private.is_dropped_topic:
+            raise InputError(tr("{id} is not a private memory that can be shared.", id=private.id))
+        if caller.role != PERSON and not _is_asked_for(vault, caller, private):
+            raise InputError(
+                tr("{id} stays private. To share it, the user can type /vault share {id}.", id=private.id)
+            )
+        carried: Values = {name: private.note.text(name) or None for name in _CARRIED}
+        shared = memories.add(
+            store,
+            private.text,
+            private.kind,
+            scope=GLOBAL,
+            time=private.created,
+            schedule=private.schedule,
+            extra={**carried, "pinned": private.pinned, "last_mentioned": store.now()},
+        )
+        lifecycle.supersede(store, private, shared, store.now(), marked("shared with work sessions"))
+    return read(vault, caller, shared.id)
+
+
+def _is_asked_for(vault: OpenVault, caller: Caller, memory: Memory) -> bool:
+    """Tell whether the user's last message speaks of a memory, and asks that work sessions know it."""
+    message = last_user_message(vault, caller)
+    if not message or not importance.speaks_of(message.text, memory):
+        return False
+    about_sharing = [each for each in word_lists.clauses(message.text) if word_lists.has("sharing", each)]
+    return bool(about_sharing) and not any(word_lists.has("withholding", each) for each in about_sharing)
+
+
+def unshare(vault: OpenVault, caller: Caller, memory_id: str) -> Record:
+    """Make a memory private, with all its versions. A model may do so only in a companion session."""
+    store = vault.store
+    evidence_for_a_write(vault, caller)
+    if caller.scope != COMPANION:
+        caller.require_person()
+    with signed_change(vault, caller, marked("unshare {id}", id=memory_id)):
+        named = read(vault, caller, memory_id)
+        by_id = {memory.id: memory for memory in memories.everything(store)}
+        waiting = [memories.get(store, named.id)]
+        while waiting:
+            version = waiting.pop()
+            if version.scope != COMPANION:
+                memories.update(store, version, {"scope": COMPANION, "project": None})
+            waiting += [by_id.pop(name) for name in lifecycle.versions(store, version) if name in by_id]
+    return read(vault, caller, named.id)
