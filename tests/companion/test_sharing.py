@@ -3,7 +3,7 @@
 import pytest
 
 from vaultmem import InputError
-from vaultmem.companion import voice
+from vaultmem.companion import topics, voice
 
 
 def test_a_shared_memory_reaches_work_alone_and_can_be_taken_back(friend, host):
@@ -30,3 +30,14 @@ def test_a_request_about_a_named_subject_is_kept_after_despair(friend):
 def test_fiction_and_crisis_are_no_voice_samples(friend, store, opening):
     friend.say(opening).say("今夜我便要去杀了那负心汉").say("嗯").say("好")
     assert not voice.samples(store, "companion")
+
+
+def test_the_model_can_confirm_a_named_request_after_despair(friend, store):
+    friend.say("我不想活了").say("以后别跟我提前男友了")
+    friend.learn(dropped=[{"id": "M-001", "kind": "lasting", "text": "前男友", "keywords": ["前任"]}])
+    assert [topic.kept for topic in topics.still_open(store, "companion")] == [True]
+
+
+def test_a_never_mind_is_worded_as_a_guess(friend, store):
+    friend.say("妈妈这周四要去医院做穿刺").say("算了")
+    assert "guess" in topics.still_open(store, "companion")[0].text
