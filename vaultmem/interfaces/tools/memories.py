@@ -18,7 +18,7 @@ from vaultmem.values import Record
 class RememberArguments(Arguments):
     text: str = ""
     kind: memories.Kind | None = None
-    keywords: Annotated[list[str] | str, Meta(description="12-16 words for when it will matter")] = ""
+    keywords: Annotated[list[str] | str, Meta(description="12-16 words for when it matters")] = ""
     importance: Literal["core", "useful", "passing"] | None = None
     about: Annotated[list[str] | str, Meta(description="1 or 2 people or topics")] = ""
     date: Annotated[str, Meta(description="YYYY-MM-DD or none")] = ""
