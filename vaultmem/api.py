@@ -18,6 +18,7 @@ from vaultmem.operations import (
     memories,
     reading,
     search,
+    sharing,
     status,
     subjects,
 )
@@ -172,6 +173,14 @@ class VaultMemory:
     def unpin(self, id: str, reason: str) -> Record:
         """Remove an anchor. The reason goes in the ledger."""
         return memories.revise(*self._owner, id, "unpin", reason=reason).after
+
+    def share(self, id: str) -> Record:
+        """Let work sessions know a private memory. The shared one has a new id."""
+        return sharing.share(*self._owner, id)
+
+    def unshare(self, id: str) -> Record:
+        """Make a memory private, with all its versions."""
+        return sharing.unshare(*self._owner, id)
 
     def ledger_add(
         self,

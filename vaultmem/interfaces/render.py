@@ -137,6 +137,17 @@ def revision(action: str, revised: Revision) -> str:
     return sentences([_replacement(old, new), outcome])
 
 
+def privacy(memory: Record) -> str:
+    """Say that a memory is private, if it is."""
+    if memory.scope != "companion":
+        return ""
+    return tr("{id} is private: work sessions are not given it.", id=memory.id)
+
+
+def shared(memory: Record) -> str:
+    return tr("Shared with work sessions as {id}.", id=memory.id)
+
+
 def time_line(memory: Record) -> str:
     time = time_of(memory)
     return labelled(tr("When"), time) if time else ""

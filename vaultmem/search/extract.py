@@ -138,7 +138,8 @@ def _as_memory(head: Passage, info: NoteInfo) -> Passage:
         if not is_name_stale:
             names = (head.title, *names)
         names = (*names, title_from(memory.text))
-    category = Category.OUTDATED if memory.status == memories.SUPERSEDED else Category.BELIEF
+    is_withdrawn = memory.is_dropped_topic and not memory.is_believed
+    category = Category.OUTDATED if memory.status == memories.SUPERSEDED or is_withdrawn else Category.BELIEF
     return head._replace(
         text=memory.text,
         names=names,

@@ -11,7 +11,7 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
 from vaultmem.operations import labels as labelling
-from vaultmem.operations import memories, reading, status
+from vaultmem.operations import memories, reading, sharing, status
 from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels
 from vaultmem.translation import labelled, tr, tr_stored
 
@@ -149,6 +149,32 @@ def unpin_command(memory_id: str, reason: str, as_json: bool) -> None:
     """
     revised = memories.revise(*owner(), memory_id, "unpin", reason=reason)
     output.print_record(revised.after, as_json)
+
+
+@click.command("share")
+@memory_argument
+@json_option
+def share_command(memory_id: str, as_json: bool) -> None:
+    """Let work sessions know a private memory.
+
+    \b
+    Example:
+      vaultmem share M-003
+    """
+    output.print_record(sharing.share(*owner(), memory_id), as_json)
+
+
+@click.command("unshare")
+@memory_argument
+@json_option
+def unshare_command(memory_id: str, as_json: bool) -> None:
+    """Make a memory private.
+
+    \b
+    Example:
+      vaultmem unshare M-003
+    """
+    output.print_record(sharing.unshare(*owner(), memory_id), as_json)
 
 
 @click.command("why")

@@ -8,7 +8,7 @@ from vaultmem.errors import InputError
 from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
-from vaultmem.operations import memories, reading, search, subjects
+from vaultmem.operations import memories, reading, search, sharing, subjects
 from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels, time_in_words
 from vaultmem.operations.status import dropped
 from vaultmem.translation import marked, sentences, tr
@@ -45,7 +45,9 @@ def remember(call: Call, rest: str) -> str:
     text, parts = _split_time(rest)
     labels = Labels(time=GivenTime(**parts))
     memory = memories.remember(call.vault, call.caller, text, labels=labels)
-    return sentences([tr("Remembered as {id}.", id=memory.id), render.timing(memory, Labels())])
+    return sentences(
+        [tr("Remembered as {id}.", id=memory.id), render.privacy(memory), render.timing(memory, Labels())]
+    )
 
 
 def set_time(call: Call, rest: str) -> str:
@@ -70,6 +72,14 @@ def revise(action: memories.Action, call: Call, rest: str) -> str:
         memory_id, reason = split_id(rest)
         revised = memories.revise(call.vault, call.caller, memory_id, action, reason=reason)
     return render.revision(action, revised)
+
+
+def share(call: Call, memory_id: str) -> str:
+    return render.shared(sharing.share(call.vault, call.caller, memory_id))
+
+
+def unshare(call: Call, memory_id: str) -> str:
+    return render.privacy(sharing.unshare(call.vault, call.caller, memory_id))
 
 
 def set_importance(call: Call, rest: str) -> str:
@@ -129,6 +139,8 @@ VERBS = (
     Verb("close", "ID [REASON]", marked("mark it as done"), partial(revise, "close")),
     Verb("pin", "ID", marked("make it an anchor, always in the prompt"), partial(revise, "pin")),
     Verb("unpin", "ID REASON", marked("remove an anchor"), partial(revise, "unpin")),
+    Verb("share", "ID", marked("let work sessions know a private memory"), share),
+    Verb("unshare", "ID", marked("make it private"), unshare),
     Verb("importance", "ID core|useful|passing", marked("say how much it matters"), set_importance),
     Verb("about", "ID NAME[, NAME]", marked("file it under people or topics"), set_about),
     Verb("when", "ID TIME|none", marked("say when it happens, repeats or ends"), set_time),
