@@ -1,0 +1,1 @@
+"""Claude Code and Codex: their hooks, their transcripts, and installing in them."""
