@@ -6,6 +6,9 @@ from typing import TypeAlias
 
 _Day: TypeAlias = date  # `Record` has a field of that name
 
+PARTLY_OUTDATED = "partly outdated"
+"""The status of a message that stated several things, of which some have changed."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:

@@ -167,3 +167,14 @@ def test_an_edit_is_seen_after_the_vault_came_back_as_another_folder(tmp_path):
         shutil.copytree(tmp_path / "old", machine.vault.parent)
         replace_in(machine.vault / record.path, "Elm Street.", "Oak Street.")
         assert "Oak Street" in host.chat("after").say("hi").section
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_taking_a_folder_from_the_companion_survives_any_sync(tmp_path, style):
+    pair = Pair(tmp_path, style)
+    configure(pair.a, companion_folders=["Diary", "Letters"])
+    pair.sync()
+    configure(pair.a, companion_folders=["Letters"])
+    configure(pair.b, companion_folders=["Diary", "Letters", "Dreams"], max_facts=70)
+    pair.settle()
+    assert set(settings_of(pair.b).companion_folders) == {"Letters", "Dreams"}

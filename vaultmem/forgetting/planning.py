@@ -10,7 +10,8 @@ from vaultmem.forgetting.plan import Plan
 from vaultmem.forgetting.statements import Statements
 from vaultmem.forgetting.subjects import find_pages
 from vaultmem.forgetting.titles import find_names, find_summaries
-from vaultmem.notes import forgotten, observations, records, transcripts
+from vaultmem.memory import lifecycle
+from vaultmem.notes import forgotten, memories, observations, records, transcripts
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import messages_in
 from vaultmem.notes.phrases import Phrases
@@ -148,11 +149,25 @@ class _Planner:
         note = self._store.find(record_id)
         contents = rules_for(note).contents(self._store, note)
         if contents is None:
-            self._take_record(record_id)
+            for name in (*self._copies_of(record_id), record_id):  # the last gives the plan its text
+                self._take_record(name)
             return
         self._plan.notes |= {each.path: each for each in contents.notes}
         self._plan.keys.update(contents.keys)
         self._take_messages(contents.messages)
+
+    def _copies_of(self, record_id: str) -> list[str]:
+        """List the versions of a memory that have its very words, as a shared one and its original do."""
+        everything = memories.everything(self._store)
+        texts = {memory.text for memory in everything if memory.id == record_id}
+        alike = [memory for memory in everything if memory.text in texts]
+        linked = {record_id}
+        for _ in alike:  # it may have been shared more than once
+            for memory in alike:
+                versions = lifecycle.versions(self._store, memory)
+                if versions & linked:
+                    linked |= versions
+        return [memory.id for memory in alike if memory.id in linked - {record_id}]
 
     def _take_record(self, record_id: str) -> None:
         """Take a statement, its text wherever that stands, and the turns that it cites."""

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from vaultmem.companion import topics
+from vaultmem.companion import stretches, topics
 from vaultmem.errors import VaultmemError
+from vaultmem.memory import scopes
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.memory.endings import Endings, likeness, share, words_of
 from vaultmem.notes import memories, observations, records, transcripts
@@ -21,6 +22,7 @@ from vaultmem.text import shorten
 AT_ONCE = 10  # a turn waits while a change set is open
 TOO_OLD = timedelta(days=30)  # what an earlier release noted before that has most likely been done, unsaid
 TURN_REACH = 40
+FICTION_REACH = 300
 ALIKE_IN_ONE_TURN = 0.4
 ALIKE_ELSEWHERE = 0.8
 
@@ -96,9 +98,16 @@ def _may_be_a_memory(store: NoteStore, observation: Observation, quoted: Message
         return False
     if store.now() - observation.time > TOO_OLD:
         return False
+    if scopes.is_personal(store.settings, observation.scope) and _is_fiction(store, quoted):
+        return False
     believed = memories.believed(store, scopes_seen_from(observation.scope))
     dropped = [memory for memory in believed if memory.is_dropped_topic and memory.is_current]
     return not any(topics.is_about(topic, observation.text) for topic in dropped)
+
+
+def _is_fiction(store: NoteStore, message: Message) -> bool:
+    first = max(message.number - FICTION_REACH, 1)
+    return message.link in stretches.in_fiction(transcripts.read(store, message.owner, first, message.number))
 
 
 def _twin(

@@ -14,7 +14,7 @@ from vaultmem.search.filters import Filters
 from vaultmem.search.passage import Passage, facet
 from vaultmem.text import estimate_tokens, shorten
 from vaultmem.translation import labelled, tr
-from vaultmem.values import Hit
+from vaultmem.values import PARTLY_OUTDATED, Hit
 
 if TYPE_CHECKING:
     from vaultmem.search.dates import Period
@@ -121,7 +121,7 @@ def current_first(found: Results) -> Results:
     end = len(found.hits)
     while end and found.hits[end - 1].role == "tool":
         end -= 1
-    ranked = sorted(found.hits[:end], key=lambda hit: hit.status == "superseded")
+    ranked = sorted(found.hits[:end], key=lambda hit: hit.status in ("superseded", PARTLY_OUTDATED))
     return found._replace(hits=ranked + found.hits[end:])
 
 

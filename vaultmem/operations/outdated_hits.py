@@ -4,9 +4,10 @@ from datetime import datetime
 
 from vaultmem.memory.endings import RUN_OUT, Ending, Endings, Telling
 from vaultmem.notes import observations
-from vaultmem.notes.memories import DONE
+from vaultmem.notes.memories import DONE, SUPERSEDED
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.passage import Passage
+from vaultmem.values import PARTLY_OUTDATED
 
 
 def with_statuses(store: NoteStore, passages: list[Passage]) -> list[Passage]:
@@ -17,9 +18,16 @@ def with_statuses(store: NoteStore, passages: list[Passage]) -> list[Passage]:
         ending = _ending_of(store, endings, passage)
         if not ending or ending.status == RUN_OUT:  # it was true, and has its date
             marked.append(passage)
+        elif ending.status == SUPERSEDED and _states_more(endings, passage, ending):
+            marked.append(passage._replace(status=PARTLY_OUTDATED))
         else:
             marked.append(passage._replace(status=ending.status))
     return marked
+
+
+def _states_more(endings: Endings, passage: Passage, ending: Ending) -> bool:
+    """Tell whether a message is also the source of a belief that stands."""
+    return any(memory.id != ending.successor for memory in endings.believed_from([passage.id]))
 
 
 def _ending_of(store: NoteStore, endings: Endings, passage: Passage) -> Ending | None:

@@ -61,6 +61,7 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
         manner=character.manner(store, caller),
         stopped=stopped,
         sessions=list(sessions.values()),
+        is_last_listed=bool(stopped and stopped.session in sessions),
         agenda=today.lines,
         briefing=chosen,
         observations=observed.give(conversation, given, observed.out_of_context(conversation)),

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from vaultmem.companion import topics
-from vaultmem.memory import relevance
+from vaultmem.companion import signals, stretches, topics
+from vaultmem.memory import relevance, scopes, word_lists
 from vaultmem.memory.endings import Endings
 from vaultmem.notes import memories, records, transcripts
 from vaultmem.notes.memories import Memory
@@ -15,6 +15,7 @@ from vaultmem.text import inline, within_budget
 MAX_LINES = 3
 MAX_TOKENS = 400
 SESSIONS_LOOKED_AT = 10
+MESSAGES_LOOKED_AT = 300
 
 
 def of_last_sessions(conversation: Conversation, tokens: int, told: Iterable[str]) -> dict[str, str]:
@@ -55,6 +56,8 @@ def _line(conversation: Conversation, session: NoteInfo, last_part: NoteInfo) ->
     summary = inline(session.text("summary"))
     if any(topics.is_about(topic, summary) for topic in in_scope.dropped_topics):
         return ""
+    if scopes.is_personal(store.settings, conversation.scope) and _is_fiction_or_crisis(store, session):
+        return ""
     learned = _learned_in(conversation, session.id)
     has_refused_message = any(name.startswith(f"{session.id}.") for name in in_scope.refusals)
     if has_refused_message or any(memory.id in in_scope.refusals for memory in learned):
@@ -72,6 +75,15 @@ def _line(conversation: Conversation, session: NoteInfo, last_part: NoteInfo) ->
     wording = store.words["prompt"]["session_moved_on" if retold else "session"]
     ids = store.words["comma"].join(memory.id for memory in retold)
     return str(wording.format(id=session.id, day=day, ids=ids, summary=summary))
+
+
+def _is_fiction_or_crisis(store: NoteStore, session: NoteInfo) -> bool:
+    """Tell whether a summary speaks of either, or is of a session that was mostly a role-play."""
+    summary = session.text("summary")
+    if word_lists.has("fiction", summary) or signals.is_despair(summary):
+        return True
+    talk = transcripts.latest(store, session.id, MESSAGES_LOOKED_AT)
+    return 2 * len(stretches.in_fiction(talk)) > len(talk)
 
 
 def _learned_in(conversation: Conversation, session_id: str) -> list[Memory]:

@@ -170,6 +170,26 @@ def test_a_memory_is_rated_and_filed_and_then_found_under_its_subject(open_page,
     photograph(page, "subject")
 
 
+def test_a_private_memory_is_shared_and_a_folder_is_offered(open_page, vault, look_again):
+    (vault / "日记").mkdir()
+    (vault / "日记" / "三月.md").write_text("今天下雨。", encoding="utf-8")
+    page = open_page()
+    page.get_by_label("Show companion memories").check()
+    row(page, "失眠").get_by_role("button", name="Share with work").click()
+    expect(page.locator(".vm-outcome")).to_contain_text("Shared with work sessions")
+    assert memories.get(look_again(), "M-005").scope == "global"
+    row(page, "失眠").get_by_role("button", name="Make private").click()
+    expect(page.locator(".vm-outcome")).to_contain_text("Now private")
+    assert memories.get(look_again(), "M-005").scope == "companion"
+
+    tab(page, "Settings")
+    label = "Notes for the companion alone"
+    page.locator(".vm-row", has_text=label).get_by_role("button", name="+ 日记").click()
+    expect(page.get_by_label(label, exact=True)).to_have_value("日记")
+    wait_for(lambda: look_again().settings.companion_folders == ("日记",))
+    assert look_again().settings.shared_folders == ()
+
+
 def test_a_memory_is_given_a_time(open_page):
     page = open_page()
     row(page, "花生").get_by_role("button", name="When").click()

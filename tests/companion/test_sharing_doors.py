@@ -1,0 +1,109 @@
+"""Sharing through each door, and what follows from it."""
+
+import json
+
+import pytest
+
+from tests.support.exports import chatgpt
+from tests.support.helpers import contents
+from tests.support.local import memory, observation
+from vaultmem import InputError
+from vaultmem.notes import memories
+
+ALLERGY = "用户对青霉素过敏"
+
+
+@pytest.fixture
+def confided(friend):
+    friend.say("我对青霉素过敏，是小王发现的")
+    friend.learn(memories=[memory(ALLERGY, "我对青霉素过敏", scope="private")])
+    return friend
+
+
+def known_at_work(host, name):
+    return "青霉素" in host.chat(name).say("你好").section
+
+
+@pytest.mark.parametrize("door", ["chat", "cli", "api"])
+def test_the_person_shares_and_unshares_without_a_companion(door, host, store, vm, run):
+    memories.add(store, ALLERGY, scope="companion")
+    use = {
+        "chat": lambda verb, name: host.chat("own").command(f"{verb} {name}"),
+        "cli": run,
+        "api": lambda verb, name: getattr(vm, verb)(name),
+    }[door]
+    use("share", "M-001")
+    store.root.announce([""])
+    assert known_at_work(host, "shared")
+    use("unshare", "M-002")
+    store.root.announce([""])
+    assert not known_at_work(host, "unshared")
+
+
+def test_the_tool_takes_a_memory_back_only_in_private(confided, host):
+    confided.command("share M-001")
+    with pytest.raises(InputError):
+        host.chat("work").hear("你好").tool("vault_remember", id="M-002", action="unshare")
+    confided.hear("青霉素的事还是别让工作那边知道").tool("vault_remember", id="M-002", action="unshare")
+    assert not known_at_work(host, "later")
+
+
+@pytest.mark.parametrize("target", ["M-001", "M-002"])
+def test_forgetting_takes_the_shared_memory_and_its_original(confided, vm, vault, target):
+    vm.share("M-001")
+    vm.forget(target)
+    assert [path for path, data in contents(vault).items() if "青霉素".encode() in data] == []
+
+
+def test_the_source_of_a_shared_memory_is_not_outdated(confided):
+    confided.command("share M-001")
+    found = confided.hear("嗯").tool("vault_search", query="青霉素")
+    assert "superseded" not in next(line for line in found.splitlines() if "S-001.1" in line)
+
+
+@pytest.mark.parametrize("summary", ["正在玩武侠角色扮演", "女侠要去杀负心汉"])
+def test_a_role_play_is_not_told_to_the_next_session(friend, host, den, summary):
+    friend.say("我们来玩武侠角色扮演吧").say("今夜我便要去杀了那负心汉")
+    noted = observation("女侠今夜要去杀负心汉", "杀了那负心汉", "unfinished")
+    friend.learn(observations=[noted], session={"title": "闲聊", "summary": summary})
+    host.wait(days=1)
+    section = host.chat("next", den).say("早").section
+    assert "负心汉" not in section and "角色扮演" not in section
+
+
+def test_a_withdrawn_guess_is_not_the_first_hit(friend, vm):
+    friend.say("妈妈这周四要去医院做穿刺").say("算了")
+    friend.learn(withdrawn=[{"id": "M-001"}])
+    assert vm.search("妈妈")[0].id != "M-001"
+    assert vm.recall("妈妈")[0].id != "M-001"
+
+
+def test_the_command_line_changes_the_scope_of_an_import(engine, run, tmp_path):
+    export = tmp_path / "conversations.json"
+    export.write_text(json.dumps([chatgpt("a", "How does SUMIFS work?", "Like this.")]))
+    run("import", "chat", export)
+    assert run("import", "scope", "global", "S-001", "--json") == {"moved": 1}
+    assert run("read", "S-001", "--json")["scope"] == "global"
+    assert run("import", "scope", "companion", "--all", "--json") == {"moved": 1}
+    assert "--all" in run("import", "scope", "global", status=2).output
+
+
+def test_a_message_of_which_one_fact_changed_is_partly_outdated(chat, vm):
+    chat.say("I live in Oslo and my cat is called Miso")
+    chat.learn(
+        memories=[
+            memory("The user lives in Oslo.", "I live in Oslo"),
+            memory("The cat is Miso.", "called Miso"),
+        ]
+    )
+    vm.correct("M-001", "The user lives in Bergen.")
+    assert "S-001.1 (user, partly outdated" in chat.hear("hm").tool("vault_search", query="Miso")
+    vm.correct("M-002", "The cat is Tofu.")
+    assert "S-001.1 (user, superseded" in chat.tool("vault_search", query="Miso")
+
+
+def test_the_last_session_is_named_once(chat, host):
+    chat.say("Stream the export").learn(session={"title": "Export", "summary": "Made the export stream."})
+    host.wait(days=2)
+    section = host.chat("next").say("hello").section
+    assert section.count("S-001") == 1 and "You last spoke 2 days ago" in section
