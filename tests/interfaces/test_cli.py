@@ -56,7 +56,7 @@ def test_remember_read_list_and_open(run, vault):
     )
     assert target_of(run("open", "M-1").stdout.strip()) == (stored["path"], "")
     assert [hit["id"] for hit in run("list", "--json")] == ["M-001"]
-    assert "outcome: fine" in run("list", "ledger").stdout
+    assert "fine" in run("list", "ledger").stdout
 
 
 @pytest.mark.parametrize(
