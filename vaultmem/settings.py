@@ -142,6 +142,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     worker_effort: Annotated[
         str, about(WORKER, "Reasoning effort. Empty: the lowest that the model has.")
     ] = ""
+    agents_provider: Annotated[
+        str, about(WORKER, "DSH's provider that may learn from Claude Code and Codex. Empty: none may.")
+    ] = ""
     daily_tokens: Annotated[int, about(WORKER, "Tokens a day for background calls. 0: no cap.", 0, 10**9)] = (
         1_000_000
     )

@@ -13,7 +13,7 @@ from vaultmem.forgetting import followed
 from vaultmem.learning import health
 from vaultmem.learning.health import Spending
 from vaultmem.learning.replies import Answer, answer_in
-from vaultmem.notes import memory_time
+from vaultmem.notes import memory_time, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
@@ -41,6 +41,9 @@ NO_MODEL = marked("no such model")
 MODEL_GONE = marked("the session's model is gone")
 PROVIDER_FAILURES = (NO_BALANCE, BAD_KEY, RATE_LIMIT, OUTAGE, NO_MODEL)
 NOT_THE_TEXTS_FAULT = (*PROVIDER_FAILURES, INTERRUPTED, OVER_BUDGET, MODEL_GONE)
+
+AGENTS = ("claude", "codex")
+"""The hosts that lend us no model."""
 
 REASONING_TOKENS = 24_000
 REASONING_TIME_FACTOR = 4
@@ -133,20 +136,25 @@ def is_refused(memory: Memory, refused: Mapping[str, str]) -> bool:
 
 
 class ModelClient:
-    def __init__(self, store: NoteStore, model: Model) -> None:
+    def __init__(self, store: NoteStore, model: Model, *, has_one_route: bool = False) -> None:
         self.store = store
+        self._has_one_route = has_one_route
+        """The model is the endpoint, which has no other provider or model to fall back on."""
         self._model = model
         self._reasoning_models: set[Route] = set()
         self._substituted_on: dict[Route, date] = {}
         """A model that is gone is not asked for again that day, as long as its substitute answers."""
-        self._without_model: dict[str, Route] = {}
+        self._without_model: dict[str, tuple[Route, str]] = {}
         """The sessions whose model is gone, each with the worker settings under which that was found."""
 
     @property
     def sessions_without_model(self) -> set[str]:
         """The ids of the sessions whose model is gone. Other worker settings give each another chance."""
-        configured = self._configured_route()
-        return {name for name, route in self._without_model.copy().items() if route == configured}
+        chosen = self._chosen_models()
+        return {name for name, then in self._without_model.copy().items() if then == chosen}
+
+    def _chosen_models(self) -> tuple[Route, str]:
+        return self._configured_route(), self.store.settings.agents_provider
 
     def _configured_route(self) -> Route:
         return Route(self.store.settings.worker_provider, self.store.settings.worker_model)
@@ -226,15 +234,15 @@ class ModelClient:
 
         Unless the settings name another, a conversation goes only to the provider that has seen it already.
         """
-        settings = self.store.settings
-        used = Route(session.text("provider"), session.text("model")) if session else Route("", "")
-        wanted = Route(settings.worker_provider or used.provider, settings.worker_model or used.model)
+        if self._has_one_route:
+            return self._send(job, session, Route("", ""), system, text, keys)
+        wanted = self._route_for(session)
         configured = self._configured_route()
         if not session or wanted == configured:
             return self._send(job, session, wanted, system, text, keys)
 
         today = self.store.now().date()
-        substitute = Route(wanted.provider, settings.worker_model)
+        substitute = Route(wanted.provider, self._worker_model_at(wanted.provider))
         is_substituted = self._substituted_on.get(wanted) == today
         self._without_model.pop(session.id, None)
         cause = ""
@@ -254,8 +262,24 @@ class ModelClient:
                 if error.failure != NO_MODEL and (is_substituted or error.failure != MODEL_ERROR):
                     raise
             self._substituted_on.pop(wanted, None)
-        self._without_model[session.id] = configured
+        self._without_model[session.id] = self._chosen_models()
         raise CallFailedError(MODEL_GONE, with_aside("/".join(wanted), cause))
+
+    def _route_for(self, session: NoteInfo | None) -> Route:
+        settings = self.store.settings
+        if session is None:
+            return self._configured_route()
+        if transcripts.host_of(session) in AGENTS:  # the provider that their notes name is not this host's
+            provider = settings.agents_provider or settings.worker_provider
+            return Route(provider, self._worker_model_at(provider))
+        return Route(
+            settings.worker_provider or session.text("provider"), settings.worker_model or session.text("model")
+        )
+
+    def _worker_model_at(self, provider: str) -> str:
+        """Give the model that the settings name, unless they name it for another provider."""
+        settings = self.store.settings
+        return settings.worker_model if settings.worker_provider in ("", provider) else ""
 
     def _send(
         self, job: str, session: NoteInfo | None, route: Route, system: str, text: str, keys: tuple[str, ...]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from vaultmem.errors import InputError, VaultmemError
-from vaultmem.learning import due, pieces, schedule
+from vaultmem.learning import due, pieces, readers, schedule
 from vaultmem.learning.due.sessions import Consolidate, Extract, ExtractSetAside
 from vaultmem.learning.due.work import Process, Work
 from vaultmem.learning.jobs import Jobs
@@ -32,7 +32,7 @@ log = logging.getLogger("vaultmem")
 
 class Learner:
     def __init__(self, store: NoteStore, model: Model, host_name: str) -> None:
-        self.client = ModelClient(store, model)
+        self.client = ModelClient(store, model, has_one_route=readers.uses_endpoint(host_name))
         self.on_capped: Callable[[str], None] = lambda _session_id: None
         """Called for a session whose new messages must wait for tomorrow."""
         self._store = store
@@ -95,7 +95,7 @@ class Learner:
 
     def resume(self) -> None:
         """Hurry what earlier processes left unread."""
-        process = Process(self._host_name, is_starting=True)
+        process = Process(self._host_name, is_starting=True, other_hosts=self._other_hosts())
         for work in due.list_work(self._store, process, [Extract]):
             if work.may_be_done_by(process):
                 self.hurry(work.session_id)
@@ -165,7 +165,11 @@ class Learner:
     def _process(self) -> Process:
         with self._activities_lock:
             activities = dict(self._activities)
-        return Process(self._host_name, activities, self.client.sessions_without_model)
+        without_model = self.client.sessions_without_model
+        return Process(self._host_name, activities, without_model, other_hosts=self._other_hosts())
+
+    def _other_hosts(self) -> tuple[str, ...]:
+        return readers.other_hosts_read_by(self._store, self._host_name)
 
     def _is_any_mid_turn(self, process: Process) -> bool:
         return any(

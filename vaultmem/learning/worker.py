@@ -94,6 +94,12 @@ class Worker:
             self.retries.pause(work.name, current.pause_afterwards)
         return True
 
+    def run_if_due(self, work: Work, process: Process) -> None:
+        """Wait for an item's lock, and do it unless another process has meanwhile. A failure is raised."""
+        with self.holding(work):
+            if current := self._as_due_now(work, process):
+                self.run(current)
+
     def _as_due_now(self, work: Work, process: Process) -> Work | None:
         """List an item afresh, since another process may have done it before the lock was taken."""
         self._catch_up()

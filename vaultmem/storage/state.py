@@ -99,10 +99,11 @@ OF_A_VAULT = (
 # One for all vaults, in `home.folder()`. They hold paths and the ids of a host's sessions.
 
 CONFIG = StateFile("config.json", Purge.KEEP, moves=False)
+ENDPOINT = StateFile("endpoint.json", Purge.KEEP, moves=False)  # with its key; only the owner reads it
 PLUGINS = StateFile("plugins", Purge.KEEP, moves=False)
 VAULTS = StateFile("vaults", Purge.FILTER, moves=False)  # a folder for each, with the files above
 
-OF_THE_USER = (CONFIG, PLUGINS, VAULTS)
+OF_THE_USER = (CONFIG, ENDPOINT, PLUGINS, VAULTS)
 
 
 def undeclared(folder: Path) -> list[Path]:

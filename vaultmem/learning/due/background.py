@@ -15,7 +15,7 @@ from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import transcripts
 from vaultmem.notes.machines import Machines
 from vaultmem.notes.memories import Memory
-from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 
@@ -62,24 +62,35 @@ class AddKeywords(Work):
 
 
 def session_that_sees(store: NoteStore, scope: str, process: Process) -> NoteInfo | None:
-    """Find the newest session that sees a scope and has a model, of the process's host if it has one."""
-    for session in reversed(transcripts.sessions(store, process.host or None)):
+    """Find the newest session that sees a scope and has a model, among those that the process reads."""
+    if scope == COMPANION and process.uses_endpoint:
+        return None
+    for session in reversed(transcripts.sessions(store)):
+        if process.host and not process.reads_for(transcripts.host_of(session)):
+            continue
         has_model = session.id not in process.sessions_without_model
         if has_model and scope in scopes_seen_from(note_scope(session)):
             return session
     return None
 
 
+@dataclass(frozen=True, kw_only=True)
 class ReadHistory(Work):
     """Read the next piece of the run that the person has started on this machine."""
 
     timing = Timing.BETWEEN_TURNS
 
+    is_for_endpoint: bool = False
+
     @classmethod
     def find(cls, store: NoteStore, process: Process) -> Iterator[Self]:
-        if reader.is_due(store):
-            yield cls()
+        if run := reader.due_run(store):
+            yield cls(is_for_endpoint=run.plan.is_for_endpoint)
+
+    def may_be_done_by(self, process: Process) -> bool:
+        """Keep a run with the model that the person started it for."""
+        return self.is_for_endpoint == process.uses_endpoint
 
     def run(self, client: ModelClient, attempt: Attempt) -> Counter[str]:
-        reader.HistoryReader(client).step(attempt)
+        reader.HistoryReader(client, is_endpoint=self.is_for_endpoint).step(attempt)
         return Counter()

@@ -8,10 +8,10 @@ from datetime import datetime, timedelta
 from typing import ClassVar, Self
 
 from vaultmem.companion import portrait
-from vaultmem.learning import pieces, schedule
+from vaultmem.learning import pieces, readers, schedule
 from vaultmem.learning.due.work import Process, Timing, Work
 from vaultmem.learning.jobs import Jobs, Mode
-from vaultmem.learning.model import ModelClient
+from vaultmem.learning.model import AGENTS, ModelClient
 from vaultmem.learning.retries import Attempt
 from vaultmem.learning.schedule import Activity
 from vaultmem.notes import observations, transcripts
@@ -37,13 +37,15 @@ class SessionWork(Work):
         for session, activity in _open_sessions(store, process):
             if not cls.is_due(store, session, activity):
                 continue
-            if session.id in process.activities:
-                yield cls(session_id=session.id, host=process.host)
-            else:
-                is_ours = machines.is_learned_here(session)
-                yield cls(
-                    session_id=session.id, host=transcripts.host_of(session), is_for_this_machine=is_ours
-                )
+            is_served = session.id in process.activities
+            host = transcripts.host_of(session)
+            # An agent's session keeps its host, so that leave to read it ends when it is taken back.
+            yield cls(
+                session_id=session.id,
+                host=process.host if is_served and host not in AGENTS else host,
+                is_for_this_machine=is_served or machines.is_learned_here(session),
+                is_private=readers.has_private_part(store, session),
+            )
 
 
 def _open_sessions(store: NoteStore, process: Process) -> list[tuple[NoteInfo, Activity]]:

@@ -8,6 +8,7 @@ from datetime import timedelta
 from enum import Enum, auto
 from typing import ClassVar, Self
 
+from vaultmem.learning import readers
 from vaultmem.learning.model import ModelClient
 from vaultmem.learning.retries import Attempt
 from vaultmem.learning.schedule import Activity
@@ -27,6 +28,15 @@ class Process:
     """What earlier processes left unread is then due at once."""
     only_session_id: str = ""
     """If it is given, the work on other sessions need not be listed."""
+    other_hosts: Collection[str] = ()
+    """The hosts that have no model, if it may learn from their sessions."""
+
+    @property
+    def uses_endpoint(self) -> bool:
+        return readers.uses_endpoint(self.host)
+
+    def reads_for(self, host: str) -> bool:
+        return host == self.host or host in self.other_hosts
 
 
 class Timing(Enum):
@@ -52,8 +62,10 @@ class Work(ABC):
 
     is_for_this_machine: bool = True
     host: str = ""
-    """Only a process of this host may do it, as its provider has seen the text already. Empty for any."""
+    """Only a process that reads for this host may do it. Empty for any."""
     session_id: str = ""
+    is_private: bool = False
+    """It shows the model what belongs to the companion, so it is not for the endpoint."""
 
     @classmethod
     @abstractmethod
@@ -79,4 +91,6 @@ class Work(ABC):
         return timedelta()
 
     def may_be_done_by(self, process: Process) -> bool:
-        return self.is_for_this_machine and self.host in ("", process.host)
+        if self.is_private and process.uses_endpoint:
+            return False
+        return self.is_for_this_machine and (not self.host or process.reads_for(self.host))

@@ -39,6 +39,11 @@ def first_reading(store: NoteStore, host_name: str | None = None) -> Plan:
     return Plan(_oldest_first(waiting(store, host_name)), again=False)
 
 
+def for_endpoint(sessions: Iterable[NoteInfo]) -> Plan:
+    """Plan to have the endpoint read these sessions."""
+    return Plan(_oldest_first(sessions), again=False, is_for_endpoint=True)
+
+
 def second_reading(store: NoteStore, session_id: str = "") -> Plan:
     """Plan to read one session again, or all that have been learned from."""
     sessions = [transcripts.get(store, session_id)] if session_id else transcripts.sessions(store)

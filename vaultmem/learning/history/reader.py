@@ -21,9 +21,10 @@ class _UndoneError(Exception):
     """The run was undone while the model was answering."""
 
 
-def is_due(store: NoteStore) -> bool:
-    """Tell whether a run is under way and has tokens left today."""
-    return _current_run(store) is not None and not runs.is_capped(store)
+def due_run(store: NoteStore) -> Run | None:
+    """Give the run that is under way, if it has tokens left today."""
+    run = _current_run(store)
+    return run if run and not runs.is_capped(store) else None
 
 
 def _current_run(store: NoteStore) -> Run | None:
@@ -34,7 +35,8 @@ def _current_run(store: NoteStore) -> Run | None:
 
 
 class HistoryReader:
-    def __init__(self, client: ModelClient) -> None:
+    def __init__(self, client: ModelClient, *, is_endpoint: bool = False) -> None:
+        self._is_endpoint = is_endpoint
         self._store = client.store
         self._jobs = Jobs(client, self._save)
         self._run_name = ""
@@ -43,7 +45,7 @@ class HistoryReader:
         """Read one piece, passing over the sessions that have nothing left."""
         with suppress(_UndoneError):
             while run := _current_run(self._store):
-                if self._read_on(run, attempt):
+                if run.plan.is_for_endpoint != self._is_endpoint or self._read_on(run, attempt):
                     return
 
     @contextmanager

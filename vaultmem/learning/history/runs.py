@@ -27,6 +27,8 @@ class Plan(msgspec.Struct, frozen=True):
     sessions: list[str]
     """Oldest first."""
     again: bool
+    is_for_endpoint: bool = False
+    """The person agreed to the endpoint reading it, and not to a host's model."""
 
 
 class Run(msgspec.Struct):
@@ -128,9 +130,10 @@ def start(store: NoteStore) -> None:
 def _take_up(runs: Runs, plan: Plan) -> None:
     """Make a plan the latest run. A first reading joins an unfinished one, so that one undo covers both."""
     run = runs.unfinished
-    if run and run.is_stamped and not run.plan.again and not plan.again:
+    has_same_reader = run is not None and run.plan.is_for_endpoint == plan.is_for_endpoint
+    if run and has_same_reader and run.is_stamped and not run.plan.again and not plan.again:
         already_read = run.plan.sessions[: run.done]
-        run.plan = Plan(already_read + plan.sessions, again=False)
+        run.plan = Plan(already_read + plan.sessions, again=False, is_for_endpoint=plan.is_for_endpoint)
         return
     runs.started.append(Run(uuid.uuid4().hex, plan, is_stamped=True))
     runs.started = runs.started[-KEPT_RUNS:]
