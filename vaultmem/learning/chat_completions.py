@@ -17,6 +17,7 @@ from vaultmem.translation import marked
 CONNECT_SECONDS = 10
 MAX_REPLY_BYTES = 10_000_000
 _SENT_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+_STREAMING_HEADER = "x-stainless-raw-response"  # the client reads it back from the request
 
 
 class _Message(msgspec.Struct):
@@ -100,7 +101,7 @@ def _post(request: Request, address: str, model: str, key: str, *, uses_proxy: b
 def _set_headers(key: str, outgoing: Any) -> None:
     """Send our key, and none of the headers that the client makes from OPENAI_* variables."""
     for name in list(outgoing.headers):
-        if name not in _SENT_HEADERS:
+        if name not in (*_SENT_HEADERS, _STREAMING_HEADER):
             del outgoing.headers[name]
     if key:
         outgoing.headers["Authorization"] = f"Bearer {key}"

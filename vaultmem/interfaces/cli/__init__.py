@@ -51,6 +51,7 @@ _COMMANDS = (
     ("archive", ["archive"]),
     ("companion", ["persona", "portrait", "bind", "unbind", "mode", "relation", "check", "progress"]),
     ("importing", ["import"]),
+    ("endpoint", ["endpoint", "learn"]),
     ("team", ["export"]),
     ("maintenance", ["doctor"]),
     ("undoing", ["history", "undo"]),
