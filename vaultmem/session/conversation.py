@@ -9,7 +9,7 @@ from vaultmem.companion import persona
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import archive, handovers, transcripts
-from vaultmem.notes.schema import COMPANION
+from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import note_scope
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session.host import Session
@@ -40,7 +40,7 @@ class Conversation:
         """Open a session of the named host.
 
         `other_personas` lists the plugins that give the agent a persona of their own. A dry run saves
-        no state. A confined session is a client's, of which nothing is recorded or learned.
+        no state. A confined session is another agent's, which is shown nothing of the companion's.
         """
         self.vault = vault
         self.store = vault.store
@@ -56,6 +56,11 @@ class Conversation:
         self.in_scope = MemoriesInScope(self.store)
         self.has_searched = False
         """Whether this process has searched the index for it."""
+        self.is_learned_from = not is_confined
+        """Whether its model is told that it need not write memories itself."""
+        self.is_log_read_in_parts = False
+        """Whether `log` has only the latest page."""
+        self.takes_persona = True
         self._host_name = host_name
         self._is_confined = is_confined
         self._other_personas = other_personas
@@ -84,7 +89,8 @@ class Conversation:
 
     @property
     def scope(self) -> str:
-        return getattr(self._held, "scope", "") or scopes.directory_scope(self.store, self.directory)
+        scope = getattr(self._held, "scope", "") or scopes.directory_scope(self.store, self.directory)
+        return GLOBAL if self._is_confined and scope == COMPANION else scope
 
     @contextmanager
     def holding_scope(self) -> Iterator[None]:
@@ -105,14 +111,16 @@ class Conversation:
             scopes.caller_in(self.store, self.directory, MODEL).having_worked_in(worked_in),
             session=self.session_id,
             write_refusal="" if self.is_recorded else NOT_RECORDED,
-            is_confined=self._is_confined,
         )
+        if self._is_confined:
+            caller = caller.confined()
         return caller.as_subagent() if self.is_only_briefed else caller
 
     @property
     def is_only_briefed(self) -> bool:
         """Tell whether it is a subagent that is not tracked, and so gets no more than rules and lessons."""
-        return self.session.is_subagent and not self.store.settings.track_subagents
+        is_tracked = self.store.settings.track_subagents and not self._is_confined
+        return self.session.is_subagent and not is_tracked
 
     @property
     def has_guests(self) -> bool:
@@ -145,6 +153,8 @@ class Conversation:
         if self.session.is_subagent and (self.has_guests or not settings.track_subagents):
             return False
         places = (self.session.directory, directory)
+        if self._is_confined and scopes.is_among(directory, settings.bound_directories):
+            return False  # it would be a confidence, and this session's scope would pass it on
         return not any(scopes.is_below(place, settings.excluded_directories) for place in places)
 
     @property
@@ -155,6 +165,8 @@ class Conversation:
     def card_lines(self) -> tuple[list[str], int]:
         """List this conversation's cards, newest first, and count those that are left out."""
         caller = self.caller
+        if self._is_confined:  # it has no tool that opens them
+            return [], 0
         if caller.scope == COMPANION:
             sessions = [caller.session]
         else:

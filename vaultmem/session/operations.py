@@ -14,7 +14,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Context
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.host import LogPage, Session
-from vaultmem.session.prompt import builder, subagent
+from vaultmem.session.prompt import builder, fitting, subagent
 from vaultmem.session.recorder import Recorder
 from vaultmem.session.step import Preparation, Step
 from vaultmem.translation import tr
@@ -57,9 +57,14 @@ def prepare(
     if step.opens_turn:
         outside_changes.accept(conversation.store)
     with conversation.saved.changing_given() as given, conversation.holding_scope():
+        before = given.copy() if step.limit else given
         if conversation.is_only_briefed:
-            return subagent.build(conversation, given, step)
-        return builder.build(conversation, given, step, catch_up)
+            prepared = subagent.build(conversation, given, step)
+        else:
+            prepared = builder.build(conversation, given, step, catch_up)
+        if step.limit:
+            return fitting.fit(conversation.store, prepared, step.limit, before, given)
+        return prepared
 
 
 def first_section(conversation: Conversation) -> str:

@@ -110,6 +110,10 @@ class Recorder:
                 progress.passed_keys.add(log.last_key)
             progress.is_off_record = log.is_off_record
             progress.has_guests |= log.has_guests
+            if self._conversation.is_log_read_in_parts:  # its host reports compactions by itself
+                if progress.is_compacted:
+                    progress.keys_in_context.update(message.key for message in log.messages_in_context)
+                return
             progress.is_compacted = bool(summaries)
             progress.keys_in_context = keys_in_context
             progress.summarised_ids = summarised_ids

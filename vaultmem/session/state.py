@@ -62,6 +62,15 @@ class Given(msgspec.Struct):
     profile: dict[str, str] = {}
     """A digest of each line of the portrait and the workflow."""
 
+    def copy(self) -> "Given":
+        return msgspec.structs.replace(
+            self,
+            versions=dict(self.versions),
+            shown=set(self.shown),
+            mentioned=set(self.mentioned),
+            profile=dict(self.profile),
+        )
+
     def add(self, memory: Memory) -> None:
         """Note that the model has a memory in full."""
         self.versions[memory.id] = memory.version

@@ -45,6 +45,29 @@ class Pressure:
 
 
 @dataclass(frozen=True, slots=True)
+class Limit:
+    """How much text a host takes at one step."""
+
+    size: int
+    is_in_bytes: bool = False
+    """Of UTF-8. Else it is in characters as JavaScript counts them."""
+
+    def measure(self, text: str) -> int:
+        if self.is_in_bytes:
+            return len(text.encode("utf-8", "replace"))
+        return len(text.encode("utf-16-le", "replace")) // 2
+
+    def holds(self, text: str) -> bool:
+        return self.measure(text) <= self.size
+
+    def less(self, text: str) -> "Limit":
+        return Limit(self.size - self.measure(text), self.is_in_bytes)
+
+    def for_section(self, leaves_room_for_tail: bool) -> "Limit":
+        return Limit(self.size * 3 // 4, self.is_in_bytes) if leaves_room_for_tail else self
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     opens_turn: bool = False
     said: str = ""
@@ -58,6 +81,8 @@ class Step:
     held: HeldSection | None = None
     """None if the host cannot say. It is then taken to have whatever it was last sent."""
     pressure: Pressure = Pressure()
+    limit: Limit | None = None
+    """Given by a host that adds section and tail to the conversation as one message, and cannot replace it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,7 +41,7 @@ class _Builder:
 
     def build(self) -> Preparation:
         # A host that keeps every version of the section would fill its context with them.
-        if self._settings.delivery == "system" and not self._held.is_appended:
+        if self._settings.delivery == "system" and not (self._held.is_appended or self._step.limit):
             return self._all_in_section()
         return self._in_section_and_tail()
 

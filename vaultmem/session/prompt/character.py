@@ -14,7 +14,7 @@ def identity(conversation: Conversation) -> str:
     store = conversation.store
     is_companion = conversation.scope == COMPANION
     fields = {}
-    if store.settings.persona and not conversation.why_no_persona:
+    if store.settings.persona and conversation.takes_persona and not conversation.why_no_persona:
         fields = {
             name: _field_as_given(store, name, text) for name, text in persona.read(store).items() if text
         }

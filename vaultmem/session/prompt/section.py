@@ -11,15 +11,16 @@ from vaultmem.session.step import HeldSection, Step
 from vaultmem.text import digest, inline
 from vaultmem.translation import marked
 
+FITTING_ROUNDS = 6
+FITTING_MARGIN = 0.9
+
 _LISTED_MEMORY = re.compile(r"^- (M-\d+)", re.MULTILINE)
 
 
 def write(conversation: Conversation, given: Given, step: Step, identity: str) -> tuple[str, dict[str, str]]:
     """Write a section, and make `given` describe it. Returns its text, and why each id is in it."""
-    store = conversation.store
     in_scope = conversation.in_scope
-    caller = conversation.caller
-    tokens = briefing.budget(store, step.pressure.window or step.pressure.model_window)
+    tokens = briefing.budget(conversation.store, step.pressure.window or step.pressure.model_window)
     profile = character.profile_lines(conversation)
     given.versions = in_scope.versions()
     given.versions_digest = in_scope.versions_digest
@@ -29,6 +30,23 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
 
     # What stands on the agenda is not given again below it.
     today = agenda.give(conversation, given, is_new_session=not step.compactions)
+    if step.limit:
+        limit = step.limit.for_section(bool(step.said or step.actions))
+        for _ in range(FITTING_ROUNDS):  # with fewer tokens, what matters least goes first
+            text, _reasons = _compose(conversation, given.copy(), identity, today, tokens)
+            if limit.holds(text):
+                break
+            tokens = int(FITTING_MARGIN * tokens * limit.size / limit.measure(text))
+    return _compose(conversation, given, identity, today, tokens)
+
+
+def _compose(
+    conversation: Conversation, given: Given, identity: str, today: agenda.Agenda, tokens: int
+) -> tuple[str, dict[str, str]]:
+    """Choose the memories within so many tokens, and render the section."""
+    store = conversation.store
+    in_scope = conversation.in_scope
+    caller = conversation.caller
     on_the_agenda = {memory.note for memory in today.memories}
     others = [memory for memory in in_scope.memories if memory.note not in on_the_agenda]
     chosen = briefing.brief(store, others, tokens)
@@ -55,9 +73,9 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
     text = store.render(
         "prompts/section.md",
         identity=identity,
-        is_learned_from=not caller.is_confined,
+        is_learned_from=conversation.is_learned_from,
         folders=[inline(folder) for folder in caller.readable_folders],
-        profile=profile.values(),
+        profile=character.profile_lines(conversation).values(),
         manner=character.manner(store, caller),
         stopped=stopped,
         sessions=list(sessions.values()),

@@ -50,7 +50,7 @@ def build(conversation: Conversation, given: Given, step: Step) -> Preparation:
     replacements = _for_section(conversation, step) if outdated else []
     related = _take_new(conversation, given, replacements + _matching(conversation, step))
     news = _render(conversation, related, outdated)
-    if store.settings.delivery != "system":
+    if store.settings.delivery != "system" or step.limit:
         tail += news
     elif news:
         section = ((held.text or "") if section is None else section) + news
