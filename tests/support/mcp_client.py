@@ -31,12 +31,22 @@ class Agent:
 
 
 @contextmanager
-def connected(vault, directory, *options, name="claude-code", mode="auto", **environment):
+def connected(vault, directory, *options, name="claude-code", mode="auto", roots=None, **environment):
     arguments = ["-m", "vaultmem", *(["--vault", vault] if vault else []), "mcp", *options]
     server = StdioServerParameters(
         command=sys.executable, args=list(map(str, arguments)), cwd=directory, env=os.environ | environment
     )
     introduction = types.Implementation(name=name, version="1")
-    client = Client(server, client_info=introduction, mode=mode, read_timeout_seconds=60)
+
+    async def list_roots(_context):
+        return types.ListRootsResult(roots=[types.Root(uri=folder.as_uri()) for folder in roots])
+
+    client = Client(
+        server,
+        client_info=introduction,
+        mode=mode,
+        read_timeout_seconds=60,
+        list_roots_callback=None if roots is None else list_roots,
+    )
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Agent(portal, client)

@@ -1,9 +1,11 @@
 """Clients: agents other than the host's, which use the tools and have no recorded session."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from vaultmem.errors import InputError
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import projects
@@ -16,6 +18,26 @@ from vaultmem.translation import marked
 
 UNNAMED = "an MCP client"
 NAME_CHARACTERS = 60
+NO_PROJECT = (
+    "No project is known: the client named none, or only the home folder or a drive's root. So only global memories "
+    "are shown, and nothing can be kept for a project. Do not save a project's facts as global. Tell the user to open "
+    "the project's folder, or to add `--directory DIR` after `vaultmem mcp` in the client's settings."
+)
+
+
+def is_project(directory: str) -> bool:
+    """Tell whether a directory may be a project. Clients that have none start in the home folder or at a root."""
+    if not directory:
+        return False
+    path = os.path.realpath(directory)
+    return path != os.path.dirname(path) and not scopes.is_among(path, [os.path.expanduser("~")])
+
+
+def require_project(caller: Caller) -> None:
+    """Refuse a write that is meant for a project if there is none, since every project would be shown it."""
+    caller.require_writing()
+    if not caller.directory:
+        raise InputError(NO_PROJECT)
 
 
 def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
@@ -28,6 +50,8 @@ def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
     if scopes.directory_scope(store, directory) == COMPANION:
         # What is said there is a confidence, and any scope that it could write to would pass that on.
         directory, refusal = "", marked("This is a companion directory, so only DSH can write from it.")
+    if not is_project(directory):
+        directory = ""
     label = shorten(to_label(printable(store.clean(name[:1000]))), NAME_CHARACTERS) or UNNAMED
     caller = scopes.caller_in(store, directory, MODEL)
     return replace(caller, write_refusal=refusal, signature=label, is_confined=True)

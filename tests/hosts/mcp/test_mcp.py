@@ -181,7 +181,7 @@ def test_it_sees_edits_made_while_it_runs(vm, store, vault, agent):
     assert [hit["id"] for hit in agent.use("vault_search", query="matcha")["hits"]] == ["M-001"]
     file.unlink()
     write(vault, store.folder("memories") + "/Bike.md", "The user cycles to work.")
-    assert agent.use("vault_context", message="tea?")["ids"] == ["M-002"]
+    assert agent.use("vault_context", message="tea?", full=True)["ids"] == ["M-002"]
     assert agent.use("vault_read", id="M-002")["text"] == "The user cycles to work."
 
 
@@ -273,7 +273,7 @@ def test_directory_names_the_project_for_a_client_that_starts_it_elsewhere(priva
 
 
 def test_a_directory_that_does_not_exist_is_refused(run):
-    assert "is not a directory" in run("mcp", "--directory", "${workspaceFolder}", status=2).output
+    assert "is not a directory" in run("mcp", "--directory", "no such folder", status=2).output
 
 
 def test_it_follows_the_settings_on_what_may_be_written(store, app, vault, agent):

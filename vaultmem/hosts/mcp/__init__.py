@@ -1,1 +1,1 @@
-"""Other agents, over the Model Context Protocol. They use the tools, and their conversations are not recorded."""
+"""Other agents, over the Model Context Protocol: the tools, and a way in for an agent's hooks."""

@@ -1,0 +1,167 @@
+"""What the server offers: the tools and the hooks, on one watched vault."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from vaultmem.errors import VaultmemError
+from vaultmem.hosts.mcp.context import Context
+from vaultmem.hosts.mcp.project import working_directory
+from vaultmem.hosts.mcp.protocol import HOOK, INVALID_PARAMS, Client, Json, ProtocolError
+from vaultmem.interfaces.call import Call
+from vaultmem.interfaces.tools import memories, search
+from vaultmem.interfaces.tools.tool import Answer, Tool
+from vaultmem.memory.caller import Caller
+from vaultmem.operations import clients
+from vaultmem.operations.vault import OpenVault
+from vaultmem.storage.home import choose_vault
+from vaultmem.text import shorten
+from vaultmem.translation import ENGLISH, speaking
+
+if TYPE_CHECKING:
+    from vaultmem.hosts.hooks.serving import HookServer
+
+WATCHER_SECONDS = 0.03
+"""How long a tool waits, so that the watcher has reported an edit made just before the call."""
+
+log = logging.getLogger("vaultmem")
+
+
+class VaultService:
+    def __init__(self, vault: Path | None, directory: str, agent: str) -> None:
+        """`directory` is the one that the person named, if any. With an `agent`, its hooks are answered."""
+        self._place = vault
+        self._directory = directory
+        self._agent = agent
+        self._context = Context().tool
+        offered: list[Tool[Any]] = [
+            self._context,
+            search.SEARCH,
+            search.READ,
+            memories.REMEMBER,
+            memories.LEDGER,
+        ]
+        self._tools = {tool.name: tool for tool in offered}
+        self._opening = threading.RLock()
+        self._vault: OpenVault | None = None
+        self._hooks: HookServer | None = None
+        self._last_hook: Json = {}
+
+    def _opened(self) -> OpenVault:
+        """Give the open vault. Open it anew if it has been set up, moved or replaced by another."""
+        with self._opening:
+            place = choose_vault(self._place).expanduser().resolve()
+            if self._vault and (self._vault.path != place or not place.is_dir()):
+                self.close()
+            if not self._vault:
+                self._vault = OpenVault(self._place)
+                _ = self._vault.store  # after which threads may share it
+            return self._vault
+
+    def _watched(self) -> OpenVault:
+        with self._opening:
+            vault = self._opened()
+            vault.watch()
+            return vault
+
+    def _hook_server(self) -> "HookServer":
+        from vaultmem.hosts.hooks.serving import HookServer  # the list of tools does without it
+
+        with self._opening:
+            vault = self._watched()
+            self._hooks = self._hooks or HookServer(vault, self._agent)
+            return self._hooks
+
+    def warm_up(self) -> None:
+        """Do what the first call would wait for, while the user is still typing."""
+        with suppress(VaultmemError, OSError):  # a call will say what is wrong
+            self._watched()
+            if self._agent:
+                self._hook_server()
+
+    def close(self) -> None:
+        with self._opening:
+            hooks, self._hooks = self._hooks, None
+            vault, self._vault = self._vault, None
+            for opened in filter(None, (hooks, vault)):
+                with suppress(VaultmemError, OSError):  # the vault may be gone
+                    opened.close()
+
+    def list_tools(self) -> list[Json]:
+        offered = [tool for tool in self._tools.values() if not (self._agent and tool is self._context)]
+        with suppress(VaultmemError, OSError):  # a call will say what is wrong
+            vault = self._current() if self._vault else self._opened()
+            call = Call(vault, clients.caller_for(vault, "", ""))
+            offered = [tool for tool in offered if tool.is_on_for(call)]
+        return list(map(_described, offered))
+
+    def call_tool(self, name: str, arguments: Json, client: Client) -> Json:
+        if self._agent and name == HOOK:
+            return _text(self._serve_hook(arguments))
+        if name not in self._tools:
+            known = ", ".join(self._tools)
+            raise ProtocolError(INVALID_PARAMS, f"No tool {shorten(name, 40)}; there are {known}.")
+        try:
+            with speaking(ENGLISH):
+                answer = self._answer(self._tools[name], arguments, client)
+        except (VaultmemError, OSError) as error:
+            return _text(str(error)) | {"isError": True}
+        return _text(answer.text) | {"structuredContent": msgspec.to_builtins(answer.result)}
+
+    def _serve_hook(self, arguments: Json) -> str:
+        if arguments.get("session_id") and arguments.get("cwd"):
+            self._last_hook = arguments
+        try:
+            return self._hook_server().serve(arguments)
+        except (VaultmemError, OSError) as error:
+            log.warning("A hook was not served: %s", error)
+        except Exception:  # whatever goes wrong, the user's message goes ahead
+            log.exception("A hook failed")
+        return ""
+
+    def _current(self) -> OpenVault:
+        vault = self._watched()
+        vault.root.check_watcher()
+        time.sleep(WATCHER_SECONDS)
+        return vault
+
+    def _answer(self, tool: Tool[Any], arguments: Json, client: Client) -> Answer:
+        vault = self._current()
+        caller = self._caller(vault, client)
+        clients.accept_outside_changes(vault, caller)
+        if _writes_to_project(tool, arguments):
+            clients.require_project(caller)
+        return tool.call(Call(vault, caller), arguments)
+
+    def _caller(self, vault: OpenVault, client: Client) -> Caller:
+        directory = str(self._last_hook.get("cwd", "")) or self._directory or working_directory(client.roots)
+        return clients.caller_for(vault, directory, client.name)
+
+
+def _writes_to_project(tool: Tool[Any], arguments: Json) -> bool:
+    if tool is memories.LEDGER:
+        return bool(arguments.get("text")) and not arguments.get("follows")
+    return tool is memories.REMEMBER and arguments.get("scope") == "project" and not arguments.get("id")
+
+
+def _text(text: str) -> Json:
+    return {"content": [{"type": "text", "text": text}], "isError": False}
+
+
+def _described(tool: Tool[Any]) -> Json:
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": tool.definition()["parameters"],
+        "outputSchema": tool.result_schema(),
+        "annotations": {
+            "readOnlyHint": tool.is_read_only,
+            "destructiveHint": not (tool.is_read_only or tool.only_adds),
+            "openWorldHint": False,
+        },
+    }
