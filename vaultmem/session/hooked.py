@@ -13,14 +13,19 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.session import bookmarks, operations
 from vaultmem.session.bookmarks import Bookmark
 from vaultmem.session.conversation import Conversation
-from vaultmem.session.host import LogPage, Session
+from vaultmem.session.host import HostError, LogPage, Session
 from vaultmem.session.log import LogState
 from vaultmem.session.operations import Recorded
 from vaultmem.session.state import Given
 from vaultmem.session.step import Step
+from vaultmem.translation import tr
 
 ReadLog = Callable[[str, Path, int], LogPage]
 """Reads a host's log file from a position on."""
+
+
+class UnknownLogFormatError(HostError):
+    """The host writes its log in a way that we cannot read."""
 
 
 class HookedSession(Conversation):
@@ -62,6 +67,12 @@ class HookedSession(Conversation):
         with self.recording_lock:
             while os.path.isfile(self.file) and self._record_page():
                 pass
+
+    def require_messages(self) -> None:
+        """Raise if a log that was read after a turn has lines but no message."""
+        if self.log.cursor and not self.log.last_key:
+            problem = tr("No message was found in {file}. Its format may have changed.", file=self.file)
+            raise UnknownLogFormatError(problem)
 
     def _catch_up_if_possible(self) -> None:
         with suppress(VaultmemError, OSError):  # the end of the turn tries again, and reports it

@@ -32,8 +32,10 @@ class Recorder:
         self._append(evidence, log)
         if not self._is_backfill:
             self._save_progress(log)
-        for compaction, span in compactions:
-            self._archive(compaction, span)
+        # Who reads in parts lacks the start of a span, and so cannot tell whether its summary is private.
+        if not self._conversation.is_log_read_in_parts:
+            for compaction, span in compactions:
+                self._archive(compaction, span)
         self._conversation.log = log  # only now, so that whatever failed is read again
         return bool(evidence)
 

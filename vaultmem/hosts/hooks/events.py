@@ -65,7 +65,7 @@ def parse(arguments: Mapping[str, object]) -> Event:
     return msgspec.convert(present, Event)
 
 
-def answer(event: Event, context: str, notice: str) -> str:
+def answer(event: Event, context: str, notice: str = "") -> str:
     """Word text for the model and a notice for the person. It is ASCII, which any console's encoding keeps."""
     output: dict[str, object] = {}
     if context:

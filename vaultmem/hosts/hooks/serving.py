@@ -77,6 +77,8 @@ class HookServer:
         session = self._session(event.session, file)
         if event.name in ("Stop", "SessionEnd"):
             session.catch_up()
+            if event.name == "Stop":
+                session.require_messages()
         elif event.name == "SessionStart":
             wait([_in_thread(self._record_all)], CATCH_UP_SECONDS)
             if event.source in ("compact", "clear"):
@@ -88,7 +90,9 @@ class HookServer:
         if step.opens_turn:
             session.is_learned_from = endpoint.model() is not None
         with speaking(self._vault.language):
-            return events.answer(event, session.serve(step, is_awaited), _confirmation(event, session))
+            if confirmation := _confirmation(event, session):  # the model sees the switch too, and would wonder
+                return events.answer(event, f"<vaultmem>\n{confirmation}\n</vaultmem>", confirmation)
+        return events.answer(event, session.serve(step, is_awaited))
 
     def _open(self, session: Session, file: str) -> HookedSession:
         opened = HookedSession(self._vault, self._agent, session, file, read_log)
@@ -116,10 +120,10 @@ class HookServer:
 
 def _confirmation(event: Event, session: HookedSession) -> str:
     """Confirm that the person has switched recording. The recorder finds the switch in the log."""
-    switch = None if event.subagent_id else switch_in(event.prompt)
-    if not switch:
+    is_on = None if event.subagent_id else switch_in(event.prompt)
+    if is_on is None:
         return ""
-    if not switch.is_on:
+    if not is_on:
         return tr("vaultmem records and learns nothing from here on. The agent's own log still has it.")
     if not session.is_recorded_in(event.cwd):
         return tr("vaultmem records nothing in this directory.")
