@@ -1,5 +1,6 @@
 """Commands that bring in what other programs recorded."""
 
+import importlib
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,8 @@ from vaultmem.reports import ChatImport, WhalePalImport
 from vaultmem.translation import counted, listed, marked, term, tr
 
 _REASONS_SHOWN = 20
+# A host is a layer above, and is known only by name.
+_OF_HOSTS = dict.fromkeys(("claude", "codex"), "vaultmem.hosts.hooks.logs.command")
 
 preview_option = click.option(
     "--preview", "--dry-run", is_flag=True, help="Say what would be imported, and write nothing."
@@ -22,7 +25,16 @@ preview_option = click.option(
 
 
 class _Imports(click.Group):
-    """Takes `import FILE.md` for `import team FILE.md`."""
+    """Takes `import FILE.md` for `import team FILE.md`, and finds the commands of hosts."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted([*self.commands, *_OF_HOSTS])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _OF_HOSTS:
+            return super().get_command(ctx, cmd_name)
+        command: click.Command = getattr(importlib.import_module(_OF_HOSTS[cmd_name]), f"{cmd_name}_command")
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

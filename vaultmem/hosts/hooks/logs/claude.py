@@ -40,11 +40,14 @@ def _after_context(text: str) -> str:
 class ClaudeTranslator(Translator):
     def __init__(self, transcript: Path, start: int) -> None:
         super().__init__(transcript, start)
-        self._copies = Copies(transcript, start)
+        self._copies = Copies(self._transcript, start)
 
     @staticmethod
-    def stored() -> list[Path]:
-        home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    def home() -> Path:
+        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+    @staticmethod
+    def stored_in(home: Path) -> list[Path]:
         return sorted(home.glob("projects/*/*.jsonl"))
 
     @staticmethod

@@ -74,8 +74,11 @@ class CodexTranslator(Translator):
         """Older versions wrote no event for a tool."""
 
     @staticmethod
-    def stored() -> list[Path]:
-        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    def home() -> Path:
+        return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+    @staticmethod
+    def stored_in(home: Path) -> list[Path]:
         folders = (home / "sessions", home / "archived_sessions")
         return sorted(path for folder in folders for path in folder.rglob("rollout-*.jsonl"))
 

@@ -4,6 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,7 @@ class Translator(ABC):
     """Turns one transcript's lines into events, from any line on. A position is a line's first byte."""
 
     def __init__(self, transcript: Path, start: int) -> None:
+        self._transcript = transcript
         self.lacks_earlier_lines = False
         """A line has referred to something before `start`."""
         self._knows_context = start == 0
@@ -52,8 +54,13 @@ class Translator(ABC):
 
     @staticmethod
     @abstractmethod
-    def stored() -> list[Path]:
-        """List the transcripts that the program keeps on this machine."""
+    def home() -> Path:
+        """Give the program's own folder on this machine."""
+
+    @staticmethod
+    @abstractmethod
+    def stored_in(home: Path) -> list[Path]:
+        """List the transcripts in the program's folder, or in a copy of it."""
 
     @staticmethod
     @abstractmethod
@@ -66,11 +73,8 @@ class Translator(ABC):
     def translate(self, line: Line) -> list[host.Event]:
         """Translate the next line. What precedes an unknown shape in it still counts, as a move must."""
         events: list[host.Event] = []
-        try:
-            for event in self._events_in(line):
-                events.append(event)  # noqa: PERF402
-        except (LookupError, TypeError, AttributeError, ValueError, OverflowError, OSError):
-            pass
+        with suppress(LookupError, TypeError, AttributeError, ValueError, OverflowError, OSError):
+            events.extend(self._events_in(line))
         if any(isinstance(event, host.Said | host.Checkpoint) for event in events):
             self._context.append(line.start)
         return events
