@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
 from vaultmem.notes import forgotten, transcripts
-from vaultmem.notes.schema import COMPANION
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session import operations
 from vaultmem.session.conversation import Conversation
@@ -34,14 +33,6 @@ class PastReport:
     """Sessions of an excluded directory or of the companion's, and those that were forgotten."""
 
 
-class _WorkConversation(Conversation):
-    """What another agent did in the companion's directory was not said to the companion."""
-
-    def is_recorded_in(self, directory: str) -> bool:
-        is_companions = scopes.directory_scope(self.store, directory) == COMPANION
-        return not is_companions and super().is_recorded_in(directory)
-
-
 class PastImport:
     """One import. Each session is a change set of its own, and they are undone as one."""
 
@@ -64,7 +55,7 @@ class PastImport:
         project = scopes.project_path(session.directory)
         if session.is_subagent or (self._project and not scopes.is_below(project, [self._project])):
             return
-        conversation = _WorkConversation(self._vault, self._host_name, session)
+        conversation = Conversation(self._vault, self._host_name, session, is_confined=True)
         is_forgotten = forgotten.has_import(self._store, conversation.source)
         if is_forgotten or not conversation.is_recorded_in(session.directory):
             self.report.left_out += 1
