@@ -13,8 +13,13 @@ DEFAULT = DSH
 
 # Hosts are a layer above, so each is known only by the name of a module that has an `INSTALLER`.
 # An agent's name is also what the sources of its sessions start with, as in `dsh:<session id>`.
-_MODULES = {DSH: "vaultmem.hosts.dsh.installer.agent"}
+_MODULES = {
+    DSH: "vaultmem.hosts.dsh.installer.agent",
+    "claude": "vaultmem.hosts.hooks.installer.claude",
+    "codex": "vaultmem.hosts.hooks.installer.codex",
+}
 NAMES = tuple(_MODULES)
+TITLES = {DSH: "DSH", "claude": "Claude Code", "codex": "Codex"}
 
 
 class Dialogue(Protocol):

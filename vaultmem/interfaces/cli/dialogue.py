@@ -30,6 +30,16 @@ class TerminalDialogue:
             stopped = tr("Setup has stopped. Run it again to go on; --yes asks nothing.")
             raise InputError("\n" + stopped) from error
 
+    def accepts(self, offer: str) -> bool:
+        """Offer something that is done only on a yes. A script that has no answer for it goes on."""
+        try:
+            return not self.asks_nothing and click.confirm(offer, err=True)
+        except click.Abort:
+            if sys.stdin.isatty():
+                raise
+            output.tell("")
+            return False
+
     def has_done(self, request: str, question: str) -> bool:
         """Ask the person to do something first, and tell whether to go on. A script is not kept waiting."""
         if self.asks_nothing:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vaultmem.errors import VaultmemError
-from vaultmem.interfaces.cli import ERROR, folder_choice, output, vault_choice
+from vaultmem.interfaces.cli import ERROR, agent_setup, folder_choice, output, vault_choice
 from vaultmem.interfaces.cli.common import one_of, owner
 from vaultmem.interfaces.cli.dialogue import TerminalDialogue
 from vaultmem.interfaces.cli.importing import chat_lines, whale_pal_lines
@@ -24,21 +24,51 @@ language_option = click.option(
 @click.command("setup")
 @language_option
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing, and take the defaults.")
-def setup_command(lang: str | None, yes: bool) -> None:
+@click.option(
+    "--agent", "named_agents", type=one_of(agents.NAMES), multiple=True, help="Install only in this agent."
+)
+@click.option("--remove", is_flag=True, help="Take vaultmem out of that agent. Your notes stay.")
+def setup_command(lang: str | None, yes: bool, named_agents: tuple[str, ...], remove: bool) -> None:
     """Choose a vault, install the plugin in DSH, and check that it works. Safe to repeat.
 
     It also offers to import what whale-pal or headwater has stored, and to share folders of your notes.
+
+    If it finds Claude Code or Codex, it offers to install there too. With --yes, only --agent does that.
 
     \b
     Examples:
       vaultmem setup
       vaultmem --vault D:\\笔记 setup --yes
+      vaultmem setup --agent claude
+      vaultmem setup --agent codex --remove
     """
+    if remove:
+        agent_setup.remove(named_agents)
+        return
+
     dialogue = TerminalDialogue(asks_nothing=yes)
-    installer = agents.installer(agents.DEFAULT)
     named = vault_choice.named()
     is_chosen_now = bool(named) or not vault_choice.is_remembered()
     vault = _init(named or vault_choice.for_setup(yes=yes), lang)
+
+    is_complete = True
+    if not named_agents or agents.DEFAULT in named_agents:
+        is_complete = _set_up_default_agent(vault, dialogue, switch_by_default=is_chosen_now)
+    else:
+        maintenance.update_index(vault, OWNER, rebuild=False)
+
+    others = [name for name in dict.fromkeys(named_agents) if name != agents.DEFAULT]
+    if not (named_agents or yes):
+        others = agent_setup.offer(vault, dialogue)
+    for name in others:
+        is_complete &= agent_setup.install(name, vault, dialogue, switch_by_default=is_chosen_now)
+    if not is_complete:
+        raise click.exceptions.Exit(ERROR)
+
+
+def _set_up_default_agent(vault: OpenVault, dialogue: TerminalDialogue, *, switch_by_default: bool) -> bool:
+    """Offer imports and folders, install in the default agent, and tell whether all of that worked."""
+    installer = agents.installer(agents.DEFAULT)
 
     # Imports come before the agent can write, so that imported memories keep their numbers.
     # When setup is repeated, an import that is missing was declined or undone.
@@ -46,14 +76,13 @@ def setup_command(lang: str | None, yes: bool) -> None:
     for source in importing.find_other_plugins(OWNER):
         _offer_import(vault, source, dialogue, default=not is_repeated)
 
-    installation = installer.install(vault, dialogue, switch_by_default=is_chosen_now)
-    if not (yes or is_repeated):
+    installation = installer.install(vault, dialogue, switch_by_default=switch_by_default)
+    if not (dialogue.asks_nothing or is_repeated):
         folder_choice.offer(vault)
     maintenance.update_index(vault, OWNER, rebuild=False)  # so that the first chat need not wait for it
     if installation.profiles:
         installer.verify(installation.profiles[0], dialogue)
-    if not installation.is_complete:
-        raise click.exceptions.Exit(ERROR)
+    return installation.is_complete
 
 
 @click.command("init")

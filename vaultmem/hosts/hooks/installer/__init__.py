@@ -1,0 +1,1 @@
+"""Installing in Claude Code and Codex, and checking that it works."""
