@@ -66,8 +66,8 @@ class Installer(Protocol):
     def examine(self, vault: OpenVault) -> Iterable[Finding]:
         """List what `doctor` should say of the installations that serve this vault."""
 
-    def ask_for_catch_up(self, vault: OpenVault, session_ids: Sequence[str]) -> None:
-        """Have the agent read the logs of these sessions again. The ids are the agent's own."""
+    def ask_for_catch_up(self, vault: OpenVault, session_ids: Sequence[str]) -> int:
+        """Have the agent read the logs of these sessions again, and count those it will. The ids are its own."""
 
 
 def installer(name: str) -> Installer:

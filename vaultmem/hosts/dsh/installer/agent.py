@@ -55,11 +55,12 @@ class DshInstaller:
     def examine(self, vault: OpenVault) -> Iterator[Finding]:
         return checks.examine(vault.path)
 
-    def ask_for_catch_up(self, vault: OpenVault, session_ids: Sequence[str]) -> None:
+    def ask_for_catch_up(self, vault: OpenVault, session_ids: Sequence[str]) -> int:
         """Mark each session as the shim would, so that each profile's next start reads its log again."""
         for binding in plugin.installations(vault.path).values():
             for session_id in session_ids:
                 Path(binding.marks, quote(session_id, safe="")).touch()
+        return len(session_ids)
 
 
 INSTALLER: Installer = DshInstaller()

@@ -158,8 +158,8 @@ class HookInstaller(ABC):
             return str(error)
         return ""
 
-    def ask_for_catch_up(self, vault: OpenVault, session_ids: Sequence[str]) -> None:  # noqa: B027
-        """Do nothing: these programs have no process to ask, and `vaultmem import` reads their logs again."""
+    def ask_for_catch_up(self, vault: OpenVault, session_ids: Sequence[str]) -> int:
+        return 0  # no process of theirs can be asked, and `vaultmem import` reads their logs
 
 
 def _check_server(configuration: Configuration) -> None:

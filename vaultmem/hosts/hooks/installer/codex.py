@@ -1,11 +1,13 @@
 """Where Codex keeps its hooks and servers, and whether it trusts ours."""
 
 import shutil
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from vaultmem.errors import StorageError
 from vaultmem.hosts.hooks.installer import asking
-from vaultmem.hosts.hooks.installer.agent import HookInstaller
+from vaultmem.hosts.hooks.installer.agent import HookInstaller, python_command
 from vaultmem.hosts.hooks.installer.config_files import ConfigFile, Table, TomlFile
 from vaultmem.hosts.hooks.installer.configuration import Configuration, is_our_hook
 from vaultmem.operations.agents import Finding, Installer
@@ -22,6 +24,15 @@ class CodexInstaller(HookInstaller):
     def read_configuration(self) -> Configuration:
         hooks_file = ConfigFile(self.home() / "hooks.json")
         return Configuration(hooks_file, TomlFile(self.home() / "config.toml"), "mcp_servers")
+
+    def hook_command(self, vault: Path) -> list[str]:
+        """Give the words for the session's shell, in which a bare name needs no quotes on Windows.
+
+        PowerShell would not wait for the Python that has no window.
+        """
+        if sys.platform == "win32" and shutil.which("vaultmem"):
+            return ["vaultmem", "--vault", str(vault)]
+        return [sys.executable, *python_command(vault)[1:]]
 
     def next_step(self) -> str:
         return tr(

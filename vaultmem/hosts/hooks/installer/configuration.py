@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vaultmem.hosts.hooks.entries import SERVER, TOOL
 from vaultmem.hosts.hooks.installer.config_files import ConfigFile, Table
 from vaultmem.storage import home
 from vaultmem.translation import tr
 
-SERVER = "vaultmem"
 _OUR_COMMAND = re.compile(r"vaultmem.*\bhook\W+--agent\b")
 
 
 def is_our_hook(hook: Table) -> bool:
     """Tell whether a hook is one that some version of vaultmem installed."""
     if hook.get("server") == SERVER:
-        return hook.get("tool") == "hook"
+        return hook.get("tool") == TOOL
     return bool(_OUR_COMMAND.search(json.dumps([hook.get("command"), hook.get("args")])))
 
 
