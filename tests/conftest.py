@@ -28,7 +28,8 @@ def scratch_home(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "user"))
     monkeypatch.setenv("LANGUAGE", "en")
-    monkeypatch.delenv("VAULTMEM_VAULT", raising=False)
+    for name in ("VAULTMEM_VAULT", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+        monkeypatch.delenv(name, raising=False)
     logging.getLogger("vaultmem").setLevel(logging.NOTSET)
 
 

@@ -215,6 +215,9 @@ features = {{ apps = false, plugins = false, remote_plugin = false, daemon_auto_
     def shell(self, command):
         return Reply(tool="exec_command", arguments={"cmd": command})
 
+    def delegate(self, task):
+        return [Reply(tool="spawn_agent", arguments={"message": task}, namespace="multi_agent_v1")]
+
     def compact(self):
         self.say("Read it all.", Reply("Read.", input_tokens=900_000), resume=True)
         return self.say("Go on.", Reply("A summary."), resume=True)

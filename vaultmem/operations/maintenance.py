@@ -94,8 +94,7 @@ def ask_for_catch_up(vault: OpenVault, caller: Caller) -> int:
     for name in agents.NAMES:
         prefix = f"{name}:"
         session_ids = [source.removeprefix(prefix) for source in sources if source.startswith(prefix)]
-        agents.installer(name).ask_for_catch_up(vault, session_ids)
-        count += len(session_ids)
+        count += agents.installer(name).ask_for_catch_up(vault, session_ids)
     return count
 
 

@@ -129,6 +129,11 @@ class OpenVault:
         return True
 
 
+def present_place(path: str | os.PathLike[str] | None) -> Path:
+    """Give where a vault is now, for a command that an installer wrote before the vault was moved."""
+    return home.present_place(choose_vault(path).expanduser().resolve())
+
+
 def language_of(path: str | os.PathLike[str] | None) -> str:
     """Give the vault's language, or the system's if there is no vault to ask."""
     try:

@@ -10,6 +10,8 @@ import pytest
 from tests.support.helpers import contents, replace_in, write
 from vaultmem.hosts.dsh.installer import checks
 from vaultmem.hosts.hooks.installer import agent, codex
+from vaultmem.operations import hook_faults
+from vaultmem.session.hooked import UnknownLogFormatError
 
 OWN_HOOK = {"hooks": [{"type": "command", "command": "vaultmem recall 今天"}]}
 SETTINGS = {"model": "opus", "hooks": {"Stop": [OWN_HOOK]}, "语言": "中文"}
@@ -188,6 +190,17 @@ def test_doctor_names_what_broke_an_installation(run, user, path, old, new, said
     run("setup", "--agent", "claude")
     replace_in(user / path, old, new)
     assert said in said_by_doctor(run, "claude", 2)
+
+
+@pytest.mark.parametrize(
+    ("error", "said"), [(TimeoutError(), "Stop TimeoutError"), (UnknownLogFormatError("x"), "Nothing could be recorded")]
+)
+def test_doctor_reports_a_fault_until_that_hook_works(run, error, said):
+    run("setup", "--agent", "claude")
+    hook_faults.note("claude", "Stop", error)
+    assert said in said_by_doctor(run, "claude", 2)
+    hook_faults.note_success("claude", "Stop")
+    assert said not in said_by_doctor(run, "claude", 0)
 
 
 def test_doctor_starts_the_server_process(run, user, monkeypatch):

@@ -8,7 +8,7 @@ import click
 from vaultmem.hosts.hooks.entries import AGENTS
 from vaultmem.interfaces.cli.common import given_vault
 from vaultmem.operations import hook_faults
-from vaultmem.operations.vault import OpenVault
+from vaultmem.operations.vault import OpenVault, present_place
 
 
 # A later release may write entries with more arguments.
@@ -32,7 +32,7 @@ def _answer(agent: str) -> None:
     from vaultmem.hosts.hooks.serving import HookServer  # `vaultmem --help` does without
 
     arguments = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
-    vault = OpenVault(given_vault())
+    vault = OpenVault(present_place(given_vault()))
     server = HookServer(vault, agent, keeps_running=False)
     answer = server.serve(arguments)
     click.echo(answer, nl=False)

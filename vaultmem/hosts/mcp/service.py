@@ -18,7 +18,7 @@ from vaultmem.interfaces.tools import memories, search
 from vaultmem.interfaces.tools.tool import Answer, Tool
 from vaultmem.memory.caller import Caller
 from vaultmem.operations import clients
-from vaultmem.operations.vault import OpenVault
+from vaultmem.operations.vault import OpenVault, present_place
 from vaultmem.storage.home import choose_vault
 from vaultmem.text import shorten
 from vaultmem.translation import ENGLISH, speaking
@@ -55,6 +55,8 @@ class VaultService:
     def _opened(self) -> OpenVault:
         """Give the open vault. Open it anew if it has been set up, moved or replaced by another."""
         with self._opening:
+            if self._agent and self._place:
+                self._place = present_place(self._place)
             place = choose_vault(self._place).expanduser().resolve()
             if self._vault and (self._vault.path != place or not place.is_dir()):
                 self.close()

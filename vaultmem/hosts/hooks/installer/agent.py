@@ -5,6 +5,7 @@ import shutil
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from vaultmem.errors import StorageError, VaultmemError
@@ -13,14 +14,16 @@ from vaultmem.hosts.hooks.installer import asking
 from vaultmem.hosts.hooks.installer.config_files import Table
 from vaultmem.hosts.hooks.installer.configuration import Configuration
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import settings
+from vaultmem.operations import hook_faults, settings
 from vaultmem.operations.agents import TITLES, Dialogue, Finding, Installation
 from vaultmem.operations.vault import OpenVault
+from vaultmem.session.hooked import UnknownLogFormatError
 from vaultmem.storage import home
 from vaultmem.translation import tr
 
 PROFILE = "user"  # we install only in the configuration that holds for all projects
 ANSWER_SECONDS = 120  # a virus scanner may first read every library
+RECENT = timedelta(days=7)
 
 
 def python_command(vault: Path) -> list[str]:
@@ -137,11 +140,33 @@ class HookInstaller(ABC):
             again = tr("Run `vaultmem setup --agent {name}`.", name=self.name)
             yield Finding(self.name, f"{problem} {again}")
             return
-        findings = list(self.obstacles(configuration))
+        findings = [*self.obstacles(configuration), *self._recent_fault(vault)]
         yield from findings
         if not findings:
             text = tr("{agent} has the hooks, and the MCP server answers.", agent=self.title)
             yield Finding(self.name, text, is_problem=False)
+
+    def _recent_fault(self, vault: OpenVault) -> Iterator[Finding]:
+        fault = hook_faults.last(self.name)
+        if not fault or vault.clock() - datetime.fromisoformat(fault.time) > RECENT:
+            return
+        if fault.kind == UnknownLogFormatError.__name__:
+            text = tr(
+                "Nothing could be recorded of a session in {agent} at {time}. "
+                "Its transcripts may have changed their form; upgrade vaultmem, then run `vaultmem import {name}`.",
+                agent=self.title,
+                time=fault.time,
+                name=self.name,
+            )
+        else:
+            text = tr(
+                "A hook in {agent} failed at {time} ({cause}), and has not worked since. See {log}",
+                agent=self.title,
+                time=fault.time,
+                cause=f"{fault.event} {fault.kind}".strip(),
+                log=vault.log_file(self.name),
+            )
+        yield Finding(self.name, text)
 
     def _problem_in(self, configuration: Configuration, vault: Path) -> str:
         """Say what is wrong that installing again would mend. The text is empty if nothing is."""
