@@ -13,8 +13,13 @@ DEFAULT = DSH
 
 # Hosts are a layer above, so each is known only by the name of a module that has an `INSTALLER`.
 # An agent's name is also what the sources of its sessions start with, as in `dsh:<session id>`.
-_MODULES = {DSH: "vaultmem.hosts.dsh.installer.agent"}
+_MODULES = {
+    DSH: "vaultmem.hosts.dsh.installer.agent",
+    "claude": "vaultmem.hosts.hooks.installer.claude",
+    "codex": "vaultmem.hosts.hooks.installer.codex",
+}
 NAMES = tuple(_MODULES)
+TITLES = {DSH: "DSH", "claude": "Claude Code", "codex": "Codex"}
 
 
 class Dialogue(Protocol):
@@ -61,8 +66,8 @@ class Installer(Protocol):
     def examine(self, vault: OpenVault) -> Iterable[Finding]:
         """List what `doctor` should say of the installations that serve this vault."""
 
-    def ask_for_catch_up(self, vault: OpenVault, session_ids: Sequence[str]) -> None:
-        """Have the agent read the logs of these sessions again. The ids are the agent's own."""
+    def ask_for_catch_up(self, vault: OpenVault, session_ids: Sequence[str]) -> int:
+        """Have the agent read the logs of these sessions again, and count those it will. The ids are its own."""
 
 
 def installer(name: str) -> Installer:
