@@ -4,37 +4,14 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 from mcp import MCPError
 
 from tests.support.helpers import contents, replace_in, talk, wait_for, write
 from tests.support.local import memory, observation
-from tests.support.mcp_client import connected
 from vaultmem.interfaces import tools
 from vaultmem.notes import memories, observations, projects
-
-
-@pytest.fixture
-def app(tmp_path):
-    (folder := tmp_path / "应用 app").mkdir()
-    return folder
-
-
-@pytest.fixture
-def connect(vault, app):
-    with ExitStack() as stack:
-
-        def connect_agent(*options, vault=vault, directory=app, **more):
-            return stack.enter_context(connected(vault, directory, *options, **more))
-
-        yield connect_agent
-
-
-@pytest.fixture
-def agent(engine, connect):
-    return connect()
 
 
 def test_the_tools_are_dshs_own_with_hints_and_output_schemas(agent):
@@ -254,7 +231,7 @@ def test_an_error_does_not_name_a_private_note(private, vault, host, agent, harm
 def test_in_a_companion_directory_it_sees_only_what_is_global_and_cannot_write(private, den, connect):
     agent = connect(directory=den)
     assert "zebra" not in everything_shown(agent, private)
-    assert "Call me Lin." in agent.use("vault_context", message="hello")["text"]
+    assert "Call me Lin." in agent.use("vault_context", message="hello", full=True)["text"]
     assert "companion directory" in agent.refused("vault_remember", text="The user is lonely.")
 
 

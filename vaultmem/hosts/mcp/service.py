@@ -14,7 +14,7 @@ from vaultmem.hosts.mcp.context import Context
 from vaultmem.hosts.mcp.project import working_directory
 from vaultmem.hosts.mcp.protocol import HOOK, INVALID_PARAMS, Client, Json, ProtocolError
 from vaultmem.interfaces.call import Call
-from vaultmem.interfaces.tools import memories, search
+from vaultmem.interfaces.tools import FOR_CLIENTS, memories
 from vaultmem.interfaces.tools.tool import Answer, Tool
 from vaultmem.memory.caller import Caller
 from vaultmem.operations import clients
@@ -24,7 +24,7 @@ from vaultmem.text import shorten
 from vaultmem.translation import ENGLISH, speaking
 
 if TYPE_CHECKING:
-    from vaultmem.hosts.hooks.serving import HookServer
+    from vaultmem.hosts.mcp.hooked import Hooks
 
 WATCHER_SECONDS = 0.03
 """How long a tool waits, so that the watcher has reported an edit made just before the call."""
@@ -39,18 +39,10 @@ class VaultService:
         self._directory = directory
         self._agent = agent
         self._context = Context().tool
-        offered: list[Tool[Any]] = [
-            self._context,
-            search.SEARCH,
-            search.READ,
-            memories.REMEMBER,
-            memories.LEDGER,
-        ]
-        self._tools = {tool.name: tool for tool in offered}
+        self._tools: dict[str, Tool[Any]] = {self._context.name: self._context, **FOR_CLIENTS}
         self._opening = threading.RLock()
         self._vault: OpenVault | None = None
-        self._hooks: HookServer | None = None
-        self._last_hook: Json = {}
+        self._hooks: Hooks | None = None
 
     def _opened(self) -> OpenVault:
         """Give the open vault. Open it anew if it has been set up, moved or replaced by another."""
@@ -69,12 +61,12 @@ class VaultService:
             vault.watch()
             return vault
 
-    def _hook_server(self) -> "HookServer":
-        from vaultmem.hosts.hooks.serving import HookServer  # the list of tools does without it
+    def _hook_server(self) -> "Hooks":
+        from vaultmem.hosts.mcp.hooked import Hooks  # the list of tools does without it
 
         with self._opening:
             vault = self._watched()
-            self._hooks = self._hooks or HookServer(vault, self._agent)
+            self._hooks = self._hooks or Hooks(vault, self._agent)
             return self._hooks
 
     def warm_up(self) -> None:
@@ -114,8 +106,6 @@ class VaultService:
         return _text(answer.text) | {"structuredContent": msgspec.to_builtins(answer.result)}
 
     def _serve_hook(self, arguments: Json) -> str:
-        if arguments.get("session_id") and arguments.get("cwd"):
-            self._last_hook = arguments
         try:
             return self._hook_server().serve(arguments)
         except (VaultmemError, OSError) as error:
@@ -139,8 +129,9 @@ class VaultService:
         return tool.call(Call(vault, caller), arguments)
 
     def _caller(self, vault: OpenVault, client: Client) -> Caller:
-        directory = str(self._last_hook.get("cwd", "")) or self._directory or working_directory(client.roots)
-        return clients.caller_for(vault, directory, client.name)
+        if self._hooks and (caller := self._hooks.caller(client.name)):
+            return caller
+        return clients.caller_for(vault, self._directory or working_directory(client.roots), client.name)
 
 
 def _writes_to_project(tool: Tool[Any], arguments: Json) -> bool:
