@@ -32,8 +32,10 @@ class Recorder:
         self._append(evidence, log)
         if not self._is_backfill:
             self._save_progress(log)
-        for compaction, span in compactions:
-            self._archive(compaction, span)
+        # Who reads in parts lacks the start of a span, and so cannot tell whether its summary is private.
+        if not self._conversation.is_log_read_in_parts:
+            for compaction, span in compactions:
+                self._archive(compaction, span)
         self._conversation.log = log  # only now, so that whatever failed is read again
         return bool(evidence)
 
@@ -110,6 +112,10 @@ class Recorder:
                 progress.passed_keys.add(log.last_key)
             progress.is_off_record = log.is_off_record
             progress.has_guests |= log.has_guests
+            if self._conversation.is_log_read_in_parts:  # its host reports compactions by itself
+                if progress.is_compacted:
+                    progress.keys_in_context.update(message.key for message in log.messages_in_context)
+                return
             progress.is_compacted = bool(summaries)
             progress.keys_in_context = keys_in_context
             progress.summarised_ids = summarised_ids
