@@ -241,6 +241,13 @@ class Status:
     """What the core memories need, in the scope where they need most."""
     prompt_tokens: int = 0
     """The room that there is. Core memories past it are left out of the section."""
+    has_endpoint: bool = False
+    agent_sessions_waiting: int = 0
+    """Sessions of Claude Code and Codex that are not yet learned from."""
+    agents_provider: str = ""
+    """The provider of DSH that may read those."""
+    dsh_provider: str = ""
+    """The provider of the latest session in DSH."""
 
 
 @dataclass(frozen=True, slots=True)

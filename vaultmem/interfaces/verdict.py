@@ -53,6 +53,8 @@ def verdict(status: Status) -> tuple[bool, str]:
     is_learning = status.learning not in ("passive", "off")
     fault = _learning_fault(status) if is_learning else ""
     if fault:
+        return False, sentences([fault, _endpoint_advice(status), _core_fault(status)])
+    if is_learning and (fault := _no_reader_fault(status)):
         return False, sentences([fault, _core_fault(status)])
     if _core_fault(status):
         return False, _core_fault(status)
@@ -108,14 +110,53 @@ def _learning_fault(status: Status) -> str:
     return ""
 
 
+def _endpoint_advice(status: Status) -> str:
+    if not status.has_endpoint or not (status.is_failing or status.pieces_set_aside):
+        return ""
+    return tr("Outside DSH the model is the endpoint: vaultmem learn tries it again, and says what to do.")
+
+
+def _no_reader_fault(status: Status) -> str:
+    """Say that sessions of other agents wait, if no model may read them."""
+    if not status.agent_sessions_waiting or status.has_endpoint or status.agents_provider:
+        return ""
+    parts = [
+        tr(
+            "No model may yet learn from {sessions} of Claude Code or Codex. To name one: vaultmem endpoint set.",
+            sessions=counted(status.agent_sessions_waiting, "session"),
+        )
+    ]
+    if status.dsh_provider:
+        parts.append(
+            tr(
+                "Or let DSH's provider read them: vaultmem config set agents_provider {provider}",
+                provider=status.dsh_provider,
+            )
+        )
+    return sentences(parts)
+
+
 def _work_ahead(status: Status) -> str:
     """Say what is left to learn from, when nothing is wrong."""
+    if status.agent_sessions_waiting:
+        sessions = counted(status.agent_sessions_waiting, "session")
+        when = tr("vaultmem learn does it now.") if status.has_endpoint else tr("DSH does it while it runs.")
+        ahead = tr(
+            "Memory is working. It has yet to learn from {sessions} of Claude Code or Codex.",
+            sessions=sessions,
+        )
+        return sentences([ahead, when])
     if status.backlog_messages:
         messages = counted(status.backlog_messages, "message")
         return tr("Memory is working. It will soon learn from {messages}.", messages=messages)
     if _is_history_unfinished(status):
         progress = describe_history(status.history)
         return tr("Memory is working. Learning from history: {progress}.", progress=progress)
+    if status.sessions_waiting and status.has_endpoint:
+        return tr(
+            "Memory is working. To learn from {sessions} of history too, run vaultmem learn.",
+            sessions=counted(status.sessions_waiting, "session"),
+        )
     if status.sessions_waiting:
         return tr(
             "Memory is working. To learn from {sessions} of history too, type /vault learn all in DSH.",

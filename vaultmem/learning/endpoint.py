@@ -41,10 +41,10 @@ class Endpoint(msgspec.Struct, frozen=True):
 
 def model() -> Model | None:
     """Give the endpoint as a model, or None until the person names one."""
-    return _ask_the_named if named() else None
+    return ask_the_named if named() else None
 
 
-def _ask_the_named(request: Request) -> Reply:
+def ask_the_named(request: Request) -> Reply:
     """Look the endpoint up for each call, so that a running process follows a change or a removal."""
     endpoint = named()
     if endpoint is None:

@@ -273,7 +273,8 @@ class ModelClient:
             provider = settings.agents_provider or settings.worker_provider
             return Route(provider, self._worker_model_at(provider))
         return Route(
-            settings.worker_provider or session.text("provider"), settings.worker_model or session.text("model")
+            settings.worker_provider or session.text("provider"),
+            settings.worker_model or session.text("model"),
         )
 
     def _worker_model_at(self, provider: str) -> str:

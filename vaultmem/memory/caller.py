@@ -132,6 +132,10 @@ class Caller:
         projects = set(scopes) - {COMPANION}
         return replace(self, visible=self.visible | projects)
 
+    def confined(self) -> "Caller":
+        """Narrow it to another agent's view, which has nothing of the companion's even in its directory."""
+        return self.as_subagent() if self.scope == COMPANION else replace(self, is_confined=True)
+
     def as_subagent(self) -> "Caller":
         """Narrow it to a subagent's view, which has nothing of the companion's even in a companion session."""
         scope = GLOBAL if self.scope == COMPANION else self.scope

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.memory import scopes
@@ -12,6 +13,7 @@ from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION
 from vaultmem.operations import outside_changes
 from vaultmem.operations.vault import OpenVault
+from vaultmem.storage.home import choose_vault
 from vaultmem.storage.inert import to_label
 from vaultmem.text import printable, shorten
 from vaultmem.translation import marked
@@ -55,6 +57,11 @@ def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
     label = shorten(to_label(printable(store.clean(name[:1000]))), NAME_CHARACTERS) or UNNAMED
     caller = scopes.caller_in(store, directory, MODEL)
     return replace(caller, write_refusal=refusal, signature=label, is_confined=True)
+
+
+def is_still_chosen(vault: OpenVault, given: Path | None) -> bool:
+    """Tell whether an open vault is still there, and is the one that a command would open now."""
+    return vault.path.is_dir() and vault.path == choose_vault(given).expanduser().resolve()
 
 
 def accept_outside_changes(vault: OpenVault, _caller: Caller) -> None:

@@ -3,7 +3,7 @@
 from vaultmem.forgetting import execution
 from vaultmem.learning.history import plans, runs, undoing
 from vaultmem.learning.history.plans import Cost as Cost
-from vaultmem.learning.history.undoing import Undone
+from vaultmem.learning.history.undoing import Undone as Undone
 from vaultmem.memory.caller import Caller
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import HistoryProgress

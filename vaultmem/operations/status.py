@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from vaultmem import __version__
-from vaultmem.learning import health, pieces
+from vaultmem.learning import endpoint, health, pieces, readers
 from vaultmem.learning.history import plans, runs
 from vaultmem.learning.model import is_refused
 from vaultmem.maintenance import git
@@ -74,7 +74,16 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         last_dropped=tuple(dropped(vault, caller)[:RECENT_DROPS]) if caller.role == PERSON else (),
         core_tokens=_core_tokens(found),
         prompt_tokens=settings.prompt_tokens,
+        has_endpoint=endpoint.named() is not None,
+        agent_sessions_waiting=len(readers.unread_of_agents(store)),
+        agents_provider=settings.agents_provider,
+        dsh_provider=_last_provider_in_dsh(visible),
     )
+
+
+def _last_provider_in_dsh(sessions: list[NoteInfo]) -> str:
+    of_dsh = (session for session in reversed(sessions) if transcripts.host_of(session) == readers.DSH)
+    return next((session.text("provider") for session in of_dsh if session.text("provider")), "")
 
 
 def _core_tokens(found: list[Memory]) -> int:

@@ -46,6 +46,7 @@ PENDING_CHANGE = StateFile("pending", Purge.KEEP, moves=False)  # a writer undoe
 COMMITS = StateFile("git.json", Purge.DELETE, moves=False)  # git's error may name a note
 
 SESSIONS = StateFile("sessions", Purge.KEEP, moves=True)
+BOOKMARKS = StateFile("bookmarks.json", Purge.KEEP, moves=True)
 DELIVERY = StateFile("delivery.json", Purge.KEEP, moves=True)
 
 CODE_FINDINGS = StateFile("checkouts", Purge.DELETE, moves=False)  # it repeats paths from memories
@@ -78,6 +79,7 @@ OF_A_VAULT = (
     PENDING_CHANGE,
     COMMITS,
     SESSIONS,
+    BOOKMARKS,
     DELIVERY,
     CODE_FINDINGS,
     CODE_HANDLED,
@@ -100,10 +102,11 @@ OF_A_VAULT = (
 
 CONFIG = StateFile("config.json", Purge.KEEP, moves=False)
 ENDPOINT = StateFile("endpoint.json", Purge.KEEP, moves=False)  # with its key; only the owner reads it
+HOOK_FAULTS = StateFile("hooks.json", Purge.KEEP, moves=False)
 PLUGINS = StateFile("plugins", Purge.KEEP, moves=False)
 VAULTS = StateFile("vaults", Purge.FILTER, moves=False)  # a folder for each, with the files above
 
-OF_THE_USER = (CONFIG, ENDPOINT, PLUGINS, VAULTS)
+OF_THE_USER = (CONFIG, HOOK_FAULTS, ENDPOINT, PLUGINS, VAULTS)
 
 
 def undeclared(folder: Path) -> list[Path]:

@@ -58,5 +58,5 @@ def test_a_write_does_not_cite_an_earlier_message_while_the_log_lags(vm, claude,
 
 
 def test_nothing_is_written_off_the_record(claude, say):
-    say("OFFSWITCH")
+    say("vault off")
     assert "not being recorded" in claude.refused("vault_remember", text="The user is looking for a job.")

@@ -1,6 +1,5 @@
 """DSH as the session layer's host: each method is one instruction to the shim."""
 
-import re
 from typing import Any
 
 import msgspec
@@ -9,6 +8,7 @@ from vaultmem.hosts.dsh.events import HANDOVER_NOTE, Translator
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.learning import model
 from vaultmem.learning.model import Ending, Reply, Request
+from vaultmem.learning.provider_errors import CONTENT_REFUSAL, MISSING_MODEL
 from vaultmem.session.host import HostError, LogPage, Measure, Session, Successor
 from vaultmem.translation import tr
 
@@ -25,20 +25,12 @@ _FAILURES = {
     **dict.fromkeys(("NO_ADAPTER", "UNSUPPORTED_REASONING_EFFORT", "HTTP_404"), model.NO_MODEL),
     "RATE_LIMIT": model.RATE_LIMIT,
 }
-# Not every refusal has a code, so it is also known by the words of DeepSeek, of other providers and of DSH.
-_CONTENT_REFUSAL = re.compile(
-    r"content exists risk|content[ _](?:filter|policy|management)|inappropriate content"
-    r"|data_?inspection|high risk|敏感|stop[ _]reason\W{1,3}refusal|model refused",
-    re.IGNORECASE,
-)
-# DeepSeek says this with the status of any bad request.
-_MISSING_MODEL = re.compile(r"model not exist", re.IGNORECASE)
 
 
 def _failure_of(failure: dict[str, Any]) -> str:
-    if _CONTENT_REFUSAL.search(failure.get("message", "")):
+    if CONTENT_REFUSAL.search(failure.get("message", "")):
         return model.REFUSED
-    if failure.get("status") == 404 or _MISSING_MODEL.search(failure.get("message", "")):
+    if failure.get("status") == 404 or MISSING_MODEL.search(failure.get("message", "")):
         return model.NO_MODEL
     unknown = model.OUTAGE if failure.get("status", 0) >= 500 else model.MODEL_ERROR
     return _FAILURES.get(failure.get("code", ""), unknown)

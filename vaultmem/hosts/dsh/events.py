@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from vaultmem.interfaces.tools import FOR_CLIENTS, TOOLS
+from vaultmem.interfaces.tools import CONTEXT_NAME, TOOLS
 from vaultmem.session import host
 from vaultmem.session.host import ANSWER, ASSISTANT, CALL, CONTEXT, REASONING, RESULT, USER, Message
 from vaultmem.session.step import Action
@@ -70,7 +70,7 @@ def text_of(blocks: list[Json]) -> str:
 
 def _is_own_tool(name: str) -> bool:
     """Tell whether a tool is ours, offered by the plugin or over MCP."""
-    return re.sub(r"^mcp__[\w-]*vaultmem[\w-]*__", "", name) in TOOLS | FOR_CLIENTS
+    return re.sub(r"^mcp__[\w-]*vaultmem[\w-]*__", "", name) in (*TOOLS, CONTEXT_NAME)
 
 
 def actions_in(reported: list[Json]) -> tuple[Action, ...]:

@@ -90,7 +90,9 @@ class HookServer:
         if step.opens_turn:
             session.is_learned_from = endpoint.model() is not None
         with speaking(self._vault.language):
-            if confirmation := _confirmation(event, session):  # the model sees the switch too, and would wonder
+            if confirmation := _confirmation(
+                event, session
+            ):  # the model sees the switch too, and would wonder
                 return events.answer(event, f"<vaultmem>\n{confirmation}\n</vaultmem>", confirmation)
         return events.answer(event, session.serve(step, is_awaited))
 

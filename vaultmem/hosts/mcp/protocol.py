@@ -109,11 +109,11 @@ class Connection:
 
     def _take_notice(self, method: str, params: Json) -> None:
         number = params.get("requestId")
+        running = self._running.get(number) if isinstance(number, int | str) else None
         if method == "notifications/roots/list_changed":
             self._roots = None
-        elif method == "notifications/cancelled" and isinstance(number, int | str):
-            if running := self._running.get(number):
-                running.cancel()
+        elif method == "notifications/cancelled" and running:
+            running.cancel()
 
     def _start(self, number: object, method: str, params: Json) -> None:
         if not method.startswith("tools/"):

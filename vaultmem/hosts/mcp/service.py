@@ -19,7 +19,6 @@ from vaultmem.interfaces.tools.tool import Answer, Tool
 from vaultmem.memory.caller import Caller
 from vaultmem.operations import clients
 from vaultmem.operations.vault import OpenVault
-from vaultmem.storage.home import choose_vault
 from vaultmem.text import shorten
 from vaultmem.translation import ENGLISH, speaking
 
@@ -47,8 +46,7 @@ class VaultService:
     def _opened(self) -> OpenVault:
         """Give the open vault. Open it anew if it has been set up, moved or replaced by another."""
         with self._opening:
-            place = choose_vault(self._place).expanduser().resolve()
-            if self._vault and (self._vault.path != place or not place.is_dir()):
+            if self._vault and not clients.is_still_chosen(self._vault, self._place):
                 self.close()
             if not self._vault:
                 self._vault = OpenVault(self._place)
@@ -80,9 +78,12 @@ class VaultService:
         with self._opening:
             hooks, self._hooks = self._hooks, None
             vault, self._vault = self._vault, None
-            for opened in filter(None, (hooks, vault)):
-                with suppress(VaultmemError, OSError):  # the vault may be gone
-                    opened.close()
+            with suppress(VaultmemError, OSError):  # the vault may be gone
+                if hooks:
+                    hooks.close()
+            with suppress(VaultmemError, OSError):
+                if vault:
+                    vault.close()
 
     def list_tools(self) -> list[Json]:
         offered = [tool for tool in self._tools.values() if not (self._agent and tool is self._context)]

@@ -20,12 +20,14 @@ from vaultmem.translation import choose, speaking
 
 NOTHING_FOUND = 1
 ERROR = 2
+HOOK_FAILED = 1  # a hook that exits with 2 blocks the person's message
 
 # Each module with its commands, in the order of the help. A host is a layer above, and is known only by name.
 _COMMANDS = (
     ("setup", ["setup", "init"]),
     ("vaultmem.hosts.dsh.installer.command", ["dsh"]),
     ("vaultmem.hosts.mcp.command", ["mcp"]),
+    ("vaultmem.hosts.hooks.command", ["hook"]),
     ("searching", ["search", "recall"]),
     ("records", ["read", "list", "open"]),
     (
@@ -51,6 +53,7 @@ _COMMANDS = (
     ("archive", ["archive"]),
     ("companion", ["persona", "portrait", "bind", "unbind", "mode", "relation", "check", "progress"]),
     ("importing", ["import"]),
+    ("endpoint", ["endpoint", "learn"]),
     ("team", ["export"]),
     ("maintenance", ["doctor"]),
     ("undoing", ["history", "undo"]),
@@ -130,4 +133,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that is not UTF-8 shows "?" instead of failing
     atexit.register(gc.freeze)  # a last collection would add a twentieth to a search's time
-    cli(prog_name="vaultmem", windows_expand_args=False)
+    try:
+        cli(prog_name="vaultmem", windows_expand_args=False)
+    except SystemExit as ending:
+        is_hook = _MODULES.keys() & sys.argv[1:] == {"hook"}
+        if is_hook and ending.code == ERROR:
+            sys.exit(HOOK_FAILED)
+        raise

@@ -30,7 +30,7 @@ def learn(call: Call, rest: str) -> str:
             history.stop(call.vault, call.caller)
             return tr("Stopped. /vault learn start goes on from here; /vault learn undo takes it back.")
         case "undo", "":
-            return _undo(call)
+            return describe_undone(history.undo(call.vault, call.caller))
     return _learn_now(call, rest)
 
 
@@ -51,8 +51,7 @@ def _proposal(cost: history.Cost, nothing: str) -> str:
     )
 
 
-def _undo(call: Call) -> str:
-    done = history.undo(call.vault, call.caller)
+def describe_undone(done: history.Undone) -> str:
     outcome = tr(
         "Undone: {removed} removed, and {restored} put back.",
         removed=counted(done.removed, "memory", "memories"),

@@ -4,7 +4,7 @@ from typing import Any
 
 from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
-from vaultmem.interfaces.tools import archive, companion, context, memories, search
+from vaultmem.interfaces.tools import archive, companion, memories, search
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import settings
 from vaultmem.operations.vault import OpenVault
@@ -24,11 +24,10 @@ TOOLS = {
         search.STATUS,
     )
 }
-FOR_CLIENTS = {
-    tool.name: tool
-    for tool in (context.CONTEXT, search.SEARCH, search.READ, memories.REMEMBER, memories.LEDGER)
-}
-"""The tools that other agents are offered. The rest need a live session."""
+FOR_CLIENTS = {tool.name: tool for tool in (search.SEARCH, search.READ, memories.REMEMBER, memories.LEDGER)}
+"""Those that other agents are offered too. The rest need a live session."""
+CONTEXT_NAME = "vault_context"
+"""The tool that only the MCP server has."""
 
 
 def definitions() -> list[dict[str, Any]]:

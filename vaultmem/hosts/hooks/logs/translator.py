@@ -68,7 +68,7 @@ class Translator(ABC):
         events: list[host.Event] = []
         try:
             for event in self._events_in(line):
-                events.append(event)  # noqa: PERF402
+                events.append(event)
         except (LookupError, TypeError, AttributeError, ValueError, OverflowError, OSError):
             pass
         if any(isinstance(event, host.Said | host.Checkpoint) for event in events):
