@@ -82,7 +82,9 @@ class ScriptedModel(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        events = {"/v1/messages": anthropic_events, "/v1/responses": openai_events}.get(self.path.split("?")[0])
+        events = {"/v1/messages": anthropic_events, "/v1/responses": openai_events}.get(
+            self.path.split("?")[0]
+        )
         if not events:
             self.send_error(404)
             return

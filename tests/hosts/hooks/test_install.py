@@ -193,7 +193,8 @@ def test_doctor_names_what_broke_an_installation(run, user, path, old, new, said
 
 
 @pytest.mark.parametrize(
-    ("error", "said"), [(TimeoutError(), "Stop TimeoutError"), (UnknownLogFormatError("x"), "Nothing could be recorded")]
+    ("error", "said"),
+    [(TimeoutError(), "Stop TimeoutError"), (UnknownLogFormatError("x"), "Nothing could be recorded")],
 )
 def test_doctor_reports_a_fault_until_that_hook_works(run, error, said):
     run("setup", "--agent", "claude")

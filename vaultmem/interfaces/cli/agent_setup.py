@@ -22,7 +22,8 @@ def offer(vault: OpenVault, dialogue: TerminalDialogue) -> list[str]:
             dialogue.warn(str(error))
             continue
         question = tr(
-            "Found {agent}. Record its sessions, and let its model read this memory?", agent=agents.TITLES[name]
+            "Found {agent}. Record its sessions, and let its model read this memory?",
+            agent=agents.TITLES[name],
         )
         if found and (vault.path in found.values() or dialogue.accepts(question)):
             accepted.append(name)

@@ -49,7 +49,10 @@ def test_a_session_is_reminded_and_recorded_and_leaves_no_process(start, kind, v
     (agent.project / "job.sh").write_text("echo 'error: EQUOTA_FULL' >&2; exit 1")
 
     first, after_call, after_error = agent.say(
-        "预发布数据库的端口是多少？", agent.shell("echo terraform plan"), agent.shell("sh job.sh"), Reply("是 6543。")
+        "预发布数据库的端口是多少？",
+        agent.shell("echo terraform plan"),
+        agent.shell("sh job.sh"),
+        Reply("是 6543。"),
     )
 
     assert RULE in first and "端口是 6543" in first

@@ -171,12 +171,16 @@ class HookInstaller(ABC):
     def _problem_in(self, configuration: Configuration, vault: Path) -> str:
         """Say what is wrong that installing again would mend. The text is empty if nothing is."""
         if configuration.present_vault() != vault:
-            return tr("{path} no longer has the MCP server for this vault.", path=configuration.servers_file.path)
+            return tr(
+                "{path} no longer has the MCP server for this vault.", path=configuration.servers_file.path
+            )
         if hook_entries(self.name, self.hook_command(vault)).keys() - configuration.our_events():
             return tr("{path} lacks some of vaultmem's hooks.", path=configuration.hooks_file.path)
         program = configuration.server_command()[0]
         if not shutil.which(program):
-            return tr("{agent} starts vaultmem with {program}, which is gone.", agent=self.title, program=program)
+            return tr(
+                "{agent} starts vaultmem with {program}, which is gone.", agent=self.title, program=program
+            )
         try:
             _check_server(configuration)
         except StorageError as error:

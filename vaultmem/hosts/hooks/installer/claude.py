@@ -26,7 +26,9 @@ class ClaudeInstaller(HookInstaller):
     def obstacles(self, configuration: Configuration) -> Iterator[Finding]:
         file = configuration.hooks_file
         if file.values.get("disableAllHooks"):
-            text = tr("`{setting}` in {path} turns the memory off.", setting="disableAllHooks", path=file.path)
+            text = tr(
+                "`{setting}` in {path} turns the memory off.", setting="disableAllHooks", path=file.path
+            )
             yield Finding(self.name, text)
 
 

@@ -56,15 +56,22 @@ class CodexInstaller(HookInstaller):
     def _examine_trust(self, configuration: Configuration) -> Iterator[Finding]:
         hooks = listed_hooks()
         if hooks is None:
-            text = tr("Codex could not be asked whether it trusts vaultmem's hooks. Type /hooks in it to see.")
+            text = tr(
+                "Codex could not be asked whether it trusts vaultmem's hooks. Type /hooks in it to see."
+            )
             yield Finding(self.name, text, is_problem=False)
             return
         ours = list(filter(is_our_hook, hooks))
         if not ours:
-            text = tr("Codex loads no hooks from {path}. Type /hooks in it to see why.", path=configuration.hooks_file.path)
+            text = tr(
+                "Codex loads no hooks from {path}. Type /hooks in it to see why.",
+                path=configuration.hooks_file.path,
+            )
             yield Finding(self.name, text)
         elif not all(hook.get("enabled") and hook.get("trustStatus") in TRUSTED for hook in ours):
-            text = tr("Codex skips vaultmem's hooks until you trust them and turn them on. Type /hooks in it.")
+            text = tr(
+                "Codex skips vaultmem's hooks until you trust them and turn them on. Type /hooks in it."
+            )
             yield Finding(self.name, text)
 
 
