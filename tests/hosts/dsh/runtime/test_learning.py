@@ -36,12 +36,15 @@ def test_thirty_turns_keep_the_prefix_and_cost_little(make_dsh, store, look_agai
     dsh = make_dsh(model_name="deepseek-v4-pro").start()
     dsh.model.background = learn_facts
     for turn in range(1, 31):
+        # What the user has just said is not told back, so each turn's tail comes from another window.
+        labels = {"importance": "useful", "about": []}
+        memories.add(store, f"Team{turn} owns service{turn}.", keywords=["owner"], extra=labels)
         dsh.say(
             "a",
             f"Fact {turn}: service{turn} listens on port {9000 + turn}. " + "Some more detail. " * 150,
             "Noted. " * 200,
         )
-        wait_for(lambda turn=turn: len(memories.everything(look_again())) == turn)
+        wait_for(lambda turn=turn: len(memories.everything(look_again())) == 2 * turn)
 
     requests = [without_cache_marks(request.body) for request in dsh.model.turns]
     for earlier, later in itertools.pairwise(requests):
@@ -56,7 +59,9 @@ def test_thirty_turns_keep_the_prefix_and_cost_little(make_dsh, store, look_agai
     tokens, calls = estimate_tokens(section + "".join(ours)) / 30, len(dsh.model.background_calls) / 30
     record_property("per turn", {"tokens": tokens, "calls": calls})
     assert len(ours) >= 25 and tokens < 300 and calls <= 1.2
-    assert all(m.text in records.read(store, m.id).sources[0].text for m in memories.everything(store))
+    learned = [m for m in memories.everything(store) if m.text.startswith("Fact")]
+    assert len(learned) == 30
+    assert all(m.text in records.read(store, m.id).sources[0].text for m in learned)
     first = dsh.model.background_calls[0].body
     assert (first["model"], first["max_tokens"], first["thinking"]) == (
         "deepseek-v4-pro",
