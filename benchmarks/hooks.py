@@ -1,6 +1,6 @@
 """What a hook adds to a message and to a tool call. Run: python -m benchmarks.hooks DATA
 
-It times the round trip to a running `vaultmem mcp` process, as Claude Code makes it.
+It times the round trip to a running `vaultmem mcp` process, as Claude Code makes it, and that process's start.
 """
 
 import json
@@ -12,6 +12,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
+from typing import Any
+
+import psutil
 
 from benchmarks import common, speed
 from benchmarks.common import report
@@ -23,8 +26,10 @@ from vaultmem.operations import hook_faults
 from vaultmem.operations.vault import OpenVault
 
 TURNS = 60
+STARTS = 5
 THINKING_SECONDS = 0.1  # between steps; a model takes far longer
 TARGET_MILLISECONDS = 50
+TARGET_START_SECONDS = 1  # as long as Codex waits
 
 
 def fill(vault: Path, sentences: list[str], count: int) -> None:
@@ -40,13 +45,36 @@ def fill(vault: Path, sentences: list[str], count: int) -> None:
         engine.wait_for_index()
 
 
-def call_hook(server: "subprocess.Popen[bytes]", arguments: Mapping[str, object]) -> str:
+def start_server(command: list[str]) -> "subprocess.Popen[bytes]":
+    pipes = subprocess.PIPE
+    return subprocess.Popen([*command, "mcp", "--agent", "claude"], stdin=pipes, stdout=pipes)
+
+
+def ask(server: "subprocess.Popen[bytes]", method: str, params: Mapping[str, object]) -> Any:
     assert server.stdin and server.stdout
-    params = {"name": "hook", "arguments": arguments}
-    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
     server.stdin.write(json.dumps(request).encode() + b"\n")
     server.stdin.flush()
-    return str(json.loads(server.stdout.readline())["result"]["content"][0]["text"])
+    return json.loads(server.stdout.readline())["result"]
+
+
+def call_hook(server: "subprocess.Popen[bytes]", arguments: Mapping[str, object]) -> str:
+    return str(ask(server, "tools/call", {"name": "hook", "arguments": arguments})["content"][0]["text"])
+
+
+def cpu_seconds(server: "subprocess.Popen[bytes]") -> float:
+    used = psutil.Process(server.pid).cpu_times()
+    return float(used.user + used.system)
+
+
+def time_start(command: list[str]) -> tuple[float, float]:
+    """Give the seconds until a new server has listed its tools: by the clock, and of CPU."""
+    client = {"name": "benchmark", "version": "1"}
+    began = time.perf_counter()
+    with start_server(command) as server:
+        ask(server, "initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        assert ask(server, "tools/list", {})["tools"]
+        return time.perf_counter() - began, cpu_seconds(server)
 
 
 def milliseconds(step: Callable[[], object]) -> float:
@@ -63,25 +91,30 @@ def main() -> None:
     with common.scratch_vault() as vault:
         fill(vault, sentences, options.memories)
         command = [sys.executable, "-m", "vaultmem", "--vault", str(vault)]
-        pipes = subprocess.PIPE
-        with subprocess.Popen([*command, "mcp", "--agent", "claude"], stdin=pipes, stdout=pipes) as server:
+        clock, cpu = map(median, zip(*(time_start(command) for _ in range(STARTS)), strict=True))
+        with start_server(command) as server:
             chat = HookedChat(partial(call_hook, server), "claude", vault.parent)
             event = json.dumps(chat.event("SessionStart")).encode()
             hook = [*command, "hook", "--agent", "claude"]
-            start = speed.seconds(lambda: subprocess.run(hook, input=event, stdout=pipes, check=True))
+            start = speed.seconds(lambda: subprocess.run(hook, input=event, capture_output=True, check=True))
             times: dict[str, list[float]] = {"a message": [], "a tool call": [], "the end of a turn": []}
+            cpu_before = cpu_seconds(server)
             for text, other in zip(sentences[-TURNS:], sentences[-2 * TURNS :], strict=False):
                 times["a message"].append(milliseconds(partial(chat.hear, text)))
                 times["a tool call"].append(milliseconds(partial(chat.run, f"grep '{other}'", other)))
                 chat.log("assistant", other)
                 times["the end of a turn"].append(milliseconds(partial(chat.hook, "Stop")))
+            cpu_per_turn = (cpu_seconds(server) - cpu_before) / TURNS
         fault = hook_faults.last("claude")
 
+    figure = f"{clock:.2f} s, {cpu:.2f} s of CPU"
+    report("the server's start, to its list of tools", figure, "1 s of CPU", cpu < TARGET_START_SECONDS)
     report("the start of a session, as a command", f"{start:.1f} s")
     for name, measured in times.items():
         figure = f"median {median(measured):.0f} ms, 95% under {quantiles(measured, n=20)[-1]:.0f} ms"
         target = "" if name == "the end of a turn" else f"{TARGET_MILLISECONDS} ms"
         report(f"added to {name}", figure, target, median(measured) <= TARGET_MILLISECONDS)
+    report("the server's CPU for a turn of three hooks", f"{1000 * cpu_per_turn:.0f} ms")
     report("last fault", str(fault))
 
 
