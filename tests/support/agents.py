@@ -8,8 +8,9 @@ import os
 import subprocess
 import threading
 import uuid
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -17,6 +18,8 @@ import psutil
 import pytest
 
 from tests.support.helpers import write
+
+TURN_SECONDS = 120
 
 
 @dataclass
@@ -28,6 +31,8 @@ class Reply:
     arguments: dict = field(default_factory=dict)
     namespace: str = ""
     input_tokens: int = 10
+    meanwhile: Callable[[], object] = lambda: None
+    """What happens while the program waits for this answer."""
 
 
 def anthropic_events(reply):
@@ -90,6 +95,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         self.server.requests.append(json.dumps(body, ensure_ascii=False))
         reply = self.server.replies.pop(0) if self.server.replies else Reply("Done.")
+        reply.meanwhile()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -107,6 +113,20 @@ def native_program(pattern):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"$AGENTS_FOLDER has no {pattern}")
     return min(found, key=lambda path: len(str(path)))
+
+
+class Pipes:
+    """Lines of JSON to and from a running program."""
+
+    def __init__(self, process):
+        self.process = process
+
+    def send(self, message):
+        print(json.dumps(message), file=self.process.stdin, flush=True)
+
+    def until(self, key, value):
+        """Read on to the first line in which a key has a value."""
+        return next(line for line in map(json.loads, self.process.stdout) if line.get(key) == value)
 
 
 class Agent:
@@ -142,11 +162,30 @@ class Agent:
             cwd=self.project,
             capture_output=True,
             encoding="utf-8",
-            timeout=120,
+            timeout=TURN_SECONDS,
             check=False,
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return self.model.requests
+
+    @contextmanager
+    def running(self, *arguments):
+        """Keep the program running, as an editor does."""
+        with subprocess.Popen(
+            [self.program, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=self.environment(),
+            cwd=self.project,
+            encoding="utf-8",
+        ) as process:
+            watchdog = threading.Timer(TURN_SECONDS, process.kill)
+            watchdog.start()
+            try:
+                yield Pipes(process)
+            finally:
+                process.communicate()
+                watchdog.cancel()
 
     def processes(self):
         """List the command lines of what still runs with this test's per-user folder."""
@@ -174,13 +213,33 @@ class Claude(Agent):
         }
 
     def arguments(self, resume):
-        return ["-p", "--permission-mode=dontAsk", "--allowedTools=Bash,Agent", *["--continue"] * resume]
+        allowed = "--allowedTools=Bash,Agent,mcp__vaultmem"
+        return ["-p", "--permission-mode=dontAsk", allowed, *["--continue"] * resume]
+
+    def say_and_add(self, text, addition):
+        """Run one turn, and type a second message while the model works. Give the model's requests."""
+        streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"]
+        with self.running(*self.arguments(resume=False), *streams) as pipes:
+
+            def send(content):
+                pipes.send({"type": "user", "message": {"role": "user", "content": content}})
+
+            self.model.replies = [replace(self.shell("true"), meanwhile=lambda: send(addition))]
+            send(text)
+            pipes.until("type", "result")
+        return self.model.requests
 
     def shell(self, command):
         return Reply(tool="Bash", arguments={"command": command})
 
+    def use(self, tool, **arguments):
+        return Reply(tool=f"mcp__vaultmem__{tool}", arguments=arguments)
+
     def delegate(self, task):
-        return [Reply(tool="Agent", arguments={"description": "Look", "prompt": task})]
+        return Reply(tool="Agent", arguments={"description": "Look", "prompt": task})
+
+    def last_before_compaction(self, text):
+        return Reply(text)
 
     def compact(self):
         self.say("/compact", Reply("A summary."), resume=True)
@@ -214,12 +273,43 @@ features = {{ apps = false, plugins = false, remote_plugin = false, daemon_auto_
         trust = "--dangerously-bypass-hook-trust"
         return ["exec", "--skip-git-repo-check", trust, *["resume", "--last"] * resume, "-"]
 
+    def say_and_add(self, text, addition):
+        """Do as in Claude Code. `codex exec` cannot, so this is through the server that editors use."""
+        with self.running("app-server") as pipes:
+
+            def ask(method, **params):
+                pipes.send({"id": method, "method": method, "params": params})
+                return pipes.until("id", method)["result"]
+
+            is_asked, is_added = threading.Event(), threading.Event()
+
+            def wait_for_addition():
+                is_asked.set()
+                is_added.wait(TURN_SECONDS)
+
+            self.model.replies = [replace(self.shell("true"), meanwhile=wait_for_addition)]
+            ask("initialize", clientInfo={"name": "test", "version": "1"})
+            pipes.send({"method": "initialized"})
+            thread = ask("thread/start", cwd=str(self.project))["thread"]["id"]
+            turn = ask("turn/start", threadId=thread, input=[{"type": "text", "text": text}])["turn"]["id"]
+            assert is_asked.wait(TURN_SECONDS)
+            ask("turn/steer", threadId=thread, expectedTurnId=turn, input=[{"type": "text", "text": addition}])
+            is_added.set()
+            pipes.until("method", "turn/completed")
+        return self.model.requests
+
     def shell(self, command):
         return Reply(tool="exec_command", arguments={"cmd": command})
 
+    def use(self, tool, **arguments):
+        return Reply(tool=tool, arguments=arguments, namespace="mcp__vaultmem")
+
     def delegate(self, task):
-        return [Reply(tool="spawn_agent", arguments={"message": task}, namespace="multi_agent_v1")]
+        return Reply(tool="spawn_agent", arguments={"message": task}, namespace="multi_agent_v1")
+
+    def last_before_compaction(self, text):
+        """Fill the context, since `codex exec` has no command that compacts."""
+        return Reply(text, input_tokens=900_000)
 
     def compact(self):
-        self.say("Read it all.", Reply("Read.", input_tokens=900_000), resume=True)
         return self.say("Go on.", Reply("A summary."), resume=True)

@@ -5,7 +5,8 @@ import pytest
 from tests.support.agents import Claude, Codex, Reply, ScriptedModel
 from tests.support.helpers import wait_for
 from vaultmem.hosts.hooks.installer import codex
-from vaultmem.notes import transcripts
+from vaultmem.memory import scopes
+from vaultmem.notes import memories, transcripts
 from vaultmem.operations.vault import OpenVault
 
 pytestmark = pytest.mark.host
@@ -46,12 +47,12 @@ def test_a_session_is_reminded_and_recorded_and_leaves_no_process(start, kind, v
     vm.remember("Run `terraform plan` only with the flag -lock=false.", "lesson", importance="passing")
     vm.remember("The error EQUOTA_FULL goes away after clearing /var/spool.", "lesson", importance="passing")
     agent = start(kind)
-    (agent.project / "job.sh").write_text("echo 'error: EQUOTA_FULL' >&2; exit 1")
+    failing = "echo 'reebe: RDHBGN_SHYY' | tr a-zA-Z n-za-mN-ZA-M; exit 1"  # only its output names the error
 
     first, after_call, after_error = agent.say(
         "预发布数据库的端口是多少？",
         agent.shell("echo terraform plan"),
-        agent.shell("sh job.sh"),
+        agent.shell(failing),
         Reply("是 6543。"),
     )
 
@@ -67,40 +68,53 @@ def test_a_session_is_reminded_and_recorded_and_leaves_no_process(start, kind, v
 def test_a_resumed_session_goes_on_and_gets_the_section_again_only_after_a_compaction(start, kind, vault):
     agent = start(kind)
     agent.say("Hello.", Reply("Hi."))
-    (resumed,) = agent.say("Still there?", Reply("Yes."), resume=True)
+    (resumed,) = agent.say("Still there?", agent.last_before_compaction("Yes."), resume=True)
     assert resumed.count(RULE) == 1
 
     compacted = agent.compact()[-1]
     assert "A summary." in compacted
     assert compacted.count(RULE) == 1
     (said,) = recorded(vault, agent)
-    assert said[:4] == ["Hello.", "Hi.", "Still there?", "Yes."]
-    assert said[-2:] == ["Go on.", "Done."]
-    assert "A summary." not in " ".join(said)
+    assert said == ["Hello.", "Hi.", "Still there?", "Yes.", "Go on.", "Done."]
 
 
 @both
-def test_a_subagent_gets_the_rules_and_its_task_is_not_the_person_speaking(start, kind, vault):
+def test_a_subagent_gets_the_rules_and_its_task_is_not_the_person_speaking(start, kind, vault, store):
     agent = start(kind)
-    requests = agent.say("Have it looked at.", *agent.delegate("Count the herons."))
-    child = next(request for request in requests if "Have it looked at." not in request)
-    assert RULE in child
-    (said,) = recorded(vault, agent)
-    assert "Count the herons." not in said
+    memories.add(store, "Never push to main.", "lesson", scope=scopes.directory_scope(store, str(agent.project)))
+
+    def of_the_subagent():
+        return [request for request in agent.model.requests if "Have it looked at." not in request]
+
+    # Codex runs it in the background, and would end before it has begun.
+    waiting = Reply("Done.", meanwhile=lambda: wait_for(of_the_subagent))
+    agent.say("Have it looked at.", agent.delegate("Count the herons."), waiting)
+
+    assert "Never push to main." in of_the_subagent()[0]
+    assert recorded(vault, agent) == [["Have it looked at.", "Done."]]
 
 
-@pytest.mark.parametrize(("first", "second"), [(Claude, Codex), (Codex, Claude)])
-def test_work_is_picked_up_in_the_other_agent_even_after_a_move(start, first, second, run, tmp_path):
-    earlier, later = start(first), start(second)
+def test_work_is_picked_up_in_the_other_agent_even_after_a_move(start, run, tmp_path):
+    first, second = start(Claude), start(Codex)
     moved = tmp_path / "new vault"
     moved.mkdir()
     run("move", moved)
 
-    earlier.say("Port the invoice export to streaming.", Reply("The writer is done; the footer is left."))
-    (request,) = later.say("Where were we?")
+    first.say(
+        "Port the invoice export to streaming.",
+        first.use("vault_remember", text="Write the export's footer.", kind="open", scope="project"),
+        Reply("The writer is done."),
+    )
+    told, after_reading = second.say(
+        "Where were we?", second.use("vault_read", id="S-001"), Reply("Now the totals are wrong.")
+    )
+    assert "The last session here was S-001" in told and "Write the export's footer." in told
+    assert "The writer is done." in after_reading
 
-    assert "the footer is left" in request
-    assert recorded(moved, later) == [["Where were we?", "Done."]]
+    told, after_reading = first.say("And now?", first.use("vault_read", id="S-002"))
+    assert "The last session here was S-002" in told
+    assert "Now the totals are wrong." in after_reading
+    assert recorded(moved, second) == [["Where were we?", "Now the totals are wrong."]]
 
 
 @both
@@ -112,7 +126,23 @@ def test_a_message_goes_ahead_when_the_vault_is_gone(start, kind, vault):
     assert not vault.exists()
 
 
-def test_doctor_tells_whether_codex_trusts_the_hooks(start, run, monkeypatch):
+def check_a_message_in_mid_turn(agent, vault):
+    """Add a message with a password in mid-turn, and check what is kept."""
+    requests = agent.say_and_add("Deploy the site.", "先等等，password: Tr0ub4dor-x91")
+    assert "先等等" not in requests[0] and "先等等" in requests[1]
+    ((first, added, reply),) = recorded(vault, agent)
+    assert (first, reply) == ("Deploy the site.", "Done.")
+    assert added.startswith("先等等，password") and "Tr0ub4dor" not in added
+    wait_for(lambda: not agent.processes())
+
+
+def test_claude_code_records_a_message_typed_in_mid_turn(start, vault):
+    check_a_message_in_mid_turn(start(Claude), vault)
+
+
+def test_doctor_reports_untrusted_hooks_and_once_trusted_codex_records_in_mid_turn(
+    start, run, vault, monkeypatch
+):
     agent = start(Codex)
     with monkeypatch.context() as clean:
         clean.setattr("os.environ", agent.environment())
@@ -123,3 +153,5 @@ def test_doctor_tells_whether_codex_trusts_the_hooks(start, run, monkeypatch):
                 settings.write(f"[hooks.state.'{hook['key']}']\ntrusted_hash = '{hook['currentHash']}'\n")
         run("setup", "--agent", "codex")
         assert "Codex has the hooks" in run("doctor").stdout
+
+    check_a_message_in_mid_turn(agent, vault)
