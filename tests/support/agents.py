@@ -259,6 +259,8 @@ model_provider = "scripted"
 model_providers.scripted = {{ name = "scripted", base_url = "{model.url}/v1", env_key = "SCRIPTED_KEY" }}
 check_for_update_on_startup = false
 web_search = "disabled"
+# Its one second would make every test a timed one. benchmarks/hooks.py times the server's start.
+mcp_optional_startup_grace_ms = 60_000
 analytics.enabled = false
 feedback.enabled = false
 features = {{ apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, daemon_updates = false }}

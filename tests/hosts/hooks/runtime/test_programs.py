@@ -1,5 +1,7 @@
 """The memory in the real Claude Code and Codex, installed by `setup`."""
 
+import json
+
 import pytest
 
 from tests.support.agents import Claude, Codex, Reply, ScriptedModel
@@ -57,7 +59,7 @@ def test_a_session_is_reminded_and_recorded_and_leaves_no_process(start, kind, v
     )
 
     assert RULE in first and "端口是 6543" in first
-    assert "vault_search" in first
+    assert "vault_remember" in json.dumps(json.loads(first)["tools"])
     assert "-lock=false" not in first and "-lock=false" in after_call
     assert "/var/spool" not in after_call and "/var/spool" in after_error
     assert recorded(vault, agent) == [["预发布数据库的端口是多少？", "是 6543。"]]
@@ -91,7 +93,8 @@ def test_a_subagent_gets_the_rules_and_its_task_is_not_the_person_speaking(start
     agent.say("Have it looked at.", agent.delegate("Count the herons."), waiting)
 
     assert "Never push to main." in of_the_subagent()[0]
-    assert recorded(vault, agent) == [["Have it looked at.", "Done."]]
+    (said,) = recorded(vault, agent)
+    assert set(said) == {"Have it looked at.", "Done."}  # Codex may answer the subagent's report too
 
 
 def test_work_is_picked_up_in_the_other_agent_even_after_a_move(start, run, tmp_path):
