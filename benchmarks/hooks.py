@@ -8,10 +8,11 @@ import re
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 from typing import Any
 
 import psutil
@@ -77,9 +78,12 @@ def time_start(command: list[str]) -> tuple[float, float]:
         return time.perf_counter() - began, cpu_seconds(server)
 
 
-def milliseconds(step: Callable[[], object]) -> float:
+def milliseconds(server: "subprocess.Popen[bytes]", step: Callable[[], object]) -> tuple[float, float]:
+    """Give a step's time by the clock, and the server's CPU time meanwhile."""
     time.sleep(THINKING_SECONDS)
-    return 1000 * speed.seconds(step)
+    cpu_before = cpu_seconds(server)
+    clock = speed.seconds(step)
+    return 1000 * clock, 1000 * (cpu_seconds(server) - cpu_before)
 
 
 def main() -> None:
@@ -97,24 +101,23 @@ def main() -> None:
             event = json.dumps(chat.event("SessionStart")).encode()
             hook = [*command, "hook", "--agent", "claude"]
             start = speed.seconds(lambda: subprocess.run(hook, input=event, capture_output=True, check=True))
-            times: dict[str, list[float]] = {"a message": [], "a tool call": [], "the end of a turn": []}
-            cpu_before = cpu_seconds(server)
+            times: dict[str, list[tuple[float, float]]] = defaultdict(list)
             for text, other in zip(sentences[-TURNS:], sentences[-2 * TURNS :], strict=False):
-                times["a message"].append(milliseconds(partial(chat.hear, text)))
-                times["a tool call"].append(milliseconds(partial(chat.run, f"grep '{other}'", other)))
+                times["a message"].append(milliseconds(server, partial(chat.hear, text)))
+                times["a tool call"].append(milliseconds(server, partial(chat.run, f"grep '{other}'", other)))
                 chat.log("assistant", other)
-                times["the end of a turn"].append(milliseconds(partial(chat.hook, "Stop")))
-            cpu_per_turn = (cpu_seconds(server) - cpu_before) / TURNS
+                times["the end of a turn"].append(milliseconds(server, partial(chat.hook, "Stop")))
         fault = hook_faults.last("claude")
 
     figure = f"{clock:.2f} s, {cpu:.2f} s of CPU"
     report("the server's start, to its list of tools", figure, "1 s of CPU", cpu < TARGET_START_SECONDS)
     report("the start of a session, as a command", f"{start:.1f} s")
-    for name, measured in times.items():
+    for name, pairs in times.items():
+        measured, used = zip(*pairs, strict=True)
         figure = f"median {median(measured):.0f} ms, 95% under {quantiles(measured, n=20)[-1]:.0f} ms"
+        figure += f", CPU {mean(used):.0f} ms"  # a mean, since it is counted in ticks of 10 ms
         target = "" if name == "the end of a turn" else f"{TARGET_MILLISECONDS} ms"
         report(f"added to {name}", figure, target, median(measured) <= TARGET_MILLISECONDS)
-    report("the server's CPU for a turn of three hooks", f"{1000 * cpu_per_turn:.0f} ms")
     report("last fault", str(fault))
 
 

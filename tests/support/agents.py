@@ -295,7 +295,9 @@ features = {{ apps = false, plugins = false, remote_plugin = false, daemon_auto_
             thread = ask("thread/start", cwd=str(self.project))["thread"]["id"]
             turn = ask("turn/start", threadId=thread, input=[{"type": "text", "text": text}])["turn"]["id"]
             assert is_asked.wait(TURN_SECONDS)
-            ask("turn/steer", threadId=thread, expectedTurnId=turn, input=[{"type": "text", "text": addition}])
+            ask(
+                "turn/steer", threadId=thread, expectedTurnId=turn, input=[{"type": "text", "text": addition}]
+            )
             is_added.set()
             pipes.until("method", "turn/completed")
         return self.model.requests

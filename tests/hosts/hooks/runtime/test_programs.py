@@ -83,7 +83,9 @@ def test_a_resumed_session_goes_on_and_gets_the_section_again_only_after_a_compa
 @both
 def test_a_subagent_gets_the_rules_and_its_task_is_not_the_person_speaking(start, kind, vault, store):
     agent = start(kind)
-    memories.add(store, "Never push to main.", "lesson", scope=scopes.directory_scope(store, str(agent.project)))
+    memories.add(
+        store, "Never push to main.", "lesson", scope=scopes.directory_scope(store, str(agent.project))
+    )
 
     def of_the_subagent():
         return [request for request in agent.model.requests if "Have it looked at." not in request]
