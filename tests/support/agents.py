@@ -232,6 +232,10 @@ class Claude(Agent):
     def shell(self, command):
         return Reply(tool="Bash", arguments={"command": command})
 
+    def offers(self, tool, request):
+        """Look for the tool's full name, since Claude Code sends a definition only when the model asks."""
+        return f"mcp__vaultmem__{tool}" in request
+
     def use(self, tool, **arguments):
         return Reply(tool=f"mcp__vaultmem__{tool}", arguments=arguments)
 
@@ -304,6 +308,10 @@ features = {{ apps = false, plugins = false, remote_plugin = false, daemon_auto_
 
     def shell(self, command):
         return Reply(tool="exec_command", arguments={"cmd": command})
+
+    def offers(self, tool, request):
+        namespaces = json.loads(request)["tools"]
+        return any(each["name"] == tool for namespace in namespaces for each in namespace.get("tools", []))
 
     def use(self, tool, **arguments):
         return Reply(tool=tool, arguments=arguments, namespace="mcp__vaultmem")

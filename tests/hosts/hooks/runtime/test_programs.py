@@ -1,7 +1,5 @@
 """The memory in the real Claude Code and Codex, installed by `setup`."""
 
-import json
-
 import pytest
 
 from tests.support.agents import Claude, Codex, Reply, ScriptedModel
@@ -59,7 +57,7 @@ def test_a_session_is_reminded_and_recorded_and_leaves_no_process(start, kind, v
     )
 
     assert RULE in first and "端口是 6543" in first
-    assert "vault_remember" in json.dumps(json.loads(first)["tools"])
+    assert agent.offers("vault_remember", first)
     assert "-lock=false" not in first and "-lock=false" in after_call
     assert "/var/spool" not in after_call and "/var/spool" in after_error
     assert recorded(vault, agent) == [["预发布数据库的端口是多少？", "是 6543。"]]
