@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from vaultmem.companion import persona
 from vaultmem.memory import scopes
@@ -11,6 +12,7 @@ from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import archive, handovers, transcripts
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import note_scope
+from vaultmem.operations import clients
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session.host import Session
 from vaultmem.session.in_scope import MemoriesInScope
@@ -87,9 +89,22 @@ class Conversation:
         head = transcripts.session_from(self.store, self.source)
         return head.id if head else ""
 
+    def filed_under(self, directory: str) -> str:
+        """Give the directory that decides the scope while the session works in this one.
+
+        Another agent's directory follows each `cd`, and outside git every subfolder would be a project.
+        """
+        start = self.session.directory
+        if not self._is_confined or directory == start or not scopes.is_below(directory, [start]):
+            return directory
+        if scopes.checkout_around(Path(directory)) or not clients.is_project(start):
+            return directory
+        return start
+
     @property
     def scope(self) -> str:
-        scope = getattr(self._held, "scope", "") or scopes.directory_scope(self.store, self.directory)
+        scope = getattr(self._held, "scope", "")
+        scope = scope or scopes.directory_scope(self.store, self.filed_under(self.directory))
         return GLOBAL if self._is_confined and scope == COMPANION else scope
 
     @contextmanager
@@ -107,8 +122,9 @@ class Conversation:
         worked_in = [
             note_scope(part) for head in self.lineage for part in transcripts.parts_of(self.store, head.id)
         ]
+        directory = self.filed_under(self.directory)
         caller = replace(
-            scopes.caller_in(self.store, self.directory, MODEL).having_worked_in(worked_in),
+            scopes.caller_in(self.store, directory, MODEL).having_worked_in(worked_in),
             session=self.session_id,
             write_refusal="" if self.is_recorded else NOT_RECORDED,
         )
@@ -153,7 +169,7 @@ class Conversation:
         if self.session.is_subagent and (self.has_guests or not settings.track_subagents):
             return False
         places = (self.session.directory, directory)
-        if self._is_confined and scopes.is_among(directory, settings.bound_directories):
+        if self._is_confined and any(scopes.is_among(place, settings.bound_directories) for place in places):
             return False  # it would be a confidence, and this session's scope would pass it on
         return not any(scopes.is_below(place, settings.excluded_directories) for place in places)
 

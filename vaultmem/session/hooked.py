@@ -31,8 +31,11 @@ class UnknownLogFormatError(HostError):
 class HookedSession(Conversation):
     def __init__(self, vault: OpenVault, host: str, session: Session, file: str, read_log: ReadLog) -> None:
         """Open a session. `file` is its log, and is empty if it has none that is to be recorded."""
-        fresh = Bookmark(host, session.id, file, session.directory, vault.store.now())
-        known = bookmarks.everything(vault.store).get(fresh.source)
+        saved = bookmarks.everything(vault.store)
+        parent = saved.get(f"{host}:{session.parent}")
+        started_in = parent.started_in if parent else session.directory
+        fresh = Bookmark(host, session.id, file, started_in, vault.store.now())
+        known = saved.get(fresh.source)
         self._bookmark = known or fresh
         super().__init__(vault, host, replace(session, directory=self._bookmark.started_in), is_confined=True)
         self.is_log_read_in_parts = True

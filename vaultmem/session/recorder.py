@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from vaultmem.companion import listening
 from vaultmem.memory import scopes
-from vaultmem.notes import observations, places, projects, transcripts
+from vaultmem.notes import forgotten, observations, places, projects, transcripts
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import cleaned
 from vaultmem.session import cards
@@ -53,7 +53,7 @@ class Recorder:
         """Give the scope of what is said at this point of the log, or nothing if that is not recorded."""
         if log.is_off_record or not self._conversation.is_recorded_in(log.directory):
             return ""
-        return scopes.directory_scope(self._store, log.directory)
+        return scopes.directory_scope(self._store, self._conversation.filed_under(log.directory))
 
     def _append(self, messages: list[Message], log: LogState) -> None:
         new = [cleaned(self._store, message) for message in self._unrecorded(messages)]
@@ -87,6 +87,8 @@ class Recorder:
         is_in_step = parts and parts[-1].text("last_key") == conversation.log.last_key
         if not is_in_step:
             passed |= transcripts.recorded_keys(self._store, conversation.source)
+            if forgotten.has_import(self._store, conversation.source):  # an import notes no progress
+                passed |= forgotten.message_keys(self._store)
         return transcripts.after_last_known(messages, passed)
 
     def _register_project(self, scope: str, log: LogState) -> None:

@@ -310,3 +310,25 @@ def test_a_missing_vault_is_noted_and_not_made(tmp_path, chat):
 )
 def test_codex_gets_a_windows_command_that_starts_with_no_quote(program, expected):
     assert hook_entries("codex", [program])["SessionStart"][0]["hooks"][0]["commandWindows"] == expected
+
+
+def test_a_subfolder_belongs_to_the_project_without_git_too(store, open_chat, tmp_path):
+    scope = scopes.directory_scope(store, str(tmp_path / "site"))
+    memories.add(store, "Never push to main.", "lesson", scope=scope)
+    chat = open_chat(tmp_path / "site")
+    chat.start()
+    chat.directory = str(tmp_path / "site" / "css")
+    assert chat.say("Make it blue") == ""
+    assert note_scope(transcripts.session_from(store, f"claude:{chat.id}")) == scope
+    assert "Never push to main." in chat.hook("SubagentStart", agent_id="a1")
+    assert "Never push to main." in chat.start("compact")
+
+
+def test_a_repository_below_the_start_is_a_project_of_its_own(store, open_chat, tmp_path):
+    (tmp_path / "code" / "app" / ".git").mkdir(parents=True)
+    chat = open_chat(tmp_path / "code")
+    chat.start()
+    chat.directory = str(tmp_path / "code" / "app")
+    chat.say("Make it blue")
+    head = transcripts.session_from(store, f"claude:{chat.id}")
+    assert note_scope(head) == scopes.directory_scope(store, chat.directory)

@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, takewhile
 from pathlib import Path
 
 from vaultmem.hosts.hooks.logs.lines import Json, Line, lines_of
@@ -15,6 +16,7 @@ from vaultmem.session import host
 from vaultmem.session.host import ASSISTANT, Message
 from vaultmem.text import digest
 
+_FOLDERS = ("sessions", "archived_sessions")
 _SHELL_FLAGS = ("-lc", "-c", "-Command", "/c")
 
 
@@ -79,8 +81,7 @@ class CodexTranslator(Translator):
 
     @staticmethod
     def stored_in(home: Path) -> list[Path]:
-        folders = (home / "sessions", home / "archived_sessions")
-        return sorted(path for folder in folders for path in folder.rglob("rollout-*.jsonl"))
+        return sorted(path for folder in _FOLDERS for path in (home / folder).rglob("rollout-*.jsonl"))
 
     @staticmethod
     def session_of(transcript: Path) -> host.Session | None:
@@ -95,6 +96,9 @@ class CodexTranslator(Translator):
         data = line.data
         payload = data["payload"]
         match data["type"], payload.get("type"):
+            case "session_meta", _ if payload.get("forked_from_id"):
+                yield from self._inherited(line)
+                yield from self._move(payload["cwd"])
             case "session_meta" | "turn_context", _:
                 yield from self._move(payload["cwd"])
             case "compacted", _:
@@ -105,6 +109,29 @@ class CodexTranslator(Translator):
                 yield from self._item(line, payload["item"])
             case "event_msg" | "response_item", _ if not self._has_items:
                 yield from self._older_line(line, payload)
+
+    def _inherited(self, line: Line) -> Iterator[host.Event]:
+        """Carry over what was off the record where this fork began. A fork has no copy of the switches."""
+        switches = self._switches_before(line.data["timestamp"], line.data["payload"]["forked_from_id"])
+        if False in switches:
+            yield host.Switched(is_on=False)
+            # It stands for the parent's messages, so that a summary of them is known to be private.
+            yield host.Said(line.start, _key_of(line.data), (), is_evidence=False)
+            yield host.TurnEnded()
+            yield host.Switched(switches[-1])
+
+    def _switches_before(self, time: str, session_id: str) -> list[bool]:
+        """List how another session had been switched by a time. Nothing if its transcript is gone."""
+        above = self._transcript.parents
+        home = next((each.parent for each in above if each.name in _FOLDERS), self.home())
+        stored = [*self._transcript.parent.glob("*.jsonl"), *self.stored_in(home)]
+        other = next((path for path in stored if path.stem.endswith(f"-{session_id}")), None)
+        if not other:
+            return []
+        translator = CodexTranslator(other, 0)
+        earlier = takewhile(lambda line: str(line.data.get("timestamp", "")) < time, lines_of(other))
+        events = chain.from_iterable(map(translator.translate, earlier))
+        return [event.is_on for event in events if isinstance(event, host.Switched)]
 
     def _item(self, line: Line, item: Json) -> Iterator[host.Event]:
         key = _key_of(line.data, item["id"])

@@ -15,13 +15,18 @@ from vaultmem.session.host import CALL, RESULT, USER, Message
 from vaultmem.text import digest
 
 _SWITCH = re.compile(r"[/／]?vault(?:\s+|(?=[^\x00-\x7f]))(\w+)[.。!！]?", re.IGNORECASE)
+# Codex in an editor puts the open files and the selection before the person's words.
+_EDITOR_CONTEXT = re.compile(
+    r"\A\s*# (?:Context from my IDE setup|Files mentioned by the user):.*\n## My request(?: for Codex)?:\s*",
+    re.DOTALL,
+)
 _OWN_TOOL = re.compile(r"mcp__[\w-]*vaultmem[\w-]*__")
 _ATTACHED = {"image": "(image)", "local_image": "(image)", "input_image": "(image)", "document": "(file)"}
 
 
 def switch_in(text: str) -> bool | None:
     """Give True for a message that is just `vault on`, False for `vault off`, and None for any other."""
-    found = _SWITCH.fullmatch(text.strip())
+    found = _SWITCH.fullmatch(_EDITOR_CONTEXT.sub("", text).strip())
     switch = host.switch_in(found[1]) if found else None
     return switch.is_on if switch else None
 
@@ -91,6 +96,7 @@ class Translator(ABC):
 
     def _typed(self, line: Line, key: str, text: str) -> Iterator[host.Event]:
         """Translate what the person typed."""
+        text = _EDITOR_CONTEXT.sub("", text)
         is_on = switch_in(text)
         if is_on is not None:
             yield host.Switched(is_on)
