@@ -63,6 +63,8 @@ class Conversation:
         self.is_log_read_in_parts = False
         """Whether `log` has only the latest page."""
         self.takes_persona = True
+        self.is_switched_by_message = False
+        """Whether the person goes off the record with a message, since the host has no command of ours."""
         self._host_name = host_name
         self._is_confined = is_confined
         self._other_personas = other_personas

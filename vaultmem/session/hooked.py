@@ -40,6 +40,7 @@ class HookedSession(Conversation):
         super().__init__(vault, host, replace(session, directory=self._bookmark.started_in), is_confined=True)
         self.is_log_read_in_parts = True
         self.takes_persona = False
+        self.is_switched_by_message = True
         self.on_recorded: Callable[[str, Recorded], None] = lambda _session_id, _recorded: None
         self.file = file
         self._read_log = read_log

@@ -97,6 +97,28 @@ def test_dsh_is_told_of_work_in_another_agent(chat, host):
     assert "The last session here was S-001" in operations.first_section(host.chat().conversation)
 
 
+def test_work_that_no_model_has_read_is_quoted_to_the_next_agent_in_that_project(chat, open_chat):
+    for text in ("Hello", "Stream the export", "And the paging?", "Thanks"):
+        chat.say(text, f"Reply to {text}")
+    section = open_chat(agent="codex").start()
+    assert re.findall("Reply to (.*)", section) == ["Stream the export", "And the paging?", "Thanks"]
+    assert "Reply to" not in open_chat("/code/site", agent="codex").start()
+
+
+def test_a_session_that_was_learned_from_is_not_quoted(engine, chat, open_chat, monkeypatch):
+    chat.say("Stream the export")
+    monkeypatch.setattr(endpoint, "model", lambda: lambda _request: Reply('{"observations": []}'))
+    Background(engine, "claude").run_due()
+    assert "Stream the export" not in open_chat(agent="codex").start()
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_model_can_tell_the_user_how_to_go_off_the_record(store, chat, language):
+    store.configure({"language": language})
+    named = re.findall('["“](vault .*?)["”]', chat.start())
+    assert [serving.switch_in(text) for text in named] == [False, True]
+
+
 def test_closing_the_server_records_an_unfinished_turn(engine, store, tmp_path, monkeypatch):
     monkeypatch.setattr(serving, "CLOSING_SECONDS", 60)
     server = HookServer(engine, "claude")

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from vaultmem.companion import moods, signals, stretches, topics
 from vaultmem.errors import VaultmemError
+from vaultmem.learning import pieces
+from vaultmem.learning.model import AGENTS
 from vaultmem.memory import relevance, scopes, word_lists
 from vaultmem.memory.endings import Endings, Telling
 from vaultmem.notes import observations, places, transcripts
@@ -26,6 +28,7 @@ MESSAGES_LOOKED_AT = 300
 EXCERPT_CHARACTERS = 200
 ROUTINE_REPEATS = 3
 EXCHANGE_MESSAGES = 60
+EXCHANGES_QUOTED = 3
 LINES_BY_KIND = {"unfinished": 4, observations.REFLECTION: 2, "decision": 2, "result": 3}
 LINES_OF_ANY_KIND = 3
 
@@ -70,10 +73,33 @@ def where_we_stopped(conversation: Conversation, tokens: int, told: Container[st
 
     for session_id in sessions:
         chosen = _most_telling(noted_in(session_id), min(tokens, STOPPED_TOKENS))
-        if chosen:
+        quoted = {} if chosen else _quoted_if_unread(conversation, session_id, min(tokens, STOPPED_TOKENS))
+        if chosen or quoted:
             label = places.label(store, session_id, conversation.directory)
-            return Stopped(newest_first[0], time, _lines_once(conversation, endings, chosen, told), label)
+            lines = quoted or _lines_once(conversation, endings, chosen, told)
+            return Stopped(newest_first[0], time, lines, label)
     return Stopped(newest_first[0], time, {}, newest_first[0])
+
+
+def _quoted_if_unread(conversation: Conversation, session_id: str, tokens: int) -> dict[str, str]:
+    """Quote the last exchanges of another agent's session that waits to be learned from, as it may for good."""
+    store = conversation.store
+    is_waiting = any(
+        head.id == session_id and transcripts.host_of(head) in AGENTS and not pieces.cursor_of(head).done
+        for head in pieces.not_wholly_read(store)
+    )
+    has_refusal = any(name.startswith(f"{session_id}.") for name in conversation.in_scope.refusals)
+    if not is_waiting or has_refusal or scopes.is_personal(store.settings, conversation.scope):
+        return {}
+    talk = transcripts.latest(store, session_id, MESSAGES_LOOKED_AT)
+    spoken = [message for message in talk if message.is_spoken and message.scope == conversation.scope]
+    openings = [index for index, message in enumerate(spoken) if message.role == USER]
+    newest_first = {}
+    for index in reversed(openings[-EXCHANGES_QUOTED:]):
+        if line := _first_exchange(store, spoken[index:], ()):
+            newest_first[spoken[index].id] = line
+    fitting = within_budget(newest_first.values(), tokens)
+    return {name: line for name, line in reversed(newest_first.items()) if line in fitting}
 
 
 def _without_fiction_or_crisis(
@@ -164,8 +190,13 @@ def _exchange_line(store: NoteStore, passage: Passage, shown: Container[str]) ->
     spoken = [message for message in onward if message.is_spoken and message.scope == passage.scope]
     if not spoken or spoken[0].number != number:
         return ""
+    return _first_exchange(store, spoken, shown)
+
+
+def _first_exchange(store: NoteStore, spoken: Sequence[Message], shown: Container[str]) -> str:
+    """Quote the first of these messages and the last reply to it, unless that is outdated or known."""
     replies = list(takewhile(lambda message: message.role != USER, spoken[1:]))
-    exchange = spoken[:1] + replies[-1:]
+    exchange = [spoken[0], *replies[-1:]]
     if _is_outdated_or_known(store, exchange, shown):
         return ""
     quoted = []

@@ -74,6 +74,7 @@ def _compose(
         "prompts/section.md",
         identity=identity,
         is_learned_from=conversation.is_learned_from,
+        is_switched_by_message=conversation.is_switched_by_message,
         folders=[inline(folder) for folder in caller.readable_folders],
         profile=character.profile_lines(conversation).values(),
         manner=character.manner(store, caller),
