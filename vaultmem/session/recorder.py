@@ -87,8 +87,8 @@ class Recorder:
         is_in_step = parts and parts[-1].text("last_key") == conversation.log.last_key
         if not is_in_step:
             passed |= transcripts.recorded_keys(self._store, conversation.source)
-            if forgotten.has_import(self._store, conversation.source):  # an import notes no progress
-                passed |= forgotten.message_keys(self._store)
+        if not parts and conversation.caller.is_confined:  # it may have been imported, which passes no keys
+            passed |= forgotten.message_keys(self._store)
         return transcripts.after_last_known(messages, passed)
 
     def _register_project(self, scope: str, log: LogState) -> None:

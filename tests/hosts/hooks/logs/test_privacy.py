@@ -16,12 +16,18 @@ def follow(vault, log):
         HookedSession(opened, log.agent, session, str(log.path), read_log).catch_up()
 
 
-def test_a_session_that_was_imported_and_forgotten_stays_so_when_resumed(begin, engine, run, vault):
+@pytest.mark.parametrize("is_resumed", [False, True])
+def test_a_forgotten_session_stays_so_when_its_empty_note_is_deleted(begin, engine, run, vault, is_resumed):
     log = begin().turn("walnut", "almond")
     log.fail("hazel")
     run("import", log.agent)
     run("forget", "S-001", "--yes")
-    follow(vault, log.turn("pecan"))
+    next(vault.rglob("S-001*.md")).unlink()
+    log.turn("pecan")
+    if is_resumed:
+        follow(vault, log)
+    else:
+        run("import", log.agent)
     with OpenVault(vault) as opened:
         head = transcripts.session_from(opened.store, f"{log.agent}:one")
         assert [message.text for message in transcripts.read(opened.store, head.id)] == ["pecan", "ok"]
