@@ -97,6 +97,28 @@ def test_dsh_is_told_of_work_in_another_agent(chat, host):
     assert "The last session here was S-001" in operations.first_section(host.chat().conversation)
 
 
+def test_work_that_no_model_has_read_is_quoted_to_the_next_agent_in_that_project(chat, open_chat):
+    for text in ("Hello", "Stream the export", "And the paging?", "Thanks"):
+        chat.say(text, f"Reply to {text}")
+    section = open_chat(agent="codex").start()
+    assert re.findall("Reply to (.*)", section) == ["Stream the export", "And the paging?", "Thanks"]
+    assert "Reply to" not in open_chat("/code/site", agent="codex").start()
+
+
+def test_a_session_that_was_learned_from_is_not_quoted(engine, chat, open_chat, monkeypatch):
+    chat.say("Stream the export")
+    monkeypatch.setattr(endpoint, "model", lambda: lambda _request: Reply('{"observations": []}'))
+    Background(engine, "claude").run_due()
+    assert "Stream the export" not in open_chat(agent="codex").start()
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_model_can_tell_the_user_how_to_go_off_the_record(store, chat, language):
+    store.configure({"language": language})
+    named = re.findall('["“](vault .*?)["”]', chat.start())
+    assert [serving.switch_in(text) for text in named] == [False, True]
+
+
 def test_closing_the_server_records_an_unfinished_turn(engine, store, tmp_path, monkeypatch):
     monkeypatch.setattr(serving, "CLOSING_SECONDS", 60)
     server = HookServer(engine, "claude")
@@ -310,3 +332,25 @@ def test_a_missing_vault_is_noted_and_not_made(tmp_path, chat):
 )
 def test_codex_gets_a_windows_command_that_starts_with_no_quote(program, expected):
     assert hook_entries("codex", [program])["SessionStart"][0]["hooks"][0]["commandWindows"] == expected
+
+
+def test_a_subfolder_belongs_to_the_project_without_git_too(store, open_chat, tmp_path):
+    scope = scopes.directory_scope(store, str(tmp_path / "site"))
+    memories.add(store, "Never push to main.", "lesson", scope=scope)
+    chat = open_chat(tmp_path / "site")
+    chat.start()
+    chat.directory = str(tmp_path / "site" / "css")
+    assert chat.say("Make it blue") == ""
+    assert note_scope(transcripts.session_from(store, f"claude:{chat.id}")) == scope
+    assert "Never push to main." in chat.hook("SubagentStart", agent_id="a1")
+    assert "Never push to main." in chat.start("compact")
+
+
+def test_a_repository_below_the_start_is_a_project_of_its_own(store, open_chat, tmp_path):
+    (tmp_path / "code" / "app" / ".git").mkdir(parents=True)
+    chat = open_chat(tmp_path / "code")
+    chat.start()
+    chat.directory = str(tmp_path / "code" / "app")
+    chat.say("Make it blue")
+    head = transcripts.session_from(store, f"claude:{chat.id}")
+    assert note_scope(head) == scopes.directory_scope(store, chat.directory)
