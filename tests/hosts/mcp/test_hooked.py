@@ -60,3 +60,10 @@ def test_a_write_does_not_cite_an_earlier_message_while_the_log_lags(vm, claude,
 def test_nothing_is_written_off_the_record(claude, say):
     say("vault off")
     assert "not being recorded" in claude.refused("vault_remember", text="The user is looking for a job.")
+
+
+def test_a_write_after_a_cd_goes_to_the_sessions_project(claude, say, tmp_path):
+    say("Make it blue.")
+    event = {"session_id": "s1", "transcript_path": str(tmp_path / "s1.jsonl"), "tool_name": "Bash"}
+    claude.call("hook", hook_event_name="PostToolUse", cwd=str(tmp_path / "shop" / "css"), **event)
+    assert claude.use("vault_remember", text="The brand is blue.", scope="project")["scope"].endswith("shop")

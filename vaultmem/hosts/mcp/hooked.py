@@ -46,7 +46,7 @@ class Hooks:
         session.directory = event.cwd
         with suppress(VaultmemError, OSError):  # then there is no message to cite
             session.catch_up()
-        caller = clients.caller_for(vault, event.cwd, name)
+        caller = clients.caller_for(vault, session.filed_under(event.cwd), name)
         caller = replace(caller, write_refusal=caller.write_refusal or session.caller.write_refusal)
         in_session = replace(caller, session=session.session_id)
         # The program's log may lag, and a write must not cite the message before.
