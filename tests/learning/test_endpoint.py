@@ -180,7 +180,7 @@ def test_learn_reads_both_agents_and_leaves_dsh_and_the_companion(named, run, st
 
 
 def test_history_is_sent_only_after_a_yes_and_can_be_undone(named, run, tmp_path):
-    run("import", chat_file(tmp_path, chat_line(SAID)))
+    run("import", "chat", chat_file(tmp_path, chat_line(SAID)))
     named.answer = BEES
     run("learn", input="n\n", status=2)
     assert not named.calls
@@ -190,7 +190,7 @@ def test_history_is_sent_only_after_a_yes_and_can_be_undone(named, run, tmp_path
 
 def test_imported_chats_need_the_flag_once_the_companion_has_memories(named, run, store, tmp_path):
     memories.add(store, "A secret about bees.", "fact", scope="companion")
-    run("import", chat_file(tmp_path, chat_line(SAID)))
+    run("import", "chat", chat_file(tmp_path, chat_line(SAID)))
     assert "Left out as private: 1 session" in run("learn", "--yes").stderr
     assert not named.calls
     run("learn", "--yes", "--private")

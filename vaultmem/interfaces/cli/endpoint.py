@@ -22,7 +22,7 @@ def endpoint_command(context: click.Context) -> None:
 
     \b
     Examples:
-      vaultmem endpoint set https://api.deepseek.com deepseek-v4-flash
+      vaultmem endpoint set https://api.deepseek.com deepseek-flash
       vaultmem endpoint set http://localhost:11434/v1 qwen3
       vaultmem endpoint remove
     """
