@@ -216,8 +216,25 @@ def test_a_model_that_only_babbles_is_not_paid_for_a_whole_history(named, run, s
         talk(store, SAID, source=f"claude:{number}")
     named.script = [(200, completion("I like bees too!"))] * 100
     assert "bad JSON" in run("learn", "--yes", status=2).stderr
-    assert len(named.calls) == 6
+    assert len(named.calls) == 7
     assert not memories.everything(store)
+
+
+def test_pieces_that_keep_failing_do_not_hold_up_the_rest(named, run, store):
+    store.configure({"max_attempts": 1})
+    for number in range(3):
+        record(store, f"claude:{number}")
+    named.script = [(200, completion("I like bees too!"))] * 6
+    run("learn", status=2)
+    talk(store, "The staging port is 6543.", source="claude:old")
+    learned = run("learn", "--yes", "--json")
+    assert (learned["messages"], learned["pieces_set_aside"]) == (1, 3)
+
+
+def test_bad_replies_do_not_use_up_the_tries_of_a_busy_provider(named, run, store):
+    record(store)
+    named.script = [(200, completion("Bees!")), (200, completion("Bees!")), (429, {})]
+    assert run("learn", "--json")["messages_left"] == 0
 
 
 def test_a_run_stays_with_the_model_that_it_was_started_for(named, run, store, engine, clock):

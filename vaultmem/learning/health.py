@@ -32,6 +32,10 @@ class Calls(msgspec.Struct):
     waiting_for: str = ""
 
     @property
+    def is_failing(self) -> bool:
+        return any(self.recent[-1:])
+
+    @property
     def commonest_failure(self) -> str:
         failures = Counter(failure for failure in self.recent if failure)
         return max(failures, key=failures.__getitem__, default="")

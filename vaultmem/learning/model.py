@@ -20,7 +20,10 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import digest, estimate_tokens, one_line, shorten
 from vaultmem.translation import labelled, marked, tr_stored, with_aside
 
-log = logging.getLogger("vaultmem")
+log = logging.getLogger("vaultmem.calls")
+log.addHandler(
+    logging.NullHandler()
+)  # with no log file, Python would print each failure into the progress bar
 
 TIMEOUT = marked("timeout")
 CUT_OFF = marked("cut off")

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from vaultmem.learning import due, pieces, readers
+from vaultmem.learning import due, health, pieces, readers
 from vaultmem.learning.due.background import ReadHistory
-from vaultmem.learning.due.sessions import Extract
+from vaultmem.learning.due.sessions import Extract, ExtractSetAside
 from vaultmem.learning.due.work import Process, Work
 from vaultmem.learning.history import plans, runs
 from vaultmem.learning.history.runs import Plan
@@ -88,21 +88,34 @@ def learn(store: NoteStore, model: Model, after_each: Callable[[], None]) -> Cal
     worker = Worker(ModelClient(store, model, has_one_route=True))
     process = Process(readers.ENDPOINT, is_starting=True, other_hosts=AGENTS)
     left_for_later: set[str] = set()
-    failures_in_a_row = 0
+    provider_failures = 0
+    bad_replies = 0
     while not worker.client.is_over_budget and (work := _next(store, process, left_for_later)):
         try:
             worker.run_if_due(work, process)
-            failures_in_a_row = 0
         except CallFailedError as error:
             if error.failure == OVER_BUDGET:
                 break
-            failures_in_a_row += 1
-            if failures_in_a_row > _tolerated(store, error):
-                return error
             if error.failure in PROVIDER_FAILURES:
+                provider_failures += 1
+                if (
+                    error.failure not in (RATE_LIMIT, OUTAGE)
+                    or provider_failures > RETRIES_OF_A_BUSY_PROVIDER
+                ):
+                    return error
                 time.sleep(min(store.settings.retry_seconds, MAX_WAIT_SECONDS))
-            elif type(work) not in (Extract, ReadHistory):  # these try a shorter piece, and then go on
+                continue
+            if type(work) not in (Extract, ReadHistory):  # these try a shorter piece, and then go on
                 left_for_later.add(work.name)
+            if type(work) is not ExtractSetAside:  # or a few bad pieces would end every run at its start
+                bad_replies += 1
+            # Enough to get past one bad piece. A model that fails on all must not be paid for a whole history.
+            if bad_replies > store.settings.max_attempts + 1:
+                return error
+        # Work may end without an error although its call failed.
+        if not health.CALLS.read_or_default(store.root).is_failing:
+            bad_replies = 0
+        provider_failures = 0
         after_each()
     return None
 
@@ -113,13 +126,3 @@ def _next(store: NoteStore, process: Process, left_for_later: set[str]) -> Work 
             if work.may_be_done_by(process) and work.name not in left_for_later:
                 return work
     return None
-
-
-def _tolerated(store: NoteStore, error: CallFailedError) -> int:
-    """Give how many failures in a row are borne, when this is the last of them."""
-    if error.failure in (RATE_LIMIT, OUTAGE):
-        return RETRIES_OF_A_BUSY_PROVIDER
-    if error.failure in PROVIDER_FAILURES:
-        return 0
-    # Enough to get past one bad piece. A model that fails on all must not be paid for a whole history.
-    return store.settings.max_attempts + 1

@@ -67,7 +67,7 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         prompt=delivery.last(store.root),
         refused=(*refused_memories, *_refused_messages(visible)),
         waiting_for=calls.waiting_for,
-        is_failing=any(calls.recent[-1:]),
+        is_failing=calls.is_failing,
         history=runs.progress(store),
         sessions_waiting=len(plans.waiting(store)),
         without_keywords=sum(memory.is_believed and memory.lacks_keywords for memory in found),
