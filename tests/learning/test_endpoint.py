@@ -146,6 +146,20 @@ def test_empty_lines_keep_a_call_alive_only_until_its_time_is_over(server):
     assert ask(replace(TRIAL, timeout_seconds=0.2)).ending == "timeout"
 
 
+def test_a_proxy_of_an_unknown_kind_is_a_plain_failure(server, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"socks://127.0.0.1:{server.server_port}")
+    reply = chat_completions.ask(TRIAL, server.address, "tiny", KEY, uses_proxy=True)
+    assert (reply.failure, reply.error) == ("outage", "the address or the proxy cannot be used")
+
+
+def test_the_endpoint_survives_being_saved_by_notepad(named):
+    file = home.folder() / "endpoint.json"
+    file.write_text(file.read_text() + "\r\n", encoding="utf-8-sig")
+    assert endpoint.named().key == KEY
+
+
 def test_deepseek_is_told_not_to_reason_unless_an_effort_is_set():
     address = "https://api.deepseek.com"
     assert chat_completions.options_for(TRIAL, address)["thinking"] == {"type": "disabled"}

@@ -55,7 +55,10 @@ def ask(request: Request, address: str, model: str, key: str, *, uses_proxy: boo
         # The answer to a bad key quotes a part of it.
         said = "" if failure == BAD_KEY else _without(_message_of(error.body), address, key)
         return Reply(ending="error", error=f"HTTP {error.status_code} {said}".strip(), failure=failure)
-    except (openai.APIConnectionError, httpx2.HTTPError, httpx2.InvalidURL, OSError, ImportError) as error:
+    except (httpx2.InvalidURL, ImportError, ValueError):
+        # The client's own words quote the proxy's address, which may have a password in it.
+        return Reply(ending="error", error=marked("the address or the proxy cannot be used"), failure=OUTAGE)
+    except (openai.APIConnectionError, httpx2.HTTPError, OSError) as error:
         cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
         if isinstance(cause, httpx2.ReadTimeout | TimeoutError):
             return Reply(ending="timeout", error=f"no reply in {request.timeout_seconds:g} s")

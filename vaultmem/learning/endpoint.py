@@ -59,7 +59,7 @@ def _file() -> Path:
 def named() -> Endpoint | None:
     """Read the endpoint. A damaged file names none."""
     try:
-        return msgspec.json.decode(files.read_or_empty(_file()), type=Endpoint)
+        return msgspec.json.decode(files.read_or_empty(_file()).decode("utf-8-sig"), type=Endpoint)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
 
