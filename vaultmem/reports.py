@@ -196,6 +196,7 @@ class HistoryProgress:
     pieces_skipped: int
     sessions_set_aside: tuple[str, ...] = ()
     """Left unread, since their model is gone."""
+    is_for_endpoint: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -265,6 +265,19 @@ def test_a_run_stays_with_the_model_that_it_was_started_for(named, run, store, e
     assert asked_of_dsh(store, clock)
 
 
+def test_leave_to_send_private_chats_does_not_pass_to_another_address(named, run, store, tmp_path):
+    memories.add(store, "A secret about bees.", "fact", scope="companion")
+    run("import", "chat", chat_file(tmp_path, chat_line(SAID)))
+    named.script = [(402, {})]
+    run("learn", "--yes", "--private", status=2)
+    with serving() as other:
+        run("endpoint", "set", other.address, "tiny", input="")
+        Learner(store, endpoint.model(), "claude").run_due()
+        run("learn", "--yes")
+    assert other.sent == TRIAL.text
+    assert "stopped until vaultmem learn" in run("status").stdout
+
+
 def test_one_agents_server_learns_what_the_other_left(named, store, clock):
     record(store, "codex:b")
     clock.advance(minutes=10)

@@ -198,7 +198,9 @@ def describe_history(progress: HistoryProgress | None) -> str:
         parts.append(tr("the model failed on {pieces}", pieces=counted(progress.pieces_skipped, "piece")))
     if progress.sessions_set_aside:
         parts.append(_set_aside(progress.sessions_set_aside))
-    if progress.state == "stopped":
+    if progress.state == "stopped" and progress.is_for_endpoint:
+        parts.append(tr("stopped until vaultmem learn"))
+    elif progress.state == "stopped":
         parts.append(tr("stopped until /vault learn start"))
     elif progress.state == "capped":
         parts.append(tr("goes on tomorrow, since the rest of today's tokens are for live sessions"))

@@ -13,6 +13,7 @@ from vaultmem.errors import InputError
 from vaultmem.learning import chat_completions
 from vaultmem.learning.model import NO_MODEL, Model, Reply, Request
 from vaultmem.storage import files, home, state
+from vaultmem.text import digest
 from vaultmem.translation import marked, tr
 
 
@@ -62,6 +63,12 @@ def named() -> Endpoint | None:
         return msgspec.json.decode(files.read_or_empty(_file()).decode("utf-8-sig"), type=Endpoint)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
+
+
+def address_digest() -> str:
+    """Give what tells the named endpoint's address from another, without showing it. Empty if none is named."""
+    endpoint = named()
+    return digest(endpoint.address) if endpoint else ""
 
 
 def save(endpoint: Endpoint) -> None:

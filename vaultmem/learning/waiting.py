@@ -62,7 +62,7 @@ def find(store: NoteStore, *, with_private: bool) -> Waiting:
 
 def _in_the_running_plan(store: NoteStore) -> set[str]:
     run = runs.read(store).unfinished
-    if run and run.plan.is_for_endpoint and not run.is_stopped:
+    if run and run.plan.is_for_endpoint and run.may_go_on:
         return set(run.plan.sessions)
     return set()
 

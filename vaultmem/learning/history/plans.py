@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vaultmem.learning import pieces
+from vaultmem.learning import endpoint, pieces
 from vaultmem.learning.excerpts import excerpt
 from vaultmem.learning.history.runs import SHARE_OF_CAP, Plan
 from vaultmem.notes import times, transcripts
@@ -41,7 +41,9 @@ def first_reading(store: NoteStore, host_name: str | None = None) -> Plan:
 
 def for_endpoint(sessions: Iterable[NoteInfo]) -> Plan:
     """Plan to have the endpoint read these sessions."""
-    return Plan(_oldest_first(sessions), again=False, is_for_endpoint=True)
+    return Plan(
+        _oldest_first(sessions), again=False, is_for_endpoint=True, address_digest=endpoint.address_digest()
+    )
 
 
 def second_reading(store: NoteStore, session_id: str = "") -> Plan:

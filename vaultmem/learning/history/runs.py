@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from vaultmem.errors import InputError
-from vaultmem.learning import health
+from vaultmem.learning import endpoint, health
 from vaultmem.learning.pieces import Cursor
 from vaultmem.memory import first_wordings
 from vaultmem.notes import memories
@@ -29,6 +29,8 @@ class Plan(msgspec.Struct, frozen=True):
     again: bool
     is_for_endpoint: bool = False
     """The person agreed to the endpoint reading it, and not to a host's model."""
+    address_digest: str = ""
+    """Of the endpoint that the person agreed to."""
 
 
 class Run(msgspec.Struct):
@@ -58,6 +60,13 @@ class Run(msgspec.Struct):
     @property
     def is_finished(self) -> bool:
         return self.done >= len(self.plan.sessions)
+
+    @property
+    def may_go_on(self) -> bool:
+        """Tell whether the person's agreement stands. One for an endpoint does not pass to another address."""
+        if self.plan.is_for_endpoint and self.plan.address_digest != endpoint.address_digest():
+            return False
+        return not self.is_stopped
 
 
 class Runs(msgspec.Struct):
@@ -133,7 +142,7 @@ def _take_up(runs: Runs, plan: Plan) -> None:
     has_same_reader = run is not None and run.plan.is_for_endpoint == plan.is_for_endpoint
     if run and has_same_reader and run.is_stamped and not run.plan.again and not plan.again:
         already_read = run.plan.sessions[: run.done]
-        run.plan = Plan(already_read + plan.sessions, again=False, is_for_endpoint=plan.is_for_endpoint)
+        run.plan = msgspec.structs.replace(plan, sessions=already_read + plan.sessions)
         return
     runs.started.append(Run(uuid.uuid4().hex, plan, is_stamped=True))
     runs.started = runs.started[-KEPT_RUNS:]
@@ -168,12 +177,13 @@ def progress(store: NoteStore) -> HistoryProgress | None:
         memories=run.added + len(run.memories),
         pieces_skipped=run.skipped,
         sessions_set_aside=tuple(run.without_model),
+        is_for_endpoint=run.plan.is_for_endpoint,
     )
 
 
 def _state_of(store: NoteStore, run: Run) -> str:
     if run.is_finished:
         return "finished"
-    if run.is_stopped:
+    if not run.may_go_on:
         return "stopped"
     return "capped" if is_capped(store) else "running"
