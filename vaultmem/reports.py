@@ -243,6 +243,7 @@ class Status:
     prompt_tokens: int = 0
     """The room that there is. Core memories past it are left out of the section."""
     has_endpoint: bool = False
+    last_call_was_to_endpoint: bool = False
     agent_sessions_waiting: int = 0
     """Sessions of Claude Code and Codex that are not yet learned from."""
     agents_provider: str = ""

@@ -285,6 +285,22 @@ def test_one_agents_server_learns_what_the_other_left(named, store, clock):
     assert SAID in named.sent
 
 
+def test_status_blames_the_endpoint_and_not_dsh_until_it_is_removed(named, run, store):
+    record(store)
+    named.script = [(401, {})]
+    run("learn", status=2)
+    said = run("status").stdout
+    assert "give it again with vaultmem endpoint set" in said
+    assert "DSH's settings" not in said
+    run("endpoint", "remove")
+    assert run("status").stdout.startswith("No model may yet learn from 1 session")
+
+
+def test_status_tells_someone_without_dsh_how_to_learn_from_history(run, store):
+    talk(store, SAID, source="claude:old")
+    assert "vaultmem endpoint set" in run("status").stdout
+
+
 def test_without_leave_dsh_reads_nothing_and_status_says_what_to_do(store, clock, run):
     record(store, "dsh:c", "Said in DSH.", provider="deepseek")
     record(store)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vaultmem.reports import HistoryProgress, Status
 from vaultmem.text import shorten
-from vaultmem.translation import counted, listed, sentences, tr
+from vaultmem.translation import counted, labelled, listed, sentences, tr, tr_stored
 
 
 class Failure(NamedTuple):
@@ -35,6 +35,22 @@ def _advice_on(failure: str) -> str:
     if failure in advice:
         return advice[failure]
     return sentences([tr("The model gave an answer that could not be read."), another_model])
+
+
+def explain_endpoint_failure(failure: str, detail: str) -> str:
+    """Say how a call to the endpoint failed, and what to do about it."""
+    advice = {
+        "bad key": tr("Check the key, and give it again with vaultmem endpoint set."),
+        "empty balance": tr("The provider says that the balance is empty; top it up."),
+        "rate limit": tr("Wait a little, and try again."),
+        "outage": tr("Check the address and the network, and that the server is running."),
+        "no such model": tr("Check the model's name and the address, which often ends in /v1."),
+    }
+    what = tr_stored(failure)
+    if detail:
+        what = labelled(what, tr_stored(shorten(detail, 200)))
+    otherwise = tr("If this goes on, name another model with vaultmem endpoint set.")
+    return sentences([tr("The call failed ({failure}).", failure=what), advice.get(failure, otherwise)])
 
 
 def last_failure(status: Status) -> Failure:
@@ -90,14 +106,21 @@ def _core_fault(status: Status) -> str:
 
 def _learning_fault(status: Status) -> str:
     """Say what holds learning up, if anything does."""
-    if status.waiting_for:
+    is_failing_in_dsh = status.is_failing and not status.last_call_was_to_endpoint
+    if status.is_failing and status.last_call_was_to_endpoint and status.has_endpoint:
+        failure = last_failure(status)
+        kept = tr("Nothing is lost; vaultmem learn goes on from here.")
+        return sentences(
+            [tr("Learning without DSH is held up."), explain_endpoint_failure(failure.kind, ""), kept]
+        )
+    if is_failing_in_dsh and status.waiting_for:
         why = _advice_on(status.waiting_for)
         return tr("Learning is paused. {why} Nothing is lost; learning goes on by itself.", why=why)
     if status.daily_tokens and status.tokens_today >= status.daily_tokens:
         return tr(
             "Learning is paused until tomorrow: today's tokens are spent. The setting daily_tokens allows more."
         )
-    if status.is_failing and status.backlog_messages:
+    if is_failing_in_dsh and status.backlog_messages:
         return tr(
             "Nothing has been learned yet from {messages}. {why} Nothing is lost; it will be tried again.",
             messages=counted(status.backlog_messages, "message"),
@@ -111,7 +134,7 @@ def _learning_fault(status: Status) -> str:
 
 
 def _endpoint_advice(status: Status) -> str:
-    if not status.has_endpoint or not (status.is_failing or status.pieces_set_aside):
+    if not status.has_endpoint or not status.pieces_set_aside or status.is_failing:
         return ""
     return tr("Outside DSH the model is the endpoint: vaultmem learn tries it again, and says what to do.")
 
@@ -158,10 +181,12 @@ def _work_ahead(status: Status) -> str:
             sessions=counted(status.sessions_waiting, "session"),
         )
     if status.sessions_waiting:
-        return tr(
+        in_dsh = tr(
             "Memory is working. To learn from {sessions} of history too, type /vault learn all in DSH.",
             sessions=counted(status.sessions_waiting, "session"),
         )
+        without_dsh = tr("Without DSH, name a model with vaultmem endpoint set, and run vaultmem learn.")
+        return in_dsh if status.dsh_provider else sentences([in_dsh, without_dsh])
     if not status.counts["sessions"]:
         return tr("Memory is ready. No conversation has been recorded yet; start one in DSH.")
     return tr("Memory is working, and has learned from every conversation.")

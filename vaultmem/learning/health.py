@@ -30,6 +30,7 @@ class Calls(msgspec.Struct):
     last_success: datetime | None = None
     last_failure: str = ""
     waiting_for: str = ""
+    last_was_to_endpoint: bool = False
 
     @property
     def is_failing(self) -> bool:
@@ -83,12 +84,15 @@ def note_call(
     failure: str = "",
     description: str = "",
     waiting_for: str = "",
+    *,
+    is_to_endpoint: bool = False,
 ) -> None:
     """Count a call's tokens, and keep how it ended."""
     note_spent(root, now, tokens)
     with CALLS.changing(root) as calls:
         calls.recent = [*calls.recent, failure][-RECENT_CALLS:]
         calls.waiting_for = waiting_for
+        calls.last_was_to_endpoint = is_to_endpoint
         if failure:
             calls.last_failure = f"{now:%Y-%m-%d %H:%M} {description}"
         else:

@@ -319,9 +319,12 @@ class ModelClient:
                 error.failure,
                 error.stored,
                 waiting_for,
+                is_to_endpoint=self._has_one_route,
             )
             raise
-        health.note_call(self.store.root, self.store.now(), _cost(request, reply))
+        health.note_call(
+            self.store.root, self.store.now(), _cost(request, reply), is_to_endpoint=self._has_one_route
+        )
         return answer
 
     def _forgotten_now(self) -> str:

@@ -75,6 +75,7 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         core_tokens=_core_tokens(found),
         prompt_tokens=settings.prompt_tokens,
         has_endpoint=endpoint.named() is not None,
+        last_call_was_to_endpoint=calls.last_was_to_endpoint,
         agent_sessions_waiting=len(readers.unread_of_agents(store)),
         agents_provider=settings.agents_provider,
         dsh_provider=_last_provider_in_dsh(visible),

@@ -8,11 +8,12 @@ from vaultmem.errors import InputError, VaultmemError
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import json_option, owner, text_or_stdin
 from vaultmem.interfaces.commands.learning import describe_cost, describe_undone
+from vaultmem.interfaces.verdict import explain_endpoint_failure
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import endpoint, history
 from vaultmem.operations.endpoint import Learned, Proposal
 from vaultmem.text import one_line, shorten
-from vaultmem.translation import counted, labelled, sentences, tr, tr_stored, with_aside
+from vaultmem.translation import counted, sentences, tr, with_aside
 
 
 @click.group("endpoint", invoke_without_command=True)
@@ -52,7 +53,9 @@ def set_command(address: str | None, model: str | None) -> None:
         key = text_or_stdin("-")
     trial = endpoint.name(OWNER, address or "", model or "", key)
     if trial.failure:
-        raise VaultmemError(sentences([_explained(trial.failure, trial.detail), tr("Nothing was saved.")]))
+        raise VaultmemError(
+            sentences([explain_endpoint_failure(trial.failure, trial.detail), tr("Nothing was saved.")])
+        )
     text = shorten(one_line(trial.text), 200)
     if text:
         output.say(tr("It answered in {seconds:.1f} s: {text}", seconds=trial.seconds, text=text))
@@ -76,22 +79,6 @@ def remove_command() -> None:
         output.say(tr("The address and the key are deleted. Nothing more is sent there."))
     else:
         output.say(tr("No endpoint is named. To name one: vaultmem endpoint set"))
-
-
-def _explained(failure: str, detail: str) -> str:
-    """Say how a call failed, and what to do about it."""
-    advice = {
-        "bad key": tr("Check the key, and give it again with vaultmem endpoint set."),
-        "empty balance": tr("The provider says that the balance is empty; top it up."),
-        "rate limit": tr("Wait a little, and try again."),
-        "outage": tr("Check the address and the network, and that the server is running."),
-        "no such model": tr("Check the model's name and the address, which often ends in /v1."),
-    }
-    what = tr_stored(failure)
-    if detail:
-        what = labelled(what, tr_stored(shorten(detail, 200)))
-    otherwise = tr("If this goes on, name another model with vaultmem endpoint set.")
-    return sentences([tr("The call failed ({failure}).", failure=what), advice.get(failure, otherwise)])
 
 
 @click.command("learn")
@@ -132,7 +119,7 @@ def learn_command(private: bool, undo: bool, yes: bool, as_json: bool) -> None:
     output.report(learned, as_json, _described(learned))
     if learned.failure:
         kept = tr("Nothing is lost; vaultmem learn goes on from here.")
-        raise VaultmemError(sentences([_explained(learned.failure, learned.detail), kept]))
+        raise VaultmemError(sentences([explain_endpoint_failure(learned.failure, learned.detail), kept]))
 
 
 def _tell_what_is_left_out(proposal: Proposal) -> None:
