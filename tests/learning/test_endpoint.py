@@ -47,6 +47,11 @@ def record(store, source="claude:a", said=SAID, scope="global", provider="anthro
     transcripts.append(store, origin, said_by_both)
 
 
+def import_unjudged(store, name="a"):
+    origin = transcripts.Origin(f"chat:{name}", "companion", properties={"awaits_judging": True})
+    transcripts.append(store, origin, [Message("user", SAID, store.now(), name)])
+
+
 def asked_of_dsh(store, clock):
     """Let DSH learn what is due, and give its requests."""
     requests = []
@@ -202,13 +207,31 @@ def test_history_is_sent_only_after_a_yes_and_can_be_undone(named, run, tmp_path
     assert run("learn", "--undo", "--json")["removed"] == 1
 
 
-def test_imported_chats_need_the_flag_once_the_companion_has_memories(named, run, store, tmp_path):
+def test_imported_chats_need_the_flag_once_the_companion_has_memories(named, run, store):
     memories.add(store, "A secret about bees.", "fact", scope="companion")
-    run("import", "chat", chat_file(tmp_path, chat_line(SAID)))
+    import_unjudged(store)
     assert "Left out as private: 1 session" in run("learn", "--yes").stderr
     assert not named.calls
     run("learn", "--yes", "--private")
     assert SAID in named.sent
+
+
+def test_a_run_goes_on_past_the_private_memories_that_it_learns_itself(named, run, store):
+    import_unjudged(store, "a")
+    import_unjudged(store, "b")
+    named.answer = BEES
+    assert run("learn", "--yes", "--json")["messages"] == 2
+    assert "companion" in {each.scope for each in memories.everything(store)}
+
+
+def test_a_run_does_not_send_what_the_companion_learns_meanwhile(named, run, store):
+    import_unjudged(store)
+    named.script = [(402, {})]
+    run("learn", "--yes", status=2)
+    memories.add(store, "A secret about bees.", "fact", scope="companion")
+    Learner(store, endpoint.model(), "claude").run_due()
+    assert "Left out as private: 1 session" in run("learn", "--yes").stderr
+    assert "A secret" not in named.sent
 
 
 def test_learn_stops_at_the_daily_cap(named, run, store):
@@ -265,9 +288,9 @@ def test_a_run_stays_with_the_model_that_it_was_started_for(named, run, store, e
     assert asked_of_dsh(store, clock)
 
 
-def test_leave_to_send_private_chats_does_not_pass_to_another_address(named, run, store, tmp_path):
+def test_leave_to_send_private_chats_does_not_pass_to_another_address(named, run, store):
     memories.add(store, "A secret about bees.", "fact", scope="companion")
-    run("import", "chat", chat_file(tmp_path, chat_line(SAID)))
+    import_unjudged(store)
     named.script = [(402, {})]
     run("learn", "--yes", "--private", status=2)
     with serving() as other:

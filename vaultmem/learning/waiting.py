@@ -46,7 +46,8 @@ def find(store: NoteStore, *, with_private: bool) -> Waiting:
     unread = pieces.not_wholly_read(store)
     for_dsh = [session for session in unread if transcripts.host_of(session) == readers.DSH]
     history = [session for session in plans.waiting(store) if transcripts.host_of(session) != readers.DSH]
-    agreed = _in_the_running_plan(store)
+    running = _running_plan(store)
+    agreed = set(running.sessions)
     # An imported chat is private until it is judged, and the judging model is shown the companion's memories.
     may_judge = not any(memory.scope == COMPANION for memory in memories.everything(store))
     chosen = []
@@ -57,14 +58,18 @@ def find(store: NoteStore, *, with_private: bool) -> Waiting:
     live = [each.id for each in readers.unread_of_agents(store) if not readers.has_private_part(store, each)]
     if store.settings.extraction == "off":
         live = []
-    return Waiting(live, plans.for_endpoint(chosen), len(history) - len(chosen), len(for_dsh))
+    has_private = any(readers.has_private_part(store, session) for session in chosen)
+    hides_companion = has_private and not with_private and (may_judge or running.hides_companion)
+    plan = plans.for_endpoint(chosen, hides_companion=hides_companion)
+    return Waiting(live, plan, len(history) - len(chosen), len(for_dsh))
 
 
-def _in_the_running_plan(store: NoteStore) -> set[str]:
+def _running_plan(store: NoteStore) -> Plan:
+    """Give the plan that the endpoint is at, or an empty one."""
     run = runs.read(store).unfinished
-    if run and run.plan.is_for_endpoint and run.may_go_on:
-        return set(run.plan.sessions)
-    return set()
+    if run and run.plan.is_for_endpoint and runs.may_go_on(store, run):
+        return run.plan
+    return Plan([], again=False)
 
 
 def unread_messages(store: NoteStore, session_ids: Sequence[str]) -> int:

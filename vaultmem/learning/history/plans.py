@@ -39,10 +39,14 @@ def first_reading(store: NoteStore, host_name: str | None = None) -> Plan:
     return Plan(_oldest_first(waiting(store, host_name)), again=False)
 
 
-def for_endpoint(sessions: Iterable[NoteInfo]) -> Plan:
+def for_endpoint(sessions: Iterable[NoteInfo], *, hides_companion: bool) -> Plan:
     """Plan to have the endpoint read these sessions."""
     return Plan(
-        _oldest_first(sessions), again=False, is_for_endpoint=True, address_digest=endpoint.address_digest()
+        _oldest_first(sessions),
+        again=False,
+        is_for_endpoint=True,
+        address_digest=endpoint.address_digest(),
+        hides_companion=hides_companion,
     )
 
 

@@ -29,7 +29,7 @@ def due_run(store: NoteStore) -> Run | None:
 
 def _current_run(store: NoteStore) -> Run | None:
     run = runs.read(store).last
-    if run is None or run.is_finished or not run.may_go_on:
+    if run is None or run.is_finished or not runs.may_go_on(store, run):
         return None
     return run
 

@@ -12,6 +12,8 @@ from vaultmem.learning import endpoint, health
 from vaultmem.learning.pieces import Cursor
 from vaultmem.memory import first_wordings
 from vaultmem.notes import memories
+from vaultmem.notes.records import source_ids
+from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import HistoryProgress
 from vaultmem.storage import journal, state
@@ -31,6 +33,8 @@ class Plan(msgspec.Struct, frozen=True):
     """The person agreed to the endpoint reading it, and not to a host's model."""
     address_digest: str = ""
     """Of the endpoint that the person agreed to."""
+    hides_companion: bool = False
+    """It has private chats, but the person has not agreed to sending the companion's other memories."""
 
 
 class Run(msgspec.Struct):
@@ -60,13 +64,6 @@ class Run(msgspec.Struct):
     @property
     def is_finished(self) -> bool:
         return self.done >= len(self.plan.sessions)
-
-    @property
-    def may_go_on(self) -> bool:
-        """Tell whether the person's agreement stands. One for an endpoint does not pass to another address."""
-        if self.plan.is_for_endpoint and self.plan.address_digest != endpoint.address_digest():
-            return False
-        return not self.is_stopped
 
 
 class Runs(msgspec.Struct):
@@ -157,6 +154,25 @@ def stop(store: NoteStore) -> None:
             runs.last.is_stopped = True
 
 
+def may_go_on(store: NoteStore, run: Run) -> bool:
+    """Tell whether the run is not stopped, and would send only what the person agreed to, and only there."""
+    if run.is_stopped:
+        return False
+    if run.plan.is_for_endpoint and run.plan.address_digest != endpoint.address_digest():
+        return False
+    return not (run.plan.hides_companion and _has_other_private_memory(store, run.plan))
+
+
+def _has_other_private_memory(store: NoteStore, plan: Plan) -> bool:
+    """Tell whether the companion has a memory that was not learned from the plan's sessions."""
+    planned = set(plan.sessions)
+    for memory in memories.believed(store, [COMPANION]):
+        cited = {message_id.partition(".")[0] for message_id in source_ids(store, memory)}
+        if not cited or not cited <= planned:
+            return True
+    return False
+
+
 def is_capped(store: NoteStore) -> bool:
     """Tell whether a run's share of today's tokens is spent."""
     share = store.settings.daily_tokens * SHARE_OF_CAP
@@ -184,6 +200,6 @@ def progress(store: NoteStore) -> HistoryProgress | None:
 def _state_of(store: NoteStore, run: Run) -> str:
     if run.is_finished:
         return "finished"
-    if not run.may_go_on:
+    if not may_go_on(store, run):
         return "stopped"
     return "capped" if is_capped(store) else "running"
