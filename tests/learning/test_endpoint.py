@@ -221,7 +221,7 @@ def test_a_run_goes_on_past_the_private_memories_that_it_learns_itself(named, ru
     import_unjudged(store, "b")
     named.answer = BEES
     assert run("learn", "--yes", "--json")["messages"] == 2
-    assert "companion" in {each.scope for each in memories.everything(store)}
+    assert [each["scope"] for each in run("list", "--json")] == ["companion"]
 
 
 def test_a_run_does_not_send_what_the_companion_learns_meanwhile(named, run, store):
@@ -254,7 +254,7 @@ def test_a_model_that_only_babbles_is_not_paid_for_a_whole_history(named, run, s
     named.script = [(200, completion("I like bees too!"))] * 100
     assert "bad JSON" in run("learn", "--yes", status=2).stderr
     assert len(named.calls) == 7
-    assert not memories.everything(store)
+    assert run("status", "--json")["counts"]["memories"] == 0
 
 
 def test_pieces_that_keep_failing_do_not_hold_up_the_rest(named, run, store):
