@@ -242,6 +242,13 @@ def test_learn_stops_at_the_daily_cap(named, run, store):
     assert len(named.calls) == 1
 
 
+def test_learn_says_when_the_tokens_went_on_failed_calls(named, run, store):
+    store.configure({"daily_tokens": 1000})
+    record(store)
+    named.script = [(200, completion("Bees bees bees", "length"))]
+    assert "The call failed (cut off)" in run("learn").stdout
+
+
 def test_learn_gets_past_a_busy_provider(named, run, store):
     record(store)
     named.script = [(429, {}), (503, {})]

@@ -45,6 +45,7 @@ def explain_endpoint_failure(failure: str, detail: str) -> str:
         "rate limit": tr("Wait a little, and try again."),
         "outage": tr("Check the address and the network, and that the server is running."),
         "no such model": tr("Check the model's name and the address, which often ends in /v1."),
+        "cut off": tr("The model's answer was cut off. If this goes on, raise the setting output_tokens."),
     }
     what = tr_stored(failure)
     if detail:

@@ -49,6 +49,8 @@ class Learned:
     failure: str
     """The kind of failure that ended it early."""
     detail: str
+    last_call_failure: str
+    """The kind of failure of its last call, even if that did not end it."""
 
 
 def named(caller: Caller) -> Endpoint | None:
@@ -126,14 +128,17 @@ def learn(vault: OpenVault, caller: Caller, proposal: Proposal, advance: Callabl
     added = len(memories.everything(store)) - memories_before
     waiting.keep_up(store, endpoint.ask_the_named)
     sessions = [session for session_id in session_ids for session in store.catalog.holding(session_id)]
+    tokens = health.SPENDING.read_or_default(store.root).tokens - tokens_before
+    calls = health.CALLS.read_or_default(store.root)
     return Learned(
         messages=proposal.messages - left,
         memories=max(added, 0),
         dropped=max(health.DROPPED_CLAIMS.read_or_default(store.root).dropped - dropped_before, 0),
-        tokens=health.SPENDING.read_or_default(store.root).tokens - tokens_before,
+        tokens=tokens,
         messages_left=left,
         pieces_set_aside=sum(len(pieces.set_aside(session)) for session in sessions),
         is_capped=bool(left) and runs.is_capped(store),
         failure=str(error.failure) if error else "",
         detail=str(error.detail) if error else "",
+        last_call_failure=calls.recent[-1] if tokens and calls.is_failing else "",
     )

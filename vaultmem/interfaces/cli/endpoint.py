@@ -165,6 +165,8 @@ def _described(learned: Learned) -> str:
             memories=added,
         )
     ]
+    if learned.last_call_failure and not learned.failure:
+        parts.append(explain_endpoint_failure(learned.last_call_failure, ""))
     if learned.pieces_set_aside:
         pieces = counted(learned.pieces_set_aside, "piece")
         parts.append(tr("The model failed on {pieces}, which the next run tries again.", pieces=pieces))
