@@ -47,6 +47,11 @@ def record(store, source="claude:a", said=SAID, scope="global", provider="anthro
     transcripts.append(store, origin, said_by_both)
 
 
+def import_unjudged(store, name="a"):
+    origin = transcripts.Origin(f"chat:{name}", "companion", properties={"awaits_judging": True})
+    transcripts.append(store, origin, [Message("user", SAID, store.now(), name)])
+
+
 def asked_of_dsh(store, clock):
     """Let DSH learn what is due, and give its requests."""
     requests = []
@@ -146,6 +151,20 @@ def test_empty_lines_keep_a_call_alive_only_until_its_time_is_over(server):
     assert ask(replace(TRIAL, timeout_seconds=0.2)).ending == "timeout"
 
 
+def test_a_proxy_of_an_unknown_kind_is_a_plain_failure(server, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"socks://127.0.0.1:{server.server_port}")
+    reply = chat_completions.ask(TRIAL, server.address, "tiny", KEY, uses_proxy=True)
+    assert (reply.failure, reply.error) == ("outage", "the address or the proxy cannot be used")
+
+
+def test_the_endpoint_survives_being_saved_by_notepad(named):
+    file = home.folder() / "endpoint.json"
+    file.write_text(file.read_text() + "\r\n", encoding="utf-8-sig")
+    assert endpoint.named().key == KEY
+
+
 def test_deepseek_is_told_not_to_reason_unless_an_effort_is_set():
     address = "https://api.deepseek.com"
     assert chat_completions.options_for(TRIAL, address)["thinking"] == {"type": "disabled"}
@@ -180,7 +199,7 @@ def test_learn_reads_both_agents_and_leaves_dsh_and_the_companion(named, run, st
 
 
 def test_history_is_sent_only_after_a_yes_and_can_be_undone(named, run, tmp_path):
-    run("import", chat_file(tmp_path, chat_line(SAID)))
+    run("import", "chat", chat_file(tmp_path, chat_line(SAID)))
     named.answer = BEES
     run("learn", input="n\n", status=2)
     assert not named.calls
@@ -188,13 +207,31 @@ def test_history_is_sent_only_after_a_yes_and_can_be_undone(named, run, tmp_path
     assert run("learn", "--undo", "--json")["removed"] == 1
 
 
-def test_imported_chats_need_the_flag_once_the_companion_has_memories(named, run, store, tmp_path):
+def test_imported_chats_need_the_flag_once_the_companion_has_memories(named, run, store):
     memories.add(store, "A secret about bees.", "fact", scope="companion")
-    run("import", chat_file(tmp_path, chat_line(SAID)))
+    import_unjudged(store)
     assert "Left out as private: 1 session" in run("learn", "--yes").stderr
     assert not named.calls
     run("learn", "--yes", "--private")
     assert SAID in named.sent
+
+
+def test_a_run_goes_on_past_the_private_memories_that_it_learns_itself(named, run, store):
+    import_unjudged(store, "a")
+    import_unjudged(store, "b")
+    named.answer = BEES
+    assert run("learn", "--yes", "--json")["messages"] == 2
+    assert [each["scope"] for each in run("list", "--json")] == ["companion"]
+
+
+def test_a_run_does_not_send_what_the_companion_learns_meanwhile(named, run, store):
+    import_unjudged(store)
+    named.script = [(402, {})]
+    run("learn", "--yes", status=2)
+    memories.add(store, "A secret about bees.", "fact", scope="companion")
+    Learner(store, endpoint.model(), "claude").run_due()
+    assert "Left out as private: 1 session" in run("learn", "--yes").stderr
+    assert "A secret" not in named.sent
 
 
 def test_learn_stops_at_the_daily_cap(named, run, store):
@@ -203,6 +240,13 @@ def test_learn_stops_at_the_daily_cap(named, run, store):
     record(store, "codex:b")
     assert "2 messages left" in run("learn").stdout
     assert len(named.calls) == 1
+
+
+def test_learn_says_when_the_tokens_went_on_failed_calls(named, run, store):
+    store.configure({"daily_tokens": 1000})
+    record(store)
+    named.script = [(200, completion("Bees bees bees", "length"))]
+    assert "The call failed (cut off)" in run("learn").stdout
 
 
 def test_learn_gets_past_a_busy_provider(named, run, store):
@@ -216,8 +260,25 @@ def test_a_model_that_only_babbles_is_not_paid_for_a_whole_history(named, run, s
         talk(store, SAID, source=f"claude:{number}")
     named.script = [(200, completion("I like bees too!"))] * 100
     assert "bad JSON" in run("learn", "--yes", status=2).stderr
-    assert len(named.calls) == 6
-    assert not memories.everything(store)
+    assert len(named.calls) == 7
+    assert run("status", "--json")["counts"]["memories"] == 0
+
+
+def test_pieces_that_keep_failing_do_not_hold_up_the_rest(named, run, store):
+    store.configure({"max_attempts": 1})
+    for number in range(3):
+        record(store, f"claude:{number}")
+    named.script = [(200, completion("I like bees too!"))] * 6
+    run("learn", status=2)
+    talk(store, "The staging port is 6543.", source="claude:old")
+    learned = run("learn", "--yes", "--json")
+    assert (learned["messages"], learned["pieces_set_aside"]) == (1, 3)
+
+
+def test_bad_replies_do_not_use_up_the_tries_of_a_busy_provider(named, run, store):
+    record(store)
+    named.script = [(200, completion("Bees!")), (200, completion("Bees!")), (429, {})]
+    assert run("learn", "--json")["messages_left"] == 0
 
 
 def test_a_run_stays_with_the_model_that_it_was_started_for(named, run, store, engine, clock):
@@ -234,11 +295,40 @@ def test_a_run_stays_with_the_model_that_it_was_started_for(named, run, store, e
     assert asked_of_dsh(store, clock)
 
 
+def test_leave_to_send_private_chats_does_not_pass_to_another_address(named, run, store):
+    memories.add(store, "A secret about bees.", "fact", scope="companion")
+    import_unjudged(store)
+    named.script = [(402, {})]
+    run("learn", "--yes", "--private", status=2)
+    with serving() as other:
+        run("endpoint", "set", other.address, "tiny", input="")
+        Learner(store, endpoint.model(), "claude").run_due()
+        run("learn", "--yes")
+    assert other.sent == TRIAL.text
+    assert "stopped until vaultmem learn" in run("status").stdout
+
+
 def test_one_agents_server_learns_what_the_other_left(named, store, clock):
     record(store, "codex:b")
     clock.advance(minutes=10)
     Learner(store, endpoint.model(), "claude").run_due()
     assert SAID in named.sent
+
+
+def test_status_blames_the_endpoint_and_not_dsh_until_it_is_removed(named, run, store):
+    record(store)
+    named.script = [(401, {})]
+    run("learn", status=2)
+    said = run("status").stdout
+    assert "give it again with vaultmem endpoint set" in said
+    assert "DSH's settings" not in said
+    run("endpoint", "remove")
+    assert run("status").stdout.startswith("No model may yet learn from 1 session")
+
+
+def test_status_tells_someone_without_dsh_how_to_learn_from_history(run, store):
+    talk(store, SAID, source="claude:old")
+    assert "vaultmem endpoint set" in run("status").stdout
 
 
 def test_without_leave_dsh_reads_nothing_and_status_says_what_to_do(store, clock, run):

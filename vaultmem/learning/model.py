@@ -20,7 +20,10 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import digest, estimate_tokens, one_line, shorten
 from vaultmem.translation import labelled, marked, tr_stored, with_aside
 
-log = logging.getLogger("vaultmem")
+log = logging.getLogger("vaultmem.calls")
+log.addHandler(
+    logging.NullHandler()
+)  # with no log file, Python would print each failure into the progress bar
 
 TIMEOUT = marked("timeout")
 CUT_OFF = marked("cut off")
@@ -316,9 +319,12 @@ class ModelClient:
                 error.failure,
                 error.stored,
                 waiting_for,
+                is_to_endpoint=self._has_one_route,
             )
             raise
-        health.note_call(self.store.root, self.store.now(), _cost(request, reply))
+        health.note_call(
+            self.store.root, self.store.now(), _cost(request, reply), is_to_endpoint=self._has_one_route
+        )
         return answer
 
     def _forgotten_now(self) -> str:

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from vaultmem.learning import due, pieces, readers
+from vaultmem.learning import due, health, pieces, readers
 from vaultmem.learning.due.background import ReadHistory
-from vaultmem.learning.due.sessions import Extract
+from vaultmem.learning.due.sessions import Extract, ExtractSetAside
 from vaultmem.learning.due.work import Process, Work
 from vaultmem.learning.history import plans, runs
 from vaultmem.learning.history.runs import Plan
@@ -46,7 +46,8 @@ def find(store: NoteStore, *, with_private: bool) -> Waiting:
     unread = pieces.not_wholly_read(store)
     for_dsh = [session for session in unread if transcripts.host_of(session) == readers.DSH]
     history = [session for session in plans.waiting(store) if transcripts.host_of(session) != readers.DSH]
-    agreed = _in_the_running_plan(store)
+    running = _running_plan(store)
+    agreed = set(running.sessions)
     # An imported chat is private until it is judged, and the judging model is shown the companion's memories.
     may_judge = not any(memory.scope == COMPANION for memory in memories.everything(store))
     chosen = []
@@ -57,14 +58,18 @@ def find(store: NoteStore, *, with_private: bool) -> Waiting:
     live = [each.id for each in readers.unread_of_agents(store) if not readers.has_private_part(store, each)]
     if store.settings.extraction == "off":
         live = []
-    return Waiting(live, plans.for_endpoint(chosen), len(history) - len(chosen), len(for_dsh))
+    has_private = any(readers.has_private_part(store, session) for session in chosen)
+    hides_companion = has_private and not with_private and (may_judge or running.hides_companion)
+    plan = plans.for_endpoint(chosen, hides_companion=hides_companion)
+    return Waiting(live, plan, len(history) - len(chosen), len(for_dsh))
 
 
-def _in_the_running_plan(store: NoteStore) -> set[str]:
+def _running_plan(store: NoteStore) -> Plan:
+    """Give the plan that the endpoint is at, or an empty one."""
     run = runs.read(store).unfinished
-    if run and run.plan.is_for_endpoint and not run.is_stopped:
-        return set(run.plan.sessions)
-    return set()
+    if run and run.plan.is_for_endpoint and runs.may_go_on(store, run):
+        return run.plan
+    return Plan([], again=False)
 
 
 def unread_messages(store: NoteStore, session_ids: Sequence[str]) -> int:
@@ -88,21 +93,34 @@ def learn(store: NoteStore, model: Model, after_each: Callable[[], None]) -> Cal
     worker = Worker(ModelClient(store, model, has_one_route=True))
     process = Process(readers.ENDPOINT, is_starting=True, other_hosts=AGENTS)
     left_for_later: set[str] = set()
-    failures_in_a_row = 0
+    provider_failures = 0
+    bad_replies = 0
     while not worker.client.is_over_budget and (work := _next(store, process, left_for_later)):
         try:
             worker.run_if_due(work, process)
-            failures_in_a_row = 0
         except CallFailedError as error:
             if error.failure == OVER_BUDGET:
                 break
-            failures_in_a_row += 1
-            if failures_in_a_row > _tolerated(store, error):
-                return error
             if error.failure in PROVIDER_FAILURES:
+                provider_failures += 1
+                if (
+                    error.failure not in (RATE_LIMIT, OUTAGE)
+                    or provider_failures > RETRIES_OF_A_BUSY_PROVIDER
+                ):
+                    return error
                 time.sleep(min(store.settings.retry_seconds, MAX_WAIT_SECONDS))
-            elif type(work) not in (Extract, ReadHistory):  # these try a shorter piece, and then go on
+                continue
+            if type(work) not in (Extract, ReadHistory):  # these try a shorter piece, and then go on
                 left_for_later.add(work.name)
+            if type(work) is not ExtractSetAside:  # or a few bad pieces would end every run at its start
+                bad_replies += 1
+            # Enough to get past one bad piece. A model that fails on all must not be paid for a whole history.
+            if bad_replies > store.settings.max_attempts + 1:
+                return error
+        # Work may end without an error although its call failed.
+        if not health.CALLS.read_or_default(store.root).is_failing:
+            bad_replies = 0
+        provider_failures = 0
         after_each()
     return None
 
@@ -113,13 +131,3 @@ def _next(store: NoteStore, process: Process, left_for_later: set[str]) -> Work 
             if work.may_be_done_by(process) and work.name not in left_for_later:
                 return work
     return None
-
-
-def _tolerated(store: NoteStore, error: CallFailedError) -> int:
-    """Give how many failures in a row are borne, when this is the last of them."""
-    if error.failure in (RATE_LIMIT, OUTAGE):
-        return RETRIES_OF_A_BUSY_PROVIDER
-    if error.failure in PROVIDER_FAILURES:
-        return 0
-    # Enough to get past one bad piece. A model that fails on all must not be paid for a whole history.
-    return store.settings.max_attempts + 1

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vaultmem.learning import pieces
+from vaultmem.learning import endpoint, pieces
 from vaultmem.learning.excerpts import excerpt
 from vaultmem.learning.history.runs import SHARE_OF_CAP, Plan
 from vaultmem.notes import times, transcripts
@@ -39,9 +39,15 @@ def first_reading(store: NoteStore, host_name: str | None = None) -> Plan:
     return Plan(_oldest_first(waiting(store, host_name)), again=False)
 
 
-def for_endpoint(sessions: Iterable[NoteInfo]) -> Plan:
+def for_endpoint(sessions: Iterable[NoteInfo], *, hides_companion: bool) -> Plan:
     """Plan to have the endpoint read these sessions."""
-    return Plan(_oldest_first(sessions), again=False, is_for_endpoint=True)
+    return Plan(
+        _oldest_first(sessions),
+        again=False,
+        is_for_endpoint=True,
+        address_digest=endpoint.address_digest(),
+        hides_companion=hides_companion,
+    )
 
 
 def second_reading(store: NoteStore, session_id: str = "") -> Plan:

@@ -8,10 +8,12 @@ from pathlib import Path
 import msgspec
 
 from vaultmem.errors import InputError
-from vaultmem.learning import health
+from vaultmem.learning import endpoint, health
 from vaultmem.learning.pieces import Cursor
 from vaultmem.memory import first_wordings
 from vaultmem.notes import memories
+from vaultmem.notes.records import source_ids
+from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import HistoryProgress
 from vaultmem.storage import journal, state
@@ -29,6 +31,10 @@ class Plan(msgspec.Struct, frozen=True):
     again: bool
     is_for_endpoint: bool = False
     """The person agreed to the endpoint reading it, and not to a host's model."""
+    address_digest: str = ""
+    """Of the endpoint that the person agreed to."""
+    hides_companion: bool = False
+    """It has private chats, but the person has not agreed to sending the companion's other memories."""
 
 
 class Run(msgspec.Struct):
@@ -133,7 +139,7 @@ def _take_up(runs: Runs, plan: Plan) -> None:
     has_same_reader = run is not None and run.plan.is_for_endpoint == plan.is_for_endpoint
     if run and has_same_reader and run.is_stamped and not run.plan.again and not plan.again:
         already_read = run.plan.sessions[: run.done]
-        run.plan = Plan(already_read + plan.sessions, again=False, is_for_endpoint=plan.is_for_endpoint)
+        run.plan = msgspec.structs.replace(plan, sessions=already_read + plan.sessions)
         return
     runs.started.append(Run(uuid.uuid4().hex, plan, is_stamped=True))
     runs.started = runs.started[-KEPT_RUNS:]
@@ -146,6 +152,25 @@ def stop(store: NoteStore) -> None:
         runs.proposed = None
         if runs.last:
             runs.last.is_stopped = True
+
+
+def may_go_on(store: NoteStore, run: Run) -> bool:
+    """Tell whether the run is not stopped, and would send only what the person agreed to, and only there."""
+    if run.is_stopped:
+        return False
+    if run.plan.is_for_endpoint and run.plan.address_digest != endpoint.address_digest():
+        return False
+    return not (run.plan.hides_companion and _has_other_private_memory(store, run.plan))
+
+
+def _has_other_private_memory(store: NoteStore, plan: Plan) -> bool:
+    """Tell whether the companion has a memory that was not learned from the plan's sessions."""
+    planned = set(plan.sessions)
+    for memory in memories.believed(store, [COMPANION]):
+        cited = {message_id.partition(".")[0] for message_id in source_ids(store, memory)}
+        if not cited or not cited <= planned:
+            return True
+    return False
 
 
 def is_capped(store: NoteStore) -> bool:
@@ -168,12 +193,13 @@ def progress(store: NoteStore) -> HistoryProgress | None:
         memories=run.added + len(run.memories),
         pieces_skipped=run.skipped,
         sessions_set_aside=tuple(run.without_model),
+        is_for_endpoint=run.plan.is_for_endpoint,
     )
 
 
 def _state_of(store: NoteStore, run: Run) -> str:
     if run.is_finished:
         return "finished"
-    if run.is_stopped:
+    if not may_go_on(store, run):
         return "stopped"
     return "capped" if is_capped(store) else "running"
