@@ -1,9 +1,12 @@
 import pytest
 
 from tests.support.local import memory, observation
+from tests.support.windows import needs_git
 from vaultmem.memory.code import paths
 from vaultmem.notes import memories
 from vaultmem.storage.git import run_git
+
+pytestmark = needs_git
 
 FACT = "The price lookup lives in api/cache.py."
 TO_DO = "Turn the CSP header back on before merge."

@@ -128,8 +128,16 @@ def chat_lines(done: ChatImport, preview: bool) -> list[str]:
             tr("`vaultmem search` finds private chats too, and `vaultmem import scope global ID` shares one.")
         )
     if done.added and not preview:
-        lines.append(tr("They can be searched now. To learn from them too, type /vault learn all in DSH."))
+        lines.append(how_to_learn())
     return lines
+
+
+def how_to_learn() -> str:
+    """Say what the person can do with sessions that were just imported."""
+    return tr(
+        "They can be searched now. To learn from them too, run `vaultmem learn`, "
+        "or type /vault learn all in DSH."
+    )
 
 
 def _moved(count: int, preview: bool = False) -> str:

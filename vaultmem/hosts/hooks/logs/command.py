@@ -11,7 +11,7 @@ from vaultmem.folder_lists import full_path
 from vaultmem.hosts.hooks.logs.reading import TRANSLATORS, read_log, session_of, yields_nothing
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import json_option, owner, progress
-from vaultmem.interfaces.cli.importing import preview_option
+from vaultmem.interfaces.cli.importing import how_to_learn, preview_option
 from vaultmem.session.host import HostError, LogPage
 from vaultmem.session.past import PastImport, PastReport
 from vaultmem.translation import counted, marked, tr
@@ -138,10 +138,5 @@ def _lines(report: PastReport, skipped: list[str], preview: bool) -> list[str]:
     if len(skipped) > _REASONS_SHOWN:
         lines.append("  " + tr("And {count:,} more; --json lists them.", count=len(skipped) - _REASONS_SHOWN))
     if projects and not preview:
-        lines.append(
-            tr(
-                "They can be searched now. To learn from them too, run `vaultmem learn`, "
-                "or type /vault learn all in DSH."
-            )
-        )
+        lines.append(how_to_learn())
     return lines
