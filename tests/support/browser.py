@@ -51,3 +51,16 @@ def open_dialog(page, locale="en-US"):
     page.get_by_role("button", name=menu).click()
     page.get_by_role("menuitem", name=settings).click()
     page.get_by_role("dialog").get_by_role("button", name=ours, exact=True).click()
+
+
+def row(page, text):
+    return page.locator(".vm-memory", has_text=text)
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def enter(page, label, text):
+    page.get_by_label(label, exact=True).fill(text)
+    page.get_by_label(label, exact=True).blur()

@@ -8,12 +8,11 @@ import urllib.request
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import browsing, open_dialog
+from tests.support.browser import enter, open_dialog, row, tab
 from tests.support.dsh import WITHOUT_PROXY
-from tests.support.helpers import contents, talk, target_of, wait_for
+from tests.support.helpers import contents, target_of, wait_for
 from tests.support.local import citing, memory
 from tests.support.model import Reply
-from tests.support.web_repair import repair_web_ui
 from vaultmem.companion import persona
 from vaultmem.hosts.dsh.routes import ROUTES
 from vaultmem.memory import subjects
@@ -22,52 +21,11 @@ from vaultmem.notes import memories
 pytestmark = pytest.mark.host
 
 
-@pytest.fixture
-def web(make_dsh, store):
-    said = talk(
-        store,
-        "Keep replies short, please. No customer-service tone.",
-        "Will do.",
-        "我对花生过敏，推荐菜谱别带花生",
-    )
-    memories.add(
-        store,
-        "The user wants short replies, with no customer-service tone.",
-        "preference",
-        sources=[said[0].link],
-    )
-    memories.add(store, "用户对花生过敏。", sources=[said[2].link])
-    memories.add(store, "Convert the XLSX export to streaming.", "open", scope="project:/code/billing")
-    memories.add(store, "用户最近失眠。", scope="companion")
-    dsh = make_dsh("web")
-    repair_web_ui(dsh.profile_folder)
-    return dsh.start()
-
-
-@pytest.fixture
-def open_page(web):
-    with browsing(web) as open_settings:
-        yield open_settings
-
-
-def row(page, text):
-    return page.locator(".vm-memory", has_text=text)
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name).click()
-
-
 def photograph(page, name):
     if folder := os.environ.get("SCREENSHOTS"):
         shown = page.locator(".vm-status > .vm-hint")  # the manual gets an example for the scratch folder
         shown.evaluate(r"line => line.textContent = line.textContent.replace(/\/.*/, 'D:\\Notes')")
         page.get_by_role("dialog").screenshot(path=f"{folder}/{name}.png")
-
-
-def enter(page, label, text):
-    page.get_by_label(label, exact=True).fill(text)
-    page.get_by_label(label, exact=True).blur()
 
 
 def test_it_opens_on_the_vault_and_its_memories(web, open_page, store, vault):
