@@ -1,4 +1,4 @@
-"""What the settings page asks of the engine. `tests/hosts/dsh/runtime/test_settings_page.py` has the page itself."""
+"""What the settings page asks of the engine. `tests/hosts/dsh/runtime/page` tests the page itself."""
 
 import json
 
