@@ -7,7 +7,8 @@ window.__ModuleLoader__.load({
     const CHUNKS = ['style', 'parts', 'status', 'lists', 'subjects', 'form', 'setup']
     const [{ STYLE }, parts, { Status }, { Memories, Recent }, { Subjects }, { Persona, Settings }, { Setup }] =
       await Promise.all(CHUNKS.map(name => require.async(`./client.${name}.js`)))
-    const { apiFor, Hint, Problem, Shared, usePage } = parts
+    const { apiFor } = await require.async('./client.api.js')
+    const { Hint, Problem, Shared, usePage } = parts
 
     const RETRY_MS = 3000
     const TABS = { memories: Memories, subjects: Subjects, recent: Recent, persona: Persona, settings: Settings }

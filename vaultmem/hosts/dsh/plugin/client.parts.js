@@ -5,32 +5,6 @@ window.__ModuleLoader__.load({
   factory(require) {
     const { createContext, createElement: h, useContext, useEffect, useId, useState } = require('react')
 
-    /**
-     * @typedef {(route: string, options?: {query?: Record<string, unknown>, body?: object}) => Promise<any>} Api
-     * Never rejects: a failure is an answer with `error`.
-     */
-
-    /** Reading waits for this, so that a page reopened at once shows what was saved as it closed. */
-    let lastWrite = Promise.resolve()
-
-    /** @param {string} language @returns {Api} */
-    function apiFor(language) {
-      async function ask(route, query, init) {
-        try {
-          const response = await fetch(`api/vaultmem/${route}?${new URLSearchParams({ language, ...query })}`, init)
-          const answer = await response.json()
-          return answer.errors ? { error: Object.values(answer.errors)[0] } : answer
-        } catch (error) {
-          return { error: error.message }
-        }
-      }
-      return (route, { query, body } = {}) => {
-        const asked = lastWrite.then(() => ask(route, query, body && { method: 'POST', body: JSON.stringify(body) }))
-        if (body) lastWrite = asked
-        return asked
-      }
-    }
-
     /** Holds `api`, `words`, `version`, which rises when memories change, and `report`, which says that they did. */
     const Shared = createContext(null)
     const usePage = () => useContext(Shared)
@@ -95,7 +69,7 @@ window.__ModuleLoader__.load({
     }
 
     return {
-      apiFor, drafts, fill, Hint, isKey, minuteOf, Part, Problem, Select, Shared, Tick, useAnswer, useDraft, usePage,
+      drafts, fill, Hint, isKey, minuteOf, Part, Problem, Select, Shared, Tick, useAnswer, useDraft, usePage,
     }
   },
 })
