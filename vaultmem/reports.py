@@ -215,6 +215,7 @@ class Status:
     backlog_messages: int
     pieces_set_aside: int
     items_dropped: int
+    """How many the caller's list of dropped items has."""
     tokens_today: int
     daily_tokens: int
     tokens_ever: int

@@ -75,8 +75,8 @@ def test_a_failed_recompute_names_where_it_stopped(host, chat):
         chat.say("hi").tool("vault_profile", action="recompute")
     turns(chat, 2, minutes=0)
     for reply, named in [
-        (Reply(reasoned=True), "reasoning only"),
-        (Reply("{"), "bad JSON"),
+        (Reply(reasoned=True), "reasoned and gave no answer"),
+        (Reply("{"), "answer could not be read"),
         (Reply(ending="interrupted"), "interrupted"),
     ]:
         host.answers.append(reply)

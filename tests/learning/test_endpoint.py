@@ -47,6 +47,16 @@ def record(store, source="claude:a", said=SAID, scope="global", provider="anthro
     transcripts.append(store, origin, said_by_both)
 
 
+def test_a_failure_is_no_longer_shown_once_the_endpoint_is_named_again(named, store, run):
+    record(store)
+    named.answers.append((401, {"error": "Authentication Fails"}))
+    run("learn", "--yes", status=2)
+    assert "bad key" in run("status").stdout
+    run("endpoint", "set", named.address, "tiny", input=KEY)
+    said = run("status").stdout
+    assert said.startswith("Memory is working") and "bad key" not in said
+
+
 def import_unjudged(store, name="a"):
     origin = transcripts.Origin(f"chat:{name}", "companion", properties={"awaits_judging": True})
     transcripts.append(store, origin, [Message("user", SAID, store.now(), name)])
@@ -259,7 +269,7 @@ def test_a_model_that_only_babbles_is_not_paid_for_a_whole_history(named, run, s
     for number in range(10):
         talk(store, SAID, source=f"claude:{number}")
     named.script = [(200, completion("I like bees too!"))] * 100
-    assert "bad JSON" in run("learn", "--yes", status=2).stderr
+    assert "answer could not be read" in run("learn", "--yes", status=2).stderr
     assert len(named.calls) == 7
     assert run("status", "--json")["counts"]["memories"] == 0
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.verdict import describe_history, last_failure, verdict
+from vaultmem.learning.model import name_for_people
 from vaultmem.operations.status import status as read_status
 from vaultmem.reports import Status
 from vaultmem.text import shorten
@@ -26,7 +27,7 @@ def _learning(status: Status) -> str:
         )
         parts.append(calls)
     if status.commonest_failure:
-        parts.append(labelled(tr("commonest failure"), tr_stored(status.commonest_failure)))
+        parts.append(labelled(tr("commonest failure"), name_for_people(status.commonest_failure)))
     return listed(parts, "; ")
 
 
@@ -59,11 +60,12 @@ def _holdings(status: Status) -> str:
     return listed(parts)
 
 
-def _failure(status: Status) -> str:
+def describe_failure(status: Status) -> str:
+    """Say when and how a background call last failed, if one has."""
     failure = last_failure(status)
     if not failure.kind:
         return ""
-    parts = [tr_stored(failure.kind)]
+    parts = [name_for_people(failure.kind)]
     if failure.detail:
         parts.append(tr_stored(failure.detail))
     return f"{failure.minute} {listed(parts, ': ')}"
@@ -114,7 +116,7 @@ def as_lines(status: Status) -> list[str]:
         tr("Holds"): _holdings(status),
         tr("Learning"): _learning(status),
         tr("History"): describe_history(status.history),
-        tr("Last failure"): _failure(status),
+        tr("Last failure"): describe_failure(status),
         tr("Refused by the provider"): _refused(status),
         tr("Dropped lately"): _dropped(status),
         tr("Still without keywords"): _without_keywords(status),

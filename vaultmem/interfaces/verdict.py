@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vaultmem.learning.model import name_for_people
 from vaultmem.reports import HistoryProgress, Status
 from vaultmem.text import shorten
 from vaultmem.translation import counted, labelled, listed, sentences, tr, tr_stored
@@ -47,7 +48,7 @@ def explain_endpoint_failure(failure: str, detail: str) -> str:
         "no such model": tr("Check the model's name and the address, which often ends in /v1."),
         "cut off": tr("The model's answer was cut off. If this goes on, raise the setting output_tokens."),
     }
-    what = tr_stored(failure)
+    what = name_for_people(failure)
     if detail:
         what = labelled(what, tr_stored(shorten(detail, 200)))
     otherwise = tr("If this goes on, name another model with vaultmem endpoint set.")

@@ -18,7 +18,7 @@ from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import digest, estimate_tokens, one_line, shorten
-from vaultmem.translation import labelled, marked, tr_stored, with_aside
+from vaultmem.translation import labelled, marked, tr, tr_stored, with_aside
 
 log = logging.getLogger("vaultmem.calls")
 log.addHandler(
@@ -93,14 +93,25 @@ class Reply:
 Model = Callable[[Request], Reply]
 
 
+def name_for_people(failure: str) -> str:
+    """Say what a kind of failure is. Its own name is stored and given to programs, and some are jargon."""
+    names = {
+        BAD_JSON: tr("the model's answer could not be read"),
+        REASONING_ONLY: tr("the model reasoned and gave no answer"),
+        CUT_OFF: tr("the model's answer was cut off"),
+        MODEL_ERROR: tr("the provider reported an error"),
+    }
+    return names.get(failure) or tr_stored(failure)
+
+
 class CallFailedError(VaultmemError):
     def __init__(self, failure: str, detail: str = "") -> None:
         if detail:
             short_detail = shorten(detail, 200)
-            super().__init__(labelled(tr_stored(failure), tr_stored(short_detail)))
+            super().__init__(labelled(name_for_people(failure), tr_stored(short_detail)))
             self.stored = f"{failure}: {short_detail}"
         else:
-            super().__init__(tr_stored(failure))
+            super().__init__(name_for_people(failure))
             self.stored = failure
         self.failure = failure
         self.detail = detail
@@ -155,6 +166,10 @@ class ModelClient:
         """The ids of the sessions whose model is gone. Other worker settings give each another chance."""
         chosen = self._chosen_models()
         return {name for name, then in self._without_model.copy().items() if then == chosen}
+
+    @property
+    def choice(self) -> str:
+        return health.model_choice(self.store.settings, of_endpoint=self._has_one_route)
 
     def _chosen_models(self) -> tuple[Route, str]:
         return self._configured_route(), self.store.settings.agents_provider
@@ -298,6 +313,7 @@ class ModelClient:
         tokens, seconds = self._limits(route, is_probe=not keys)
         request = Request(system, text, *route, settings.worker_effort, tokens, seconds)
         forgotten_before = followed.latest(self.store)
+        choice = self.choice
         reply = self._model(request)
         if self._forgotten_now() != forgotten_before:
             # Any part of the reply may repeat what was forgotten, so none is kept. The work stays due.
@@ -320,10 +336,15 @@ class ModelClient:
                 error.stored,
                 waiting_for,
                 is_to_endpoint=self._has_one_route,
+                choice=choice,
             )
             raise
         health.note_call(
-            self.store.root, self.store.now(), _cost(request, reply), is_to_endpoint=self._has_one_route
+            self.store.root,
+            self.store.now(),
+            _cost(request, reply),
+            is_to_endpoint=self._has_one_route,
+            choice=choice,
         )
         return answer
 

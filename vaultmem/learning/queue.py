@@ -38,6 +38,7 @@ class Learner:
         self._store = store
         self._host_name = host_name
         self._worker = Worker(self.client)
+        self._model_choice = self.client.choice
         self._activities: dict[str, Activity] = {}
         self._activities_lock = threading.Lock()
         self._woken = threading.Event()
@@ -49,9 +50,12 @@ class Learner:
             return "working"
         if self._store.settings.passive:
             return "passive"
+        if self._store.settings.extraction == "off":
+            return "off"
         if self.client.is_over_budget:
             return "capped"
-        return "retrying" if self._worker.retries.failures(ALL_CALLS) else "idle"
+        has_failed = self._worker.retries.failures(ALL_CALLS) and self._model_choice == self.client.choice
+        return "retrying" if has_failed else "idle"
 
     # What the host says.
 
@@ -153,6 +157,7 @@ class Learner:
     def run_due(self) -> bool:
         """Do one round of learning. Returns whether anything was done."""
         self._worker.wordings.catch_up()
+        self._follow_model_choice()
         process = self._process()
         if self.client.is_over_budget:
             self._report_cap(process)
@@ -161,6 +166,14 @@ class Learner:
         done = self._worker.do_round(listed, process, is_between_turns=not self._is_any_mid_turn(process))
         self._update_activities(process, listed, done)
         return bool(done)
+
+    def _follow_model_choice(self) -> None:
+        """End the pauses of failed work once the person has chosen another model."""
+        choice = self.client.choice
+        if choice != self._model_choice:
+            self._model_choice = choice
+            self._worker.retries.drop_failures()
+            self._worker.is_waiting_for_provider = False
 
     def _process(self) -> Process:
         with self._activities_lock:

@@ -66,6 +66,11 @@ class Retries:
         self._failures.pop(name, None)
         self.end_pause(name)
 
+    def drop_failures(self) -> None:
+        """Let all failed work be tried again at once."""
+        for name in list(self._failures):
+            self.note_success(name)
+
     def note_failure(self, name: str, error: Exception, *, tolerated: int = 0) -> None:
         """Pause the work, twice as long with each failure in a row after the tolerated ones."""
         self._failures[name] = self.failures(name) + 1

@@ -14,16 +14,18 @@ from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.learning.tidying import marks
 from vaultmem.maintenance import undo_log
 from vaultmem.memory.caller import Caller, is_shown_on_screen
-from vaultmem.notes import memories, projects
+from vaultmem.notes import memories, projects, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import COMPANION, GLOBAL
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.operations import search, status, subjects
 from vaultmem.operations.reading import read
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Dropped, SubjectSummary
 from vaultmem.search.filters import Filters
+from vaultmem.search.terms import search_form
 from vaultmem.storage import causes
+from vaultmem.storage.ids import numbered
 from vaultmem.storage.journal import ChangeRecord
 from vaultmem.translation import term, tr
 from vaultmem.values import Record, Source
@@ -108,6 +110,13 @@ def scopes(vault: OpenVault, caller: Caller, *, companion: bool) -> dict[str, st
     return names
 
 
+def has_unseen_projects(vault: OpenVault, caller: Caller) -> bool:
+    """Tell whether there are memories or sessions of projects that the caller's searches leave out."""
+    notes = [*vault.store.readable("memory"), *transcripts.sessions(vault.store)]
+    found = {note_scope(note) for note in notes}
+    return any(scope.startswith(projects.PREFIX) and not caller.sees(scope) for scope in found)
+
+
 def _global_first_companion_last(scope: str) -> tuple[bool, bool, str, str]:
     return scope != GLOBAL, scope == COMPANION, scope_name(scope), scope
 
@@ -116,13 +125,34 @@ def browse(vault: OpenVault, caller: Caller, selection: Selection, limit: int) -
     """List the best matches, or with no query the newest memories. Also give how many there are in all."""
     visible = _visible(vault, caller, companion=selection.companion)
     admitted = {memory.id: memory for memory in visible if selection.admits(memory)}
-    if not selection.query:
-        ids = list(reversed(admitted))
-    elif selection.query.upper() in admitted:
-        ids = [selection.query.upper()]
-    else:
-        ids = _best_matches(vault, caller, selection.query, admitted)
+    ids = _matches(vault, caller, selection.query, admitted) if selection.query else list(reversed(admitted))
     return _records(vault, caller, ids[:limit], companion=selection.companion), len(ids)
+
+
+def _matches(vault: OpenVault, caller: Caller, query: str, admitted: dict[str, Memory]) -> list[str]:
+    """Find memories by id, by parts of words as they are being typed, and as a search does."""
+    named = numbered(query)
+    if named and named.series == "M":
+        # "M4" may also be a word in a memory.
+        with_word = _containing(query, admitted) if " " not in query else []
+        found = [str(named), *with_word] if str(named) in admitted else with_word
+        return list(dict.fromkeys(found))
+    containing = _containing(query, admitted)
+    ranked = _best_matches(vault, caller, query, admitted)
+    in_both = set(ranked) & set(containing)
+    best = [memory_id for memory_id in ranked if memory_id in in_both]
+    return list(dict.fromkeys([*best, *containing, *ranked]))
+
+
+def _containing(query: str, admitted: dict[str, Memory]) -> list[str]:
+    """List the memories whose text or keywords hold every typed part, newest first."""
+    parts = search_form(query).split()
+    found = []
+    for memory in reversed(admitted.values()):
+        text = search_form(" ".join([memory.text, *memory.keywords]))
+        if parts and all(part in text for part in parts):
+            found.append(memory.id)
+    return found
 
 
 def _best_matches(vault: OpenVault, caller: Caller, query: str, admitted: dict[str, Memory]) -> list[str]:

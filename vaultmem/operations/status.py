@@ -30,7 +30,7 @@ def status(vault: OpenVault, caller: Caller) -> Status:
     store.merge_conflicts()  # or it would show what another machine has forgotten
     settings = store.settings
     sessions = transcripts.sessions(store)
-    calls = health.CALLS.read_or_default(store.root)
+    calls = health.calls_with_present_choices(store.root, settings)
     spending = health.SPENDING.read_or_default(store.root)
     refused = health.refused(store.root)
     found = [memory for memory in memories.everything(store) if caller.sees(memory.scope)]
@@ -54,7 +54,7 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         last_failure=calls.last_failure,
         backlog_messages=sum(pieces.unread_count(store, session) for session in queued),
         pieces_set_aside=sum(len(pieces.set_aside(session)) for session in queued),
-        items_dropped=health.DROPPED_CLAIMS.read_or_default(store.root).dropped,
+        items_dropped=len(_dropped_in_sight(vault, caller)),
         tokens_today=spending.spent_on(store.now()),
         daily_tokens=settings.daily_tokens,
         tokens_ever=spending.tokens,
@@ -150,5 +150,9 @@ def dropped(vault: OpenVault, caller: Caller) -> list[Dropped]:
     """
     caller.require_person()
     vault.store.merge_conflicts()  # or it would show what another machine has forgotten
+    return _dropped_in_sight(vault, caller)
+
+
+def _dropped_in_sight(vault: OpenVault, caller: Caller) -> list[Dropped]:
     claims = health.DROPPED_CLAIMS.read_or_default(vault.root)
     return [each for each in reversed(claims.last_dropped) if caller.sees(each.scope)]

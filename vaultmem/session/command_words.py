@@ -1,5 +1,8 @@
 """The Chinese words of `/vault`. The recorder needs them too, since it finds `/vault off` in the host's log."""
 
+from collections.abc import Iterable
+
+from vaultmem.storage import ids
 from vaultmem.storage.templates import wording
 from vaultmem.translation import CHINESE, catalog
 
@@ -90,4 +93,29 @@ def split_verb(line: str) -> tuple[str, str]:
     for opening in _BEFORE_TEXT:
         if word.startswith(opening):
             return _BY_WORD[opening], line.removeprefix(opening).removeprefix("：").strip()
-    return _BY_WORD.get(word, word.lower()), line.removeprefix(word).strip()
+    word, rest = split_word(line, [*VERBS, *_BY_WORD])
+    return _BY_WORD.get(word, word.lower()), rest
+
+
+def split_word(line: str, known: Iterable[str]) -> tuple[str, str]:
+    """Split the first word from the rest. An id may follow a known word at once, or after a colon or a comma."""
+    word = line.split(maxsplit=1)[0] if line else ""
+    for opening in known:
+        rest = line[len(opening) :].lstrip("：:，,")
+        if word.lower().startswith(opening) and ids.numbered(ids.split_leading(rest)[0]):
+            return opening, rest
+    return word, line.removeprefix(word).strip()
+
+
+def split_id(text: str) -> tuple[str, str]:
+    """Split an id from the text after it. If it starts with no id, its first word stands for one."""
+    record_id, rest = ids.split_leading(text)
+    return (record_id, rest) if record_id else split_word(text, ())
+
+
+def bare_id(text: str) -> str:
+    """Drop the punctuation after an id, and before an offset. Anything else stays: "M1芯片" is a name."""
+    record_id, rest = ids.split_leading(text)
+    if record_id and (not rest or rest.isdecimal()):
+        return f"{record_id} {rest}".strip()
+    return text

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from vaultmem.errors import VaultmemError
+from vaultmem.forgetting import followed
 from vaultmem.learning.queue import Learner
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session import operations
@@ -17,14 +18,30 @@ from vaultmem.translation import tr
 
 
 @dataclass(frozen=True, slots=True)
+class Quotation:
+    """A line from an earlier session or from the person's notes, as the model was given it."""
+
+    text: str
+    scope: str
+    forgotten: str
+    """A digest of all that had been forgotten by then."""
+
+
+@dataclass(frozen=True, slots=True)
 class Turn:
-    """What the model had before it in one turn, by id."""
+    """What the model had before it in one turn. Memories are named by id."""
 
     time: datetime
     scope: str
     given: frozenset[str]
     matched: tuple[str, ...]
     """Those that this turn's message or tool calls brought up."""
+    quotations: tuple[Quotation, ...] = ()
+
+    def quotations_to_show(self, vault: OpenVault) -> list[Quotation]:
+        """List the quotations, but for those from before a forgetting, which may hold what was forgotten."""
+        forgotten = followed.latest(vault.store)
+        return [each for each in self.quotations if each.forgotten == forgotten]
 
 
 @dataclass(slots=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from vaultmem.errors import VaultmemError
+from vaultmem.forgetting import followed
 from vaultmem.memory import delivery, scopes
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.memory.delivery import IN_SECTION
@@ -15,7 +16,7 @@ from vaultmem.session import handover, operations
 from vaultmem.session.compaction import summaries
 from vaultmem.session.compaction.auto import AutoCompactor
 from vaultmem.session.host import Session
-from vaultmem.session.hosted import HostedSession, Runtime, Turn
+from vaultmem.session.hosted import HostedSession, Quotation, Runtime, Turn
 from vaultmem.session.prompt import character
 from vaultmem.session.recorder import Recorder
 from vaultmem.session.step import Preparation, Step
@@ -53,6 +54,7 @@ class LiveSession(HostedSession):
         self.step = Step()
         self.section = ""
         self._tails: list[str] = []
+        self._quotations: dict[str, Quotation] = {}
         self._matched: tuple[str, ...] = ()
 
     @property
@@ -121,6 +123,9 @@ class LiveSession(HostedSession):
         if section != self.section:
             self.section = section
             self._tails = []
+            self._quotations = {}
+        for line in prepared.quotations:
+            self._quotations[line] = Quotation(line, self.scope, followed.latest(self.store))
         if prepared.tail:
             self._tails.append(prepared.tail.removeprefix(section))
         if step.opens_turn:
@@ -128,7 +133,8 @@ class LiveSession(HostedSession):
         self._matched += tuple(prepared.at_tail)
         if not self.session.is_subagent:
             given = frozenset(self.state.given.shown)
-            self.runtime.last_turn = Turn(self.store.now(), self.scope, given, self._matched)
+            quotations = tuple(self._quotations.values())
+            self.runtime.last_turn = Turn(self.store.now(), self.scope, given, self._matched, quotations)
 
     def _announce_withdrawn(self, memory_ids: tuple[str, ...]) -> None:
         """Advise a compaction once the provider refuses a memory that the context may still hold."""

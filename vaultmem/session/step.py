@@ -99,3 +99,5 @@ class Preparation:
     """Why each id was brought up by this step."""
     withdrawn: tuple[str, ...] = ()
     """The memories that the model was given, and that its provider has refused since."""
+    quotations: tuple[str, ...] = ()
+    """The lines of the section and the tail that are from earlier sessions, or from the person's notes."""

@@ -16,6 +16,10 @@ SERIES = {"M": "memory", "L": "ledger", "C": "card", "B": "batch", "S": "session
 
 _NUMBERED = re.compile(r"([MLCBS])[-_ \u2010-\u2015]?0*([0-9]{1,9})(?:[.。]0*([0-9]{1,9}))?", re.IGNORECASE)
 _OBSERVATION = re.compile(r"[a-z][a-z0-9]{11}", re.IGNORECASE | re.ASCII)
+_LONGEST = 24
+# "M-2O6" and "M-3.5" must not be taken for M-002 and M-003.
+_MISTYPED_END = re.compile(r"[-.]?\d|[a-z]{1,2}(?![a-z])", re.IGNORECASE)
+_SEPARATOR = re.compile(r"\A(?:[,:;!?]|\.(?!\S))?[\s，。、：；！？…—]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +61,29 @@ def canonical(text: str) -> str:
     raise InputError(
         tr("“{text}” is not an id; ids look like M-003, L-012, C032 or S-014.12.", text=shorten(text, 40))
     )
+
+
+def split_leading(text: str) -> tuple[str, str]:
+    """Split off the id that a text starts with, as it was typed. It is empty if there is none.
+
+    Chinese has no spaces, so punctuation or the next word may follow at once. The punctuation is dropped.
+    """
+    end = _end_of_leading(text)
+    rest = text[end:]
+    if not end or _MISTYPED_END.match(rest):
+        return "", text
+    return text[:end], _SEPARATOR.sub("", rest)
+
+
+def _end_of_leading(text: str) -> int:
+    if observation := _OBSERVATION.match(text):
+        following = text[observation.end() :][:1]
+        if not (following.isascii() and following.isalnum()):
+            return observation.end()
+    for end in range(min(len(text), _LONGEST), 0, -1):
+        if text[end - 1].isdecimal() and numbered(text[:end]):
+            return end
+    return 0
 
 
 def number_of(record_id: str) -> int:

@@ -11,6 +11,7 @@ import msgspec
 
 from vaultmem.errors import VaultmemError
 from vaultmem.hosts.dsh.installer import agent
+from vaultmem.interfaces import unexpected
 from vaultmem.interfaces.settings_page.page import Json, parsed
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import importing, settings
@@ -70,8 +71,9 @@ def main() -> None:
     with speaking(language):
         try:
             request = parsed(given | {"language": language}, Request)
-            answer = offer() if request.vault is None else choose(request)
-        except (VaultmemError, OSError) as error:
+            with unexpected.in_plain_words("choosing a vault"):
+                answer = offer() if request.vault is None else choose(request)
+        except VaultmemError as error:
             answer = {"error": str(error)}
     print(json.dumps(answer))
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
+from vaultmem.interfaces import unexpected
 from vaultmem.interfaces.settings_page import form, memories, recent, status, subjects
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.operations.companion import MAX_CARD_CHARACTERS
@@ -35,7 +36,8 @@ def answer(
         try:
             limit = MAX_CARD_CHARACTERS if route == "card" else MAX_BODY_CHARACTERS
             given = _object_in(body, limit) if method == "POST" else query
-            result = ROUTES[route][method](Page(open_manager(), language), given)
+            with unexpected.in_plain_words(route):
+                result = ROUTES[route][method](Page(open_manager(), language), given)
         except VaultmemError as error:
             return {"status": _status_for(error), "body": {"ok": False, "error": str(error)}}
     return {"status": 400 if "errors" in result else 200, "body": result}

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from vaultmem.errors import VaultmemError
+from vaultmem.interfaces import unexpected
 from vaultmem.session.host import HostError
 from vaultmem.translation import marked, tr, tr_stored
 
@@ -83,10 +84,9 @@ class Peer:
             reply = {"result": handle(request["method"], request.get("params", {}))}
         except VaultmemError as error:
             reply = {"error": {"code": _REFUSED, "message": str(error)}}
-        except Exception as error:
+        except Exception:
             log.exception("%s failed", request["method"])
-            message = tr("vaultmem failed unexpectedly: {error}", error=repr(error))
-            reply = {"error": {"code": _INTERNAL, "message": message}}
+            reply = {"error": {"code": _INTERNAL, "message": unexpected.apology()}}
         if "id" in request:
             self._send(id=request["id"], **reply)
         self._handlers.discard(threading.current_thread())

@@ -19,7 +19,7 @@ from vaultmem.hosts.dsh.events import key_of
 from vaultmem.hosts.dsh.installer import plugin
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.hosts.stdio import take_standard_streams
-from vaultmem.interfaces import commands, tools
+from vaultmem.interfaces import commands, tools, unexpected
 from vaultmem.interfaces.call import Call
 from vaultmem.memory.caller import MODEL, OWNER, PERSON
 from vaultmem.operations import search
@@ -67,7 +67,8 @@ class Server:
                 tr("This engine has no “{method}”; run `vaultmem dsh install` again.", method=method)
             )
         # A model is answered in English, and the settings page chooses for itself.
-        with speaking(ENGLISH if method in ("tool", "route") else self._language):
+        language = ENGLISH if method in ("tool", "route") else self._language
+        with speaking(language), unexpected.in_plain_words(method):
             return handler(**params)
 
     def _language(self) -> str:

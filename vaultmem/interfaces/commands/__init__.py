@@ -3,7 +3,7 @@
 from vaultmem.errors import InputError
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands import agenda, companion, learning, memories, sessions
-from vaultmem.interfaces.commands.verb import Verb, split_id
+from vaultmem.interfaces.commands.verb import Verb
 from vaultmem.session import command_words
 from vaultmem.text import shorten
 from vaultmem.translation import CHINESE, labelled, language, marked, speaking, tr, tr_stored, with_aside
@@ -67,11 +67,15 @@ def _run(call: Call, line: str) -> str:
         )
     if not rest and verb.needs_arguments:
         raise InputError(tr("Usage: {usage}", usage=verb.usage))
+    if verb.arguments.startswith("ID"):
+        rest = command_words.bare_id(rest)
     return verb.run(call, _with_english_action(verb, rest))
 
 
 def _with_english_action(verb: Verb, rest: str) -> str:
     """Put the English for an action or a field that follows a verb in Chinese. The text after it stays."""
     actions = command_words.actions_of(verb.name)
-    word, others = split_id(rest)
-    return f"{actions[word]} {others}".strip() if word in actions else rest
+    word, others = command_words.split_word(rest, [*actions, *actions.values()])
+    if word not in actions and word not in actions.values():
+        return rest
+    return f"{actions.get(word, word)} {others}".strip()

@@ -6,8 +6,9 @@ from functools import partial
 from vaultmem.errors import InputError
 from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
-from vaultmem.interfaces.commands.verb import Verb, split_id
+from vaultmem.interfaces.commands.verb import Verb, split_first
 from vaultmem.operations import companion, ledger, settings
+from vaultmem.session.command_words import split_id
 from vaultmem.translation import marked, term, tr
 
 CLEARING = ('""', "“”")
@@ -41,7 +42,7 @@ def mode(call: Call, _rest: str) -> str:
 
 
 def persona(call: Call, rest: str) -> str:
-    name, text = split_id(rest or "show")
+    name, text = split_first(rest or "show")
     if name == "card":
         notices = companion.import_card(call.vault, call.caller, text)
         return "\n".join([*notices, render.persona(companion.read_persona(call.vault, call.caller))])
@@ -55,7 +56,7 @@ def persona(call: Call, rest: str) -> str:
 
 
 def portrait(call: Call, rest: str) -> str:
-    part, text = split_id(rest or "show")
+    part, text = split_first(rest or "show")
     if part == "recompute":
         counts = call.session.recompute_portrait()
         return render.recomputed(counts, companion.read_portrait(call.vault, call.caller))
@@ -75,7 +76,7 @@ def check(call: Call, draft: str) -> str:
 
 
 def keep_ledger(call: Call, rest: str) -> str:
-    action, others = split_id(rest or "status")
+    action, others = split_first(rest or "status")
     if action == "status":
         return render.loose_ends(ledger.loose_ends(call.vault, call.caller))
     if action == "add":
@@ -90,7 +91,7 @@ def keep_ledger(call: Call, rest: str) -> str:
 
 
 def progress(call: Call, rest: str) -> str:
-    action, text = split_id(rest or "show")
+    action, text = split_first(rest or "show")
     return render.progress(companion.progress(call.vault, call.caller, action, text))
 
 

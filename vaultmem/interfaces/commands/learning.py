@@ -1,14 +1,16 @@
 """`/vault learn`: from one session at once, or from history in the background."""
 
 from vaultmem.interfaces.call import Call
-from vaultmem.interfaces.commands.verb import Verb, split_id
+from vaultmem.interfaces.commands.verb import Verb, split_first
 from vaultmem.interfaces.verdict import describe_history
 from vaultmem.operations import history
+from vaultmem.session.command_words import bare_id
 from vaultmem.translation import counted, listed, marked, sentences, tr, with_aside
 
 
 def learn(call: Call, rest: str) -> str:
-    action, session_id = split_id(rest)
+    action, session_id = split_first(rest)
+    session_id = bare_id(session_id)
     match action.lower(), session_id.lower():
         case "all", "":
             nothing = tr(
@@ -31,7 +33,7 @@ def learn(call: Call, rest: str) -> str:
             return tr("Stopped. /vault learn start goes on from here; /vault learn undo takes it back.")
         case "undo", "":
             return describe_undone(history.undo(call.vault, call.caller))
-    return _learn_now(call, rest)
+    return _learn_now(call, bare_id(rest))
 
 
 def describe_cost(cost: history.Cost) -> str:

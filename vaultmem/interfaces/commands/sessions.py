@@ -7,19 +7,20 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.learning import describe_cost
 from vaultmem.interfaces.commands.memories import find
-from vaultmem.interfaces.commands.verb import Verb, split_id, split_offset
+from vaultmem.interfaces.commands.verb import Verb, split_first, split_offset
 from vaultmem.interfaces.tools.archive import ArchiveArguments, use_archive
 from vaultmem.operations import maintenance
 from vaultmem.operations.search import ARCHIVED
 from vaultmem.session import backfill
+from vaultmem.session.command_words import bare_id
 from vaultmem.translation import counted, marked, tr, tr_stored
 
 _ACTIONS = marked("search, batches, cards, files, entries, read, original, open, sync, rollback or restore")
 
 
 def archive(call: Call, rest: str) -> str:
-    action, others = split_id(rest or "batches")
-    record_id, offset = ("", int(others)) if others.isdecimal() else split_offset(others)
+    action, others = split_first(rest or "batches")
+    record_id, offset = ("", int(others)) if others.isdecimal() else split_offset(bare_id(others))
     given = {"query": others} if action == "search" else {"id": record_id, "offset": offset}
     try:
         arguments = msgspec.convert({"action": action.lower(), **given}, ArchiveArguments)
@@ -32,9 +33,17 @@ def archive(call: Call, rest: str) -> str:
 
 def switch(call: Call, _rest: str) -> str:
     """The command is in the host's log, where the recorder finds it, now and in any later catching up."""
-    call.session.catch_up()
-    if call.session.is_recorded:
+    live = call.session
+    live.catch_up()
+    if live.is_recorded:
         return tr("This session is on the record again.")
+    if live.session.is_side_chat or live.is_only_briefed:
+        return tr("A side chat or a subagent's session is not recorded, and /vault on does not change that.")
+    if not live.is_recorded_in(live.directory):
+        return tr(
+            "This folder is never recorded, and /vault on does not change that. To record here, take it out of "
+            "“Folders never recorded” on the settings page."
+        )
     return tr("Nothing is recorded or learned from here on, until /vault on. DSH's own log still has it.")
 
 

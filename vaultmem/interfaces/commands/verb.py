@@ -32,7 +32,7 @@ def split_offset(rest: str) -> tuple[str, int]:
     return rest, 0
 
 
-def split_id(rest: str) -> tuple[str, str]:
+def split_first(rest: str) -> tuple[str, str]:
     """Split the first word from the others. Either may be empty."""
     words = rest.split(maxsplit=1)
     first = words[0] if words else ""

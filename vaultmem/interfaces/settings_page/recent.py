@@ -29,16 +29,20 @@ def describe(page: Page, given: Json) -> Json:
 
 
 def _last_turn(page: Page, *, companion: bool) -> Json | None:
-    """List the memories that the last turn was given."""
+    """List the memories and the quotations that the last turn was given."""
     turn = page.manager.runtime.last_turn
     if not turn:
         return None
     if not browsing.is_shown(turn.scope, companion=companion):
         return {"hidden": True}
     given = browsing.among(page.vault, OWNER, turn.given, companion=companion)
+    quotations = turn.quotations_to_show(page.vault)
     return {
         "time": turn.time.isoformat(),
         "place": browsing.scope_name(turn.scope),
         "matched": [row(each) for each in given if each.id in turn.matched],
         "standing": [row(each) for each in given if each.id not in turn.matched],
+        "quotations": [
+            each.text for each in quotations if browsing.is_shown(each.scope, companion=companion)
+        ],
     }

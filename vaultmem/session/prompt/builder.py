@@ -38,6 +38,7 @@ class _Builder:
         self._withdrawn = tuple(name for name in refused_ids if name in given.mentioned)
         self._tail = Tail(conversation, given, step, catch_up, is_first=not self._held.key)
         self._in_section: dict[str, str] = {}
+        self._quoted_in_section: list[str] = []
 
     def build(self) -> Preparation:
         # A host that keeps every version of the section would fill its context with them.
@@ -74,7 +75,10 @@ class _Builder:
         return self._preparation("" if self._was_missed() else text, tail)
 
     def _preparation(self, text: str | None, tail: str) -> Preparation:
-        return Preparation(text, tail, self._key, self._in_section, self._tail.reasons, self._withdrawn)
+        quotations = (*self._quoted_in_section, *self._tail.quotations)
+        return Preparation(
+            text, tail, self._key, self._in_section, self._tail.reasons, self._withdrawn, quotations
+        )
 
     def _was_missed(self) -> bool:
         """Tell whether the first request went out with no section. Adding one now would change its prefix."""
@@ -105,7 +109,8 @@ class _Builder:
         is_written_again = given.section_key == self._key and self._held.key != self._key
         still_mentioned = given.mentioned if is_written_again else set()
 
-        text, self._in_section = section.write(self._conversation, given, self._step, self._identity)
+        written = section.write(self._conversation, given, self._step, self._identity)
+        text, self._in_section, self._quoted_in_section = written
         given.mentioned |= still_mentioned
         given.section_key = self._key
         given.section_digest = digest(text)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from typing import NamedTuple
 
 from vaultmem.notes.memories import Memory
 from vaultmem.session.conversation import Conversation
@@ -17,7 +18,15 @@ FITTING_MARGIN = 0.9
 _LISTED_MEMORY = re.compile(r"^- (M-\d+)", re.MULTILINE)
 
 
-def write(conversation: Conversation, given: Given, step: Step, identity: str) -> tuple[str, dict[str, str]]:
+class Written(NamedTuple):
+    text: str
+    reasons: dict[str, str]
+    """Why each id is in it."""
+    quotations: list[str]
+    """Its lines from earlier sessions."""
+
+
+def write(conversation: Conversation, given: Given, step: Step, identity: str) -> Written:
     """Write a section, and make `given` describe it. Returns its text, and why each id is in it."""
     in_scope = conversation.in_scope
     tokens = briefing.budget(conversation.store, step.pressure.window or step.pressure.model_window)
@@ -33,7 +42,7 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
     if step.limit:
         limit = step.limit.for_section(bool(step.said or step.actions))
         for _ in range(FITTING_ROUNDS):  # with fewer tokens, what matters least goes first
-            text, _reasons = _compose(conversation, given.copy(), identity, today, tokens)
+            text = _compose(conversation, given.copy(), identity, today, tokens).text
             if limit.holds(text):
                 break
             tokens = int(FITTING_MARGIN * tokens * limit.size / limit.measure(text))
@@ -42,7 +51,7 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
 
 def _compose(
     conversation: Conversation, given: Given, identity: str, today: agenda.Agenda, tokens: int
-) -> tuple[str, dict[str, str]]:
+) -> Written:
     """Choose the memories within so many tokens, and render the section."""
     store = conversation.store
     in_scope = conversation.in_scope
@@ -87,7 +96,7 @@ def _compose(
         cards=cards,
         cards_left_out=cards_left_out,
     )
-    return text, reasons
+    return Written(text, reasons, [*noted.values(), *sessions.values()])
 
 
 def recover_given(conversation: Conversation, given: Given, held: HeldSection) -> None:

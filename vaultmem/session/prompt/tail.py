@@ -53,6 +53,7 @@ class Tail:
         self._wait = IndexWait(conversation, is_first=is_first)
         self.reasons: dict[str, str] = {}
         """Why each id was brought up."""
+        self.quotations: list[str] = []
 
     def for_message(self, *, with_news: bool = True) -> str:
         """Write the tail that opens a turn. It is empty if there is nothing to say."""
@@ -115,6 +116,7 @@ class Tail:
     ) -> str:
         if not (related or notes or past or changes or left_out or observations):
             return ""
+        self.quotations += [*notes, *past]
         return self._store.render(
             "prompts/tail.md",
             changes=changes,

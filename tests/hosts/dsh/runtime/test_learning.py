@@ -75,7 +75,7 @@ def test_failures_are_named_and_the_next_start_learns_the_remainder(dsh, store, 
     store.configure({"timeout_seconds": 0.5, "worker_effort": "low", "debug_log": True})
     dsh.say("a", "Fact 我对花生过敏.")
     for reply, named in [
-        (Reply(thinking="hmm", stop="max_tokens"), "reasoning only"),
+        (Reply(thinking="hmm", stop="max_tokens"), "the model reasoned and gave no answer"),
         (Reply("{}", wait_for=threading.Event()), "timeout"),
         (Reply("overloaded", status=500), "outage"),
     ]:

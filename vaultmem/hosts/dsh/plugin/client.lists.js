@@ -9,6 +9,7 @@ window.__ModuleLoader__.load({
 
     const TYPING_PAUSE_MS = 250
     const AT_A_TIME = 20
+    const MEMORY_ID = /^m\W?\d+$/i
     const UNFILTERED = { query: '', scope: '', kind: '', importance: '', state: 'current', limit: AT_A_TIME }
 
     const rows = memories => memories.map(memory => h(Memory, { key: memory.id, memory }))
@@ -24,6 +25,8 @@ window.__ModuleLoader__.load({
       // A project leaves the choices with its last memory, and the companion when it is hidden again.
       const scopes = found?.scopes ?? []
       if (filters.scope && found?.scopes && !scopes.some(([scope]) => scope === filters.scope)) narrow({ scope: '' })
+      const nothing = MEMORY_ID.test(filters.query.normalize('NFKC').trim()) ? words.nothing_by_id : words.nothing
+      const whyEmpty = scopes.length || filters.query ? nothing : words.nothing_yet
       const search = { type: 'search', 'aria-label': words.search, placeholder: words.search, className: 'vm-wide' }
       return h(Fragment, null,
         h('input', { ...search, onChange: event => narrow({ query: event.target.value }) }),
@@ -36,7 +39,7 @@ window.__ModuleLoader__.load({
           h(Tick, { label: words.companion, checked: companion, onChange: showCompanion }),
           found?.memories && h('p', { className: 'vm-hint', 'aria-live': 'polite' }, fill(words.total, found))),
         h(Problem, { text: found?.error }),
-        found?.total === 0 && h(Hint, null, scopes.length ? words.nothing : words.nothing_yet),
+        found?.total === 0 && h(Hint, null, whyEmpty),
         found?.total > 0 && h('ul', { className: 'vm-card vm-memories' }, rows(found.memories)),
         found?.total > filters.limit
           && h('button', { onClick: () => narrow({ limit: filters.limit + AT_A_TIME }) }, words.more))
@@ -67,14 +70,15 @@ window.__ModuleLoader__.load({
     function LastTurn({ turn }) {
       const { words } = usePage()
       if (!turn || turn.hidden) return h(Part, { title: words.turn, hint: turn ? words.turn_hidden : words.no_turn })
-      function group(name) {
+      const quoted = lines => lines.map(line => h('li', { key: line, className: 'vm-row' }, line))
+      function group(name, items = rows) {
         const title = fill(words[name], { count: turn[name].length })
         return turn[name].length
-          ? h('details', { className: 'vm-card' }, h('summary', null, title), h('ul', null, rows(turn[name])))
+          ? h('details', { className: 'vm-card' }, h('summary', null, title), h('ul', null, items(turn[name])))
           : h(Hint, null, title)
       }
       return h(Part, { title: words.turn, hint: `${turn.place} · ${minuteOf(turn.time)}` },
-        group('matched'), group('standing'))
+        group('matched'), group('standing'), group('quotations', quoted))
     }
 
     /** @param {{companion: boolean, showCompanion: (isShown: boolean) => void}} props */

@@ -19,7 +19,9 @@ window.__ModuleLoader__.load({
       .vm ul { list-style: none; padding: 0 }
       .vm-hint, .vm-error, .vm-warning { font-size: 12px; line-height: 18px }
       .vm-hint { color: var(--dsw-alias-label-secondary) }
-      .vm-error { color: var(--dsw-alias-state-error-primary) }
+      /* The host's red alone has too little contrast for text. The text colour darkens or lightens it. */
+      .vm { --vm-red: color-mix(in srgb, var(--dsw-alias-state-error-primary) 70%, var(--dsw-alias-label-primary)) }
+      .vm-error { color: var(--vm-red) }
       .vm-warning { border-left: 2px solid var(--dsw-alias-state-warn-primary); padding-left: 8px }
       .vm .vm-card { border: 1px solid var(--dsw-alias-border-l2); border-radius: 12px; padding: 0 16px }
       .vm .vm-padded { padding: 12px 16px }
@@ -47,7 +49,7 @@ window.__ModuleLoader__.load({
       .vm button:is(:disabled, [aria-disabled=true]) { opacity: .4; cursor: default }
       .vm .vm-quiet { border: 0; border-radius: 6px; padding: 1px 6px; font-size: 12px; text-decoration: none;
         color: var(--dsw-alias-state-business-primary) }
-      .vm .vm-danger { color: var(--dsw-alias-state-error-primary); border-color: currentColor }
+      .vm .vm-danger { color: var(--vm-red); border-color: currentColor }
       .vm input:is([type=checkbox], [type=radio]) { margin: 0; flex: none; accent-color: var(--dsw-alias-state-business-primary) }
       .vm input[type=checkbox]:focus-visible { outline-offset: 2px }
       .vm-tick { display: flex; gap: 6px; align-items: center; cursor: pointer }

@@ -1,5 +1,5 @@
 // The `/vault` command, passed straight to the engine.
-import { unlessAborted } from './engine.js'
+import { inPlainWords, unlessAborted } from './engine.js'
 import { checkPast } from './guests.js'
 import { contract } from './installed.js'
 import { describe } from './sessions.js'
@@ -21,7 +21,7 @@ export function serveCommand(ctx, engine, notices) {
         const asked = engine.call('command', { session: describe(ctx, agent.session), line: rawInput })
         return { kind: 'success', text: await unlessAborted(asked, signal) }
       } catch (error) {
-        return { kind: 'error', text: error.message }
+        return { kind: 'error', text: inPlainWords(error) }
       }
     },
   })

@@ -17,6 +17,13 @@ export class EngineError extends Error {}
 /** The engine was too slow. Unlike a crash, that needs no notice. */
 export class Timeout extends EngineError {}
 
+/** Gives a sentence for the person. An error that is not the engine's goes to DSH's log. @param {any} error */
+export function inPlainWords(error) {
+  if (error instanceof EngineError) return error.message
+  console.error('vaultmem:', error)
+  return say('unexpected')
+}
+
 /**
  * @template T
  * @param {Promise<T>} promise

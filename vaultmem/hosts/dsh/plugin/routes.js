@@ -1,5 +1,5 @@
 // The settings page's routes. Only `connection.fetch` is used: routes on `webServer` have no authentication.
-import { within } from './engine.js'
+import { inPlainWords, within } from './engine.js'
 import { contract } from './installed.js'
 
 const WAIT_MS = { GET: 15_000, POST: 600_000 }
@@ -15,7 +15,7 @@ export function serveRoutes(ctx, engine, guard) {
       const { status, body } = await within(asked, WAIT_MS[method])
       return Response.json(body, { status })
     } catch (error) {
-      return Response.json({ ok: false, error: error.message }, { status: 503 })
+      return Response.json({ ok: false, error: inPlainWords(error) }, { status: 503 })
     }
   }
 

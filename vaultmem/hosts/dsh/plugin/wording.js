@@ -12,6 +12,7 @@ const WORDING = {
     updating: () => 'vaultmem is being updated, and will be back in a moment.',
     tooSlow: milliseconds => `vaultmem did not answer in ${milliseconds} ms.`,
     cancelled: () => 'Cancelled.',
+    unexpected: () => 'Something went wrong between DSH and vaultmem. If you have just updated DSH, update vaultmem too.',
     guests: () =>
       'Someone else has written in this chat, so it gets no more of your memory, and only your own messages are ' +
       'recorded. What the agent was told before is still in this chat. For a private talk, start a new one.',
@@ -39,6 +40,7 @@ const WORDING = {
     updating: () => 'vaultmem 正在更新，稍后就好。',
     tooSlow: milliseconds => `vaultmem 在 ${milliseconds} 毫秒内没有响应。`,
     cancelled: () => '已取消。',
+    unexpected: () => 'DSH 和 vaultmem 之间出了问题。如果刚更新过 DSH，请同时更新 vaultmem。',
     guests: () =>
       '这个对话里有其他人发言，所以不再提供你的记忆，也只记录你自己的消息。' +
       '之前已经告诉助手的内容仍留在这个对话里。想私下聊，请新开一个对话。',
