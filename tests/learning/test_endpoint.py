@@ -49,7 +49,7 @@ def record(store, source="claude:a", said=SAID, scope="global", provider="anthro
 
 def test_a_failure_is_no_longer_shown_once_the_endpoint_is_named_again(named, store, run):
     record(store)
-    named.answers.append((401, {"error": "Authentication Fails"}))
+    named.script.append((401, {"error": "Authentication Fails"}))
     run("learn", "--yes", status=2)
     assert "bad key" in run("status").stdout
     run("endpoint", "set", named.address, "tiny", input=KEY)

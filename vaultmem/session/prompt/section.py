@@ -27,7 +27,7 @@ class Written(NamedTuple):
 
 
 def write(conversation: Conversation, given: Given, step: Step, identity: str) -> Written:
-    """Write a section, and make `given` describe it. Returns its text, and why each id is in it."""
+    """Write a section, and make `given` describe it."""
     in_scope = conversation.in_scope
     tokens = briefing.budget(conversation.store, step.pressure.window or step.pressure.model_window)
     profile = character.profile_lines(conversation)

@@ -37,7 +37,8 @@ window.__ModuleLoader__.load({
           const found = await api('status')
           if (!isOpen) return
           const marks = JSON.stringify([found.counts, found.last_success, found.backlog_messages, found.items_dropped])
-          if (seen && marks !== seen) onNews()
+          // A failure is no news: asking again now would only empty the lists.
+          if (seen && marks !== seen && !found.error) onNews()
           seen = marks
           setStatus(found)
           timer = setTimeout(look, EVERY_MS)

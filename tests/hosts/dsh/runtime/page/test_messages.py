@@ -54,9 +54,9 @@ def test_a_failed_request_is_told_in_plain_words_that_can_be_read_in_both_themes
     page = open_page()
     row(page, "花生").get_by_role("button", name="Forget").click()
     expect(page.locator(".vm-danger").first).to_be_visible()
-    page.context.set_offline(True)
+    page.set_default_timeout(15000)
+    page.route("**/api/vaultmem/**", lambda route: route.abort())
     expect(page.locator(".vm-verdict")).to_contain_text("DSH cannot be reached")
-    page.context.set_offline(False)
 
     def require_contrast(selector):
         for theme in ("dark", "light"):
@@ -69,23 +69,21 @@ def test_a_failed_request_is_told_in_plain_words_that_can_be_read_in_both_themes
     require_contrast(".vm-danger")
     page.locator(".vm-danger").first.hover()
     require_contrast(".vm-danger")
+    page.unroute("**/api/vaultmem/**")
     page.context.clear_cookies()
     page.get_by_label("Search memories").fill("short")
     expect(page.locator(".vm-error").first).to_contain_text("login to DSH has expired")
     require_contrast(".vm-error")
+    photograph(page, "logged-out")
 
 
 def test_a_command_shows_its_reply_in_a_new_chat(web, open_page):
-    web.probe("workspace", cwd=str(web.work))
+    web.session()
     page = open_page("zh-CN")
     page.keyboard.press("Escape")
-    page.wait_for_timeout(2000)
-    photograph(page, "before")
-    page.set_default_timeout(10000)
-    page.get_by_role("textbox").last.click()
-    page.keyboard.type("/vault status", delay=50)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.get_by_role("textbox").last.press_sequentially("/vault status")
     page.keyboard.press("Enter")
-    page.wait_for_timeout(3000)
+    expect(page.get_by_text("Memory is working").first).to_be_visible()
     photograph(page, "new-chat")
-    expect(page.get_by_text("Memory is working").first).to_be_visible(timeout=5000)
     assert web.model.turns == []
