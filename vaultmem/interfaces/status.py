@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.verdict import describe_history, last_failure, verdict
-from vaultmem.learning.model import name_for_people
+from vaultmem.operations.status import name_for_people
 from vaultmem.operations.status import status as read_status
 from vaultmem.reports import Status
 from vaultmem.text import shorten

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vaultmem.learning.model import name_for_people
+from vaultmem.operations.status import name_for_people
 from vaultmem.reports import HistoryProgress, Status
 from vaultmem.text import shorten
 from vaultmem.translation import counted, labelled, listed, sentences, tr, tr_stored

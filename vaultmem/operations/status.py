@@ -6,6 +6,7 @@ from vaultmem import __version__
 from vaultmem.learning import endpoint, health, pieces, readers
 from vaultmem.learning.history import plans, runs
 from vaultmem.learning.model import is_refused
+from vaultmem.learning.model import name_for_people as name_for_people
 from vaultmem.maintenance import git
 from vaultmem.memory import delivery, priority, strength
 from vaultmem.memory.caller import PERSON, Caller, scopes_seen_from

@@ -20,7 +20,7 @@ window.__ModuleLoader__.load({
       .vm-hint, .vm-error, .vm-warning { font-size: 12px; line-height: 18px }
       .vm-hint { color: var(--dsw-alias-label-secondary) }
       /* The host's red alone has too little contrast for text. The text colour darkens or lightens it. */
-      .vm { --vm-red: color-mix(in srgb, var(--dsw-alias-state-error-primary) 70%, var(--dsw-alias-label-primary)) }
+      .vm { --vm-red: color-mix(in srgb, var(--dsw-alias-state-error-primary) 65%, var(--dsw-alias-label-primary)) }
       .vm-error { color: var(--vm-red) }
       .vm-warning { border-left: 2px solid var(--dsw-alias-state-warn-primary); padding-left: 8px }
       .vm .vm-card { border: 1px solid var(--dsw-alias-border-l2); border-radius: 12px; padding: 0 16px }
@@ -50,6 +50,7 @@ window.__ModuleLoader__.load({
       .vm .vm-quiet { border: 0; border-radius: 6px; padding: 1px 6px; font-size: 12px; text-decoration: none;
         color: var(--dsw-alias-state-business-primary) }
       .vm .vm-danger { color: var(--vm-red); border-color: currentColor }
+      .vm .vm-danger:hover { background: transparent; text-decoration: underline }
       .vm input:is([type=checkbox], [type=radio]) { margin: 0; flex: none; accent-color: var(--dsw-alias-state-business-primary) }
       .vm input[type=checkbox]:focus-visible { outline-offset: 2px }
       .vm-tick { display: flex; gap: 6px; align-items: center; cursor: pointer }

@@ -54,7 +54,6 @@ def test_a_failed_request_is_told_in_plain_words_that_can_be_read_in_both_themes
     page = open_page()
     row(page, "花生").get_by_role("button", name="Forget").click()
     expect(page.locator(".vm-danger").first).to_be_visible()
-    page.set_default_timeout(15000)
     page.route("**/api/vaultmem/**", lambda route: route.abort())
     expect(page.locator(".vm-verdict")).to_contain_text("DSH cannot be reached")
 
