@@ -79,10 +79,9 @@ def test_status_counts_only_the_dropped_items_that_dropped_lists(host, chat):
     assert "dropped" not in other.command("status").replace(str(host.engine.path), "")
 
 
-def test_a_search_says_when_other_projects_were_left_out(chat, store):
-    assert chat.command("search invoices") == "Nothing found."
+def test_a_search_says_that_other_projects_were_left_out(chat, store):
     memories.add(store, "Invoices go out on Fridays.", scope="project:/code/billing")
-    assert "Other projects were left out" in chat.command("search invoices")
+    assert chat.command("search invoices").startswith("Nothing found.\n[Any other projects were left out.")
 
 
 def test_recent_has_the_quotations_that_the_agent_was_given_until_they_are_forgotten(host, chat, ask, engine):

@@ -98,7 +98,6 @@ def name_for_people(failure: str) -> str:
     names = {
         BAD_JSON: tr("the model's answer could not be read"),
         REASONING_ONLY: tr("the model reasoned and gave no answer"),
-        CUT_OFF: tr("the model's answer was cut off"),
         MODEL_ERROR: tr("the provider reported an error"),
     }
     return names.get(failure) or tr_stored(failure)

@@ -14,10 +14,10 @@ from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.learning.tidying import marks
 from vaultmem.maintenance import undo_log
 from vaultmem.memory.caller import Caller, is_shown_on_screen
-from vaultmem.notes import memories, projects, transcripts
+from vaultmem.notes import memories, projects
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import COMPANION, GLOBAL
-from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.notes.store import NoteStore
 from vaultmem.operations import search, status, subjects
 from vaultmem.operations.reading import read
 from vaultmem.operations.vault import OpenVault
@@ -108,13 +108,6 @@ def scopes(vault: OpenVault, caller: Caller, *, companion: bool) -> dict[str, st
         name = scope_name(scope)
         names[scope] = name if uses[name] == 1 else scope.removeprefix(projects.PREFIX)
     return names
-
-
-def has_unseen_projects(vault: OpenVault, caller: Caller) -> bool:
-    """Tell whether there are memories or sessions of projects that the caller's searches leave out."""
-    notes = [*vault.store.readable("memory"), *transcripts.sessions(vault.store)]
-    found = {note_scope(note) for note in notes}
-    return any(scope.startswith(projects.PREFIX) and not caller.sees(scope) for scope in found)
 
 
 def _global_first_companion_last(scope: str) -> tuple[bool, bool, str, str]:

@@ -8,7 +8,7 @@ from vaultmem.errors import InputError
 from vaultmem.interfaces import render, status
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_offset
-from vaultmem.operations import browsing, memories, reading, search, sharing, subjects
+from vaultmem.operations import memories, reading, search, sharing, subjects
 from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels, time_in_words
 from vaultmem.operations.status import dropped
 from vaultmem.session.command_words import split_id
@@ -20,9 +20,12 @@ READ_ON = "/vault read {id} {}"
 def find(call: Call, question: str, filters: search.Filters) -> str:
     found = search.recall(call.vault, call.caller, question, 10, filters)
     reply = render.results(found, [render.hit_reply(hit, found) for hit in found.hits])
-    if not browsing.has_unseen_projects(call.vault, call.caller):
+    if call.caller.sees_whole_vault:
         return reply
-    remark = tr("Other projects were left out. The settings page and vaultmem search look in all of them.")
+    # Said whether or not there are any, so that no reply depends on what the session may not see.
+    remark = tr(
+        "Any other projects were left out. The settings page and vaultmem search look in all of them."
+    )
     return f"{reply}\n[{remark}]"
 
 

@@ -62,7 +62,6 @@ def test_a_failed_request_is_told_in_plain_words_that_can_be_read_in_both_themes
             before = page.locator(".vm").evaluate("page => getComputedStyle(page).color")
             page.emulate_media(color_scheme=theme)
             expect(page.locator(".vm")).not_to_have_css("color", before)
-            print("CONTRAST", selector, theme, page.locator(selector).first.evaluate(CONTRAST))
             assert page.locator(selector).first.evaluate(CONTRAST) >= 4.5
 
     require_contrast(".vm-danger")
