@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from tests.support.helpers import wait_for
+from vaultmem.errors import VaultmemError
 from vaultmem.hosts.dsh.rpc import Peer
 from vaultmem.storage import files
 from vaultmem.storage.processes import NO_WINDOW
@@ -80,6 +81,12 @@ def test_a_command_forgets_what_the_running_engine_has_searched(shim, run, engin
     assert "Forgotten.\n" in run("forget", "zebra9417", "--yes").stdout
     assert not [file for file in engine.root.state.glob("index-*/*") if b"zebra9417" in _content(file)]
     assert wait_for(lambda: "花生过敏" in shim.tool("vault_search", query="花生"), SECONDS)
+
+
+def test_an_unexpected_error_in_a_command_is_logged_and_told_in_plain_words(shim, engine):
+    with pytest.raises(VaultmemError, match=r"^Something went wrong inside vaultmem"):
+        shim.call("command", session=shim.session, line=None)
+    assert "AttributeError" in engine.log_file("sdk").read_text(encoding="utf-8")
 
 
 def test_it_ends_when_its_input_does(shim):
