@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
-from vaultmem.interfaces.settings_page import form, memories, recent, status, subjects
+from vaultmem.interfaces.settings_page import forgetting, form, memories, recent, status, subjects
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.operations.companion import MAX_CARD_CHARACTERS
 from vaultmem.session.manager import SessionManager
@@ -21,7 +21,7 @@ ROUTES: dict[str, dict[str, Callable[[Page, Json], Json]]] = {
     "subjects": {"GET": subjects.describe},
     "revise": {"POST": memories.revise},
     "undo": {"POST": memories.undo},
-    "forget": {"POST": memories.forget},
+    "forget": {"POST": forgetting.forget},
     "recent": {"GET": recent.describe},
 }
 

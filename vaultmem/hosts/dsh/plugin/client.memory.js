@@ -4,7 +4,8 @@ window.__ModuleLoader__.load({
   chunk: 'client.memory.js',
   async factory(require) {
     const { createElement: h, useEffect, useId, useRef, useState } = require('react')
-    const { drafts, fill, Hint, isKey, Problem, Tick, useDraft, usePage } = await require.async('./client.parts.js')
+    const { drafts, fill, Hint, isKey, Problem, useDraft, usePage } = await require.async('./client.parts.js')
+    const { Forgetting } = await require.async('./client.forgetting.js')
     const { TimeForm } = await require.async('./client.time.js')
 
     const EDITORS = ['correct', 'keywords', 'about']
@@ -67,50 +68,6 @@ window.__ModuleLoader__.load({
         Object.entries(words.importances).map(choice))
     }
 
-    /** Shows what would go, and only then offers to do it. @param {{memory: any, close: () => void}} props */
-    function Forgetting({ memory, close }) {
-      const { api, words, report } = usePage()
-      const [taken, setTaken] = useState([])
-      const [preview, setPreview] = useState(null)
-      const [isBusy, setBusy] = useState(false)
-      const body = { id: memory.id, words: taken }
-      useEffect(() => {
-        let isLatest = true
-        api('forget', { body }).then(answer => isLatest && setPreview({ ...answer, taken }))
-        return () => {
-          isLatest = false
-        }
-      }, [taken])
-      const isReady = preview?.groups && preview.taken === taken && !isBusy
-      async function forget() {
-        if (!isReady) return
-        setBusy(true)
-        const { error, remaining, warning } = await api('forget', { body: { ...body, confirmed: true } })
-        setBusy(false)
-        if (error) return setPreview({ ...preview, error })
-        EDITORS.forEach(action => drafts.delete(draftKey(memory, action)))
-        const rest = remaining.length ? fill(words.forget_remaining, { notes: remaining.join(', ') }) : ''
-        report({ text: `${words.outcomes.forget}${rest} ${warning}`.trim() })
-      }
-      const offered = taken.length ? taken : preview?.words ?? []
-      const group = ([heading, items]) => h('div', { key: heading },
-        h('p', null, heading),
-        h('ul', { className: 'vm-hint vm-source' }, items.map((item, key) => h('li', { key }, item))))
-      return h('div', { className: 'vm-inset vm-tight', role: 'group', 'aria-label': words.actions.forget },
-        h('p', { 'aria-live': 'polite' }, h('b', null, preview ? words.forget_warning : words.working)),
-        h('div', { className: 'vm-preview vm-tight' }, preview?.groups?.map(group)),
-        offered.length > 0 && h(Tick, {
-          label: fill(words.forget_words, { words: offered.join(', ') }),
-          checked: taken.length > 0,
-          onChange: isTicked => setTaken(isTicked ? offered : []),
-        }),
-        h(Hint, null, words.forget_reach),
-        h(Problem, { text: preview?.error }),
-        h('div', { className: 'vm-line' },
-          h('button', { className: 'vm-danger', onClick: forget, 'aria-disabled': !isReady }, words.forget_confirm),
-          h('button', { onClick: close, autoFocus: true }, words.cancel)))
-    }
-
     /** @param {{memory: any, when?: string}} props */
     function Facts({ memory: { id, time, status, pinned, about, labels, sources: [source] }, when = time.slice(0, 10) }) {
       const { words } = usePage()
@@ -157,6 +114,7 @@ window.__ModuleLoader__.load({
         setProblem('')
         opener.current?.focus()
       }
+      const dropDrafts = () => EDITORS.forEach(action => drafts.delete(draftKey(memory, action)))
       function onKeyDown(event) {
         if (!opened || !isKey(event, 'Escape')) return
         event.stopPropagation() // or DSH would close the whole dialog
@@ -193,7 +151,7 @@ window.__ModuleLoader__.load({
         EDITORS.includes(opened) && h(Editor, { key: opened, memory, action: opened, revise, close }),
         opened === 'importance' && h(Importance, { memory, revise, close }),
         opened === 'time' && h(TimeForm, { memory, save: saveTime, close }),
-        opened === 'forget' && h(Forgetting, { memory, close }),
+        opened === 'forget' && h(Forgetting, { memory, close, dropDrafts }),
         h(Problem, { text: problem }))
     }
 
