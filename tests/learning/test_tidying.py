@@ -12,7 +12,7 @@ from vaultmem.learning.model import Reply
 from vaultmem.learning.tidying import reviews
 from vaultmem.memory.caller import OWNER
 from vaultmem.notes import memories
-from vaultmem.operations import browsing, status
+from vaultmem.operations import browsing, status, undoing
 from vaultmem.text import estimate_tokens
 
 MUM = (
@@ -141,9 +141,9 @@ def test_each_result_shows_under_recent_and_is_undone_by_itself(host, mum, engin
         "new",
     ]
     assert (listed["M-001"].replaced_by, listed["M-004"].replaces) == (MUM[4], "useful")
-    browsing.undo(engine, OWNER, "M-001", listed["M-001"].change)
+    undoing.undo(engine, OWNER, listed["M-001"].change, "M-001")
     assert replaced(store) == ["M-002"] and memories.get(store, "M-004").is_core
-    browsing.undo(engine, OWNER, "M-004", listed["M-004"].change)
+    undoing.undo(engine, OWNER, listed["M-004"].change, "M-004")
     assert not memories.get(store, "M-004").is_core
 
 

@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from vaultmem.errors import InputError, NotFoundError, VaultmemError
+from vaultmem.errors import NotFoundError, VaultmemError
 from vaultmem.learning.tidying import marks
-from vaultmem.maintenance import undo_log
 from vaultmem.memory.caller import Caller, is_shown_on_screen
 from vaultmem.notes import memories, projects
 from vaultmem.notes.memories import Memory
@@ -238,21 +237,6 @@ def dropped_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: b
     """List the claims that learning dropped, newest first."""
     shown = [claim for claim in status.dropped(vault, caller) if is_shown(claim.scope, companion=companion)]
     return shown[:limit]
-
-
-def last_change(vault: OpenVault, caller: Caller, memory_id: str) -> int:
-    """Give the number of the change that undoing this memory would take back."""
-    caller.require_person()
-    return undo_log.find(vault.store, memory_id)[0].number
-
-
-def undo(vault: OpenVault, caller: Caller, memory_id: str, change: int) -> None:
-    """Undo what a change did to one memory. Refuse if it has changed since, as a list may be stale."""
-    with vault.store.writer.locked():
-        name = memories.get(vault.store, memory_id).id
-        if last_change(vault, caller, name) != change:
-            raise InputError(tr("{id} has changed since, so nothing was undone.", id=name))
-        undo_log.undo(vault.store, name)
 
 
 def _visible(vault: OpenVault, caller: Caller, *, companion: bool) -> list[Memory]:

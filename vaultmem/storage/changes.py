@@ -144,6 +144,8 @@ class VaultWriter:
         self._writer = threading.RLock()
         self._file_lock = FileLock(state.LOCKS.in_folder(root.state, "write"), timeout=LOCK_SECONDS)
         self._open: ChangeSet | None = None
+        self._collected: dict[int, list[ChangeRecord]] = {}
+        """By thread."""
         self.after_commit: Callable[[ChangeSet], None] = lambda _change: None
         """Runs once a change set is on disk, while other writers are still kept out."""
         if self.journal.interrupted:
@@ -219,6 +221,16 @@ class VaultWriter:
                 if committed:
                     self.after_commit(change)
 
+    @contextmanager
+    def collecting_commits(self) -> Iterator[list[ChangeRecord]]:
+        """Collect the changes that this thread commits in the block, except private ones. It does not nest."""
+        thread = threading.get_ident()
+        self._collected[thread] = []
+        try:
+            yield self._collected[thread]
+        finally:
+            del self._collected[thread]
+
     def _commit(self, change: ChangeSet, cause: str) -> None:
         edits = change.edits()
         if not edits:
@@ -235,5 +247,8 @@ class VaultWriter:
             is_lasting=stamp.is_lasting,
             continues=stamp.has_written,
         )
-        self.journal.commit(record, change.staged, is_private=change.is_private)
+        numbered = self.journal.commit(record, change.staged, is_private=change.is_private)
         stamp.has_written = True
+        collected = self._collected.get(threading.get_ident())
+        if collected is not None and not change.is_private:
+            collected.append(numbered)

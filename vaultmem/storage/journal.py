@@ -164,7 +164,9 @@ class Journal:
                     staying.append(edit.anonymous())
         return msgspec.structs.replace(record, edits=staying, is_purged=True)
 
-    def commit(self, change: ChangeRecord, contents: dict[str, bytes | None], *, is_private: bool) -> None:
+    def commit(
+        self, change: ChangeRecord, contents: dict[str, bytes | None], *, is_private: bool
+    ) -> ChangeRecord:
         """Write the files of a change set and number it. Of a private one, no edit is kept."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         record = msgspec.structs.replace(change, number=self._last + 1)
@@ -184,6 +186,7 @@ class Journal:
         if record.number % _ROTATE_EVERY == 0:
             with suppress(OSError):
                 self._rotate()
+        return record
 
     def _commit_privately(self, record: ChangeRecord) -> None:
         self._write(msgspec.structs.replace(record, edits=[]))

@@ -7,7 +7,7 @@ import msgspec
 
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import browsing, memories, sharing
+from vaultmem.operations import browsing, memories, sharing, undoing
 from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels, time_of
 from vaultmem.text import shorten
 from vaultmem.translation import term
@@ -30,8 +30,8 @@ class _Revision(msgspec.Struct):
 
 
 class _Undoing(msgspec.Struct):
-    id: str
-    change: int
+    change: Annotated[int, msgspec.Meta(ge=1)]
+    id: str = ""
 
 
 def row(record: Record) -> Json:
@@ -63,6 +63,12 @@ def browse(page: Page, given: Json) -> Json:
 def revise(page: Page, given: Json) -> Json:
     """Change a memory, and answer with what `undo` needs to take that back. A correction has a new id."""
     asked = parsed(given, _Revision)
+    with undoing.noting_change(page.vault) as written:
+        after = _revised(page, asked)
+    return {"id": after.id, "change": written.change}
+
+
+def _revised(page: Page, asked: _Revision) -> Record:
     if asked.action == "keywords":
         after = memories.set_keywords(page.vault, OWNER, asked.id, [asked.text])
     elif asked.action == "share":
@@ -78,10 +84,11 @@ def revise(page: Page, given: Json) -> Json:
     else:
         reason = page.words["page"]["by_you"]
         after = memories.revise(page.vault, OWNER, asked.id, asked.action, asked.text, reason=reason).after
-    return {"id": after.id, "change": browsing.last_change(page.vault, OWNER, after.id)}
+    return after
 
 
 def undo(page: Page, given: Json) -> Json:
+    """Take back a change, and answer with the undo's own `change` and the memories that went or came back."""
     asked = parsed(given, _Undoing)
-    browsing.undo(page.vault, OWNER, asked.id, asked.change)
-    return {"ok": True}
+    undone = undoing.undo(page.vault, OWNER, asked.change, asked.id)
+    return {"ok": True, **undone._asdict()}

@@ -9,6 +9,7 @@ window.__ModuleLoader__.load({
       await Promise.all(CHUNKS.map(name => require.async(`./client.${name}.js`)))
     const { apiFor } = await require.async('./client.api.js')
     const { Hint, Problem, Shared, usePage } = parts
+    const { Outcome } = await require.async('./client.outcome.js')
 
     const RETRY_MS = 3000
     const TABS = { memories: Memories, subjects: Subjects, recent: Recent, persona: Persona, settings: Settings }
@@ -41,28 +42,6 @@ window.__ModuleLoader__.load({
         h('div', { role: 'tabpanel', 'aria-labelledby': id + tab, className: 'vm-stack' }, children))
     }
 
-    /** @param {{outcome: {text: string, undo?: {id: string, change: number}}, dismiss: () => void}} props */
-    function Outcome({ outcome, dismiss }) {
-      const { api, words, report, version } = usePage()
-      const bar = useRef(null)
-      // The button that was pressed may go with its memory, and the keyboard would be left with no place.
-      useEffect(() => {
-        const rescue = () => document.activeElement === document.body && bar.current.focus({ preventScroll: true })
-        const observer = new MutationObserver(rescue)
-        observer.observe(bar.current.parentElement, { childList: true, subtree: true })
-        rescue()
-        return () => observer.disconnect()
-      }, [version])
-      async function undo() {
-        const { error } = await api('undo', { body: outcome.undo })
-        report({ text: error ?? words.outcomes.undo })
-      }
-      return h('div', { className: 'vm-outcome vm-line', role: 'status', tabIndex: -1, ref: bar },
-        h('p', null, outcome.text),
-        outcome.undo && h('button', { onClick: undo }, words.actions.undo),
-        h('button', { className: 'vm-quiet', 'aria-label': words.dismiss, onClick: dismiss }, '✕'))
-    }
-
     /** @param {{api: Function, form: any, setForm: (form: any) => void}} props */
     function Vault({ api, form, setForm }) {
       const [tab, setTab] = useState(lastTab)
@@ -71,22 +50,22 @@ window.__ModuleLoader__.load({
       const [version, setVersion] = useState(0)
       const refresh = () => setVersion(number => number + 1)
       function report(latest) {
-        setOutcome(latest)
+        if (latest) setOutcome(latest)
         refresh()
       }
+      const fail = problem => setOutcome(shown => shown && { ...shown, problem })
       function choose(name) {
         lastTab = name
         setTab(name)
-        setOutcome(null)
       }
       function showCompanion(isShown) {
         setCompanion(isShown)
-        setOutcome(null)
+        if (!isShown) setOutcome(null) // it may quote a companion memory
       }
       return h(Shared.Provider, { value: { api, words: form.words, version, report } },
         h(Status, { vault: form.vault, onNews: refresh }),
         h(Tabs, { tab, choose }, h(TABS[tab], { form, setForm, companion, showCompanion })),
-        outcome && h(Outcome, { outcome, dismiss: () => setOutcome(null) }))
+        outcome && h(Outcome, { outcome, fail, dismiss: () => setOutcome(null) }))
     }
 
     /** @param {{api: Function, repair: any}} props */
@@ -101,10 +80,23 @@ window.__ModuleLoader__.load({
       return h(Fragment, null, h(Hint, null, form.words.introduction), h(Vault, { api, form, setForm }))
     }
 
+    /** @param {Event} event */
+    function ignore(event) {
+      event.preventDefault()
+      event.stopPropagation()
+    }
+
+    /** The page redraws between the clicks of a double click, or under a held Enter, which would then act twice. */
+    const ACTING_ONCE = {
+      onClickCapture: event => event.detail > 1 && ignore(event),
+      onMouseDownCapture: event => event.detail > 1 && event.target.closest('button') && ignore(event),
+      onKeyDownCapture: event => event.repeat && event.key === 'Enter' && ignore(event),
+    }
+
     /** @param {{language: string, title: string}} props */
     function Page({ language, title }) {
       const [api] = useState(() => apiFor(language))
-      return h('div', { className: 'vm vm-stack', lang: language },
+      return h('div', { className: 'vm vm-stack', lang: language, ...ACTING_ONCE },
         h('style', null, STYLE),
         h('h2', null, title),
         h(Setup, { api, language, page: repair => h(FromEngine, { api, repair }) }))

@@ -5,7 +5,10 @@ window.__ModuleLoader__.load({
   factory(require) {
     const { createContext, createElement: h, useContext, useEffect, useId, useState } = require('react')
 
-    /** Holds `api`, `words`, `version`, which rises when memories change, and `report`, which says that they did. */
+    /**
+     * Holds `api`, `words`, `version`, which rises when the vault changes, and `report`, which says that it did.
+     * `report({text, undo: {change}})` also shows an outcome, and `report()` leaves the last one standing.
+     */
     const Shared = createContext(null)
     const usePage = () => useContext(Shared)
 

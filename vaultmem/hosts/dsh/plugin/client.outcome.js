@@ -1,0 +1,62 @@
+// The bar that says what was just done, and offers to take it back.
+window.__ModuleLoader__.load({
+  id: 'dsh-vaultmem',
+  chunk: 'client.outcome.js',
+  async factory(require) {
+    const { createElement: h, useEffect, useRef } = require('react')
+    const { fill, Problem, usePage } = await require.async('./client.parts.js')
+
+    /**
+     * @typedef {{text: string, undo?: {change: number | null}, undone?: string, problem?: string}} Done
+     * Undo is offered only if there is a `change`. `undone` is the text of the outcome that this one took back.
+     */
+
+    /**
+     * Word the answer of the `undo` route, naming the memories that went or came back, or else what had been done.
+     * @param {any} words @param {any} answer @param {Done} taken @returns {Done}
+     */
+    function outcomeOfUndo(words, { change, removed, restored }, taken) {
+      if (taken.undone) return { text: taken.undone, undo: { change } }
+      const named = [
+        ...removed.map(text => fill(words.undone.removed, { text })),
+        ...restored.map(text => fill(words.undone.restored, { text })),
+      ]
+      const details = named.length ? named : [fill(words.undone.other, taken)]
+      return { text: [words.outcomes.undo, ...details].join(' '), undo: { change }, undone: taken.text }
+    }
+
+    /** @param {{outcome: Done, fail: (problem: string) => void, dismiss: () => void}} props */
+    function Outcome({ outcome, fail, dismiss }) {
+      const { api, words, report } = usePage()
+      const bar = useRef(null)
+      const isBusy = useRef(false)
+      // The button that was pressed may go with its memory, and the keyboard would be left with no place.
+      useEffect(() => {
+        const rescue = () => document.activeElement === document.body && bar.current?.focus({ preventScroll: true })
+        const observer = new MutationObserver(rescue)
+        observer.observe(bar.current.parentElement, { childList: true, subtree: true })
+        rescue()
+        return () => observer.disconnect()
+      }, [outcome])
+      async function undo() {
+        if (isBusy.current) return
+        isBusy.current = true
+        const answer = await api('undo', { body: { change: outcome.undo.change } })
+        isBusy.current = false
+        if (answer.error) fail(answer.error)
+        else report(outcomeOfUndo(words, answer, outcome))
+      }
+      function close() {
+        const chosenTab = bar.current.parentElement.querySelector('[role=tab][aria-selected=true]')
+        chosenTab.focus({ preventScroll: true }) // the button is about to go
+        dismiss()
+      }
+      return h('div', { className: 'vm-outcome vm-line', role: 'status', tabIndex: -1, ref: bar },
+        h('div', { style: { flex: 1, minWidth: 0 } }, h('p', null, outcome.text), h(Problem, { text: outcome.problem })),
+        outcome.undo?.change && h('button', { onClick: undo }, words.actions.undo),
+        h('button', { className: 'vm-quiet', 'aria-label': words.dismiss, onClick: close }, '✕'))
+    }
+
+    return { Outcome, outcomeOfUndo }
+  },
+})
