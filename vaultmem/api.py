@@ -166,6 +166,10 @@ class VaultMemory:
         """Mark a memory as done, as the command `close` does."""
         return memories.revise(*self._owner, id, "close", reason=reason).after
 
+    def reopen(self, id: str) -> Record:
+        """Put a done or dormant memory in use again."""
+        return memories.revise(*self._owner, id, "reopen").after
+
     def pin(self, id: str) -> Record:
         """Make a memory an anchor, which is always in the prompt."""
         return memories.revise(*self._owner, id, "pin").after

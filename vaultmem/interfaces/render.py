@@ -128,6 +128,7 @@ def revision(action: str, revised: Revision) -> str:
     outcomes = {
         "pin": pinning(new),
         "close": tr("{id} is closed.", id=new.id),
+        "reopen": tr("{id} is in use again.", id=new.id),
         "unpin": tr("{id} is unpinned.", id=new.id),
         "undo": tr("The last change to {id} is undone.", id=new.id),
     }

@@ -7,7 +7,7 @@ from functools import partial
 from vaultmem.errors import InputError
 from vaultmem.memory import scopes, strength, timing
 from vaultmem.memory.caller import MODEL, leaves_companion
-from vaultmem.notes import ledger, memories, numbering, reasons
+from vaultmem.notes import given_time, ledger, memories, numbering, reasons
 from vaultmem.notes.given_time import NOT_GIVEN, GivenTime
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.notes.records import cited_id, source_ids
@@ -250,6 +250,20 @@ def close(
         stated = one_line(store.checked(reason or reasons.FINISHED, tr("The reason"), 300))
         changes: Values = {"status": DONE, **_status_note(store, time or store.now(), stated)}
         return memories.update(store, memory, {**changes, "sources": with_sources(memory, links[:1])})
+
+
+def reopen(store: NoteStore, memory: Memory) -> Memory:
+    """Put a done or dormant memory in use again. A last day that has passed goes, or it would end at once."""
+    with store.change(marked("reopen {id}", id=memory.id)):
+        memory = _not_superseded(store, memory)
+        if memory.is_current:
+            return memory
+        now = store.now()
+        changes: Values = {"status": ACTIVE, "kept": True, "last_mentioned": now, **NO_STATUS_NOTE}
+        if memory.schedule.has_run_out(now.date()):
+            endless = given_time.applied(GivenTime(until=""), memory.schedule, now.date())
+            changes = {**changes, **timing.properties_for(memory, endless)}
+        return memories.update(store, memory, changes)
 
 
 def pin(store: NoteStore, memory: Memory, by: str) -> Memory:

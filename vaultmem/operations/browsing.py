@@ -3,6 +3,7 @@
 Others may see the screen, so what was said to the companion is left out until it is asked for.
 """
 
+import secrets
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -237,6 +238,32 @@ def dropped_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: b
     """List the claims that learning dropped, newest first."""
     shown = [claim for claim in status.dropped(vault, caller) if is_shown(claim.scope, companion=companion)]
     return shown[:limit]
+
+
+def earlier_ids(vault: OpenVault, caller: Caller, ids: Iterable[str]) -> dict[str, list[str]]:
+    """Give for each memory the ids of those that it has replaced, at first hand or not."""
+    visible = {memory.id: memory for memory in _visible(vault, caller, companion=True)}
+    found: dict[str, list[str]] = {}
+    for name in ids:
+        found[name] = []
+        waiting = [visible[name]] if name in visible else []
+        while waiting:
+            memory = waiting.pop()
+            replaced = _linked(vault.store, memory, memory.supersedes, visible)
+            unseen = [each for each in replaced if each.id not in found[name]]
+            found[name] += [each.id for each in unseen]
+            waiting += unseen
+    return found
+
+
+def revision_mark(vault: OpenVault, caller: Caller) -> str:
+    """Give a mark that changes whenever a memory or a subject does, whoever changed it."""
+    caller.require_person()
+    return "".join(vault.store.catalog.derived(note_type, _new_mark) for note_type in ("memory", "subject"))
+
+
+def _new_mark(_notes: object) -> str:
+    return secrets.token_hex(8)
 
 
 def _visible(vault: OpenVault, caller: Caller, *, companion: bool) -> list[Memory]:

@@ -18,11 +18,12 @@ from vaultmem.operations import labels as labelling
 from vaultmem.operations.clients import signed_change
 from vaultmem.operations.labels import UNCHANGED, Labels
 from vaultmem.operations.reading import evidence_for_a_write, read
+from vaultmem.operations.stale_edits import Fields, require_unchanged
 from vaultmem.operations.vault import OpenVault
 from vaultmem.translation import marked, tr
 from vaultmem.values import Record
 
-Action = Literal["correct", "close", "pin", "unpin", "undo", "label"]
+Action = Literal["correct", "close", "reopen", "pin", "unpin", "undo", "label"]
 
 
 class Revision(NamedTuple):
@@ -71,8 +72,12 @@ def revise(
     keywords: Sequence[str] = (),
     reason: str = "",
     labels: Labels = UNCHANGED,
+    was: Fields | None = None,
 ) -> Revision:
-    """With any action, a new text corrects the memory first, and labels are set. All happens, or nothing."""
+    """With any action, a new text corrects the memory first, and labels are set. All happens, or nothing.
+
+    `was` has the fields that the edit was made from. If they have changed since, it is refused.
+    """
     store, links = vault.store, evidence_for_a_write(vault, caller)
     before = read(vault, caller, memory_id)
     if before.type == "observation" and before.kind in (observations.UNFINISHED, observations.FINISHED):
@@ -103,6 +108,7 @@ def revise(
         undo_log.undo_without_deleting(store, memory, partial(signed_change, vault, caller))
         return Revision(before, read(vault, caller, memory.id))
     with signed_change(vault, caller, _cause(action, memory.id, labels)):
+        require_unchanged(vault, caller, memory.id, was)
         if action == "correct" or (text and not lifecycle.same_text(text, [memory])):
             corrected = lifecycle.correct(
                 store, memory, text, links, kind=kind, keywords=keywords, said_in=caller.scope
@@ -117,6 +123,8 @@ def revise(
             reason = marked("in a companion session")
         if action == "close":
             lifecycle.close(store, memory, reason, links)
+        elif action == "reopen":
+            lifecycle.reopen(store, memory)
         elif action == "pin":
             lifecycle.pin(store, memory, caller.role)
         elif action == "unpin":
@@ -144,11 +152,14 @@ def drop_topic(vault: OpenVault, caller: Caller, text: str, keywords: Sequence[s
     return read(vault, caller, item.id)
 
 
-def set_keywords(vault: OpenVault, caller: Caller, memory_id: str, keywords: Sequence[str]) -> Record:
+def set_keywords(
+    vault: OpenVault, caller: Caller, memory_id: str, keywords: Sequence[str], was: Fields | None = None
+) -> Record:
     """In place of those that it has. With none, the background model adds none either."""
     caller.require_person()
     store = vault.store
     memory = memories.get(store, memory_id)
     with store.change(marked("edit keywords of {id}", id=memory.id)):
+        require_unchanged(vault, caller, memory.id, was)
         memories.update(store, memory, {"keywords": memories.checked_keywords(store, keywords)})
     return read(vault, caller, memory.id)

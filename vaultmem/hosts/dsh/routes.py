@@ -7,6 +7,7 @@ from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.interfaces.settings_page import forgetting, form, memories, recent, status, subjects
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.operations.companion import MAX_CARD_CHARACTERS
+from vaultmem.operations.stale_edits import StaleEditError
 from vaultmem.session.manager import SessionManager
 from vaultmem.translation import ENGLISH, LANGUAGES, speaking, tr
 
@@ -36,6 +37,8 @@ def answer(
             limit = MAX_CARD_CHARACTERS if route == "card" else MAX_BODY_CHARACTERS
             given = _object_in(body, limit) if method == "POST" else query
             result = ROUTES[route][method](Page(open_manager(), language), given)
+        except StaleEditError as error:
+            return {"status": 409, "body": {"ok": False, "error": str(error), "now": error.now}}
         except VaultmemError as error:
             return {"status": _status_for(error), "body": {"ok": False, "error": str(error)}}
     return {"status": 400 if "errors" in result else 200, "body": result}

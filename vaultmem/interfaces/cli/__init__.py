@@ -37,6 +37,7 @@ _COMMANDS = (
             "correct",
             "when",
             "close",
+            "reopen",
             "pin",
             "unpin",
             "share",

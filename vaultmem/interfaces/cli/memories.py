@@ -122,6 +122,20 @@ def close_command(memory_id: str, reason: str, as_json: bool) -> None:
     output.print_record(revised.after, as_json)
 
 
+@click.command("reopen")
+@memory_argument
+@json_option
+def reopen_command(memory_id: str, as_json: bool) -> None:
+    """Put a done or dormant memory in use again.
+
+    \b
+    Example:
+      vaultmem reopen M-012
+    """
+    revised = memories.revise(*owner(), memory_id, "reopen")
+    output.print_record(revised.after, as_json)
+
+
 @click.command("pin")
 @memory_argument
 @json_option

@@ -62,7 +62,7 @@ def set_time(call: Call, rest: str) -> str:
 
 def revise(action: memories.Action, call: Call, rest: str) -> str:
     """Change a memory. The words after its id are the new text of a correction, and otherwise a reason."""
-    if action == "pin":
+    if action in ("pin", "reopen"):
         revised = memories.revise(call.vault, call.caller, rest, action)
     elif action == "correct":
         memory_id, text = split_id(rest)
@@ -137,6 +137,7 @@ VERBS = (
         partial(revise, "correct"),
     ),
     Verb("close", "ID [REASON]", marked("mark it as done"), partial(revise, "close")),
+    Verb("reopen", "ID", marked("put it in use again"), partial(revise, "reopen")),
     Verb("pin", "ID", marked("make it an anchor, always in the prompt"), partial(revise, "pin")),
     Verb("unpin", "ID REASON", marked("remove an anchor"), partial(revise, "unpin")),
     Verb("share", "ID", marked("let work sessions know a private memory"), share),

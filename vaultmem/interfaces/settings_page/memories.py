@@ -1,6 +1,7 @@
 """Listing memories, and changing them where they are listed."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 import msgspec
@@ -23,10 +24,22 @@ class _Length(msgspec.Struct):
 class _Revision(msgspec.Struct):
     id: str
     action: Literal[
-        "correct", "pin", "unpin", "close", "keywords", "importance", "about", "time", "share", "unshare"
+        "correct",
+        "pin",
+        "unpin",
+        "close",
+        "reopen",
+        "keywords",
+        "importance",
+        "about",
+        "time",
+        "share",
+        "unshare",
     ]
     text: str = ""
     time: GivenTime = NOT_GIVEN
+    was: dict[Literal["text", "keywords", "about", "date", "repeat", "lunar", "until"], object] = {}
+    """The fields that the edit was made from, as they were listed."""
 
 
 class _Undoing(msgspec.Struct):
@@ -52,8 +65,9 @@ def browse(page: Page, given: Json) -> Json:
     selection = parsed(given, browsing.Selection)
     selection = replace(selection, query=selection.query.strip())
     records, total = browsing.browse(page.vault, OWNER, selection, parsed(given, _Length).limit)
+    earlier = browsing.earlier_ids(page.vault, OWNER, [record.id for record in records])
     return {
-        "memories": list(map(row, records)),
+        "memories": [row(record) | {"earlier": earlier[record.id]} for record in records],
         "total": total,
         "scopes": list(browsing.scopes(page.vault, OWNER, companion=selection.companion).items()),
         "kinds": [(kind, term(kind)) for kind in memories.KINDS],
@@ -69,22 +83,23 @@ def revise(page: Page, given: Json) -> Json:
 
 
 def _revised(page: Page, asked: _Revision) -> Record:
-    if asked.action == "keywords":
-        after = memories.set_keywords(page.vault, OWNER, asked.id, [asked.text])
-    elif asked.action == "share":
-        after = sharing.share(page.vault, OWNER, asked.id)
-    elif asked.action == "unshare":
-        after = sharing.unshare(page.vault, OWNER, asked.id)
-    elif asked.action == "importance":
-        after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(asked.text)).after
-    elif asked.action == "about":
-        after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(about=[asked.text])).after
-    elif asked.action == "time":
-        after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(time=asked.time)).after
-    else:
-        reason = page.words["page"]["by_you"]
-        after = memories.revise(page.vault, OWNER, asked.id, asked.action, asked.text, reason=reason).after
-    return after
+    was = {str(name): value for name, value in asked.was.items()}
+    change = partial(memories.revise, page.vault, OWNER, asked.id, was=was)
+    match asked.action:
+        case "keywords":
+            return memories.set_keywords(page.vault, OWNER, asked.id, [asked.text], was)
+        case "share":
+            return sharing.share(page.vault, OWNER, asked.id)
+        case "unshare":
+            return sharing.unshare(page.vault, OWNER, asked.id)
+        case "importance":
+            return change("label", labels=Labels(asked.text)).after
+        case "about":
+            return change("label", labels=Labels(about=[asked.text])).after
+        case "time":
+            return change("label", labels=Labels(time=asked.time)).after
+        case action:
+            return change(action, asked.text, reason=page.words["page"]["by_you"]).after
 
 
 def undo(page: Page, given: Json) -> Json:

@@ -5,7 +5,7 @@ import msgspec
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.interfaces.verdict import verdict
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import settings, status
+from vaultmem.operations import browsing, settings, status
 from vaultmem.translation import tr_stored
 
 
@@ -24,6 +24,7 @@ def describe(page: Page, _given: Json) -> Json:
         sentence = page.words["page"]["not_recording"]
     found: Json = msgspec.to_builtins(report)
     return found | {
+        "revision": browsing.revision_mark(page.vault, OWNER),
         "open_sessions": page.manager.open_sessions,
         "worker": runtime.learner.state,
         "last_error": runtime.last_error or report.last_failure,

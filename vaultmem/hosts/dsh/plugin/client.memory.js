@@ -4,59 +4,50 @@ window.__ModuleLoader__.load({
   chunk: 'client.memory.js',
   async factory(require) {
     const { createElement: h, useEffect, useId, useRef, useState } = require('react')
-    const { drafts, fill, Hint, isKey, Problem, useDraft, usePage } = await require.async('./client.parts.js')
+    const { fill, Hint, isKey, Problem, usePage } = await require.async('./client.parts.js')
+    const { dropDrafts, editorWithDraft, inWords, useEditing } = await require.async('./client.editing.js')
+    const { outcomeOfUndo } = await require.async('./client.outcome.js')
     const { Forgetting } = await require.async('./client.forgetting.js')
     const { TimeForm } = await require.async('./client.time.js')
 
-    const EDITORS = ['correct', 'keywords', 'about']
-    const draftKey = (memory, action) => `${action} ${memory.id}`
+    const TEXT_EDITORS = ['correct', 'keywords', 'about']
 
     /**
      * For a memory's text, its keywords or its subjects.
-     * @param {{memory: any, action: string, revise: (action: string, text: string) => Promise<boolean>,
+     * @param {{memory: any, action: string, revise: (action: string, body: object) => Promise<any>,
      *   close: () => void}} props
      */
     function Editor({ memory, action, revise, close }) {
       const { words } = usePage()
       const id = useId()
-      const [draft, setDraft] = useDraft(draftKey(memory, action))
-      const stored = action === 'correct' ? memory.text : memory[action].join(', ')
-      const text = draft ?? stored
+      const { typed, type, save, finish, warning } = useEditing({ memory, action, revise, close })
+      const stored = inWords(memory, action)
+      const text = typed ?? stored
       const isChanged = text.trim() !== stored
-      function finish() {
-        setDraft(null)
-        close()
-      }
-      async function save() {
-        if (!isChanged) return
-        const isDone = await revise(action, text)
-        if (isDone) finish()
-      }
+      const saveText = () => isChanged && save({ text })
       function onKeyDown(event) {
         if (!isKey(event, 'Enter') || event.shiftKey) return
         event.preventDefault()
-        save()
+        saveText()
       }
       useEffect(() => document.getElementById(id).setSelectionRange(text.length, text.length), [])
-      const onChange = event => setDraft(event.target.value)
+      const onChange = event => type(event.target.value)
       return h('div', { className: 'vm-inset vm-tight' },
         h('label', { htmlFor: id }, words[action].label),
         h('textarea', { id, value: text, autoFocus: true, onChange, onKeyDown }),
         h(Hint, null, words[action].hint),
+        warning,
         h('div', { className: 'vm-line' },
-          h('button', { onClick: save, disabled: !isChanged }, words.save),
+          h('button', { onClick: saveText, disabled: !isChanged }, words.save),
           h('button', { onClick: finish }, words.cancel)))
     }
 
-    /**
-     * @param {{memory: any, revise: (action: string, text: string, outcome: string) => Promise<boolean>,
-     *   close: () => void}} props
-     */
+    /** @param {{memory: any, revise: (action: string, body: object) => Promise<any>, close: () => void}} props */
     function Importance({ memory, revise, close }) {
       const { words } = usePage()
       async function choose(level) {
-        const isDone = await revise('importance', level, level)
-        if (isDone) close()
+        const answer = await revise('importance', { text: level }, level)
+        if (answer && !answer.error) close()
       }
       const choice = ([level, label]) => {
         const isChosen = level === memory.importance
@@ -79,42 +70,53 @@ window.__ModuleLoader__.load({
       ]
     }
 
+    /**
+     * Say what an action did to a memory, and what it replaced.
+     * @param {any} words @param {any} memory As it was. @param {string} outcome A key of `words.outcomes`.
+     * @param {{action: string, text?: string}} asked
+     */
+    function wordingOf(words, memory, outcome, { action, text }) {
+      const done = fill(words.outcomes[outcome], { text: action === 'correct' ? text : memory.text })
+      let before = ''
+      if (action === 'importance') before = memory.labels.importance
+      else if (action === 'time' || TEXT_EDITORS.includes(action)) before = inWords(memory, action)
+      else if (action === 'reopen' && memory.until) before = memory.labels.time
+      return before ? fill(words.it_was, { outcome: done, text: before }) : done
+    }
+
     /** @param {{memory: any, when?: string, change?: number, children?: any}} props `change` can be undone. */
     function Memory({ memory, when, change, children }) {
       const { api, words, report } = usePage()
       const textId = useId()
-      const opener = useRef(null)
+      const actions = useRef(null)
       const isBusy = useRef(false)
-      const [opened, setOpened] = useState(() => EDITORS.find(action => drafts.has(draftKey(memory, action))))
+      const [opened, setOpened] = useState(() => editorWithDraft(memory))
       const [problem, setProblem] = useState('')
 
-      /** Returns whether it was done. A second press while the first is under way does nothing. */
+      /** Gives the answer, or null for a second press while the first is under way. */
       async function post(route, body, outcomeOf) {
-        if (isBusy.current) return false
+        if (isBusy.current) return null
         isBusy.current = true
         const answer = await api(route, { body: { id: memory.id, ...body } })
         isBusy.current = false
         setProblem(answer.error)
-        if (!answer.error) report(outcomeOf(answer))
-        return !answer.error
+        if (!answer.error) report(answer.change ? outcomeOf(answer) : { text: words.nothing_changed })
+        else if (answer.now) report()
+        return answer
       }
-      function revise(action, text, outcome = action) {
-        const shown = action === 'correct' ? text : memory.text
-        const outcomeOf = undo => ({ text: fill(words.outcomes[outcome], { text: shown }), undo })
-        return post('revise', { action, text }, outcomeOf)
+      function revise(action, body = {}, outcome = action) {
+        const asked = { action, ...body }
+        const text = wordingOf(words, memory, outcome, asked)
+        return post('revise', asked, answer => ({ text, undo: { change: answer.change } }))
       }
-      function saveTime(time) {
-        const outcomeOf = undo => ({ text: fill(words.outcomes.time, { text: memory.text }), undo })
-        return post('revise', { action: 'time', time }, outcomeOf)
-      }
-      const undo = () => post('undo', { change }, () => ({ text: words.outcomes.undo }))
+      const undo = () => post('undo', { change }, answer => outcomeOfUndo(words, answer, { text: `${when} · ${memory.text}` }))
 
       function close() {
+        const opener = actions.current?.querySelector('[aria-expanded=true]') ?? actions.current?.querySelector('button')
+        opener?.focus()
         setOpened(undefined)
         setProblem('')
-        opener.current?.focus()
       }
-      const dropDrafts = () => EDITORS.forEach(action => drafts.delete(draftKey(memory, action)))
       function onKeyDown(event) {
         if (!opened || !isKey(event, 'Escape')) return
         event.stopPropagation() // or DSH would close the whole dialog
@@ -123,10 +125,8 @@ window.__ModuleLoader__.load({
       }
       const button = (name, onClick, more) =>
         h('button', { className: 'vm-quiet', 'aria-describedby': textId, onClick, ...more }, words.actions[name])
-      const toggle = name => button(name, event => {
-        opener.current = event.currentTarget
-        setOpened(opened === name ? undefined : name)
-      }, { 'aria-expanded': opened === name })
+      const toggle = name =>
+        button(name, () => setOpened(opened === name ? undefined : name), { 'aria-expanded': opened === name })
 
       const pinning = memory.pinned ? 'unpin' : 'pin'
       const sharing = memory.scope === 'companion' ? 'share' : 'unshare'
@@ -136,11 +136,12 @@ window.__ModuleLoader__.load({
         h('p', { id: textId, className: 'vm-text' }, memory.text),
         children,
         h(Facts, { memory, when }),
-        h('div', { className: 'vm-line vm-actions' },
+        h('div', { className: 'vm-line vm-actions', ref: actions },
           change && button('undo', undo),
           memory.status !== 'superseded' && toggle('correct'),
           memory.status !== 'superseded' && button(pinning, () => revise(pinning)),
-          isBelieved && button(closing, () => revise('close', '', closing)),
+          isBelieved && button(closing, () => revise('close', {}, closing)),
+          ['done', 'dormant'].includes(memory.status) && button('reopen', () => revise('reopen')),
           isBelieved && toggle('importance'),
           memory.status !== 'superseded' && toggle('about'),
           isBelieved && toggle('time'),
@@ -148,10 +149,10 @@ window.__ModuleLoader__.load({
           isBelieved && button(sharing, () => revise(sharing)),
           toggle('forget'),
           h('a', { className: 'vm-quiet', href: memory.uri, 'aria-describedby': textId }, words.open)),
-        EDITORS.includes(opened) && h(Editor, { key: opened, memory, action: opened, revise, close }),
+        TEXT_EDITORS.includes(opened) && h(Editor, { key: opened, memory, action: opened, revise, close }),
         opened === 'importance' && h(Importance, { memory, revise, close }),
-        opened === 'time' && h(TimeForm, { memory, save: saveTime, close }),
-        opened === 'forget' && h(Forgetting, { memory, close, dropDrafts }),
+        opened === 'time' && h(TimeForm, { memory, revise, close }),
+        opened === 'forget' && h(Forgetting, { memory, close, dropDrafts: () => dropDrafts(memory) }),
         h(Problem, { text: problem }))
     }
 

@@ -36,7 +36,7 @@ window.__ModuleLoader__.load({
         async function look() {
           const found = await api('status')
           if (!isOpen) return
-          const marks = JSON.stringify([found.counts, found.last_success, found.backlog_messages, found.items_dropped])
+          const marks = JSON.stringify([found.revision, found.counts, found.last_success, found.backlog_messages, found.items_dropped])
           if (seen && marks !== seen) onNews()
           seen = marks
           setStatus(found)

@@ -3,23 +3,24 @@ window.__ModuleLoader__.load({
   id: 'dsh-vaultmem',
   chunk: 'client.time.js',
   async factory(require) {
-    const { createElement: h, useId, useState } = require('react')
+    const { createElement: h, useId } = require('react')
     const { Hint, usePage } = await require.async('./client.parts.js')
+    const { fieldsOf, useEditing } = await require.async('./client.editing.js')
 
-    /** @param {{memory: any, save: (time: Record<string, string>) => Promise<boolean>, close: () => void}} props */
-    function TimeForm({ memory, save, close }) {
+    /** @param {{memory: any, revise: (action: string, body: object) => Promise<any>, close: () => void}} props */
+    function TimeForm({ memory, revise, close }) {
       const { words } = usePage()
       const id = useId()
-      const stored = Object.fromEntries(['date', 'repeat', 'lunar', 'until'].map(name => [name, memory[name] ?? '']))
-      const [time, setTime] = useState(stored)
+      const { typed, type, save, finish, warning } = useEditing({ memory, action: 'time', revise, close })
+      const stored = Object.fromEntries(Object.entries(fieldsOf(memory, 'time')).map(([name, value]) => [name, value ?? '']))
+      const time = typed ?? stored
       const isChanged = Object.keys(stored).some(name => time[name] !== stored[name])
-      async function onSubmit(event) {
+      function onSubmit(event) {
         event.preventDefault()
-        const isDone = isChanged && await save(time)
-        if (isDone) close()
+        if (isChanged) save({ time })
       }
       function field(name, tag, more, children) {
-        const onChange = event => setTime({ ...time, [name]: event.target.value })
+        const onChange = event => type({ ...time, [name]: event.target.value })
         return h('div', { className: 'vm-line' },
           h('label', { htmlFor: id + name }, words.time[name]),
           h(tag, { id: id + name, value: time[name], onChange, ...more }, children))
@@ -32,9 +33,10 @@ window.__ModuleLoader__.load({
         field('lunar', 'input', { type: 'text', placeholder: words.time.lunar_example }),
         field('until', 'input', { type: 'date' }),
         h(Hint, null, words.time.hint),
+        warning,
         h('div', { className: 'vm-line' },
           h('button', { type: 'submit', disabled: !isChanged }, words.save),
-          h('button', { type: 'button', onClick: close }, words.cancel)))
+          h('button', { type: 'button', onClick: finish }, words.cancel)))
     }
 
     return { TimeForm }
