@@ -8,7 +8,6 @@ import pytest
 from tests.support.helpers import contents
 from vaultmem.hosts.dsh import routes
 from vaultmem.memory import fading
-from vaultmem.memory.caller import OWNER
 from vaultmem.notes import memories
 from vaultmem.operations import undoing
 

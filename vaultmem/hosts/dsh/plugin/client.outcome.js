@@ -16,7 +16,7 @@ window.__ModuleLoader__.load({
      * @param {any} words @param {any} answer @param {Done} taken @returns {Done}
      */
     function outcomeOfUndo(words, { change, removed, restored }, taken) {
-      if (taken.undone) return { text: taken.undone, undo: { change } }
+      if (taken.undone) return { text: fill(words.undone.again, { text: taken.undone }), undo: { change } }
       const named = [
         ...removed.map(text => fill(words.undone.removed, { text })),
         ...restored.map(text => fill(words.undone.restored, { text })),

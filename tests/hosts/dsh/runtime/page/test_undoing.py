@@ -37,9 +37,11 @@ def test_a_double_click_acts_once_and_every_step_can_be_taken_back(open_page, st
     page.keyboard.down("Enter")  # it is still held
     page.keyboard.up("Enter")
 
+    expect(row(page, "dog")).to_be_visible()
     button(row(page, "cat"), "Undo").dblclick(delay=100)
     expect(outcome).to_contain_text("Removed: “The cat is called Miso.”")
     button(outcome, "Undo").click()
+    expect(outcome).to_contain_text("The undo is taken back.")
     expect(row(page, "cat")).to_be_visible()
     assert all(each.is_current for each in memories.everything(look_again()))
 
