@@ -3,6 +3,7 @@
 Others may see the screen, so what was said to the companion is left out until it is asked for.
 """
 
+import secrets
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,9 +11,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from vaultmem.errors import InputError, NotFoundError, VaultmemError
+from vaultmem.errors import NotFoundError, VaultmemError
 from vaultmem.learning.tidying import marks
-from vaultmem.maintenance import undo_log
 from vaultmem.memory.caller import Caller, is_shown_on_screen
 from vaultmem.notes import memories, projects
 from vaultmem.notes.memories import Memory
@@ -263,19 +263,30 @@ def dropped_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: b
     return shown[:limit]
 
 
-def last_change(vault: OpenVault, caller: Caller, memory_id: str) -> int:
-    """Give the number of the change that undoing this memory would take back."""
+def earlier_ids(vault: OpenVault, caller: Caller, ids: Iterable[str]) -> dict[str, list[str]]:
+    """Give for each memory the ids of those that it has replaced, at first hand or not."""
+    visible = {memory.id: memory for memory in _visible(vault, caller, companion=True)}
+    found: dict[str, list[str]] = {}
+    for name in ids:
+        found[name] = []
+        waiting = [visible[name]] if name in visible else []
+        while waiting:
+            memory = waiting.pop()
+            replaced = _linked(vault.store, memory, memory.supersedes, visible)
+            unseen = [each for each in replaced if each.id not in found[name]]
+            found[name] += [each.id for each in unseen]
+            waiting += unseen
+    return found
+
+
+def revision_mark(vault: OpenVault, caller: Caller) -> str:
+    """Give a mark that changes whenever a memory or a subject does, whoever changed it."""
     caller.require_person()
-    return undo_log.find(vault.store, memory_id)[0].number
+    return "".join(vault.store.catalog.derived(note_type, _new_mark) for note_type in ("memory", "subject"))
 
 
-def undo(vault: OpenVault, caller: Caller, memory_id: str, change: int) -> None:
-    """Undo what a change did to one memory. Refuse if it has changed since, as a list may be stale."""
-    with vault.store.writer.locked():
-        name = memories.get(vault.store, memory_id).id
-        if last_change(vault, caller, name) != change:
-            raise InputError(tr("{id} has changed since, so nothing was undone.", id=name))
-        undo_log.undo(vault.store, name)
+def _new_mark(_notes: object) -> str:
+    return secrets.token_hex(8)
 
 
 def _visible(vault: OpenVault, caller: Caller, *, companion: bool) -> list[Memory]:

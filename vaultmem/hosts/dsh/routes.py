@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from vaultmem.errors import InputError, NotFoundError, VaultmemError
 from vaultmem.interfaces import unexpected
-from vaultmem.interfaces.settings_page import form, memories, recent, status, subjects
+from vaultmem.interfaces.settings_page import forgetting, form, memories, recent, status, subjects
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.operations.companion import MAX_CARD_CHARACTERS
+from vaultmem.operations.stale_edits import StaleEditError
 from vaultmem.session.manager import SessionManager
 from vaultmem.translation import ENGLISH, LANGUAGES, speaking, tr
 
@@ -22,7 +23,7 @@ ROUTES: dict[str, dict[str, Callable[[Page, Json], Json]]] = {
     "subjects": {"GET": subjects.describe},
     "revise": {"POST": memories.revise},
     "undo": {"POST": memories.undo},
-    "forget": {"POST": memories.forget},
+    "forget": {"POST": forgetting.forget},
     "recent": {"GET": recent.describe},
 }
 
@@ -38,6 +39,8 @@ def answer(
             given = _object_in(body, limit) if method == "POST" else query
             with unexpected.in_plain_words(route):
                 result = ROUTES[route][method](Page(open_manager(), language), given)
+        except StaleEditError as error:
+            return {"status": 409, "body": {"ok": False, "error": str(error), "now": error.now}}
         except VaultmemError as error:
             return {"status": _status_for(error), "body": {"ok": False, "error": str(error)}}
     return {"status": 400 if "errors" in result else 200, "body": result}

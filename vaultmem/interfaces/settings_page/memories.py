@@ -1,18 +1,17 @@
 """Listing memories, and changing them where they are listed."""
 
 from dataclasses import replace
-from pathlib import PurePosixPath
+from functools import partial
 from typing import Annotated, Literal
 
 import msgspec
 
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import browsing, maintenance, memories, reading, sharing
+from vaultmem.operations import browsing, memories, sharing, undoing
 from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels, time_of
-from vaultmem.reports import Forgetting
 from vaultmem.text import shorten
-from vaultmem.translation import term, tr_stored
+from vaultmem.translation import term
 from vaultmem.values import Record
 
 SOURCE_CHARACTERS = 240
@@ -25,21 +24,27 @@ class _Length(msgspec.Struct):
 class _Revision(msgspec.Struct):
     id: str
     action: Literal[
-        "correct", "pin", "unpin", "close", "keywords", "importance", "about", "time", "share", "unshare"
+        "correct",
+        "pin",
+        "unpin",
+        "close",
+        "reopen",
+        "keywords",
+        "importance",
+        "about",
+        "time",
+        "share",
+        "unshare",
     ]
     text: str = ""
     time: GivenTime = NOT_GIVEN
+    was: dict[Literal["text", "keywords", "about", "date", "repeat", "lunar", "until"], object] = {}
+    """The fields that the edit was made from, as they were listed."""
 
 
 class _Undoing(msgspec.Struct):
-    id: str
-    change: int
-
-
-class _Forgetting(msgspec.Struct):
-    id: str
-    words: tuple[str, ...] = ()
-    confirmed: bool = False
+    change: Annotated[int, msgspec.Meta(ge=1)]
+    id: str = ""
 
 
 def row(record: Record) -> Json:
@@ -60,8 +65,9 @@ def browse(page: Page, given: Json) -> Json:
     selection = parsed(given, browsing.Selection)
     selection = replace(selection, query=selection.query.strip())
     records, total = browsing.browse(page.vault, OWNER, selection, parsed(given, _Length).limit)
+    earlier = browsing.earlier_ids(page.vault, OWNER, [record.id for record in records])
     return {
-        "memories": list(map(row, records)),
+        "memories": [row(record) | {"earlier": earlier[record.id]} for record in records],
         "total": total,
         "scopes": list(browsing.scopes(page.vault, OWNER, companion=selection.companion).items()),
         "kinds": [(kind, term(kind)) for kind in memories.KINDS],
@@ -71,61 +77,33 @@ def browse(page: Page, given: Json) -> Json:
 def revise(page: Page, given: Json) -> Json:
     """Change a memory, and answer with what `undo` needs to take that back. A correction has a new id."""
     asked = parsed(given, _Revision)
-    if asked.action == "keywords":
-        after = memories.set_keywords(page.vault, OWNER, asked.id, [asked.text])
-    elif asked.action == "share":
-        after = sharing.share(page.vault, OWNER, asked.id)
-    elif asked.action == "unshare":
-        after = sharing.unshare(page.vault, OWNER, asked.id)
-    elif asked.action == "importance":
-        after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(asked.text)).after
-    elif asked.action == "about":
-        after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(about=[asked.text])).after
-    elif asked.action == "time":
-        after = memories.revise(page.vault, OWNER, asked.id, "label", labels=Labels(time=asked.time)).after
-    else:
-        reason = page.words["page"]["by_you"]
-        after = memories.revise(page.vault, OWNER, asked.id, asked.action, asked.text, reason=reason).after
-    return {"id": after.id, "change": browsing.last_change(page.vault, OWNER, after.id)}
+    with undoing.noting_change(page.vault) as written:
+        after = _revised(page, asked)
+    return {"id": after.id, "change": written.change}
+
+
+def _revised(page: Page, asked: _Revision) -> Record:
+    was = {str(name): value for name, value in asked.was.items()}
+    change = partial(memories.revise, page.vault, OWNER, asked.id, was=was)
+    match asked.action:
+        case "keywords":
+            return memories.set_keywords(page.vault, OWNER, asked.id, [asked.text], was)
+        case "share":
+            return sharing.share(page.vault, OWNER, asked.id)
+        case "unshare":
+            return sharing.unshare(page.vault, OWNER, asked.id)
+        case "importance":
+            return change("label", labels=Labels(asked.text)).after
+        case "about":
+            return change("label", labels=Labels(about=[asked.text])).after
+        case "time":
+            return change("label", labels=Labels(time=asked.time)).after
+        case action:
+            return change(action, asked.text, reason=page.words["page"]["by_you"]).after
 
 
 def undo(page: Page, given: Json) -> Json:
+    """Take back a change, and answer with the undo's own `change` and the memories that went or came back."""
     asked = parsed(given, _Undoing)
-    browsing.undo(page.vault, OWNER, asked.id, asked.change)
-    return {"ok": True}
-
-
-def forget(page: Page, given: Json) -> Json:
-    """Show what forgetting a record would remove. If the request is `confirmed`, remove it."""
-    asked = parsed(given, _Forgetting)
-    # It is read first, since anything but an id would be forgotten as text.
-    name = reading.read(page.vault, OWNER, asked.id, with_sources=False).id
-    report = maintenance.forget(page.vault, OWNER, name, words=asked.words, preview=not asked.confirmed)
-    headings = page.words["forgetting"]
-    return {
-        "forgotten": asked.confirmed,
-        "groups": [(headings[key], items) for key, items in _groups(report).items() if items],
-        "words": list(dict.fromkeys(each.word for each in report.leftovers)),
-        "remaining": report.remaining,
-        "warning": maintenance.about_held(report.held) if report.held else "",
-    }
-
-
-def _groups(report: Forgetting) -> dict[str, list[str]]:
-    def said(name: str, excerpt: str) -> str:
-        role, _, text = excerpt.partition(": ")
-        return f"{name} · {term(role)} · {text}"
-
-    return {
-        "deleted": [PurePosixPath(path).stem for path in report.deleted],
-        "besides": [f"{name} “{text}” · {tr_stored(why)}" for name, text, why in report.besides],
-        "observations": [text for _, text in report.observations],
-        "messages_removed": [said(*each) for each in report.messages_removed],
-        "messages_cut": [said(*each) for each in report.messages_cut],
-        "summaries": list(report.summaries),
-        "scrubbed": list(report.scrubbed),
-        "renamed": list(report.renamed),
-        "thinned": list(report.thinned),
-        "kept": list(report.kept),
-        "leftovers": [f"{each.place} · {each.excerpt}" for each in report.leftovers],
-    }
+    undone = undoing.undo(page.vault, OWNER, asked.change, asked.id)
+    return {"ok": True, **undone._asdict()}
