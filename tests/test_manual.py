@@ -62,8 +62,11 @@ def test_the_table_of_settings_is_current():
     assert text_of("settings.md") == settings_page(), "run `python docs/generate.py`"
 
 
-def test_every_setting_has_a_chinese_label():
-    assert templates.data("zh", "page")["settings"].keys() == declared().keys()
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_setting_has_a_label_of_its_own(language):
+    labels = {name: wording[0] for name, wording in templates.data(language, "page")["settings"].items()}
+    assert labels.keys() == declared().keys() and len(set(labels.values())) == len(labels)
+    assert not [name for name, label in labels.items() if label.lower() == name.replace("_", " ")]
 
 
 def test_every_command_is_listed():

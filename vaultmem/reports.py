@@ -250,6 +250,8 @@ class Status:
     """The provider of DSH that may read those."""
     dsh_provider: str = ""
     """The provider of the latest session in DSH."""
+    bad_settings: tuple[str, ...] = ()
+    """What is wrong with each value in the settings note that was passed over for the default."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Every setting, declared once. Validation, `config`, the settings page and the manual derive from this."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from vaultmem.translation import listed, tr
 Value = str | bool | int | float | tuple[str, ...]
 
 _SWITCH_WORDS = {"yes": True, "on": True, "no": False, "off": False}
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, _]\d{3})+(?:\.\d+)?")
 
 
 VAULT = "vault"
@@ -233,10 +235,6 @@ class Setting:
     schema: dict[str, Any]
 
     @property
-    def label(self) -> str:
-        return self.name.replace("_", " ").capitalize()
-
-    @property
     def group(self) -> str:
         return str(self.schema["group"])
 
@@ -306,7 +304,13 @@ class Setting:
             return _SWITCH_WORDS.get(word, word)
         if "enum" in self.schema:
             return word.replace("_", "-")
-        return word
+        return _plain_number(word)
+
+
+def _plain_number(typed: str) -> str:
+    """Take the separators out of "2,000,000". Any other comma stays and is refused: "1,5" may mean 1.5."""
+    number = typed.replace("。", ".")  # what the full stop key gives in a Chinese input method
+    return re.sub("[, _]", "", number) if _IN_THOUSANDS.fullmatch(number) else number
 
 
 @cache
@@ -339,10 +343,10 @@ def stored_name(properties: Mapping[str, object], name: str) -> str:
     return next((key for key in properties if _normal_name(key) == name), name)
 
 
-def read_settings(properties: Mapping[str, object]) -> tuple[Settings, list[str]]:
+def read_settings(properties: Mapping[str, object]) -> tuple[Settings, dict[str, str]]:
     """Read the settings in a note's properties. A bad value is left at its default, and gets a sentence."""
     values: dict[str, Any] = {}
-    problems = []
+    problems = {}
     for key, given in properties.items():
         setting = declared().get(_normal_name(key))
         if not setting or given is None:
@@ -350,5 +354,5 @@ def read_settings(properties: Mapping[str, object]) -> tuple[Settings, list[str]
         try:
             values[setting.name] = setting.parse(given)
         except InputError as error:
-            problems.append(str(error))
+            problems[setting.name] = str(error)
     return Settings(**values), problems

@@ -1,6 +1,8 @@
 """Filling the persona from a character card, and saying what was left out."""
 
 import re
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from vaultmem.companion import card_json, card_text, macros, persona
 from vaultmem.companion.card_json import Card
@@ -8,14 +10,25 @@ from vaultmem.companion.persona import LIMITS, MAX_CARD_CHARACTERS, UNPLACED
 from vaultmem.errors import InputError
 from vaultmem.naming import some_of
 from vaultmem.notes.store import NoteStore
-from vaultmem.translation import listed, term, tr
+from vaultmem.translation import listed, tr
 
 PARTS_NAMED = 20
 _FENCED = re.compile(r"\s*```\w*\r?\n(?P<card>.*)\n```\s*", re.DOTALL)  # as a chat hands a card out
 
 
-def adopt(store: NoteStore, text: str) -> list[str]:
-    """Write a card's fields; those that it does not have stay as they are. Gives notices for the person."""
+class Adopted(NamedTuple):
+    """What a card did to the persona's fields."""
+
+    filled: list[str]
+    replaced: list[str]
+    """Those of the filled that held another text."""
+    cleared: list[str]
+    notices: list[str]
+    """What was left out, for the person."""
+
+
+def adopt(store: NoteStore, text: str, seen: Mapping[str, object] | None = None) -> Adopted:
+    """Write a card's fields; those that it does not have stay as they are. For `seen`, see `persona.write`."""
     card = _read(text.lstrip("\ufeff"))
     if not any(card.texts.values()):
         raise InputError(tr("The character card is empty."))
@@ -24,8 +37,11 @@ def adopt(store: NoteStore, text: str) -> list[str]:
     notices = _notices(card, cut)
     if UNPLACED in card.texts:
         notices.append(_add_earlier_unplaced(store, card))
-    persona.write(store, card.texts)
-    return notices
+    before = persona.write(store, card.texts, seen)
+    filled = [name for name in LIMITS if card.texts.get(name)]
+    replaced = [name for name in filled if before[name] not in ("", card.texts[name])]
+    cleared = [name for name in LIMITS if before[name] and card.texts.get(name) == ""]
+    return Adopted(filled, replaced, cleared, notices)
 
 
 def _add_earlier_unplaced(store: NoteStore, card: Card) -> str:
@@ -123,7 +139,7 @@ def _notices(card: Card, cut: list[str]) -> list[str]:
             tr("Left out of the persona: {parts}.", parts=some_of(card.left_out, most=PARTS_NAMED))
         )
     if cut:
-        fields = listed(map(term, cut))
+        fields = listed(persona.label_of(name).lower() for name in cut)
         notices.append(
             tr("Too long for its field, so the agent is not given all of it: {fields}.", fields=fields)
         )

@@ -6,11 +6,12 @@ from functools import cache
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, ledger
 from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.stale_saves import changed_meanwhile
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.text import fold, shorten
-from vaultmem.translation import LANGUAGES, listed, tr
+from vaultmem.translation import LANGUAGES, language, listed, tr
 
 LIMITS = {
     "name": 40,
@@ -83,8 +84,18 @@ def field_labelled(label: str) -> str | None:
     return _fields_by_label().get(fold(label).strip())
 
 
-def write(store: NoteStore, changes: Mapping[str, str]) -> None:
-    """Change fields of the persona. Empty text blanks a field."""
+def label_of(name: str) -> str:
+    """Give what a field is called in the person's language."""
+    return str(templates.wording(language())["fields"][name])
+
+
+def write(
+    store: NoteStore, changes: Mapping[str, str], seen: Mapping[str, object] | None = None
+) -> dict[str, str]:
+    """Change fields of the persona, and give every field as it was. Empty text blanks a field.
+
+    `seen` has the texts that the person was shown. A field that has changed since then is not overwritten.
+    """
     limits = LIMITS | {UNPLACED: MAX_UNPLACED_CHARACTERS}
     checked = {}
     for name, text in changes.items():
@@ -93,8 +104,21 @@ def write(store: NoteStore, changes: Mapping[str, str]) -> None:
         else:
             checked[name] = ""
     with store.change("persona") as change:
+        if note := store.single("persona"):
+            store.catalog.refresh([note.path])  # the watcher may not have seen the latest edit
+        before = read(store)
+        _require_unchanged(before, checked, seen or {})
         path = store.ensure(change, "persona").path
         change.edit(path, {}, lambda body: fields.replace_fields(body, checked, store.words["fields"]))
+    return before
+
+
+def _require_unchanged(
+    present: Mapping[str, str], wanted: Mapping[str, str], seen: Mapping[str, object]
+) -> None:
+    for name, text in present.items():
+        if name in wanted and name in seen and text not in (seen[name], wanted[name]):
+            raise changed_meanwhile(label_of(name))
 
 
 def rename(

@@ -7,7 +7,7 @@ from vaultmem.interfaces.verdict import describe_history, last_failure, verdict
 from vaultmem.operations.status import status as read_status
 from vaultmem.reports import Status
 from vaultmem.text import shorten
-from vaultmem.translation import counted, labelled, listed, term, tr, tr_stored, with_aside
+from vaultmem.translation import counted, labelled, listed, sentences, term, tr, tr_stored, with_aside
 
 _LOOSE_ENDS_SHOWN = 10
 
@@ -110,6 +110,7 @@ def as_lines(status: Status) -> list[str]:
     """Give the verdict, and then a line for each fact of which there is something to say."""
     loose_ends = tr("Ledger entries unfilled or unsettled ({count})", count=len(status.loose_ends))
     facts = {
+        tr("Bad settings, left at their default"): sentences(status.bad_settings),
         tr("Vault"): f"{status.vault} (vaultmem {status.version})",
         tr("Holds"): _holdings(status),
         tr("Learning"): _learning(status),

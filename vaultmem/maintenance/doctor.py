@@ -95,7 +95,7 @@ def _settings(store: NoteStore) -> Iterator[Finding]:
     if restored := merging.about_restored(store):
         yield Finding("settings", restored, is_problem=False)
     _, problems = read_settings(note.properties)
-    for problem in problems:
+    for problem in problems.values():
         yield Finding("settings", f"{note.path}: {problem}")
 
 

@@ -75,7 +75,7 @@ def in_force(root: VaultFolder, notes: Sequence[NoteInfo], *, is_on_disk: bool) 
         return msgspec.structs.replace(settings, **dict.fromkeys(restrictions.SHARING_LISTS, ()))
     note, *copies = notes
     settings, problems = read_settings(note.properties)
-    for problem in problems:
+    for problem in problems.values():
         log.warning("%s: %s The default is used.", note.path, problem)
     if not is_on_disk:
         return settings

@@ -1,11 +1,14 @@
 """Persona, modes, portrait, tact and the workflow."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultmem.companion import card_json, character_card, persona, portrait, relation, tact, voice, workflow
+from vaultmem.companion.character_card import Adopted as Adopted
 from vaultmem.companion.persona import field_named as field_named
+from vaultmem.companion.persona import label_of as label_of
 from vaultmem.companion.relation import Relation as Relation
 from vaultmem.companion.workflow import Progress as Progress
 from vaultmem.errors import InputError
@@ -53,12 +56,17 @@ def write_persona(vault: OpenVault, caller: Caller, field: str, text: str) -> Pe
     return read_persona(vault, caller)
 
 
-def import_card(vault: OpenVault, caller: Caller, card: str | Path) -> list[str]:
-    """Fill the persona from a card, or from the file that it names. Gives notices of what was left out."""
+def import_card(
+    vault: OpenVault, caller: Caller, card: str | Path, seen: Mapping[str, object] | None = None
+) -> Adopted:
+    """Fill the persona from a card, or from the file that it names.
+
+    `seen` has the fields as the person was shown them. A field that has changed since is not overwritten.
+    """
     caller.require_person()
     file = card_file.file_named_by(card) if isinstance(card, str) else card
     text = card_file.read_card(file) if file else str(card)
-    return character_card.adopt(vault.store, text)
+    return character_card.adopt(vault.store, text, seen)
 
 
 def read_portrait(vault: OpenVault, caller: Caller) -> Portrait:

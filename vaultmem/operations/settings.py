@@ -12,15 +12,16 @@ from vaultmem.errors import InputError, StorageError
 from vaultmem.memory.caller import MODEL, Caller
 from vaultmem.notes import setup
 from vaultmem.notes.schema import GLOBAL
+from vaultmem.notes.stale_saves import changed_meanwhile
 from vaultmem.operations.vault import OpenVault
-from vaultmem.settings import Settings, Value, declared, setting_named
+from vaultmem.settings import Settings, Value, declared, read_settings, setting_named
 from vaultmem.storage import home, templates
 from vaultmem.storage.home import configured_vault as configured_vault
 from vaultmem.storage.obsidian import known_vaults as known_vaults
 from vaultmem.storage.root import within
 from vaultmem.storage.spellings import spelled_here
 from vaultmem.translation import LANGUAGES as LANGUAGES
-from vaultmem.translation import marked, reason_for, tr
+from vaultmem.translation import labelled, language, marked, reason_for, tr
 
 wording_in = templates.data
 NOTE_FOLDERS = ("shared_folders", "companion_folders")
@@ -92,6 +93,21 @@ def changed(vault: OpenVault, _caller: Caller) -> set[str]:
     return set(filter(vault.store.is_set, declared()))
 
 
+def label_of(name: str) -> str:
+    """Give what a setting is called on the settings page, in the person's language."""
+    return str(wording_in(language(), "page")["settings"][name][0])
+
+
+def bad_values(vault: OpenVault, caller: Caller) -> dict[str, str]:
+    """Say, by setting, what is wrong with each value in the note that was passed over for the default."""
+    caller.require_person()
+    note = vault.store.single("settings")
+    if not note:
+        return {}
+    _, problems = read_settings(note.properties)
+    return {name: labelled(note.path, problem) for name, problem in problems.items()}
+
+
 def own_folders(vault: OpenVault, caller: Caller) -> list[str]:
     """List the folders at the top of the vault that hold notes of the person's own."""
     caller.require_person()
@@ -153,12 +169,32 @@ def configure(
     caller: Caller,
     values: Mapping[str, object],
     persona_fields: Mapping[str, str] | None = None,
+    *,
+    seen_values: Mapping[str, object] | None = None,
+    seen_fields: Mapping[str, object] | None = None,
 ) -> dict[str, Value]:
-    """Change settings and fields of the persona, all of them or none. A value of None resets a setting."""
+    """Change settings and fields of the persona, all of them or none. A value of None resets a setting.
+
+    `seen_values` and `seen_fields` are what the person was shown. What has changed since is not overwritten.
+    """
     caller.require_person()
     names = [setting_named(name).name for name in values]
     names.extend(persona_fields or ())
     with vault.store.change(marked("settings: {names}", names=", ".join(names))):
+        _require_unchanged(vault, values, seen_values or {})
         if persona_fields:
-            persona.write(vault.store, persona_fields)
-        return vault.store.configure(values)
+            persona.write(vault.store, persona_fields, seen_fields)
+        return vault.store.configure(values) if values else {}
+
+
+def _require_unchanged(vault: OpenVault, values: Mapping[str, object], seen: Mapping[str, object]) -> None:
+    """Refuse to replace a value that the person has not seen. Call it inside the change set."""
+    shown = {setting_named(name).name: value for name, value in seen.items()}
+    for name, value in values.items():
+        setting = setting_named(name)
+        if setting.name not in shown:
+            continue
+        wanted = setting.default if value is None else setting.parse(value)
+        present = getattr(vault.store.settings, setting.name)
+        if present not in (wanted, setting.parse(shown[setting.name])):
+            raise changed_meanwhile(label_of(setting.name))

@@ -31,7 +31,7 @@ def persona_command(field: str | None, text: str | None, card: Path | None, as_j
     vault, caller = owner()
     if card:
         source = text_or_stdin("-") if str(card) == "-" else card
-        for notice in companion.import_card(vault, caller, source):
+        for notice in companion.import_card(vault, caller, source).notices:
             output.tell(notice)
     found = companion.read_persona(vault, caller)
     if field and text is None:

@@ -43,7 +43,7 @@ def mode(call: Call, _rest: str) -> str:
 def persona(call: Call, rest: str) -> str:
     name, text = split_id(rest or "show")
     if name == "card":
-        notices = companion.import_card(call.vault, call.caller, text)
+        notices = companion.import_card(call.vault, call.caller, text).notices
         return "\n".join([*notices, render.persona(companion.read_persona(call.vault, call.caller))])
     if text:
         written = companion.write_persona(call.vault, call.caller, name, _field_text(text))

@@ -9,6 +9,7 @@ from typing import Any
 
 from vaultmem import folder_lists
 from vaultmem.errors import InputError
+from vaultmem.interfaces.settings_page import setting_words
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import companion, maintenance, settings
@@ -39,7 +40,11 @@ def describe(page: Page, _given: Json) -> Json:
     wording = settings.wording_in(page.language, "wording")
     chosen = settings.current(page.vault, OWNER)
     changed = settings.changed(page.vault, OWNER)
-    rows = [_field(page, each, getattr(chosen, key), key in changed) for key, each in declared().items()]
+    mistakes = setting_words.bad_values(page)
+    rows = [
+        _field(page, each, getattr(chosen, key), key in changed, mistakes.get(key, ""))
+        for key, each in declared().items()
+    ]
     labels = wording["fields"]
     persona = [
         {
@@ -62,9 +67,9 @@ def describe(page: Page, _given: Json) -> Json:
     }
 
 
-def _field(page: Page, setting: Setting, value: object, is_set: bool) -> Json:
-    in_english = setting.label, setting.description
-    label, description = page.words["settings"].get(setting.name, in_english)
+def _field(page: Page, setting: Setting, value: object, is_set: bool, mistake: str) -> Json:
+    label, *described = page.words["settings"][setting.name]
+    warnings = settings.entry_warnings(page.vault, OWNER, setting.name)
     return {
         "name": setting.name,
         "group": setting.group,
@@ -72,13 +77,14 @@ def _field(page: Page, setting: Setting, value: object, is_set: bool) -> Json:
         "type": setting.schema.get("type"),
         "choices": [[value, page.words["choices"][value]] for value in setting.choices],
         "label": label,
-        "description": description,
+        "description": described[0] if described else setting.description,
         "value": value,
         "text": folder_lists.as_typed(value) if isinstance(value, tuple) else str(value),
+        "shown": setting_words.shown(page, setting, value),
         "default": setting.default,
         "is_set": is_set,
         "offered": _offered(page, setting),
-        "warnings": settings.entry_warnings(page.vault, OWNER, setting.name),
+        "warnings": [mistake] if mistake else warnings,
     }
 
 
@@ -91,7 +97,11 @@ def _offered(page: Page, setting: Setting) -> list[Json]:
 
 
 def save(page: Page, given: Json) -> Json:
-    """Save `settings` and `persona`, which are values by name. A setting of null is reset."""
+    """Save `settings` and `persona`, which are values by name. A setting of null is reset.
+
+    `seen` may have both again, as the form gave them. What has changed since then is not overwritten.
+    """
+    seen = _object(given, "seen")
     values = _object(given, "settings")
     fields = _object(given, "persona")
     errors = {}
@@ -103,8 +113,16 @@ def save(page: Page, given: Json) -> Json:
             errors[name] = problem
     if errors:
         return {"errors": errors}
-    settings.configure(page.vault, OWNER, values, fields)
-    return describe(page, {})
+    message = setting_words.about_save(page, values, fields)
+    settings.configure(
+        page.vault,
+        OWNER,
+        values,
+        fields,
+        seen_values=_object(seen, "settings"),
+        seen_fields=_object(seen, "persona"),
+    )
+    return describe(page, {}) | {"message": message}
 
 
 def _setting_problem(page: Page, name: str, value: object) -> str:
@@ -132,8 +150,15 @@ def _persona_problem(page: Page, name: str, text: object) -> str:
 
 
 def split_card(page: Page, given: Json) -> Json:
-    notices = companion.import_card(page.vault, OWNER, str(given.get("card", "")))
-    return describe(page, {}) | {"card_notices": notices}
+    """Fill the persona from `card`. `seen` is as for `save`."""
+    seen = _object(_object(given, "seen"), "persona")
+    adopted = companion.import_card(page.vault, OWNER, str(given.get("card", "")), seen)
+    message = setting_words.about_card(page, adopted)
+    return describe(page, {}) | {
+        "message": message,
+        "filled": adopted.filled,
+        "card_notices": adopted.notices,
+    }
 
 
 def move(page: Page, given: Json) -> Json:
@@ -143,7 +168,7 @@ def move(page: Page, given: Json) -> Json:
     return {"files": maintenance.move(page.vault, OWNER, target).files}
 
 
-def _object(given: Json, key: str) -> Mapping[str, Any]:
+def _object(given: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     found = given.get(key, {})
     if not isinstance(found, dict):
         raise InputError(tr("“{key}” must be an object of values by name.", key=key))

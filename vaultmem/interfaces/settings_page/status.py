@@ -2,6 +2,7 @@
 
 import msgspec
 
+from vaultmem.interfaces.settings_page import setting_words
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.interfaces.verdict import verdict
 from vaultmem.memory.caller import OWNER
@@ -22,6 +23,7 @@ def describe(page: Page, _given: Json) -> Json:
     if runtime.last_error:  # only the running engine knows of it
         works = False
         sentence = page.words["page"]["not_recording"]
+    notices = [tr_stored(each) for each in (runtime.last_error, *runtime.warnings) if each]
     found: Json = msgspec.to_builtins(report)
     return found | {
         "open_sessions": page.manager.open_sessions,
@@ -29,7 +31,7 @@ def describe(page: Page, _given: Json) -> Json:
         "last_error": runtime.last_error or report.last_failure,
         "warnings": runtime.warnings,
         "works": works,
-        "sentence": sentence,
-        "notices": [tr_stored(each) for each in (runtime.last_error, *runtime.warnings) if each],
-        "failure": tr_stored(report.last_failure),
+        "sentence": setting_words.with_labels(sentence),
+        "notices": [*notices, *setting_words.bad_values(page).values()],
+        "failure": setting_words.with_labels(tr_stored(report.last_failure)),
     }
