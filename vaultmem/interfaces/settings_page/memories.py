@@ -1,18 +1,16 @@
 """Listing memories, and changing them where they are listed."""
 
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
 import msgspec
 
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import browsing, maintenance, memories, reading, sharing
+from vaultmem.operations import browsing, memories, sharing, undoing
 from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels, time_of
-from vaultmem.reports import Forgetting
 from vaultmem.text import shorten
-from vaultmem.translation import term, tr_stored
+from vaultmem.translation import term
 from vaultmem.values import Record
 
 SOURCE_CHARACTERS = 240
@@ -32,14 +30,8 @@ class _Revision(msgspec.Struct):
 
 
 class _Undoing(msgspec.Struct):
-    id: str
-    change: int
-
-
-class _Forgetting(msgspec.Struct):
-    id: str
-    words: tuple[str, ...] = ()
-    confirmed: bool = False
+    change: Annotated[int, msgspec.Meta(ge=1)]
+    id: str = ""
 
 
 def row(record: Record) -> Json:
@@ -71,6 +63,12 @@ def browse(page: Page, given: Json) -> Json:
 def revise(page: Page, given: Json) -> Json:
     """Change a memory, and answer with what `undo` needs to take that back. A correction has a new id."""
     asked = parsed(given, _Revision)
+    with undoing.noting_change(page.vault) as written:
+        after = _revised(page, asked)
+    return {"id": after.id, "change": written.change}
+
+
+def _revised(page: Page, asked: _Revision) -> Record:
     if asked.action == "keywords":
         after = memories.set_keywords(page.vault, OWNER, asked.id, [asked.text])
     elif asked.action == "share":
@@ -86,46 +84,11 @@ def revise(page: Page, given: Json) -> Json:
     else:
         reason = page.words["page"]["by_you"]
         after = memories.revise(page.vault, OWNER, asked.id, asked.action, asked.text, reason=reason).after
-    return {"id": after.id, "change": browsing.last_change(page.vault, OWNER, after.id)}
+    return after
 
 
 def undo(page: Page, given: Json) -> Json:
+    """Take back a change, and answer with the undo's own `change` and the memories that went or came back."""
     asked = parsed(given, _Undoing)
-    browsing.undo(page.vault, OWNER, asked.id, asked.change)
-    return {"ok": True}
-
-
-def forget(page: Page, given: Json) -> Json:
-    """Show what forgetting a record would remove. If the request is `confirmed`, remove it."""
-    asked = parsed(given, _Forgetting)
-    # It is read first, since anything but an id would be forgotten as text.
-    name = reading.read(page.vault, OWNER, asked.id, with_sources=False).id
-    report = maintenance.forget(page.vault, OWNER, name, words=asked.words, preview=not asked.confirmed)
-    headings = page.words["forgetting"]
-    return {
-        "forgotten": asked.confirmed,
-        "groups": [(headings[key], items) for key, items in _groups(report).items() if items],
-        "words": list(dict.fromkeys(each.word for each in report.leftovers)),
-        "remaining": report.remaining,
-        "warning": maintenance.about_held(report.held) if report.held else "",
-    }
-
-
-def _groups(report: Forgetting) -> dict[str, list[str]]:
-    def said(name: str, excerpt: str) -> str:
-        role, _, text = excerpt.partition(": ")
-        return f"{name} · {term(role)} · {text}"
-
-    return {
-        "deleted": [PurePosixPath(path).stem for path in report.deleted],
-        "besides": [f"{name} “{text}” · {tr_stored(why)}" for name, text, why in report.besides],
-        "observations": [text for _, text in report.observations],
-        "messages_removed": [said(*each) for each in report.messages_removed],
-        "messages_cut": [said(*each) for each in report.messages_cut],
-        "summaries": list(report.summaries),
-        "scrubbed": list(report.scrubbed),
-        "renamed": list(report.renamed),
-        "thinned": list(report.thinned),
-        "kept": list(report.kept),
-        "leftovers": [f"{each.place} · {each.excerpt}" for each in report.leftovers],
-    }
+    undone = undoing.undo(page.vault, OWNER, asked.change, asked.id)
+    return {"ok": True, **undone._asdict()}
