@@ -12,7 +12,7 @@ from vaultmem.errors import InputError
 from vaultmem.interfaces.settings_page import setting_words
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import companion, maintenance, settings
+from vaultmem.operations import companion, maintenance, settings, undoing
 from vaultmem.settings import Setting, declared, setting_named
 from vaultmem.translation import tr
 
@@ -80,7 +80,7 @@ def _field(page: Page, setting: Setting, value: object, is_set: bool, mistake: s
         "description": described[0] if described else setting.description,
         "value": value,
         "text": folder_lists.as_typed(value) if isinstance(value, tuple) else str(value),
-        "shown": setting_words.shown(page, setting, value),
+        "summary": setting_words.with_value(page, setting, value),
         "default": setting.default,
         "is_set": is_set,
         "offered": _offered(page, setting),
@@ -114,15 +114,16 @@ def save(page: Page, given: Json) -> Json:
     if errors:
         return {"errors": errors}
     message = setting_words.about_save(page, values, fields)
-    settings.configure(
-        page.vault,
-        OWNER,
-        values,
-        fields,
-        seen_values=_object(seen, "settings"),
-        seen_fields=_object(seen, "persona"),
-    )
-    return describe(page, {}) | {"message": message}
+    with undoing.noting_change(page.vault) as written:
+        settings.configure(
+            page.vault,
+            OWNER,
+            values,
+            fields,
+            seen_values=_object(seen, "settings"),
+            seen_fields=_object(seen, "persona"),
+        )
+    return describe(page, {}) | {"message": message, "change": written.change}
 
 
 def _setting_problem(page: Page, name: str, value: object) -> str:
@@ -152,10 +153,12 @@ def _persona_problem(page: Page, name: str, text: object) -> str:
 def split_card(page: Page, given: Json) -> Json:
     """Fill the persona from `card`. `seen` is as for `save`."""
     seen = _object(_object(given, "seen"), "persona")
-    adopted = companion.import_card(page.vault, OWNER, str(given.get("card", "")), seen)
+    with undoing.noting_change(page.vault) as written:
+        adopted = companion.import_card(page.vault, OWNER, str(given.get("card", "")), seen)
     message = setting_words.about_card(page, adopted)
     return describe(page, {}) | {
         "message": message,
+        "change": written.change,
         "filled": adopted.filled,
         "card_notices": adopted.notices,
     }

@@ -35,10 +35,10 @@ def bad_values(page: Page) -> dict[str, str]:
 
 def with_value(page: Page, setting: Setting, value: object) -> str:
     """Name a setting together with a value of it."""
-    return with_aside(settings.label_of(setting.name), shown(page, setting, value))
+    return with_aside(settings.label_of(setting.name), _shown(page, setting, value))
 
 
-def shown(page: Page, setting: Setting, value: object) -> str:
+def _shown(page: Page, setting: Setting, value: object) -> str:
     """Give a setting's value as it is read in a sentence."""
     if setting.choices:
         return str(page.words["choices"][value])

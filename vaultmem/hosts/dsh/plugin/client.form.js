@@ -4,172 +4,139 @@ window.__ModuleLoader__.load({
   chunk: 'client.form.js',
   async factory(require) {
     const { createElement: h, Fragment, useEffect, useId, useRef, useState } = require('react')
-    const { drafts, Hint, isKey, Problem, Select, useDraft, usePage } = await require.async('./client.parts.js')
+    const { drafts, Hint, isKey, Problem, useDraft, usePage } = await require.async('./client.parts.js')
+    const { draftKey, Field, usePost } = await require.async('./client.field.js')
 
-    const draftKey = (section, field) => `${section} ${field.name}`
+    const EVERY_MS = 3000
 
-    /** @param {(form: any) => void} setForm @returns {(route: string, body: object) => Promise<string | undefined>} */
-    function usePost(setForm) {
-      const { api } = usePage()
-      return async (route, body) => {
-        const answer = await api(route, { body })
-        if (answer.settings) setForm(answer)
-        return answer.error
-      }
-    }
+    /** @param {any[]} fields @returns {Record<string, unknown>} */
+    const valuesOf = fields => Object.fromEntries(fields.map(field => [field.name, field.value]))
 
-    /**
-     * One setting or persona field. Text is saved when it loses focus, on Enter, and when the dialog closes.
-     * @param {{field: any, section: 'settings' | 'persona', setForm: (form: any) => void}} props
-     */
-    function Field({ field, section, setForm }) {
-      const { words } = usePage()
-      const post = usePost(setForm)
-      const id = useId()
-      const key = draftKey(section, field)
-      const [draft, setDraft] = useDraft(key)
-      const [problem, setProblem] = useState('')
-      const [isSaved, setSaved] = useState(false)
-      const sending = useRef(null)
-      async function commit(value) {
-        const typed = drafts.get(key)
-        sending.current = typed
-        const refusal = await post('settings', { [section]: { [field.name]: value } })
-        sending.current = null
-        setProblem(refusal ?? '')
-        setSaved(!refusal)
-        if (!refusal && drafts.get(key) === typed) setDraft(null) // unless more was typed meanwhile
-      }
-      function commitText() {
-        if (drafts.has(key) && drafts.get(key) !== sending.current) commit(drafts.get(key))
-      }
-      // A field that is removed gets no blur event. One that was refused then comes back with its text and the reason.
+    /** Keep the form up to date with changes from elsewhere. @param {(form: any) => void} setForm */
+    function useFollowing(setForm) {
+      const { api, version } = usePage()
       useEffect(() => {
-        commitText()
-        return commitText
-      }, [])
-      function onTyping(event) {
-        setDraft(event.target.value)
-        setSaved(false)
-      }
-
-      const isList = field.type === 'array'
-      const shared = { id, 'aria-invalid': !!problem, 'aria-describedby': `${id}-problem` }
-      const typed = {
-        ...shared,
-        value: draft ?? field.text,
-        placeholder: isList ? words.one_per_line : field.placeholder,
-        onChange: onTyping,
-        onBlur: commitText,
-      }
-      let control
-      if (field.type === 'boolean') {
-        const onChange = event => commit(event.target.checked)
-        control = h('input', { ...shared, type: 'checkbox', role: 'switch', checked: field.value, onChange })
-      } else if (field.choices?.length) {
-        control = h(Select, { ...shared, value: field.value, choices: field.choices, onChange: commit })
-      } else if (!isList && !field.long) {
-        const inputMode = ['integer', 'number'].includes(field.type) ? 'decimal' : undefined
-        const onKeyDown = event => isKey(event, 'Enter') && commitText()
-        control = h('input', { ...typed, type: 'text', inputMode, onKeyDown })
-      }
-      function reset() {
-        document.getElementById(id).focus() // the button is about to go
-        commit(section === 'persona' ? '' : null)
-      }
-      const lines = (typed.value ?? '').split('\n').filter(Boolean)
-      const offers = (field.offered ?? []).filter(({ line }) => !lines.includes(line)).map(({ name, line }) => {
-        const onClick = () => commit([...lines, line].join('\n'))
-        return h('button', { key: name, className: 'vm-quiet', onClick }, `+ ${name}`)
-      })
-      const resetting = { className: 'vm-quiet', 'aria-label': `${words.reset}: ${field.label}`, onClick: reset }
-      return h('div', { className: 'vm-row vm-tight' },
-        h('div', { className: 'vm-line' },
-          h('div', { className: 'vm-label' },
-            h('label', { htmlFor: id }, field.label), field.description && h(Hint, null, field.description)),
-          h('div', { className: 'vm-line' },
-            isSaved && h('span', { className: 'vm-hint', role: 'status' }, words.saved),
-            (field.is_set || problem) && h('button', resetting, words.reset),
-            control)),
-        !control && h('textarea', { ...typed, spellCheck: !isList }),
-        offers.length > 0 && h('div', null, offers),
-        h('div', { id: `${id}-problem`, className: 'vm-tight', 'aria-live': 'polite' },
-          h(Problem, { text: problem }),
-          field.warnings?.map(text => h('p', { key: text, className: 'vm-warning' }, text))))
+        let timer
+        let isLatest = true
+        async function look() {
+          const form = await api('settings')
+          if (!isLatest) return
+          if (form.settings) setForm(form) // the status card tells of a failure
+          timer = setTimeout(look, EVERY_MS)
+        }
+        look()
+        return () => {
+          isLatest = false
+          clearTimeout(timer)
+        }
+      }, [version])
     }
 
     /**
-     * Text that is acted on only by a button.
-     * @param {{name: string, initial?: string, isLong?: boolean, done: string,
-     *   act: (text: string) => Promise<string | undefined>}} props `act` returns why it failed, if it did.
+     * Text that is acted on only by a button, or by Enter if it is one line.
+     * @param {{name: string, initial?: string, isLong?: boolean,
+     *   act: (text: string) => Promise<{error?: string, done?: string, keepsText?: boolean}>}} props
      */
-    function Action({ name, initial = '', isLong, done, act }) {
+    function Action({ name, initial = '', isLong, act }) {
       const { label, hint, button } = usePage().words[name]
       const id = useId()
       const [draft, setDraft] = useDraft(name)
       const [result, setResult] = useState({})
       const text = draft ?? initial
-      async function onClick() {
+      const isReady = !result.isBusy && text.trim() !== initial
+      async function submit() {
+        if (!isReady) return
         setResult({ isBusy: true })
-        const problem = await act(text)
-        setResult({ problem, isDone: !problem })
-        if (!problem) setDraft(null)
+        const outcome = await act(text)
+        setResult(outcome)
+        if (!outcome.error && !outcome.keepsText) setDraft(null)
       }
       const onChange = event => setDraft(event.target.value)
-      const box = { id, className: 'vm-wide', value: text, 'aria-invalid': !!result.problem, onChange }
+      const onKeyDown = event => !isLong && isKey(event, 'Enter') && submit()
+      const box = { id, className: 'vm-wide', value: text, 'aria-invalid': !!result.error, onChange, onKeyDown }
       return h('div', { className: 'vm-row vm-tight' },
         h('div', null, h('label', { htmlFor: id }, label), h(Hint, null, hint)),
         h(isLong ? 'textarea' : 'input', box),
-        h('div', null, h('button', { onClick, disabled: result.isBusy || text.trim() === initial }, button)),
-        result.isDone && h('p', { className: 'vm-hint', role: 'status' }, done),
-        h(Problem, { text: result.problem }))
+        // A button that is truly disabled loses the focus.
+        h('div', null, h('button', { onClick: submit, 'aria-disabled': !isReady }, button)),
+        result.done && h('p', { className: 'vm-hint vm-text', role: 'status' }, result.done),
+        h(Problem, { text: result.error }))
     }
 
     /** @param {{form: any, setForm: (form: any) => void}} props */
     function Persona({ form, setForm }) {
       const { words } = usePage()
       const post = usePost(setForm)
+      useFollowing(setForm)
       const row = field => h(Field, {
         key: field.name,
         section: 'persona',
         setForm,
         field: { ...field, text: field.value, is_set: !!field.value, placeholder: field.name === 'name' ? form.placeholder : '' },
       })
-      const wasSplit = [words.was_split, ...(form.card_notices ?? [])].join(' ')
+      async function split(card) {
+        const answer = await post('card', { card, seen: { persona: valuesOf(form.persona) } })
+        if (answer.error) return answer
+        // With a change, the message stands beside the offer to undo it.
+        const said = answer.change ? answer.card_notices : [answer.message, ...answer.card_notices]
+        return { done: said.join('\n'), keepsText: answer.filled.length === 0 }
+      }
       return h(Fragment, null,
         h(Hint, null, words.persona_hint),
         h('div', { className: 'vm-card' },
           form.persona.map(row),
-          h(Action, { name: 'card', isLong: true, done: wasSplit, act: card => post('card', { card }) }),
+          h(Action, { name: 'card', isLong: true, act: split }),
           form.unplaced && h('div', { className: 'vm-row' }, h(Hint, null, words.unplaced + form.unplaced))))
     }
 
-    /** @param {{form: any, setForm: (form: any) => void}} props */
+    /** Lists what would be reset, and resets it at a second press. @param {{form: any, setForm: Function}} props */
     function ResetAll({ form, setForm }) {
       const { words } = usePage()
       const post = usePost(setForm)
-      const [asking, setAsking] = useState(null)
-      async function resetAll() {
-        const problem = await post('settings', { settings: Object.fromEntries(form.settings.map(f => [f.name, null])) })
-        setAsking(problem ? { problem } : null)
+      const button = useRef(null)
+      const question = useRef(null)
+      const [listed, setListed] = useState(null)
+      const [problem, setProblem] = useState('')
+      useEffect(() => {
+        question.current?.scrollIntoView({ block: 'center' })
+      }, [listed])
+      function ask() {
+        setProblem('')
+        setListed(form.settings.filter(field => field.is_set))
       }
-      return h('div', { className: 'vm-row vm-line' },
-        h('button', { onClick: asking ? resetAll : () => setAsking({}) }, words.reset_all),
-        asking && h('button', { onClick: () => setAsking(null) }, words.cancel),
-        asking && h(Problem, { text: asking.problem ?? words.reset_warning }))
+      function cancel() {
+        button.current.focus()
+        setListed(null)
+      }
+      async function resetAll() {
+        const settings = Object.fromEntries(listed.map(field => [field.name, null]))
+        setListed(null)
+        const { error } = await post('settings', { settings, seen: { settings: valuesOf(listed) } })
+        setProblem(error)
+      }
+      const isAsking = listed?.length > 0
+      const item = field => h('li', { key: field.name }, field.summary)
+      return h('div', { className: 'vm-row vm-tight' },
+        h('div', { className: 'vm-line', style: { justifyContent: 'flex-start' } },
+          h('button', { ref: button, onClick: isAsking ? resetAll : ask }, words.reset_all),
+          isAsking && h('button', { onClick: cancel }, words.cancel)),
+        isAsking && h('div', { className: 'vm-inset', role: 'alert', ref: question },
+          h('p', null, words.reset_warning), h('ul', null, listed.map(item))),
+        listed?.length === 0 && h('p', { className: 'vm-hint', role: 'status' }, words.nothing_to_reset),
+        h(Problem, { text: problem }))
     }
 
     /** @param {{form: any, setForm: (form: any) => void}} props */
     function Settings({ form, setForm }) {
-      const { api, words } = usePage()
+      const { words } = usePage()
       const post = usePost(setForm)
+      useFollowing(setForm)
       const others = form.settings.filter(field => !field.is_knob && !form.common.includes(field.name))
       const [hasDraft] = useState(() => others.some(field => drafts.has(draftKey('settings', field))))
       const row = field => h(Field, { key: field.name, section: 'settings', field, setForm })
       async function move(vault) {
-        const problem = await post('move', { vault })
-        if (!problem) setForm(await api('settings'))
-        return problem
+        const { error, message } = await post('move', { vault })
+        return error ? { error } : { done: message ?? words.moved }
       }
       function group([name, title]) {
         const fields = others.filter(field => field.group === name)
@@ -180,7 +147,7 @@ window.__ModuleLoader__.load({
         h('div', { className: 'vm-card' }, form.common.map(name => row(form.settings.find(each => each.name === name)))),
         h('details', { className: 'vm-card', open: hasDraft },
           h('summary', null, words.advanced),
-          h(Action, { name: 'vault', initial: form.vault, done: words.moved, act: move }),
+          h(Action, { name: 'vault', initial: form.vault, act: move }),
           Object.entries(form.groups).map(group),
           h(ResetAll, { form, setForm })))
     }

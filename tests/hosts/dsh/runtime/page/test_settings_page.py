@@ -17,6 +17,7 @@ from vaultmem.companion import persona
 from vaultmem.hosts.dsh.routes import ROUTES
 from vaultmem.memory import subjects
 from vaultmem.notes import memories
+from vaultmem.operations.settings import label_of
 
 pytestmark = pytest.mark.host
 
@@ -195,22 +196,23 @@ def test_saving_refusing_and_resetting_settings(open_page, store, vault, look_ag
     assert look_again().settings.excluded_directories == (str(tmp_path), "clients", str(tmp_path / "gone"))
 
     page.get_by_text("Advanced", exact=True).click()
-    expect(page.get_by_label("Ratio", exact=True)).to_be_visible()
-    expect(page.get_by_label("Floor margin", exact=True)).to_have_count(0)
+    ratio, handover = label_of("ratio"), label_of("auto_handover")
+    expect(page.get_by_label(ratio, exact=True)).to_be_visible()
+    expect(page.get_by_label(label_of("floor_margin"), exact=True)).to_have_count(0)
     expect(page.get_by_role("heading", name="Fading and caps")).to_have_count(0)
     before = contents(vault)
-    enter(page, "Ratio", "7")
+    enter(page, ratio, "7")
     expect(page.locator(".vm").get_by_role("alert")).to_have_text("Enter a number from 0.01 to 0.8.")
     assert contents(vault) == before
-    enter(page, "Ratio", "0.3")
-    page.get_by_label("Auto handover").click()
-    expect(page.get_by_label("Auto handover", exact=True)).not_to_be_checked()
+    enter(page, ratio, "0.3")
+    page.get_by_label(handover).click()
+    expect(page.get_by_label(handover, exact=True)).not_to_be_checked()
     assert (look_again().settings.ratio, store.settings.auto_handover) == (0.3, False)
-    page.get_by_role("button", name="Reset: Ratio").click()
-    expect(page.get_by_label("Ratio", exact=True)).to_have_value("0.16")
+    page.get_by_role("button", name=f"Reset: {ratio}").click()
+    expect(page.get_by_label(ratio, exact=True)).to_have_value("0.16")
     for _ in range(2):
         page.get_by_role("button", name="Reset all settings").click()
-    expect(page.get_by_label("Auto handover", exact=True)).to_be_checked()
+    expect(page.get_by_label(handover, exact=True)).to_be_checked()
 
 
 def test_escape_loses_nothing_that_was_typed(web, open_page, look_again):
