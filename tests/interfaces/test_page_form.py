@@ -81,7 +81,7 @@ def test_a_save_that_changes_nothing_offers_no_undo(ask, body):
 
 def test_a_card_names_what_it_filled_replaced_and_emptied(ask, store):
     persona.write(store, {"temperament": "Calm.", "scenario": "At sea.", "values": "Truth."})
-    split = ask("card", {"card": json.dumps({"name": "Mira", "personality": "Loud."})})
+    split = ask("card", {"card": json.dumps({"name": "Mira", "personality": "Loud.", "scenario": ""})})
     assert split["message"] == (
         "Filled in: Name, Temperament. This replaced what was written in: Temperament. "
         "Emptied, since the card has none: Scenario."

@@ -123,7 +123,8 @@ def save(page: Page, given: Json) -> Json:
             seen_values=_object(seen, "settings"),
             seen_fields=_object(seen, "persona"),
         )
-    return describe(page, {}) | {"message": message, "change": written.change}
+    change = written.change if message else None  # the same value again only renews its time of change
+    return describe(page, {}) | {"message": message, "change": change}
 
 
 def _setting_problem(page: Page, name: str, value: object) -> str:

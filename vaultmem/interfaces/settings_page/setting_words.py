@@ -50,7 +50,7 @@ def _shown(page: Page, setting: Setting, value: object) -> str:
 
 
 def about_save(page: Page, values: Mapping[str, object], fields: Mapping[str, str]) -> str:
-    """Say what a save is about to replace or remove. Call it before the save."""
+    """Say what a save is about to replace or remove, if anything. Call it before the save."""
     chosen = settings.current(page.vault, OWNER)
     are_set = settings.changed(page.vault, OWNER)
     written = companion.read_persona(page.vault, OWNER).fields
@@ -58,11 +58,16 @@ def about_save(page: Page, values: Mapping[str, object], fields: Mapping[str, st
     reset = []
     for name, value in values.items():
         setting = setting_named(name)
-        if value is not None:
+        present = getattr(chosen, setting.name)
+        is_set = setting.name in are_set
+        if value is None:
+            if is_set:
+                reset.append(with_value(page, setting, present))
+        elif not is_set or setting.parse(value) != present:
             changed.append(settings.label_of(setting.name))
-        elif setting.name in are_set:
-            reset.append(with_value(page, setting, getattr(chosen, setting.name)))
     for name, text in fields.items():
+        if text.strip() == written[name]:
+            continue
         if text.strip():
             changed.append(companion.label_of(name))
         else:
