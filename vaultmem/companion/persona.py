@@ -72,9 +72,9 @@ def field_named(name: str) -> str:
 @cache
 def _fields_by_label() -> dict[str, str]:
     labels: dict[str, str] = {}
-    for language in LANGUAGES:
-        for name, synonyms in templates.data(language, "word_lists")["persona_labels"].items():
-            label = templates.wording(language)["fields"][name]
+    for spoken in LANGUAGES:
+        for name, synonyms in templates.data(spoken, "word_lists")["persona_labels"].items():
+            label = templates.wording(spoken)["fields"][name]
             labels |= {fold(each): name for each in (name, label, *synonyms)}
     return labels
 
