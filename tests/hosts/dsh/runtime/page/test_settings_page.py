@@ -190,7 +190,7 @@ def test_recent_shows_what_was_learned_dropped_and_given(web, open_page, look_ag
 def test_saving_refusing_and_resetting_settings(open_page, store, vault, look_again, tmp_path):
     page = open_page()
     tab(page, "Settings")
-    expect(page.locator(".vm :is(input, select, textarea):visible")).to_have_count(10)
+    expect(page.locator(".vm :is(input, select, textarea):visible")).to_have_count(11)
     enter(page, "Folders never recorded", f'"{tmp_path}", clients，{tmp_path / "gone"}')
     expect(page.locator(".vm-warning")).to_contain_text(["“clients” is not a full path", "does not exist"])
     assert look_again().settings.excluded_directories == (str(tmp_path), "clients", str(tmp_path / "gone"))
