@@ -6,7 +6,7 @@ from vaultmem.interfaces.settings_page import setting_words
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.interfaces.verdict import verdict
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import settings, status
+from vaultmem.operations import browsing, settings, status
 from vaultmem.translation import tr_stored
 
 
@@ -26,6 +26,7 @@ def describe(page: Page, _given: Json) -> Json:
     notices = [tr_stored(each) for each in (runtime.last_error, *runtime.warnings) if each]
     found: Json = msgspec.to_builtins(report)
     return found | {
+        "revision": browsing.revision_mark(page.vault, OWNER),
         "open_sessions": page.manager.open_sessions,
         "worker": runtime.learner.state,
         "last_error": runtime.last_error or report.last_failure,
