@@ -248,10 +248,23 @@ class VaultMemory:
         return maintenance.undo(*self._owner, None if target is None else str(target))
 
     def forget(
-        self, target: str, *, as_text: bool = False, words: Sequence[str] = (), preview: bool = False
+        self,
+        target: str,
+        *,
+        as_text: bool = False,
+        words: Sequence[str] = (),
+        keep: Sequence[str] = (),
+        keep_others: bool = False,
+        preview: bool = False,
     ) -> reports.Forgetting:
-        """Remove an id or a text for good. With `preview`, only say what would go."""
-        return maintenance.forget(*self._owner, target, as_text=as_text, words=words, preview=preview)
+        """Remove an id or a text for good. With `preview`, only say what would go.
+
+        Other memories from the same messages go too, but for those in `keep`, or all with `keep_others`.
+        """
+        keeping = maintenance.Keeping([keep] if isinstance(keep, str) else keep, keep_others)
+        return maintenance.forget(
+            *self._owner, target, as_text=as_text, words=words, keeping=keeping, preview=preview
+        )
 
     def status(self) -> reports.Status:
         """Report how learning is going, what it costs, and how full each cap is."""

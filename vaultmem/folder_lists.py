@@ -5,6 +5,8 @@ import os
 import re
 from collections.abc import Sequence
 
+from vaultmem.typed_paths import expanded
+
 _FULL_PATH = r"[A-Za-z]:[\\/]|\\\\|/|~(?:[\\/]|$)"
 _QUOTED = r""" "([^"\n]*)" | “([^”\n]{0,999}+)” | '([^'\n]*)' """
 # Chinese punctuation and semicolons also stand in folders' names, so they end a full path only before another.
@@ -24,7 +26,7 @@ def is_full_path(entry: str) -> bool:
 
 def full_path(directory: str | os.PathLike[str]) -> str:
     """Make a typed directory a full path. One that is full on another system stays as it is."""
-    path = os.path.expanduser(directory)
+    path = expanded(directory)
     return path if is_full_path(path) and not os.path.exists(path) else os.path.abspath(path)
 
 

@@ -171,6 +171,14 @@ class Forgetting:
     leftovers: tuple["Leftover", ...] = ()
     held: tuple[str, ...] = ()
     """Files outside the vault that may still hold the text, because another program is using them."""
+    versions: tuple[str, ...] = ()
+    """The earlier and later versions of the memory that was named, which go with it."""
+    others: tuple[tuple[str, str], ...] = ()
+    """The id and text of each other memory that came only from those messages. It goes unless it is kept."""
+    spared: tuple[str, ...] = ()
+    """The memories that are kept, without a source."""
+    texts: tuple[tuple[str, str], ...] = ()
+    """The words of the memories, ledger entries and spoken messages above by id, and pages' names by path."""
 
 
 @dataclass(frozen=True, slots=True)

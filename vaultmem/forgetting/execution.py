@@ -9,7 +9,7 @@ from vaultmem.errors import StorageError
 from vaultmem.forgetting import credentials, followed
 from vaultmem.forgetting.erasing import Eraser
 from vaultmem.forgetting.leftovers import leftovers_of
-from vaultmem.forgetting.plan import Plan
+from vaultmem.forgetting.plan import KEEPING_NONE, Keeping, Plan
 from vaultmem.forgetting.planning import plan_for, plan_for_credentials, plan_for_following
 from vaultmem.forgetting.purging import Purger
 from vaultmem.forgetting.purging import about_held as about_held
@@ -26,21 +26,34 @@ from vaultmem.storage.root import EVERYTHING
 log = logging.getLogger("vaultmem")
 
 
-def preview(store: NoteStore, target: str, *, as_text: bool = False, words: Sequence[str] = ()) -> Forgetting:
+def preview(
+    store: NoteStore,
+    target: str,
+    *,
+    as_text: bool = False,
+    words: Sequence[str] = (),
+    keeping: Keeping = KEEPING_NONE,
+) -> Forgetting:
     """Say what `forget` would do."""
-    plan = plan_for(store, target, as_text=as_text, words=words)
-    return report(plan, leftovers_of(store, plan))
+    plan = plan_for(store, target, as_text=as_text, words=words, keeping=keeping)
+    return report(store, plan, leftovers_of(store, plan))
 
 
 def forget(
-    store: NoteStore, index: Index, target: str, *, as_text: bool = False, words: Sequence[str] = ()
+    store: NoteStore,
+    index: Index,
+    target: str,
+    *,
+    as_text: bool = False,
+    words: Sequence[str] = (),
+    keeping: Keeping = KEEPING_NONE,
 ) -> Forgetting:
     """Remove an id or a text from the vault, and then from the per-user state."""
     with store.writer.locked():
         # The stack closes last, so that a commit which fails takes the fingerprints back.
         with ExitStack() as stack, store.change("forget") as change:
-            plan = plan_for(store, target, as_text=as_text, words=words)
-            leftovers = leftovers_of(store, plan)
+            plan = plan_for(store, target, as_text=as_text, words=words, keeping=keeping)
+            done = report(store, plan, leftovers_of(store, plan))
             was_behind = followed.is_behind(store)
             Eraser(store, change, plan, store.words["forgotten"]).run()
             _list_as_forgotten(store, change, plan)
@@ -49,7 +62,7 @@ def forget(
         held = Purger(store, index, plan, change.staged).run()
         if not was_behind:
             followed.note_purged(store, purging_for)
-    return replace(report(plan, leftovers), remaining=_still_holding(store, plan), held=tuple(held))
+    return replace(done, remaining=_still_holding(store, plan), held=tuple(held))
 
 
 def redact_stored(store: NoteStore, index: Index) -> int:
@@ -111,7 +124,16 @@ def _mend_old_names(store: NoteStore, change: ChangeSet) -> None:
 def _list_as_forgotten(store: NoteStore, change: ChangeSet, plan: Plan) -> None:
     sources = [note.text("source") for note in plan.notes.values() if note.text("source")]
     marks = [record_mark(note) for note in plan.notes.values() if note.id]
-    forgotten.note(store, change, ids=plan.ids, sources=sources, keys=sorted(plan.keys), marks=marks)
+    forgotten.note(
+        store,
+        change,
+        ids=plan.ids,
+        sources=sources,
+        keys=sorted(plan.keys),
+        marks=marks,
+        whole=plan.whole,
+        spared=sorted(plan.spared),
+    )
 
 
 def _still_holding(store: NoteStore, plan: Plan) -> tuple[str, ...]:

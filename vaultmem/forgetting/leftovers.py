@@ -23,8 +23,9 @@ _CHINESE = re.compile(f"[{UNSPACED}]")
 
 
 def leftovers_of(store: NoteStore, plan: Plan) -> list[Leftover]:
-    """List each place that would keep a distinctive word of the named record."""
-    words = {word: Phrases([word]) for word in _distinctive_words(plan.named_text)[:MAX_WORDS]}
+    """List each place that would keep a distinctive word of the named record, in any version."""
+    distinctive = dict.fromkeys(word for text in plan.named_texts for word in _distinctive_words(text))
+    words = {word: Phrases([word]) for word in list(distinctive)[:MAX_WORDS]}
     found: dict[tuple[str, str], Leftover] = {}
     for word, notes in _holders(store, plan, words).items():
         for note in notes:

@@ -1,10 +1,26 @@
 """All that one forgetting will do, as a value."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from vaultmem.notes.messages import Message
 from vaultmem.notes.phrases import Phrases, Span
 from vaultmem.storage.catalog import NoteInfo
+
+
+@dataclass(frozen=True, slots=True)
+class Keeping:
+    """Which memories stay although all the messages that they came from go."""
+
+    ids: Sequence[str] = ()
+    all_others: bool = False
+    except_for: Sequence[str] = ()
+
+    def covers(self, memory_id: str) -> bool:
+        return memory_id in self.ids or (self.all_others and memory_id not in self.except_for)
+
+
+KEEPING_NONE = Keeping()
 
 
 @dataclass
@@ -13,8 +29,8 @@ class Plan:
     """The texts that are replaced by a marker wherever they stand."""
     only_cuts: bool = False
     """Whether a memory or an observation that holds a phrase stays, without it."""
-    named_text: str = ""
-    """The text of the record that was named."""
+    named_texts: list[str] = field(default_factory=list)
+    """The text of the record that was named, and those of its other versions."""
     deleted_before: str = ""
     """The id asked for, if its note was deleted already. The journal and the index may still have it."""
 
@@ -22,6 +38,14 @@ class Plan:
     """The ids of all that goes whole. A note without an id is here by its path."""
     reasons: dict[str, str] = field(default_factory=dict)
     """Why each record goes that was not named, by id."""
+    versions: list[str] = field(default_factory=list)
+    """The ids of the memories that go as other versions of the one that was named."""
+    whole: list[str] = field(default_factory=list)
+    """The ids of the memories of which no version is left."""
+    others: dict[str, str] = field(default_factory=dict)
+    """The texts of the memories that the person may keep, by id, whether or not they do."""
+    spared: set[str] = field(default_factory=set)
+    """The ids of the memories that are kept without their evidence."""
     notes: dict[str, NoteInfo] = field(default_factory=dict)
     """The notes that are deleted, by path."""
     blocks: dict[str, str] = field(default_factory=dict)

@@ -1,16 +1,16 @@
 """Making the plan for an id, a text, credentials, or another machine's forgetting. Nothing is written here."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.forgetting.credentials import Credentials
 from vaultmem.forgetting.free_text import find_free_text
 from vaultmem.forgetting.messages import find_messages, names_what_goes
-from vaultmem.forgetting.plan import Plan
+from vaultmem.forgetting.plan import KEEPING_NONE, Keeping, Plan
 from vaultmem.forgetting.statements import Statements
 from vaultmem.forgetting.subjects import find_pages
 from vaultmem.forgetting.titles import find_names, find_summaries
-from vaultmem.memory import lifecycle
 from vaultmem.notes import forgotten, memories, observations, records, transcripts
 from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import messages_in
@@ -27,11 +27,19 @@ MAX_TEXT_CHARACTERS = 2000
 DISTINCTIVE_BYTES = 12  # a shorter text, such as "ok", is not looked for in other places
 
 
-def plan_for(store: NoteStore, target: str, *, as_text: bool = False, words: Sequence[str] = ()) -> Plan:
+def plan_for(
+    store: NoteStore,
+    target: str,
+    *,
+    as_text: bool = False,
+    words: Sequence[str] = (),
+    keeping: Keeping = KEEPING_NONE,
+) -> Plan:
     """Plan to forget an id or a text. `words` are further texts that go too."""
     store.catalog.refresh([EVERYTHING])
     _require_readable(store)
-    planner = _Planner(store)
+    keeping = replace(keeping, ids=[memories.get(store, name).id for name in keeping.ids])
+    planner = _Planner(store, keeping)
     record_id = "" if as_text else _as_id(store, target)
     if record_id:
         planner.start_from_id(record_id)
@@ -39,7 +47,12 @@ def plan_for(store: NoteStore, target: str, *, as_text: bool = False, words: Seq
         planner.start_from_text(target.strip())
     for text in words:
         planner.start_from_text(text.strip())
-    return planner.finish(Phrases(planner.texts))
+    plan = planner.finish(Phrases(planner.texts))
+    for name in plan.gone.intersection(keeping.ids):
+        raise InputError(
+            tr("{id} cannot be kept: it is a version of what you are forgetting, or holds its text.", id=name)
+        )
+    return plan
 
 
 def plan_for_credentials(store: NoteStore) -> Plan:
@@ -50,7 +63,7 @@ def plan_for_credentials(store: NoteStore) -> Plan:
 
 def plan_for_following(store: NoteStore) -> Plan:
     """Plan to remove what this machine made, offline, of things that another has forgotten."""
-    planner = _Planner(store)
+    planner = _Planner(store, Keeping(forgotten.spared(store)))
     planner.start_from_the_forgotten()
     return planner.finish(Phrases(planner.texts))
 
@@ -84,10 +97,10 @@ def _require_readable(store: NoteStore) -> None:
 class _Planner:
     """Collects what was named, and then has each stage add what follows from that."""
 
-    def __init__(self, store: NoteStore) -> None:
+    def __init__(self, store: NoteStore, keeping: Keeping = KEEPING_NONE) -> None:
         self._store = store
         self._plan = Plan()
-        self._statements = Statements(store, self._plan)
+        self._statements = Statements(store, self._plan, keeping)
         self.texts: list[str] = []
         """The texts to look for everywhere."""
 
@@ -108,6 +121,7 @@ class _Planner:
         elif self._store.was_deleted(wanted):
             self._plan.deleted_before = record_id
             self._plan.gone.add(record_id)
+            self._take_versions_of([record_id])
         elif wanted.message is None:
             self._take_note(record_id)
         else:
@@ -125,6 +139,7 @@ class _Planner:
             if session.flag("has_forgotten"):
                 self._take_messages(m for m in transcripts.read(store, session.id) if m.key in plan.keys)
         self._take_what_came_back()
+        self._take_versions_of(plan.gone.intersection(forgotten.whole(store)))
         quoting = [each for each in self._statements.all if each.quotes_ids]
         plan.gone |= {each.key for each in quoting if names_what_goes(plan, each.text)}
         self._take_dependents()
@@ -135,6 +150,7 @@ class _Planner:
         plan.only_cuts = only_cuts
         if not only_cuts:
             self._statements.take_those_with_a_phrase()
+            self._statements.take_earlier_versions()
         self._statements.take_those_about_what_goes()
         self._statements.list_removals()
         find_pages(self._store, plan)
@@ -149,33 +165,31 @@ class _Planner:
         note = self._store.find(record_id)
         contents = rules_for(note).contents(self._store, note)
         if contents is None:
-            for name in (*self._copies_of(record_id), record_id):  # the last gives the plan its text
-                self._take_record(name)
+            self._take_record(record_id)
+            self._take_versions_of([record_id])
             return
         self._plan.notes |= {each.path: each for each in contents.notes}
         self._plan.keys.update(contents.keys)
         self._take_messages(contents.messages)
 
-    def _copies_of(self, record_id: str) -> list[str]:
-        """List the versions of a memory that have its very words, as a shared one and its original do."""
-        everything = memories.everything(self._store)
-        texts = {memory.text for memory in everything if memory.id == record_id}
-        alike = [memory for memory in everything if memory.text in texts]
-        linked = {record_id}
-        for _ in alike:  # it may have been shared more than once
-            for memory in alike:
-                versions = lifecycle.versions(self._store, memory)
-                if versions & linked:
-                    linked |= versions
-        return [memory.id for memory in alike if memory.id in linked - {record_id}]
+    def _take_versions_of(self, memory_ids: Iterable[str]) -> None:
+        """Take every earlier and later version of some memories, each as if it had been named."""
+        versions = self._statements.lineages.versions_of(memory_ids) - self._plan.gone
+        deleted = {name for name in versions if not self._store.catalog.holding(name)}
+        self._plan.gone |= deleted  # the ledger may still quote them
+        for memory in memories.everything(self._store):
+            if memory.id in versions:
+                self._plan.versions.append(memory.id)
+                self._take_record(memory.id)
 
     def _take_record(self, record_id: str) -> None:
         """Take a statement, its text wherever that stands, and the turns that it cites."""
         record = records.read(self._store, record_id)
         own_texts = [each.text for each in self._statements.all if each.id == record_id]
         self._plan.gone.add(record_id)
-        self._plan.named_text = own_texts[0] if len(own_texts) == 1 else record.text
-        self._look_for(self._plan.named_text)
+        text = own_texts[0] if len(own_texts) == 1 else record.text
+        self._plan.named_texts.append(text)
+        self._look_for(text)
         for source in record.sources:
             cited = ids.numbered(source.id)
             if source.uri and cited and cited.message is not None:
@@ -185,7 +199,7 @@ class _Planner:
         self._store.find(message_id.note)  # raises if two notes hold the id
         message = records.read_message(self._store, message_id)
         self._take_turn_of(message)
-        self._plan.named_text = message.text[:MAX_TEXT_CHARACTERS]
+        self._plan.named_texts.append(message.text[:MAX_TEXT_CHARACTERS])
         self._look_for(message.text, 2 * DISTINCTIVE_BYTES)  # people repeat their own short phrases
 
     def _take_what_came_back(self) -> None:

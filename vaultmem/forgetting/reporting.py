@@ -3,16 +3,19 @@
 from collections.abc import Iterable
 
 from vaultmem.forgetting.plan import Plan
-from vaultmem.notes import fields
+from vaultmem.notes import fields, memories
 from vaultmem.notes.registry import rules_for
+from vaultmem.notes.store import NoteStore
 from vaultmem.reports import Forgetting, Leftover
+from vaultmem.storage.links import stem
 from vaultmem.text import shorten
 from vaultmem.translation import labelled, term
 
 _SHOWN_CHARACTERS = 60
+_TEXT_CHARACTERS = 240
 
 
-def report(plan: Plan, leftovers: Iterable[Leftover]) -> Forgetting:
+def report(store: NoteStore, plan: Plan, leftovers: Iterable[Leftover]) -> Forgetting:
     removed = []
     cut = []
     for message in plan.messages:
@@ -37,7 +40,25 @@ def report(plan: Plan, leftovers: Iterable[Leftover]) -> Forgetting:
         besides=tuple((name, _opening(texts.get(name, "")), why) for name, why in plan.reasons.items()),
         thinned=tuple(note.id for note in plan.losing_sources.values() if note.id),
         leftovers=tuple(leftovers),
+        versions=tuple(plan.versions),
+        others=tuple((name, shorten(text, _TEXT_CHARACTERS)) for name, text in plan.others.items()),
+        spared=tuple(sorted(plan.spared)),
+        texts=tuple((name, shorten(text, _TEXT_CHARACTERS)) for name, text in _texts(store, plan).items()),
     )
+
+
+def _texts(store: NoteStore, plan: Plan) -> dict[str, str]:
+    """Give the words of what the plan touches. Tools' messages and our log of a memory's changes are left out."""
+    texts = {message.id: message.text for message in plan.messages if message.is_spoken}
+    citing = [note for name in plan.citing for note in store.catalog.holding(name)]
+    for note in (*plan.notes.values(), *plan.losing_sources.values(), *citing):
+        if note.type == "memory":
+            texts[note.id] = note.view(memories.memory_in).text
+        elif note.type == "ledger" and not note.items("about"):
+            texts[note.id] = fields.read_fields(note.body)[fields.LEAD]
+        elif note.path in plan.notes and not (note.id or note.of):
+            texts[note.path] = stem(note.path)
+    return texts
 
 
 def _opening(text: str) -> str:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from vaultmem.forgetting.plan import Plan
+from vaultmem.forgetting.lineages import Lineages
+from vaultmem.forgetting.plan import Keeping, Plan
 from vaultmem.notes import records
 from vaultmem.notes.registry import NOTE_TYPES, rules_for
 from vaultmem.notes.rules import Statement
@@ -14,8 +15,10 @@ from vaultmem.translation import listed, tr
 class Statements:
     """Every statement in the vault, with the ids of what it rests on."""
 
-    def __init__(self, store: NoteStore, plan: Plan) -> None:
+    def __init__(self, store: NoteStore, plan: Plan, keeping: Keeping) -> None:
         self._store = store
+        self._keeping = keeping
+        self.lineages = Lineages(store)
         self._plan = plan
         self.all: list[Statement] = []
         for rules in NOTE_TYPES.values():
@@ -36,7 +39,15 @@ class Statements:
             for statement in self._staying():
                 cited = grounds[statement.key]
                 if cited and self._plan.gone.issuperset(cited):
-                    self._take(statement, tr("it rests only on {cited}", cited=listed(cited[:3])))
+                    self._take_unless_kept(statement, tr("it rests only on {cited}", cited=listed(cited[:3])))
+            self.take_earlier_versions()
+
+    def take_earlier_versions(self) -> None:
+        """Take each memory whose latest version goes."""
+        for statement in self._staying():
+            latest = self.lineages.latest(statement.id)
+            if latest != statement.id and latest in self._plan.gone:
+                self._take(statement, tr("it is an earlier version of {id}", id=latest))
 
     def take_those_about_what_goes(self) -> None:
         for statement in self._staying():
@@ -50,6 +61,10 @@ class Statements:
                 if excerpts := self._plan.phrases.excerpts(wording):
                     self._take(statement, tr("it holds the text: {excerpts}", excerpts=excerpts[0]))
                     break
+        for statement in self.all:
+            is_offered = statement.id in self._plan.others
+            if is_offered and any(map(self._plan.phrases.are_in, statement.wordings)):
+                del self._plan.others[statement.id]  # keeping it would keep the text
 
     def list_removals(self) -> None:
         """Enter in the plan the notes and blocks of the statements that were taken."""
@@ -62,6 +77,10 @@ class Statements:
             else:
                 plan.notes[statement.note.path] = statement.note
         plan.gone.update(plan.ids)
+        plan.spared -= plan.gone
+        memory_ids = [note.id for note in plan.notes.values() if note.type == "memory" and note.id]
+        staying = {statement.id for statement in self._staying()}
+        plan.whole = [name for name in memory_ids if staying.isdisjoint(self.lineages.versions_of([name]))]
 
     def list_survivors(self) -> None:
         """Enter in the plan the statements that stay though their evidence goes or changes."""
@@ -76,6 +95,17 @@ class Statements:
 
     def _staying(self) -> list[Statement]:
         return [statement for statement in self.all if statement.key not in self._plan.gone]
+
+    def _take_unless_kept(self, statement: Statement, reason: str) -> None:
+        """Take a statement that has lost all its evidence. A memory is kept if its latest version is."""
+        if statement.note.type == "memory" and statement.id:
+            latest = self.lineages.latest(statement.id)
+            if latest == statement.id:
+                self._plan.others[latest] = statement.text
+            if self._keeping.covers(latest) or statement.id in self._keeping.ids:
+                self._plan.spared.add(statement.id)
+                return
+        self._take(statement, reason)
 
     def _take(self, statement: Statement, reason: str) -> None:
         self._plan.gone.add(statement.key)

@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import os
 import struct
 import zipfile
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from vaultmem.errors import InputError
 from vaultmem.importers.exports.files import ZIP_ERRORS, is_zip
 from vaultmem.importers.text_file import as_text, read_text, unreadable
 from vaultmem.translation import tr
+from vaultmem.typed_paths import expanded
 
 _SUFFIXES = (".png", ".apng", ".charx", ".json", ".txt", ".md", ".jpg", ".jpeg", ".webp")
 _PNG = b"\x89PNG\r\n\x1a\n"
@@ -30,7 +30,7 @@ def file_named_by(typed: str) -> Path | None:
     could_be_path = "\n" not in name and len(name) <= _MAX_PATH_CHARACTERS
     if not could_be_path or not name.lower().endswith(_SUFFIXES):
         return None
-    file = Path(os.path.expanduser(name))
+    file = Path(expanded(name))
     # Such as "Avatar: me.png", which is a card in plain text.
     has_label = not file.is_absolute() and any(colon in name for colon in ":：")
     return None if has_label else file

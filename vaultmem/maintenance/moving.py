@@ -1,7 +1,6 @@
 """Moving the memory to another vault. The source is never changed."""
 
 import hashlib
-import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,18 +11,23 @@ from vaultmem.notes.store import NoteStore
 from vaultmem.storage import files, home, state
 from vaultmem.storage.catalog import Catalog
 from vaultmem.storage.root import EVERYTHING, VaultFolder, is_hidden, within
-from vaultmem.translation import reason_for, tr
+from vaultmem.translation import counted, listed, reason_for, tr
+from vaultmem.typed_paths import expanded
+
+_COPIES_NAMED = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Move:
     files: int
     folder: Path
+    message: str
+    """What has moved, what has stayed, and how to move back."""
 
 
 def move(store: NoteStore, destination: Path) -> Move:
     """Copy the memory folder into another vault, verify the copy, and switch to it."""
-    target = Path(os.path.expanduser(destination)).resolve()
+    target = Path(expanded(destination)).resolve()
     with store.writer.locked():
         store.require_writable()
         store.catalog.refresh([EVERYTHING])
@@ -43,7 +47,44 @@ def move(store: NoteStore, destination: Path) -> Move:
                     reason=reason_for(error),
                 )
             ) from error
-    return Move(len(copies), target / folder)
+    message = _about_the_move(store, list(copies), target / folder)
+    return Move(len(copies), target / folder, message)
+
+
+def _about_the_move(store: NoteStore, copied: list[str], new_folder: Path) -> str:
+    """Say what was copied, what stays, and how to move back. Only what was copied may be called deletable."""
+    vault = store.root.path
+    folder = store.folder()
+    strays = [path for path in copied if not folder or not within(path, folder)]
+    old_copies = [str(vault / path) for path in filter(None, [folder, *strays])]
+    if len(old_copies) > _COPIES_NAMED:
+        old_copies[_COPIES_NAMED:] = [counted(len(old_copies) - _COPIES_NAMED, "other")]
+    shared = dict.fromkeys([*store.settings.shared_folders, *store.settings.companion_folders])
+    left_behind = [name for name in shared if not folder or not within(name, folder)]
+    lines = [
+        tr(
+            "Copied and verified {files} in {folder}. That vault is now in use, by DSH too.",
+            files=counted(len(copied), "file"),
+            folder=new_folder,
+        ),
+        tr("Only the memory was copied. Your own notes stay in {vault}, so keep that folder.", vault=vault),
+    ]
+    if left_behind:
+        lines.append(
+            tr(
+                "Your shared folders ({folders}) stay there too. The model cannot read them until you copy "
+                "them into the new vault.",
+                folders=listed(left_behind),
+            )
+        )
+    lines += [
+        tr(
+            "Only the memory's old copy ({paths}) can be deleted. It is no longer used.",
+            paths=listed(old_copies),
+        ),
+        tr('To move back, delete that old copy, and then run: vaultmem move "{vault}"', vault=vault),
+    ]
+    return "\n".join(lines)
 
 
 def _check_target(store: NoteStore, target: Path, folder: str) -> None:

@@ -22,6 +22,8 @@ def note(
     sources: Sequence[str],
     keys: Sequence[str],
     marks: Sequence[str],
+    whole: Sequence[str] = (),
+    spared: Sequence[str] = (),
 ) -> None:
     """Add one forgetting to this machine's list."""
     entry = numbering.own_note(store, change, TYPE)
@@ -33,6 +35,8 @@ def note(
         "changes": [f"{store.machine} {store.writer.clock().isoformat()}"],  # tells other machines to look
         "imports": [*entry.items("imports"), *imports],
         "keys": [*entry.items("keys"), *stored_keys][-MAX_KEYS:],
+        "whole": [*entry.items("whole"), *whole] or None,
+        "spared": list(dict.fromkeys([*entry.items("spared"), *spared])) or None,
     }
     line = f"{store.now():%Y-%m-%d %H:%M} {' '.join(ids)}".rstrip()
     change.edit(entry.path, properties, lambda body: f"{body.rstrip()}\n\n{line}\n")
@@ -41,6 +45,16 @@ def note(
 def message_keys(store: NoteStore) -> set[str]:
     """List the keys of the forgotten messages. They outlive the transcript that holds the markers."""
     return {key[1:] for note in store.catalog.of_type(TYPE) for key in note.items("keys")}
+
+
+def whole(store: NoteStore) -> set[str]:
+    """List the memories that went with all their versions. One that was made of them offline goes too."""
+    return {name for note in store.catalog.of_type(TYPE) for name in note.items("whole")}
+
+
+def spared(store: NoteStore) -> list[str]:
+    """List the memories that were kept without their evidence. A sync may bring back their links to it."""
+    return [name for note in store.catalog.of_type(TYPE) for name in note.items("spared")]
 
 
 def has_import(store: NoteStore, source: str) -> bool:

@@ -22,12 +22,12 @@ _PROPERTIES = """
     observations of offered origin
     part parts paths pin_proposed pinned pinned_by places private_reviewed provider
     records refused remotes renamed repeat reviewed roots
-    said scope see_also session set_aside settled since_changed source sources stage status status_changed
+    said scope see_also session set_aside settled since_changed source sources spared stage status status_changed
     status_reason superseded_by supersedes
     team_file team_key tidying title to
     unreflected_tokens until unused updated utc_offset
     vaultmem
-    written_by
+    whole written_by
 """
 OUR_PROPERTIES = frozenset(_PROPERTIES.split())
 

@@ -17,6 +17,7 @@ from vaultmem.storage.home import choose_vault
 from vaultmem.storage.inert import to_label
 from vaultmem.text import printable, shorten
 from vaultmem.translation import marked
+from vaultmem.typed_paths import expanded
 
 UNNAMED = "an MCP client"
 NAME_CHARACTERS = 60
@@ -61,7 +62,7 @@ def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
 
 def is_still_chosen(vault: OpenVault, given: Path | None) -> bool:
     """Tell whether an open vault is still there, and is the one that a command would open now."""
-    return vault.path.is_dir() and vault.path == choose_vault(given).expanduser().resolve()
+    return vault.path.is_dir() and vault.path == Path(expanded(choose_vault(given))).resolve()
 
 
 def accept_outside_changes(vault: OpenVault, _caller: Caller) -> None:

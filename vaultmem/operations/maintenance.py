@@ -6,6 +6,8 @@ from pathlib import Path
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.forgetting import execution
 from vaultmem.forgetting.execution import about_held as about_held
+from vaultmem.forgetting.plan import KEEPING_NONE
+from vaultmem.forgetting.plan import Keeping as Keeping
 from vaultmem.maintenance import doctor, moving, undo_log
 from vaultmem.maintenance.findings import Finding as Finding
 from vaultmem.maintenance.git import Committer
@@ -58,12 +60,13 @@ def forget(
     *,
     as_text: bool = False,
     words: Sequence[str] = (),
+    keeping: Keeping = KEEPING_NONE,
     preview: bool = False,
 ) -> Forgetting:
     caller.require_person()
     if preview:
-        return execution.preview(vault.store, target, as_text=as_text, words=words)
-    return execution.forget(vault.store, vault.index, target, as_text=as_text, words=words)
+        return execution.preview(vault.store, target, as_text=as_text, words=words, keeping=keeping)
+    return execution.forget(vault.store, vault.index, target, as_text=as_text, words=words, keeping=keeping)
 
 
 def move(vault: OpenVault, caller: Caller, destination: Path) -> moving.Move:

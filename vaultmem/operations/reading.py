@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.memory import strength, subjects
-from vaultmem.memory.caller import MODEL, Caller
+from vaultmem.memory.caller import MODEL, PERSON, Caller
 from vaultmem.memory.endings import RUN_OUT, Endings
 from vaultmem.notes import ledger, memories, observations, records, transcripts
 from vaultmem.notes.messages import USER, Message
@@ -26,6 +26,8 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
     store = vault.store
     if caller.reads_any_record:
         record = records.read(store, record_id, with_sources=with_sources)
+        if with_sources and caller.role == PERSON:
+            record = _with_earlier_sources(store, record)
         return _with_ending(store, _with_labels(store, record))
     try:
         record = records.read(store, record_id, with_sources=with_sources)
@@ -40,6 +42,21 @@ def read(vault: OpenVault, caller: Caller, record_id: str, *, with_sources: bool
         return replace(record, text=records.as_text(said))
     sources = tuple(_if_quotable(store, caller, source) for source in record.sources)
     return _with_ending(store, _with_labels(store, replace(record, sources=sources)))
+
+
+def _with_earlier_sources(store: NoteStore, record: Record) -> Record:
+    """Give a correction that cites nothing the sources of the version that it corrected.
+
+    That is for the person only, since a model might take the old words for what holds.
+    """
+    note = store.catalog.at(record.path) if record.type == "memory" else None
+    passed = set()
+    while note and not record.sources and note.items("supersedes") and note.path not in passed:
+        passed.add(note.path)
+        note = store.follow(note.items("supersedes")[0], note.path)
+        if note:
+            record = replace(record, sources=records.sources_behind(store, note.items("sources"), note.path))
+    return record
 
 
 def _with_ending(store: NoteStore, record: Record) -> Record:

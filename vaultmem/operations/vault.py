@@ -14,6 +14,7 @@ from vaultmem.storage import home, state
 from vaultmem.storage.home import choose_vault
 from vaultmem.storage.root import VaultFolder, stamp_of
 from vaultmem.translation import system_language
+from vaultmem.typed_paths import expanded
 
 if TYPE_CHECKING:
     from vaultmem.notes.store import NoteStore
@@ -131,7 +132,7 @@ class OpenVault:
 
 def present_place(path: str | os.PathLike[str] | None) -> Path:
     """Give where a vault is now, for a command that an installer wrote before the vault was moved."""
-    return home.present_place(choose_vault(path).expanduser().resolve())
+    return home.present_place(Path(expanded(choose_vault(path))).resolve())
 
 
 def language_of(path: str | os.PathLike[str] | None) -> str:

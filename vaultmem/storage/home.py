@@ -9,12 +9,13 @@ from vaultmem.errors import InputError
 from vaultmem.storage import files, state
 from vaultmem.text import digest
 from vaultmem.translation import tr
+from vaultmem.typed_paths import expanded
 
 
 def folder() -> Path:
     """Give the per-user folder: `$VAULTMEM_HOME`, or else the system's place for state."""
     if chosen := os.environ.get("VAULTMEM_HOME"):
-        return Path(chosen).expanduser().absolute()
+        return Path(expanded(chosen)).absolute()
     from platformdirs import user_state_path
 
     return user_state_path("vaultmem", appauthor=False)

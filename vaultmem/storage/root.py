@@ -17,6 +17,7 @@ from vaultmem.storage import files, home, obsidian
 from vaultmem.storage.state import VAULTS
 from vaultmem.text import digest
 from vaultmem.translation import tr
+from vaultmem.typed_paths import expanded
 
 Stamps = dict[str, int]
 """A stamp for each note, by its path from the vault's root."""
@@ -74,10 +75,10 @@ class VaultFolder:
     """A vault on disk. It lists the notes, and passes news of changes on to its subscribers."""
 
     def __init__(self, path: Path) -> None:
-        self.path = Path(os.path.expanduser(path)).resolve()
+        self.path = Path(expanded(path)).resolve()
         self.disk_path = files.extended(self.path)
         """For reaching the files in it, however long their paths."""
-        self._given_name = os.path.basename(os.path.abspath(os.path.expanduser(path)))
+        self._given_name = os.path.basename(os.path.abspath(expanded(path)))
         self._subscribers: list[Hints] = []
         self.check_watcher: Callable[[], None] = lambda: None
         """Restarts the watcher if it has died. A watcher supplies it."""

@@ -24,8 +24,12 @@ _OUT_OF_REACH = marked(
 @click.argument("target", metavar="ID | TEXT")
 @click.option("--text", "as_text", is_flag=True, help="Take it as text even if it looks like an id.")
 @click.option("--with-words", is_flag=True, help="Also take its distinctive words, wherever they remain.")
+@click.option("--keep", metavar="ID", multiple=True, help="Keep this other memory from the same messages.")
+@click.option("--keep-others", is_flag=True, help="Keep all the other memories from the same messages.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
-def forget_command(target: str, as_text: bool, with_words: bool, yes: bool) -> None:
+def forget_command(
+    target: str, as_text: bool, with_words: bool, keep: tuple[str, ...], keep_others: bool, yes: bool
+) -> None:
     """Remove something for good. It shows what would go, and then asks.
 
     An id goes with the turns that it cites and all else that came from them. A text is taken out wherever
@@ -34,13 +38,19 @@ def forget_command(target: str, as_text: bool, with_words: bool, yes: bool) -> N
     \b
     Examples:
       vaultmem forget M-003
+      vaultmem forget M-003 --keep-others
       vaultmem forget "14 Elm Street" --yes
     """
-    forget = partial(maintenance.forget, *owner(), text_or_stdin(target), as_text=as_text)
+    keeping = maintenance.Keeping(keep, keep_others)
+    forget = partial(maintenance.forget, *owner(), text_or_stdin(target), as_text=as_text, keeping=keeping)
     can_ask = not yes and sys.stdin.isatty()
 
     plan = forget(preview=True)
     output.say(_preview(plan))
+    if can_ask and not (keep or keep_others) and (chosen := _ask_which_to_keep(plan)):
+        forget = partial(forget, keeping=maintenance.Keeping(chosen))
+        plan = forget(preview=True)
+        output.say(_preview(plan))
     words = _leftover_words(plan)
     if words and (with_words or _confirms(tr("Take those words too?"), can_ask=can_ask)):
         forget = partial(forget, words=words)
@@ -56,6 +66,14 @@ def forget_command(target: str, as_text: bool, with_words: bool, yes: bool) -> N
 
 def _confirms(question: str, *, can_ask: bool) -> bool:
     return can_ask and click.confirm(question, err=True)
+
+
+def _ask_which_to_keep(plan: Forgetting) -> list[str]:
+    return [
+        name
+        for name, text in plan.others
+        if click.confirm(tr("Keep “{text}”?", text=text), default=True, err=True)
+    ]
 
 
 def _leftover_words(report: Forgetting) -> list[str]:
@@ -88,10 +106,17 @@ def _report(done: Forgetting) -> None:
 
 def _preview(plan: Forgetting) -> str:
     """List what would go, under a heading for each way in which it would."""
+    texts = dict(plan.texts)
+    others = {name: f"{name} “{text}”" for name, text in plan.others}
     groups = {
         tr("To be deleted"): plan.deleted,
+        tr("Its other versions, which go with it"): [f"{name} “{texts[name]}”" for name in plan.versions],
+        tr("Other memories that go too, unless you add --keep ID or --keep-others"): [
+            line for name, line in others.items() if name not in plan.spared
+        ],
+        tr("To be kept, without a source"): [line for name, line in others.items() if name in plan.spared],
         tr("Why these go"): [labelled(f"{name} “{text}”", why) for name, text, why in plan.besides],
-        tr("To be kept, with one source less"): plan.thinned,
+        tr("To be kept, with one source less"): [name for name in plan.thinned if name not in plan.spared],
         tr("Observations to be removed"): list(map(" ".join, plan.observations)),
         tr("Messages to be replaced by a marker"): list(map(" ".join, plan.messages_removed)),
         tr("Messages that would lose the text"): list(map(" ".join, plan.messages_cut)),

@@ -101,16 +101,6 @@ def move_command(directory: Path) -> None:
     Example:
       vaultmem move ~/Notes
     """
-    vault, caller = owner()
-    moved = maintenance.move(vault, caller, directory)
-    files = counted(moved.files, "file")
-    output.say(
-        tr(
-            "Copied and verified {files} in {folder}. That vault is now in use, by DSH too.",
-            files=files,
-            folder=moved.folder,
-        )
-    )
-    output.say(tr("The old notes are still in {path}; delete them when you like.", path=vault.path))
+    output.say(maintenance.move(*owner(), directory).message)
     if os.environ.get("VAULTMEM_VAULT"):
         output.say(tr("Change $VAULTMEM_VAULT yourself."))

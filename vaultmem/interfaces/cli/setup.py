@@ -1,6 +1,5 @@
 """Commands that set vaultmem up."""
 
-import os
 from pathlib import Path
 
 import click
@@ -15,6 +14,7 @@ from vaultmem.operations import agents, importing, maintenance, settings
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import ChatImport
 from vaultmem.translation import choose, system_language, tr
+from vaultmem.typed_paths import expanded
 
 language_option = click.option(
     "--lang", type=one_of(settings.LANGUAGES), help="Folder names and wording. Default: the system's."
@@ -118,7 +118,7 @@ def _is_served(vault: OpenVault) -> bool:
 
 def _init(given: str | Path, lang: str | None, *, may_create: bool = True) -> OpenVault:
     """Open a vault, create its memory folder, and say what the person needs to know of it."""
-    path = Path(os.path.expanduser(given))
+    path = Path(expanded(given))
     if may_create and not path.exists():
         settings.create_folder(OWNER, path)
     vault, caller = owner(path)

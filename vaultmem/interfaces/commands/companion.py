@@ -9,6 +9,7 @@ from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.commands.verb import Verb, split_id
 from vaultmem.operations import companion, ledger, settings
 from vaultmem.translation import marked, term, tr
+from vaultmem.typed_paths import expanded
 
 CLEARING = ('""', "“”")
 
@@ -19,7 +20,7 @@ def _field_text(typed: str) -> str:
 
 
 def set_mode(call: Call, given: str, *, is_companion: bool) -> str:
-    directory = os.path.join(call.session.directory, os.path.expanduser(given))
+    directory = os.path.join(call.session.directory, expanded(given))
     directory = companion.set_mode(call.vault, call.caller, directory, is_companion=is_companion)
     if is_companion:
         return tr("Sessions in {directory} are in companion mode.", directory=directory)

@@ -14,6 +14,7 @@ from vaultmem.memory.caller import OWNER
 from vaultmem.operations import companion, maintenance, settings
 from vaultmem.settings import Setting, declared, setting_named
 from vaultmem.translation import tr
+from vaultmem.typed_paths import expanded
 
 COMMON = (
     "language",
@@ -137,10 +138,11 @@ def split_card(page: Page, given: Json) -> Json:
 
 
 def move(page: Page, given: Json) -> Json:
-    target = Path(str(given.get("vault", "")).strip().strip('"')).expanduser()
+    target = Path(expanded(str(given.get("vault", "")).strip().strip('"')))
     if not target.is_absolute():
         return {"errors": {"vault": page.words["expected"]["path"]}}
-    return {"files": maintenance.move(page.vault, OWNER, target).files}
+    moved = maintenance.move(page.vault, OWNER, target)
+    return {"files": moved.files, "message": moved.message}
 
 
 def _object(given: Json, key: str) -> Mapping[str, Any]:

@@ -20,6 +20,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.session.hooked import UnknownLogFormatError
 from vaultmem.storage import home
 from vaultmem.translation import tr
+from vaultmem.typed_paths import expanded
 
 PROFILE = "user"  # we install only in the configuration that holds for all projects
 ANSWER_SECONDS = 120  # a virus scanner may first read every library
@@ -61,7 +62,7 @@ class HookInstaller(ABC):
         return python_command(vault)
 
     def home(self) -> Path:
-        return Path(os.environ.get(self.home_variable) or f"~/.{self.name}").expanduser().absolute()
+        return Path(expanded(os.environ.get(self.home_variable) or f"~/.{self.name}")).absolute()
 
     def detect(self) -> dict[str, Path | None]:
         if not self.home().is_dir():

@@ -1,0 +1,35 @@
+"""Forgetting a memory in the browser."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.browser import row, tab
+from tests.support.helpers import contents, talk
+from vaultmem.memory import lifecycle
+from vaultmem.notes import memories
+
+
+def test_a_memory_goes_with_its_old_version_and_the_ticked_others_stay(store, vault, open_page):
+    said = [talk(store, "我的猫叫团子，办公室在望京，我有哮喘", "记下了。")[0].link]
+    cat, *_ = [
+        memories.add(store, text, sources=said) for text in ("猫叫团子。", "办公室在望京。", "用户有哮喘。")
+    ]
+    lifecycle.correct(store, cat, "猫叫汤圆。")
+    page = open_page("zh-CN")
+    tab(page, "记忆")
+    expect(row(page, "猫叫汤圆")).to_contain_text("我的猫叫团子")
+
+    row(page, "猫叫汤圆").get_by_role("button", name="遗忘", exact=True).click()
+    expect(page.get_by_label("保留“办公室在望京。”")).to_be_checked()
+    confirm = page.get_by_role("button", name="永久遗忘")
+    expect(confirm).to_be_in_viewport(ratio=1)
+    expect(page.locator(".vm-preview")).not_to_contain_text(re.compile(r"[A-Z]-\d|#"))
+    page.get_by_label("保留“用户有哮喘。”").uncheck()
+    expect(confirm).to_be_enabled()
+    page.screenshot(path="/tmp/scratch/forget28/f.png")
+    confirm.click()
+
+    expect(page.locator(".vm-outcome p")).to_have_text("已遗忘。")
+    stored = b"".join(contents(vault).values()).decode()
+    assert [word for word in ("团子", "汤圆", "望京", "哮喘") if word in stored] == ["望京"]
