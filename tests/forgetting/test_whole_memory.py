@@ -25,11 +25,11 @@ def tell_of_diabetes(chat):
 def tell_three_things(chat):
     chat.say(SAID, "Biscuit is a fine name.").learn(
         memories=[
-            memory(CAT, "My cat"),
+            memory(CAT, "My cat is called Biscuit"),
             memory(OFFICE, "my office is in Leeds"),
             memory(ILLNESS, "I have asthma"),
         ],
-        observations=[observation("They spoke of Biscuit and Leeds.", "My cat")],
+        observations=[observation("They spoke of Biscuit and Leeds.", "My cat is called Biscuit")],
     )
     chat.say("thanks").compact("A pet named Biscuit, and an office.")
 

@@ -27,7 +27,6 @@ def test_a_memory_goes_with_its_old_version_and_the_ticked_others_stay(store, va
     expect(page.locator(".vm-preview")).not_to_contain_text(re.compile(r"[A-Z]-\d|#"))
     page.get_by_label("保留“用户有哮喘。”").uncheck()
     expect(confirm).to_be_enabled()
-    page.screenshot(path="/tmp/scratch/forget28/f.png")
     confirm.click()
 
     expect(page.locator(".vm-outcome p")).to_have_text("已遗忘。")
