@@ -136,7 +136,7 @@ window.__ModuleLoader__.load({
       const row = field => h(Field, { key: field.name, section: 'settings', field, setForm })
       async function move(vault) {
         const { error, message } = await post('move', { vault })
-        return error ? { error } : { done: message ?? words.moved }
+        return error ? { error } : { done: message }
       }
       function group([name, title]) {
         const fields = others.filter(field => field.group === name)
