@@ -4,6 +4,7 @@ import msgspec
 
 from vaultmem.interfaces.settings_page import setting_words
 from vaultmem.interfaces.settings_page.page import Json, Page
+from vaultmem.interfaces.status import describe_failure
 from vaultmem.interfaces.verdict import verdict
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import browsing, settings, status
@@ -34,5 +35,5 @@ def describe(page: Page, _given: Json) -> Json:
         "works": works,
         "sentence": setting_words.with_labels(sentence),
         "notices": [*notices, *setting_words.bad_values(page).values()],
-        "failure": setting_words.with_labels(tr_stored(report.last_failure)),
+        "failure": setting_words.with_labels(describe_failure(report)),
     }

@@ -266,7 +266,7 @@ def test_in_chinese_and_dark_a_card_is_split_and_the_vault_moved(web, open_page,
     page.get_by_text("高级设置").click()
     for path, role, outcome in (
         ("relative", "alert", "完整路径"),
-        (tmp_path / "新仓库", "status", "已复制、校验并切换"),
+        (tmp_path / "新仓库", "status", "你自己的笔记"),
     ):
         page.get_by_label("仓库文件夹").fill(str(path))
         page.get_by_role("button", name="迁移到这里").click()
