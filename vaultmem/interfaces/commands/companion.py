@@ -10,6 +10,7 @@ from vaultmem.interfaces.commands.verb import Verb, split_first
 from vaultmem.operations import companion, ledger, settings
 from vaultmem.session.command_words import split_id
 from vaultmem.translation import marked, term, tr
+from vaultmem.typed_paths import expanded
 
 CLEARING = ('""', "“”")
 
@@ -20,7 +21,7 @@ def _field_text(typed: str) -> str:
 
 
 def set_mode(call: Call, given: str, *, is_companion: bool) -> str:
-    directory = os.path.join(call.session.directory, os.path.expanduser(given))
+    directory = os.path.join(call.session.directory, expanded(given))
     directory = companion.set_mode(call.vault, call.caller, directory, is_companion=is_companion)
     if is_companion:
         return tr("Sessions in {directory} are in companion mode.", directory=directory)
@@ -44,7 +45,7 @@ def mode(call: Call, _rest: str) -> str:
 def persona(call: Call, rest: str) -> str:
     name, text = split_first(rest or "show")
     if name == "card":
-        notices = companion.import_card(call.vault, call.caller, text)
+        notices = companion.import_card(call.vault, call.caller, text).notices
         return "\n".join([*notices, render.persona(companion.read_persona(call.vault, call.caller))])
     if text:
         written = companion.write_persona(call.vault, call.caller, name, _field_text(text))

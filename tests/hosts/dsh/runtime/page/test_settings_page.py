@@ -17,6 +17,7 @@ from vaultmem.companion import persona
 from vaultmem.hosts.dsh.routes import ROUTES
 from vaultmem.memory import subjects
 from vaultmem.notes import memories
+from vaultmem.operations.settings import label_of
 
 pytestmark = pytest.mark.host
 
@@ -189,28 +190,29 @@ def test_recent_shows_what_was_learned_dropped_and_given(web, open_page, look_ag
 def test_saving_refusing_and_resetting_settings(open_page, store, vault, look_again, tmp_path):
     page = open_page()
     tab(page, "Settings")
-    expect(page.locator(".vm :is(input, select, textarea):visible")).to_have_count(10)
+    expect(page.locator(".vm :is(input, select, textarea):visible")).to_have_count(11)
     enter(page, "Folders never recorded", f'"{tmp_path}", clients，{tmp_path / "gone"}')
     expect(page.locator(".vm-warning")).to_contain_text(["“clients” is not a full path", "does not exist"])
     assert look_again().settings.excluded_directories == (str(tmp_path), "clients", str(tmp_path / "gone"))
 
     page.get_by_text("Advanced", exact=True).click()
-    expect(page.get_by_label("Ratio", exact=True)).to_be_visible()
-    expect(page.get_by_label("Floor margin", exact=True)).to_have_count(0)
+    ratio, handover = label_of("ratio"), label_of("auto_handover")
+    expect(page.get_by_label(ratio, exact=True)).to_be_visible()
+    expect(page.get_by_label(label_of("floor_margin"), exact=True)).to_have_count(0)
     expect(page.get_by_role("heading", name="Fading and caps")).to_have_count(0)
     before = contents(vault)
-    enter(page, "Ratio", "7")
+    enter(page, ratio, "7")
     expect(page.locator(".vm").get_by_role("alert")).to_have_text("Enter a number from 0.01 to 0.8.")
     assert contents(vault) == before
-    enter(page, "Ratio", "0.3")
-    page.get_by_label("Auto handover").click()
-    expect(page.get_by_label("Auto handover", exact=True)).not_to_be_checked()
+    enter(page, ratio, "0.3")
+    page.get_by_label(handover).click()
+    expect(page.get_by_label(handover, exact=True)).not_to_be_checked()
     assert (look_again().settings.ratio, store.settings.auto_handover) == (0.3, False)
-    page.get_by_role("button", name="Reset: Ratio").click()
-    expect(page.get_by_label("Ratio", exact=True)).to_have_value("0.16")
+    page.get_by_role("button", name=f"Reset: {ratio}").click()
+    expect(page.get_by_label(ratio, exact=True)).to_have_value("0.16")
     for _ in range(2):
         page.get_by_role("button", name="Reset all settings").click()
-    expect(page.get_by_label("Auto handover", exact=True)).to_be_checked()
+    expect(page.get_by_label(handover, exact=True)).to_be_checked()
 
 
 def test_escape_loses_nothing_that_was_typed(web, open_page, look_again):
@@ -264,7 +266,7 @@ def test_in_chinese_and_dark_a_card_is_split_and_the_vault_moved(web, open_page,
     page.get_by_text("高级设置").click()
     for path, role, outcome in (
         ("relative", "alert", "完整路径"),
-        (tmp_path / "新仓库", "status", "已复制、校验并切换"),
+        (tmp_path / "新仓库", "status", "你自己的笔记"),
     ):
         page.get_by_label("仓库文件夹").fill(str(path))
         page.get_by_role("button", name="迁移到这里").click()
