@@ -123,6 +123,7 @@ class History:
         self.pair = Pair(folder, style or self.random.choice(STYLES))
         self.texts, self.sources, self.forgotten, self.faults = {}, {}, set(), []
         self.settings, self.excluded = {}, set()
+        self.versions = {}
         self._count = 0
 
     def _fresh(self):
@@ -152,7 +153,12 @@ class History:
             self._note(vm.remember(self.texts[known]))
 
     def correct(self, machine, vm, known):
-        self._note(vm.correct(known, self._fresh()))
+        new = vm.correct(known, self._fresh())
+        self._note(new)
+        self.versions[new.id] = self.versions.setdefault(known, {known})
+        self.versions[new.id].add(new.id)
+        if known in self.forgotten:  # on the other machine
+            self.forgotten.add(new.id)
 
     def pin(self, machine, vm, known):
         vm.pin(known)
@@ -162,10 +168,11 @@ class History:
 
     def forget(self, machine, vm, known):
         vm.read(known)
-        same = {name for name, text in self.texts.items() if text == self.texts[known]}
-        if len(same) == 1:
+        versions = self.versions.get(known, {known})
+        wordings = {self.texts[name] for name in versions}
+        if versions == {name for name, text in self.texts.items() if text in wordings}:
             vm.forget(known)
-            self.forgotten.add(known)
+            self.forgotten |= versions
 
     def configure(self, machine, vm, _known):
         name = ("max_facts", "max_events")[machine is self.pair.a]

@@ -12,7 +12,16 @@ from datetime import datetime
 from vaultmem.errors import VaultmemError
 from vaultmem.forgetting import execution, followed
 from vaultmem.memory import duplicates
-from vaultmem.notes import known_settings, memories, numbering, projects, restrictions, versions, wordings
+from vaultmem.notes import (
+    forgotten,
+    known_settings,
+    memories,
+    numbering,
+    projects,
+    restrictions,
+    versions,
+    wordings,
+)
 from vaultmem.notes.callouts import find_callouts
 from vaultmem.notes.registry import rules_for
 from vaultmem.notes.store import NoteStore, note_scope
@@ -176,6 +185,8 @@ def _may_hold_forgotten_text(store: NoteStore, one: NoteInfo, other: NoteInfo) -
     """Tell whether one of two versions is from before a forgetting."""
     if versions.count_markers(one.body) != versions.count_markers(other.body):
         return True
+    if one.items("sources") != other.items("sources") and one.id in forgotten.spared(store):
+        return True  # a link to the forgotten message has its session's old title
     return any(
         store.was_forgotten(callout.block) for callout, _ in find_callouts(f"{one.body}\n{other.body}")
     )
