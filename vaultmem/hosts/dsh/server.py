@@ -86,9 +86,12 @@ class Server:
 
     def on_check(self) -> None:
         """Try a search, for `setup`. Compiled libraries load late, and a virus scanner may have taken one."""
-        importlib.import_module("rjieba")
-        with OpenVault(self._binding.present_vault()) as vault:
-            search.recall(vault, OWNER, "记忆可以使用吗")
+        try:
+            importlib.import_module("rjieba")
+            with OpenVault(self._binding.present_vault()) as vault:
+                search.recall(vault, OWNER, "记忆可以使用吗")
+        except ImportError as error:
+            raise VaultmemError(tr("A library cannot be loaded ({error}).", error=error)) from error
 
     def on_start(self) -> None:
         """Catch up on the sessions that the last run may have left half recorded."""
