@@ -30,7 +30,7 @@ class Conversation:
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="folder with locomo-1-5.json and cmrc2018_trial.json")
+    parser.add_argument("data", type=Path, help="folder with the files that docs/benchmarks.md lists")
     return parser
 
 
