@@ -9,6 +9,14 @@ class InputError(VaultmemError, ValueError):
     """A query, id, value or file was not acceptable. Nothing was written."""
 
 
+class StaleSaveError(InputError):
+    """What a save would replace is no longer what its author saw. `now` has the present values by name."""
+
+    def __init__(self, message: str, now: dict[str, object]) -> None:
+        super().__init__(message)
+        self.now = now
+
+
 class NotFoundError(VaultmemError, LookupError):
     """An id gives no record. The message says why: never issued, deleted, forgotten or rolled back."""
 

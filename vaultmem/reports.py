@@ -260,7 +260,7 @@ class Status:
     dsh_provider: str = ""
     """The provider of the latest session in DSH."""
     bad_settings: tuple[str, ...] = ()
-    """What is wrong with each value in the settings note that was passed over for the default."""
+    """What is wrong with each value or name in the settings note that was passed over."""
 
 
 @dataclass(frozen=True, slots=True)

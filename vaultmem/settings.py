@@ -19,6 +19,7 @@ from vaultmem.translation import listed, tr
 Value = str | bool | int | float | tuple[str, ...]
 
 _SWITCH_WORDS = {"yes": True, "on": True, "no": False, "off": False}
+_NEAR_MISS = 0.8  # a letter or two; any lower, and properties such as `model` would count
 _IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, _]\d{3})+(?:\.\d+)?")
 
 
@@ -336,6 +337,19 @@ def setting_named(name: str) -> Setting:
     if close:
         hint = tr("did you mean {name}?", name=close[0])
     raise InputError(tr("There is no setting called “{name}”; {hint}", name=shorten(name, 40), hint=hint))
+
+
+def misspelt_names(properties: Mapping[str, object]) -> list[str]:
+    """Give a sentence for each property that is nearly a setting's name. Any other is the person's own."""
+    sentences = []
+    for key in properties:
+        name = _normal_name(key)
+        if name in declared():
+            continue
+        if close := difflib.get_close_matches(name, declared(), n=1, cutoff=_NEAR_MISS):
+            hint = tr("did you mean {name}?", name=close[0])
+            sentences.append(tr("There is no setting called “{name}”; {hint}", name=key, hint=hint))
+    return sentences
 
 
 def stored_name(properties: Mapping[str, object], name: str) -> str:

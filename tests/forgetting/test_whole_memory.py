@@ -1,5 +1,6 @@
 """Forgetting takes every version of a memory, and leaves the other memories that the person keeps."""
 
+import io
 import json
 import re
 
@@ -98,6 +99,20 @@ def test_kept_memories_stay_and_the_forgotten_fact_is_nowhere(three, run, vault,
     assert holders(tmp_path, "Biscuit") == [] and broken_links(vault) == []
     assert [text for text in (OFFICE, ILLNESS) if holders(vault, text)] == left
     run("doctor")
+
+
+class Terminal(io.BytesIO):
+    """Answers that seem to be typed."""
+
+    def isatty(self):
+        return True
+
+
+@pytest.mark.parametrize(("answers", "left"), [(b"\n\n", [OFFICE, ILLNESS]), (b"n\ny\n", [ILLNESS])])
+def test_a_terminal_is_asked_about_each_other_memory_and_enter_keeps_it(three, run, vault, answers, left):
+    asked = run("forget", "M-001", input=Terminal(answers + b"y\ny\n"))
+    assert f"Keep “{OFFICE}”?" in asked.stderr
+    assert [text for text in (CAT, OFFICE, ILLNESS) if holders(vault, text)] == left
 
 
 @pytest.mark.parametrize("keep", ["M-001", "S-001"])

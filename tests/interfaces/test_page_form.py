@@ -38,7 +38,9 @@ def test_a_setting_that_changed_meanwhile_is_not_overwritten(ask, store, vault, 
     store.configure({"bound_directories": ["/bound"]})
     before = contents(vault)
     body = {"settings": {"bound_directories": value}, "persona": {"name": "Skiff"}, "seen": seen}
-    assert "“Companion folders” was changed" in ask("settings", body, 400)["error"]
+    refusal = ask("settings", body, 409)
+    assert "“Companion folders” was changed" in refusal["error"]
+    assert refusal["now"] == {"bound_directories": ["/bound"]}
     assert contents(vault) == before
 
 
@@ -57,7 +59,7 @@ def test_a_sentence_added_to_the_persona_in_obsidian_is_not_overwritten(ask, sto
     persona.write(store, {"temperament": "Calm."})
     seen = {"persona": values(ask("settings"), "persona")}
     edit_by_hand(store, "persona", "Calm.", "Calm. Loves the sea.")
-    assert "“Temperament” was changed" in ask(route, body | {"seen": seen}, 400)["error"]
+    assert "“Temperament” was changed" in ask(route, body | {"seen": seen}, 409)["error"]
     assert values(ask("settings"), "persona")["temperament"] == "Calm. Loves the sea."
 
 
@@ -106,6 +108,23 @@ def test_a_bad_value_in_the_note_is_warned_of_until_it_is_reset(ask, store, run,
     assert [each["name"] for each in ask("settings")["settings"] if notice in each["warnings"]] == [name]
     assert f"“{typed}”" in run("status").stdout
     ask("settings", {"settings": {name: None}})
+    assert ask("status")["notices"] == []
+
+
+@pytest.mark.parametrize(
+    ("key", "meant"), [("extration", "extraction"), ("Excluded-Directory", "excluded_directories")]
+)
+def test_a_misspelt_name_in_the_note_is_warned_of(ask, store, run, key, meant):
+    edit_by_hand(store, "settings", "---\n", f"---\n{key}: off\n")
+    warning = f"“{key}”; did you mean {meant}?"
+    [notice] = ask("status")["notices"]
+    assert warning in notice and "Settings.md" in notice
+    assert warning in run("status").stdout
+    assert warning in run("doctor", status=2).stdout
+
+
+def test_the_persons_own_properties_in_the_settings_note_get_no_warning(ask, store):
+    edit_by_hand(store, "settings", "---\n", "---\ntags: [a]\nmodel: b\nrating: 3\n2026: c\n备注: d\n")
     assert ask("status")["notices"] == []
 
 

@@ -116,12 +116,25 @@ def test_the_command_line_reopens_a_memory(store, run):
     assert run("reopen", "M-001", "--json")["status"] == "active"
 
 
+def test_the_slash_command_reopens_a_memory(store, chat):
+    memories.add(store, PORT)
+    chat.command("close m1")
+    assert not memories.get(store, "M-001").is_current
+    assert "M-001" in chat.command("reopen m1")
+    assert memories.get(store, "M-001").is_current
+
+
+def test_the_python_api_reopens_a_memory(vm):
+    assert vm.finish(vm.remember(PORT).id).status == "done"
+    assert vm.reopen("M-001").status == "active"
+
+
 @pytest.mark.parametrize("addition", [" Ask Lin first.", "\n\nAsk Lin first."])
 def test_a_correction_does_not_lose_a_sentence_added_by_hand(revise, store, vault, addition):
     add_by_hand(store, addition)
     before = contents(vault)
     refusal = revise("correct", 409, text="It is on 6543.", was={"text": PORT})
-    assert "Ask Lin first." in refusal["error"] and contents(vault) == before
+    assert "Ask Lin first." in refusal["now"]["text"] and contents(vault) == before
     assert revise("correct", text="It is on 6543.", was=refusal["now"])["change"]
 
 

@@ -118,7 +118,7 @@ def _require_unchanged(
 ) -> None:
     for name, text in present.items():
         if name in wanted and name in seen and text not in (seen[name], wanted[name]):
-            raise changed_meanwhile(label_of(name))
+            raise changed_meanwhile(label_of(name), {name: text})
 
 
 def rename(

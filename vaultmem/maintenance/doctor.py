@@ -12,7 +12,7 @@ from vaultmem.memory import adoption
 from vaultmem.notes import projects, subjects, times
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.index import Index
-from vaultmem.settings import read_settings
+from vaultmem.settings import misspelt_names, read_settings
 from vaultmem.storage import ids, links
 from vaultmem.storage.catalog import UNFINISHED_MERGE, NoteInfo
 from vaultmem.storage.changes import ChangeSet
@@ -95,7 +95,7 @@ def _settings(store: NoteStore) -> Iterator[Finding]:
     if restored := merging.about_restored(store):
         yield Finding("settings", restored, is_problem=False)
     _, problems = read_settings(note.properties)
-    for problem in problems.values():
+    for problem in [*problems.values(), *misspelt_names(note.properties)]:
         yield Finding("settings", f"{note.path}: {problem}")
 
 

@@ -14,7 +14,7 @@ from vaultmem.notes import setup
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.stale_saves import changed_meanwhile
 from vaultmem.operations.vault import OpenVault
-from vaultmem.settings import Settings, Value, declared, read_settings, setting_named
+from vaultmem.settings import Settings, Value, declared, misspelt_names, read_settings, setting_named
 from vaultmem.storage import home, templates
 from vaultmem.storage.home import configured_vault as configured_vault
 from vaultmem.storage.obsidian import known_vaults as known_vaults
@@ -109,6 +109,15 @@ def bad_values(vault: OpenVault, caller: Caller) -> dict[str, str]:
     return {name: labelled(note.path, problem) for name, problem in problems.items()}
 
 
+def bad_names(vault: OpenVault, caller: Caller) -> list[str]:
+    """Warn of each property in the note that has no effect because a setting's name is misspelt."""
+    caller.require_person()
+    note = vault.store.single("settings")
+    if not note:
+        return []
+    return [labelled(note.path, problem) for problem in misspelt_names(note.properties)]
+
+
 def own_folders(vault: OpenVault, caller: Caller) -> list[str]:
     """List the folders at the top of the vault that hold notes of the person's own."""
     caller.require_person()
@@ -198,4 +207,4 @@ def _require_unchanged(vault: OpenVault, values: Mapping[str, object], seen: Map
         wanted = setting.default if value is None else setting.parse(value)
         present = getattr(vault.store.settings, setting.name)
         if present not in (wanted, setting.parse(shown[setting.name])):
-            raise changed_meanwhile(label_of(setting.name))
+            raise changed_meanwhile(label_of(setting.name), {setting.name: present})

@@ -14,7 +14,7 @@ from vaultmem.notes import archive, memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.operations.ledger import loose_ends
-from vaultmem.operations.settings import bad_values
+from vaultmem.operations.settings import bad_names, bad_values
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Dropped, Status
 from vaultmem.settings import Settings
@@ -81,8 +81,14 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         agent_sessions_waiting=len(readers.unread_of_agents(store)),
         agents_provider=settings.agents_provider,
         dsh_provider=_last_provider_in_dsh(visible),
-        bad_settings=tuple(bad_values(vault, caller).values()) if caller.role == PERSON else (),
+        bad_settings=_bad_settings(vault, caller),
     )
+
+
+def _bad_settings(vault: OpenVault, caller: Caller) -> tuple[str, ...]:
+    if caller.role != PERSON:
+        return ()
+    return (*bad_values(vault, caller).values(), *bad_names(vault, caller))
 
 
 def _last_provider_in_dsh(sessions: list[NoteInfo]) -> str:

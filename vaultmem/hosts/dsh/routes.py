@@ -3,12 +3,11 @@
 import json
 from collections.abc import Callable
 
-from vaultmem.errors import InputError, NotFoundError, VaultmemError
+from vaultmem.errors import InputError, NotFoundError, StaleSaveError, VaultmemError
 from vaultmem.interfaces import unexpected
 from vaultmem.interfaces.settings_page import forgetting, form, memories, recent, status, subjects
 from vaultmem.interfaces.settings_page.page import Json, Page
 from vaultmem.operations.companion import MAX_CARD_CHARACTERS
-from vaultmem.operations.stale_edits import StaleEditError
 from vaultmem.session.manager import SessionManager
 from vaultmem.translation import ENGLISH, LANGUAGES, speaking, tr
 
@@ -39,7 +38,7 @@ def answer(
             given = _object_in(body, limit) if method == "POST" else query
             with unexpected.in_plain_words(route):
                 result = ROUTES[route][method](Page(open_manager(), language), given)
-        except StaleEditError as error:
+        except StaleSaveError as error:
             return {"status": 409, "body": {"ok": False, "error": str(error), "now": error.now}}
         except VaultmemError as error:
             return {"status": _status_for(error), "body": {"ok": False, "error": str(error)}}

@@ -33,6 +33,11 @@ def bad_values(page: Page) -> dict[str, str]:
     }
 
 
+def mistakes(page: Page) -> list[str]:
+    """Warn of each bad value and each misspelt name in the settings note."""
+    return [*bad_values(page).values(), *settings.bad_names(page.vault, OWNER)]
+
+
 def with_value(page: Page, setting: Setting, value: object) -> str:
     """Name a setting together with a value of it."""
     return with_aside(settings.label_of(setting.name), _shown(page, setting, value))

@@ -34,6 +34,6 @@ def describe(page: Page, _given: Json) -> Json:
         "warnings": runtime.warnings,
         "works": works,
         "sentence": setting_words.with_labels(sentence),
-        "notices": [*notices, *setting_words.bad_values(page).values()],
+        "notices": [*notices, *setting_words.mistakes(page)],
         "failure": setting_words.with_labels(describe_failure(report)),
     }

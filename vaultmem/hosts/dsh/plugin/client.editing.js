@@ -4,7 +4,7 @@ window.__ModuleLoader__.load({
   chunk: 'client.editing.js',
   async factory(require) {
     const { createElement: h } = require('react')
-    const { drafts, fill, useDraft, usePage } = await require.async('./client.parts.js')
+    const { drafts, NewValue, useDraft } = await require.async('./client.parts.js')
 
     /** The fields of a memory that each editor replaces. */
     const FIELDS = { correct: ['text'], keywords: ['keywords'], about: ['about'], time: ['date', 'repeat', 'lunar', 'until'] }
@@ -33,11 +33,10 @@ window.__ModuleLoader__.load({
 
     /**
      * Keep what is typed in an editor. `typed` is undefined until then, so that the editor follows the vault.
-     * @param {{memory: any, action: string, revise: (action: string, body: object) => Promise<any>,
-     *   close: () => void}} props
+     * @param {{memory: any, action: string, bodyOf: (typed: any) => object,
+     *   revise: (action: string, body: object) => Promise<any>, close: () => void}} props
      */
-    function useEditing({ memory, action, revise, close }) {
-      const { words } = usePage()
+    function useEditing({ memory, action, bodyOf, revise, close }) {
       const key = draftKey(memory.id, action)
       const [draft, setDraft] = useDraft(key)
       const stored = fieldsOf(memory, action)
@@ -46,21 +45,18 @@ window.__ModuleLoader__.load({
         setDraft(null)
         close()
       }
-      async function save(body) {
-        const answer = await revise(action, { ...body, was })
-        if (!answer) return
-        if (!answer.error) finish()
-        // The refusal shows the new value, so the next save may replace it.
-        else if (answer.now && drafts.has(key)) setDraft({ ...drafts.get(key), was: answer.now })
+      async function saveOver(replaced) {
+        const answer = await revise(action, { ...bodyOf(draft.typed), was: replaced })
+        if (answer && !answer.error) finish()
       }
       const isOutdated = JSON.stringify(was) !== JSON.stringify(stored)
-      const news = fill(words.changed_while_typing, { text: inWords(memory, action) || words.none })
+      const choice = { text: inWords(memory, action), keepMine: () => saveOver(stored), keepTheirs: finish }
       return {
         typed: draft?.typed,
         type: typed => setDraft({ typed, was }),
-        save,
+        save: () => draft && saveOver(was),
         finish,
-        warning: isOutdated && h('p', { className: 'vm-warning', 'aria-live': 'polite' }, news),
+        warning: h('div', { 'aria-live': 'polite' }, isOutdated && h(NewValue, choice)),
       }
     }
 

@@ -4,7 +4,7 @@ window.__ModuleLoader__.load({
   chunk: 'client.field.js',
   async factory(require) {
     const { createElement: h, useEffect, useId, useRef, useState } = require('react')
-    const { drafts, Hint, isKey, Problem, Select, useDraft, usePage } = await require.async('./client.parts.js')
+    const { drafts, Hint, isKey, NewValue, Problem, Select, useDraft, usePage } = await require.async('./client.parts.js')
 
     const draftKey = (section, field) => `${section} ${field.name}`
 
@@ -76,20 +76,6 @@ window.__ModuleLoader__.load({
       }, [])
       const isOutdated = seen !== null && seen !== shown.current
       return { ...result, draft, isOutdated, type, discard, save, saveText }
-    }
-
-    /**
-     * The value that a field was given elsewhere while the person typed, and the choice between the two.
-     * @param {{text: string, keepMine: () => void, keepTheirs: () => void}} props
-     */
-    function NewValue({ text, keepMine, keepTheirs }) {
-      const { words } = usePage()
-      const onMouseDown = event => event.preventDefault() // leaving the field would save, and move the buttons
-      return h('div', { className: 'vm-inset vm-tight' },
-        h('p', { className: 'vm-text' }, text ? words.now_holds + text : words.now_empty),
-        h('div', { className: 'vm-line' },
-          h('button', { onMouseDown, onClick: keepTheirs }, words.keep_theirs),
-          h('button', { onMouseDown, onClick: keepMine }, words.keep_mine)))
     }
 
     /**

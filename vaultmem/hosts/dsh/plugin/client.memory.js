@@ -20,11 +20,12 @@ window.__ModuleLoader__.load({
     function Editor({ memory, action, revise, close }) {
       const { words } = usePage()
       const id = useId()
-      const { typed, type, save, finish, warning } = useEditing({ memory, action, revise, close })
+      const bodyOf = text => ({ text })
+      const { typed, type, save, finish, warning } = useEditing({ memory, action, bodyOf, revise, close })
       const stored = inWords(memory, action)
       const text = typed ?? stored
       const isChanged = text.trim() !== stored
-      const saveText = () => isChanged && save({ text })
+      const saveText = () => isChanged && save()
       function onKeyDown(event) {
         if (!isKey(event, 'Enter') || event.shiftKey) return
         event.preventDefault()

@@ -71,8 +71,22 @@ window.__ModuleLoader__.load({
         h('h3', { id }, title), hint && h(Hint, null, hint), children)
     }
 
+    /**
+     * The value that a field or a memory was given elsewhere while the person typed, and the choice between the two.
+     * @param {{text: string, keepMine: () => void, keepTheirs: () => void}} props
+     */
+    function NewValue({ text, keepMine, keepTheirs }) {
+      const { words } = usePage()
+      const onMouseDown = event => event.preventDefault() // leaving the field would save, and move the buttons
+      return h('div', { className: 'vm-inset vm-tight' },
+        h('p', { className: 'vm-text' }, text ? words.now_holds + text : words.now_empty),
+        h('div', { className: 'vm-line' },
+          h('button', { type: 'button', onMouseDown, onClick: keepTheirs }, words.keep_theirs),
+          h('button', { type: 'button', onMouseDown, onClick: keepMine }, words.keep_mine)))
+    }
+
     return {
-      drafts, fill, Hint, isKey, minuteOf, Part, Problem, Select, Shared, Tick, useAnswer, useDraft, usePage,
+      drafts, fill, Hint, isKey, minuteOf, NewValue, Part, Problem, Select, Shared, Tick, useAnswer, useDraft, usePage,
     }
   },
 })

@@ -11,13 +11,14 @@ window.__ModuleLoader__.load({
     function TimeForm({ memory, revise, close }) {
       const { words } = usePage()
       const id = useId()
-      const { typed, type, save, finish, warning } = useEditing({ memory, action: 'time', revise, close })
+      const bodyOf = time => ({ time })
+      const { typed, type, save, finish, warning } = useEditing({ memory, action: 'time', bodyOf, revise, close })
       const stored = Object.fromEntries(Object.entries(fieldsOf(memory, 'time')).map(([name, value]) => [name, value ?? '']))
       const time = typed ?? stored
       const isChanged = Object.keys(stored).some(name => time[name] !== stored[name])
       function onSubmit(event) {
         event.preventDefault()
-        if (isChanged) save({ time })
+        if (isChanged) save()
       }
       function field(name, tag, more, children) {
         const onChange = event => type({ ...time, [name]: event.target.value })

@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import row, tab
 from tests.support.helpers import contents, talk
 from vaultmem.memory import lifecycle
 from vaultmem.notes import memories
+
+pytestmark = pytest.mark.host
 
 
 def test_a_memory_goes_with_its_old_version_and_the_ticked_others_stay(store, vault, open_page):

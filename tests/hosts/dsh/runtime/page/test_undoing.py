@@ -47,6 +47,9 @@ def test_a_double_click_acts_once_and_every_step_can_be_taken_back(open_page, st
 
     tab(page, "Memories")
     button(row(page, "XLSX"), "Mark done").click()
+    page.get_by_label("Search memories").fill("M-3")
+    expect(page.get_by_text("If that id exists, the filters above hide it.")).to_be_visible()
+    expect(page.locator(".vm-memory")).to_have_count(0)
     page.get_by_label("State", exact=True).select_option("ended")
     button(row(page, "XLSX"), "Use again").click()
     expect(outcome).to_contain_text("In use again: Convert")
@@ -60,13 +63,13 @@ def test_what_changes_while_typing_is_shown_and_not_overwritten(open_page, store
     file.write_text(
         file.read_text("utf-8").replace("\n用户对花生过敏。", "\n用户对花生过敏。很严重。"), "utf-8"
     )
-    expect(page.locator(".vm-warning")).to_contain_text("很严重")
+    expect(page.get_by_text("已在别处改为：")).to_contain_text("很严重")
     page.keyboard.press("Enter")
-    expect(row(page, "花生").get_by_role("alert")).to_contain_text("很严重")
+    expect(row(page, "花生").get_by_role("alert")).to_contain_text("没有保存")
     expect(page.get_by_label("正确的内容")).to_have_value("用户对花生过敏。还有芒果。")
     if folder := os.environ.get("SCREENSHOTS"):
         page.get_by_role("dialog").screenshot(path=f"{folder}/stale-zh.png")
-    page.keyboard.press("Enter")
+    button(page, "用我输入的替换").click()
     expect(page.locator(".vm-outcome")).to_contain_text("原为：用户对花生过敏。很严重。")
 
     button(row(page, "XLSX"), "纠正").click()
