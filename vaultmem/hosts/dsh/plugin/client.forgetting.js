@@ -3,8 +3,8 @@ window.__ModuleLoader__.load({
   id: 'dsh-vaultmem',
   chunk: 'client.forgetting.js',
   async factory(require) {
-    const { createElement: h, useEffect, useRef, useState } = require('react')
-    const { fill, Hint, Problem, Tick, usePage } = await require.async('./client.parts.js')
+    const { createElement: h, useEffect, useState } = require('react')
+    const { fill, Hint, Problem, Tick, useInView, usePage } = await require.async('./client.parts.js')
 
     /**
      * The other memories from the same messages. Each is kept until its tick is taken off.
@@ -26,7 +26,6 @@ window.__ModuleLoader__.load({
     /** @param {{memory: any, close: () => void, dropDrafts: () => void}} props */
     function Forgetting({ memory, close, dropDrafts }) {
       const { api, words, report } = usePage()
-      const panel = useRef(null)
       const [taken, setTaken] = useState([])
       const [unticked, setUnticked] = useState([])
       const [preview, setPreview] = useState(null)
@@ -40,10 +39,7 @@ window.__ModuleLoader__.load({
           isLatest = false
         }
       }, [asked])
-      // The answer makes the panel taller, which would push its buttons out of view.
-      useEffect(() => {
-        panel.current.scrollIntoView({ block: 'nearest' })
-      }, [preview])
+      const panel = useInView(preview) // the answer makes it taller, which would push its buttons out of view
       const isReady = preview?.groups && preview.asked === asked && !isBusy
       async function forget() {
         if (!isReady) return
@@ -59,7 +55,7 @@ window.__ModuleLoader__.load({
       const group = ([heading, items]) => h('div', { key: heading },
         h('p', null, h('b', null, heading)),
         h('ul', { className: 'vm-source' }, items.map((item, key) => h('li', { key }, item))))
-      const frame = { className: 'vm-inset vm-tight', style: { scrollMarginBottom: 72 }, ref: panel }
+      const frame = { className: 'vm-inset vm-tight', ref: panel }
       return h('div', { ...frame, role: 'group', 'aria-label': words.actions.forget },
         h('p', { 'aria-live': 'polite' }, h('b', null, preview ? words.forget_warning : words.working)),
         h('div', { className: 'vm-preview vm-tight', style: { maxHeight: '42vh' }, tabIndex: 0 },

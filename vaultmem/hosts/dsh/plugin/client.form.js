@@ -4,7 +4,7 @@ window.__ModuleLoader__.load({
   chunk: 'client.form.js',
   async factory(require) {
     const { createElement: h, Fragment, useEffect, useId, useRef, useState } = require('react')
-    const { drafts, Hint, isKey, Problem, useDraft, usePage } = await require.async('./client.parts.js')
+    const { drafts, Hint, isKey, Problem, useDraft, useInView, usePage } = await require.async('./client.parts.js')
     const { draftKey, Field, usePost } = await require.async('./client.field.js')
 
     const EVERY_MS = 3000
@@ -42,6 +42,7 @@ window.__ModuleLoader__.load({
       const id = useId()
       const [draft, setDraft] = useDraft(name)
       const [result, setResult] = useState({})
+      const frame = useInView(result.done || result.error)
       const text = draft ?? initial
       const isReady = !result.isBusy && text.trim() !== initial
       async function submit() {
@@ -54,7 +55,7 @@ window.__ModuleLoader__.load({
       const onChange = event => setDraft(event.target.value)
       const onKeyDown = event => !isLong && isKey(event, 'Enter') && submit()
       const box = { id, className: 'vm-wide', value: text, 'aria-invalid': !!result.error, onChange, onKeyDown }
-      return h('div', { className: 'vm-row vm-tight' },
+      return h('div', { className: 'vm-row vm-tight', ref: frame },
         h('div', null, h('label', { htmlFor: id }, label), h(Hint, null, hint)),
         h(isLong ? 'textarea' : 'input', box),
         // A button that is truly disabled loses the focus.

@@ -4,7 +4,7 @@ window.__ModuleLoader__.load({
   chunk: 'client.memory.js',
   async factory(require) {
     const { createElement: h, useEffect, useId, useRef, useState } = require('react')
-    const { fill, Hint, isKey, Problem, usePage } = await require.async('./client.parts.js')
+    const { fill, Hint, isKey, Problem, useInView, usePage } = await require.async('./client.parts.js')
     const { dropDrafts, editorWithDraft, inWords, useEditing } = await require.async('./client.editing.js')
     const { outcomeOfUndo } = await require.async('./client.outcome.js')
     const { Forgetting } = await require.async('./client.forgetting.js')
@@ -93,6 +93,7 @@ window.__ModuleLoader__.load({
       const isBusy = useRef(false)
       const [opened, setOpened] = useState(() => editorWithDraft(memory))
       const [problem, setProblem] = useState('')
+      const row = useInView(problem)
 
       /** Gives the answer, or null for a second press while the first is under way. */
       async function post(route, body, outcomeOf) {
@@ -133,7 +134,7 @@ window.__ModuleLoader__.load({
       const sharing = memory.scope === 'companion' ? 'share' : 'unshare'
       const closing = ['open', 'promise'].includes(memory.kind) ? 'close' : 'retire'
       const isBelieved = !['superseded', 'done'].includes(memory.status)
-      return h('li', { className: 'vm-row vm-tight vm-memory', onKeyDown },
+      return h('li', { className: 'vm-row vm-tight vm-memory', ref: row, onKeyDown },
         h('p', { id: textId, className: 'vm-text' }, memory.text),
         children,
         h(Facts, { memory, when }),

@@ -6,6 +6,8 @@ window.__ModuleLoader__.load({
     const { createElement: h, useEffect, useRef } = require('react')
     const { fill, Problem, usePage } = await require.async('./client.parts.js')
 
+    const HEIGHT = '--vm-outcome-height'
+
     /**
      * @typedef {{text: string, undo?: {change: number | null}, undone?: string, problem?: string}} Done
      * Undo is offered only if there is a `change`. `undone` is the text of the outcome that this one took back.
@@ -38,6 +40,16 @@ window.__ModuleLoader__.load({
         rescue()
         return () => observer.disconnect()
       }, [outcome])
+      // What is scrolled into view has to stop above the bar, whose height depends on its text.
+      useEffect(() => {
+        const { style } = bar.current.parentElement
+        const observer = new ResizeObserver(([{ target }]) => style.setProperty(HEIGHT, `${target.offsetHeight}px`))
+        observer.observe(bar.current)
+        return () => {
+          observer.disconnect()
+          style.removeProperty(HEIGHT)
+        }
+      }, [])
       async function undo() {
         if (isBusy.current) return
         isBusy.current = true

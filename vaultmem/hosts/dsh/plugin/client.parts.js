@@ -3,7 +3,7 @@ window.__ModuleLoader__.load({
   id: 'dsh-vaultmem',
   chunk: 'client.parts.js',
   factory(require) {
-    const { createContext, createElement: h, useContext, useEffect, useId, useState } = require('react')
+    const { createContext, createElement: h, useContext, useEffect, useId, useRef, useState } = require('react')
 
     /**
      * Holds `api`, `words`, `version`, which rises when the vault changes, and `report`, which says that it did.
@@ -44,6 +44,15 @@ window.__ModuleLoader__.load({
       return [draft, keep]
     }
 
+    /** Give a ref whose element is scrolled into view whenever there is new `content`. @param {unknown} content */
+    function useInView(content) {
+      const element = useRef(null)
+      useEffect(() => {
+        if (content) element.current.scrollIntoView({ block: 'nearest' })
+      }, [content])
+      return element
+    }
+
     /** Enter and Escape also work a Chinese input method's candidates, which must not act on the page. */
     const isKey = (event, key) => event.key === key && !event.nativeEvent.isComposing
 
@@ -77,8 +86,9 @@ window.__ModuleLoader__.load({
      */
     function NewValue({ text, keepMine, keepTheirs }) {
       const { words } = usePage()
+      const frame = useInView(true)
       const onMouseDown = event => event.preventDefault() // leaving the field would save, and move the buttons
-      return h('div', { className: 'vm-inset vm-tight' },
+      return h('div', { className: 'vm-inset vm-tight', ref: frame },
         h('p', { className: 'vm-text' }, text ? words.now_holds + text : words.now_empty),
         h('div', { className: 'vm-line' },
           h('button', { type: 'button', onMouseDown, onClick: keepTheirs }, words.keep_theirs),
@@ -86,7 +96,8 @@ window.__ModuleLoader__.load({
     }
 
     return {
-      drafts, fill, Hint, isKey, minuteOf, NewValue, Part, Problem, Select, Shared, Tick, useAnswer, useDraft, usePage,
+      drafts, fill, Hint, isKey, minuteOf, NewValue, Part, Problem, Select, Shared, Tick, useAnswer, useDraft, useInView,
+      usePage,
     }
   },
 })

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from tests.support.browser import row, tab
 from tests.support.helpers import contents, talk
-from vaultmem.memory import lifecycle
 from vaultmem.notes import memories
 
 pytestmark = pytest.mark.host
@@ -15,18 +14,21 @@ pytestmark = pytest.mark.host
 
 def test_a_memory_goes_with_its_old_version_and_the_ticked_others_stay(store, vault, open_page):
     said = [talk(store, "我的猫叫团子，办公室在望京，我有哮喘", "记下了。")[0].link]
-    cat, *_ = [
-        memories.add(store, text, sources=said) for text in ("猫叫团子。", "办公室在望京。", "用户有哮喘。")
-    ]
-    lifecycle.correct(store, cat, "猫叫汤圆。")
+    for text in ("猫叫团子。", "办公室在望京。", "用户有哮喘。"):
+        memories.add(store, text, sources=said)
     page = open_page("zh-CN")
     tab(page, "记忆")
+    row(page, "猫叫团子。").get_by_role("button", name="纠正", exact=True).click()
+    page.get_by_label("正确的内容").fill("猫叫汤圆。" + "它很黏人，" * 14)  # makes the bar with Undo tall
+    page.keyboard.press("Enter")
     expect(row(page, "猫叫汤圆")).to_contain_text("我的猫叫团子")
 
     row(page, "猫叫汤圆").get_by_role("button", name="遗忘", exact=True).click()
     expect(page.get_by_label("保留“办公室在望京。”")).to_be_checked()
     confirm = page.get_by_role("button", name="永久遗忘")
     expect(confirm).to_be_in_viewport(ratio=1)
+    box = confirm.bounding_box()
+    assert box["y"] + box["height"] <= page.locator(".vm-outcome").bounding_box()["y"]
     expect(page.locator(".vm-preview")).not_to_contain_text(re.compile(r"[A-Z]-\d|#"))
     page.get_by_label("保留“用户有哮喘。”").uncheck()
     expect(confirm).to_be_enabled()

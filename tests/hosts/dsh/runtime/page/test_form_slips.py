@@ -55,6 +55,7 @@ def test_settings_follow_changes_and_resetting_them_all_is_undone(open_page, sto
     page.get_by_label("Vault folder").fill(str(tmp_path / "moved"))
     page.keyboard.press("Enter")
     expect(page.locator(".vm-status")).to_contain_text(str(tmp_path / "moved"))
+    expect(page.get_by_text("Only the memory was copied")).to_be_in_viewport(ratio=1)
 
 
 def test_in_chinese_a_persona_field_comes_back_after_reset_and_after_a_card(open_page, store, look_again):

@@ -66,6 +66,7 @@ def test_what_changes_while_typing_is_shown_and_not_overwritten(open_page, store
     expect(page.get_by_text("已在别处改为：")).to_contain_text("很严重")
     page.keyboard.press("Enter")
     expect(row(page, "花生").get_by_role("alert")).to_contain_text("没有保存")
+    expect(button(page, "用我输入的替换")).to_be_in_viewport(ratio=1)
     expect(page.get_by_label("正确的内容")).to_have_value("用户对花生过敏。还有芒果。")
     if folder := os.environ.get("SCREENSHOTS"):
         page.get_by_role("dialog").screenshot(path=f"{folder}/stale-zh.png")
