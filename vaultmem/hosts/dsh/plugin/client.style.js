@@ -72,7 +72,7 @@ window.__ModuleLoader__.load({
       .vm-row input[type=text]:not(.vm-wide) { width: 150px }
       .vm-row input[type=text][inputmode] { width: 100px; text-align: right }
       .vm [aria-pressed=true] { font-weight: 600; border-color: var(--dsw-alias-state-business-primary) }
-      .vm-filters > select { flex: 1 1 auto; min-width: 0; max-width: 100% }
+      .vm-filters > select { flex: 1 1 100px; min-width: 0 }
       .vm-text { white-space: pre-line }
       .vm .vm-source { border-left: 2px solid var(--dsw-alias-border-l3); padding-left: 8px }
       .vm-actions { gap: 0 2px; margin-left: -6px }

@@ -21,6 +21,7 @@ def test_a_memory_goes_with_its_old_version_and_the_ticked_others_stay(store, va
     row(page, "猫叫团子。").get_by_role("button", name="纠正", exact=True).click()
     page.get_by_label("正确的内容").fill("猫叫汤圆。" + "它很黏人，" * 14)  # makes the bar with Undo tall
     page.keyboard.press("Enter")
+    expect(row(page, "M-005")).to_have_count(0)
     expect(row(page, "猫叫汤圆")).to_contain_text("我的猫叫团子")
 
     row(page, "猫叫汤圆").get_by_role("button", name="遗忘", exact=True).click()
