@@ -83,7 +83,7 @@ window.__ModuleLoader__.load({
         box-shadow: var(--dsw-elevation-prominent) }
       .vm-outcome p { flex: 1 }
       .vm-outcome button { flex: none }
-      .vm :is(button, a, input, select, textarea) { scroll-margin-bottom: 72px }
+      .vm * { scroll-margin-bottom: calc(var(--vm-outcome-height, 0px) + 48px) }
 
       @container (max-width: 400px) {
         .vm .vm-card { padding-inline: 12px }

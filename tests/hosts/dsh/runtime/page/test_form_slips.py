@@ -31,7 +31,7 @@ def test_settings_follow_changes_and_resetting_them_all_is_undone(open_page, sto
     store.configure({"bound_directories": ["/first", "/bound"]})
     folders.blur()
     expect(page.locator(".vm").get_by_role("alert")).to_contain_text("“Companion folders” was changed")
-    expect(page.get_by_text("It now holds")).to_contain_text("/bound")
+    expect(page.get_by_text("It was changed elsewhere to")).to_contain_text("/bound")
     expect(folders).to_have_value("/first\n/typed")
     photograph(page, "refused")
     button(page, "Discard my text").click()
@@ -55,6 +55,7 @@ def test_settings_follow_changes_and_resetting_them_all_is_undone(open_page, sto
     page.get_by_label("Vault folder").fill(str(tmp_path / "moved"))
     page.keyboard.press("Enter")
     expect(page.locator(".vm-status")).to_contain_text(str(tmp_path / "moved"))
+    expect(page.get_by_text("Only the memory was copied")).to_be_in_viewport(ratio=1)
 
 
 def test_in_chinese_a_persona_field_comes_back_after_reset_and_after_a_card(open_page, store, look_again):
@@ -64,7 +65,7 @@ def test_in_chinese_a_persona_field_comes_back_after_reset_and_after_a_card(open
     field.fill("安静，爱看海")
     persona.write(store, {"temperament": "在别处写的"})
     field.blur()
-    expect(page.get_by_text("现在的内容是：在别处写的")).to_be_visible()
+    expect(page.get_by_text("已在别处改为：在别处写的")).to_be_visible()
     photograph(page, "refused-zh")
     button(page, "用我输入的替换").click()
     expect(page.locator(".vm-outcome")).to_contain_text("已修改：底色")
