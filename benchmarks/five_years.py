@@ -45,8 +45,9 @@ def fact(number: int) -> str:
 
 def commands(number: int, message: str) -> dict[str, list[str]]:
     return {
-        "search": ["search", "painting"],
         "remember": ["remember", fact(number)],
+        "search, after that write": ["search", "机房"],
+        "search": ["search", "painting"],
         "read": ["read", f"M-{100 + number}"],
         "status": ["status"],
         "context": ["context", message],

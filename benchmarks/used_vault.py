@@ -28,7 +28,7 @@ ROUNDS_OF_UPKEEP = 1000
 
 
 def project_folder(vault: Path, number: int) -> Path:
-    return vault.parent / f"project{number}"
+    return (vault.parent / f"project{number}").resolve()
 
 
 def build(vault: Path, data: Path, sessions: int) -> None:
