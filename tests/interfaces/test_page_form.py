@@ -7,20 +7,8 @@ import pytest
 from tests.support.helpers import contents
 from vaultmem.companion import persona
 from vaultmem.errors import InputError
-from vaultmem.hosts.dsh import routes
 from vaultmem.interfaces.settings_page.setting_words import with_labels
 from vaultmem.settings import setting_named
-
-
-@pytest.fixture
-def ask(host):
-    def answer(route, body=None, status=200, **query):
-        method = "GET" if body is None else "POST"
-        found = routes.answer(lambda: host.manager, route, method, query, json.dumps(body))
-        assert found["status"] == status, found
-        return json.loads(json.dumps(found["body"]))
-
-    return answer
 
 
 def values(form, section):

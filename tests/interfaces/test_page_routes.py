@@ -6,21 +6,9 @@ import pytest
 
 from tests.support.helpers import contents, talk
 from tests.support.local import memory
-from vaultmem.hosts.dsh import routes
 from vaultmem.notes import memories
 
 PORT = "The staging database is on port 5432."
-
-
-@pytest.fixture
-def ask(host):
-    def answer(route, body=None, status=200, **query):
-        method = "GET" if body is None else "POST"
-        found = routes.answer(lambda: host.manager, route, method, query, json.dumps(body))
-        assert found["status"] == status, found
-        return json.loads(json.dumps(found["body"]))
-
-    return answer
 
 
 @pytest.fixture

@@ -1,12 +1,10 @@
 """The page's routes undo exactly what was just done, and never overwrite what changed meanwhile."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.helpers import contents
-from vaultmem.hosts.dsh import routes
 from vaultmem.memory import fading
 from vaultmem.notes import memories
 from vaultmem.operations import undoing
@@ -16,15 +14,9 @@ NO_TIME = {"date": None, "repeat": None, "lunar": None, "until": None}
 
 
 @pytest.fixture
-def ask(host, store):
-    def answer(route, body=None, status=200, **query):
-        method = "GET" if body is None else "POST"
-        found = routes.answer(lambda: host.manager, route, method, query, json.dumps(body))
-        assert found["status"] == status, found
-        return json.loads(json.dumps(found["body"]))
-
+def ask(ask, store):
     memories.add(store, PORT, keywords=["staging"])
-    return answer
+    return ask
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from tests.support.local import memory
-from vaultmem.hosts.dsh import routes
 from vaultmem.learning.model import Reply
 from vaultmem.memory.caller import OWNER
 from vaultmem.notes import memories
@@ -14,11 +13,6 @@ from vaultmem.session.host import Switched
 
 LONG = "I keep bees on the roof and I would like the reminders about them to come early in the morning. " * 5
 NO_MODEL = Reply(ending="error", error="Model Not Exist", failure="no such model")
-
-
-@pytest.fixture
-def ask(host):
-    return lambda route, **query: routes.answer(lambda: host.manager, route, "GET", query, "")["body"]
 
 
 @pytest.fixture
@@ -102,5 +96,5 @@ def test_recent_has_the_quotations_that_the_agent_was_given_until_they_are_forgo
 @pytest.mark.parametrize(("language", "words"), [("en", "Something went wrong"), ("zh", "出了问题")])
 def test_an_unexpected_error_in_a_route_is_told_in_plain_words(ask, monkeypatch, language, words):
     monkeypatch.setattr(status, "status", lambda *_: 1 / 0)
-    error = ask("status", language=language)["error"]
+    error = ask("status", status=503, language=language)["error"]
     assert words in error and "zero" not in error.lower()
