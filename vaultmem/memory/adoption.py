@@ -64,7 +64,7 @@ def _adopt_note(store: NoteStore, change: ChangeSet, path: str, note: Note) -> N
     aliases = [*list_of(note.properties.get("aliases")), memory_id]
     change.edit(path, {**identity("memory", memory_id), "aliases": aliases, **missing})
     change.edit(
-        path, _time_to_keep(store, memories.memory_in(NoteInfo(path, note.properties, note.body, "")))
+        path, _time_to_keep(store, memories.memory_in(NoteInfo.read(path, note.properties, note.body, "")))
     )
 
 

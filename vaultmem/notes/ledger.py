@@ -6,12 +6,14 @@ from datetime import datetime
 
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, numbering, times
+from vaultmem.notes.order import InOrder
 from vaultmem.notes.rules import NoteRules, Statement
 from vaultmem.notes.schema import GLOBAL
-from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
+from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
+from vaultmem.storage.note_info import saved_view
 from vaultmem.storage.parsing import Values
 from vaultmem.translation import tr
 
@@ -67,6 +69,7 @@ class LedgerEntry:
         return "\n".join([self.text, *(fields.shown(name, text) for name, text in self.fields.items())])
 
 
+@saved_view
 def ledger_entry_in(entry: NoteInfo) -> LedgerEntry:
     found = fields.read_fields(entry.body)
     text = found.pop(fields.LEAD)
@@ -77,25 +80,14 @@ def ledger_entry_in(entry: NoteInfo) -> LedgerEntry:
 
 def everything(store: NoteStore) -> list[LedgerEntry]:
     """List the entries, oldest id first. The list is shared: do not change it."""
-    return store.catalog.derived("ledger", _entries_in)
-
-
-def _entries_in(entries: list[NoteInfo]) -> list[LedgerEntry]:
-    return [entry.view(ledger_entry_in) for entry in unambiguous(entries)]
+    return store.views("ledger", ledger_entry_in)
 
 
 def of_kind(store: NoteStore, *kinds: str) -> list[LedgerEntry]:
     """List the entries of some kinds. Only those are parsed, which matters on a turn's path."""
-    grouped = store.catalog.derived("ledger", _by_kind)
-    found = [entry for kind in kinds for entry in grouped.get(kind, ())]
-    return [entry.view(ledger_entry_in) for entry in (unambiguous(found) if len(kinds) > 1 else found)]
-
-
-def _by_kind(entries: list[NoteInfo]) -> dict[str, list[NoteInfo]]:
-    grouped: dict[str, list[NoteInfo]] = {}
-    for entry in unambiguous(entries):
-        grouped.setdefault(entry.text("kind").lower(), []).append(entry)
-    return grouped
+    with store.catalog.mutex:
+        found = store.catalog.following("ledger", InOrder).of_kinds(kinds)
+    return [entry.view(ledger_entry_in) for entry in found]
 
 
 def get(store: NoteStore, entry_id: str) -> LedgerEntry:

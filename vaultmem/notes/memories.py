@@ -23,7 +23,7 @@ from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.rules import NoteRules, Statement
 from vaultmem.notes.schedule import Schedule
 from vaultmem.notes.schema import GLOBAL
-from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
+from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.notes.versions import Merged
 from vaultmem.storage import templates
 from vaultmem.storage.catalog import NoteInfo
@@ -31,6 +31,7 @@ from vaultmem.storage.ids import number_of
 from vaultmem.storage.inert import from_markdown
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import memory_name, name_opening
+from vaultmem.storage.note_info import saved_view
 from vaultmem.storage.parsing import Properties, Values
 from vaultmem.text import digest, fold, inline, one_line, shorten, tidied
 from vaultmem.translation import LANGUAGES, listed, marked, tr
@@ -114,7 +115,7 @@ class Memory:
     @property
     def said(self) -> date | None:
         """The day on which it was said, if the note still tells."""
-        return None if self.created is times.UNKNOWN else self.created.date()
+        return None if self.created == times.UNKNOWN else self.created.date()
 
     @property
     def is_current(self) -> bool:
@@ -242,6 +243,7 @@ def _text_in(note: NoteInfo) -> tuple[str, bool]:
     return text, False
 
 
+@saved_view
 def _has_relative_words(note: NoteInfo) -> bool:
     return text_time.is_relative(note.view(memory_in).text)
 
@@ -263,6 +265,7 @@ def importance_named(text: str) -> str:
     return ""
 
 
+@saved_view
 def memory_in(note: NoteInfo) -> Memory:
     """Read a memory. The person edits its properties, so an unknown kind or status reads as the plainest."""
     text, is_as_written = _text_in(note)
@@ -338,9 +341,12 @@ def checked_keywords(store: NoteStore, given: Sequence[str]) -> tuple[str, ...]:
 
 def everything(store: NoteStore) -> list[Memory]:
     """List the memories, oldest id first. The list is shared: do not change it."""
-    written = store.catalog.derived("memory", _memories_in)
-    mentions = ledger.of_kind(store, MENTION)
-    return store.catalog.derived("memory", _Mentioned).current(store, mentions) if mentions else written
+    with store.catalog.mutex:
+        written = store.views("memory", memory_in)
+        mentions = ledger.of_kind(store, MENTION)
+        if not mentions:
+            return written
+        return store.catalog.derived("memory", _Mentioned).current(store, written, mentions)
 
 
 def contested(store: NoteStore) -> list[Memory]:
@@ -353,13 +359,13 @@ def contested(store: NoteStore) -> list[Memory]:
 class _Mentioned:
     """The memories with what other machines have added to them, which is kept in the ledger."""
 
-    def __init__(self, notes: list[NoteInfo]) -> None:
-        self._written = self._current = _memories_in(notes)
+    def __init__(self, _notes: list[NoteInfo]) -> None:
+        self._current: list[Memory] = []
         self._mentions: list[LedgerEntry] = []
 
-    def current(self, store: NoteStore, mentions: list[LedgerEntry]) -> list[Memory]:
+    def current(self, store: NoteStore, written: list[Memory], mentions: list[LedgerEntry]) -> list[Memory]:
         if mentions != self._mentions:
-            by_id = {memory.id: memory for memory in self._written}
+            by_id = {memory.id: memory for memory in written}
             for entry in mentions:
                 if memory := by_id.get(ledger.subject_id(store, entry)):
                     by_id[memory.id] = _with_mention(memory, entry)
@@ -386,10 +392,6 @@ def in_full(store: NoteStore, note: NoteInfo) -> Memory:
         if ledger.subject_id(store, entry) == note.id:
             memory = _with_mention(memory, entry)
     return memory
-
-
-def _memories_in(entries: list[NoteInfo]) -> list[Memory]:
-    return [note.view(memory_in) for note in unambiguous(entries)]
 
 
 def believed(store: NoteStore, scopes: Container[str]) -> list[Memory]:

@@ -15,7 +15,7 @@ _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 def day_said(note: NoteInfo) -> date | None:
     time = times.created(note)
-    return None if time is times.UNKNOWN else time.date()
+    return None if time == times.UNKNOWN else time.date()
 
 
 def schedule_in(note: NoteInfo, text: str, kind: str, *, is_reworded: bool, may_end: bool) -> Schedule:

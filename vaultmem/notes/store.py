@@ -1,19 +1,18 @@
 """The memory folder: its settings, and what every kind of record needs in order to be written and found."""
 
-import heapq
-import itertools
 import posixpath
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from vaultmem.errors import InputError, NotFoundError, StorageError
 from vaultmem.notes import known_settings, restrictions, times
+from vaultmem.notes.order import InOrder
+from vaultmem.notes.order import unambiguous as unambiguous
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
 from vaultmem.redaction.credentials import redact
 from vaultmem.settings import Settings, Value, setting_named, stored_name
@@ -24,6 +23,8 @@ from vaultmem.storage.parsing import Values, render_note
 from vaultmem.storage.root import EVERYTHING, within
 from vaultmem.translation import LANGUAGES as LANGUAGES
 from vaultmem.translation import listed, marked, sentences, tr, tr_stored
+
+T = TypeVar("T")
 
 
 class NoteStore:
@@ -363,7 +364,18 @@ class NoteStore:
 
     def readable(self, note_type: str) -> list[NoteInfo]:
         """List the sound notes of a type, oldest id first. `doctor` reports the others."""
-        return self.catalog.derived(note_type, _in_order)
+        with self.catalog.mutex:
+            return self.catalog.following(note_type, InOrder).readable
+
+    def unambiguous(self, note_type: str) -> list[NoteInfo]:
+        """List the readable notes whose id no other has. The list is shared, and is a new one after a change."""
+        with self.catalog.mutex:
+            return self.catalog.following(note_type, InOrder).unambiguous
+
+    def views(self, note_type: str, build: Callable[[NoteInfo], T]) -> list[T]:
+        """List a view of each unambiguous note. The list is shared, and is a new one after a change."""
+        with self.catalog.mutex:
+            return self.catalog.following(note_type, InOrder).views(build)
 
     def follow(self, link: str, origin: str) -> NoteInfo | None:
         """Give our note behind a link. Only Obsidian mends links on a rename, so the id in it is tried too."""
@@ -384,7 +396,7 @@ def id_in_link(link: str) -> str:
 
 
 def note_scope(note: NoteInfo) -> str:
-    written = note.text("scope")
+    written = note.scope
     return written.lower() if written.lower() in (GLOBAL, COMPANION) else written or GLOBAL
 
 
@@ -409,26 +421,6 @@ def _ids_in(notes: list[NoteInfo]) -> set[str]:
 
 def _marks_in(notes: list[NoteInfo]) -> set[str]:
     return {mark for note in notes for mark in note.items("records")}
-
-
-def _in_order(entries: list[NoteInfo]) -> list[NoteInfo]:
-    """Sort the sound notes: each machine's by id, and the machines' among each other by time."""
-    by_id = sorted((note for note in entries if not note.problem), key=lambda note: note.view(_order))
-    runs = itertools.groupby(by_id, lambda note: ids.block_of(note.view(_order)[0]))
-    by_machine = [list(run) for _, run in runs]
-    if len(by_machine) < 2:
-        return by_id
-    return list(heapq.merge(*by_machine, key=lambda note: note.view(times.created)))
-
-
-def unambiguous(entries: list[NoteInfo]) -> list[NoteInfo]:
-    """Sort notes, leaving out any whose id another also has. Which of those is right is not ours to guess."""
-    holders = Counter(note.id for note in entries)
-    return [note for note in _in_order(entries) if note.id and holders[note.id] == 1]
-
-
-def _order(note: NoteInfo) -> tuple[int, int, str]:
-    return ids.number_of(note.id or note.of), note.number("part"), note.path
 
 
 def _shortest_first(notes: list[NoteInfo]) -> list[NoteInfo]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 
 from vaultmem.errors import InputError
-from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.note_info import NoteInfo, saved_view
 from vaultmem.storage.parsing import Values
 from vaultmem.text import shorten
 from vaultmem.translation import tr
@@ -155,6 +155,7 @@ def time_of(note: NoteInfo, key: str = "created") -> datetime | None:
         return None
 
 
+@saved_view
 def created(note: NoteInfo) -> datetime:
     """Give the time of a note's making. A sync can only make `created` later, so an earlier day is meant."""
     said = time_of(note, SAID)

@@ -3,32 +3,33 @@
 A cache: each entry is checked against its file's stamp, and the whole can be deleted at any time.
 """
 
-import marshal
 import re
 import threading
 import time
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from vaultmem.errors import StorageError
-from vaultmem.storage import files, ids, state
+from vaultmem.storage import catalog_file, files
+from vaultmem.storage.following import Differences, Following
 from vaultmem.storage.links import as_wikilinks
 from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.names import comparable
-from vaultmem.storage.parsing import Note, Properties, decode, doubled_sides, list_of, parse_note, text_of
+from vaultmem.storage.note_info import NoteInfo as NoteInfo
+from vaultmem.storage.note_info import highest_numbers, name_key
+from vaultmem.storage.parsing import Note, Properties, decode, doubled_sides, list_of, parse_note
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
 from vaultmem.text import encoding_of
 from vaultmem.translation import marked
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Following)
 
-CACHE_VERSION = 5
 UNFINISHED_MERGE = marked("it has the marks of an unfinished merge")
 LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
@@ -36,63 +37,12 @@ RETRY_SECONDS = 1.0
 MAX_UNSAVED = 100  # changed notes; with more, the next start would be slow
 
 BULKY_TYPES = ("session", "original")  # their bodies are read on demand
-_ONE_TO_A_SCOPE = ("settings", "counters", "home", "companion", "persona", "portrait", "forgotten", "project")
 _MARK = re.compile(r"""\A\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL | re.ASCII)
 _DAMAGED_BLOCK = re.compile(r"\s*---[ \t]*\n((?:(?!---).+\n?|\n(?=[\w-]+:))*)")
 _PROPERTY_LINE = re.compile(r"""^(\w+): *["']?([^"'\n]*)""", re.MULTILINE)
 _ALIASES = re.compile(r"^alias(?:es)?[ \t]*:", re.MULTILINE)
 _HEAD_BYTES = 16_384
 _STAGED = 0  # no file has this stamp, so the note is read again once it is on disk
-
-
-@dataclass(eq=False, slots=True)
-class NoteInfo:
-    """One of our notes. A changed note gets a new entry."""
-
-    path: str
-    properties: Properties
-    body: str
-    problem: str
-    type: str = field(init=False)
-    id: str = field(init=False)
-    of: str = field(init=False)
-    _views: dict[Any, Any] = field(init=False, default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.type = self.text("vaultmem").lower()
-        self.id = str(ids.numbered(self.text("id")) or "")
-        self.of = str(ids.numbered(self.text("of")) or "")
-
-    def text(self, key: str) -> str:
-        return text_of(self.properties.get(key)).strip()
-
-    @property
-    def identity(self) -> str:
-        """Name what this note stands for, and no other note should. It is empty if there is nothing yet."""
-        if self.id:
-            return self.id
-        if self.of:
-            return f"{self.type} {self.of} {self.number('part')}"
-        if self.type in _ONE_TO_A_SCOPE:
-            return f"{self.type} {self.text('scope')} {self.text('block')}"
-        mark = self.text("named")  # a conflict copy has another file name, but the same mark
-        return f"{self.type} {self.text('scope')} {mark}" if mark else ""
-
-    def items(self, key: str) -> list[str]:
-        return list_of(self.properties.get(key))
-
-    def number(self, key: str, default: int = 0) -> int:
-        value = self.text(key)
-        return int(value) if re.fullmatch("[0-9]{1,15}", value) else default
-
-    def flag(self, key: str) -> bool:
-        return self.text(key).lower() in ("true", "yes", "on", "1")
-
-    def view(self, build: Callable[["NoteInfo"], T]) -> T:
-        """Give `build(self)`, computed once for this version of the note."""
-        if build not in self._views:
-            self._views[build] = build(self)
-        return cast(T, self._views[build])
 
 
 def _with_wikilinks(properties: Properties) -> Properties:
@@ -111,7 +61,7 @@ def note_info(path: str, note: Note) -> NoteInfo | None:
     """Make the entry for a note, if it is ours: if it has a `vaultmem` property, even in a damaged block."""
     if "vaultmem" in note.properties:
         problem = UNFINISHED_MERGE if conflict_sides(note.body) else ""
-        return NoteInfo(path, _with_wikilinks(note.properties), note.body, problem)
+        return NoteInfo.read(path, _with_wikilinks(note.properties), note.body, problem)
     if note.properties:
         return None
     salvaged = _salvaged_properties(note.body)
@@ -119,7 +69,7 @@ def note_info(path: str, note: Note) -> NoteInfo | None:
         return None
     problem = UNFINISHED_MERGE if merged_sides(note.body) else note.problem
     problem = problem or marked("its frontmatter is not closed, or does not start on the first line")
-    return NoteInfo(path, salvaged, "", problem)
+    return NoteInfo.read(path, salvaged, "", problem)
 
 
 def merged_sides(text: str) -> tuple[str, str] | None:
@@ -173,19 +123,23 @@ class Catalog:
         self._hints = root.subscribe()
         self._has_staged = False
         self._unsaved = 0
-        self._stamps: Stamps = {}
+        saved = catalog_file.load(root)
+        self._stamps: Stamps = saved.stamps
+        self._entries = saved.entries
+        self._aliases = saved.aliases
+        self._highest = saved.highest
         self._checksums: dict[str, int] = {}
         self._unread: dict[str, StorageError] = {}
         self._retry_time = 0.0
-        self._entries: dict[str, NoteInfo] = {}
         self._others_in: dict[str, list[str]] = {}
-        self._aliases: dict[str, list[str]] = {}
         self._others_by_name: dict[str, list[str]] | None = None
-        self._groups: defaultdict[tuple[str, str], dict[str, NoteInfo]] = defaultdict(dict)
-        self._highest: dict[tuple[str, int], int] = {}
-        self._doubled: set[str] = set()
+        self._groups: dict[str, defaultdict[str, dict[str, NoteInfo]]] = {}
+        """By an attribute of the entries, its value, and path. Each attribute's are made on first use."""
+        self._holders = Counter(map(attrgetter("identity"), self._entries.values()))
+        self._doubled = {name for name, count in self._holders.items() if count > 1 and name}
         self._derived: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
-        self._load()
+        self._kept: dict[Any, Any] = {}
+        self._following: dict[tuple[str, Any], tuple[Differences[NoteInfo], Any]] = {}
 
     def of_type(self, *types: str) -> list[NoteInfo]:
         return [note for name in types for note in self._group("type", name)]
@@ -197,6 +151,28 @@ class Catalog:
             if build not in self._derived[note_type]:
                 self._derived[note_type][build] = build(self.of_type(note_type))
             return cast(T, self._derived[note_type][build])
+
+    def following(self, note_type: str, make: Callable[[], F]) -> F:
+        """Give the one `make()` for a type, once it has been told which entries have gone and come.
+
+        It changes in place, so hold the mutex while reading it.
+        """
+        with self.mutex:
+            entries: list[NoteInfo] = self.derived(note_type, list)
+            # Taken out meanwhile, so that one whose update fails is made anew.
+            differences, value = self._following.pop((note_type, make), None) or (Differences(), make())
+            gone, come = differences.take(entries)
+            if gone or come:
+                value.update(gone, come)
+            self._following[note_type, make] = differences, value
+            return cast(F, value)
+
+    def kept(self, make: Callable[[], T]) -> T:
+        """Give the one `make()` of this catalog, for a value that keeps itself up to date."""
+        with self.mutex:
+            if make not in self._kept:
+                self._kept[make] = make()
+            return cast(T, self._kept[make])
 
     def holding(self, record_id: str) -> list[NoteInfo]:
         """List the notes that have an id. Normally there is one; sync conflicts and copies make more."""
@@ -212,7 +188,7 @@ class Catalog:
 
     def named(self, name: str) -> list[NoteInfo]:
         """List our notes with this file name, in any folder."""
-        return self._group("name", _name_key(name))
+        return self._group("name", name_key(name))
 
     def at(self, path: str) -> NoteInfo | None:
         with self.mutex:
@@ -258,7 +234,7 @@ class Catalog:
                     if self._stamps[path] == _STAGED:
                         continue  # one of ours, which is being deleted
                     aliases = (comparable(alias.strip()) for alias in self._aliases.get(path, ()))
-                    for key in {_name_key(path), *aliases}:
+                    for key in {name_key(path), *aliases}:
                         self._others_by_name.setdefault(key, []).append(path)
             return list(self._others_by_name.get(comparable(name), ()))
 
@@ -281,10 +257,12 @@ class Catalog:
             self.catch_up()
             return self._highest.get((series, block), 0)
 
-    def _group(self, kind: str, value: str) -> list[NoteInfo]:
+    def _group(self, attribute: str, value: str) -> list[NoteInfo]:
         with self.mutex:
             self.catch_up()
-            return list(self._groups.get((kind, value), {}).values())
+            if attribute not in self._groups:
+                self._groups[attribute] = _grouped(self._entries.values(), attribute)
+            return list(self._groups[attribute].get(value, {}).values())
 
     def catch_up(self) -> None:
         """Read what was announced as changed, and now and then try the unread notes again."""
@@ -375,10 +353,8 @@ class Catalog:
         self._has_staged = False
         self._hints.add(paths)
         if not kept:
-            self._highest.clear()
-            for note in self._entries.values():
-                if self._stamps[note.path] != _STAGED:
-                    self._count(note)
+            on_disk = (note for note in self._entries.values() if self._stamps[note.path] != _STAGED)
+            self._highest = highest_numbers(on_disk)
 
     def _put(self, path: str, stamp: int | None, note: NoteInfo | None) -> None:
         """Replace what is known of a path. It has no stamp if it is gone, and no note if it is not ours."""
@@ -400,66 +376,38 @@ class Catalog:
     def _remove_entry(self, note: NoteInfo) -> None:
         del self._entries[note.path]
         self._derived.pop(note.type, None)
-        for key in _group_keys(note):
-            del self._groups[key][note.path]
-        if len(self._groups["identity", note.identity]) < 2:
+        for attribute, groups in self._groups.items():
+            if value := getattr(note, attribute):
+                del groups[value][note.path]
+        self._holders[note.identity] -= 1
+        if self._holders[note.identity] < 2:
             self._doubled.discard(note.identity)
 
     def _add_entry(self, note: NoteInfo) -> None:
         if note.type in BULKY_TYPES:
-            note.body = ""
+            note.drop_body()
         self._entries[note.path] = note
         self._derived.pop(note.type, None)
-        for key in _group_keys(note):
-            self._groups[key][note.path] = note
-        if len(self._groups["identity", note.identity]) > 1:
+        for attribute, groups in self._groups.items():
+            if value := getattr(note, attribute):
+                groups[value][note.path] = note
+        self._holders[note.identity] += 1
+        if note.identity and self._holders[note.identity] > 1:
             self._doubled.add(note.identity)
-        self._count(note)
-
-    def _count(self, note: NoteInfo) -> None:
-        """Raise the highest number of a note's series and block to the note's own."""
-        if parsed := ids.numbered(note.id or note.of):
-            key = (parsed.series, ids.block_of(parsed.number))
-            self._highest[key] = max(self._highest.get(key, 0), parsed.number)
-
-    @property
-    def _cache_file(self) -> Path:
-        return state.CATALOG.in_folder(self._root.state, CACHE_VERSION)
-
-    def _load(self) -> None:
-        """Load the cache. A missing or damaged one is passed over."""
-        with suppress(OSError, EOFError, ValueError, TypeError, KeyError, AttributeError):
-            stamps, rows, aliases = marshal.loads(self._cache_file.read_bytes())
-            loaded = [(stamps[row[0]], NoteInfo(*row)) for row in rows]
-            self._stamps = dict(stamps)
-            self._aliases = dict(aliases)
-            for stamp, note in loaded:
-                self._put(note.path, stamp, note)
+        for key, number in highest_numbers([note]).items():
+            self._highest[key] = max(self._highest.get(key, 0), number)
 
     def save(self) -> None:
-        """Write the cache if it has changed. A failure only makes the next start slower."""
+        """Write the cache if it has changed, or if views are to be added to it."""
         with self.mutex:
-            if self._unsaved:
-                rows = [(e.path, e.properties, e.body, e.problem) for e in self._entries.values()]
-                with suppress(OSError):
-                    files.replace_file(self._cache_file, marshal.dumps((self._stamps, rows, self._aliases)))
+            if self._unsaved or any(note.has_unsaved_view for note in self._entries.values()):
+                catalog_file.save(self._root, self._stamps, self._entries.values(), self._aliases)
                 self._unsaved = 0
 
 
-def _name_key(path: str) -> str:
-    return comparable(path.rpartition("/")[2]).removesuffix(".md")
-
-
-def _group_keys(note: NoteInfo) -> list[tuple[str, str]]:
-    """List the groups in which a note can be looked up."""
-    values = {
-        "type": note.type,
-        "id": note.id,
-        "of": note.of,
-        "source": note.text("source"),
-        "name": _name_key(note.path),
-        "identity": note.identity,
-        "problem": note.problem,
-        "scope": note.text("scope"),
-    }
-    return [(kind, value) for kind, value in values.items() if value]
+def _grouped(notes: Iterable[NoteInfo], attribute: str) -> defaultdict[str, dict[str, NoteInfo]]:
+    groups: defaultdict[str, dict[str, NoteInfo]] = defaultdict(dict)
+    value_of = attrgetter(attribute)
+    for note in filter(value_of, notes):
+        groups[value_of(note)][note.path] = note
+    return groups

@@ -6,7 +6,6 @@ import math
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 
 from vaultmem.errors import VaultmemError
@@ -193,7 +192,7 @@ def _may_hold_forgotten_text(store: NoteStore, one: NoteInfo, other: NoteInfo) -
 
 
 def _with_body(change: ChangeSet, note: NoteInfo) -> NoteInfo:
-    return replace(note, body=parse_note(change.read(note.path)).body)
+    return NoteInfo.read(note.path, note.properties, parse_note(change.read(note.path)).body, note.problem)
 
 
 def _modified(store: NoteStore, note: NoteInfo) -> float:

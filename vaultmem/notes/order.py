@@ -1,0 +1,77 @@
+"""The order of notes: each machine's by id, and the machines' among each other by time."""
+
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from vaultmem.notes import times
+from vaultmem.storage import ids
+from vaultmem.storage.note_info import NoteInfo
+
+T = TypeVar("T")
+
+_BY_ID = attrgetter("id_number", "part", "path")
+
+
+class InOrder:
+    """The sound notes of one type in order, for `Catalog.following`. A change makes new lists."""
+
+    def __init__(self) -> None:
+        self._by_id: list[NoteInfo] = []
+        self._holders: Counter[str] = Counter()
+        self._lists: dict[object, list[Any]] = {}
+
+    def update(self, gone: list[NoteInfo], come: list[NoteInfo]) -> None:
+        self._holders.subtract(note.id for note in gone)
+        self._holders.update(note.id for note in come)
+        staying = itertools.filterfalse(set(gone).__contains__, self._by_id)
+        self._by_id = sorted([*staying, *(note for note in come if not note.problem)], key=_BY_ID)
+        self._lists = {}
+
+    @property
+    def readable(self) -> list[NoteInfo]:
+        return self._once("readable", lambda: _machines_merged(self._by_id))
+
+    @property
+    def unambiguous(self) -> list[NoteInfo]:
+        """Without those whose id another also has. Which of them is right is not ours to guess."""
+        holders = self._holders
+        return self._once("unambiguous", lambda: [n for n in self.readable if n.id and holders[n.id] == 1])
+
+    def views(self, build: Callable[[NoteInfo], T]) -> list[T]:
+        return self._once(build, lambda: [note.view(build) for note in self.unambiguous])
+
+    def of_kinds(self, kinds: tuple[str, ...]) -> list[NoteInfo]:
+        """List the unambiguous notes of some kinds."""
+
+        def select() -> list[NoteInfo]:
+            found = [note for note in self.unambiguous if note.kind in kinds]
+            return _machines_merged(sorted(found, key=_BY_ID)) if len(kinds) > 1 else found
+
+        return self._once(kinds, select)
+
+    def _once(self, key: object, make: Callable[[], list[T]]) -> list[T]:
+        if key not in self._lists:
+            self._lists[key] = make()
+        return self._lists[key]
+
+
+def unambiguous(entries: list[NoteInfo]) -> list[NoteInfo]:
+    """Sort notes, leaving out any whose id another also has."""
+    ordered = InOrder()
+    ordered.update([], entries)
+    return ordered.unambiguous
+
+
+def _machines_merged(by_id: list[NoteInfo]) -> list[NoteInfo]:
+    if not by_id or _block(by_id[0]) == _block(by_id[-1]):
+        return by_id
+    by_machine = [list(run) for _, run in itertools.groupby(by_id, _block)]
+    return list(heapq.merge(*by_machine, key=lambda note: note.view(times.created)))
+
+
+def _block(note: NoteInfo) -> int:
+    return ids.block_of(note.id_number)
