@@ -1,17 +1,22 @@
 """The values that operations return, as plain text for the model, the chat and the terminal."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from vaultmem.errors import InputError
-from vaultmem.operations.companion import Persona, Portrait, Progress, Relation
 from vaultmem.operations.labels import NOT_GIVEN, Labels, time_of
-from vaultmem.operations.memories import Revision
-from vaultmem.operations.search import Results
-from vaultmem.reports import Dropped, Explanation, LooseEnd, SubjectSummary
 from vaultmem.text import minute, one_line, shorten
 from vaultmem.translation import counted, labelled, listed, sentences, term, tr, tr_stored, with_aside
 from vaultmem.values import Hit, Record
+
+if TYPE_CHECKING:  # every command renders something, and should not load them all
+    from vaultmem.operations.companion import Persona, Portrait, Progress, Relation
+    from vaultmem.operations.memories import Revision
+    from vaultmem.operations.search import Results
+    from vaultmem.reports import Dropped, Explanation, LooseEnd, SubjectSummary
 
 PAGE_CHARACTERS = 2000
 SOURCE_CHARACTERS = 600

@@ -13,7 +13,8 @@ from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, 
 from vaultmem.notes.records import cited_id, source_ids
 from vaultmem.notes.schedule import Schedule
 from vaultmem.notes.schema import COMPANION, GLOBAL
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.storage.note_info import NoteInfo, saved_view
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line, tidied
 from vaultmem.translation import listed, marked, tr
@@ -39,6 +40,19 @@ def said_before(text: str, among: Sequence[Memory], given: GivenTime, time: date
 
 def comparable_text(text: str) -> str:
     return tidied(one_line(fold(text))).rstrip(".。")
+
+
+@saved_view
+def _comparable_text_in(note: NoteInfo) -> str:
+    return comparable_text(note.view(memories.memory_in).text)
+
+
+def _believed_as(store: NoteStore, text: str, scope: str) -> list[Memory]:
+    """List a scope's believed memories that have this very text, without reading the others whole."""
+    wanted = comparable_text(text)
+    in_scope = (note for note in store.unambiguous("memory") if note_scope(note) == scope)
+    found = [memories.in_full(store, note) for note in in_scope if note.view(_comparable_text_in) == wanted]
+    return [memory for memory in found if memory.is_believed]
 
 
 def with_sources(memory: Memory, links: Sequence[str]) -> list[str]:
@@ -94,11 +108,10 @@ def remember(
     """Write a memory on request. What is there already is not written twice, but stops fading."""
     kind = memories.parse_kind(kind)
     with store.change("remember"):
+        cleaned = store.clean(text)
         # "fact" is what every door says when no kind was given.
-        alike = [
-            memory for memory in memories.believed(store, [scope]) if kind in (memory.public_kind, "fact")
-        ]
-        known = said_before(store.clean(text), alike, given, store.now())
+        alike = [each for each in _believed_as(store, cleaned, scope) if kind in (each.public_kind, "fact")]
+        known = said_before(cleaned, alike, given, store.now())
         if not known:
             return memories.add(store, text, kind, scope=scope, keywords=keywords, sources=links)
         known = mention(store, known, links, store.now(), keep=True)

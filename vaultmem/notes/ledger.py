@@ -110,20 +110,33 @@ def subject_id(store: NoteStore, entry: LedgerEntry) -> str:
 
 def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
     """List each entry whose closing field neither it nor any that follows it has, with that field."""
-    roots: dict[str, LedgerEntry] = {}
-    filled: dict[str, set[str]] = {}
-    for entry in of_kind(store, *FIELDS):
-        root = roots.get(followed_id(store, entry), entry)
-        roots[entry.id] = root
-        filled.setdefault(root.id, set()).update(entry.fields)
+    with store.catalog.mutex:
+        notes = store.catalog.following("ledger", InOrder).of_kinds((*FIELDS,))
+    roots: dict[str, NoteInfo] = {}
+    filled: dict[NoteInfo, set[str]] = {}
+    for note in notes:
+        link, field_names = note.view(_link_and_field_names)
+        root = roots.get(store.id_behind(link, note.path), note) if link else note
+        roots[note.id] = root
+        if root.kind in _CLOSING_FIELD:
+            filled.setdefault(root, set()).update(field_names)
     lacking = []
-    for root_id, filled_fields in filled.items():
-        root = roots[root_id]
-        closing = _CLOSING_FIELD.get(root.kind)
-        is_our_own = root.kind == "correction" and root.note.text("about")  # which is complete as it stands
-        if closing and closing not in filled_fields and not is_our_own:
-            lacking.append((root, closing))
+    for root, filled_fields in filled.items():
+        closing = _CLOSING_FIELD[root.kind]
+        if closing not in filled_fields and not root.view(_is_our_own_correction):
+            lacking.append((root.view(ledger_entry_in), closing))
     return lacking
+
+
+@saved_view
+def _link_and_field_names(note: NoteInfo) -> tuple[str, list[str]]:
+    """Give the link to the entry that this one follows, and the names of the fields that it has filled."""
+    return note.text("follows"), list(note.view(ledger_entry_in).fields)
+
+
+def _is_our_own_correction(note: NoteInfo) -> bool:
+    """Tell whether an entry logs the correcting of a memory. That is complete as it stands."""
+    return note.kind == "correction" and bool(note.text("about"))
 
 
 def write(

@@ -224,7 +224,7 @@ class Memory:
     @property
     def lacks_keywords(self) -> bool:
         """Whether it has yet to be given keywords. An empty list is the person's choice."""
-        return "keywords" not in self.note.properties and not self.is_dropped_topic
+        return not (self.keywords or self.is_dropped_topic or "keywords" in self.note.properties)
 
     @property
     def link(self) -> str:
@@ -473,7 +473,7 @@ def add(
 def _texts_named_alike(store: NoteStore, text: str, scope: str) -> list[str]:
     """List the texts of a scope's memories whose names open as this one's will."""
     opening = name_opening(text)
-    alike = (note for note in store.catalog.in_scope(scope) if opening in note.path and note.type == "memory")
+    alike = (note for note in store.catalog.of_type("memory") if note.scope == scope and opening in note.path)
     return [note.view(memory_in).text for note in alike]
 
 

@@ -36,7 +36,7 @@ def status(vault: OpenVault, caller: Caller) -> Status:
     spending = health.SPENDING.read_or_default(store.root)
     refused = health.refused(store.root)
     found = [memory for memory in memories.everything(store) if caller.sees(memory.scope)]
-    queued = [session for session in sessions if pieces.is_learned_unasked(session)]
+    queued = [session for session in pieces.not_wholly_read(store) if pieces.is_learned_unasked(session)]
     visible = [session for session in sessions if caller.sees(note_scope(session))]
     refused_memories = [memory.id for memory in found if is_refused(memory, refused)]
     return Status(
@@ -135,12 +135,8 @@ def _dormant_since(memory: Memory) -> datetime:
 
 def _count_troubled_notes(store: NoteStore) -> int:
     """Count the notes that cannot be read, or that share their id with another."""
-    count = 0
-    for note in store.catalog.entries():
-        is_doubled = len(store.catalog.holding(note.id)) > 1
-        if note.problem or is_doubled:
-            count += 1
-    return count
+    sharing = {note for group in store.catalog.doubled() for note in group if note.id}
+    return len(sharing.union(note for note in store.catalog.entries() if note.problem))
 
 
 def _refused_messages(sessions: list[NoteInfo]) -> list[str]:

@@ -3,12 +3,13 @@
 A cache: each entry is checked against its file's stamp, and the whole can be deleted at any time.
 """
 
+import itertools
 import re
 import threading
 import time
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -35,6 +36,7 @@ LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
 MAX_READ_BYTES = 5_000_000
 RETRY_SECONDS = 1.0
 MAX_UNSAVED = 100  # changed notes; with more, the next start would be slow
+NOTES_FOR_EACH_UNSAVED = 200  # reading one note again costs about as much as saving so many
 
 BULKY_TYPES = ("session", "original")  # their bodies are read on demand
 _MARK = re.compile(r"""\A\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL | re.ASCII)
@@ -123,6 +125,7 @@ class Catalog:
         self._hints = root.subscribe()
         self._has_staged = False
         self._unsaved = 0
+        self._must_save = False
         saved = catalog_file.load(root)
         self._stamps: Stamps = saved.stamps
         self._entries = saved.entries
@@ -277,7 +280,7 @@ class Catalog:
                     self._hints.add(hinted)
                     raise
 
-    def refresh(self, paths: Iterable[str], written: Container[str] = ()) -> None:
+    def refresh(self, paths: Iterable[str], written: Collection[str] = ()) -> None:
         """Compare files or folders with the disk. Notes staged by an open change set are left alone.
 
         Those that were reported as `written` are read even if their stamps are as they were.
@@ -285,7 +288,7 @@ class Catalog:
         with self.mutex:
             should_save = False
             for under in paths:
-                for path, stamp in self._stamps_on_disk(under).items():
+                for path, stamp in self._stamps_to_check(under, written).items():
                     known = self._stamps.get(path)
                     is_in_doubt = path in self._unread or (stamp is not None and path in written)
                     is_staged = self._has_staged and known == _STAGED
@@ -294,26 +297,32 @@ class Catalog:
                     before = self._entries.get(path)
                     self._reread(path, stamp)
                     if known == stamp and self._entries.get(path) is not before:
-                        should_save = True  # no other process could tell from the stamp
+                        should_save = self._must_save = True  # no other process could tell from the stamp
                 if under == EVERYTHING and self._unsaved > MAX_UNSAVED:
-                    should_save = True
+                    should_save = self._must_save = True
             if should_save and not self._has_staged:
                 self.save()
 
-    def _stamps_on_disk(self, under: str) -> dict[str, int | None]:
-        """Stamp the notes at or below a path. One that was known and is gone has None."""
-        stamps: dict[str, int | None] = dict(self._root.scan(under))
-        known = [under] if is_note(under) else [path for path in self._stamps if within(path, under)]
-        for path in known:
-            stamps.setdefault(path, None)
-        return stamps
+    def _stamps_to_check(self, under: str, written: Collection[str]) -> dict[str, int | None]:
+        """Stamp the notes at or below a path that may have changed. One that was known and is gone has None."""
+        on_disk = self._root.scan(under)
+        if is_note(under):
+            return {under: None, **on_disk}
+        known = self._stamps
+        stamps: dict[str, int | None] = {
+            path: stamp
+            for path, stamp in on_disk.items()
+            if known.get(path) != stamp or path in written or path in self._unread
+        }
+        gone = (path for path in itertools.filterfalse(on_disk.__contains__, known) if within(path, under))
+        return stamps | dict.fromkeys(gone)
 
     def _reread(self, path: str, stamp: int | None) -> None:
         """Read a note again, or drop it if it has no stamp. One that cannot be read keeps its old entry."""
         is_patient = not self._unread  # one wait in vain is enough
         self._unread.pop(path, None)
         if stamp is None:
-            self._unsaved += 1
+            self._must_save |= path in self._stamps  # so that a deleted note's text does not stay
             self._checksums.pop(path, None)
             self._aliases.pop(path, None)
             self._put(path, None, None)
@@ -398,11 +407,13 @@ class Catalog:
             self._highest[key] = max(self._highest.get(key, 0), number)
 
     def save(self) -> None:
-        """Write the cache if it has changed, or if views are to be added to it."""
+        """Write the cache, unless the next process would sooner redo the little that it lacks."""
         with self.mutex:
-            if self._unsaved or any(note.has_unsaved_view for note in self._entries.values()):
+            lacking = self._unsaved + sum(map(attrgetter("has_unsaved_view"), self._entries.values()))
+            if self._must_save or lacking > len(self._stamps) // NOTES_FOR_EACH_UNSAVED:
                 catalog_file.save(self._root, self._stamps, self._entries.values(), self._aliases)
                 self._unsaved = 0
+                self._must_save = False
 
 
 def _grouped(notes: Iterable[NoteInfo], attribute: str) -> defaultdict[str, dict[str, NoteInfo]]:

@@ -50,7 +50,7 @@ def save(
     columns = [list(map(attrgetter(name), notes)) for name in SAVED_FIELDS]
     packed = marshal.dumps((_conditions(), stamps, columns, aliases, highest_numbers(notes)))
     with suppress(OSError):
-        files.replace_file(_path(root), _checksum(packed) + packed)
+        files.replace_file(_path(root), _checksum(packed) + packed, is_durable=False)
 
 
 def _path(root: VaultFolder) -> Path:

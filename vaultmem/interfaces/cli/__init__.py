@@ -21,6 +21,7 @@ from vaultmem.translation import choose, speaking
 NOTHING_FOUND = 1
 ERROR = 2
 HOOK_FAILED = 1  # a hook that exits with 2 blocks the person's message
+OBJECTS_BETWEEN_COLLECTIONS = 200_000  # opening a vault makes many objects, and hardly any garbage
 
 # Each module with its commands, in the order of the help. A host is a layer above, and is known only by name.
 _COMMANDS = (
@@ -133,6 +134,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that is not UTF-8 shows "?" instead of failing
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # a last collection would add a twentieth to a search's time
     try:
         cli(prog_name="vaultmem", windows_expand_args=False)
