@@ -44,7 +44,8 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     spaced = _RAISED.sub(r" \g<0>", text)
-    lowered = unicodedata.normalize("NFKC", spaced).casefold()
+    # This is NFKC. In two steps, the slow composing is skipped where nothing can be composed, as in Chinese.
+    lowered = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", spaced)).casefold()
     return _ACCENTED.sub(_without_accent, lowered)
 
 

@@ -180,11 +180,11 @@ class Writer:
         """Write again each segment in which a deleted passage `holds_it`."""
         with self._locked(), _without_collection():
             tainted = {
-                segment.listed.segment_id()
+                segment.listed.id
                 for segment in self._latest().segments
-                if any(holds_it(segment.passage(document)) for document in segment.listed.deleted_docs())
+                if any(holds_it(segment.passage(document)) for document in segment.listed.deleted)
             }
-            while chosen := [each for each in self._latest().segments if each.listed.segment_id() in tainted]:
+            while chosen := [each for each in self._latest().segments if each.listed.id in tainted]:
                 self._rewrite(chosen)
 
     def _merge(self, tolerated: int) -> None:
@@ -230,14 +230,14 @@ def _add_note(
 
 def _live_length(segment: Segment) -> float:
     """Estimate the work of writing a segment's live passages again, in terms."""
-    return float((segment.total_length + 20 * segment.size) * segment.listed.doc_count() / segment.size)
+    return float((segment.total_length + 20 * segment.size) * segment.listed.live_count / segment.size)
 
 
 def _worth_merging(segments: Sequence[Segment], tolerated: int) -> list[Segment]:
     """Choose the segments to merge: small ones if there are too many, and those that are mostly deleted."""
     chosen = _smallest(segments, tolerated)
     for segment in segments:
-        is_mostly_deleted = segment.size > 500 and segment.listed.doc_count() < segment.size / 3
+        is_mostly_deleted = segment.size > 500 and segment.listed.live_count < segment.size / 3
         if is_mostly_deleted and segment not in chosen:
             chosen.append(segment)
     return chosen
@@ -258,5 +258,5 @@ def _smallest(segments: Sequence[Segment], tolerated: int) -> list[Segment]:
 
 
 def _is_small(segment: Segment) -> bool:
-    has_room = segment.listed.doc_count() < SegmentBuilder.MAX_DOCUMENTS / 2
+    has_room = segment.listed.live_count < SegmentBuilder.MAX_DOCUMENTS / 2
     return bool(has_room) and _live_length(segment) < SMALL_SEGMENT_TERMS

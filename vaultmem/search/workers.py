@@ -14,9 +14,9 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from vaultmem.search.inverting import Troubles, add_passage
+from vaultmem.search.segments.parts import Listed
 from vaultmem.search.segments.writing import SegmentBuilder
 from vaultmem.storage.processes import LOW_PRIORITY, NO_WINDOW
 
@@ -38,7 +38,7 @@ def count_for(notes: int) -> int:
 
 def write_segments(
     vault: Path, folder: Path, notes: Stamped, count: int, advance: Callable[[int], None]
-) -> list[tuple[list[Any], Troubles]]:
+) -> list[tuple[list[Listed], Troubles]]:
     """Share notes among workers, and list the segments and troubles of each that finished.
 
     The notes of a worker that failed are left to the caller.
@@ -50,7 +50,7 @@ def write_segments(
         return [result for result in results if result]
 
 
-def _run(task: object, advance: Callable[[int], None]) -> tuple[list[Any], Troubles] | None:
+def _run(task: object, advance: Callable[[int], None]) -> tuple[list[Listed], Troubles] | None:
     """Run one worker, passing on its progress. Give its result, or None if it failed."""
     command = [sys.executable, "-P", "-m", __name__]
     try:

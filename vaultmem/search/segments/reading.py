@@ -1,31 +1,30 @@
 """Reading the index as of one commit."""
 
+import os
 import pickle
 import zlib
 from array import array
-from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cached_property, lru_cache, wraps
 from itertools import accumulate, repeat
 from pathlib import Path
-from typing import Any
-
-from whoosh.codec.whoosh3 import W3Codec
-from whoosh.index import TOC
-from whoosh.reading import SegmentReader
+from typing import Any, ParamSpec, TypeVar
 
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Passage, facet
 from vaultmem.search.segments.layout import (
     BLOCK_START,
     COLUMNS,
-    INDEX_NAME,
+    FIELD_PREFIXES,
     TERM_INFO,
-    Storage,
     block_header,
+    contents_name,
     encoded,
-    index_schema,
     with_checksum,
 )
+from vaultmem.search.segments.parts import Listed, SegmentFile, latest_generation, listed_segments
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 CACHED_TERMS = 4000  # for each segment; questions share many of their terms
 
@@ -33,51 +32,35 @@ Block = tuple[int, Sequence[int], Sequence[float] | None]
 """A term's postings in one segment: the segment's first document, the gaps, and the counts unless all are 1."""
 
 
-@contextmanager
-def _opening(folder: Path) -> Iterator[Storage]:
-    """Give a storage whose files are closed after a failure.
-
-    Whoosh leaves a damaged file open, and Windows would then not let it be deleted.
-    """
-    storage = Storage(folder)
-    try:
-        yield storage
-    except BaseException:
-        for stream in storage.opened:
-            stream.file.close()
-        raise
-
-
 class DamagedIndexError(Exception):
     pass
 
 
-@contextmanager
-def _reading() -> Iterator[None]:
-    """Turn any error into a DamagedIndexError.
+def _reading(read: Callable[P, T]) -> Callable[P, T]:
+    """Turn any error of a function into a DamagedIndexError, since a damaged pickle can raise anything."""
 
-    Whoosh raises anything over a damaged file, even a bare TypeError.
-    """
-    try:
-        yield
-    except Exception as error:
-        raise DamagedIndexError from error
+    @wraps(read)
+    def guarded(*arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return read(*arguments, **options)
+        except Exception as error:
+            raise DamagedIndexError from error
+
+    return guarded
 
 
 class Segment:
     """One immutable segment file. Not safe to share between threads."""
 
-    def __init__(self, storage: Any, schema: Any, listed: Any) -> None:
+    def __init__(self, folder: Path, listed: Listed) -> None:
         self.listed = listed
-        self.size: int = listed.doc_count_all()
-        self._reader = SegmentReader(storage, schema, listed)
-        self._terms = self._reader._terms
+        self.size = listed.size
+        self._file = SegmentFile(folder, listed)
         self._cached_block = lru_cache(CACHED_TERMS)(self._read_block)
 
-    @_reading()
+    @_reading
     def _column(self, name: str) -> bytes:
-        storage, file_name = self._reader.storage(), W3Codec.column_filename(self.listed, name)
-        content = bytes(storage.open_file(file_name).read(storage.file_length(file_name)))
+        content = self._file.column(name)
         if with_checksum(content[4:]) != content:
             raise ValueError(f"column {name} is damaged")
         return content[4:]
@@ -106,10 +89,10 @@ class Segment:
         """List each pair of a category and a thread that the segment holds."""
         return set(zip(self.numbers("category"), self.numbers("thread"), strict=True))
 
-    @_reading()
+    @_reading
     def frequency(self, term: str) -> int:
         """Count the documents with a term, deleted ones too. It reads no postings."""
-        info = self._terms._tindex.get(self._terms._keycoder(TEXT, encoded(term)))
+        info = self._file.term_info(FIELD_PREFIXES[TEXT] + encoded(term))
         return int(TERM_INFO.unpack(info)[2]) if info else 0
 
     def block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
@@ -117,21 +100,21 @@ class Segment:
             return None
         return self._cached_block(field, term)
 
-    @_reading()
+    @_reading
     def _read_block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
-        info = self._terms._tindex.get(self._terms._keycoder(field, encoded(term)))
+        info = self._file.term_info(FIELD_PREFIXES[field] + encoded(term))
         if info is None:
             return None
         offset, length = TERM_INFO.unpack(info)[-2:]
-        content = self._terms._postfile.get(offset + BLOCK_START, length - BLOCK_START)
+        content = self._file.postings(offset + BLOCK_START, length - BLOCK_START)
         if zlib.crc32(content[:-4]).to_bytes(4) != content[-4:]:
             raise ValueError("a list of postings is damaged")
         gaps, counts, _ = pickle.loads(content[len(block_header(*pickle.loads(content)[:3])) :])
         return gaps, counts
 
-    @_reading()
+    @_reading
     def passage(self, document: int) -> Passage:
-        return Passage(*self._reader._perdoc.stored_fields(document)["passage"])
+        return Passage(*self._file.stored(document)["passage"])
 
     @cached_property
     def _initials(self) -> frozenset[str]:
@@ -148,18 +131,18 @@ class Segment:
 
     def close(self) -> None:
         self._cached_block.cache_clear()
-        self._reader.close()
+        self._file.close()
 
 
 def latest_version(folder: Path) -> tuple[int, int]:
     """Identify the latest commit. This also changes across a rebuild, which counts from 0 again."""
     while True:
-        generation = TOC._latest_generation(Storage(folder), INDEX_NAME)
+        generation = latest_generation(folder)
         if generation < 0:  # a listing made during a commit can miss both its old file and its new one
-            generation = TOC._latest_generation(Storage(folder), INDEX_NAME)
+            generation = latest_generation(folder)
         try:
-            contents = folder / TOC._filename(INDEX_NAME, generation)
-            return generation, contents.stat().st_mtime_ns if generation >= 0 else 0
+            contents = os.path.join(folder, contents_name(generation))
+            return generation, os.stat(contents).st_mtime_ns if generation >= 0 else 0
         except FileNotFoundError:
             continue  # another process committed in between
 
@@ -171,7 +154,7 @@ class Snapshot:
         """Takes over the open files of `previous`, which must not be used again."""
         self.folder = folder
         self.segments: list[Segment] = []
-        reusable = {segment.listed.segment_id(): segment for segment in previous.segments} if previous else {}
+        reusable = {segment.listed.id: segment for segment in previous.segments} if previous else {}
         try:
             self._open(reusable)
         finally:
@@ -183,25 +166,22 @@ class Snapshot:
         self.deleted = {
             start + document
             for start, segment in zip(self.starts, self.segments, strict=False)
-            for document in segment.listed.deleted_docs()
+            for document in segment.listed.deleted
         }
         self._numbers: dict[str, array[Any]] = {}
 
-    @_reading()
+    @_reading
     def _open(self, reusable: dict[str, Segment]) -> None:
-        schema = index_schema()
         while True:
             self.version = latest_version(self.folder)
             try:
                 generation = self.version[0]
-                with _opening(self.folder) as storage:
-                    listed = TOC.read(storage, INDEX_NAME, generation).segments if generation >= 0 else []
+                listed = listed_segments(self.folder, generation) if generation >= 0 else []
                 for entry in listed:
-                    if entry.segment_id() not in reusable:
-                        with _opening(self.folder) as storage:
-                            reusable[entry.segment_id()] = Segment(storage, schema, entry)
-                    reusable[entry.segment_id()].listed = entry
-                self.segments = [reusable[entry.segment_id()] for entry in listed]
+                    if entry.id not in reusable:
+                        reusable[entry.id] = Segment(self.folder, entry)
+                    reusable[entry.id].listed = entry
+                self.segments = [reusable[entry.id] for entry in listed]
                 return
             except OSError:
                 if self.version == latest_version(self.folder):

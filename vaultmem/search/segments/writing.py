@@ -1,31 +1,29 @@
 """Building a segment, and committing it."""
 
 import os
-import struct
 from array import array
 from collections import defaultdict, deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import repeat
 from pathlib import Path
-from typing import Any
-
-from whoosh.codec.whoosh3 import W3Codec, W3Segment
-from whoosh.filedb.filetables import OrderedHashWriter
-from whoosh.index import TOC
+from typing import Any, BinaryIO
 
 from vaultmem.search.passage import FIELDS, NAMES, PARTS, Passage
 from vaultmem.search.segments.layout import (
     COLUMNS,
+    FIELD_NUMBERS,
+    FIELD_PREFIXES,
     INDEX_NAME,
     TERM_INFO,
-    Storage,
+    contents_name,
     encode_postings,
     encoded,
-    index_schema,
     with_checksum,
 )
+from vaultmem.search.segments.parts import Listed
 from vaultmem.search.segments.reading import Snapshot
+from vaultmem.search.segments.whoosh_writers import Storage, TermTableWriter, whoosh_segment, write_contents
 from vaultmem.storage import files
 
 
@@ -65,14 +63,13 @@ class SegmentBuilder:
             lists = map(self._postings[field].__getitem__, occurrences)
             deque(map(list.append, lists, repeat(document)), maxlen=0)
 
-    def write(self, folder: Path) -> Any:
+    def write(self, folder: Path) -> Listed:
         """Write the segment's file. It is no part of the index until what this returns is committed."""
         storage = Storage(folder)
-        codec = W3Codec(compression=0)
         # Whoosh would name it by `random`, which the calling program may have seeded.
-        listed = W3Segment(codec, INDEX_NAME, segid=os.urandom(8).hex())
-        listed.set_doc_count(len(self.passages))
-        stored = codec.per_document_writer(storage, listed)
+        listed = Listed(os.urandom(8).hex(), len(self.passages))
+        segment = whoosh_segment(listed)
+        stored = segment.codec().per_document_writer(storage, segment)
         for document, passage in enumerate(self.passages):
             stored.start_doc(document)
             stored.add_field("passage", None, tuple(passage), 0)
@@ -84,47 +81,56 @@ class SegmentBuilder:
         initials = {term[0] for field in (NAMES, PARTS) for term in self._postings[field]}
         columns["initials"] = encoded("".join(initials))
         for name, content in columns.items():
-            with storage.create_file(W3Codec.column_filename(listed, name)) as file:
+            with segment.create_file(storage, f".{name}.col") as file:
                 file.write(with_checksum(content))
-        self._write_terms(storage, listed)
-        listed.create_compound_file(storage)  # one file, which a reader can hold open across a merge
+        self._write_terms(storage, segment)
+        segment.create_compound_file(storage)  # one file, which a reader can hold open across a merge
         return listed
 
-    def _write_terms(self, storage: Any, listed: Any) -> None:
-        table = OrderedHashWriter(listed.create_file(storage, W3Codec.TERMS_EXT))
-        table.extras["fieldmap"] = {field: number for number, field in enumerate(sorted(FIELDS))}
-        offset = 0
-        with listed.create_file(storage, W3Codec.POSTS_EXT) as file:
-            write = file.file.write
-            for field, number in table.extras["fieldmap"].items():
-                prefix = struct.pack("!H", number)
-                postings = self._postings[field]
-                for term in sorted(postings):
-                    block, summary = encode_postings(postings[term])
-                    write(block)
-                    table.add(prefix + encoded(term), TERM_INFO.pack(0, *summary, offset, len(block)))
-                    offset += len(block)
+    def _write_terms(self, storage: Storage, segment: Any) -> None:
+        table = TermTableWriter(segment.create_file(storage, ".trm"))
+        table.extras["fieldmap"] = FIELD_NUMBERS
+        with segment.create_file(storage, ".pst") as file:
+            table.add_sorted(self._write_postings(file.file))
         table.close()
 
+    def _write_postings(self, file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
+        """Write the postings, and list each term's key with its record in the table, in the keys' order."""
+        # Half of all terms occur once, and those of one document can share their postings.
+        of_single: dict[int, bytes] = {}
+        offset = 0
+        for field, prefix in FIELD_PREFIXES.items():
+            postings = self._postings[field]
+            for term in sorted(postings):
+                occurrences = postings[term]
+                is_single = len(occurrences) == 1
+                info = of_single.get(occurrences[0]) if is_single else None
+                if not info:
+                    block, summary = encode_postings(occurrences)
+                    info = TERM_INFO.pack(0, *summary, offset, len(block))
+                    offset += file.write(block)
+                if is_single:
+                    of_single[occurrences[0]] = info
+                yield prefix + encoded(term), info
 
-def commit(snapshot: Snapshot, deleted: set[int], written: Sequence[Any]) -> None:
+
+def commit(snapshot: Snapshot, deleted: set[int], written: Sequence[Listed]) -> None:
     """Write the generation after `snapshot`, which is then out of date. The caller holds the index's lock."""
-    storage = Storage(snapshot.folder)
     for document in deleted:
         segment, local = snapshot.locate(document)
-        segment.listed.delete_document(local)
-    listed = [segment.listed for segment in snapshot.segments if segment.listed.doc_count()]
+        segment.listed.deleted.add(local)
+    listed = [segment.listed for segment in snapshot.segments if segment.listed.live_count]
     listed += written
     generation = snapshot.version[0] + 1
-    TOC(index_schema(), listed, generation).write(storage, INDEX_NAME)
+    write_contents(snapshot.folder, generation, listed)
     for file in unused_files(snapshot.folder, generation, listed):
         with suppress(OSError):  # on Windows, one that a reader holds goes at a later commit
             file.unlink()
 
 
-def unused_files(folder: Path, generation: int = -1, listed: Sequence[Any] = ()) -> list[Path]:
+def unused_files(folder: Path, generation: int = -1, listed: Sequence[Listed] = ()) -> list[Path]:
     """List the index's files, except those of one generation. The caller holds the index's lock."""
-    kept = {TOC._filename(INDEX_NAME, generation), *(segment.segment_id() for segment in listed)}
+    kept = {contents_name(generation), *(segment.name for segment in listed)}
     return [file for file in folder.glob(f"*{INDEX_NAME}_*") if not {file.name, file.stem} & kept]
 
 

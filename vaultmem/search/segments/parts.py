@@ -1,0 +1,167 @@
+"""Reading Whoosh's files: the table of contents, and the parts of a segment.
+
+Importing Whoosh's readers would be a third of a command-line search, and they are slow to look up a term.
+"""
+
+import io
+import os
+import pickle
+import re
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import accumulate, count
+from pathlib import Path
+from typing import Any
+
+from vaultmem.search.segments.layout import INDEX_NAME, RECORD_LENGTHS, contents_name
+from vaultmem.storage.files import retry_if_locked
+
+_CONTENTS_NAME = re.compile(rf"_{INDEX_NAME}_([0-9]+)\.toc")
+_SCHEMA_START = 14  # after the sizes of numbers, the byte order and the versions
+_RANGE = struct.Struct("!qi")  # a position and a length
+_SLOT = struct.Struct("!Iq")  # a key's hash and the position of its record
+_BUCKETS = 256
+
+
+@dataclass(slots=True)
+class Listed:
+    """A segment as the table of contents lists it."""
+
+    id: str
+    size: int
+    """The number of its documents, deleted ones too."""
+    deleted: set[int] = field(default_factory=set)
+
+    @property
+    def name(self) -> str:
+        """Give what the names of its file and of that file's parts begin with."""
+        return f"{INDEX_NAME}_{self.id}"
+
+    @property
+    def live_count(self) -> int:
+        return self.size - len(self.deleted)
+
+
+def latest_generation(folder: Path) -> int:
+    """Give the number of the latest commit, or -1 if there is none."""
+    names = map(_CONTENTS_NAME.fullmatch, os.listdir(folder))
+    return max((int(name[1]) for name in names if name), default=-1)
+
+
+class _Attributes:
+    """Holds the attributes of a pickled object of Whoosh's."""
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return _Attributes if module.startswith("whoosh.") else super().find_class(module, name)
+
+
+def listed_segments(folder: Path, generation: int) -> list[Listed]:
+    """Read the table of contents of a commit."""
+    stream = io.BytesIO(retry_if_locked((folder / contents_name(generation)).read_bytes))
+    stream.seek(_SCHEMA_START)
+    stream.read(_read_varint(stream))
+    stated_generation, _unused = struct.unpack("!ii", stream.read(8))
+    if stated_generation != generation:
+        raise ValueError("the table of contents is damaged")
+    segments = _Unpickler(stream).load()
+    return [Listed(each.segid, each._doccount, set(each._deleted or ())) for each in segments]
+
+
+def _read_varint(stream: io.BytesIO) -> int:
+    """Read a number that is written seven bits to a byte, the lowest first."""
+    number = 0
+    for shift in count(0, 7):
+        byte = stream.read(1)[0]
+        number |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            break
+    return number
+
+
+class SegmentFile:
+    """The one file of a segment, held open. Not safe to share between threads."""
+
+    def __init__(self, folder: Path, listed: Listed) -> None:
+        self._name = listed.name
+        self._size = listed.size
+        self._file = retry_if_locked(partial((folder / f"{listed.name}.seg").open, "rb", buffering=0))
+        try:
+            self._parts = pickle.loads(self._read(*_RANGE.unpack(self._read(0, _RANGE.size))))
+            self._postings_start, _ = self._range("pst")
+            self._terms_start, _ = self._range("trm")
+            self._buckets = self._read_buckets()
+        except BaseException:
+            self.close()  # else Windows would not let the damaged file be deleted
+            raise
+
+    def close(self) -> None:
+        self._file.close()
+
+    def column(self, name: str) -> bytes:
+        start, end = self._range(f"{name}.col")
+        return self._read(start, end - start)
+
+    def postings(self, offset: int, length: int) -> bytes:
+        return self._read(self._postings_start + offset, length)
+
+    def stored(self, document: int) -> Any:
+        """Give the stored fields of a document."""
+        start, end = self._stored_bounds[document : document + 2]
+        return pickle.loads(zlib.decompress(self._read(start, end - start)))
+
+    def term_info(self, key: bytes) -> bytes | None:
+        """Look a key up in the table of terms."""
+        for position in self._records_with_hash(zlib.crc32(key)):
+            key_length, info_length = RECORD_LENGTHS.unpack(self._read(position, RECORD_LENGTHS.size))
+            record = self._read(position + RECORD_LENGTHS.size, key_length + info_length)
+            if record[:key_length] == key:
+                return record[key_length:]
+        return None
+
+    def _records_with_hash(self, wanted: int) -> Iterator[int]:
+        """List the positions of the records with a hash. They are in the slots from its own to an empty one."""
+        bucket, slot_count = self._buckets[wanted % _BUCKETS]
+        first = wanted // _BUCKETS
+        for slot in range(first, first + slot_count):
+            place = self._terms_start + bucket + slot % slot_count * _SLOT.size
+            hashed, position = _SLOT.unpack(self._read(place, _SLOT.size))
+            if not position:
+                return
+            if hashed == wanted:
+                yield self._terms_start + position
+
+    def _read_buckets(self) -> list[tuple[int, int]]:
+        """List each bucket's position and number of slots. Only the table's extras and their length follow."""
+        _, end = self._range("trm")
+        extras_length = int.from_bytes(self._read(end - 4, 4))
+        length = _BUCKETS * _RANGE.size
+        return list(_RANGE.iter_unpack(self._read(end - 4 - extras_length - length, length)))
+
+    @cached_property
+    def _stored_bounds(self) -> list[int]:
+        """List where each document's stored fields begin. The column ends in their lengths and a type code."""
+        start, end = self._range("_stored.col")
+        code = self._read(end - 1, 1).decode()
+        end -= 1
+        if code == "X":  # a long column has its offsets after the lengths, and a code for each
+            code, offsets_code = self._read(end - 2, 1).decode(), self._read(end - 1, 1).decode()
+            end -= 2 + struct.calcsize(f"!{self._size}{offsets_code}")
+        lengths = struct.Struct(f"!{self._size}{code}")
+        return list(accumulate(lengths.unpack(self._read(end - lengths.size, lengths.size)), initial=start))
+
+    def _range(self, ending: str) -> tuple[int, int]:
+        """Give where a part of the file begins and ends."""
+        part = self._parts[f"{self._name}.{ending}"]
+        return part["offset"], part["offset"] + part["length"]
+
+    def _read(self, position: int, length: int) -> bytes:
+        self._file.seek(position)
+        content = self._file.read(length)
+        if len(content) != length:
+            raise ValueError("the segment is cut short")
+        return content
