@@ -10,6 +10,7 @@ import time
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -125,7 +126,8 @@ class Catalog:
         self._hints = root.subscribe()
         self._has_staged = False
         self._unsaved = 0
-        self._must_save = False
+        self._has_lost_a_note = False
+        self._file_stamp = catalog_file.stamp(root)
         saved = catalog_file.load(root)
         self._stamps: Stamps = saved.stamps
         self._entries = saved.entries
@@ -297,11 +299,11 @@ class Catalog:
                     before = self._entries.get(path)
                     self._reread(path, stamp)
                     if known == stamp and self._entries.get(path) is not before:
-                        should_save = self._must_save = True  # no other process could tell from the stamp
+                        should_save = True  # no other process could tell from the stamp
                 if under == EVERYTHING and self._unsaved > MAX_UNSAVED:
-                    should_save = self._must_save = True
+                    should_save = True
             if should_save and not self._has_staged:
-                self.save()
+                self._write()
 
     def _stamps_to_check(self, under: str, written: Collection[str]) -> dict[str, int | None]:
         """Stamp the notes at or below a path that may have changed. One that was known and is gone has None."""
@@ -322,7 +324,7 @@ class Catalog:
         is_patient = not self._unread  # one wait in vain is enough
         self._unread.pop(path, None)
         if stamp is None:
-            self._must_save |= path in self._stamps  # so that a deleted note's text does not stay
+            self._has_lost_a_note |= path in self._stamps  # so that a deleted note's text does not stay
             self._checksums.pop(path, None)
             self._aliases.pop(path, None)
             self._put(path, None, None)
@@ -409,11 +411,21 @@ class Catalog:
     def save(self) -> None:
         """Write the cache, unless the next process would sooner redo the little that it lacks."""
         with self.mutex:
+            stamp = catalog_file.stamp(self._root)
             lacking = self._unsaved + sum(map(attrgetter("has_unsaved_view"), self._entries.values()))
-            if self._must_save or lacking > len(self._stamps) // NOTES_FOR_EACH_UNSAVED:
-                catalog_file.save(self._root, self._stamps, self._entries.values(), self._aliases)
-                self._unsaved = 0
-                self._must_save = False
+            lacks_little = lacking <= len(self._stamps) // NOTES_FOR_EACH_UNSAVED and not self._has_lost_a_note
+            if lacks_little and (stamp or not self._stamps):
+                return
+            with suppress(StorageError):  # the vault may be gone
+                if stamp != self._file_stamp:
+                    self.refresh([EVERYTHING])  # another process may have forgotten something that is still here
+                self._write()
+
+    def _write(self) -> None:
+        catalog_file.save(self._root, self._stamps, self._entries.values(), self._aliases)
+        self._file_stamp = catalog_file.stamp(self._root)
+        self._unsaved = 0
+        self._has_lost_a_note = False
 
 
 def _grouped(notes: Iterable[NoteInfo], attribute: str) -> defaultdict[str, dict[str, NoteInfo]]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from vaultmem.storage import files, state
 from vaultmem.storage.note_info import SAVED_FIELDS, NoteInfo, highest_numbers
-from vaultmem.storage.root import Stamps, VaultFolder
+from vaultmem.storage.root import Stamps, VaultFolder, stamp_of
 
 CACHE_VERSION = 6
 _CHECKSUM_BYTES = 4
@@ -51,6 +51,13 @@ def save(
     packed = marshal.dumps((_conditions(), stamps, columns, aliases, highest_numbers(notes)))
     with suppress(OSError):
         files.replace_file(_path(root), _checksum(packed) + packed, is_durable=False)
+
+
+def stamp(root: VaultFolder) -> int:
+    """Give the file's stamp, or 0 if there is no file."""
+    with suppress(OSError):
+        return stamp_of(_path(root).stat())
+    return 0
 
 
 def _path(root: VaultFolder) -> Path:
