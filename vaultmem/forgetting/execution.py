@@ -77,11 +77,11 @@ def redact_stored(store: NoteStore, index: Index) -> int:
 
 def follow_other_machines(store: NoteStore, index: Index) -> None:
     """Take out what was forgotten elsewhere: what a sync has brought back, and what was made of it here."""
-    if not _has_something_to_follow(store):
+    if not followed.has_something_to_follow(store):
         return
     with store.writer.locked():
         store.catalog.refresh([EVERYTHING])
-        if not _has_something_to_follow(store):  # another process held the lock, and has done it
+        if not followed.has_something_to_follow(store):  # another process held the lock, and has done it
             return
         knows_the_words = not followed.is_behind(store)
         with ExitStack() as stack, store.writer.change("forget") as change:
@@ -95,14 +95,6 @@ def follow_other_machines(store: NoteStore, index: Index) -> None:
             purging_for = followed.latest(store)
         _warn_of(Purger(store, index, plan, change.staged, knows_the_words=knows_the_words).run())
         followed.note_purged(store, purging_for)
-
-
-def _has_something_to_follow(store: NoteStore) -> bool:
-    for mark in store.forgotten_marks:
-        record_id = mark.partition(" ")[0]
-        if any(map(store.has_come_back, store.catalog.holding(record_id))):
-            return True
-    return followed.is_behind(store)
 
 
 def _mend_old_names(store: NoteStore, change: ChangeSet) -> None:

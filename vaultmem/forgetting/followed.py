@@ -15,6 +15,15 @@ from vaultmem.text import digest
 _SAVED = Saved(state.FOLLOWED, dict[str, str])
 
 
+def has_something_to_follow(store: NoteStore) -> bool:
+    """Tell whether a forgotten record has come back, or the per-user state has yet to be purged."""
+    for mark in store.forgotten_marks:
+        record_id = mark.partition(" ")[0]
+        if any(map(store.has_come_back, store.catalog.holding(record_id))):
+            return True
+    return is_behind(store)
+
+
 def is_behind(store: NoteStore) -> bool:
     """Tell whether the lists of what was forgotten have changed since the last purge."""
     lists = store.catalog.of_type(forgotten.TYPE)

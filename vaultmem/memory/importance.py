@@ -3,7 +3,6 @@
 import re
 
 from vaultmem.errors import InputError, VaultmemError
-from vaultmem.memory import relevance
 from vaultmem.notes import memories, records
 from vaultmem.notes.memories import CORE, IMPORTANCES, USEFUL, Memory
 from vaultmem.notes.messages import USER, Message
@@ -61,8 +60,8 @@ def rests_on_the_person(store: NoteStore, memory: Memory) -> bool:
 
 def speaks_of(said: str, memory: Memory) -> bool:
     """Tell whether a message names a memory's id, or has a good part of its words."""
-    terms = set(relevance.topic_terms(memory.text))
-    said_terms = set(relevance.topic_terms(said))
+    terms = _terms(memory.text)
+    said_terms = _terms(said)
     needed = max(SHARE_OF_WORDS * len(terms), min(FEWEST_WORDS, len(terms)), 1)
     names_it = memory.id in map(ids.canonical, filter(ids.numbered, _MEMORY_ID.findall(fold(said))))
     return names_it or len(terms & said_terms) >= needed
@@ -70,9 +69,15 @@ def speaks_of(said: str, memory: Memory) -> bool:
 
 def says_the_change(said: str, old: Memory, new: Memory) -> bool:
     """Tell whether a message has a good part of the words that a correction adds."""
-    added = set(relevance.topic_terms(new.text)) - set(relevance.topic_terms(old.text))
-    said_terms = set(relevance.topic_terms(said))
+    added = _terms(new.text) - _terms(old.text)
+    said_terms = _terms(said)
     return bool(said) and len(added & said_terms) >= SHARE_OF_WORDS * len(added)
+
+
+def _terms(text: str) -> set[str]:
+    from vaultmem.memory.relevance import topic_terms  # slow to import, and the person's commands do without it
+
+    return set(topic_terms(text))
 
 
 def _first_source(store: NoteStore, memory: Memory) -> Message | None:

@@ -14,7 +14,6 @@ from vaultmem.notes import known_settings, restrictions, times
 from vaultmem.notes.order import InOrder
 from vaultmem.notes.order import unambiguous as unambiguous
 from vaultmem.notes.schema import COMPANION, FORMAT_VERSION, GLOBAL
-from vaultmem.redaction.credentials import redact
 from vaultmem.settings import Settings, Value, setting_named, stored_name
 from vaultmem.storage import home, ids, links, templates
 from vaultmem.storage.catalog import NoteInfo
@@ -225,6 +224,8 @@ class NoteStore:
 
     def clean(self, text: str) -> str:
         """Hide the credentials in a text. All text from outside passes through here before it is written."""
+        from vaultmem.redaction.credentials import redact  # slow to import, and only writers need it
+
         return redact(text) if self.settings.redact_credentials else text
 
     def checked(self, text: str, what: str, limit: int) -> str:

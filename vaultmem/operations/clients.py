@@ -9,10 +9,13 @@ from pathlib import Path
 from vaultmem.errors import InputError
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import MODEL, Caller
-from vaultmem.notes import projects
+from vaultmem.notes import known_settings, projects
 from vaultmem.notes.schema import COMPANION
 from vaultmem.operations import outside_changes
 from vaultmem.operations.vault import OpenVault
+from vaultmem.settings import Settings, read_settings
+from vaultmem.storage import files
+from vaultmem.storage.parsing import decode, parse_note, text_of
 from vaultmem.storage.home import choose_vault
 from vaultmem.storage.inert import to_label
 from vaultmem.text import printable, shorten
@@ -58,6 +61,17 @@ def caller_for(vault: OpenVault, directory: str, name: str) -> Caller:
     label = shorten(to_label(printable(store.clean(name[:1000]))), NAME_CHARACTERS) or UNNAMED
     caller = scopes.caller_in(store, directory, MODEL)
     return replace(caller, write_refusal=refusal, signature=label, is_confined=True)
+
+
+def written_settings(vault: OpenVault) -> Settings | None:
+    """Read the settings from their note alone, if it is sound and where it was. No other note is looked at."""
+    path = known_settings.read(vault.root).path
+    content = files.read_or_empty(vault.root.disk_path / path) if path else b""
+    note = parse_note(decode(content, "replace"))
+    if text_of(note.properties.get("vaultmem")) != "settings":
+        return None
+    settings, _ = read_settings(note.properties)
+    return settings
 
 
 def is_still_chosen(vault: OpenVault, given: Path | None) -> bool:

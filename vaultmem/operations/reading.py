@@ -5,7 +5,6 @@ from dataclasses import replace
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.memory import strength, subjects
 from vaultmem.memory.caller import MODEL, PERSON, Caller
-from vaultmem.memory.endings import RUN_OUT, Endings
 from vaultmem.notes import ledger, memories, observations, records, transcripts
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.schema import COMPANION
@@ -61,10 +60,14 @@ def _with_earlier_sources(store: NoteStore, record: Record) -> Record:
 
 def _with_ending(store: NoteStore, record: Record) -> Record:
     """Say of an observation or a message that what it tells has since ended. A message stays `recorded`."""
+    if record.type not in ("message", "observation", observations.REFLECTION):
+        return record
+    from vaultmem.memory.endings import RUN_OUT, Endings  # slow to import
+
     ending = None
     if record.type == "message" and record.time:
         ending = Endings(store).of_message(record.id, record.text, record.time, record.scope)
-    elif record.type in ("observation", observations.REFLECTION):
+    elif record.type != "message":
         noted = observations.in_note(store, record.path, record.id)
         ending = Endings(store).of_observation(noted) if noted else None
     if not ending or ending.status == RUN_OUT:

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from vaultmem.errors import InputError, StorageError
 from vaultmem.storage import causes, files, state
@@ -18,6 +17,9 @@ from vaultmem.storage.journal import ChangeRecord, Journal
 from vaultmem.storage.parsing import Values, decode, edit_note, parse_note
 from vaultmem.storage.root import EVERYTHING, VaultFolder, is_note
 from vaultmem.translation import reason_for, tr, tr_stored
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 MAX_NOTE_BYTES = 500_000
 LOCK_SECONDS = 60
@@ -142,7 +144,7 @@ class VaultWriter:
         self.journal = Journal(root)
         self.catalog = Catalog(root)
         self._writer = threading.RLock()
-        self._file_lock = FileLock(state.LOCKS.in_folder(root.state, "write"), timeout=LOCK_SECONDS)
+        self._file_lock: FileLock | None = None
         self._open: ChangeSet | None = None
         self._collected: dict[int, list[ChangeRecord]] = {}
         """By thread."""
@@ -174,14 +176,19 @@ class VaultWriter:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other writers out, having caught up with them and cleared up after any that died."""
+        from filelock import FileLock, Timeout  # slow to import, and only writers need it
+
         self.root.check_present()
         try:
-            with self._writer, self._file_lock.acquire(poll_interval=0.005):
-                if not self._open:
-                    news = self.journal.news()
-                    self.root.announce([EVERYTHING] if news is None else news)
-                    self.root.announce(self.journal.undo_pending())
-                yield
+            with self._writer:
+                file = state.LOCKS.in_folder(self.root.state, "write")
+                self._file_lock = self._file_lock or FileLock(file, timeout=LOCK_SECONDS)
+                with self._file_lock.acquire(poll_interval=0.005):
+                    if not self._open:
+                        news = self.journal.news()
+                        self.root.announce([EVERYTHING] if news is None else news)
+                        self.root.announce(self.journal.undo_pending())
+                    yield
         except Timeout as error:
             raise StorageError(
                 tr(

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
-from filelock import FileLock
 
 from vaultmem.errors import StorageError
 from vaultmem.storage import files, state
 from vaultmem.storage.root import VaultFolder
 from vaultmem.storage.state import StateFile
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 T = TypeVar("T")
 
@@ -21,8 +23,10 @@ def _encoded(value: object) -> bytes:
     return msgspec.json.encode(value, enc_hook=str.__str__)  # for what `marked` gives
 
 
-def state_lock(root: VaultFolder) -> FileLock:
+def state_lock(root: VaultFolder) -> "FileLock":
     """Make the lock for changing a state file. It is not reentrant, and no other lock is taken inside it."""
+    from filelock import FileLock  # slow to import, and only writers need it
+
     return FileLock(state.LOCKS.in_folder(root.state, "state"))
 
 

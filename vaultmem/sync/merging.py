@@ -9,7 +9,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from vaultmem.errors import VaultmemError
-from vaultmem.forgetting import execution, followed
+from vaultmem.forgetting import followed
 from vaultmem.memory import duplicates
 from vaultmem.notes import (
     forgotten,
@@ -55,7 +55,10 @@ def merge_conflicts(store: NoteStore, index: Index) -> None:
     except VaultmemError as error:
         log.warning("What a sync has left could not be merged: %s", error)
     try:
-        execution.follow_other_machines(store, index)
+        if followed.has_something_to_follow(store):
+            from vaultmem.forgetting import execution  # slow to import, and seldom needed
+
+            execution.follow_other_machines(store, index)
     except VaultmemError as error:
         log.warning("What another machine has forgotten could not be taken out: %s", error)
 

@@ -16,8 +16,9 @@ from vaultmem.hosts.mcp.protocol import HOOK, INVALID_PARAMS, Client, Json, Prot
 from vaultmem.interfaces.call import Call
 from vaultmem.interfaces.tools import FOR_CLIENTS, memories
 from vaultmem.interfaces.tools.tool import Answer, Tool
-from vaultmem.memory.caller import Caller
-from vaultmem.operations import clients
+from vaultmem.memory.caller import OWNER, Caller
+from vaultmem.operations import clients, settings
+from vaultmem.settings import Settings
 from vaultmem.operations.vault import OpenVault, present_place
 from vaultmem.text import shorten
 from vaultmem.translation import ENGLISH, speaking
@@ -43,15 +44,19 @@ class VaultService:
         self._vault: OpenVault | None = None
         self._hooks: Hooks | None = None
 
+    def _chosen_place(self) -> Path | None:
+        if self._agent and self._place:
+            self._place = present_place(self._place)
+        return self._place
+
     def _opened(self) -> OpenVault:
         """Give the open vault. Open it anew if it has been set up, moved or replaced by another."""
         with self._opening:
-            if self._agent and self._place:
-                self._place = present_place(self._place)
-            if self._vault and not clients.is_still_chosen(self._vault, self._place):
+            place = self._chosen_place()
+            if self._vault and not clients.is_still_chosen(self._vault, place):
                 self.close()
             if not self._vault:
-                self._vault = OpenVault(self._place)
+                self._vault = OpenVault(place)
                 _ = self._vault.store  # after which threads may share it
             return self._vault
 
@@ -90,10 +95,18 @@ class VaultService:
     def list_tools(self) -> list[Json]:
         offered = [tool for tool in self._tools.values() if not (self._agent and tool is self._context)]
         with suppress(VaultmemError, OSError):  # a call will say what is wrong
-            vault = self._current() if self._vault else self._opened()
-            call = Call(vault, clients.caller_for(vault, "", ""))
-            offered = [tool for tool in offered if tool.is_on_for(call)]
+            in_force = self._settings()
+            offered = [tool for tool in offered if tool.is_on(in_force, OWNER.scope)]
         return list(map(_described, offered))
+
+    def _settings(self) -> Settings:
+        """Give the settings. Codex waits only a second for the tools, so at first the notes stay unopened."""
+        if not self._vault:
+            with OpenVault(self._chosen_place()) as unopened:
+                if written := clients.written_settings(unopened):
+                    return written
+        vault = self._current() if self._vault else self._opened()
+        return settings.current(vault, clients.caller_for(vault, "", ""))
 
     def call_tool(self, name: str, arguments: Json, client: Client) -> Json:
         if self._agent and name == HOOK:

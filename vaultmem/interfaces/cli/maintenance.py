@@ -15,19 +15,6 @@ from vaultmem.translation import counted, sentences, term, tr
 _COLOURS = {"repaired": "green", "fixable": "yellow", "problem": "red", "note": None}
 
 
-@click.command("status")
-@json_option
-def status_command(as_json: bool) -> None:
-    """Show how learning is going, what it costs, and how full each cap is.
-
-    \b
-    Example:
-      vaultmem status
-    """
-    found = status.status(*owner())
-    output.report(found, as_json, "\n".join(as_lines(found)))
-
-
 @click.command("doctor")
 @click.option(
     "--fix", is_flag=True, help="Make the repairs that lose nothing. `vaultmem undo` takes them back."

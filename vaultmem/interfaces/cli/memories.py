@@ -11,7 +11,7 @@ from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
 from vaultmem.operations import labels as labelling
-from vaultmem.operations import memories, reading, sharing, status
+from vaultmem.operations import memories, reading, sharing
 from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels
 from vaultmem.translation import labelled, tr, tr_stored
 
@@ -230,18 +230,3 @@ def context_command(message: str, as_json: bool) -> None:
     for name, reason in found.reasons.items():
         lines.append("  " + labelled(name, tr_stored(reason)))
     output.report(found, as_json, "\n".join(lines).rstrip())
-
-
-@click.command("dropped")
-@json_option
-def dropped_command(as_json: bool) -> None:
-    """List what the model reported lately but was not kept, each with the reason.
-
-    \b
-    Example:
-      vaultmem dropped
-    """
-    found = status.dropped(*owner())
-    output.report(found, as_json, render.dropped(found))
-    if not found:
-        raise click.exceptions.Exit(NOTHING_FOUND)
