@@ -83,7 +83,7 @@ def narrowed(vault: OpenVault, caller: Caller, filters: Filters) -> Filters:
     filters = replace(filters, scopes=caller.visible, is_shared=is_shared)
     if not (filters.period or filters.kind or filters.status):
         return filters
-    if not vault.index.ask(lambda snapshot: snapshot.having(facet("type", "memory"))):
+    if not vault.index.ask(lambda snapshot: snapshot.is_used(facet("type", "memory"))):
         return replace(filters, memories=frozenset() if filters.kind or filters.status else None)
     from vaultmem.operations.memory_filters import with_memories
 
@@ -130,7 +130,7 @@ def _with_statuses(vault: OpenVault, passages: Sequence[Passage]) -> Sequence[Pa
     if not any(passage.type in _RETELLING_TYPES for passage in passages):
         return passages
     ended = [facet("status", status) for status in ("superseded", "done")]
-    if not vault.index.ask(lambda snapshot: any(map(snapshot.having, ended))):
+    if not vault.index.ask(lambda snapshot: any(map(snapshot.is_used, ended))):
         return passages
     from vaultmem.operations.outdated_hits import with_statuses
 

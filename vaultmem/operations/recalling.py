@@ -101,10 +101,11 @@ class _Recall:
 
     def ranked(self, snapshot: Snapshot, limit: int | None, offset: int) -> _Page:
         """Give the best matches. If a period has nothing on the topic, the room that is left shows what it has."""
-        question, mended = self._with_typos_mended(snapshot)
-        allowed = self._filters.allowed(snapshot)
         inside = self._inside(snapshot)
         ranker = Ranker(snapshot, inside, self._asking(snapshot))
+        allowed = ranker.allowed_by(self._filters)
+        visible = allowed if self._filters == self._visible else ranker.allowed_by(self._visible)
+        question, mended = self._with_typos_mended(Speller(snapshot, visible.__getitem__))
         count = limit or RANKED
 
         def best(count: int) -> list[Passage]:
@@ -176,9 +177,8 @@ class _Recall:
         if not period or period.is_relative or self._filters.period:
             return []
         written = re.compile(rf"(?<![0-9]){re.escape(without_filler(period.words).strip())}(?![0-9a-z])")
-        allowed = self._filters.allowed(snapshot)
-        elsewhen = (set(range(snapshot.size)) if allowed is None else allowed) - self._inside(snapshot)
-        ranker = Ranker(snapshot, asking=self._asking(snapshot))
+        ranker = Ranker(snapshot, self._inside(snapshot), self._asking(snapshot))
+        elsewhen = ranker.outside(ranker.allowed_by(self._filters))
         best = selection.best(
             ranker.passages(replace(self._question, period=None), elsewhen), _MENTIONS_AMONG
         )
@@ -195,10 +195,9 @@ class _Recall:
         in_its_note = snapshot.having(facet("path", self._asked.path))
         return {document for document in in_its_note if positions[document] == self._asked.number}
 
-    def _with_typos_mended(self, snapshot: Snapshot) -> tuple[Question, list[tuple[str, str]]]:
+    def _with_typos_mended(self, speller: Speller) -> tuple[Question, list[tuple[str, str]]]:
         question = self._question
         names_said = search_form(" ".join(subject.said for subject in question.subjects)).split()
-        speller = Speller(snapshot, self._visible.allowed(snapshot))
         typos = dict(speller.typos_in(question.wording))
         mended = {typed: known for typed, known in typos.items() if typed not in names_said}
         return with_words(question, mended.values()), list(mended.items())

@@ -130,9 +130,12 @@ def better_spelling(vault: OpenVault, caller: Caller, text: str, filters: Filter
     from vaultmem.search.spelling import Speller
 
     visible = hits.narrowed(vault, caller, UNFILTERED)
-    suggestion = vault.index.ask(
-        lambda snapshot: Speller(snapshot, visible.allowed(snapshot)).respelled(text)
-    )
+
+    def respelled(snapshot: Snapshot) -> str:
+        allowed = visible.allowed(snapshot)
+        return Speller(snapshot, None if allowed is None else allowed.__contains__).respelled(text)
+
+    suggestion = vault.index.ask(respelled)
     if suggestion == text or len(suggestion) > query.MAX_QUERY_CHARACTERS:
         return None
     found = search(vault, caller, suggestion, 1, filters)

@@ -1,9 +1,9 @@
 """Limits on a search that are not part of the query."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultmem.errors import InputError
 from vaultmem.search.passage import facet
@@ -30,6 +30,13 @@ ROLES = ("user", "assistant", "tool")
 KINDS = ("fact", "preference", "event", "open", "promise", "lesson")
 STATUSES = ("open", "active", "dormant", "done", "superseded")
 """A memory is `open` while it is a to-do or a promise that stands."""
+
+
+class Condition(NamedTuple):
+    """A document meets it if it has one of the facets, or is one of the documents."""
+
+    facets: Sequence[str] = ()
+    documents: Collection[int] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,21 +73,27 @@ class Filters:
         """Whether it asks for some sort of record, and not only for a time."""
         return bool(self.types or self.role or self.kind or self.status)
 
+    def conditions(self, snapshot: Snapshot) -> Iterator[Condition]:
+        """List the conditions that a document must meet, all of them."""
+        if self.types:
+            yield Condition([facet("type", name) for name in self.types])
+        if self.role:
+            yield Condition([facet("role", self.role)])
+        if self.scopes is not None:
+            yield Condition([facet("scope", scope) for scope in self.scopes], self._shared_notes(snapshot))
+        if self.since or self.until:
+            yield Condition(documents=_dated(snapshot, self.since, self.until))
+        if self.memories is not None:
+            yield Condition(documents=memories_at(snapshot, self.memories))
+        if self.period:
+            yield Condition(documents=self._of_period(snapshot, self.period))
+
     def allowed(self, snapshot: Snapshot) -> set[int] | None:
         """Find the documents that pass. None means that all do."""
-        passing: list[set[int]] = []
-        if self.types:
-            passing.append(_having_any(snapshot, "type", self.types))
-        if self.role:
-            passing.append(snapshot.having(facet("role", self.role)))
-        if self.scopes is not None:
-            passing.append(_having_any(snapshot, "scope", self.scopes) | self._shared_notes(snapshot))
-        if self.since or self.until:
-            passing.append(_dated(snapshot, self.since, self.until))
-        if self.memories is not None:
-            passing.append(memories_at(snapshot, self.memories))
-        if self.period:
-            passing.append(self._of_period(snapshot, self.period))
+        passing = [
+            set(condition.documents).union(*map(snapshot.having, condition.facets))
+            for condition in self.conditions(snapshot)
+        ]
         if not passing:
             return None
         return set.intersection(*passing) - snapshot.deleted
@@ -106,7 +119,7 @@ class Filters:
 def _dated(snapshot: Snapshot, since: datetime | None, until: datetime | None) -> set[int]:
     start = since.timestamp() if since else float("-inf")
     end = until.timestamp() if until else float("inf")
-    return {document for document, time in enumerate(snapshot.numbers("time")) if start <= time < end}
+    return snapshot.dated(start, end)
 
 
 def memories_at(snapshot: Snapshot, paths: frozenset[str]) -> set[int]:

@@ -154,8 +154,8 @@ class Index:
     def _read(self, question: Callable[[Snapshot], T]) -> T:
         """Ask the latest commit, opening it first if need be."""
         with self._reading:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._snapshot or self._snapshot.version != latest_version(self._folder):
+                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 previous, self._snapshot = self._snapshot, None
                 generation = previous.version[0] if previous else -1
                 self._snapshot = Snapshot(self._folder, previous)

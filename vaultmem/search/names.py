@@ -30,16 +30,18 @@ class Named:
 
 def _having_name(snapshot: Snapshot, name: str) -> set[int]:
     """Find the documents whose text has every term of a name."""
-    having = [set(snapshot.counts(TEXT, term)) for term in required_terms(search_form(name))]
+    having = [set(snapshot.holders(TEXT, term)) for term in required_terms(search_form(name))]
     return set.intersection(*having) if having else set()
 
 
 def may_name_a_subject(snapshot: Snapshot, text: str) -> bool:
     """Tell whether a text shares a term with a subject's names. If not, the notes need not be opened."""
     pages = snapshot.having(facet("type", "subject"))
+    if not pages and not snapshot.is_used(property_facet("about")):
+        return False
     for term in set(terms_of(search_form(text))):
         for form in forms_of(term):
             is_on_a_page = bool(pages) and not pages.isdisjoint(snapshot.counts(NAMES, form))
-            if is_on_a_page or snapshot.having(property_facet("about", form)):
+            if is_on_a_page or snapshot.is_used(property_facet("about", form)):
                 return True
     return False

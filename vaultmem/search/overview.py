@@ -64,12 +64,13 @@ def _told_by_summary(snapshot: Snapshot, sessions: set[int], period: Period) -> 
     """Keep the sessions that have a summary, and lie within the period."""
     start = period.start.timestamp() - OVERHANG_SECONDS
     end = period.end.timestamp() + OVERHANG_SECONDS
+    summarised = sessions & snapshot.having(property_facet("summary"))
+    if not summarised:
+        return summarised
     threads = snapshot.numbers("thread")
     dated = zip(threads, snapshot.numbers("time"), snapshot.numbers("position"), strict=True)
     beyond = {thread for thread, time, position in dated if position and not start <= time < end}
-    return {
-        each for each in sessions & snapshot.having(property_facet("summary")) if threads[each] not in beyond
-    }
+    return {each for each in summarised if threads[each] not in beyond}
 
 
 def _spread(snapshot: Snapshot, documents: set[int]) -> list[int]:

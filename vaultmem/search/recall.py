@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vaultmem.search.dates import Period
+from vaultmem.search.filters import Filters
 from vaultmem.search.matcher import rarity
 from vaultmem.search.names import Named
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passage, facet, property_facet
@@ -20,6 +21,7 @@ from vaultmem.search.terms import search_form
 
 Floats = NDArray[np.float64]
 Documents = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 K1 = 0.9
 MESSAGE_B, NOTE_B = 0.2, 0.6
@@ -117,8 +119,25 @@ class Ranker:
         self._layout = _layouts[snapshot]
         self._inside = self._mask_of(inside)
         self._counted = self._layout.live & ~self._mask_of(asking)
+        self._found: dict[Sought, tuple[Documents, Floats]] = {}
+        self._tally = np.zeros(self._layout.size + 1)
+        """Room for adding up by document. Between uses it is zero, but for the spare last place."""
 
-    def passages(self, question: Question, allowed: set[int] | None) -> Iterator[Passage]:
+    def allowed_by(self, filters: Filters) -> Mask:
+        """Find the documents that pass filters, without the cost of a set of them."""
+        allowed = self._layout.live.copy()
+        for condition in filters.conditions(self._snapshot):
+            meeting = self._mask_of(condition.documents)
+            for name in condition.facets:
+                meeting[self._postings(FACETS, name)[0]] = True
+            allowed &= meeting
+        return allowed
+
+    def outside(self, allowed: Mask) -> Mask:
+        """Leave out what belongs to the question's period."""
+        return allowed & ~self._inside
+
+    def passages(self, question: Question, allowed: Mask) -> Iterator[Passage]:
         """List the passages, best first, without those far weaker than the best.
 
         What is on the topic comes before the rest if it is of the period, or if the latest is asked for.
@@ -138,7 +157,7 @@ class Ranker:
             scores *= ~first
         yield from self._in_order(scores)
 
-    def is_answered_in_period(self, question: Question, allowed: set[int] | None) -> bool:
+    def is_answered_in_period(self, question: Question, allowed: Mask) -> bool:
         """Tell whether anything of a question's period is on its topic."""
         return bool((self._on_topic(question, self._passing(allowed)) & self._inside).any())
 
@@ -155,11 +174,11 @@ class Ranker:
         scores *= self._mask_of(heads)
         return self._in_order(scores * (scores >= WEAKEST_SHARE * scores.max(initial=0)))
 
-    def _passing(self, allowed: set[int] | None) -> NDArray[np.bool_]:
-        passing: NDArray[np.bool_] = self._counted & (self._layout.priors > 0)
-        return passing if allowed is None else passing & self._mask_of(allowed)
+    def _passing(self, allowed: Mask) -> Mask:
+        passing: Mask = allowed & self._counted & (self._layout.priors > 0)
+        return passing
 
-    def _on_topic(self, question: Question, passing: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def _on_topic(self, question: Question, passing: Mask) -> Mask:
         """Find the documents that themselves have most of a question's topic, its rarer words above all."""
         held = np.zeros(self._layout.size)
         speakers = self._speakers(question)
@@ -176,10 +195,10 @@ class Ranker:
                     having |= is_about_it
             held += having * term.weight * rarity(int(having.sum()), self._layout.population)
         held *= passing & (self._layout.categories != Category.TOOL)
-        on_topic: NDArray[np.bool_] = (held > 0) & (held >= ON_TOPIC_SHARE * held.max(initial=0))
+        on_topic: Mask = (held > 0) & (held >= ON_TOPIC_SHARE * held.max(initial=0))
         return on_topic
 
-    def _news(self, question: Question, passing: NDArray[np.bool_]) -> list[int]:
+    def _news(self, question: Question, passing: Mask) -> list[int]:
         """List what is on a question's topic, newest first. Of a message and its memory, the memory is first."""
         if self._speakers(question):  # in other people's talk, "lately" is not counted from today
             return []
@@ -227,7 +246,8 @@ class Ranker:
             if not len(documents):
                 continue
             weight = term.weight * (SPEAKER_NAME_WEIGHT if term in speakers else 1)
-            scores += self._term_scores(documents, counts, weight)
+            scored, gains = self._term_scores(documents, counts, weight)
+            scores[scored] += gains
             if layout.receivers:
                 by_thread += weight * self._thread_scores(documents, counts)
         if question.subjects:  # two people with one name count once
@@ -246,7 +266,8 @@ class Ranker:
         is_about_it = self._mask_of(about_it)
         lacking: Floats = weight * is_about_it / (1 + layout.damping)
         for term in terms:
-            lacking -= self._term_scores(*self._occurrences(term), term.weight)
+            scored, gains = self._term_scores(*self._occurrences(term), term.weight)
+            lacking[scored] -= gains
         return lacking.clip(min=0)
 
     def _scaled_by_period(self, scores: Floats, period: Period) -> Floats:
@@ -272,10 +293,10 @@ class Ranker:
                     speakers[term] = spoken
         return speakers
 
-    def _mask_of(self, documents: Collection[int]) -> NDArray[np.bool_]:
+    def _mask_of(self, documents: Collection[int]) -> Mask:
         return self._mask(np.fromiter(documents, np.intp, len(documents)))
 
-    def _mask(self, documents: Documents) -> NDArray[np.bool_]:
+    def _mask(self, documents: Documents) -> Mask:
         mask = np.zeros(self._layout.size, dtype=bool)
         mask[documents] = True
         return mask
@@ -284,12 +305,17 @@ class Ranker:
         """List the documents that have a term in a field, deleted ones too, and how often."""
         found = []
         for start, gaps, counts in self._snapshot.blocks(field, term):
-            documents = start + np.asarray(gaps).cumsum(dtype=np.intp)
+            documents = start + np.array(gaps, np.intp).cumsum()
             found.append((documents, np.asarray(counts, float) if counts else np.ones(len(gaps))))
         return _joined(found)
 
     def _occurrences(self, term: Sought) -> tuple[Documents, Floats]:
-        """Find the live documents that hold any form of a term, and how often. One may come more than once."""
+        """Find the live documents that hold any form of a term, each once, and how often."""
+        if term not in self._found:
+            self._found[term] = self._look_up(term)
+        return self._found[term]
+
+    def _look_up(self, term: Sought) -> tuple[Documents, Floats]:
         found = []
         for form in term.forms:
             found.append(self._postings(TEXT, form))
@@ -299,18 +325,31 @@ class Ranker:
             if len(named):
                 found.append((named, np.full(len(named), NAME_COUNT)))
         documents, counts = _joined(found)
+        if sum(1 for each, _ in found if len(each)) > 1:
+            total = _sums(documents, counts, 0)
+            documents = np.flatnonzero(total > 0)
+            counts = total[documents]
         live = self._counted[documents]
         return documents[live], counts[live]
 
-    def _term_scores(self, documents: Documents, counts: Floats, weight: float) -> Floats:
-        """Score every document for one term, counting a share of its neighbours' occurrences."""
+    def _term_scores(self, documents: Documents, counts: Floats, weight: float) -> tuple[Documents, Floats]:
+        """Score the documents that have a term, and their neighbours, which count a share of it.
+
+        A document may be listed more than once, with its whole score each time.
+        """
         layout = self._layout
-        total = _sums(documents, counts, layout.size + 1)
-        weight *= (K1 + 1) * rarity(int(np.count_nonzero(total)), layout.population)
-        for distance, receivers in layout.receivers.items():
-            np.add.at(total, receivers[documents], NEIGHBOURS[distance] * counts)
-        saturated: Floats = total[:-1] / (total[:-1] + layout.damping)
-        return weight * saturated
+        weight *= (K1 + 1) * rarity(len(documents), layout.population)
+        if layout.receivers:
+            reached = [documents]
+            self._tally[documents] = counts
+            for distance, receivers in layout.receivers.items():
+                reached.append(receivers[documents])
+                self._tally[reached[-1]] += NEIGHBOURS[distance] * counts
+            documents = np.concatenate(reached)
+            documents = documents[documents < layout.size]
+            counts = self._tally[documents]
+            self._tally[documents] = 0
+        return documents, weight * (counts / (counts + layout.damping[documents]))
 
     def _thread_scores(self, documents: Documents, counts: Floats) -> Floats:
         """Score every session for one term, as if it were one document."""

@@ -1,6 +1,7 @@
 """Mending a word that the vault does not have."""
 
 import re
+from collections.abc import Callable, Iterator
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -16,47 +17,36 @@ MAX_WORDS = 6
 _QUERY_WORD = re.compile(r"(?<![\w:#\[/\\-])[A-Za-z]{4,30}(?![\w:/-])")
 
 
-def _is_slip(typed: str, known: str) -> bool:
-    """Tell whether a word may be a typo for another.
-
-    People seldom get the first letter wrong, and `paint` is no slip for `faint`.
-    """
-    begins_alike = typed[0] == known[0]
-    begins_swapped = typed[:2] == known[:2][::-1]
-    return known.isalpha() and (begins_alike or begins_swapped)
-
-
 class Speller:
-    """Corrects words from the `allowed` documents alone, so that it gives away none from another scope."""
+    """Corrects words from the allowed documents alone, so that it gives away none from another scope."""
 
-    def __init__(self, snapshot: Snapshot, allowed: set[int] | None) -> None:
+    def __init__(self, snapshot: Snapshot, is_allowed: Callable[[int], object] | None) -> None:
         self._snapshot = snapshot
-        self._allowed = allowed
+        self._is_allowed = is_allowed or (lambda _document: True)
 
-    def _uses(self, word: str) -> int:
-        """Count the allowed documents that have a word."""
-        term = stem(word)
-        if self._allowed is None and not self._snapshot.deleted:  # then no postings need be read
-            count = sum(segment.frequency(term) for segment in self._snapshot.segments)
-            if count:
-                return count
-        documents: set[int] = set()
+    def _uses(self, word: str) -> Iterator[int]:
+        """List the allowed documents that have a word. One may come more than once."""
         for field in (TEXT, NAMES, PARTS):
-            documents.update(self._snapshot.counts(field, term))
-        if self._allowed is not None:
-            documents &= self._allowed
-        return len(documents)
+            yield from filter(self._is_allowed, self._snapshot.holders(field, stem(word)))
+
+    def _slips_for(self, typed: str) -> list[str]:
+        """List the words that a typed one could be a slip for, by how they begin.
+
+        People seldom get the first letter wrong, and `paint` is no slip for `faint`.
+        """
+        swapped = typed[1] + typed[0]
+        return list(self._snapshot.words_beginning(typed[0]) | self._snapshot.words_beginning(swapped))
 
     def mended(self, word: str) -> str | None:
         """Find the closest word that is there, and of several the commonest. None if this one is there."""
         is_plain_word = SHORTEST_WORD <= len(word) <= 30 and word.isascii() and word.isalpha()
-        if not is_plain_word or self._uses(word):
+        if not is_plain_word or next(self._uses(word), None) is not None:
             return None
         slips = 1 if len(word) < SHORTEST_FOR_TWO_SLIPS else 2
-        close = process.extract(word, self._snapshot.words, scorer=OSA.distance, score_cutoff=slips, limit=20)
+        close = process.extract(word, self._slips_for(word), scorer=OSA.distance, score_cutoff=slips, limit=None)
         ranked = []
         for known, distance, _ in close:
-            uses = self._uses(known) if _is_slip(word, known) else 0
+            uses = len(set(self._uses(known))) if known.isalpha() else 0
             if uses:
                 ranked.append((distance, -uses, known))
         return min(ranked)[-1] if ranked else None

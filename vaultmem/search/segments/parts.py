@@ -16,7 +16,7 @@ from itertools import accumulate, count
 from pathlib import Path
 from typing import Any
 
-from vaultmem.search.segments.layout import INDEX_NAME, RECORD_LENGTHS, contents_name
+from vaultmem.search.segments.layout import INDEX_NAME, RECORD_LENGTHS, TERM_INFO, contents_name
 from vaultmem.storage.files import retry_if_locked
 
 _CONTENTS_NAME = re.compile(rf"_{INDEX_NAME}_([0-9]+)\.toc")
@@ -47,7 +47,10 @@ class Listed:
 
 def latest_generation(folder: Path) -> int:
     """Give the number of the latest commit, or -1 if there is none."""
-    names = map(_CONTENTS_NAME.fullmatch, os.listdir(folder))
+    try:
+        names = map(_CONTENTS_NAME.fullmatch, os.listdir(folder))
+    except FileNotFoundError:
+        return -1
     return max((int(name[1]) for name in names if name), default=-1)
 
 
@@ -116,11 +119,12 @@ class SegmentFile:
 
     def term_info(self, key: bytes) -> bytes | None:
         """Look a key up in the table of terms."""
+        opening = RECORD_LENGTHS.pack(len(key), TERM_INFO.size) + key
         for position in self._records_with_hash(zlib.crc32(key)):
-            key_length, info_length = RECORD_LENGTHS.unpack(self._read(position, RECORD_LENGTHS.size))
-            record = self._read(position + RECORD_LENGTHS.size, key_length + info_length)
-            if record[:key_length] == key:
-                return record[key_length:]
+            self._file.seek(position)
+            record = self._file.read(len(opening) + TERM_INFO.size)  # another key's may be shorter
+            if record.startswith(opening):
+                return record[len(opening) :]
         return None
 
     def _records_with_hash(self, wanted: int) -> Iterator[int]:

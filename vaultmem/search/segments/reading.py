@@ -4,9 +4,10 @@ import os
 import pickle
 import zlib
 from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cached_property, lru_cache, wraps
-from itertools import accumulate, repeat
+from itertools import accumulate, compress, filterfalse, islice, repeat
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -95,6 +96,26 @@ class Segment:
         info = self._file.term_info(FIELD_PREFIXES[TEXT] + encoded(term))
         return int(TERM_INFO.unpack(info)[2]) if info else 0
 
+    def dated(self, start: float, end: float) -> list[int]:
+        """List the documents from one time to just before another, deleted ones too."""
+        times = self._times
+        if end <= self._span[0] or start > self._span[1]:
+            return []
+        first, last = (bisect_left(self._in_time, bound, key=times.__getitem__) for bound in (start, end))
+        return self._in_time[first:last]
+
+    @cached_property
+    def _times(self) -> "array[float]":
+        return self.numbers("time")
+
+    @cached_property
+    def _span(self) -> tuple[float, float]:
+        return min(self._times), max(self._times)
+
+    @cached_property
+    def _in_time(self) -> list[int]:
+        return sorted(range(self.size), key=self._times.__getitem__)
+
     def block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
         if field in (NAMES, PARTS) and term[0] not in self._initials:
             return None
@@ -128,6 +149,13 @@ class Segment:
     def vocabulary(self) -> str:
         """Give the segment's words as they are spelled, one to a line."""
         return self._column("vocabulary").decode("utf-8", "surrogatepass")
+
+    def words_beginning(self, opening: str) -> list[str]:
+        return self._words[bisect_left(self._words, opening) : bisect_left(self._words, opening + "\U0010ffff")]
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return sorted(self.vocabulary.split())
 
     def close(self) -> None:
         self._cached_block.cache_clear()
@@ -204,8 +232,10 @@ class Snapshot:
 
     def stamps(self) -> dict[str, int]:
         """Give the stamp that each note had when it was indexed. Its first passage carries it."""
-        stamped = enumerate(zip(self.paths, self.numbers("stamp"), strict=True))
-        return {path: stamp for document, (path, stamp) in stamped if stamp and document not in self.deleted}
+        stamps = self.numbers("stamp")[:]
+        for document in self.deleted:
+            stamps[document] = 0
+        return dict(zip(compress(self.paths, stamps), filter(None, stamps), strict=True))
 
     def blocks(self, field: str, term: str, among: Container[Segment] | None = None) -> Iterator[Block]:
         for start, segment in zip(self.starts, self.segments, strict=False):
@@ -223,19 +253,38 @@ class Snapshot:
             del found[document]
         return found
 
+    def holders(self, field: str, term: str) -> Iterator[int]:
+        """List the live documents that have a term, and read no further than is asked for."""
+        for start, gaps, _ in self.blocks(field, term):
+            documents = islice(accumulate(gaps, initial=start), 1, None)
+            yield from filterfalse(self.deleted.__contains__, documents)
+
     def having(self, facet: str) -> set[int]:
-        return set(self.counts(FACETS, facet))
+        found: set[int] = set()
+        for start, gaps, _ in self.blocks(FACETS, facet):
+            found.update(islice(accumulate(gaps, initial=start), 1, None))
+        found -= self.deleted & found
+        return found
+
+    def is_used(self, facet: str) -> bool:
+        """Tell whether any live document has a facet."""
+        return next(self.holders(FACETS, facet), None) is not None
+
+    def dated(self, start: float, end: float) -> set[int]:
+        """Find the documents from one time to just before another, deleted ones too."""
+        placed = zip(self.starts, self.segments, strict=False)
+        return {first + document for first, segment in placed for document in segment.dated(start, end)}
 
     def documents_of(self, path: str) -> set[int]:
         """Find the live documents of a note.
 
         A first index asks for every path and finds none, which a set answers faster than the segments.
         """
-        is_known = any(path in segment.distinct_paths for segment in self.segments)
-        return self.having(facet("path", path)) if is_known else set()
+        holding = [segment for segment in self.segments if path in segment.distinct_paths]
+        return set(self.counts(FACETS, facet("path", path), holding)) if holding else set()
 
     def locate(self, document: int) -> tuple[Segment, int]:
-        index = next(index for index, end in enumerate(self.starts[1:]) if document < end)
+        index = bisect_right(self.starts, document) - 1
         return self.segments[index], document - self.starts[index]
 
     def stamp(self, document: int) -> int:
@@ -256,7 +305,6 @@ class Snapshot:
                 at = listing.find(part, end)
         return found
 
-    @cached_property
-    def words(self) -> list[str]:
-        """List the words of all documents, deleted ones too."""
-        return sorted({word for segment in self.segments for word in segment.vocabulary.split()})
+    def words_beginning(self, opening: str) -> set[str]:
+        """Find the words that begin in one way, those of deleted documents too."""
+        return set().union(*(segment.words_beginning(opening) for segment in self.segments))
