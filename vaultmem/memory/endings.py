@@ -9,21 +9,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from vaultmem.notes import memories, observations, records, transcripts
+from vaultmem.memory import lookup
+from vaultmem.memory.lookup import Words, session_of, words_in
+from vaultmem.memory.lookup import words_of as words_of
+from vaultmem.notes import observations, transcripts
 from vaultmem.notes.memories import DONE, SUPERSEDED, Memory
-from vaultmem.notes.messages import number_in
 from vaultmem.notes.observations import FINISHED, REVERSED, UNFINISHED, Observation
 from vaultmem.notes.schema import GLOBAL
-from vaultmem.notes.store import NoteStore, id_in_link, note_scope
-from vaultmem.search.forms import base_forms
-from vaultmem.search.question import topic_words
-from vaultmem.search.terms import terms_of
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.storage.links import Link
 
 RUN_OUT = "run_out"
 COMPARED_CHARACTERS = 2000
@@ -34,15 +31,6 @@ ALIKE_IN_ONE_SESSION = 0.7
 DROPPED_IN_ONE_SESSION = 0.5
 DROPPED_ELSEWHERE = 0.75
 WHOLE_ELSEWHERE = 0.4
-
-Words = frozenset[str]
-
-
-@lru_cache(maxsize=20_000)
-def words_of(text: str) -> Words:
-    """Give the words by which two wordings are compared."""
-    terms = terms_of(topic_words(text), characters=False)
-    return frozenset(base_forms(terms)) - {"s", "user", "用户"}  # a belief says "the user's" for "my"
 
 
 def share(of: Words, within: Words) -> float:
@@ -95,17 +83,18 @@ class Endings:
     def __init__(self, store: NoteStore) -> None:
         self._store = store
         self._today = store.now().date()
-        self._memories = store.catalog.derived("memory", _Memories).read(store)
+        self._memories = lookup.current(store)
+        self._ended = store.catalog.kept(_LatestEnded).of(store, self._memories)
         self._noted = store.catalog.derived("observations", _EndedObservations).read(store)
 
     def of_memory(self, memory_id: str) -> Ending | None:
-        ending = self._memories.ended.by_id.get(memory_id)
+        ending = self._ended.of_id(memory_id)
         return ending if ending and self._has_come(ending) else None
 
     def of_text(self, telling: Telling, *, with_tasks: bool = False) -> Ending | None:
         """Find the ended belief that a text retells. A correction comes before a task that has moved on."""
         words = words_of(telling.text[:COMPARED_CHARACTERS])
-        candidates = [*self._memories.ended.near(telling, words), *self._noted.near(telling, words)]
+        candidates = [*self._ended.near(telling, words), *self._noted.near(telling)]
         for ending in sorted(candidates, key=lambda ending: ending.is_task):
             applies = ending.scope in (GLOBAL, telling.scope) and (with_tasks or not ending.is_task)
             if not (applies and self._has_come(ending) and _is_before(telling, ending)):
@@ -116,8 +105,8 @@ class Endings:
 
     def of_message(self, message_id: str, text: str, time: datetime, scope: str) -> Ending | None:
         """Find an ended belief that a message stated, answered or retells."""
-        for table in (self._memories.ended, self._noted):
-            for ending in table.by_session.get(_session_of(message_id), ()):
+        for table in (self._ended, self._noted):
+            for ending in table.of_session(session_of(message_id)):
                 if self._has_come(ending) and _states_or_answers(message_id, text, ending):
                     return ending
         return self.of_text(Telling(text, time, scope, [message_id]))
@@ -174,7 +163,12 @@ class Endings:
 
     def believed_from(self, message_ids: Iterable[str]) -> list[Memory]:
         """List the believed memories that cite any of these messages."""
-        return [memory for name in message_ids for memory in self._memories.believed_by_source.get(name, ())]
+        found = []
+        for name in message_ids:
+            for memory in self._memories.citing(session_of(name)):
+                if memory.is_believed and name in lookup.cited(self._store, memory.sources, memory.note.path):
+                    found.append(memory)
+        return found
 
     def latest_version(self, memory_id: str) -> Memory | None:
         memory = self._memories.by_id.get(memory_id)
@@ -193,16 +187,12 @@ class Endings:
 
     def _behind(self, observation: Observation) -> list[str]:
         """List the messages that an observation cites, or that those of a reflection do."""
-        cited = _cited(self._store, observation.sources, observation.path)
+        cited = lookup.cited(self._store, observation.sources, observation.path)
         note = self._store.catalog.at(observation.path) if observation.is_reflection else None
         if not note:
             return cited
         below = [each for each in observations.of_session(self._store, note.of) if each.id in cited]
-        return [name for each in below for name in _cited(self._store, each.sources[:1], each.path)]
-
-
-def _session_of(message_id: str) -> str:
-    return message_id.partition(".")[0]
+        return [name for each in below for name in lookup.cited(self._store, each.sources[:1], each.path)]
 
 
 def _is_at_or_after(message_id: str, other_id: str) -> bool:
@@ -248,7 +238,7 @@ def _retells(telling: Telling, words: Words, ending: Ending) -> bool:
     if shared_count < 2:
         return False
     has_own_words = ending.dropped_words != ending.words
-    if set(map(_session_of, telling.sources)).intersection(map(_session_of, ending.sources)):
+    if set(map(session_of, telling.sources)).intersection(map(session_of, ending.sources)):
         return alike >= ALIKE_IN_ONE_SESSION or (has_own_words and dropped >= DROPPED_IN_ONE_SESSION)
     if dropped == 1 and len(ending.dropped_words) > 1:
         return True
@@ -256,51 +246,64 @@ def _retells(telling: Telling, words: Words, ending: Ending) -> bool:
 
 
 class _Table:
-    """Endings, by what a text may have in common with them."""
+    """The endings of observations. These have no time, so nothing tells what other sessions said before them."""
 
     def __init__(self, endings: Iterable[Ending] = ()) -> None:
         self.by_id = {ending.id: ending for ending in endings}
-        self.by_session: defaultdict[str, list[Ending]] = defaultdict(list)
-        self._by_word: defaultdict[str, list[Ending]] = defaultdict(list)
+        self._by_session: defaultdict[str, list[Ending]] = defaultdict(list)
         for ending in self.by_id.values():
-            for session in set(map(_session_of, ending.sources)):
-                self.by_session[session].append(ending)
-            if ending.time:  # or nothing tells what other sessions said before it
-                for word in ending.dropped_words:
-                    self._by_word[word].append(ending)
+            for session in set(map(session_of, ending.sources)):
+                self._by_session[session].append(ending)
 
-    def near(self, telling: Telling, words: Words) -> list[Ending]:
-        found = [each for name in telling.sources for each in self.by_session.get(_session_of(name), ())]
-        found += [each for word in sorted(words) for each in self._by_word.get(word, ())]
+    def of_session(self, session_id: str) -> list[Ending]:
+        return self._by_session.get(session_id, [])
+
+    def near(self, telling: Telling) -> list[Ending]:
+        found = [each for name in telling.sources for each in self.of_session(session_of(name))]
         return list(dict.fromkeys(found))
 
 
-class _Memories:
-    """What is worked out from the memories. The catalog makes a new one when any of them changes."""
+class _EndedMemories:
+    """The endings of memories. Each is worked out when a text first has something in common with it."""
 
-    def __init__(self, _notes: list[NoteInfo]) -> None:
-        self.by_id: dict[str, Memory] = {}
-        self.believed_by_source: dict[str, list[Memory]] = {}
-        self.ended = _Table()
-        self._is_read = False
+    def __init__(self, store: NoteStore, memories: lookup.Lookup) -> None:
+        self.memories = memories
+        self._store = store
+        self._by_id: dict[str, Ending | None] = {}
 
-    def read(self, store: NoteStore) -> "_Memories":
-        if self._is_read:
-            return self
-        by_id = {memory.id: memory for memory in memories.everything(store)}
-        believed = defaultdict(list)
-        ended = []
-        for memory in by_id.values():
-            if memory.is_believed:
-                for name in _cited(store, memory.sources, memory.note.path):
-                    believed[name].append(memory)
-            if ending := _ending_of(store, memory, by_id):
-                ended.append(ending)
-        self.by_id = by_id
-        self.believed_by_source = dict(believed)
-        self.ended = _Table(ended)
-        self._is_read = True
-        return self
+    def of_id(self, memory_id: str) -> Ending | None:
+        by_id = self.memories.by_id
+        if memory_id in by_id and memory_id not in self._by_id:
+            self._by_id[memory_id] = _ending_of(self._store, by_id[memory_id], by_id)
+        return self._by_id.get(memory_id)
+
+    def of_session(self, session_id: str) -> list[Ending]:
+        found = self._of_each(self.memories.citing(session_id))
+        return [ending for ending in found if session_id in map(session_of, ending.sources)]
+
+    def near(self, telling: Telling, words: Words) -> list[Ending]:
+        found = [each for name in telling.sources for each in self.of_session(session_of(name))]
+        for word in sorted(words):
+            sharing = self._of_each(self.memories.disbelieved_with(word))
+            # Without a time, nothing tells what other sessions said before it.
+            found += [ending for ending in sharing if ending.time and word in ending.dropped_words]
+        return list(dict.fromkeys(found))
+
+    def _of_each(self, found: Iterable[Memory]) -> list[Ending]:
+        return [ending for memory in found if (ending := self.of_id(memory.id))]
+
+
+class _LatestEnded:
+    """Keeps the endings that were worked out, until a memory changes."""
+
+    def __init__(self) -> None:
+        self._latest: _EndedMemories | None = None
+
+    def of(self, store: NoteStore, memories: lookup.Lookup) -> _EndedMemories:
+        latest = self._latest
+        if not latest or latest.memories is not memories:
+            latest = self._latest = _EndedMemories(store, memories)
+        return latest
 
 
 class _EndedObservations:
@@ -324,7 +327,7 @@ def _ended_in(note: NoteInfo) -> list[Observation]:
 
 
 def _ending_of_observation(store: NoteStore, observation: Observation) -> Ending:
-    cited = _cited(store, observation.sources, observation.path)
+    cited = lookup.cited(store, observation.sources, observation.path)
     is_task = observation.kind == FINISHED
     return Ending(
         id=observation.id,
@@ -340,12 +343,12 @@ def _ending_of_observation(store: NoteStore, observation: Observation) -> Ending
 def _ending_of(store: NoteStore, memory: Memory, by_id: dict[str, Memory]) -> Ending | None:
     if memory.is_dropped_topic or (memory.is_believed and not memory.schedule.until):
         return None
-    sources = _cited(store, memory.sources, memory.note.path)
+    sources = lookup.cited(store, memory.sources, memory.note.path)
     ending = Ending(
         id=memory.id,
         status=memory.status,
         scope=memory.scope,
-        words=words_of(memory.text),
+        words=memory.note.view(words_in),
         sources=sources,
         is_task=memory.can_be_finished,
         time=memory.status_changed,
@@ -360,7 +363,7 @@ def _ending_of(store: NoteStore, memory: Memory, by_id: dict[str, Memory]) -> En
     latest = _latest_version(store, memory, by_id)
     if latest is memory:
         return ending
-    new_sources = _cited(store, latest.sources, latest.note.path)
+    new_sources = lookup.cited(store, latest.sources, latest.note.path)
     is_corrected = memory.status_reason in ("corrected", "updated")
     is_merged = not is_corrected and bool(sources) and sources[0] in new_sources
     if latest.is_believed and (is_merged or latest.text == memory.text):
@@ -394,24 +397,9 @@ def _is_beside(message_id: str, first_id: str) -> bool:
 def _latest_version(store: NoteStore, memory: Memory, by_id: dict[str, Memory]) -> Memory:
     seen = {memory.id}
     while memory.status == SUPERSEDED and memory.superseded_by:
-        newer = by_id.get(_cited(store, memory.superseded_by, memory.note.path)[0])
+        newer = by_id.get(lookup.cited(store, memory.superseded_by, memory.note.path)[0])
         if not newer or newer.id in seen:
             break
         seen.add(newer.id)
         memory = newer
     return memory
-
-
-def _cited(store: NoteStore, links: Sequence[str], origin: str) -> list[str]:
-    """Give the ids behind links. Only a link whose name has lost its id is followed, since that is slow."""
-    return [_id_written_in(link) or records.cited_id(store, link, origin) for link in links]
-
-
-@lru_cache(maxsize=50_000)
-def _id_written_in(link: str) -> str:
-    owner = id_in_link(link)
-    block = Link.parse(link).block
-    number = number_in(block)
-    if number is None:
-        return block or owner
-    return f"{owner}.{number}" if owner else ""

@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from vaultmem.memory import strength
-from vaultmem.notes.memories import DORMANT, LASTING, PASSING, Memory
+from vaultmem.notes.memories import DORMANT, LASTING, PASSING, Memory, memory_in
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import estimate_tokens
+from vaultmem.text import estimate_tokens, one_line
 
 GROUPS = ("anchors", "core", "lasting", "promised", "unfinished", "avoided", "lessons", "remembered")
 """The section's headings, in order."""
@@ -103,6 +103,11 @@ def _by_turns(ranked: Iterable[Memory]) -> list[Memory]:
     return [memory for turn in turns for memory in turn if memory] + from_history
 
 
+def _least_tokens(note: NoteInfo) -> int:
+    """Count what a memory's line takes without its time and remarks."""
+    return estimate_tokens(f"{note.id} {one_line(note.view(memory_in).text)}")
+
+
 class _Room:
     """The memories that have been chosen so far, and the tokens that they take."""
 
@@ -115,7 +120,8 @@ class _Room:
         """Add each of the candidates that still fits in so many more tokens."""
         limit = self.used + tokens
         for memory in candidates:
-            if memory.note in self.chosen:
+            # Once the room is nearly full, this spares rendering the line of each remaining memory.
+            if self.used + memory.note.view(_least_tokens) > limit or memory.note in self.chosen:
                 continue
             is_ordinary = group_of(memory) == "remembered"
             if is_ordinary and not self._ordinary_lines:

@@ -4,26 +4,19 @@ A word counts by how rare it is in the language, and by how rare it is among the
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from vaultmem.memory import subjects
 from vaultmem.memory.subjects import Subject
+from vaultmem.memory.term_index import TermIndex, is_character, terms_in, with_inner_words
 from vaultmem.notes.memories import PASSING, Memory, memory_in
 from vaultmem.search import commonness
 from vaultmem.search.forms import base_forms
 from vaultmem.search.matcher import rarity
 from vaultmem.search.question import topic_words
-from vaultmem.search.terms import (
-    RUN,
-    identifier_words,
-    index_terms,
-    is_pair,
-    required_terms,
-    search_form,
-    terms_of,
-)
+from vaultmem.search.terms import RUN, is_pair, required_terms, search_form, terms_of
 from vaultmem.storage.catalog import NoteInfo
 
 # What a shared word is worth. One of the memory's text, or a whole keyword, is worth 1.
@@ -56,7 +49,6 @@ class Match(NamedTuple):
 
 
 class _Profile(NamedTuple):
-    terms: frozenset[str]
     weights: dict[str, float]
     """Of each term, when it is matched by itself."""
     keyword_weight: float
@@ -66,33 +58,19 @@ class _Profile(NamedTuple):
 
 
 def topic_terms(text: str) -> list[str]:
-    return required_terms(topic_words(_with_inner_words(text)))
-
-
-def _with_inner_words(text: str) -> str:
-    return f"{text}\n{identifier_words(text)}"
-
-
-def _found_by(text: str) -> set[str]:
-    """List the terms by which a text is found. They are those by which `recall` finds it."""
-    return base_forms(index_terms(text, characters=False))
+    return required_terms(topic_words(with_inner_words(text)))
 
 
 def _profile(note: NoteInfo) -> _Profile:
     memory = note.view(memory_in)
-    # Not by `topic_terms`: filler words would cut a keyword such as 有氧 apart.
-    keywords = [(word, frozenset(base_forms(required_terms(search_form(word))))) for word in memory.keywords]
+    terms = note.view(terms_in)
     keyword_share = _situation_share(memory)
-    keyword_terms = _found_by(_with_inner_words("\n".join(memory.keywords)))
-    weights = dict.fromkeys(keyword_terms, PART_OF_KEYWORD * keyword_share)
-    weights |= {
-        term: PAIR_SHARE if is_pair(term) else 1
-        for term in _found_by(topic_words(_with_inner_words(memory.text)))
-        if not _is_character(term)
-    }
+    weights = dict.fromkeys(terms.only_in_keywords.split(), PART_OF_KEYWORD * keyword_share)
+    weights |= {term: PAIR_SHARE if is_pair(term) else 1 for term in terms.of_text.split()}
     characters = frozenset("".join(RUN.findall(search_form(" ".join([memory.text, *memory.keywords])))))
-    whole_keywords = [(word, terms) for word, terms in keywords if terms]
-    return _Profile(frozenset(weights), weights, keyword_share, whole_keywords, characters)
+    keywords = zip(memory.keywords, terms.of_each_keyword.split("\n"), strict=False)
+    whole_keywords = [(word, frozenset(line.split())) for word, line in keywords if line]
+    return _Profile(weights, keyword_share, whole_keywords, characters)
 
 
 def _situation_share(memory: Memory) -> float:
@@ -101,50 +79,37 @@ def _situation_share(memory: Memory) -> float:
     return PASSING_SHARE if is_judged and memory.importance == PASSING else 1
 
 
-def _is_character(term: str) -> bool:
-    return len(term) == 1 and bool(RUN.match(term))
-
-
 class Candidates:
-    """Memories by their terms, so that a cue need not be compared with each. Not safe to share between threads."""
+    """The memories that cues are matched against. With a shared index, a cue need not be compared with each."""
 
-    def __init__(self, memories: Sequence[Memory] = ()) -> None:
-        self.memories: Sequence[Memory] = ()
-        self.subjects: Sequence[Subject] = ()
-        self._places: dict[NoteInfo, int] = {}
-        self._by_term: defaultdict[str, list[NoteInfo]] = defaultdict(list)
-        self.replace(memories)
-
-    def replace(self, memories: Sequence[Memory], known: Sequence[Subject] = ()) -> None:
-        """Only the notes that have come or gone are read."""
-        places = {memory.note: place for place, memory in enumerate(memories)}
-        gone = self._places.keys() - places.keys()
-        for term in {term for note in gone for term in note.view(_profile).terms}:
-            self._by_term[term] = [note for note in self._by_term[term] if note not in gone]
-        for note in places.keys() - self._places.keys():
-            for term in note.view(_profile).terms:
-                self._by_term[term].append(note)
-        self.memories, self._places = memories, places
+    def __init__(
+        self, memories: Sequence[Memory], known: Sequence[Subject] = (), index: TermIndex | None = None
+    ) -> None:
+        self.memories = memories
         self.subjects = known
+        self._index = index or TermIndex()
+        self._places = {memory.note: place for place, memory in enumerate(memories)}
+        self._notes = frozenset(self._places)
 
-    def having_any(self, terms: set[str], also: Iterable[NoteInfo]) -> list[Memory]:
-        """List the memories that have one of these terms, and some others, in the order in which they were given."""
-        places = {self._places[note] for term in terms for note in self._by_term.get(term, ())}
-        places.update(self._places[note] for note in also)
-        return [self.memories[place] for place in sorted(places)]
+    def shared_with(self, terms: set[str]) -> dict[NoteInfo, set[str]]:
+        return self._index.shared_with(terms, self._notes)
+
+    def in_order(self, notes: Iterable[NoteInfo]) -> list[Memory]:
+        """List the memories of some notes, in the order in which they were given."""
+        return [self.memories[place] for place in sorted(self._places[note] for note in notes)]
 
 
 class _Cue:
     """A text's terms, and how much each of them says."""
 
     def __init__(self, text: str) -> None:
-        self.text = _with_inner_words(text)
+        self.text = with_inner_words(text)
         folded = search_form(self.text)
         self.topical = topic_words(self.text)
         self.all_terms = base_forms(terms_of(folded))
         asked = base_forms(terms_of(self.topical))
         self.sought = asked | set(filter(is_pair, self.all_terms)) if asked else set()
-        self.characters = set(filter(_is_character, asked))
+        self.characters = set(filter(is_character, asked))
         self._commonness = commonness.of_terms(folded)
 
     def evidence(self, term: str, allowance: float = 0.0) -> float:
@@ -157,8 +122,7 @@ def matches(text: str, candidates: Candidates) -> list[Match]:
     """List the memories that bear on a cue, best first."""
     cue = _Cue(text)
     threshold = _threshold(len(required_terms(cue.topical)), len(candidates.memories))
-    found = [match for match in _scored(cue, candidates) if match.score >= threshold]
-    return found or _holding_characters(cue, candidates)
+    return _scored(cue, candidates, threshold) or _holding_characters(cue, candidates)
 
 
 def closest(text: str, candidates: Candidates) -> list[Match]:
@@ -167,17 +131,26 @@ def closest(text: str, candidates: Candidates) -> list[Match]:
     return _scored(cue, candidates) or _holding_characters(cue, candidates)
 
 
-def _scored(cue: _Cue, candidates: Candidates) -> list[Match]:
-    """Score the memories that share a term or a subject with a cue, best first."""
+def _scored(cue: _Cue, candidates: Candidates, threshold: float = 0) -> list[Match]:
+    """Score the memories that share a term or a subject with a cue. Give those that reach a score, best first."""
     subject_gains = _subject_gains(cue, candidates)
-    sharing = candidates.having_any(cue.sought, also=subject_gains)
-    shared_terms = [cue.sought & memory.note.view(_profile).terms for memory in sharing]
+    shared_terms = candidates.shared_with(cue.sought)
     population = max(len(candidates.memories), MIN_POPULATION)
-    spread = Counter(term for shared in shared_terms for term in shared)
+    spread = Counter(term for shared in shared_terms.values() for term in shared)
     rarities = {term: _rarity(count, population) for term, count in spread.items()}
+
+    # Most share only a common word or two, and would fall short even if each counted in full.
+    ceilings = {
+        note: MOST_EVIDENCE * sum(map(rarities.__getitem__, shared)) for note, shared in shared_terms.items()
+    }
+    for note, by_name in subject_gains.items():
+        ceilings[note] = ceilings.get(note, 0) + sum(by_name.values())
+    promising = [note for note, ceiling in ceilings.items() if ceiling + MOST_FOR_CHARACTERS >= threshold]
+
     found = []
-    for memory, shared in zip(sharing, shared_terms, strict=True):
+    for memory in candidates.in_order(promising):
         profile = memory.note.view(_profile)
+        shared = shared_terms.get(memory.note, set())
         gains = _gains(profile, shared, cue, rarities)
         # Single characters only tip the balance: by themselves they match nearly anything.
         loose_characters = (cue.characters & profile.characters).difference(*gains)
@@ -185,7 +158,7 @@ def _scored(cue: _Cue, candidates: Candidates) -> list[Match]:
             gains[name] = gains.get(name, 0) + gain
         score = sum(gains.values()) + min(CHARACTER * len(loose_characters), MOST_FOR_CHARACTERS)
         words = sorted((word for word in gains if gains[word]), key=gains.__getitem__, reverse=True)
-        if words:
+        if words and score >= threshold:
             found.append(Match(memory, score, words))
     return sorted(found, key=lambda match: match.score)[::-1]
 
@@ -229,16 +202,15 @@ def _holding_characters(cue: _Cue, candidates: Candidates) -> list[Match]:
     characters = cue.characters
     if not 0 < len(characters) == sum(map(str.isalnum, cue.topical)) <= TINY_CUE_CHARACTERS:
         return []
-    holding = [memory for memory in candidates.memories if _text_has_all(memory, characters)]
+    holding = [memory for memory in candidates.memories if characters <= memory.note.view(_in_text)]
     if len(holding) > MOST_BY_CHARACTERS_ALONE:
         return []
     return [Match(memory, 1 / len(holding), sorted(characters)) for memory in reversed(holding)]
 
 
-def _text_has_all(memory: Memory, characters: set[str]) -> bool:
-    """Tell whether its text has these characters, in simplified or traditional form."""
-    may_have_them = characters <= memory.note.view(_profile).characters  # quick, but counts keywords too
-    return may_have_them and characters <= set(search_form(memory.text))
+def _in_text(note: NoteInfo) -> frozenset[str]:
+    """Give the characters of a memory's text, the traditional ones as simplified."""
+    return frozenset(search_form(note.view(memory_in).text))
 
 
 def _threshold(term_count: int, memory_count: int) -> float:

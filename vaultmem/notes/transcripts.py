@@ -16,6 +16,7 @@ from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.names import note_name
+from vaultmem.storage.note_info import saved_view
 from vaultmem.storage.parsing import Properties, Values
 from vaultmem.translation import tr
 
@@ -42,11 +43,11 @@ def session_from(store: NoteStore, source: str) -> NoteInfo | None:
 
 
 def host_of(session: NoteInfo) -> str:
-    return session.text("source").partition(":")[0]
+    return session.source.partition(":")[0]
 
 
 def sessions(store: NoteStore, host: str | None = None) -> list[NoteInfo]:
-    return [note for note in store.readable("session") if note.id and host in (None, host_of(note))]
+    return [note for note in store.readable("session") if note.id and (host is None or host_of(note) == host)]
 
 
 def get(store: NoteStore, session_id: str) -> NoteInfo:
@@ -87,6 +88,7 @@ def recent_talk(
     return sorted(found, key=lambda message: message.time)[-count:]
 
 
+@saved_view
 def last_written(part: NoteInfo) -> datetime:
     return times.time_of(part, "updated") or times.created(part)
 

@@ -55,7 +55,7 @@ class Conversation:
         self.log = LogState(session.directory)
         """What this process has read of the host's log."""
         self.recording_lock = threading.RLock()
-        self.in_scope = MemoriesInScope(self.store)
+        self.in_scope = MemoriesInScope.empty(self.store)
         self.has_searched = False
         """Whether this process has searched the index for it."""
         self.is_learned_from = not is_confined
@@ -133,6 +133,9 @@ class Conversation:
         if self._is_confined:
             caller = caller.confined()
         return caller.as_subagent() if self.is_only_briefed else caller
+
+    def update_in_scope(self) -> None:
+        self.in_scope = self.in_scope.as_of_now(self.caller)
 
     @property
     def is_only_briefed(self) -> bool:

@@ -51,8 +51,10 @@ class Given(msgspec.Struct):
     """How the section reached the model, once that is known."""
     agenda_day: str = ""
     """The last day for which the agenda was given."""
+    packed_versions: str = ""
+    """For each memory in scope, its version when the model last had news. As one text, a step only copies it."""
     versions: dict[str, str] = {}
-    """For each memory in scope, its version when the model last had news."""
+    """The versions that the model has been given since."""
     versions_digest: str = ""
     """Of the memories in scope at that time. While it holds, there is no news."""
     shown: set[str] = set()
@@ -71,11 +73,30 @@ class Given(msgspec.Struct):
             profile=dict(self.profile),
         )
 
+    def all_versions(self) -> dict[str, str]:
+        words = self.packed_versions.split(" ")
+        return dict(zip(words[::2], words[1::2], strict=False)) | self.versions
+
+    def set_versions(self, versions: dict[str, str]) -> None:
+        """Replace all versions. The next news compares each memory with these."""
+        self.catch_up("", "")
+        self.versions = versions
+
+    def catch_up(self, packed_versions: str, versions_digest: str) -> None:
+        """Note that the model has had the news of all the memories in scope."""
+        self.packed_versions = packed_versions
+        self.versions_digest = versions_digest
+        self.versions = {}
+
     def add(self, memory: Memory) -> None:
         """Note that the model has a memory in full."""
         self.versions[memory.id] = memory.version
         self.shown.add(memory.id)
         self.mentioned.add(memory.id)
+
+
+def pack_versions(versions: dict[str, str]) -> str:
+    return " ".join(map(" ".join, versions.items()))
 
 
 class Compaction(msgspec.Struct):

@@ -94,7 +94,7 @@ def _items(conversation: Conversation, spoke: date | None) -> list[Item]:
     spoke_anywhere = spoke if conversation.scope == COMPANION else _last_spoke(store, lambda _other: True)
 
     found = []
-    for memory in agenda.dated([*in_scope.memories, *in_scope.run_out.values()]):
+    for memory in in_scope.dated:
         item = agenda.to_bring_up(memory, today, spoke_anywhere if memory.scope == GLOBAL else spoke)
         if item and not any(topics.is_about(topic, memory.text) for topic in in_scope.dropped_topics):
             found.append(item)

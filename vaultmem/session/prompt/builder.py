@@ -18,7 +18,7 @@ from vaultmem.text import digest
 
 def build(conversation: Conversation, given: Given, step: Step, catch_up: Callable[[], None]) -> Preparation:
     """Build one step's section and tail, and note in `given` what they hold."""
-    conversation.in_scope.update(conversation.caller)
+    conversation.update_in_scope()
     return _Builder(conversation, given, step, catch_up).build()
 
 

@@ -126,7 +126,7 @@ def _lines_once(
             continue
         if not memory or not observation.to_do:
             lines[observation.id] = observation.line
-        elif memory.is_pending and memory in conversation.in_scope.memories:
+        elif memory.is_pending and memory == conversation.in_scope.by_id.get(memory.id):
             lines[memory.id] = conversation.store.words["prompt"]["left_to_do"].format(line=memory.line)
     return lines
 

@@ -33,12 +33,14 @@ def fit(store: NoteStore, prepared: Preparation, limit: Limit, before: Given, gi
 
 
 def _keep_as_news(ids: set[str], before: Given, given: Given) -> None:
-    given.versions_digest = ""
     given.mentioned |= ids & before.mentioned
+    versions = given.all_versions()
+    earlier = before.all_versions()
     for name in ids:
-        given.versions.pop(name, None)
-        if name in before.versions:
-            given.versions[name] = before.versions[name]
+        versions.pop(name, None)
+        if name in earlier:
+            versions[name] = earlier[name]
+    given.set_versions(versions)
 
 
 def _ids_of(lines: list[str]) -> set[str]:

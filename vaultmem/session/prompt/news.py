@@ -30,18 +30,16 @@ def of_memories(conversation: Conversation, given: Given) -> News:
     if given.versions_digest == in_scope.versions_digest:
         return News([], 0)
     words = conversation.store.words["news"]
-    before = given.versions
-    given.versions = in_scope.versions()
-    given.versions_digest = in_scope.versions_digest
+    before = given.all_versions()
+    given.catch_up(in_scope.packed_versions, in_scope.versions_digest)
 
-    gone = [name for name in before if name not in given.versions and name in given.mentioned]
+    by_id = in_scope.by_id
+    gone = [name for name in before if name in given.mentioned and name not in by_id]
     required = [words["run_out" if name in in_scope.run_out else "gone"].format(id=name) for name in gone]
     given.shown.difference_update(gone)
     optional: dict[str, Memory] = {}
-    newest_first = reversed({memory.id: memory for memory in in_scope.memories}.values())
-    for memory in newest_first:
-        if before.get(memory.id) == memory.version:
-            continue
+    changed = [memory for memory in by_id.values() if before.get(memory.id) != memory.version]
+    for memory in reversed(changed):
         was_mentioned = memory.id in given.mentioned
         if not memory.is_current:
             if was_mentioned and not _began_and_ended_here(conversation, memory):

@@ -31,8 +31,7 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
     in_scope = conversation.in_scope
     tokens = briefing.budget(conversation.store, step.pressure.window or step.pressure.model_window)
     profile = character.profile_lines(conversation)
-    given.versions = in_scope.versions()
-    given.versions_digest = in_scope.versions_digest
+    given.catch_up(in_scope.packed_versions, in_scope.versions_digest)
     given.shown = set()
     given.mentioned = set()
     given.profile = {name: digest(line) for name, line in profile.items()}
@@ -106,11 +105,10 @@ def recover_given(conversation: Conversation, given: Given, held: HeldSection) -
     given.section_digest = digest(text)
     given.mentioned = set(_LISTED_MEMORY.findall(text))
     given.shown = set()
-    given.versions = dict.fromkeys(given.mentioned, "")
-    given.versions_digest = ""
+    given.set_versions(dict.fromkeys(given.mentioned, ""))
     given.profile = {}
     for memory in conversation.in_scope.memories:
-        if memory.is_current and _is_listed(conversation, memory, text):
+        if memory.is_current and memory.id in text and _is_listed(conversation, memory, text):
             given.add(memory)
 
 

@@ -23,7 +23,7 @@ _RULE_KINDS = ("preference", "lesson")
 def build(conversation: Conversation, given: Given, step: Step) -> Preparation:
     """Build one step's section and tail, and note in `given` what they hold."""
     store = conversation.store
-    conversation.in_scope.update(conversation.caller)
+    conversation.update_in_scope()
     held = step.held or HeldSection(key=given.section_key)
     key = digest(
         "subagent", str(step.compactions), store.settings.language, *conversation.in_scope.refused_ids
@@ -36,7 +36,7 @@ def build(conversation: Conversation, given: Given, step: Step) -> Preparation:
         section = _render(conversation, in_section)
         given.section_key = key
         given.channel = ""
-        given.versions = {}
+        given.set_versions({})
         given.shown = set()
         given.mentioned = set()
         for memory in in_section:
@@ -108,8 +108,10 @@ def _take_outdated(conversation: Conversation, given: Given) -> list[str]:
     if given.versions_digest == conversation.in_scope.versions_digest:
         return []
     given.versions_digest = conversation.in_scope.versions_digest
-    versions = conversation.in_scope.versions()
-    outdated = sorted(name for name in given.shown if versions.get(name) != given.versions.get(name))
+    by_id = conversation.in_scope.by_id
+    versions = {name: by_id[name].version for name in given.shown if name in by_id}
+    known = given.all_versions()
+    outdated = sorted(name for name in given.shown if versions.get(name) != known.get(name))
     given.shown.difference_update(outdated)
     return outdated
 

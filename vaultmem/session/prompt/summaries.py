@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from vaultmem.companion import signals, stretches, topics
-from vaultmem.memory import relevance, scopes, word_lists
+from vaultmem.memory import lookup, relevance, scopes, word_lists
 from vaultmem.memory.endings import Endings
 from vaultmem.notes import memories, records, transcripts
 from vaultmem.notes.memories import Memory
@@ -87,14 +87,12 @@ def _is_fiction_or_crisis(store: NoteStore, session: NoteInfo) -> bool:
 
 
 def _learned_in(conversation: Conversation, session_id: str) -> list[Memory]:
-    store = conversation.store
+    caller = conversation.caller
     found = []
-    for memory in memories.everything(store):
-        may_cite = session_id in "".join(memory.sources)  # far quicker than following the links
-        if may_cite and conversation.caller.is_given(memory.scope):
-            sources = records.source_ids(store, memory)
-            if any(name.startswith(f"{session_id}.") for name in sources):
-                found.append(memory)
+    for memory in lookup.current(conversation.store).citing(session_id):
+        sources = records.source_ids(conversation.store, memory) if caller.is_given(memory.scope) else []
+        if any(name.startswith(f"{session_id}.") for name in sources):
+            found.append(memory)
     return found
 
 
