@@ -8,6 +8,7 @@ from vaultmem.learning import health, labels, retries
 from vaultmem.learning.evidence import Claim, claims_in, keywords_of
 from vaultmem.learning.history import runs
 from vaultmem.learning.model import CallFailedError, ModelClient, is_refused, memory_line
+from vaultmem.memory import memory_groups
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
@@ -20,11 +21,10 @@ MAX_ATTEMPTS = 2
 
 
 def _lacking(store: NoteStore) -> list[Memory]:
-    return [memory for memory in memories.everything(store) if memory.note.view(_is_incomplete)]
+    return memory_groups.where(store, _is_incomplete)
 
 
-def _is_incomplete(note: NoteInfo) -> bool:
-    memory = note.view(memories.memory_in)
+def _is_incomplete(memory: Memory) -> bool:
     return memory.is_believed and (memory.lacks_keywords or labels.are_lacking(memory))
 
 

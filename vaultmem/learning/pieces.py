@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from vaultmem.learning.excerpts import excerpt
 from vaultmem.learning.model import Line
-from vaultmem.notes import transcripts
+from vaultmem.notes import groups, transcripts
 from vaultmem.notes.messages import ASSISTANT, FORGOTTEN, USER, Message
 from vaultmem.notes.store import NoteStore
-from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Values
 from vaultmem.text import estimate_tokens
@@ -97,18 +96,15 @@ def unread_count(store: NoteStore, session: NoteInfo) -> int:
 
 
 def not_wholly_read(store: NoteStore) -> list[NoteInfo]:
-    """List the sessions that have something unread or set aside. The list is shared: do not change it."""
-    return store.catalog.derived("session", _not_wholly_read)
+    """List the sessions that have something unread or set aside."""
+    found = groups.by_session(store, _not_wholly_read).values()
+    return sorted((note for notes in found for note in notes), key=lambda note: note.id_number)
 
 
 def _not_wholly_read(parts: list[NoteInfo]) -> list[NoteInfo]:
-    last_numbers: dict[str, int] = {}
-    for part in parts:
-        session_id = part.id or part.of
-        last_numbers[session_id] = max(last_numbers.get(session_id, 0), part.number("last"))
+    last = max((part.number("last") for part in parts), default=0)
     sessions = [part for part in parts if part.id and not part.problem]
-    found = [each for each in sessions if cursor_of(each).done < last_numbers[each.id] or set_aside(each)]
-    return sorted(found, key=lambda session: ids.number_of(session.id))
+    return [each for each in sessions if cursor_of(each).done < last or set_aside(each)]
 
 
 def is_learnable(message: Message) -> bool:

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 from vaultmem.companion import stretches, topics
 from vaultmem.errors import VaultmemError
-from vaultmem.memory import scopes
+from vaultmem.memory import memory_groups, scopes
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.memory.endings import Endings, likeness, share, words_of
-from vaultmem.notes import memories, observations, records, transcripts
+from vaultmem.notes import groups, memories, observations, records, transcripts
 from vaultmem.notes.machines import Machines
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import Message
@@ -29,7 +29,7 @@ ALIKE_ELSEWHERE = 0.8
 
 def waiting(store: NoteStore) -> list[Observation]:
     """List the unfinished observations of this machine's sessions that name no memory yet."""
-    notes = [note for note in store.readable("observations") if note.view(_unlinked_in)]
+    notes = groups.notes_where(store, "observations", _unlinked_in)
     machines = Machines(store)
     ours = [note for note in notes if any(map(machines.is_learned_here, store.catalog.holding(note.of)))]
     return [each for note in ours for each in note.view(_unlinked_in)]
@@ -100,9 +100,17 @@ def _may_be_a_memory(store: NoteStore, observation: Observation, quoted: Message
         return False
     if scopes.is_personal(store.settings, observation.scope) and _is_fiction(store, quoted):
         return False
-    believed = memories.believed(store, scopes_seen_from(observation.scope))
-    dropped = [memory for memory in believed if memory.is_dropped_topic and memory.is_current]
+    seen_scopes = scopes_seen_from(observation.scope)
+    dropped = [each for each in memory_groups.where(store, _is_dropped_now) if each.scope in seen_scopes]
     return not any(topics.is_about(topic, observation.text) for topic in dropped)
+
+
+def _is_dropped_now(memory: Memory) -> bool:
+    return memory.is_dropped_topic and memory.is_current
+
+
+def _is_task(memory: Memory) -> bool:
+    return memory.kind in memories.TASK_KINDS
 
 
 def _is_fiction(store: NoteStore, message: Message) -> bool:
@@ -118,8 +126,8 @@ def _twin(
     turn = _turn_of(store, quoted) if quoted else set()
     seen_scopes = scopes_seen_from(observation.scope)
     best: tuple[float, Memory | None] = (0, None)
-    for memory in memories.everything(store):
-        if memory.kind not in memories.TASK_KINDS or memory.scope not in seen_scopes:
+    for memory in memory_groups.where(store, _is_task):
+        if memory.scope not in seen_scopes:
             continue
         its_words = words_of(memory.text)
         alike = likeness(words, its_words)

@@ -1,12 +1,12 @@
 """What time does to memories: they fade or run out, and promises lapse. What a wrong clock did is taken back."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from enum import Enum, auto
 
-from vaultmem.memory import lifecycle, strength
+from vaultmem.memory import lifecycle, memory_groups, strength
 from vaultmem.notes import ledger, memories
 from vaultmem.notes.ledger import LedgerEntry
 from vaultmem.notes.machines import Machines, block_of
@@ -47,27 +47,67 @@ class Change:
 def due(store: NoteStore) -> list[Change]:
     """List the changes that are due. Fading waits for the others, since they change what fades."""
     machines = Machines(store)
-    found = memories.everything(store)
     now = store.now()
+    settings = store.settings
     changes = []
-    for memory in found:
+    for memory in memory_groups.where(store, _has_a_status_note):
         if memory.is_current and memory.status_changed:
             changes.append(Change(Step.KEEP, memory, machines.is_kept_here(memory.note)))
-        elif _faded_too_soon(memory, store.settings, now):
+        elif _faded_too_soon(memory, settings, now):
             changes.append(Change(Step.WAKE, memory, is_for_this_machine=True))  # all write the same
     if any(change.is_for_this_machine for change in changes):
+        return changes
+    found = _in_question(store, now)
+    if not found:
         return changes
     reactivated = {change.memory.id for change in changes}
     # What faded by age is judged as if it had not, so that it wakes once there is no more reason.
     aged = {memory.id: memory for memory in found if _has_faded_by_age(memory)}
     judged = [replace(memory, status=ACTIVE) if memory.id in aged else memory for memory in found]
-    dated = _with_plausible_times(judged, now)
-    for memory, reason in _due_to_fade(dated, strength.session_days(store), store.settings, now):
+    dated = _with_plausible_times(judged, memories.everything(store), now)
+    for memory, reason in _due_to_fade(dated, strength.session_days(store), settings, now):
         is_dormant_already = aged.pop(memory.id, None) is not None
         if not is_dormant_already and memory.id not in reactivated:
             changes.append(Change(Step.FADE, memory, machines.is_kept_here(memory.note), reason))
     changes += [Change(Step.WAKE, memory, machines.is_kept_here(memory.note)) for memory in aged.values()]
     return changes
+
+
+def _has_a_status_note(memory: Memory) -> bool:
+    return memory.is_believed and memory.status_changed is not None
+
+
+def _in_question(store: NoteStore, now: datetime) -> list[Memory]:
+    """List the memories that may be due to fade or to wake, with all that compete with them for a cap."""
+    settings = store.settings
+    if settings.dormant_below > 0:
+        return memories.everything(store)
+    caps = strength.caps(settings)
+    with memory_groups.held(store) as grouped:
+        crowded = [group for (_, name), group in grouped.by(_cap_of).items() if len(group) > caps[name]]
+        timely = [memory for memory in grouped.where(_has_a_limit) if _may_be_due(memory, settings, now)]
+        return grouped.in_order([*crowded, timely])
+
+
+def _cap_of(memory: Memory) -> Iterable[tuple[str, str]]:
+    """Give the scope and the cap that a memory counts against, or would if it woke."""
+    awake = replace(memory, status=ACTIVE) if _has_faded_by_age(memory) else memory
+    return strength.by_cap([awake])
+
+
+def _has_a_limit(memory: Memory) -> bool:
+    can_end = memory.schedule.until or memory.kind == "promise" or memory.is_dropped_topic
+    return bool(memory.is_current and can_end) or _has_faded_by_age(memory)
+
+
+def _may_be_due(memory: Memory, settings: Settings, now: datetime) -> bool:
+    has_run_out = memory.schedule.has_run_out(now.date())
+    if not memory.is_current:
+        return not has_run_out
+    # Correcting a time puts a lapse off, unless the memory is dated in the future.
+    if memory.kind == "promise" and (memory.created > now or now.date() >= _lapse_day(memory, settings)):
+        return True
+    return has_run_out or memory.has_expired(now)
 
 
 def _has_faded_by_age(memory: Memory) -> bool:
@@ -159,14 +199,16 @@ def _faded_too_soon(memory: Memory, settings: Settings, now: datetime) -> bool:
     return _is_still_to_come(memory, now)
 
 
-def _with_plausible_times(found: Sequence[Memory], now: datetime) -> list[Memory]:
+def _with_plausible_times(
+    found: Sequence[Memory], everything: Sequence[Memory], now: datetime
+) -> list[Memory]:
     """Correct each `last_mentioned` that the order of the ids shows to come from a wrong clock.
 
     A machine issues its ids in order. So a memory is no older than those before it, and one that
     is dated in the future is no younger than those after it.
     """
     by_machine = defaultdict(list)
-    for memory in found:
+    for memory in everything:
         is_dated_by_our_clock = memory.origin in (memories.LEARNED, memories.ASKED) and not memory.learned
         if is_dated_by_our_clock:
             by_machine[memory.note.view(_block)].append(memory)

@@ -3,12 +3,13 @@
 A caller knows of a subject only through the memories that it may see.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
+from vaultmem.memory import memory_groups
 from vaultmem.memory.caller import scopes_seen_from
-from vaultmem.notes import memories, subjects
+from vaultmem.notes import subjects
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore
 from vaultmem.notes.subjects import Page, key_of
@@ -47,38 +48,70 @@ class Subject:
 
 def of(store: NoteStore, visible: Iterable[Memory]) -> list[Subject]:
     """List the subjects of the memories that a caller sees, in the order in which they first came up."""
-    page_behind = cache(lambda link, scope: subjects.page_behind(store, link, scope))
     found: dict[str, Subject] = {}
+    subject_behind = cache(partial(_subject_behind, store, found))
     for memory in visible:
-        scope = subjects.page_scope(memory.scope)
         for link in subjects.items_in(memory.note):
-            page = page_behind(link, scope)
-            if page and page.scope != scope:
-                page = None  # the memory has changed scope, and the other side's names are not its own
-            name = subjects.subject_name(store, page) if page else subjects.name_in(link)
-            subject = found.setdefault(key_of(name), Subject(name))
-            if page and page not in subject.pages:
-                subject.pages.append(page)
+            subject = subject_behind(link, memory.scope)
             if not subject.memories or subject.memories[-1] is not memory:
                 subject.memories.append(memory)
     found.pop("", None)
     return list(found.values())
 
 
+def _subject_behind(store: NoteStore, found: dict[str, Subject], link: str, memory_scope: str) -> Subject:
+    """Give the subject that an item of `about` means. A new one is added to those that were `found`."""
+    scope = subjects.page_scope(memory_scope)
+    page = subjects.page_behind(store, link, scope)
+    if page and page.scope != scope:
+        page = None  # the memory has changed scope, and the other side's names are not its own
+    name = subjects.subject_name(store, page) if page else subjects.name_in(link)
+    subject = found.setdefault(key_of(name), Subject(name))
+    if page and page not in subject.pages:
+        subject.pages.append(page)
+    return subject
+
+
+def in_scopes(store: NoteStore, sees: Callable[[str], bool]) -> list[Subject]:
+    """Give what `of` does for all memories of the scopes that are seen, without looking at each."""
+    found: dict[str, Subject] = {}
+    with memory_groups.held(store) as grouped:
+        filed = grouped.by(_filings)
+
+        def first_use(filing: tuple[str, str]) -> tuple[int, int]:
+            first = filed[filing][0]
+            return grouped.place_of(first), subjects.items_in(first.note).index(filing[0])
+
+        groups_of: dict[Subject, list[list[Memory]]] = {}
+        for link, scope in sorted((each for each in filed if sees(each[1])), key=first_use):
+            subject = _subject_behind(store, found, link, scope)
+            groups_of.setdefault(subject, []).append(filed[link, scope])
+        for subject, groups in groups_of.items():
+            subject.memories = grouped.in_order(groups) if len(groups) > 1 else list(groups[0])
+    found.pop("", None)
+    return list(found.values())
+
+
+def _filings(memory: Memory) -> list[tuple[str, str]]:
+    return [(link, memory.scope) for link in subjects.items_in(memory.note)]
+
+
 def seen_from(store: NoteStore, scope: str) -> list[Subject]:
     """List the subjects that a model knows of, when it works or learns in one scope."""
-    scopes = scopes_seen_from(scope)
-    return of(store, (memory for memory in memories.everything(store) if memory.scope in scopes))
+    return in_scopes(store, scopes_seen_from(scope).__contains__)
 
 
 def called(name: str, known: Sequence[Subject]) -> list[Subject]:
     """List the subjects that have this name or alias, those with the name first. Two people can share one."""
-    wanted = search_form(key_of(name))
-    by_name = [subject for subject in known if search_form(key_of(subject.name)) == wanted]
-    by_alias = [
-        subject for subject in known if wanted in (search_form(key_of(each)) for each in subject.aliases)
-    ]
+    wanted = _form_of(name)
+    by_name = [subject for subject in known if _form_of(subject.name) == wanted]
+    by_alias = [subject for subject in known if wanted in map(_form_of, subject.aliases)]
     return by_name + by_alias
+
+
+@lru_cache(maxsize=20_000)
+def _form_of(name: str) -> str:
+    return search_form(key_of(name))
 
 
 def named_in(text: str, known: Sequence[Subject]) -> dict[Subject, str]:

@@ -23,6 +23,7 @@ from vaultmem.text import one_line, shorten
 
 MAX_SUMMARY_CHARACTERS = 240
 MAX_LISTED = 12
+LISTED_KINDS = ("decision", "unfinished")
 WORDS = ("title", "summary", "decisions", "unfinished")
 """The properties that repeat or retell the conversation."""
 _FIRST = ("summary", "since_changed", "observations", "project", "decisions", "unfinished")
@@ -58,7 +59,7 @@ def outdated(store: NoteStore, session: NoteInfo, endings: KnownEndings | None =
     notes = [note for note in observations.notes_of(store, session.id) if note_scope(note) == scope]
     noted = [each for note in notes for each in note.view(observations.observations_in)]
     changes = dict(projects.outdated_link(store, session))
-    listed = [each for each in noted if each.kind in ("decision", "unfinished")]
+    listed = [each for each in noted if each.kind in LISTED_KINDS]
     if endings:
         listed = endings.standing(listed)
         remark = endings.remark_on_summary(session)

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from vaultmem.notes import memories, pages, times
 from vaultmem.notes.rules import Statement
@@ -61,6 +61,7 @@ class Page:
         return has_own_items or has_own_properties or bool(written_in(note.body))
 
 
+@lru_cache(maxsize=20_000)
 def key_of(name: str) -> str:
     """Give a name the form in which to compare it."""
     return one_line(fold(name))
@@ -129,6 +130,7 @@ def _pages_in(notes: list[NoteInfo]) -> list[Page]:
     return [note.view(page_in) for note in sorted(notes, key=lambda note: note.path) if not note.problem]
 
 
+@lru_cache(maxsize=20_000)
 def mark_of(name: str) -> str:
     """Make the mark of a page's first name, by which it is known after a renaming and on another machine."""
     return "n" + digest(key_of(name), length=8)
@@ -139,6 +141,19 @@ def page_behind(store: NoteStore, link: str, scope: str) -> Page | None:
 
     Only Obsidian mends links when a page is renamed or merged into another, so names are tried too.
     """
+    with store.catalog.mutex:
+        known = store.catalog.derived(TYPE, _no_pages_behind_links)
+        if (link, scope) not in known:
+            known[link, scope] = _find_page_behind(store, link, scope)
+        return known[link, scope]
+
+
+def _no_pages_behind_links(_notes: list[NoteInfo]) -> dict[tuple[str, str], Page | None]:
+    """Start the table of the links that were followed, which holds until a page changes."""
+    return {}
+
+
+def _find_page_behind(store: NoteStore, link: str, scope: str) -> Page | None:
     target = Link.parse(link).target
     if "/" in target:  # a bare name may be that of a page on either side
         namesakes = {note.path: note for note in store.catalog.named(target) if note.type == TYPE}

@@ -121,9 +121,8 @@ def bad_names(vault: OpenVault, caller: Caller) -> list[str]:
 def own_folders(vault: OpenVault, caller: Caller) -> list[str]:
     """List the folders at the top of the vault that hold notes of the person's own."""
     caller.require_person()
-    catalog = vault.store.catalog
     ours = vault.store.folder()
-    own = [path for path in catalog.paths() if not catalog.at(path) and not (ours and within(path, ours))]
+    own = [path for path in vault.store.catalog.others_in("") if not (ours and within(path, ours))]
     return sorted({path.partition("/")[0] for path in own if "/" in path})
 
 
@@ -163,8 +162,7 @@ def _directory_warning(entry: str) -> str:
 
 def _shared_folder_warning(vault: OpenVault, entry: str) -> str:
     reader = Caller(MODEL, GLOBAL, visible=frozenset(), shared_folders=(entry,))
-    catalog = vault.store.catalog
-    if any(reader.sees_note(path) and not catalog.at(path) for path in catalog.paths()):
+    if any(map(reader.sees_note, vault.store.catalog.others_in(""))):
         return ""
     if folder_lists.is_full_path(entry):
         return tr(

@@ -34,8 +34,7 @@ class Account(NamedTuple):
 
 
 def known_to(vault: OpenVault, caller: Caller) -> list[Subject]:
-    visible = (memory for memory in memories.everything(vault.store) if caller.sees(memory.scope))
-    return subjects.of(vault.store, visible)
+    return subjects.in_scopes(vault.store, caller.sees)
 
 
 def named_in(vault: OpenVault, caller: Caller, text: str) -> dict[Subject, str]:

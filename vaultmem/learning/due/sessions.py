@@ -14,7 +14,7 @@ from vaultmem.learning.jobs import Jobs, Mode
 from vaultmem.learning.model import AGENTS, ModelClient
 from vaultmem.learning.retries import Attempt
 from vaultmem.learning.schedule import Activity
-from vaultmem.notes import observations, transcripts
+from vaultmem.notes import groups, observations, transcripts
 from vaultmem.notes.machines import Machines
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
@@ -68,20 +68,16 @@ def _unfinished_ids(store: NoteStore) -> list[str]:
     """List the live sessions whose notes show something unread, set aside, or lately observed."""
     found = [each.id for each in pieces.not_wholly_read(store) if pieces.is_learned_unasked(each)]
     earliest = store.now() - RECONSOLIDATED_WITHIN
-    unreflected = store.catalog.derived("session", _unreflected)
-    return found + [session_id for session_id, time in unreflected.items() if time > earliest]
+    unreflected = groups.by_session(store, _unreflected)
+    return found + [session_id for session_id, time in unreflected.items() if time and time > earliest]
 
 
-def _unreflected(parts: list[NoteInfo]) -> dict[str, datetime]:
-    """Give the time of the last message of each live session that was read since its last reflection."""
-    live = [part for part in parts if part.id and pieces.is_learned_unasked(part)]
-    found = {
-        each.id: each.view(transcripts.last_written) for each in live if each.number("unreflected_tokens")
-    }
-    for part in parts:
-        if part.of in found:
-            found[part.of] = max(found[part.of], part.view(transcripts.last_written))
-    return found
+def _unreflected(parts: list[NoteInfo]) -> datetime | None:
+    """Give the time of a session's last message, if it is live and was read since its last reflection."""
+    live = (part for part in parts if part.id and pieces.is_learned_unasked(part))
+    if not any(each.number("unreflected_tokens") for each in live):
+        return None
+    return max(part.view(transcripts.last_written) for part in parts)
 
 
 class Extract(SessionWork):

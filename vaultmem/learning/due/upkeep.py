@@ -10,7 +10,7 @@ from vaultmem.learning import to_dos
 from vaultmem.learning.due.work import Process, Timing, Work
 from vaultmem.learning.model import ModelClient
 from vaultmem.learning.retries import Attempt
-from vaultmem.memory import adoption, fading
+from vaultmem.memory import adoption, fading, session_headers
 from vaultmem.memory.endings import Endings
 from vaultmem.notes import page_upkeep
 from vaultmem.notes.store import NoteStore
@@ -90,9 +90,10 @@ class KeepPages(Work):
 
     @classmethod
     def find(cls, store: NoteStore, process: Process) -> Iterator[Self]:
-        if page_upkeep.is_due(store, Endings(store)):
+        if page_upkeep.is_due(store, Endings(store), session_headers.outdated(store)):
             yield cls()
 
     def run(self, client: ModelClient, attempt: Attempt) -> Counter[str]:
-        page_upkeep.keep_up(client.store, Endings(client.store))
+        store = client.store
+        page_upkeep.keep_up(store, Endings(store), session_headers.outdated(store))
         return Counter()

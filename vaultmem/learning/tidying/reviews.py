@@ -1,6 +1,5 @@
 """Which subjects are due for a review, and which of their memories it shows."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,7 +7,7 @@ from datetime import datetime, timedelta
 from vaultmem.learning import health
 from vaultmem.learning.model import is_refused
 from vaultmem.learning.tidying import marks
-from vaultmem.memory import relevance, subjects
+from vaultmem.memory import memory_groups, relevance, subjects
 from vaultmem.memory.subjects import Subject
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
@@ -39,18 +38,37 @@ class Review:
 
 
 def due(store: NoteStore) -> Iterator[Review]:
-    by_scope = defaultdict(list)
-    for memory in memories.everything(store):
-        if memory.about:
-            by_scope[memory.scope].append(memory)
     refused = health.refused(store.root)
     now = store.now()
     idle_time = timedelta(minutes=store.settings.idle_minutes)
-    for in_scope in by_scope.values():
-        for subject in subjects.of(store, in_scope):
-            review = _review_of(subject, refused)
-            if _can_change_anything(review) and _has_enough(review, now, idle_time):
-                yield review
+    for review in store.catalog.kept(_Reviews).current(store, refused):
+        if _has_enough(review, now, idle_time) and _can_change_anything(review):
+            yield review
+
+
+class _Reviews:
+    """The review of each subject in each scope, made again only when what it is made from has changed."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[str, str], tuple[object, Review]] = {}
+
+    def current(self, store: NoteStore, refused: dict[str, str]) -> list[Review]:
+        with memory_groups.held(store) as grouped:
+            by_scope = grouped.by(_scope_if_filed)
+            scopes = sorted(by_scope, key=lambda scope: grouped.place_of(by_scope[scope][0]))
+        made = {}
+        for scope in scopes:
+            for subject in subjects.in_scopes(store, scope.__eq__):
+                inputs = subject.memories, subject.pages, refused
+                earlier = self._made.get((scope, subject.name))
+                review = earlier[1] if earlier and earlier[0] == inputs else _review_of(subject, refused)
+                made[scope, subject.name] = inputs, review
+        self._made = made
+        return [review for _, review in made.values()]
+
+
+def _scope_if_filed(memory: Memory) -> list[str]:
+    return [memory.scope] if memory.about else []
 
 
 def _review_of(subject: Subject, refused: dict[str, str]) -> Review:

@@ -8,14 +8,15 @@ from contextlib import suppress
 from functools import cached_property
 
 from vaultmem.errors import InputError
-from vaultmem.memory import lifecycle, scopes
+from vaultmem.memory import lifecycle, memory_groups, scopes
 from vaultmem.memory.code import findings, paths
 from vaultmem.memory.code.findings import Finding, Findings
-from vaultmem.notes import memories, numbering, places, projects, transcripts
+from vaultmem.notes import groups, memories, numbering, places, projects, transcripts
 from vaultmem.notes.machines import Machines
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.records import cited_id
 from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.checkout import Checkout, checkout_at
 from vaultmem.storage.code_history import CodeHistory, holding, new_path
 from vaultmem.storage.git import GitError
@@ -28,9 +29,7 @@ log = logging.getLogger("vaultmem")
 def due(store: NoteStore) -> Iterator["Check"]:
     """Give a check for each checkout on this machine whose files, branches or memories have changed."""
     directories = {path for note in projects.everything(store) for path in note.items("paths")}
-    for session in transcripts.sessions(store):
-        if note_scope(session).startswith(projects.PREFIX):
-            directories.add(session.text("directory"))  # it may be a worktree
+    directories.update(groups.notes_by(store, "session", _directory_in_a_project))  # it may be a worktree
     tops = {checkout.top: checkout for checkout in map(checkout_at, sorted(directories)) if checkout}
     for checkout in tops.values():
         scope = scopes.project_scope(store, str(checkout.top))
@@ -39,15 +38,27 @@ def due(store: NoteStore) -> Iterator["Check"]:
             yield check
 
 
+def _directory_in_a_project(session: NoteInfo) -> list[str]:
+    is_in_a_project = session.id and note_scope(session).startswith(projects.PREFIX)
+    return [session.text("directory")] if is_in_a_project else []
+
+
+class _KnownBranches(dict[tuple[str, str], dict[NoteInfo, tuple[NoteInfo, str]]]):
+    """By scope and trunk: for each memory's note, its session's note and the branch that the two show."""
+
+
 class Check:
     def __init__(self, store: NoteStore, checkout: Checkout, scope: str) -> None:
         self.checkout = checkout
         self._store = store
-        self._memories = memories.believed(store, [scope])
+        self._memories = memory_groups.believed(store, [scope])
+        self._scope = scope
         self._history = CodeHistory(checkout)
         self._trunk = checkout.trunk
         self._before = findings.file_of(checkout).read_or_default(store.root)
-        self._named = {path for memory in self._memories for path in _paths_of(memory)}
+        self._named = {
+            path for its_scope, path in memory_groups.by(store, _believed_paths) if its_scope == scope
+        }
         self._present = {path for path in self._named if os.path.lexists(checkout.top / path)}
 
     @property
@@ -71,22 +82,36 @@ class Check:
         """The branch of each memory that belongs to one other than the trunk."""
         if not self._trunk:
             return {}
-        found = {memory.id: self._branch_of(memory) for memory in self._memories if memory.sources}
-        return {name: branch for name, branch in found.items() if branch not in ("", self._trunk)}
+        known = self._store.catalog.kept(_KnownBranches)
+        before = known.get((self._scope, self._trunk), {})
+        unchanged = set(self._store.unambiguous("session"))
+        now = {}
+        for memory in self._memories:
+            found = before.get(memory.note)
+            if not found or found[0] not in unchanged:
+                found = self._session_and_branch(memory)
+            if found:
+                now[memory.note] = found
+        known[self._scope, self._trunk] = now
+        return {note.id: branch for note, (_, branch) in now.items() if branch not in ("", self._trunk)}
 
-    def _branch_of(self, memory: Memory) -> str:
-        """Give the branch on which a to-do was said, or a fact that names it or that a command corrected."""
-        store = self._store
-        session_id, _, number = cited_id(store, memory.sources[0], memory.note.path).partition(".")
-        sessions = store.catalog.holding(session_id)
+    def _session_and_branch(self, memory: Memory) -> tuple[NoteInfo, str] | None:
+        if not memory.sources:
+            return None
+        session_id, _, number = cited_id(self._store, memory.sources[0], memory.note.path).partition(".")
+        sessions = self._store.catalog.holding(session_id)
         if not sessions or not number.isdecimal():
-            return ""
-        branch = places.of_message(sessions[0], int(number)).branch
+            return None
+        return sessions[0], self._branch_of(memory, sessions[0], int(number))
+
+    def _branch_of(self, memory: Memory, session: NoteInfo, number: int) -> str:
+        """Give the branch on which a to-do was said, or a fact that names it or that a command corrected."""
+        branch = places.of_message(session, number).branch
         if branch in ("", self._trunk) or memory.kind in memories.TASK_KINDS or branch in memory.text:
             return branch
         if not memory.supersedes:
             return ""
-        quoted = transcripts.read(store, session_id, int(number), int(number))
+        quoted = transcripts.read(self._store, session.id, number, number)
         return branch if quoted and not quoted[0].is_spoken else ""
 
     def run(self) -> None:
@@ -178,6 +203,11 @@ class Check:
         if finding.kind != findings.MOVED or finding.name in history.trunk_files:
             return False
         return new_path(finding.name, history.trunk_removals, history.trunk_files) == finding.new_name
+
+
+def _believed_paths(memory: Memory) -> list[tuple[str, str]]:
+    is_checked = memory.is_believed and memory.scope.startswith(projects.PREFIX)
+    return [(memory.scope, path) for path in _paths_of(memory)] if is_checked else []
 
 
 def _paths_of(memory: Memory) -> tuple[str, ...]:

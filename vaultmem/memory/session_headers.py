@@ -1,0 +1,123 @@
+"""Finding the sessions whose headers are out of date, without checking those that no change can concern.
+
+A header that was found to be right is kept with the *keys* of all that it rests on: the ids of sessions and
+of to-dos, and its words. Each change has keys too, and only a header that shares one is checked again.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from operator import attrgetter
+from typing import TypeVar
+
+from vaultmem.memory import memory_groups
+from vaultmem.memory.endings import COMPARED_CHARACTERS, Ending, Endings, words_of
+from vaultmem.notes import memories, observations, records, session_header
+from vaultmem.notes.memories import Memory
+from vaultmem.notes.store import NoteStore
+from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.following import Differences
+
+T = TypeVar("T")
+
+_VALUES_OF_AN_ENDING = attrgetter(*(field.name for field in fields(Ending)))
+
+
+def outdated(store: NoteStore) -> list[NoteInfo]:
+    """List the sessions of any machine that `session_header.refresh` would change."""
+    checked = store.catalog.kept(_Checked)
+    return [session for session in checked.in_doubt(store) if not checked.check(store, session)]
+
+
+class _Checked:
+    def __init__(self) -> None:
+        self._keys_of_right: dict[NoteInfo, frozenset[str]] = {}
+        self._day_and_settings: object = None
+        self._sessions = Differences[NoteInfo]()
+        self._observations = Differences[NoteInfo]()
+        self._memories = Differences[Memory]()
+        self._endings: dict[str, Ending] = {}
+
+    def in_doubt(self, store: NoteStore) -> list[NoteInfo]:
+        with store.catalog.mutex:
+            self._catch_up(store)
+            return [note for note in store.readable("session") if note not in self._keys_of_right and note.id]
+
+    def check(self, store: NoteStore, session: NoteInfo) -> bool:
+        """Tell whether a header is right. The mutex is taken for each, so that no turn waits for them all."""
+        with store.catalog.mutex:
+            self._catch_up(store)
+            if store.catalog.at(session.path) is not session:
+                return True  # its new version is in doubt at the next round
+            if session_header.outdated(store, session, Endings(store)):
+                return False
+            self._keys_of_right[session] = frozenset(_keys_of_header(store, session))
+            return True
+
+    def _catch_up(self, store: NoteStore) -> None:
+        """Drop the headers that a change concerns. A new day or a setting may concern any."""
+        right = self._keys_of_right
+        self._keys_of_right = {}  # so that a failure below leaves all in doubt
+        day_and_settings = store.now().date(), store.settings
+        is_new_start = day_and_settings != self._day_and_settings
+        self._day_and_settings = day_and_settings
+        parts = _changed(self._sessions.take(store.catalog.derived("session", list)))
+        noted = _changed(self._observations.take(store.catalog.derived("observations", list)))
+        changed = _changed(self._memories.take(memories.everything(store)))
+        endings = self._changed_endings(store) if changed or is_new_start else []
+        if is_new_start or not right:
+            return
+        keys = {part.id or part.of for part in parts}
+        for note in noted:
+            keys.update(_sessions_of_observations(store, note))
+        for memory in changed:
+            keys.update([memory.id, *_sessions_of(records.source_ids(store, memory))])
+        for ending in endings:
+            keys.update([ending.id, *_sessions_of(ending.sources), *ending.dropped_words])
+        if keys:
+            right = {session: own for session, own in right.items() if own.isdisjoint(keys)}
+        self._keys_of_right = right
+
+    def _changed_endings(self, store: NoteStore) -> list[Ending]:
+        """List the earlier and the later form of each memory's ending that has changed."""
+        endings = Endings(store)
+        found = (endings.of_memory(memory.id) for memory in memory_groups.where(store, _may_have_ended))
+        before = self._endings
+        self._endings = {ending.id: ending for ending in found if ending}
+        return [*_not_among(before, self._endings), *_not_among(self._endings, before)]
+
+
+def _changed(gone_and_come: tuple[list[T], list[T]]) -> list[T]:
+    gone, come = gone_and_come
+    return gone + come
+
+
+def _may_have_ended(memory: Memory) -> bool:
+    return not memory.is_believed or memory.schedule.until is not None
+
+
+def _not_among(endings: dict[str, Ending], others: dict[str, Ending]) -> Iterator[Ending]:
+    for name, ending in endings.items():
+        other = others.get(name)
+        if other is not ending and (not other or _VALUES_OF_AN_ENDING(other) != _VALUES_OF_AN_ENDING(ending)):
+            yield ending
+
+
+def _keys_of_header(store: NoteStore, session: NoteInfo) -> Iterator[str]:
+    yield session.id
+    yield from words_of(session.text("summary")[:COMPARED_CHARACTERS])
+    for note in observations.notes_of(store, session.id):
+        yield from _sessions_of_observations(store, note)
+        for observation in note.view(observations.observations_in):
+            if observation.kind in session_header.LISTED_KINDS:
+                yield observation.to_do
+                yield from words_of(observation.text[:COMPARED_CHARACTERS])
+
+
+def _sessions_of_observations(store: NoteStore, note: NoteInfo) -> set[str]:
+    """Name the session that a note of observations is of, and those that it cites."""
+    links = (link for each in note.view(observations.observations_in) for link in each.sources)
+    return {note.of, *_sessions_of(records.cited_id(store, link, note.path) for link in links)}
+
+
+def _sessions_of(message_ids: Iterable[str]) -> set[str]:
+    return {name.partition(".")[0] for name in message_ids if name}
