@@ -37,7 +37,7 @@ def waiting(store: NoteStore) -> dict[str, Note]:
 
 
 def _paths_without_id(notes: list[NoteInfo]) -> list[str]:
-    return [note.path for note in notes if not note.problem and not note.text("id")]
+    return [note.path for note in notes if not (note.id or note.problem or note.text("id"))]
 
 
 def adopt(store: NoteStore) -> None:

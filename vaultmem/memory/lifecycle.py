@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
+from operator import methodcaller
 
 from vaultmem.errors import InputError
 from vaultmem.memory import scopes, strength, timing
@@ -14,6 +15,7 @@ from vaultmem.notes.records import cited_id, source_ids
 from vaultmem.notes.schedule import Schedule
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.storage.following import Lookup
 from vaultmem.storage.note_info import NoteInfo, saved_view
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line, tidied
@@ -47,11 +49,16 @@ def _comparable_text_in(note: NoteInfo) -> str:
     return comparable_text(note.view(memories.memory_in).text)
 
 
+_BY_TEXT = partial(Lookup, methodcaller("view", _comparable_text_in))
+
+
 def _believed_as(store: NoteStore, text: str, scope: str) -> list[Memory]:
     """List a scope's believed memories that have this very text, without reading the others whole."""
     wanted = comparable_text(text)
-    in_scope = (note for note in store.unambiguous("memory") if note_scope(note) == scope)
-    found = [memories.in_full(store, note) for note in in_scope if note.view(_comparable_text_in) == wanted]
+    with store.catalog.mutex:
+        alike = set(store.catalog.following("memory", _BY_TEXT).by_key.get(wanted, ()))
+    notes = filter(alike.__contains__, store.unambiguous("memory")) if alike else ()
+    found = [memories.in_full(store, note) for note in notes if note_scope(note) == scope]
     return [memory for memory in found if memory.is_believed]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, numbering, times
@@ -11,6 +12,7 @@ from vaultmem.notes.rules import NoteRules, Statement
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.following import Lookup
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.note_info import saved_view
@@ -102,6 +104,15 @@ def followed_id(store: NoteStore, later: LedgerEntry) -> str:
     return store.id_behind(link, later.note.path) if link else ""
 
 
+def followers(store: NoteStore, entry_id: str) -> list[str]:
+    """List the ids of the entries that follow one, oldest first."""
+    with store.catalog.mutex:
+        by_link = store.catalog.following("ledger", _BY_LINK).by_key
+        linking = [(link, note) for link, notes in by_link.items() for note in notes]
+    found = {note for link, note in linking if store.id_behind(link, note.path) == entry_id}
+    return [note.id for note in store.unambiguous("ledger") if note in found] if found else []
+
+
 def subject_id(store: NoteStore, entry: LedgerEntry) -> str:
     """Give the id of the record that an entry of vaultmem's own is about."""
     link = entry.note.text("about")
@@ -132,6 +143,14 @@ def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
 def _link_and_field_names(note: NoteInfo) -> tuple[str, list[str]]:
     """Give the link to the entry that this one follows, and the names of the fields that it has filled."""
     return note.text("follows"), list(note.view(ledger_entry_in).fields)
+
+
+def _followed_link(note: NoteInfo) -> str | None:
+    link, _ = note.view(_link_and_field_names)
+    return link or None
+
+
+_BY_LINK = partial(Lookup, _followed_link)
 
 
 def _is_our_own_correction(note: NoteInfo) -> bool:

@@ -1,5 +1,6 @@
 """The order of notes: each machine's by id, and the machines' among each other by time."""
 
+import bisect
 import heapq
 import itertools
 from collections import Counter
@@ -13,6 +14,8 @@ from vaultmem.storage.note_info import NoteInfo
 
 T = TypeVar("T")
 
+_FEW_CHANGES = 50
+_ID = attrgetter("id")
 _BY_ID = attrgetter("id_number", "part", "path")
 
 
@@ -22,13 +25,16 @@ class InOrder:
     def __init__(self) -> None:
         self._by_id: list[NoteInfo] = []
         self._holders: Counter[str] = Counter()
+        self._unusable_ids: set[str] = set()
+        """Those that several notes hold, and the empty one if a note has no id."""
         self._lists: dict[object, list[Any]] = {}
 
     def update(self, gone: list[NoteInfo], come: list[NoteInfo]) -> None:
-        self._holders.subtract(note.id for note in gone)
-        self._holders.update(note.id for note in come)
-        staying = itertools.filterfalse(set(gone).__contains__, self._by_id)
-        self._by_id = sorted([*staying, *(note for note in come if not note.problem)], key=_BY_ID)
+        self._holders.subtract(map(_ID, gone))
+        self._holders.update(map(_ID, come))
+        touched = self._unusable_ids.union(map(_ID, come))
+        self._unusable_ids = {name for name in touched if self._holders[name] > (1 if name else 0)}
+        self._by_id = _sorted_after(self._by_id, _sound(gone), _sound(come))
         self._lists = {}
 
     @property
@@ -38,8 +44,9 @@ class InOrder:
     @property
     def unambiguous(self) -> list[NoteInfo]:
         """Without those whose id another also has. Which of them is right is not ours to guess."""
-        holders = self._holders
-        return self._once("unambiguous", lambda: [n for n in self.readable if n.id and holders[n.id] == 1])
+        if not self._unusable_ids:
+            return self.readable
+        return self._once("unambiguous", lambda: [n for n in self.readable if n.id not in self._unusable_ids])
 
     def views(self, build: Callable[[NoteInfo], T]) -> list[T]:
         return self._once(build, lambda: [note.view(build) for note in self.unambiguous])
@@ -64,6 +71,22 @@ def unambiguous(entries: list[NoteInfo]) -> list[NoteInfo]:
     ordered = InOrder()
     ordered.update([], entries)
     return ordered.unambiguous
+
+
+def _sound(notes: list[NoteInfo]) -> list[NoteInfo]:
+    return [note for note in notes if not note.problem]
+
+
+def _sorted_after(by_id: list[NoteInfo], gone: list[NoteInfo], come: list[NoteInfo]) -> list[NoteInfo]:
+    """Make a new sorted list from an earlier one and the changes."""
+    if len(gone) + len(come) > _FEW_CHANGES:
+        return sorted([*itertools.filterfalse(set(gone).__contains__, by_id), *come], key=_BY_ID)
+    changed = list(by_id)
+    for note in gone:
+        del changed[bisect.bisect_left(changed, _BY_ID(note), key=_BY_ID)]
+    for note in come:
+        bisect.insort(changed, note, key=_BY_ID)
+    return changed
 
 
 def _machines_merged(by_id: list[NoteInfo]) -> list[NoteInfo]:

@@ -208,7 +208,7 @@ def _fate(store: NoteStore, memory: memories.Memory) -> str | None:
 
 def _thread(store: NoteStore, written: ledger.LedgerEntry) -> str | None:
     earlier = ledger.followed_id(store, written)
-    later = [other.id for other in ledger.everything(store) if ledger.followed_id(store, other) == written.id]
+    later = ledger.followers(store, written.id)
     remarks = [
         tr("Follows {earlier}.", earlier=earlier) if earlier else "",
         tr("Followed by {later}.", later=listed(later)) if later else "",

@@ -4,6 +4,7 @@ A cache: each entry is checked against its file's stamp, and the whole can be de
 """
 
 import itertools
+import os
 import re
 import threading
 import time
@@ -17,8 +18,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from vaultmem.errors import StorageError
-from vaultmem.storage import catalog_file, files
-from vaultmem.storage.following import Differences, Following
+from vaultmem.storage import files
+from vaultmem.storage.catalog_file import CatalogFile
+from vaultmem.storage.following import Follower, Following
 from vaultmem.storage.links import as_wikilinks
 from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.names import comparable
@@ -127,8 +129,9 @@ class Catalog:
         self._has_staged = False
         self._unsaved = 0
         self._has_lost_a_note = False
-        self._file_stamp = catalog_file.stamp(root)
-        saved = catalog_file.load(root)
+        self._file = CatalogFile(root)
+        self._file_stamp = self._file.stamp()
+        saved = self._file.load()
         self._stamps: Stamps = saved.stamps
         self._entries = saved.entries
         self._aliases = saved.aliases
@@ -144,7 +147,7 @@ class Catalog:
         self._doubled = {name for name, count in self._holders.items() if count > 1 and name}
         self._derived: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         self._kept: dict[Any, Any] = {}
-        self._following: dict[tuple[str, Any], tuple[Differences[NoteInfo], Any]] = {}
+        self._following: defaultdict[str, dict[Any, Follower[Any]]] = defaultdict(dict)
 
     def of_type(self, *types: str) -> list[NoteInfo]:
         return [note for name in types for note in self._group("type", name)]
@@ -163,14 +166,17 @@ class Catalog:
         It changes in place, so hold the mutex while reading it.
         """
         with self.mutex:
-            entries: list[NoteInfo] = self.derived(note_type, list)
-            # Taken out meanwhile, so that one whose update fails is made anew.
-            differences, value = self._following.pop((note_type, make), None) or (Differences(), make())
-            gone, come = differences.take(entries)
-            if gone or come:
-                value.update(gone, come)
-            self._following[note_type, make] = differences, value
-            return cast(F, value)
+            self.catch_up()
+            followers = self._following[note_type]
+            if make not in followers:
+                followers[make] = Follower(make(), self.of_type(note_type))
+            follower: Follower[F] = followers[make]
+            try:
+                follower.update()
+            except BaseException:
+                followers.pop(make, None)  # it may be half done
+                raise
+            return follower.value
 
     def kept(self, make: Callable[[], T]) -> T:
         """Give the one `make()` of this catalog, for a value that keeps itself up to date."""
@@ -345,7 +351,11 @@ class Catalog:
             self._aliases[path] = aliases
         else:
             self._aliases.pop(path, None)
-        self._put(path, stamp, _entry_from(path, content) if content else None)
+        note = _entry_from(path, content) if content else None
+        if note:
+            note.mark = zlib.crc32(os.fsencode(path)) << 32 | checksum
+            note.find_saved_view = self._file.view
+        self._put(path, stamp, note)
 
     def stage(self, path: str, text: str | None) -> None:
         """Show a write that is not on disk yet, to the thread that holds the mutex for its change set."""
@@ -369,12 +379,12 @@ class Catalog:
 
     def _put(self, path: str, stamp: int | None, note: NoteInfo | None) -> None:
         """Replace what is known of a path. It has no stamp if it is gone, and no note if it is not ours."""
-        self._others_in = {
-            prefix: found for prefix, found in self._others_in.items() if not path.startswith(prefix)
-        }
         was_other = path in self._stamps and path not in self._entries
         if was_other or not note:
             self._others_by_name = None
+            self._others_in = {
+                prefix: found for prefix, found in self._others_in.items() if not path.startswith(prefix)
+            }
         if old := self._entries.get(path):
             self._remove_entry(old)
         if stamp is None:
@@ -386,6 +396,8 @@ class Catalog:
 
     def _remove_entry(self, note: NoteInfo) -> None:
         del self._entries[note.path]
+        for follower in self._following[note.type].values():
+            follower.note_gone(note)
         self._derived.pop(note.type, None)
         for attribute, groups in self._groups.items():
             if value := getattr(note, attribute):
@@ -398,6 +410,8 @@ class Catalog:
         if note.type in BULKY_TYPES:
             note.drop_body()
         self._entries[note.path] = note
+        for follower in self._following[note.type].values():
+            follower.note_come(note)
         self._derived.pop(note.type, None)
         for attribute, groups in self._groups.items():
             if value := getattr(note, attribute):
@@ -411,7 +425,7 @@ class Catalog:
     def save(self) -> None:
         """Write the cache, unless the next process would sooner redo the little that it lacks."""
         with self.mutex:
-            stamp = catalog_file.stamp(self._root)
+            stamp = self._file.stamp()
             lacking = self._unsaved + sum(map(attrgetter("has_unsaved_view"), self._entries.values()))
             lacks_little = (
                 lacking <= len(self._stamps) // NOTES_FOR_EACH_UNSAVED and not self._has_lost_a_note
@@ -426,8 +440,8 @@ class Catalog:
                 self._write()
 
     def _write(self) -> None:
-        catalog_file.save(self._root, self._stamps, self._entries.values(), self._aliases)
-        self._file_stamp = catalog_file.stamp(self._root)
+        self._file.save(self._stamps, self._entries.values(), self._aliases)
+        self._file_stamp = self._file.stamp()
         self._unsaved = 0
         self._has_lost_a_note = False
 

@@ -1,22 +1,31 @@
-"""The catalog's file, which spares a new process from parsing the notes again."""
+"""The catalog's file, which spares a new process from parsing the notes again.
 
+It has a table of contents, a section with the notes, and one for each saved view, which is read on first use.
+"""
+
+import itertools
 import marshal
 import os
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from operator import attrgetter
-from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
 from vaultmem.storage import files, state
 from vaultmem.storage.note_info import SAVED_FIELDS, NoteInfo, highest_numbers
 from vaultmem.storage.root import Stamps, VaultFolder, stamp_of
 
-CACHE_VERSION = 6
-_CHECKSUM_BYTES = 4
+CACHE_VERSION = 7
+_NOTES = "notes"
+_NUMBER_BYTES = 4
+_DAMAGE = (OSError, EOFError, ValueError, TypeError, KeyError)
+
+Table = dict[int, bytes]
+"""One view of each note, encoded, by the note's mark."""
 
 
 class Saved(NamedTuple):
@@ -26,51 +35,98 @@ class Saved(NamedTuple):
     highest: dict[tuple[str, int], int]
 
 
-def load(root: VaultFolder) -> Saved:
-    """Read the file. A missing or damaged one is passed over, and so are views that may read otherwise now."""
-    with suppress(OSError, EOFError, ValueError, TypeError):
-        content = memoryview(_path(root).read_bytes())
-        packed = content[_CHECKSUM_BYTES:]
-        # Checked as a whole, since most of it is decoded only later.
-        if content[:_CHECKSUM_BYTES] == _checksum(packed):
-            conditions, stamps, columns, aliases, highest = marshal.loads(packed)
-            if conditions != _conditions():
-                del columns[SAVED_FIELDS.index("packed_views")]
-            entries = dict(zip(columns[0], map(NoteInfo, *columns), strict=True))
-            return Saved(stamps, entries, aliases, highest)
-    return Saved({}, {}, {}, {})
+class CatalogFile:
+    """Whatever is missing or damaged is passed over. Other processes may replace the file at any time."""
+
+    def __init__(self, root: VaultFolder) -> None:
+        self._path = state.CATALOG.in_folder(root.state, CACHE_VERSION)
+        self._conditions = _conditions()
+        self._tables: dict[str, Table] = {}
+
+    def stamp(self) -> int:
+        """Give the file's stamp, or 0 if there is no file."""
+        with suppress(OSError):
+            return stamp_of(self._path.stat())
+        return 0
+
+    def load(self) -> Saved:
+        with suppress(*_DAMAGE):
+            stamps, columns, aliases, highest = self._section(_NOTES)
+            notes = map(NoteInfo, *columns, itertools.repeat(self.view))
+            return Saved(stamps, dict(zip(columns[0], notes, strict=True)), aliases, highest)
+        return Saved({}, {}, {}, {})
+
+    def view(self, name: str, mark: int) -> bytes | None:
+        """Give a saved view of the note that has this mark."""
+        if name not in self._tables:
+            self._tables[name] = self._table(name)
+        return self._tables[name].get(mark)
+
+    def save(self, stamps: Stamps, notes: Collection[NoteInfo], aliases: dict[str, list[str]]) -> None:
+        """Write the file. A failure only makes the next start slower."""
+        for note in notes:
+            note.pack()
+        columns = [list(map(attrgetter(name), notes)) for name in SAVED_FIELDS]
+        sections: dict[str, Any] = {_NOTES: (stamps, columns, aliases, highest_numbers(notes))}
+        sections |= self._tables_for(notes)
+        self._tables = {}
+        packed = {name: marshal.dumps(value) for name, value in sections.items()}
+        starts = itertools.accumulate((2 * _NUMBER_BYTES + len(each) for each in packed.values()), initial=0)
+        contents = marshal.dumps((self._conditions, dict(zip(packed, starts, strict=False))))
+        framed = b"".join(part for each in (contents, *packed.values()) for part in (_frame_of(each), each))
+        with suppress(OSError):
+            files.replace_file(self._path, framed, is_durable=False)
+
+    def _tables_for(self, notes: Collection[NoteInfo]) -> dict[str, Table]:
+        """Unite the views in the file with the new ones, and leave out those of any other notes."""
+        marks = set(map(attrgetter("mark"), notes))
+        tables: defaultdict[str, Table] = defaultdict(dict)
+        for name in self._section_names() - {_NOTES}:
+            tables[name] = {mark: view for mark, view in self._table(name).items() if mark in marks}
+        for note in filter(attrgetter("has_unsaved_view"), notes):
+            for name, view in note.take_unsaved_views():
+                tables[name][note.mark] = view
+        return tables
+
+    def _table(self, name: str) -> Table:
+        with suppress(*_DAMAGE):
+            table: Table = self._section(name)
+            return table
+        return {}
+
+    def _section(self, name: str) -> Any:
+        with self._path.open("rb") as stream:
+            stream.seek(self._starts(stream)[name], os.SEEK_CUR)
+            return _read_framed(stream)
+
+    def _section_names(self) -> set[str]:
+        with suppress(*_DAMAGE), self._path.open("rb") as stream:
+            return set(self._starts(stream))
+        return set()
+
+    def _starts(self, stream: IO[bytes]) -> dict[str, int]:
+        """Read the table of contents, without views that might now read otherwise."""
+        conditions, starts = _read_framed(stream)
+        return dict(starts) if conditions == self._conditions else {_NOTES: starts[_NOTES]}
 
 
-def save(
-    root: VaultFolder, stamps: Stamps, notes: Collection[NoteInfo], aliases: dict[str, list[str]]
-) -> None:
-    """Write the file. A failure only makes the next start slower."""
-    for note in notes:
-        note.pack()
-    columns = [list(map(attrgetter(name), notes)) for name in SAVED_FIELDS]
-    packed = marshal.dumps((_conditions(), stamps, columns, aliases, highest_numbers(notes)))
-    with suppress(OSError):
-        files.replace_file(_path(root), _checksum(packed) + packed, is_durable=False)
+def _frame_of(packed: bytes) -> bytes:
+    """Make what precedes a section: its length, and a checksum, since most of it is decoded only later."""
+    return len(packed).to_bytes(_NUMBER_BYTES) + zlib.crc32(packed).to_bytes(_NUMBER_BYTES)
 
 
-def stamp(root: VaultFolder) -> int:
-    """Give the file's stamp, or 0 if there is no file."""
-    with suppress(OSError):
-        return stamp_of(_path(root).stat())
-    return 0
+def _read_framed(stream: IO[bytes]) -> Any:
+    frame = stream.read(2 * _NUMBER_BYTES)
+    length = int.from_bytes(frame[:_NUMBER_BYTES])
+    packed = stream.read(min(length, os.fstat(stream.fileno()).st_size))
+    if _frame_of(packed) != frame:
+        raise ValueError("damaged")
+    return marshal.loads(packed)
 
 
-def _path(root: VaultFolder) -> Path:
-    return state.CATALOG.in_folder(root.state, CACHE_VERSION)
-
-
-def _checksum(packed: bytes | memoryview) -> bytes:
-    return zlib.crc32(packed).to_bytes(_CHECKSUM_BYTES)
-
-
-def _conditions() -> tuple[object, ...]:
+def _conditions() -> str:
     """Name what a saved view depends on besides its note: the time zone and our code."""
-    return time.timezone, time.altzone, time.tzname, _code_mark()
+    return repr((time.timezone, time.altzone, time.tzname, _code_mark()))
 
 
 @cache
@@ -79,7 +135,7 @@ def _code_mark() -> int:
     from vaultmem import __version__
 
     sizes = []
-    for folder, folders, names in os.walk(Path(__file__).parents[1]):
+    for folder, folders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
         folders[:] = [name for name in folders if name not in ("__pycache__", "hosts")]
         sizes += [os.path.getsize(os.path.join(folder, name)) for name in names]
     return zlib.crc32(repr((__version__, sorted(sizes))).encode())

@@ -2,6 +2,7 @@
 
 import marshal
 import re
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, Self, TypeVar, cast
@@ -30,23 +31,22 @@ def saved_view(build: Callable[["NoteInfo"], T]) -> Callable[["NoteInfo"], T]:
 
 
 SAVED_FIELDS = (
-    *(
-        "path",
-        "problem",
-        "name",
-        "type",
-        "id",
-        "of",
-        "id_number",
-        "part",
-        "identity",
-        "kind",
-        "scope",
-        "source",
-    ),
-    *("packed_content", "packed_views"),
+    "path",
+    "problem",
+    "name",
+    "type",
+    "id",
+    "of",
+    "id_number",
+    "part",
+    "identity",
+    "kind",
+    "scope",
+    "source",
+    "packed_content",
+    "mark",
 )
-"""The arguments of `NoteInfo`, in order."""
+"""The first arguments of `NoteInfo`, in order."""
 
 
 class NoteInfo:
@@ -56,7 +56,7 @@ class NoteInfo:
     It is no dataclass, because msgspec would then encode all of it inside each saved view.
     """
 
-    __slots__ = (*SAVED_FIELDS, "_content", "_views", "has_unsaved_view")
+    __slots__ = (*SAVED_FIELDS, "_content", "_views", "find_saved_view", "has_unsaved_view")
 
     def __init__(
         self,
@@ -73,7 +73,8 @@ class NoteInfo:
         scope: str = "",
         source: str = "",
         packed_content: bytes = b"",
-        packed_views: bytes = b"",
+        mark: int = 0,
+        find_saved_view: Callable[[str, int], bytes | None] | None = None,
     ) -> None:
         self.path = path
         self.problem = problem
@@ -91,7 +92,9 @@ class NoteInfo:
         self.scope = scope
         self.source = source
         self.packed_content = packed_content
-        self.packed_views = packed_views
+        self.mark = mark
+        """A number for its path and its file's content. A note that is not on disk has none."""
+        self.find_saved_view = find_saved_view
         self.has_unsaved_view = False
         self._content: tuple[Properties, str] | None = None
         self._views: dict[Any, Any] = {}
@@ -101,13 +104,14 @@ class NoteInfo:
         """Make the entry for a parsed note."""
         note = cls(path, problem, name_key(path))
         note._content = properties, body
-        note.type = note.text("vaultmem").lower()
+        # Interned, so that the catalog's file has each only once.
+        note.type = sys.intern(note.text("vaultmem").lower())
         note.id = str(ids.numbered(note.text("id")) or "")
         note.of = str(ids.numbered(note.text("of")) or "")
         note.id_number = ids.number_of(note.id or note.of)
         note.part = note.number("part")
-        note.kind = note.text("kind").lower()
-        note.scope = note.text("scope")
+        note.kind = sys.intern(note.text("kind").lower())
+        note.scope = sys.intern(note.text("scope"))
         note.source = note.text("source")
         note.identity = _identity_of(note)
         return note
@@ -153,31 +157,30 @@ class NoteInfo:
 
     def _saved_or_built(self, build: Callable[["NoteInfo"], T]) -> T:
         name, shape = _SAVED_VIEWS[build]
-        if encoded := self._saved_views().get(name):
+        if self.find_saved_view and (encoded := self.find_saved_view(name, self.mark)):
             try:
                 return cast(T, msgspec.json.decode(encoded, type=shape, dec_hook=lambda _type, _null: self))
             except msgspec.DecodeError:
                 return build(self)
         value = build(self)
-        self.has_unsaved_view = True
+        self.has_unsaved_view = bool(self.mark)
         return value
 
-    def _saved_views(self) -> dict[str, bytes]:
-        return marshal.loads(self.packed_views) if self.packed_views else {}
-
     def pack(self) -> None:
-        """Bring the packed fields up to date, for the catalog's file."""
+        """Fill `packed_content`, for the catalog's file."""
         if not self.packed_content:
             self.packed_content = marshal.dumps(self._content)
-        if self.has_unsaved_view:
-            self.has_unsaved_view = False
-            saved = self._saved_views()
-            for build, value in self._views.copy().items():  # another thread may be adding one
-                if build in _SAVED_VIEWS:
-                    # JSON keeps a time's offset, which MessagePack does not. It cannot hold half a character.
-                    with suppress(UnicodeEncodeError):
-                        saved[_SAVED_VIEWS[build][0]] = msgspec.json.encode(value, enc_hook=_leave_out)
-            self.packed_views = marshal.dumps(saved)
+
+    def take_unsaved_views(self) -> list[tuple[str, bytes]]:
+        """Encode the views that are to be saved, each with its name."""
+        self.has_unsaved_view = False
+        encoded = []
+        for build, value in self._views.copy().items():  # another thread may be adding one
+            if build in _SAVED_VIEWS:
+                # JSON keeps a time's offset, which MessagePack does not. It cannot hold half a character.
+                with suppress(UnicodeEncodeError):
+                    encoded.append((_SAVED_VIEWS[build][0], msgspec.json.encode(value, enc_hook=_leave_out)))
+        return encoded
 
 
 def _leave_out(value: object) -> None:
