@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
+from typing import NamedTuple
 
 from vaultmem.search.dates import Period, Tense
 from vaultmem.search.forms import forms_of
@@ -22,8 +23,7 @@ _NEVER = "(?!)"
 _ACRONYM = re.compile(r"(?<![A-Za-z])[A-Z]{2,}(?![A-Za-z])")  # IT and US are no filler
 
 
-@dataclass(frozen=True, slots=True)
-class Sought:
+class Sought(NamedTuple):
     """One word to look for, and how much it counts."""
 
     forms: tuple[str, ...]
@@ -101,13 +101,14 @@ def read_question(text: str, now: datetime) -> Question:
             folded = folded.replace(period.words, " ")
         folded = _pattern("talking").sub(" ", folded)
     wording = " ".join([without_filler(folded), *map(search_form, _acronyms_in(text))])
-    if not period and not terms_in(wording):
-        wording = asked
     terms = terms_in(wording)
+    if not period and not terms:
+        wording, terms = asked, terms_in(asked)
     if period or wants_latest:
         terms = _without_particles(terms)
-    inner = terms_in(without_filler(identifier_words(text)))
-    terms += tuple(Sought(term.forms, INNER_WEIGHT) for term in inner if term not in terms)
+    if inner_words := identifier_words(text):
+        inner = terms_in(without_filler(inner_words))
+        terms += tuple(Sought(term.forms, INNER_WEIGHT) for term in inner if term not in terms)
     return Question(
         wording,
         terms,
@@ -144,7 +145,8 @@ def _topic_in(undated: str) -> tuple[Sought, ...]:
 
 def _without_particles(terms: tuple[Sought, ...]) -> tuple[Sought, ...]:
     """Drop the terms that are only particles. As a part of a word, such a character stays in its pairs."""
-    return tuple(term for term in terms if not _pattern("particles").fullmatch(term.forms[0]))
+    is_particle = _pattern("particles").fullmatch
+    return tuple(term for term in terms if not is_particle(term.forms[0]))
 
 
 def _is_only(name: str, undated: str) -> bool:

@@ -16,7 +16,7 @@ from vaultmem.search.matcher import rarity
 from vaultmem.search.names import Named
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passage, facet, property_facet
 from vaultmem.search.question import Question, Sought, only_asks, terms_in
-from vaultmem.search.segments.reading import Snapshot
+from vaultmem.search.segments.reading import Block, Snapshot
 from vaultmem.search.terms import search_form
 
 Floats = NDArray[np.float64]
@@ -119,6 +119,7 @@ class Ranker:
         self._layout = _layouts[snapshot]
         self._inside = self._mask_of(inside)
         self._counted = self._layout.live & ~self._mask_of(asking)
+        self._counts_all = bool(self._counted.all())
         self._found: dict[Sought, tuple[Documents, Floats]] = {}
         self._tally = np.zeros(self._layout.size + 1)
         """Room for adding up by document. Between uses it is zero, but for the spare last place."""
@@ -303,11 +304,7 @@ class Ranker:
 
     def _postings(self, field: str, term: str) -> tuple[Documents, Floats]:
         """List the documents that have a term in a field, deleted ones too, and how often."""
-        found = []
-        for start, gaps, counts in self._snapshot.blocks(field, term):
-            documents = start + np.array(gaps, np.intp).cumsum()
-            found.append((documents, np.asarray(counts, float) if counts else np.ones(len(gaps))))
-        return _joined(found)
+        return _joined(list(self._snapshot.blocks(field, term)))
 
     def _occurrences(self, term: Sought) -> tuple[Documents, Floats]:
         """Find the live documents that hold any form of a term, each once, and how often."""
@@ -316,19 +313,20 @@ class Ranker:
         return self._found[term]
 
     def _look_up(self, term: Sought) -> tuple[Documents, Floats]:
-        found = []
+        blocks: list[Block] = []
         for form in term.forms:
-            found.append(self._postings(TEXT, form))
+            blocks += self._snapshot.blocks(TEXT, form)
             if form.isascii():
-                found.append(self._postings(PARTS, form))
-            named, _ = self._postings(NAMES, form)
-            if len(named):
-                found.append((named, np.full(len(named), NAME_COUNT)))
-        documents, counts = _joined(found)
-        if sum(1 for each, _ in found if len(each)) > 1:
+                blocks += self._snapshot.blocks(PARTS, form)
+            for start, gaps, _ in self._snapshot.blocks(NAMES, form):
+                blocks.append((start, gaps, [NAME_COUNT] * len(gaps)))
+        documents, counts = _joined(blocks)
+        if len({start for start, _, _ in blocks}) < len(blocks):  # two of one segment may share documents
             total = _sums(documents, counts, 0)
             documents = np.flatnonzero(total > 0)
             counts = total[documents]
+        if self._counts_all:
+            return documents, counts
         live = self._counted[documents]
         return documents[live], counts[live]
 
@@ -360,10 +358,18 @@ class Ranker:
         return weight * total / (total + layout.thread_damping)
 
 
-def _joined(found: list[tuple[Documents, Floats]]) -> tuple[Documents, Floats]:
-    """Join several lists of postings into one."""
-    found = [pair for pair in found if len(pair[0])]
-    if len(found) <= 1:
-        return found[0] if found else (np.empty(0, np.intp), np.empty(0))
-    documents, counts = zip(*found, strict=True)
-    return np.concatenate(documents), np.concatenate(counts)
+def _joined(blocks: list[Block]) -> tuple[Documents, Floats]:
+    """Decode blocks of postings into one list of documents and one of counts."""
+    size = sum(len(gaps) for _, gaps, _ in blocks)
+    documents = np.empty(size, np.intp)
+    counts = np.empty(size)
+    end = 0
+    for start, gaps, block_counts in blocks:
+        place = slice(end, end + len(gaps))
+        counts[place] = block_counts or 1
+        decoded = documents[place]
+        decoded[:] = gaps
+        decoded[0] += start
+        np.add.accumulate(decoded, out=decoded)
+        end = place.stop
+    return documents, counts

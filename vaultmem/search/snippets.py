@@ -1,7 +1,7 @@
 """Finding where in a text the sought words stand, and cutting a snippet around them."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from vaultmem.search.chinese import simplified
@@ -10,6 +10,8 @@ from vaultmem.text import one_line
 
 SNIPPET_CHARACTERS = 200
 _MAX_PLACES = 8
+
+Spans = list[tuple[int, int]]
 
 
 def needles_in(folded: str) -> list[str]:
@@ -31,50 +33,54 @@ class _Aligned(dict[int, str]):
 _ALIGNED = _Aligned()
 
 
-def _spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
-    """Find where a run, a word or a phrase stands."""
-    if RUN.fullmatch(needle):
-        return _run_spans(folded, needle)
-    if WORD.fullmatch(needle):
-        return _word_spans(folded, needle)
-    return (found.span() for found in pattern_for(needle).finditer(folded))
+def _inner_spans(folded: str, needle: str) -> Spans:
+    """Find a needle wherever it stands. It needs no pattern, and compiling would take most of the time."""
+    spans: Spans = []
+    start = folded.find(needle)
+    while start >= 0 and len(spans) < _MAX_PLACES:
+        spans.append((start, start + len(needle)))
+        start = folded.find(needle, start + len(needle))
+    return spans
 
 
-def _run_spans(folded: str, run: str) -> Iterator[tuple[int, int]]:
-    """Find a run without a pattern. It is the commonest needle, and compiling would take most of the time."""
-    start = folded.find(run)
-    while start >= 0:
-        yield start, start + len(run)
-        start = folded.find(run, start + len(run))
-
-
-def _word_spans(folded: str, needle: str) -> Iterator[tuple[int, int]]:
+def _word_spans(folded: str, needle: str) -> Spans:
     """Find the words with the same stem, with or without a number at the end."""
+    spans: Spans = []
     root = stem(needle)
     opening = root[:-1] if len(root) > 2 else root  # a stem's last letter may not be in the word: `happi`
     start = folded.find(opening)
-    while start >= 0:
+    while start >= 0 and len(spans) < _MAX_PLACES:
         word = None if is_letter(folded[start - 1 : start]) else WORD.match(folded, start)
-        if word and root in (stem(word[0]), stem(word[0].rstrip("0123456789"))):
-            yield word.span()
+        if word and (stem(word[0]) == root or stem(word[0].rstrip("0123456789")) == root):
+            spans.append(word.span())
         start = folded.find(opening, start + 1)
-
-
-def _places_of(folded: str, needle: str) -> list[tuple[int, int]]:
-    """Find the first few places of a needle: as a word, or else inside longer ones."""
-    in_every_form = needle if RUN.fullmatch(needle) else needle[0]
-    if in_every_form not in folded:
-        return []
-    spans = list(islice(_spans(folded, needle), _MAX_PLACES))
-    if not spans and len(needle) > 1 and needle in folded:
-        spans = [found.span() for found in islice(re.finditer(re.escape(needle), folded), _MAX_PLACES)]
     return spans
+
+
+def _phrase_spans(folded: str, needle: str) -> Spans:
+    if needle[0] not in folded:
+        return []
+    return [found.span() for found in islice(pattern_for(needle).finditer(folded), _MAX_PLACES)]
+
+
+@lru_cache(maxsize=1000)
+def _finder_for(needle: str) -> Callable[[str, str], Spans]:
+    """Choose how to find the first few places of a run, a word or a phrase."""
+    if RUN.fullmatch(needle):
+        return _inner_spans
+    return _word_spans if WORD.fullmatch(needle) else _phrase_spans
 
 
 def places(text: str, needles: Sequence[str]) -> list[tuple[int, int, str]]:
     """List (start, end, needle) in order, a few for each needle. A word is found in any of its forms."""
     folded = text.lower() if text.isascii() else text.translate(_ALIGNED)
-    found = ((*span, needle) for needle in needles for span in _places_of(folded, needle))
+    found = []
+    for needle in needles:
+        spans = _finder_for(needle)(folded, needle)
+        if not spans and len(needle) > 1 and needle in folded:  # only inside longer words
+            spans = _inner_spans(folded, needle)
+        for start, end in spans:
+            found.append((start, end, needle))
     return sorted(found)
 
 
@@ -82,7 +88,7 @@ def snippet(text: str, needles: Sequence[str], width: int = SNIPPET_CHARACTERS) 
     """Cut out the stretch that holds the most of the needles, as one line and at blanks if it can."""
     if len(text) <= width:
         return one_line(text)
-    best = _densest_place(places(text, needles), width * 0.7)
+    best = _densest_place(places(text, needles), width * 0.7) if needles else 0
     start = max(min(best - width // 5, len(text) - width), 0)
     if start:
         space = text.find(" ", start, min(best, start + 15))

@@ -44,7 +44,7 @@ def contents_name(generation: int) -> str:
     return f"_{INDEX_NAME}_{generation}.toc"
 
 
-def block_header(count: int, last: int, heaviest: float) -> bytes:
+def _block_header(count: int, last: int, heaviest: float) -> bytes:
     return pickle.dumps((count, last, heaviest, 0, 0, 0), 2)
 
 
@@ -58,10 +58,19 @@ def encode_postings(occurrences: list[int]) -> tuple[bytes, tuple[int, ...]]:
     heaviest = max(counts) if counts else 1
     gaps = list(map(operator.sub, documents, [0, *documents]))
     data = pickle.dumps((_packed(gaps), _packed(counts) if counts and heaviest > 1 else None, None), 3)
-    content = block_header(len(documents), documents[-1], heaviest) + data
+    content = _block_header(len(documents), documents[-1], heaviest) + data
     length = _BLOCK_LENGTH.pack(-len(content))  # negative for the last block
     block = _BLOCK_MAGIC + length + content + zlib.crc32(content).to_bytes(4)
     return block, (len(occurrences), len(documents), 0, 0, heaviest, documents[0], documents[-1])
+
+
+def decode_postings(content: bytes) -> tuple[Sequence[int], Sequence[float] | None]:
+    """Give the gaps and the counts of a block, from its bytes after `BLOCK_START`."""
+    if zlib.crc32(memoryview(content)[:-4]).to_bytes(4) != content[-4:]:
+        raise ValueError("a list of postings is damaged")
+    header_length = len(_block_header(*pickle.loads(content)[:3]))
+    gaps, counts, _ = pickle.loads(memoryview(content)[header_length:])
+    return gaps, counts
 
 
 def _packed(numbers: list[int]) -> Sequence[int]:

@@ -1,8 +1,6 @@
 """Reading the index as of one commit."""
 
 import os
-import pickle
-import zlib
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -17,8 +15,8 @@ from vaultmem.search.segments.layout import (
     COLUMNS,
     FIELD_PREFIXES,
     TERM_INFO,
-    block_header,
     contents_name,
+    decode_postings,
     encoded,
     with_checksum,
 )
@@ -127,11 +125,7 @@ class Segment:
         if info is None:
             return None
         offset, length = TERM_INFO.unpack(info)[-2:]
-        content = self._file.postings(offset + BLOCK_START, length - BLOCK_START)
-        if zlib.crc32(content[:-4]).to_bytes(4) != content[-4:]:
-            raise ValueError("a list of postings is damaged")
-        gaps, counts, _ = pickle.loads(content[len(block_header(*pickle.loads(content)[:3])) :])
-        return gaps, counts
+        return decode_postings(self._file.postings(offset + BLOCK_START, length - BLOCK_START))
 
     @_reading
     def passage(self, document: int) -> Passage:
