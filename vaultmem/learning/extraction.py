@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from msgspec import structs
@@ -22,10 +22,11 @@ from vaultmem.learning.evidence import (
 from vaultmem.learning.later_changes import LaterChanges
 from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.pieces import Piece
-from vaultmem.memory import lifecycle, relevance, strength, timing
+from vaultmem.memory import lifecycle, lookup, memory_groups, relevance, strength, timing
 from vaultmem.memory.caller import leaves_companion, scopes_seen_from
 from vaultmem.memory.endings import Endings, share, words_of
-from vaultmem.notes import memories, observations, session_header, transcripts
+from vaultmem.memory.term_index import TermIndex
+from vaultmem.notes import groups, memories, observations, session_header, transcripts
 from vaultmem.notes.machines import Machines
 from vaultmem.notes.memories import LEARNED, Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
@@ -66,14 +67,22 @@ class Findings:
 
 def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     """Choose the memories to show a model before it writes more: matches, what is still open, the newest."""
-    believed = memories.believed(store, scopes_seen_from(scope))
+    scopes = scopes_seen_from(scope)
+    believed = memory_groups.believed(store, scopes)
     count = store.settings.related_memories
-    matching = relevance.closest(text, relevance.Candidates(believed))
-    newest_first = believed[::-1]
-    others = sorted(newest_first, key=lambda memory: memory.is_pending, reverse=True)
-    best = [match.memory for match in matching[: count * 2 // 3]]
-    by_id = {memory.id: memory for memory in best + others}
-    return list(by_id.values())[:count]
+    candidates = relevance.Candidates(believed, (), store.catalog.following("memory", TermIndex))
+    best = [match.memory for match in relevance.closest(text, candidates)[: count * 2 // 3]]
+    pending = [memory for memory in memory_groups.where(store, _is_pending) if memory.scope in scopes]
+    by_id: dict[str, Memory] = {}
+    for memory in chain(best, reversed(pending), reversed(believed)):
+        if len(by_id) >= count:
+            break
+        by_id[memory.id] = memory
+    return list(by_id.values())
+
+
+def _is_pending(memory: Memory) -> bool:
+    return memory.is_pending
 
 
 def ask(client: ModelClient, session: NoteInfo, piece: Piece, *, again: bool = False) -> Findings:
@@ -172,7 +181,7 @@ def _unfinished(store: NoteStore, session: NoteInfo, scope: str, *, is_history: 
 def _decisions(store: NoteStore, piece: Piece) -> list[Observation]:
     """List the standing decisions of the scope that share most with a piece, oldest first."""
     said = words_of(_spoken_text(piece))
-    notes = [note for note in store.readable("observations") if note_scope(note) == piece.scope]
+    notes = groups.notes_by(store, "observations", _scope_of).get(piece.scope, [])
     noted = [each for note in notes for each in note.view(observations.observations_in)]
     earlier = [each for each in noted if each.kind == "decision" and each.time <= piece.messages[-1].time]
     related = [each for each in earlier if said & words_of(each.text)]
@@ -180,6 +189,10 @@ def _decisions(store: NoteStore, piece: Piece) -> list[Observation]:
     endings = Endings(store)
     standing = (each for each in related if not endings.of_observation(each))
     return sorted(islice(standing, DECISIONS_SHOWN), key=lambda each: each.time)
+
+
+def _scope_of(note: NoteInfo) -> list[str]:
+    return [note_scope(note)]
 
 
 def _lines_beside(store: NoteStore, noted: Sequence[Observation], shown: Sequence[Memory]) -> list[Line]:
@@ -269,10 +282,9 @@ class ClaimWriter:
     def _target(self, claim: Claim) -> Memory:
         """Find the memory that a claim is about."""
         wanted = str(ids.numbered(claim.id))
-        if wanted in self._shown:
-            for memory in memories.believed(self._store, scopes_seen_from(self._scope)):
-                if memory.id == wanted:
-                    return memory
+        memory = lookup.current(self._store).by_id.get(wanted) if wanted in self._shown else None
+        if memory and memory.is_believed and memory.scope in scopes_seen_from(self._scope):
+            return memory
         raise RejectedError(marked("it names no current memory that was shown"))
 
     def _evidence_with_context(self, claim: Claim, roles: Sequence[str]) -> Evidence:

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from vaultmem.learning import order, pieces
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError
-from vaultmem.memory import first_wordings, lifecycle, strength, subjects
+from vaultmem.memory import first_wordings, lifecycle, lookup, memory_groups, strength, subjects
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.memory.first_wordings import FirstWording
 from vaultmem.notes import forgotten, memories, transcripts
@@ -92,9 +92,15 @@ class LaterChanges:
 
     def check_not_ended(self, claim: Claim, kind: str, message: Message) -> None:
         """Refuse what was remembered from these words or earlier ones, and has been corrected or closed since."""
-        for old in memories.everything(self._store):
-            if not old.is_believed and old.public_kind == kind and self._has_ended_since(old, claim, message):
+        for old in self._ended_alike(claim, message):
+            if old.public_kind == kind and self._has_ended_since(old, claim, message):
                 raise RejectedError(marked("it has been corrected or closed since it was said"))
+
+    def _ended_alike(self, claim: Claim, message: Message) -> list[Memory]:
+        """List the ended memories that have a claim's text, or cite the message's session."""
+        citing = lookup.current(self._store).citing(message.owner)
+        same_text = memory_groups.with_text(self._store, claim.text)
+        return [memory for memory in (*citing, *same_text) if not memory.is_believed]
 
     def _has_ended_since(self, old: Memory, claim: Claim, message: Message) -> bool:
         if message.id in source_ids(self._store, old)[:1]:

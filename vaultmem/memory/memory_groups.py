@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Hashable, Iterable, Iterator, M
 from contextlib import contextmanager
 from typing import TypeVar
 
+from vaultmem.memory.lifecycle import comparable_text
 from vaultmem.notes import groups, memories
 from vaultmem.notes.groups import Groups
 from vaultmem.notes.memories import Memory
@@ -29,12 +30,13 @@ def where(store: NoteStore, test: Callable[[Memory], object]) -> list[Memory]:
         return grouped.where(test)
 
 
-def with_id(store: NoteStore, memory_id: str) -> Memory | None:
-    return next(iter(by(store, _id).get(memory_id, ())), None)
+def with_text(store: NoteStore, text: str) -> list[Memory]:
+    """List the memories of any scope and status that have this very text."""
+    return by(store, _comparable_text).get(comparable_text(text), [])
 
 
-def _id(memory: Memory) -> list[str]:
-    return [memory.id]
+def _comparable_text(memory: Memory) -> list[str]:
+    return [comparable_text(memory.text)]
 
 
 def believed(store: NoteStore, scopes: Container[str]) -> list[Memory]:

@@ -5,21 +5,17 @@ of to-dos, and its words. Each change has keys too, and only a header that share
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
-from operator import attrgetter
 from typing import TypeVar
 
 from vaultmem.memory import memory_groups
 from vaultmem.memory.endings import COMPARED_CHARACTERS, Ending, Endings, words_of
 from vaultmem.notes import memories, observations, records, session_header
 from vaultmem.notes.memories import Memory
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, id_in_link
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.following import Differences
 
 T = TypeVar("T")
-
-_VALUES_OF_AN_ENDING = attrgetter(*(field.name for field in fields(Ending)))
 
 
 def outdated(store: NoteStore) -> list[NoteInfo]:
@@ -55,35 +51,36 @@ class _Checked:
 
     def _catch_up(self, store: NoteStore) -> None:
         """Drop the headers that a change concerns. A new day or a setting may concern any."""
-        right = self._keys_of_right
-        self._keys_of_right = {}  # so that a failure below leaves all in doubt
         day_and_settings = store.now().date(), store.settings
         is_new_start = day_and_settings != self._day_and_settings
-        self._day_and_settings = day_and_settings
+        self._day_and_settings = None  # so that a failure below leaves all in doubt
         parts = _changed(self._sessions.take(store.catalog.derived("session", list)))
         noted = _changed(self._observations.take(store.catalog.derived("observations", list)))
         changed = _changed(self._memories.take(memories.everything(store)))
-        endings = self._changed_endings(store) if changed or is_new_start else []
-        if is_new_start or not right:
-            return
-        keys = {part.id or part.of for part in parts}
-        for note in noted:
-            keys.update(_sessions_of_observations(store, note))
-        for memory in changed:
-            keys.update([memory.id, *_sessions_of(records.source_ids(store, memory))])
-        for ending in endings:
-            keys.update([ending.id, *_sessions_of(ending.sources), *ending.dropped_words])
-        if keys:
-            right = {session: own for session, own in right.items() if own.isdisjoint(keys)}
-        self._keys_of_right = right
+        if is_new_start:
+            self._keys_of_right = {}
+            self._endings = _endings_of(
+                store, (each.id for each in memory_groups.where(store, _may_have_ended))
+            )
+        elif parts or noted or changed:
+            keys = {part.id or part.of for part in parts}
+            for note in noted:
+                keys.update(_sessions_of_observations(store, note))
+            for memory in changed:
+                keys.update([memory.id, *_sessions_of(records.source_ids(store, memory))])
+            for ending in self._changed_endings(store, changed):
+                keys.update([ending.id, *_sessions_of(ending.sources), *ending.dropped_words])
+            for session in [session for session, own in self._keys_of_right.items() if own & keys]:
+                del self._keys_of_right[session]
+        self._day_and_settings = day_and_settings
 
-    def _changed_endings(self, store: NoteStore) -> list[Ending]:
-        """List the earlier and the later form of each memory's ending that has changed."""
-        endings = Endings(store)
-        found = (endings.of_memory(memory.id) for memory in memory_groups.where(store, _may_have_ended))
-        before = self._endings
-        self._endings = {ending.id: ending for ending in found if ending}
-        return [*_not_among(before, self._endings), *_not_among(self._endings, before)]
+    def _changed_endings(self, store: NoteStore, changed: list[Memory]) -> list[Ending]:
+        """List the earlier and the later endings of some memories, and of those that they have replaced."""
+        concerned = _with_predecessors(store, changed)
+        earlier = [self._endings.pop(name) for name in concerned if name in self._endings]
+        later = _endings_of(store, concerned)
+        self._endings |= later
+        return [*earlier, *later.values()]
 
 
 def _changed(gone_and_come: tuple[list[T], list[T]]) -> list[T]:
@@ -95,11 +92,26 @@ def _may_have_ended(memory: Memory) -> bool:
     return not memory.is_believed or memory.schedule.until is not None
 
 
-def _not_among(endings: dict[str, Ending], others: dict[str, Ending]) -> Iterator[Ending]:
-    for name, ending in endings.items():
-        other = others.get(name)
-        if other is not ending and (not other or _VALUES_OF_AN_ENDING(other) != _VALUES_OF_AN_ENDING(ending)):
-            yield ending
+def _endings_of(store: NoteStore, memory_ids: Iterable[str]) -> dict[str, Ending]:
+    endings = Endings(store)
+    return {name: ending for name in memory_ids if (ending := endings.of_memory(name))}
+
+
+def _with_predecessors(store: NoteStore, changed: list[Memory]) -> set[str]:
+    """Give the ids of some memories, and of all whose line of successors may lead to them."""
+    by_successor = memory_groups.by(store, _successors)
+    waiting = [*changed, *by_successor.get("", ())]  # a link that has lost its id may lead to any
+    found = set()
+    while waiting:
+        memory = waiting.pop()
+        if memory.id not in found:
+            found.add(memory.id)
+            waiting += by_successor.get(memory.id, ())
+    return found
+
+
+def _successors(memory: Memory) -> list[str]:
+    return [id_in_link(link) for link in memory.superseded_by]
 
 
 def _keys_of_header(store: NoteStore, session: NoteInfo) -> Iterator[str]:

@@ -91,7 +91,9 @@ def _linked_alike(store: NoteStore) -> Iterator[list[NoteInfo]]:
 
 
 def _project_link(note: NoteInfo) -> list[tuple[str, str, str]]:
-    return [(note_scope(note), note.text("project"), posixpath.dirname(note.path))] if note.id else []
+    link = note.text("project")
+    folder = posixpath.dirname(note.path) if "./" in link else ""  # only a relative link depends on it
+    return [(note_scope(note), link, folder)] if note.id else []
 
 
 def _without_page(store: NoteStore) -> list[str]:

@@ -3,30 +3,34 @@
 Others may see the screen, so what was said to the companion is left out until it is asked for.
 """
 
+import heapq
 import secrets
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from vaultmem.errors import NotFoundError, VaultmemError
 from vaultmem.learning.tidying import marks
+from vaultmem.memory import lookup, memory_groups
 from vaultmem.memory.caller import Caller, is_shown_on_screen
 from vaultmem.notes import memories, projects
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.operations import search, status, subjects
+from vaultmem.operations.last_changes import LastChange, LastChanges
 from vaultmem.operations.reading import read
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Dropped, SubjectSummary
 from vaultmem.search.filters import Filters
 from vaultmem.search.terms import search_form
 from vaultmem.storage import causes
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import numbered
-from vaultmem.storage.journal import ChangeRecord
 from vaultmem.translation import term, tr
 from vaultmem.values import Record, Source
 
@@ -101,7 +105,7 @@ def scope_name(scope: str) -> str:
 
 def scopes(vault: OpenVault, caller: Caller, *, companion: bool) -> dict[str, str]:
     """Name each scope that has memories. Projects that share a name are shown by their paths."""
-    found = {memory.scope for memory in _visible(vault, caller, companion=companion)}
+    found = _shown_scopes(vault, caller, companion=companion)
     uses = Counter(scope_name(scope) for scope in found)
     names = {}
     for scope in sorted(found, key=_global_first_companion_last):
@@ -116,10 +120,23 @@ def _global_first_companion_last(scope: str) -> tuple[bool, bool, str, str]:
 
 def browse(vault: OpenVault, caller: Caller, selection: Selection, limit: int) -> tuple[list[Record], int]:
     """List the best matches, or with no query the newest memories. Also give how many there are in all."""
-    visible = _visible(vault, caller, companion=selection.companion)
-    admitted = {memory.id: memory for memory in visible if selection.admits(memory)}
-    ids = _matches(vault, caller, selection.query, admitted) if selection.query else list(reversed(admitted))
-    return _records(vault, caller, ids[:limit], companion=selection.companion), len(ids)
+    shown = _shown_scopes(vault, caller, companion=selection.companion)
+    with memory_groups.held(vault.store) as grouped:
+        alike = grouped.by(_traits).values()
+        groups = [group for group in alike if group[0].scope in shown and selection.admits(group[0])]
+        listed = grouped.in_order(group if selection.query else group[-limit:] for group in groups)
+    if selection.query:
+        ids = _matches(vault, caller, selection.query, {memory.id: memory for memory in listed})
+        total = len(ids)
+    else:
+        ids = [memory.id for memory in reversed(listed)]
+        total = sum(map(len, groups))
+    return _records(vault, caller, ids[:limit], companion=selection.companion), total
+
+
+def _traits(memory: Memory) -> list[tuple[str, str, str, bool, bool]]:
+    """Give all that `Selection.admits` goes by."""
+    return [(memory.scope, memory.public_kind, memory.importance, memory.is_current, memory.pinned)]
 
 
 def _matches(vault: OpenVault, caller: Caller, query: str, admitted: dict[str, Memory]) -> list[str]:
@@ -140,12 +157,15 @@ def _matches(vault: OpenVault, caller: Caller, query: str, admitted: dict[str, M
 def _containing(query: str, admitted: dict[str, Memory]) -> list[str]:
     """List the memories whose text or keywords hold every typed part, newest first."""
     parts = search_form(query).split()
-    found = []
-    for memory in reversed(admitted.values()):
-        text = search_form(" ".join([memory.text, *memory.keywords]))
-        if parts and all(part in text for part in parts):
-            found.append(memory.id)
-    return found
+    found = list(reversed(admitted.values())) if parts else []
+    for part in parts:
+        found = [memory for memory in found if part in memory.note.view(_searched_text)]
+    return [memory.id for memory in found]
+
+
+def _searched_text(note: NoteInfo) -> str:
+    memory = note.view(memories.memory_in)
+    return search_form(" ".join([memory.text, *memory.keywords]))
 
 
 def _best_matches(vault: OpenVault, caller: Caller, query: str, admitted: dict[str, Memory]) -> list[str]:
@@ -175,16 +195,18 @@ def read_subject(vault: OpenVault, caller: Caller, name: str, *, companion: bool
 
 
 def _seeing_what_is_shown(vault: OpenVault, caller: Caller, *, companion: bool) -> Caller:
-    shown = _visible(vault, caller, companion=companion)
-    return replace(caller, visible=frozenset(memory.scope for memory in shown))
+    return replace(caller, visible=_shown_scopes(vault, caller, companion=companion))
 
 
 def among(vault: OpenVault, caller: Caller, ids: Iterable[str], *, companion: bool) -> list[Record]:
     """List the memories among these ids, newest first, without their sources."""
-    wanted = set(ids)
+    shown = _shown_scopes(vault, caller, companion=companion)
+    with memory_groups.held(vault.store) as grouped:
+        by_id = lookup.current(vault.store).by_id
+        wanted = grouped.in_order([by_id[name]] for name in ids if name in by_id)
     found = []
-    for memory in reversed(_visible(vault, caller, companion=companion)):
-        if memory.id in wanted:
+    for memory in reversed(wanted):
+        if memory.scope in shown:
             with suppress(VaultmemError):  # gone or in conflict since it was listed
                 found.append(read(vault, caller, memory.id, with_sources=False))
     return found
@@ -193,35 +215,75 @@ def among(vault: OpenVault, caller: Caller, ids: Iterable[str], *, companion: bo
 def learned_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: bool) -> list[Learned]:
     """List what a model wrote, corrected, closed or tidied, newest first."""
     store = vault.store
-    visible = {memory.id: memory for memory in _visible(vault, caller, companion=companion)}
-    last_changes = _last_changes(vault)
-    events = {}
-    for memory in visible.values():
-        if event := _last_event(store, memory, last_changes.get(memory.id)):
-            events[memory.id] = event
-    newest_first = sorted(events, key=lambda memory_id: events[memory_id].time)
-    newest_first.reverse()  # so that, of two with one time, the later note is first
+    shown = _shown_scopes(vault, caller, companion=companion)
+    by_id = lookup.current(store).by_id
+    last_changes = LastChanges.of(store)
+    events = _latest_events(store, shown, limit, last_changes)
+    if not last_changes.check(store.writer.journal, {each.change for each in events.values() if each.change}):
+        events = _latest_events(store, shown, limit, last_changes)
 
     found = []
-    for record in _records(vault, caller, newest_first[:limit], companion=companion):
-        memory = visible[record.id]
+    for record in _records(vault, caller, [name for name in events if name in by_id], companion=companion):
+        memory = by_id[record.id]
         what, time, change = events[record.id]
         learned = Learned(record, what, time, "", change)
         if what == "new":
-            replaced = _linked(store, memory, memory.supersedes, visible)
+            replaced = _linked(store, memory, memory.supersedes, shown)
             corrected = [each.text for each in replaced if each.status_reason not in _TIDIED]
             if corrected:
                 learned = learned._replace(what="corrected", replaces=" ".join(corrected))
         elif what == "importance":
             learned = learned._replace(replaces=term(marks.earlier_importance(memory)))
         elif what in _TIDIED.values():
-            successors = _linked(store, memory, memory.superseded_by, visible)
+            successors = _linked(store, memory, memory.superseded_by, shown)
             learned = learned._replace(replaced_by=" ".join(each.text for each in successors))
         found.append(learned)
     return found
 
 
-def _last_event(store: NoteStore, memory: Memory, change: ChangeRecord | None) -> _Event | None:
+def _latest_events(
+    store: NoteStore, shown: frozenset[str], limit: int, last_changes: LastChanges
+) -> dict[str, _Event]:
+    """Give the latest events by their memories' ids, newest first."""
+    events = {}
+    for memory in _may_have_a_late_event(store, shown, limit):
+        if event := _last_event(store, memory, last_changes.to(store.writer.journal, memory.id)):
+            events[memory.id] = event
+    newest_first = sorted(events, key=lambda memory_id: events[memory_id].time)
+    newest_first.reverse()  # so that, of two with one time, the later note is first
+    return {memory_id: events[memory_id] for memory_id in newest_first[:limit]}
+
+
+def _may_have_a_late_event(store: NoteStore, shown: frozenset[str], limit: int) -> list[Memory]:
+    """List the newest that a model wrote, those that have ended since, and all whose importance it changed."""
+    with memory_groups.held(store) as grouped:
+
+        def having(what: What) -> list[list[Memory]]:
+            return [grouped.by(_possible_event).get((scope, what), []) for scope in shown]
+
+        written = grouped.in_order(_newest(group, limit) for group in having("new"))
+        newest = _newest(written, limit)
+        ended = grouped.in_order(having("closed"))
+        if newest and len(newest) == limit:
+            ended = [each for each in ended if (each.status_changed or each.created) >= newest[-1].created]
+        return grouped.in_order([newest, ended, *having("importance")])
+
+
+def _newest(found: list[Memory], limit: int) -> list[Memory]:
+    return heapq.nlargest(limit, reversed(found), key=attrgetter("created"))
+
+
+def _possible_event(memory: Memory) -> list[tuple[str, What]]:
+    """Give its scope and the event that its note allows. "closed" stands for every ending."""
+    if not memory.is_believed:
+        may_be_by_a_model = memory.status == memories.DONE or memory.status_reason in _TIDIED
+        return [(memory.scope, "closed")] if may_be_by_a_model else []
+    if marks.earlier_importance(memory) not in ("", memory.importance):
+        return [(memory.scope, "importance")]
+    return [(memory.scope, "new")] if _was_written_by_a_model(memory) else []
+
+
+def _last_event(store: NoteStore, memory: Memory, change: LastChange | None) -> _Event | None:
     """Say what a model last did to a memory, if anything."""
     ended = memory.status_changed or memory.created
     tidying = change if change and change.code == causes.TIDYING else None
@@ -234,27 +296,14 @@ def _last_event(store: NoteStore, memory: Memory, change: ChangeRecord | None) -
     if tidying and marks.earlier_importance(memory) not in ("", memory.importance):
         return _Event("importance", store.local(tidying.time), tidying.number)
     if _was_written_by_a_model(memory):
-        return _Event(
-            "new", memory.created, change.number if change and _creates(change, memory.id) else None
-        )
+        return _Event("new", memory.created, change.number if change and change.made_the_note else None)
     return None
 
 
-def _linked(
-    store: NoteStore, memory: Memory, links: Iterable[str], visible: dict[str, Memory]
-) -> list[Memory]:
-    linked_ids = [store.id_behind(link, memory.note.path) for link in links]
-    return [visible[linked_id] for linked_id in linked_ids if linked_id in visible]
-
-
-def _last_changes(vault: OpenVault) -> dict[str, ChangeRecord]:
-    """Give the last change of each note, by its id. One that only added keywords, links or marks does not count."""
-    last_changes = {}
-    for change in vault.store.writer.journal.changes():
-        if change.is_whole and change.code not in (causes.KEYWORDS, causes.PAGES, causes.TIDYING_MARKS):
-            for edit in change.edits:
-                last_changes[edit.id] = change
-    return last_changes
+def _linked(store: NoteStore, memory: Memory, links: Iterable[str], shown: frozenset[str]) -> list[Memory]:
+    by_id = lookup.current(store).by_id
+    linked = (by_id.get(store.id_behind(link, memory.note.path)) for link in links)
+    return [each for each in linked if each and each.scope in shown]
 
 
 def dropped_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: bool) -> list[Dropped]:
@@ -265,14 +314,15 @@ def dropped_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: b
 
 def earlier_ids(vault: OpenVault, caller: Caller, ids: Iterable[str]) -> dict[str, list[str]]:
     """Give for each memory the ids of those that it has replaced, at first hand or not."""
-    visible = {memory.id: memory for memory in _visible(vault, caller, companion=True)}
+    shown = _shown_scopes(vault, caller, companion=True)
+    by_id = lookup.current(vault.store).by_id
     found: dict[str, list[str]] = {}
     for name in ids:
         found[name] = []
-        waiting = [visible[name]] if name in visible else []
+        waiting = [by_id[name]] if name in by_id and by_id[name].scope in shown else []
         while waiting:
             memory = waiting.pop()
-            replaced = _linked(vault.store, memory, memory.supersedes, visible)
+            replaced = _linked(vault.store, memory, memory.supersedes, shown)
             unseen = [each for each in replaced if each.id not in found[name]]
             found[name] += [each.id for each in unseen]
             waiting += unseen
@@ -289,10 +339,11 @@ def _new_mark(_notes: object) -> str:
     return secrets.token_hex(8)
 
 
-def _visible(vault: OpenVault, caller: Caller, *, companion: bool) -> list[Memory]:
+def _shown_scopes(vault: OpenVault, caller: Caller, *, companion: bool) -> frozenset[str]:
+    """Give the scopes that have memories and may be shown."""
     caller.require_person()
-    found = memories.everything(vault.store)
-    return [each for each in found if caller.sees(each.scope) and is_shown(each.scope, companion=companion)]
+    used = {traits[0] for traits in memory_groups.by(vault.store, _traits)}
+    return frozenset(scope for scope in used if caller.sees(scope) and is_shown(scope, companion=companion))
 
 
 def _records(vault: OpenVault, caller: Caller, ids: Iterable[str], *, companion: bool) -> list[Record]:
@@ -330,8 +381,3 @@ def _was_written_by_a_model(memory: Memory) -> bool:
     """
     is_by_tool = memory.origin == memories.ASKED and bool(memory.sources or memory.note.text("written_by"))
     return is_by_tool or memory.origin in (memories.LEARNED, memories.AUTOMATIC)
-
-
-def _creates(change: ChangeRecord, memory_id: str) -> bool:
-    is_undo = change.code in (*causes.UNDOS, causes.UNDO_RUN)
-    return not is_undo and any(edit.id == memory_id and not edit.before for edit in change.edits)

@@ -413,12 +413,16 @@ class Catalog:
         with self.mutex:
             stamp = catalog_file.stamp(self._root)
             lacking = self._unsaved + sum(map(attrgetter("has_unsaved_view"), self._entries.values()))
-            lacks_little = lacking <= len(self._stamps) // NOTES_FOR_EACH_UNSAVED and not self._has_lost_a_note
+            lacks_little = (
+                lacking <= len(self._stamps) // NOTES_FOR_EACH_UNSAVED and not self._has_lost_a_note
+            )
             if lacks_little and (stamp or not self._stamps):
                 return
             with suppress(StorageError):  # the vault may be gone
                 if stamp != self._file_stamp:
-                    self.refresh([EVERYTHING])  # another process may have forgotten something that is still here
+                    self.refresh(
+                        [EVERYTHING]
+                    )  # another process may have forgotten something that is still here
                 self._write()
 
     def _write(self) -> None:
