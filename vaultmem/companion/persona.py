@@ -9,7 +9,7 @@ from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.stale_saves import changed_meanwhile
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
-from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.note_info import NoteInfo, saved_view
 from vaultmem.text import fold, shorten
 from vaultmem.translation import LANGUAGES, language, listed, tr
 
@@ -45,6 +45,7 @@ def read(store: NoteStore) -> dict[str, str]:
     return {name: written.get(name, "") for name in LIMITS}
 
 
+@saved_view  # so that a prompt does without the Markdown parser
 def _fields_in(note: NoteInfo) -> dict[str, str]:
     return fields.read_fields(note.body)
 

@@ -40,7 +40,7 @@ def session_days(store: NoteStore) -> SessionDays:
 
 
 def _beginning(session: NoteInfo) -> tuple[str, date]:
-    return note_scope(session), times.created(session).date()
+    return note_scope(session), session.view(times.created).date()
 
 
 def is_kept(memory: Memory) -> bool:
