@@ -52,7 +52,7 @@ def select(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Selecti
     settings = store.settings
     now = store.now()
     eligible = [memory for memory in in_scope if _is_eligible(memory)]
-    ranked = strength.strongest_first(eligible, strength.session_days(store), settings)
+    ranked = strength.strongest_now(store, eligible)
     useful = _by_turns(memory for memory in ranked if memory.importance != PASSING)
     passing = [memory for memory in ranked if memory.importance == PASSING]
     by_priority = useful + passing
@@ -82,7 +82,8 @@ def _is_eligible(memory: Memory) -> bool:
 
 def _recent(ranked: Sequence[Memory], now: datetime) -> list[Memory]:
     """List what was said in the last fortnight: the useful, and then the passing, each newest first."""
-    recent = [memory for memory in ranked if now - RECENT <= memory.last_mentioned]
+    since = now - RECENT
+    recent = [memory for memory in ranked if since <= memory.last_mentioned]
     recent.sort(key=lambda memory: (memory.importance != PASSING, memory.last_mentioned), reverse=True)
     return recent
 

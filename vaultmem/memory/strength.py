@@ -3,7 +3,7 @@
 import bisect
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import date, datetime
+from datetime import date
 
 from vaultmem.notes import memories, times, transcripts
 from vaultmem.notes.memories import Memory
@@ -23,6 +23,7 @@ STARTING_STRENGTH = {
 }
 PER_REPEAT = 0.08
 
+Rank = tuple[bool, float, float]
 SessionDays = Mapping[str, Sequence[date]]
 """For each scope, the days on which a session began, in order. Every session counts as a global one."""
 
@@ -92,12 +93,45 @@ def strongest_first(found: Sequence[Memory], days: SessionDays, settings: Settin
 
     Among equals the one mentioned last comes first, and then the one that is later in `found`.
     """
-
-    def rank(memory: Memory) -> tuple[bool, float, datetime]:
-        return not memory.is_from_history, strength(memory, days, settings), memory.last_mentioned
-
-    weakest_first = sorted(found, key=rank)
+    weakest_first = sorted(found, key=lambda memory: _rank(memory, days, settings))
     return weakest_first[::-1]
+
+
+def _rank(memory: Memory, days: SessionDays, settings: Settings) -> Rank:
+    return not memory.is_from_history, strength(memory, days, settings), memory.last_mentioned.timestamp()
+
+
+def strongest_now(store: NoteStore, found: Sequence[Memory]) -> list[Memory]:
+    """Sort as `strongest_first` does, and work out only the strengths that may have changed."""
+    with store.catalog.mutex:
+        ranks = store.catalog.following("memory", _Ranks)
+        ranks.count_by(session_days(store), store.settings)
+        return sorted(found, key=ranks.of)[::-1]
+
+
+class _Ranks:
+    """The ranks that were worked out. They hold until there is another day with a session."""
+
+    def __init__(self) -> None:
+        self._days: SessionDays = {}
+        self._settings = Settings()
+        self._known: dict[NoteInfo, tuple[Memory, Rank]] = {}
+
+    def update(self, gone: list[NoteInfo], _come: list[NoteInfo], /) -> None:
+        for note in gone:
+            self._known.pop(note, None)
+
+    def count_by(self, days: SessionDays, settings: Settings) -> None:
+        if (days, settings) != (self._days, self._settings):
+            self._days = days
+            self._settings = settings
+            self._known = {}
+
+    def of(self, memory: Memory) -> Rank:
+        known = self._known.get(memory.note)
+        if not known or known[0] is not memory:  # a mention on another machine leaves the note as it is
+            known = self._known[memory.note] = memory, _rank(memory, self._days, self._settings)
+        return known[1]
 
 
 def caps(settings: Settings) -> dict[str, int]:

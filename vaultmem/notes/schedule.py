@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from vaultmem.storage.parsing import Values
@@ -74,14 +74,19 @@ class Schedule:
             for weeks in itertools.count((first - self.day).days // 7):
                 yield self.day + timedelta(weeks=weeks)
         elif self.day and self.repeat:
-            from dateutil.relativedelta import relativedelta
-
             # Counted from the first time, so that the 31st is the 31st again after a short month.
             step = 1 if self.repeat == MONTHLY else 12
             for months in itertools.count(12 * max(first.year - self.day.year - 1, 0), step):
-                yield self.day + relativedelta(months=months)
+                yield _months_later(self.day, months)
         elif self.day:
             yield self.day
+
+
+@lru_cache(maxsize=20_000)  # each agenda asks again for every date that repeats
+def _months_later(day: date, months: int) -> date:
+    from dateutil.relativedelta import relativedelta
+
+    return day + relativedelta(months=months)
 
 
 @cache

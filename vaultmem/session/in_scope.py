@@ -1,5 +1,6 @@
 """The memories that a session may be given. Sessions share them, and a change is taken in by its difference."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime
 from functools import cached_property
@@ -124,7 +125,7 @@ class MemoriesInScope:
         if self._believed is None:
             believed = [memory for memory in self.memories if memory.is_believed]
             index = self._store.catalog.following("memory", TermIndex)
-            self._believed = relevance.Candidates(believed, subjects.of(self._store, believed), index)
+            self._believed = relevance.Candidates(believed, _subjects_of(self._store, believed), index)
         return self._believed
 
     @cached_property
@@ -134,6 +135,19 @@ class MemoriesInScope:
     @cached_property
     def versions_digest(self) -> str:
         return digest(self.packed_versions)
+
+
+def _subjects_of(store: NoteStore, found: Sequence[Memory]) -> list[subjects.Subject]:
+    """List the subjects of memories, which come in no order. Of those filed alike, only the first is looked at."""
+    alike = defaultdict(list)
+    for memory in found:
+        alike[memory.about, memory.scope].append(memory)
+    known = subjects.of(store, [group[0] for group in alike.values()])
+    for subject in known:
+        subject.memories = [
+            memory for first in subject.memories for memory in alike[first.about, first.scope]
+        ]
+    return known
 
 
 class _LatestByScope(dict[str, MemoriesInScope]):
