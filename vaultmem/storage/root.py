@@ -8,7 +8,6 @@ import stat
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
@@ -169,29 +168,26 @@ class VaultFolder:
         prefixes = [top + "/" if top else ""]
         while prefixes:
             prefix = prefixes.pop()
-            folder = self.disk_path / prefix
-            for entry in _entries(folder):
+            for entry in _entries(self.disk_path / prefix):
                 name = entry.name
                 try:
                     if name[0] == ".":
                         continue
                     if is_note(name) and entry.is_file():
                         found[prefix + name] = stamp_of(entry.stat())
-                    elif entry.is_dir() and (not _is_link(entry) or _follow(folder / name, followed)):
+                    elif entry.is_dir() and (not _is_link(entry) or _follow(Path(entry), followed)):
                         prefixes.append(prefix + name + "/")
                 except OSError:
                     continue  # gone since the listing
         return found
 
 
-def _entries(folder: Path) -> Iterator[os.DirEntry[str]]:
-    """List a folder. It is held open where the system allows, so that `stat` need not walk each whole path."""
-    with suppress(FileNotFoundError, NotADirectoryError, PermissionError), ExitStack() as held:
-        place: Path | int = folder
-        if sys.platform != "win32":
-            place = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-            held.callback(os.close, place)
-        yield from held.enter_context(os.scandir(place))
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
 
 
 def _is_link(entry: os.DirEntry[str]) -> bool:
