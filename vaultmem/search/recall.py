@@ -61,7 +61,7 @@ class Layout:
         self.categories = np.asarray(snapshot.numbers("category"))
         positions = np.asarray(snapshot.numbers("position"))
         self.spoken = self.live & (positions > 0)
-        self.threads = np.unique(np.asarray(snapshot.numbers("thread")), return_inverse=True)[1]
+        self.threads = _numbered(np.asarray(snapshot.numbers("thread")))
         lengths = np.asarray(snapshot.numbers("length"), dtype=float)
         typical = np.where(self.spoken, _mean(lengths[self.spoken]), _mean(lengths[self.live & ~self.spoken]))
         b = np.where(self.spoken, MESSAGE_B, NOTE_B)
@@ -81,16 +81,24 @@ class Layout:
         Where there is none, it is `size`.
         """
         spoken = np.flatnonzero(self.spoken)
-        order = spoken[np.lexsort((positions[spoken], self.threads[spoken]))]
+        # A stable sort is quick here, since most messages are in order already.
+        order = spoken[np.argsort((self.threads[spoken] << 32) + positions[spoken], kind="stable")]
+        threads = self.threads[order]
         receivers = {}
         for distance in NEIGHBOURS:
-            earlier = order[: -abs(distance)]
-            later = order[abs(distance) :]
-            together = self.threads[earlier] == self.threads[later]
+            earlier, later = slice(-abs(distance)), slice(abs(distance), None)
             givers, takers = (earlier, later) if distance < 0 else (later, earlier)
             receivers[distance] = np.full(self.size, self.size)
-            receivers[distance][givers[together]] = takers[together]
+            receivers[distance][order[givers]] = np.where(threads[givers] == threads[takers], order[takers], self.size)
         return receivers
+
+
+def _numbered(threads: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Number the threads from 0, in the order in which they first appear. A thread's documents come in runs."""
+    starts = np.flatnonzero(np.diff(threads, prepend=-1))
+    _, firsts, of_run = np.unique(threads[starts], return_index=True, return_inverse=True)
+    numbers = firsts.argsort().argsort().astype(np.int64)
+    return np.repeat(numbers[of_run], np.diff(starts, append=len(threads)))
 
 
 def _sums(places: Documents, amounts: Floats, length: int) -> Floats:
