@@ -40,12 +40,14 @@ def _is_chosen(memory: Memory, filters: Filters) -> bool:
 
 def _days_in(memory: Memory, period: Period) -> list[date]:
     """List the days of a period on which a memory happens. Of one that lasts for days, give the first."""
+    schedule = memory.schedule
+    if not (schedule.day or schedule.lunar or schedule.until):
+        return []
     if memory.status == memories.SUPERSEDED or memory.is_dropped_topic:
         return []
     first, last = period.first_day, period.last_day
     if memory.status == memories.DONE:  # what was closed before its day did not happen on it
         last = min(last, (memory.status_changed or memory.created).date())
-    schedule = memory.schedule
     if schedule.repeats:
         return schedule.days_between(max(first, last - LONGEST_REPEATED), last)
     if schedule.until:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-INDEX_VERSION = 12
+INDEX_VERSION = 13
 """Raise it whenever passages, terms or columns change. The new folder is then filled from the notes."""
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
@@ -182,11 +182,11 @@ class Index:
         present = self._present(hinted)
         indexed = self._read(lambda snapshot: _indexed(snapshot, hinted))
         forced = self._edited_under_same_stamp(present, indexed)
+        if present == indexed and not forced:
+            return IndexReport()
         gone = indexed.keys() - present.keys()
         stale = [path for path, stamp in present.items() if indexed.get(path) != stamp or path in forced]
         changes = [(path, present.get(path)) for path in [*gone, *sorted(stale)]]
-        if not changes:
-            return IndexReport()
         with self._progress(len(changes)) as advance:
             unread = self._writer.apply(changes, advance, forced)
         self._hints.add(unread)  # to be tried again

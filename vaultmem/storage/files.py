@@ -1,7 +1,6 @@
 """Durable, atomic file operations."""
 
 import os
-import shutil
 import stat
 import sys
 import time
@@ -105,6 +104,8 @@ def wipe(doomed: Iterable[Path]) -> list[Path]:
 def wipe_folder(folder: Path) -> list[Path]:
     """Wipe the files in a folder, and remove it. List those that another program keeps as they are."""
     held = wipe([file for file in folder.rglob("*") if file.is_file()])
+    import shutil  # it loads three compression libraries, which a search does without
+
     shutil.rmtree(folder, ignore_errors=True)
     return held
 

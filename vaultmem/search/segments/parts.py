@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import accumulate, count
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from vaultmem.search.segments.layout import INDEX_NAME, RECORD_LENGTHS, TERM_INFO, contents_name
 from vaultmem.storage.files import retry_if_locked
@@ -24,6 +24,7 @@ _SCHEMA_START = 14  # after the sizes of numbers, the byte order and the version
 _RANGE = struct.Struct("!qi")  # a position and a length
 _SLOT = struct.Struct("!Iq")  # a key's hash and the position of its record
 _BUCKETS = 256
+_SMALL_BYTES = 100_000
 
 
 @dataclass(slots=True)
@@ -86,13 +87,20 @@ def _read_varint(stream: io.BytesIO) -> int:
     return number
 
 
+def _opened(file: Path) -> BinaryIO:
+    """Open a segment. A small one is read whole, since every term is looked up in each of them."""
+    if file.stat().st_size <= _SMALL_BYTES:
+        return io.BytesIO(file.read_bytes())
+    return file.open("rb", buffering=0)
+
+
 class SegmentFile:
     """The one file of a segment, held open. Not safe to share between threads."""
 
     def __init__(self, folder: Path, listed: Listed) -> None:
         self._name = listed.name
         self._size = listed.size
-        self._file = retry_if_locked(partial((folder / f"{listed.name}.seg").open, "rb", buffering=0))
+        self._file = retry_if_locked(partial(_opened, folder / f"{listed.name}.seg"))
         try:
             self._parts = pickle.loads(self._read(*_RANGE.unpack(self._read(0, _RANGE.size))))
             self._postings_start, _ = self._range("pst")

@@ -5,7 +5,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cached_property, lru_cache, wraps
-from itertools import accumulate, compress, filterfalse, islice, repeat
+from itertools import accumulate, chain, compress, filterfalse, islice, repeat
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -68,12 +68,29 @@ class Segment:
         return array(COLUMNS[name], self._column(name))
 
     @cached_property
-    def paths(self) -> list[str]:
+    def _note_paths(self) -> list[str]:
         return self._column("path").decode("utf-8", "surrogatepass").split("\0")
 
     @cached_property
+    def _notes(self) -> "array[int]":
+        """Give each document's place in `_note_paths`."""
+        return array("i", self._column("note"))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(map(self._note_paths.__getitem__, self._notes))
+
+    @cached_property
     def distinct_paths(self) -> set[str]:
-        return set(self.paths)
+        return set(self._note_paths)
+
+    def live_stamps(self) -> Iterator[tuple[str, int]]:
+        """List each note's path and stamp. Only its first passage has one, and the rest have 0."""
+        stamps = self.stamps[:]
+        for document in self.listed.deleted:
+            stamps[document] = 0
+        paths = map(self._note_paths.__getitem__, compress(self._notes, stamps))
+        return zip(paths, filter(None, stamps), strict=True)
 
     @cached_property
     def stamps(self) -> "array[int]":
@@ -222,14 +239,11 @@ class Snapshot:
 
     @cached_property
     def paths(self) -> list[str]:
-        return [path for segment in self.segments for path in segment.paths]
+        return list(chain.from_iterable(segment.paths for segment in self.segments))
 
     def stamps(self) -> dict[str, int]:
-        """Give the stamp that each note had when it was indexed. Its first passage carries it."""
-        stamps = self.numbers("stamp")[:]
-        for document in self.deleted:
-            stamps[document] = 0
-        return dict(zip(compress(self.paths, stamps), filter(None, stamps), strict=True))
+        """Give the stamp that each note had when it was indexed."""
+        return dict(chain.from_iterable(segment.live_stamps() for segment in self.segments))
 
     def blocks(self, field: str, term: str, among: Container[Segment] | None = None) -> Iterator[Block]:
         for start, segment in zip(self.starts, self.segments, strict=False):

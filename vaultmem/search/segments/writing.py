@@ -76,7 +76,10 @@ class SegmentBuilder:
             stored.finish_doc()
         stored.close()
         columns = {name: column.tobytes() for name, column in self._numbers.items()}
-        columns["path"] = encoded("\0".join(passage.path for passage in self.passages))
+        places: dict[str, int] = {}
+        notes = array("i", (places.setdefault(passage.path, len(places)) for passage in self.passages))
+        columns["note"] = notes.tobytes()
+        columns["path"] = encoded("\0".join(places))
         columns["vocabulary"] = encoded("".join(f"{word}\n" for word in self.vocabulary))
         initials = {term[0] for field in (NAMES, PARTS) for term in self._postings[field]}
         columns["initials"] = encoded("".join(initials))
