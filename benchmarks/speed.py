@@ -221,7 +221,7 @@ def main() -> None:
         small = measure_notes(notes, corpus, 10_000)
         for name, (ours, theirs) in small.items():
             compare(
-                f"{name} / FTS5", ours, theirs, {"first index": 2.5, "search, new process": 9}.get(name, 0.35)
+                f"{name} / FTS5", ours, theirs, {"first index": 2, "search, new process": 6}.get(name, 0.25)
             )
         peak = peak_megabytes(VAULTMEM, "--vault", notes, "search", QUERIES[1])
         measure_scans(notes)

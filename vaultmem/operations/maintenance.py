@@ -1,6 +1,6 @@
 """Looking after the vault as a whole. All of it is for the person alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from vaultmem.errors import InputError, NotFoundError
@@ -10,7 +10,6 @@ from vaultmem.forgetting.plan import KEEPING_NONE
 from vaultmem.forgetting.plan import Keeping as Keeping
 from vaultmem.maintenance import doctor, moving, undo_log
 from vaultmem.maintenance.findings import Finding as Finding
-from vaultmem.maintenance.git import Committer
 from vaultmem.memory import scopes
 from vaultmem.memory.caller import Caller
 from vaultmem.notes import projects, transcripts
@@ -18,7 +17,6 @@ from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.operations import agents
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Change, Forgetting
-from vaultmem.search.index import IndexReport as IndexReport
 from vaultmem.translation import counted, tr
 
 
@@ -72,21 +70,6 @@ def forget(
 def move(vault: OpenVault, caller: Caller, destination: Path) -> moving.Move:
     caller.require_person()
     return moving.move(vault.store, destination)
-
-
-def update_index(vault: OpenVault, caller: Caller, *, rebuild: bool) -> tuple[IndexReport, dict[str, str]]:
-    """Bring the index up to date. Also give what is wrong with each note that was indexed only in part."""
-    caller.require_person()
-    report = vault.index.rebuild() if rebuild else vault.index.catch_up()
-    vault.index.tidy()
-    return report, vault.index.problems()
-
-
-def watch(vault: OpenVault, caller: Caller, report: Callable[[IndexReport], None]) -> None:
-    """Keep the index current and the memory folder committed, in the background."""
-    caller.require_person()
-    vault.watch(report)
-    Committer(vault.store).start()
 
 
 def ask_for_catch_up(vault: OpenVault, caller: Caller) -> int:

@@ -50,7 +50,9 @@ def recall(
     if is_a_list and not question.topic and not question.period:
         return listing.newest(vault, caller, limit, filters, offset)
 
-    question = replace(question, subjects=_subjects_named_in(vault, caller, text))
+    # Most questions name no subject, and a complete index tells that without a look at the notes.
+    if not is_complete or vault.index.ask(lambda snapshot: may_name_a_subject(snapshot, text)):
+        question = replace(question, subjects=_subjects_named_in(vault, caller, text))
     search = _Recall(vault, caller, question, filters)
     if question.period and not question.topic:
         found = vault.index.ask(lambda snapshot: search.summed_up(snapshot, limit, offset))
@@ -220,9 +222,6 @@ def _message_being_answered(vault: OpenVault, caller: Caller) -> "Message | None
 
 def _subjects_named_in(vault: OpenVault, caller: Caller, text: str) -> tuple[Named, ...]:
     """Find the people and topics that a question names, among those that the caller knows of."""
-    # A command should not open the notes for nothing.
-    if not vault.is_watched and not vault.index.ask(lambda snapshot: may_name_a_subject(snapshot, text)):
-        return ()
     from vaultmem.operations.subjects import named_in
 
     found = []

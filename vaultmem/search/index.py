@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-INDEX_VERSION = 13
+INDEX_VERSION = 12
 """Raise it whenever passages, terms or columns change. The new folder is then filled from the notes."""
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]

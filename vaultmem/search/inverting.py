@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from vaultmem.search import extract
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Passage, facets_of, number_for
 from vaultmem.search.segments.writing import SegmentBuilder
 from vaultmem.search.terms import identifier_words, index_terms
@@ -44,6 +43,8 @@ class Troubles:
 
     def passages_of(self, vault: Path, path: str) -> list[Passage]:
         """List a note's passages, and record what goes wrong. A note that cannot be opened has none."""
+        from vaultmem.search import extract  # slow to import, and a process with workers reads no note itself
+
         try:
             passages = extract.passages_of(vault, path)
         except OSError as error:

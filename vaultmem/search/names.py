@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from vaultmem.search.forms import forms_of
-from vaultmem.search.passage import NAMES, TEXT, facet, property_facet
+from vaultmem.search.passage import TEXT, facet, property_facet
 from vaultmem.search.segments.reading import Snapshot
 from vaultmem.search.terms import required_terms, search_form, terms_of
 
@@ -36,12 +36,7 @@ def _having_name(snapshot: Snapshot, name: str) -> set[int]:
 
 def may_name_a_subject(snapshot: Snapshot, text: str) -> bool:
     """Tell whether a text shares a term with a subject's names. If not, the notes need not be opened."""
-    pages = snapshot.having(facet("type", "subject"))
-    if not pages and not snapshot.is_used(property_facet("about")):
+    if not (snapshot.is_used(facet("type", "subject")) or snapshot.is_used(property_facet("about"))):
         return False
-    for term in set(terms_of(search_form(text))):
-        for form in forms_of(term):
-            is_on_a_page = bool(pages) and not pages.isdisjoint(snapshot.counts(NAMES, form))
-            if is_on_a_page or snapshot.is_used(property_facet("about", form)):
-                return True
-    return False
+    forms = {form for term in terms_of(search_form(text)) for form in forms_of(term)}
+    return any(snapshot.is_used(facet("subject", form)) for form in forms)

@@ -89,7 +89,9 @@ class Layout:
             earlier, later = slice(-abs(distance)), slice(abs(distance), None)
             givers, takers = (earlier, later) if distance < 0 else (later, earlier)
             receivers[distance] = np.full(self.size, self.size)
-            receivers[distance][order[givers]] = np.where(threads[givers] == threads[takers], order[takers], self.size)
+            receivers[distance][order[givers]] = np.where(
+                threads[givers] == threads[takers], order[takers], self.size
+            )
         return receivers
 
 

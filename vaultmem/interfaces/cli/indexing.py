@@ -8,14 +8,14 @@ import click
 
 from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import json_option, owner
-from vaultmem.operations import maintenance
+from vaultmem.operations import indexing
 from vaultmem.translation import about_note, counted, tr
 
 
-def _indexed(report: maintenance.IndexReport) -> str:
+def _indexed(report: indexing.IndexReport) -> str:
     if report.rebuilt:
         return tr("Rebuilt the index from {notes}.", notes=counted(report.added, "note"))
-    if report == maintenance.IndexReport():
+    if report == indexing.IndexReport():
         return tr("The index is current.")
     return tr(
         "{added:,} added, {changed:,} changed, {removed:,} removed.",
@@ -35,7 +35,7 @@ def index_command(rebuild: bool, as_json: bool) -> None:
     Example:
       vaultmem index --rebuild
     """
-    done, problems = maintenance.update_index(*owner(), rebuild=rebuild)
+    done, problems = indexing.update_index(*owner(), rebuild=rebuild)
     lines = [_indexed(done)]
     for path, problem in problems.items():
         lines.append(f"  {about_note(path, problem)}")
@@ -53,7 +53,7 @@ def watch_command() -> None:
       vaultmem watch
     """
     vault, caller = owner()
-    maintenance.watch(vault, caller, lambda done: output.say(f"{vault.clock():%H:%M:%S} {_indexed(done)}"))
+    indexing.watch(vault, caller, lambda done: output.say(f"{vault.clock():%H:%M:%S} {_indexed(done)}"))
     output.tell(tr("Watching {path}", path=vault.path))
     with suppress(KeyboardInterrupt):
         while True:

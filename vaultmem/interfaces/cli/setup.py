@@ -10,7 +10,7 @@ from vaultmem.interfaces.cli.common import one_of, owner
 from vaultmem.interfaces.cli.dialogue import TerminalDialogue
 from vaultmem.interfaces.cli.importing import chat_lines, whale_pal_lines
 from vaultmem.memory.caller import OWNER
-from vaultmem.operations import agents, importing, maintenance, settings
+from vaultmem.operations import agents, importing, indexing, settings
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import ChatImport
 from vaultmem.translation import choose, system_language, tr
@@ -55,7 +55,7 @@ def setup_command(lang: str | None, yes: bool, named_agents: tuple[str, ...], re
     if not named_agents or agents.DEFAULT in named_agents:
         is_complete = _set_up_default_agent(vault, dialogue, switch_by_default=is_chosen_now)
     else:
-        maintenance.update_index(vault, OWNER, rebuild=False)
+        indexing.update_index(vault, OWNER, rebuild=False)
 
     others = [name for name in dict.fromkeys(named_agents) if name != agents.DEFAULT]
     if not (named_agents or yes):
@@ -79,7 +79,7 @@ def _set_up_default_agent(vault: OpenVault, dialogue: TerminalDialogue, *, switc
     installation = installer.install(vault, dialogue, switch_by_default=switch_by_default)
     if not (dialogue.asks_nothing or is_repeated):
         folder_choice.offer(vault)
-    maintenance.update_index(vault, OWNER, rebuild=False)  # so that the first chat need not wait for it
+    indexing.update_index(vault, OWNER, rebuild=False)  # so that the first chat need not wait for it
     if installation.profiles:
         installer.verify(installation.profiles[0], dialogue)
     return installation.is_complete

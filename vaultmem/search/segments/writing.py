@@ -2,10 +2,9 @@
 
 import os
 from array import array
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import repeat
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -59,9 +58,9 @@ class SegmentBuilder:
             column.append(numbers[name])
         for field, occurrences in terms.items():
             self._posting_count += len(occurrences)
-            # Millions of appends, with no loop in Python.
-            lists = map(self._postings[field].__getitem__, occurrences)
-            deque(map(list.append, lists, repeat(document)), maxlen=0)
+            postings = self._postings[field]
+            for term in occurrences:
+                postings[term].append(document)
 
     def write(self, folder: Path) -> Listed:
         """Write the segment's file. It is no part of the index until what this returns is committed."""
