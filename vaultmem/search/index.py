@@ -182,11 +182,11 @@ class Index:
         present = self._present(hinted)
         indexed = self._read(lambda snapshot: _indexed(snapshot, hinted))
         forced = self._edited_under_same_stamp(present, indexed)
+        if present == indexed and not forced:
+            return IndexReport()
         gone = indexed.keys() - present.keys()
         stale = [path for path, stamp in present.items() if indexed.get(path) != stamp or path in forced]
         changes = [(path, present.get(path)) for path in [*gone, *sorted(stale)]]
-        if not changes:
-            return IndexReport()
         with self._progress(len(changes)) as advance:
             unread = self._writer.apply(changes, advance, forced)
         self._hints.add(unread)  # to be tried again
