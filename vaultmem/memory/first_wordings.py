@@ -18,7 +18,7 @@ from vaultmem.storage.links import stem
 from vaultmem.storage.saved import Saved
 
 
-class FirstWording(msgspec.Struct, frozen=True, array_like=True):
+class FirstWording(msgspec.Struct, frozen=True, array_like=True, gc=False):
     text: str = ""
     messages: tuple[str, ...] = ()
 

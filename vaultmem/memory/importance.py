@@ -75,7 +75,9 @@ def says_the_change(said: str, old: Memory, new: Memory) -> bool:
 
 
 def _terms(text: str) -> set[str]:
-    from vaultmem.memory.relevance import topic_terms  # slow to import, and the person's commands do without it
+    from vaultmem.memory.relevance import (
+        topic_terms,
+    )  # slow to import, and the person's commands do without it
 
     return set(topic_terms(text))
 

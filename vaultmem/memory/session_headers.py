@@ -70,7 +70,9 @@ class _Checked:
                 keys.update([memory.id, *_sessions_of(records.source_ids(store, memory))])
             for ending in self._changed_endings(store, changed):
                 keys.update([ending.id, *_sessions_of(ending.sources), *ending.dropped_words])
-            for session in [session for session, own in self._keys_of_right.items() if own & keys]:
+            for session in [
+                session for session, own in self._keys_of_right.items() if not own.isdisjoint(keys)
+            ]:
                 del self._keys_of_right[session]
         self._day_and_settings = day_and_settings
 

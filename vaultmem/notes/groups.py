@@ -5,10 +5,12 @@ gives an item's keys stands for the grouping, so it is defined once, and depends
 All that is returned is shared: do not change it.
 """
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial
-from itertools import chain, count
+from itertools import chain, compress, count
+from operator import is_not
 from typing import Any, Generic, TypeVar
 
 from vaultmem.notes.store import NoteStore
@@ -31,13 +33,24 @@ class Groups(Generic[T]):
         """Bring the groupings up to date with the list as it is now."""
         if items is self._items:
             return self
-        places = dict(zip(map(id, items), count()))
-        gone = [self._items[self._places[key]] for key in self._places.keys() - places.keys()]
-        come = [items[places[key]] for key in places.keys() - self._places.keys()]
-        earlier = self._groupings
+        start = _count_same(self._items, items)
+        same_at_end = _count_same(self._items[start:][::-1], items[start:][::-1])
+        old = self._items[start : len(self._items) - same_at_end]
+        new = items[start : len(items) - same_at_end]
+        staying = set(map(id, old)).intersection(map(id, new))
+        gone = [item for item in old if id(item) not in staying]
+        come = [item for item in new if id(item) not in staying]
+        # Where two machines' notes are merged by time, one edit can change the order of others.
+        order_before = list(filter(staying.__contains__, map(id, old)))
+        is_order_kept = order_before == list(filter(staying.__contains__, map(id, new)))
+
+        earlier = self._groupings if is_order_kept else {}
         self._groupings = {}  # so that a failure below leaves none that is out of date
+        for item in gone:
+            del self._places[id(item)]
+        moved = new if len(old) == len(new) else items[start:]
+        self._places.update(zip(map(id, moved), count(start)))
         self._items = items
-        self._places = places
         for keys_of, grouping in earlier.items():
             self._groupings[keys_of] = self._refiled(grouping, keys_of, gone, come)
         return self
@@ -49,10 +62,12 @@ class Groups(Generic[T]):
         joined = _grouped(come, keys_of)
         refiled = dict(grouping)
         for key in left.keys() | joined.keys():
-            members = refiled.pop(key, [])
+            members = list(refiled.pop(key, ()))
             if key in left:
-                members = [item for item in members if id(item) in self._places]
-            if members := self.in_order([members, joined.get(key, [])]):
+                members = list(compress(members, map(self._places.__contains__, map(id, members))))
+            for item in joined.get(key, ()):
+                insort(members, item, key=self.place_of)
+            if members:
                 refiled[key] = members
         return refiled
 
@@ -73,6 +88,12 @@ class Groups(Generic[T]):
         """Unite groups, or parts of them."""
         places = set(map(self._places.__getitem__, map(id, chain.from_iterable(groups))))
         return list(map(self._items.__getitem__, sorted(places)))
+
+
+def _count_same(one: Sequence[T], other: Sequence[T]) -> int:
+    """Count the objects with which two lists both begin."""
+    differing_places = compress(count(), map(is_not, one, other))
+    return next(differing_places, min(len(one), len(other)))
 
 
 def _grouped(items: Iterable[T], keys_of: Callable[[T], Iterable[K]]) -> dict[K, list[T]]:

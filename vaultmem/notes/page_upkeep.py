@@ -108,7 +108,7 @@ def _without_page(store: NoteStore) -> list[str]:
 def _renamed(store: NoteStore) -> dict[str, str]:
     """Give the sessions' new paths by the old ones, which undo or a sync has brought back into links."""
     present = groups.notes_by(store, "session", _own_name)
-    targets = set()
+    targets: set[str] = set()
     for note_type in ("memory", "ledger", "observations", "card"):
         linking = groups.notes_by(store, note_type, _names_of_linked_sessions)
         for name in linking.keys() - present.keys():

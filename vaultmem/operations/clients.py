@@ -15,9 +15,9 @@ from vaultmem.operations import outside_changes
 from vaultmem.operations.vault import OpenVault
 from vaultmem.settings import Settings, read_settings
 from vaultmem.storage import files
-from vaultmem.storage.parsing import decode, parse_note, text_of
 from vaultmem.storage.home import choose_vault
 from vaultmem.storage.inert import to_label
+from vaultmem.storage.parsing import decode, parse_note, text_of
 from vaultmem.text import printable, shorten
 from vaultmem.translation import marked
 from vaultmem.typed_paths import expanded

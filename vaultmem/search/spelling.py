@@ -43,7 +43,9 @@ class Speller:
         if not is_plain_word or next(self._uses(word), None) is not None:
             return None
         slips = 1 if len(word) < SHORTEST_FOR_TWO_SLIPS else 2
-        close = process.extract(word, self._slips_for(word), scorer=OSA.distance, score_cutoff=slips, limit=None)
+        close = process.extract(
+            word, self._slips_for(word), scorer=OSA.distance, score_cutoff=slips, limit=None
+        )
         ranked = []
         for known, distance, _ in close:
             uses = len(set(self._uses(known))) if known.isalpha() else 0

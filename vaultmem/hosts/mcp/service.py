@@ -18,8 +18,8 @@ from vaultmem.interfaces.tools import FOR_CLIENTS, memories
 from vaultmem.interfaces.tools.tool import Answer, Tool
 from vaultmem.memory.caller import OWNER, Caller
 from vaultmem.operations import clients, settings
-from vaultmem.settings import Settings
 from vaultmem.operations.vault import OpenVault, present_place
+from vaultmem.settings import Settings
 from vaultmem.text import shorten
 from vaultmem.translation import ENGLISH, speaking
 

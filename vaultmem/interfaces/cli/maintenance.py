@@ -8,8 +8,7 @@ import click
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import ERROR, output
 from vaultmem.interfaces.cli.common import json_option, owner
-from vaultmem.interfaces.status import as_lines
-from vaultmem.operations import maintenance, status
+from vaultmem.operations import maintenance
 from vaultmem.translation import counted, sentences, term, tr
 
 _COLOURS = {"repaired": "green", "fixable": "yellow", "problem": "red", "note": None}

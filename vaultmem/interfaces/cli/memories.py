@@ -8,7 +8,7 @@ import click
 
 from vaultmem.errors import InputError
 from vaultmem.interfaces import render
-from vaultmem.interfaces.cli import NOTHING_FOUND, output
+from vaultmem.interfaces.cli import output
 from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
 from vaultmem.operations import labels as labelling
 from vaultmem.operations import memories, reading, sharing

@@ -56,7 +56,7 @@ class _Reviews:
         with memory_groups.held(store) as grouped:
             by_scope = grouped.by(_scope_if_filed)
             scopes = sorted(by_scope, key=lambda scope: grouped.place_of(by_scope[scope][0]))
-        made = {}
+        made: dict[tuple[str, str], tuple[object, Review]] = {}
         for scope in scopes:
             for subject in subjects.in_scopes(store, scope.__eq__):
                 inputs = subject.memories, subject.pages, refused

@@ -151,7 +151,9 @@ class Segment:
         return self._column("vocabulary").decode("utf-8", "surrogatepass")
 
     def words_beginning(self, opening: str) -> list[str]:
-        return self._words[bisect_left(self._words, opening) : bisect_left(self._words, opening + "\U0010ffff")]
+        return self._words[
+            bisect_left(self._words, opening) : bisect_left(self._words, opening + "\U0010ffff")
+        ]
 
     @cached_property
     def _words(self) -> list[str]:
