@@ -6,8 +6,6 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
-import json_repair
-
 from vaultmem.notes.memories import KINDS
 
 Answer = dict[str, Any]
@@ -25,6 +23,8 @@ def answer_in(text: str, keys: Collection[str]) -> Answer | None:
         return answer
     if _is_cut_off(text):
         return None
+    import json_repair  # a prompt loads this module too, and reads no reply
+
     with suppress(ValueError, RecursionError):
         repaired = json_repair.loads(text)
         answer = _under_keys(repaired, keys) or _bare_memories(repaired)

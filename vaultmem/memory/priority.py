@@ -56,12 +56,13 @@ def select(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Selecti
     useful = _by_turns(memory for memory in ranked if memory.importance != PASSING)
     passing = [memory for memory in ranked if memory.importance == PASSING]
     by_priority = useful + passing
+    unfinished = [memory for memory in by_priority if memory.kind in _GROUP_BY_KIND]
 
     room = _Room(settings.remembered_lines)
     room.chosen = {memory.note: memory for memory in ranked if memory.pinned}
     room.fill([memory for memory in useful if memory.is_core], settings.prompt_tokens)
-    room.fill([memory for memory in by_priority if memory.is_dropped_topic], tokens - room.used)
-    room.fill([memory for memory in by_priority if memory.is_pending], TASKS_SHARE * (tokens - room.used))
+    room.fill([memory for memory in unfinished if memory.is_dropped_topic], tokens - room.used)
+    room.fill([memory for memory in unfinished if memory.is_pending], TASKS_SHARE * (tokens - room.used))
     room.fill(_recent(ranked, now), RECENT_SHARE * (tokens - room.used))
     room.fill(by_priority, tokens - room.used)
 

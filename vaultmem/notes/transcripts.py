@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cache
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes import forgotten, numbering, projects, session_header, times, versions
@@ -61,17 +62,21 @@ def newest_parts(
     store: NoteStore, wants_scope: Callable[[str], bool], host: str | None = None
 ) -> list[NoteInfo]:
     """List the parts of sessions, last written first. One dated in the future stands where its id puts it."""
+    wants_scope = cache(wants_scope)
     owners = {session.id for session in sessions(store, host)}
-    horizon = store.now() + ZONES_APART
-    latest = times.UNKNOWN
+    horizon = (store.now() + ZONES_APART).timestamp()
+    latest = times.UNKNOWN.timestamp()
     written = {}
     for part in store.readable("session"):
-        if (part.id or part.of) not in owners or not wants_scope(note_scope(part)):
-            continue
-        time = part.view(last_written)
-        written[part] = time if time <= horizon else latest
-        latest = max(latest, written[part])
+        if wants_scope(note_scope(part)) and (part.id or part.of) in owners:
+            time = part.view(_timestamp_of)
+            written[part] = time if time <= horizon else latest
+            latest = max(latest, written[part])
     return sorted(written, key=written.__getitem__)[::-1]
+
+
+def _timestamp_of(part: NoteInfo) -> float:
+    return part.view(last_written).timestamp()  # far quicker to compare than a time with a zone
 
 
 def recent_talk(

@@ -10,7 +10,6 @@ from logging.handlers import RotatingFileHandler
 
 from vaultmem.errors import VaultmemError
 from vaultmem.hosts.hooks import events
-from vaultmem.hosts.hooks.background import Background
 from vaultmem.hosts.hooks.events import Event
 from vaultmem.hosts.hooks.logs import read_log, switch_in
 from vaultmem.learning import endpoint
@@ -41,8 +40,11 @@ class HookServer:
         """Whether a hook took too long. Its work may still be running."""
         self._session = lru_cache(OPEN_SESSIONS)(self._open)
         self._log_handler = _log_to_file(vault, agent)
-        self._background = Background(vault, agent) if keeps_running else None
-        if self._background:
+        self._background = None
+        if keeps_running:
+            from vaultmem.hosts.hooks.background import Background  # a command does without the learner
+
+            self._background = Background(vault, agent)
             self._background.start()
 
     def serve(self, arguments: Mapping[str, object]) -> str:

@@ -19,6 +19,8 @@ class Briefing:
     groups: dict[str, list[str]] = field(
         default_factory=lambda: {group: [] for group in (*GROUPS, "catalogue")}
     )
+    memories: list[Memory] = field(default_factory=list)
+    """Those that were chosen, in full or for the catalogue."""
     shown: set[str] = field(default_factory=set)
     """The memories that are there in full."""
     mentioned: set[str] = field(default_factory=set)
@@ -51,6 +53,7 @@ def brief(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Briefing
         if len(memory.text) <= CATALOGUE_CHARACTERS:
             briefing.shown.add(memory.id)
             briefing.reasons[memory.id] = marked("in the section (catalogue)")
+    briefing.memories = selection.chosen + listed
     briefing.mentioned = briefing.shown | {memory.id for memory in listed}
     briefing.left_out = len(selection.left_out) - len(listed)
     return briefing

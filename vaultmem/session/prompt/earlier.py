@@ -85,8 +85,8 @@ def _quoted_if_unread(conversation: Conversation, session_id: str, tokens: int) 
     """Quote the last exchanges of another agent's session that waits to be learned from, as it may for good."""
     store = conversation.store
     is_waiting = any(
-        head.id == session_id and transcripts.host_of(head) in AGENTS and not pieces.cursor_of(head).done
-        for head in pieces.not_wholly_read(store)
+        not head.problem and transcripts.host_of(head) in AGENTS and not pieces.cursor_of(head).done
+        for head in store.catalog.holding(session_id)
     )
     has_refusal = any(name.startswith(f"{session_id}.") for name in conversation.in_scope.refusals)
     if not is_waiting or has_refusal or scopes.is_personal(store.settings, conversation.scope):

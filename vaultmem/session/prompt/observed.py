@@ -1,6 +1,5 @@
 """A session's own observations, which its model is given once their messages have left the context, or soon will."""
 
-from vaultmem.learning import consolidation
 from vaultmem.memory.endings import Endings
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.observations import Observation
@@ -11,6 +10,8 @@ from vaultmem.session.state import Given
 
 def unsummarised(conversation: Conversation) -> list[Observation]:
     """List the active observations that no summary in the context repeats."""
+    from vaultmem.learning import consolidation  # it loads all of learning, which a first step does without
+
     store = conversation.store
     caller = conversation.caller
     visible = [each for each in observations.of_session(store, caller.session) if caller.sees(each.scope)]

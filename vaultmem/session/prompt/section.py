@@ -59,7 +59,7 @@ def _compose(
     others = [memory for memory in in_scope.memories if memory.note not in on_the_agenda]
     chosen = briefing.brief(store, others, tokens)
     # What the last session left to do stands with that session, however little room there is.
-    movable = {memory.id for memory in others if memory.is_pending and not memory.pinned}
+    movable = {memory.id for memory in chosen.memories if memory.is_pending and not memory.pinned}
     elsewhere = given.shown | (chosen.shown - movable)
     stopped = earlier.where_we_stopped(conversation, tokens, elsewhere)
     noted = stopped.lines if stopped else {}
