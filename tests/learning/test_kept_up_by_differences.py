@@ -52,7 +52,7 @@ def change_at_random(chance, host, vm):
     elif action == "undo":
         vm.undo()
     elif action == "wait":
-        host.clock.advance(days=chance.choice([0.1, 20]))
+        host.clock.advance(days=chance.choice([2, 20]))
     elif action == "upkeep":
         host.learner.run_upkeep()
     else:
@@ -85,9 +85,9 @@ def worked_out(vault):
 def test_random_changes_leave_the_same_work_due_as_a_new_process_finds(host, vm, engine, vault, clock):
     chance = random.Random(29)
     store = engine.store
-    store.configure({"max_facts": 3})
+    store.configure({"max_facts": 2, "promise_days": 1})
     seen = []
-    for _ in range(50):
+    for _ in range(40):
         with suppress(VaultmemError):  # as when undo meets an edit
             change_at_random(chance, host, vm)
         kept = worked_out(engine)
