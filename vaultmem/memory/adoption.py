@@ -37,7 +37,7 @@ def waiting(store: NoteStore) -> dict[str, Note]:
 
 
 def _paths_without_id(notes: list[NoteInfo]) -> list[str]:
-    return [note.path for note in notes if not note.problem and not note.text("id")]
+    return [note.path for note in notes if not (note.id or note.problem or note.text("id"))]
 
 
 def adopt(store: NoteStore) -> None:
@@ -64,7 +64,7 @@ def _adopt_note(store: NoteStore, change: ChangeSet, path: str, note: Note) -> N
     aliases = [*list_of(note.properties.get("aliases")), memory_id]
     change.edit(path, {**identity("memory", memory_id), "aliases": aliases, **missing})
     change.edit(
-        path, _time_to_keep(store, memories.memory_in(NoteInfo(path, note.properties, note.body, "")))
+        path, _time_to_keep(store, memories.memory_in(NoteInfo.read(path, note.properties, note.body, "")))
     )
 
 

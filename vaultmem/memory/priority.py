@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from vaultmem.memory import strength
-from vaultmem.notes.memories import DORMANT, LASTING, PASSING, Memory
+from vaultmem.notes.memories import DORMANT, LASTING, PASSING, Memory, memory_in
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import estimate_tokens
+from vaultmem.text import estimate_tokens, one_line
 
 GROUPS = ("anchors", "core", "lasting", "promised", "unfinished", "avoided", "lessons", "remembered")
 """The section's headings, in order."""
@@ -52,16 +52,17 @@ def select(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Selecti
     settings = store.settings
     now = store.now()
     eligible = [memory for memory in in_scope if _is_eligible(memory)]
-    ranked = strength.strongest_first(eligible, strength.session_days(store), settings)
+    ranked = strength.strongest_now(store, eligible)
     useful = _by_turns(memory for memory in ranked if memory.importance != PASSING)
     passing = [memory for memory in ranked if memory.importance == PASSING]
     by_priority = useful + passing
+    unfinished = [memory for memory in by_priority if memory.kind in _GROUP_BY_KIND]
 
     room = _Room(settings.remembered_lines)
     room.chosen = {memory.note: memory for memory in ranked if memory.pinned}
     room.fill([memory for memory in useful if memory.is_core], settings.prompt_tokens)
-    room.fill([memory for memory in by_priority if memory.is_dropped_topic], tokens - room.used)
-    room.fill([memory for memory in by_priority if memory.is_pending], TASKS_SHARE * (tokens - room.used))
+    room.fill([memory for memory in unfinished if memory.is_dropped_topic], tokens - room.used)
+    room.fill([memory for memory in unfinished if memory.is_pending], TASKS_SHARE * (tokens - room.used))
     room.fill(_recent(ranked, now), RECENT_SHARE * (tokens - room.used))
     room.fill(by_priority, tokens - room.used)
 
@@ -82,7 +83,8 @@ def _is_eligible(memory: Memory) -> bool:
 
 def _recent(ranked: Sequence[Memory], now: datetime) -> list[Memory]:
     """List what was said in the last fortnight: the useful, and then the passing, each newest first."""
-    recent = [memory for memory in ranked if now - RECENT <= memory.last_mentioned]
+    since = now - RECENT
+    recent = [memory for memory in ranked if since <= memory.last_mentioned]
     recent.sort(key=lambda memory: (memory.importance != PASSING, memory.last_mentioned), reverse=True)
     return recent
 
@@ -103,6 +105,11 @@ def _by_turns(ranked: Iterable[Memory]) -> list[Memory]:
     return [memory for turn in turns for memory in turn if memory] + from_history
 
 
+def _least_tokens(note: NoteInfo) -> int:
+    """Count what a memory's line takes without its time and remarks."""
+    return estimate_tokens(f"{note.id} {one_line(note.view(memory_in).text)}")
+
+
 class _Room:
     """The memories that have been chosen so far, and the tokens that they take."""
 
@@ -115,7 +122,8 @@ class _Room:
         """Add each of the candidates that still fits in so many more tokens."""
         limit = self.used + tokens
         for memory in candidates:
-            if memory.note in self.chosen:
+            # Once the room is nearly full, this spares rendering the line of each remaining memory.
+            if self.used + memory.note.view(_least_tokens) > limit or memory.note in self.chosen:
                 continue
             is_ordinary = group_of(memory) == "remembered"
             if is_ordinary and not self._ordinary_lines:

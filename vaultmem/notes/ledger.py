@@ -3,15 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from vaultmem.errors import InputError
 from vaultmem.notes import fields, numbering, times
+from vaultmem.notes.order import InOrder
 from vaultmem.notes.rules import NoteRules, Statement
 from vaultmem.notes.schema import GLOBAL
-from vaultmem.notes.store import NoteStore, identity, note_scope, unambiguous
+from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.following import Lookup
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
+from vaultmem.storage.note_info import saved_view
 from vaultmem.storage.parsing import Values
 from vaultmem.translation import tr
 
@@ -67,6 +71,7 @@ class LedgerEntry:
         return "\n".join([self.text, *(fields.shown(name, text) for name, text in self.fields.items())])
 
 
+@saved_view
 def ledger_entry_in(entry: NoteInfo) -> LedgerEntry:
     found = fields.read_fields(entry.body)
     text = found.pop(fields.LEAD)
@@ -77,25 +82,14 @@ def ledger_entry_in(entry: NoteInfo) -> LedgerEntry:
 
 def everything(store: NoteStore) -> list[LedgerEntry]:
     """List the entries, oldest id first. The list is shared: do not change it."""
-    return store.catalog.derived("ledger", _entries_in)
-
-
-def _entries_in(entries: list[NoteInfo]) -> list[LedgerEntry]:
-    return [entry.view(ledger_entry_in) for entry in unambiguous(entries)]
+    return store.views("ledger", ledger_entry_in)
 
 
 def of_kind(store: NoteStore, *kinds: str) -> list[LedgerEntry]:
     """List the entries of some kinds. Only those are parsed, which matters on a turn's path."""
-    grouped = store.catalog.derived("ledger", _by_kind)
-    found = [entry for kind in kinds for entry in grouped.get(kind, ())]
-    return [entry.view(ledger_entry_in) for entry in (unambiguous(found) if len(kinds) > 1 else found)]
-
-
-def _by_kind(entries: list[NoteInfo]) -> dict[str, list[NoteInfo]]:
-    grouped: dict[str, list[NoteInfo]] = {}
-    for entry in unambiguous(entries):
-        grouped.setdefault(entry.text("kind").lower(), []).append(entry)
-    return grouped
+    with store.catalog.mutex:
+        found = store.catalog.following("ledger", InOrder).of_kinds(kinds)
+    return [entry.view(ledger_entry_in) for entry in found]
 
 
 def get(store: NoteStore, entry_id: str) -> LedgerEntry:
@@ -110,6 +104,15 @@ def followed_id(store: NoteStore, later: LedgerEntry) -> str:
     return store.id_behind(link, later.note.path) if link else ""
 
 
+def followers(store: NoteStore, entry_id: str) -> list[str]:
+    """List the ids of the entries that follow one, oldest first."""
+    with store.catalog.mutex:
+        by_link = store.catalog.following("ledger", _BY_LINK).by_key
+        linking = [(link, note) for link, notes in by_link.items() for note in notes]
+    found = {note for link, note in linking if store.id_behind(link, note.path) == entry_id}
+    return [note.id for note in store.unambiguous("ledger") if note in found] if found else []
+
+
 def subject_id(store: NoteStore, entry: LedgerEntry) -> str:
     """Give the id of the record that an entry of vaultmem's own is about."""
     link = entry.note.text("about")
@@ -118,20 +121,41 @@ def subject_id(store: NoteStore, entry: LedgerEntry) -> str:
 
 def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
     """List each entry whose closing field neither it nor any that follows it has, with that field."""
-    roots: dict[str, LedgerEntry] = {}
-    filled: dict[str, set[str]] = {}
-    for entry in of_kind(store, *FIELDS):
-        root = roots.get(followed_id(store, entry), entry)
-        roots[entry.id] = root
-        filled.setdefault(root.id, set()).update(entry.fields)
+    with store.catalog.mutex:
+        notes = store.catalog.following("ledger", InOrder).of_kinds((*FIELDS,))
+    roots: dict[str, NoteInfo] = {}
+    filled: dict[NoteInfo, set[str]] = {}
+    for note in notes:
+        link, field_names = note.view(_link_and_field_names)
+        root = roots.get(store.id_behind(link, note.path), note) if link else note
+        roots[note.id] = root
+        if root.kind in _CLOSING_FIELD:
+            filled.setdefault(root, set()).update(field_names)
     lacking = []
-    for root_id, filled_fields in filled.items():
-        root = roots[root_id]
-        closing = _CLOSING_FIELD.get(root.kind)
-        is_our_own = root.kind == "correction" and root.note.text("about")  # which is complete as it stands
-        if closing and closing not in filled_fields and not is_our_own:
-            lacking.append((root, closing))
+    for root, filled_fields in filled.items():
+        closing = _CLOSING_FIELD[root.kind]
+        if closing not in filled_fields and not root.view(_is_our_own_correction):
+            lacking.append((root.view(ledger_entry_in), closing))
     return lacking
+
+
+@saved_view
+def _link_and_field_names(note: NoteInfo) -> tuple[str, list[str]]:
+    """Give the link to the entry that this one follows, and the names of the fields that it has filled."""
+    return note.text("follows"), list(note.view(ledger_entry_in).fields)
+
+
+def _followed_link(note: NoteInfo) -> str | None:
+    link, _ = note.view(_link_and_field_names)
+    return link or None
+
+
+_BY_LINK = partial(Lookup, _followed_link)
+
+
+def _is_our_own_correction(note: NoteInfo) -> bool:
+    """Tell whether an entry logs the correcting of a memory. That is complete as it stands."""
+    return note.kind == "correction" and bool(note.text("about"))
 
 
 def write(

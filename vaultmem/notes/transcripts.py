@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cache
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.notes import forgotten, numbering, projects, session_header, times, versions
@@ -16,6 +17,7 @@ from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.names import note_name
+from vaultmem.storage.note_info import saved_view
 from vaultmem.storage.parsing import Properties, Values
 from vaultmem.translation import tr
 
@@ -42,11 +44,11 @@ def session_from(store: NoteStore, source: str) -> NoteInfo | None:
 
 
 def host_of(session: NoteInfo) -> str:
-    return session.text("source").partition(":")[0]
+    return session.source.partition(":")[0]
 
 
 def sessions(store: NoteStore, host: str | None = None) -> list[NoteInfo]:
-    return [note for note in store.readable("session") if note.id and host in (None, host_of(note))]
+    return [note for note in store.readable("session") if note.id and (host is None or host_of(note) == host)]
 
 
 def get(store: NoteStore, session_id: str) -> NoteInfo:
@@ -60,17 +62,21 @@ def newest_parts(
     store: NoteStore, wants_scope: Callable[[str], bool], host: str | None = None
 ) -> list[NoteInfo]:
     """List the parts of sessions, last written first. One dated in the future stands where its id puts it."""
+    wants_scope = cache(wants_scope)
     owners = {session.id for session in sessions(store, host)}
-    horizon = store.now() + ZONES_APART
-    latest = times.UNKNOWN
+    horizon = (store.now() + ZONES_APART).timestamp()
+    latest = times.UNKNOWN.timestamp()
     written = {}
     for part in store.readable("session"):
-        if (part.id or part.of) not in owners or not wants_scope(note_scope(part)):
-            continue
-        time = part.view(last_written)
-        written[part] = time if time <= horizon else latest
-        latest = max(latest, written[part])
+        if wants_scope(note_scope(part)) and (part.id or part.of) in owners:
+            time = part.view(_timestamp_of)
+            written[part] = time if time <= horizon else latest
+            latest = max(latest, written[part])
     return sorted(written, key=written.__getitem__)[::-1]
+
+
+def _timestamp_of(part: NoteInfo) -> float:
+    return part.view(last_written).timestamp()  # far quicker to compare than a time with a zone
 
 
 def recent_talk(
@@ -87,6 +93,7 @@ def recent_talk(
     return sorted(found, key=lambda message: message.time)[-count:]
 
 
+@saved_view
 def last_written(part: NoteInfo) -> datetime:
     return times.time_of(part, "updated") or times.created(part)
 

@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vaultmem.search.dates import Period
+from vaultmem.search.filters import Filters
 from vaultmem.search.matcher import rarity
 from vaultmem.search.names import Named
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passage, facet, property_facet
 from vaultmem.search.question import Question, Sought, only_asks, terms_in
-from vaultmem.search.segments.reading import Snapshot
+from vaultmem.search.segments.reading import Block, Snapshot
 from vaultmem.search.terms import search_form
 
 Floats = NDArray[np.float64]
 Documents = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 K1 = 0.9
 MESSAGE_B, NOTE_B = 0.2, 0.6
@@ -59,7 +61,7 @@ class Layout:
         self.categories = np.asarray(snapshot.numbers("category"))
         positions = np.asarray(snapshot.numbers("position"))
         self.spoken = self.live & (positions > 0)
-        self.threads = np.unique(np.asarray(snapshot.numbers("thread")), return_inverse=True)[1]
+        self.threads = _numbered(np.asarray(snapshot.numbers("thread")))
         lengths = np.asarray(snapshot.numbers("length"), dtype=float)
         typical = np.where(self.spoken, _mean(lengths[self.spoken]), _mean(lengths[self.live & ~self.spoken]))
         b = np.where(self.spoken, MESSAGE_B, NOTE_B)
@@ -79,16 +81,26 @@ class Layout:
         Where there is none, it is `size`.
         """
         spoken = np.flatnonzero(self.spoken)
-        order = spoken[np.lexsort((positions[spoken], self.threads[spoken]))]
+        # A stable sort is quick here, since most messages are in order already.
+        order = spoken[np.argsort((self.threads[spoken] << 32) + positions[spoken], kind="stable")]
+        threads = self.threads[order]
         receivers = {}
         for distance in NEIGHBOURS:
-            earlier = order[: -abs(distance)]
-            later = order[abs(distance) :]
-            together = self.threads[earlier] == self.threads[later]
+            earlier, later = slice(-abs(distance)), slice(abs(distance), None)
             givers, takers = (earlier, later) if distance < 0 else (later, earlier)
             receivers[distance] = np.full(self.size, self.size)
-            receivers[distance][givers[together]] = takers[together]
+            receivers[distance][order[givers]] = np.where(
+                threads[givers] == threads[takers], order[takers], self.size
+            )
         return receivers
+
+
+def _numbered(threads: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Number the threads from 0, in the order in which they first appear. A thread's documents come in runs."""
+    starts = np.flatnonzero(np.diff(threads, prepend=-1))
+    _, firsts, of_run = np.unique(threads[starts], return_index=True, return_inverse=True)
+    numbers = firsts.argsort().argsort().astype(np.int64)
+    return np.repeat(numbers[of_run], np.diff(starts, append=len(threads)))
 
 
 def _sums(places: Documents, amounts: Floats, length: int) -> Floats:
@@ -117,8 +129,26 @@ class Ranker:
         self._layout = _layouts[snapshot]
         self._inside = self._mask_of(inside)
         self._counted = self._layout.live & ~self._mask_of(asking)
+        self._counts_all = bool(self._counted.all())
+        self._found: dict[Sought, tuple[Documents, Floats]] = {}
+        self._tally = np.zeros(self._layout.size + 1)
+        """Room for adding up by document. Between uses it is zero, but for the spare last place."""
 
-    def passages(self, question: Question, allowed: set[int] | None) -> Iterator[Passage]:
+    def allowed_by(self, filters: Filters) -> Mask:
+        """Find the documents that pass filters, without the cost of a set of them."""
+        allowed = self._layout.live.copy()
+        for condition in filters.conditions(self._snapshot):
+            meeting = self._mask_of(condition.documents)
+            for name in condition.facets:
+                meeting[self._postings(FACETS, name)[0]] = True
+            allowed &= meeting
+        return allowed
+
+    def outside(self, allowed: Mask) -> Mask:
+        """Leave out what belongs to the question's period."""
+        return allowed & ~self._inside
+
+    def passages(self, question: Question, allowed: Mask) -> Iterator[Passage]:
         """List the passages, best first, without those far weaker than the best.
 
         What is on the topic comes before the rest if it is of the period, or if the latest is asked for.
@@ -138,7 +168,7 @@ class Ranker:
             scores *= ~first
         yield from self._in_order(scores)
 
-    def is_answered_in_period(self, question: Question, allowed: set[int] | None) -> bool:
+    def is_answered_in_period(self, question: Question, allowed: Mask) -> bool:
         """Tell whether anything of a question's period is on its topic."""
         return bool((self._on_topic(question, self._passing(allowed)) & self._inside).any())
 
@@ -155,11 +185,11 @@ class Ranker:
         scores *= self._mask_of(heads)
         return self._in_order(scores * (scores >= WEAKEST_SHARE * scores.max(initial=0)))
 
-    def _passing(self, allowed: set[int] | None) -> NDArray[np.bool_]:
-        passing: NDArray[np.bool_] = self._counted & (self._layout.priors > 0)
-        return passing if allowed is None else passing & self._mask_of(allowed)
+    def _passing(self, allowed: Mask) -> Mask:
+        passing: Mask = allowed & self._counted & (self._layout.priors > 0)
+        return passing
 
-    def _on_topic(self, question: Question, passing: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def _on_topic(self, question: Question, passing: Mask) -> Mask:
         """Find the documents that themselves have most of a question's topic, its rarer words above all."""
         held = np.zeros(self._layout.size)
         speakers = self._speakers(question)
@@ -176,10 +206,10 @@ class Ranker:
                     having |= is_about_it
             held += having * term.weight * rarity(int(having.sum()), self._layout.population)
         held *= passing & (self._layout.categories != Category.TOOL)
-        on_topic: NDArray[np.bool_] = (held > 0) & (held >= ON_TOPIC_SHARE * held.max(initial=0))
+        on_topic: Mask = (held > 0) & (held >= ON_TOPIC_SHARE * held.max(initial=0))
         return on_topic
 
-    def _news(self, question: Question, passing: NDArray[np.bool_]) -> list[int]:
+    def _news(self, question: Question, passing: Mask) -> list[int]:
         """List what is on a question's topic, newest first. Of a message and its memory, the memory is first."""
         if self._speakers(question):  # in other people's talk, "lately" is not counted from today
             return []
@@ -227,7 +257,8 @@ class Ranker:
             if not len(documents):
                 continue
             weight = term.weight * (SPEAKER_NAME_WEIGHT if term in speakers else 1)
-            scores += self._term_scores(documents, counts, weight)
+            scored, gains = self._term_scores(documents, counts, weight)
+            scores[scored] += gains
             if layout.receivers:
                 by_thread += weight * self._thread_scores(documents, counts)
         if question.subjects:  # two people with one name count once
@@ -246,7 +277,8 @@ class Ranker:
         is_about_it = self._mask_of(about_it)
         lacking: Floats = weight * is_about_it / (1 + layout.damping)
         for term in terms:
-            lacking -= self._term_scores(*self._occurrences(term), term.weight)
+            scored, gains = self._term_scores(*self._occurrences(term), term.weight)
+            lacking[scored] -= gains
         return lacking.clip(min=0)
 
     def _scaled_by_period(self, scores: Floats, period: Period) -> Floats:
@@ -272,45 +304,60 @@ class Ranker:
                     speakers[term] = spoken
         return speakers
 
-    def _mask_of(self, documents: Collection[int]) -> NDArray[np.bool_]:
+    def _mask_of(self, documents: Collection[int]) -> Mask:
         return self._mask(np.fromiter(documents, np.intp, len(documents)))
 
-    def _mask(self, documents: Documents) -> NDArray[np.bool_]:
+    def _mask(self, documents: Documents) -> Mask:
         mask = np.zeros(self._layout.size, dtype=bool)
         mask[documents] = True
         return mask
 
     def _postings(self, field: str, term: str) -> tuple[Documents, Floats]:
         """List the documents that have a term in a field, deleted ones too, and how often."""
-        found = []
-        for start, gaps, counts in self._snapshot.blocks(field, term):
-            documents = start + np.asarray(gaps).cumsum(dtype=np.intp)
-            found.append((documents, np.asarray(counts, float) if counts else np.ones(len(gaps))))
-        return _joined(found)
+        return _joined(list(self._snapshot.blocks(field, term)))
 
     def _occurrences(self, term: Sought) -> tuple[Documents, Floats]:
-        """Find the live documents that hold any form of a term, and how often. One may come more than once."""
-        found = []
+        """Find the live documents that hold any form of a term, each once, and how often."""
+        if term not in self._found:
+            self._found[term] = self._look_up(term)
+        return self._found[term]
+
+    def _look_up(self, term: Sought) -> tuple[Documents, Floats]:
+        blocks: list[Block] = []
         for form in term.forms:
-            found.append(self._postings(TEXT, form))
+            blocks += self._snapshot.blocks(TEXT, form)
             if form.isascii():
-                found.append(self._postings(PARTS, form))
-            named, _ = self._postings(NAMES, form)
-            if len(named):
-                found.append((named, np.full(len(named), NAME_COUNT)))
-        documents, counts = _joined(found)
+                blocks += self._snapshot.blocks(PARTS, form)
+            for start, gaps, _ in self._snapshot.blocks(NAMES, form):
+                blocks.append((start, gaps, [NAME_COUNT] * len(gaps)))
+        documents, counts = _joined(blocks)
+        if len({start for start, _, _ in blocks}) < len(blocks):  # two of one segment may share documents
+            total = _sums(documents, counts, 0)
+            documents = np.flatnonzero(total > 0)
+            counts = total[documents]
+        if self._counts_all:
+            return documents, counts
         live = self._counted[documents]
         return documents[live], counts[live]
 
-    def _term_scores(self, documents: Documents, counts: Floats, weight: float) -> Floats:
-        """Score every document for one term, counting a share of its neighbours' occurrences."""
+    def _term_scores(self, documents: Documents, counts: Floats, weight: float) -> tuple[Documents, Floats]:
+        """Score the documents that have a term, and their neighbours, which count a share of it.
+
+        A document may be listed more than once, with its whole score each time.
+        """
         layout = self._layout
-        total = _sums(documents, counts, layout.size + 1)
-        weight *= (K1 + 1) * rarity(int(np.count_nonzero(total)), layout.population)
-        for distance, receivers in layout.receivers.items():
-            np.add.at(total, receivers[documents], NEIGHBOURS[distance] * counts)
-        saturated: Floats = total[:-1] / (total[:-1] + layout.damping)
-        return weight * saturated
+        weight *= (K1 + 1) * rarity(len(documents), layout.population)
+        if layout.receivers:
+            reached = [documents]
+            self._tally[documents] = counts
+            for distance, receivers in layout.receivers.items():
+                reached.append(receivers[documents])
+                self._tally[reached[-1]] += NEIGHBOURS[distance] * counts
+            documents = np.concatenate(reached)
+            documents = documents[documents < layout.size]
+            counts = self._tally[documents]
+            self._tally[documents] = 0
+        return documents, weight * (counts / (counts + layout.damping[documents]))
 
     def _thread_scores(self, documents: Documents, counts: Floats) -> Floats:
         """Score every session for one term, as if it were one document."""
@@ -321,10 +368,18 @@ class Ranker:
         return weight * total / (total + layout.thread_damping)
 
 
-def _joined(found: list[tuple[Documents, Floats]]) -> tuple[Documents, Floats]:
-    """Join several lists of postings into one."""
-    found = [pair for pair in found if len(pair[0])]
-    if len(found) <= 1:
-        return found[0] if found else (np.empty(0, np.intp), np.empty(0))
-    documents, counts = zip(*found, strict=True)
-    return np.concatenate(documents), np.concatenate(counts)
+def _joined(blocks: list[Block]) -> tuple[Documents, Floats]:
+    """Decode blocks of postings into one list of documents and one of counts."""
+    size = sum(len(gaps) for _, gaps, _ in blocks)
+    documents = np.empty(size, np.intp)
+    counts = np.empty(size)
+    end = 0
+    for start, gaps, block_counts in blocks:
+        place = slice(end, end + len(gaps))
+        counts[place] = block_counts or 1
+        decoded = documents[place]
+        decoded[:] = gaps
+        decoded[0] += start
+        np.add.accumulate(decoded, out=decoded)
+        end = place.stop
+    return documents, counts

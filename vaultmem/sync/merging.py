@@ -6,11 +6,10 @@ import math
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 
 from vaultmem.errors import VaultmemError
-from vaultmem.forgetting import execution, followed
+from vaultmem.forgetting import followed
 from vaultmem.memory import duplicates
 from vaultmem.notes import (
     forgotten,
@@ -56,7 +55,10 @@ def merge_conflicts(store: NoteStore, index: Index) -> None:
     except VaultmemError as error:
         log.warning("What a sync has left could not be merged: %s", error)
     try:
-        execution.follow_other_machines(store, index)
+        if followed.has_something_to_follow(store):
+            from vaultmem.forgetting import execution  # slow to import, and seldom needed
+
+            execution.follow_other_machines(store, index)
     except VaultmemError as error:
         log.warning("What another machine has forgotten could not be taken out: %s", error)
 
@@ -193,7 +195,7 @@ def _may_hold_forgotten_text(store: NoteStore, one: NoteInfo, other: NoteInfo) -
 
 
 def _with_body(change: ChangeSet, note: NoteInfo) -> NoteInfo:
-    return replace(note, body=parse_note(change.read(note.path)).body)
+    return NoteInfo.read(note.path, note.properties, parse_note(change.read(note.path)).body, note.problem)
 
 
 def _modified(store: NoteStore, note: NoteInfo) -> float:

@@ -8,24 +8,10 @@ import click
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import ERROR, output
 from vaultmem.interfaces.cli.common import json_option, owner
-from vaultmem.interfaces.status import as_lines
-from vaultmem.operations import maintenance, status
+from vaultmem.operations import maintenance
 from vaultmem.translation import counted, sentences, term, tr
 
 _COLOURS = {"repaired": "green", "fixable": "yellow", "problem": "red", "note": None}
-
-
-@click.command("status")
-@json_option
-def status_command(as_json: bool) -> None:
-    """Show how learning is going, what it costs, and how full each cap is.
-
-    \b
-    Example:
-      vaultmem status
-    """
-    found = status.status(*owner())
-    output.report(found, as_json, "\n".join(as_lines(found)))
 
 
 @click.command("doctor")

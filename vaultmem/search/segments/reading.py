@@ -1,31 +1,29 @@
 """Reading the index as of one commit."""
 
-import pickle
-import zlib
+import os
 from array import array
-from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property, lru_cache
-from itertools import accumulate, repeat
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cached_property, lru_cache, wraps
+from itertools import accumulate, chain, compress, filterfalse, islice, repeat
 from pathlib import Path
-from typing import Any
-
-from whoosh.codec.whoosh3 import W3Codec
-from whoosh.index import TOC
-from whoosh.reading import SegmentReader
+from typing import Any, ParamSpec, TypeVar
 
 from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Passage, facet
 from vaultmem.search.segments.layout import (
     BLOCK_START,
     COLUMNS,
-    INDEX_NAME,
+    FIELD_PREFIXES,
     TERM_INFO,
-    Storage,
-    block_header,
+    contents_name,
+    decode_postings,
     encoded,
-    index_schema,
     with_checksum,
 )
+from vaultmem.search.segments.parts import Listed, SegmentFile, latest_generation, listed_segments
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 CACHED_TERMS = 4000  # for each segment; questions share many of their terms
 
@@ -33,51 +31,35 @@ Block = tuple[int, Sequence[int], Sequence[float] | None]
 """A term's postings in one segment: the segment's first document, the gaps, and the counts unless all are 1."""
 
 
-@contextmanager
-def _opening(folder: Path) -> Iterator[Storage]:
-    """Give a storage whose files are closed after a failure.
-
-    Whoosh leaves a damaged file open, and Windows would then not let it be deleted.
-    """
-    storage = Storage(folder)
-    try:
-        yield storage
-    except BaseException:
-        for stream in storage.opened:
-            stream.file.close()
-        raise
-
-
 class DamagedIndexError(Exception):
     pass
 
 
-@contextmanager
-def _reading() -> Iterator[None]:
-    """Turn any error into a DamagedIndexError.
+def _reading(read: Callable[P, T]) -> Callable[P, T]:
+    """Turn any error of a function into a DamagedIndexError, since a damaged pickle can raise anything."""
 
-    Whoosh raises anything over a damaged file, even a bare TypeError.
-    """
-    try:
-        yield
-    except Exception as error:
-        raise DamagedIndexError from error
+    @wraps(read)
+    def guarded(*arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return read(*arguments, **options)
+        except Exception as error:
+            raise DamagedIndexError from error
+
+    return guarded
 
 
 class Segment:
     """One immutable segment file. Not safe to share between threads."""
 
-    def __init__(self, storage: Any, schema: Any, listed: Any) -> None:
+    def __init__(self, folder: Path, listed: Listed) -> None:
         self.listed = listed
-        self.size: int = listed.doc_count_all()
-        self._reader = SegmentReader(storage, schema, listed)
-        self._terms = self._reader._terms
+        self.size = listed.size
+        self._file = SegmentFile(folder, listed)
         self._cached_block = lru_cache(CACHED_TERMS)(self._read_block)
 
-    @_reading()
+    @_reading
     def _column(self, name: str) -> bytes:
-        storage, file_name = self._reader.storage(), W3Codec.column_filename(self.listed, name)
-        content = bytes(storage.open_file(file_name).read(storage.file_length(file_name)))
+        content = self._file.column(name)
         if with_checksum(content[4:]) != content:
             raise ValueError(f"column {name} is damaged")
         return content[4:]
@@ -86,12 +68,29 @@ class Segment:
         return array(COLUMNS[name], self._column(name))
 
     @cached_property
-    def paths(self) -> list[str]:
+    def _note_paths(self) -> list[str]:
         return self._column("path").decode("utf-8", "surrogatepass").split("\0")
 
     @cached_property
+    def _notes(self) -> "array[int]":
+        """Give each document's place in `_note_paths`."""
+        return array("i", self._column("note"))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(map(self._note_paths.__getitem__, self._notes))
+
+    @cached_property
     def distinct_paths(self) -> set[str]:
-        return set(self.paths)
+        return set(self._note_paths)
+
+    def live_stamps(self) -> Iterator[tuple[str, int]]:
+        """List each note's path and stamp. Only its first passage has one, and the rest have 0."""
+        stamps = self.stamps[:]
+        for document in self.listed.deleted:
+            stamps[document] = 0
+        paths = map(self._note_paths.__getitem__, compress(self._notes, stamps))
+        return zip(paths, filter(None, stamps), strict=True)
 
     @cached_property
     def stamps(self) -> "array[int]":
@@ -106,32 +105,48 @@ class Segment:
         """List each pair of a category and a thread that the segment holds."""
         return set(zip(self.numbers("category"), self.numbers("thread"), strict=True))
 
-    @_reading()
+    @_reading
     def frequency(self, term: str) -> int:
         """Count the documents with a term, deleted ones too. It reads no postings."""
-        info = self._terms._tindex.get(self._terms._keycoder(TEXT, encoded(term)))
+        info = self._file.term_info(FIELD_PREFIXES[TEXT] + encoded(term))
         return int(TERM_INFO.unpack(info)[2]) if info else 0
+
+    def dated(self, start: float, end: float) -> list[int]:
+        """List the documents from one time to just before another, deleted ones too."""
+        times = self._times
+        if end <= self._span[0] or start > self._span[1]:
+            return []
+        first, last = (bisect_left(self._in_time, bound, key=times.__getitem__) for bound in (start, end))
+        return self._in_time[first:last]
+
+    @cached_property
+    def _times(self) -> "array[float]":
+        return self.numbers("time")
+
+    @cached_property
+    def _span(self) -> tuple[float, float]:
+        return min(self._times), max(self._times)
+
+    @cached_property
+    def _in_time(self) -> list[int]:
+        return sorted(range(self.size), key=self._times.__getitem__)
 
     def block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
         if field in (NAMES, PARTS) and term[0] not in self._initials:
             return None
         return self._cached_block(field, term)
 
-    @_reading()
+    @_reading
     def _read_block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
-        info = self._terms._tindex.get(self._terms._keycoder(field, encoded(term)))
+        info = self._file.term_info(FIELD_PREFIXES[field] + encoded(term))
         if info is None:
             return None
         offset, length = TERM_INFO.unpack(info)[-2:]
-        content = self._terms._postfile.get(offset + BLOCK_START, length - BLOCK_START)
-        if zlib.crc32(content[:-4]).to_bytes(4) != content[-4:]:
-            raise ValueError("a list of postings is damaged")
-        gaps, counts, _ = pickle.loads(content[len(block_header(*pickle.loads(content)[:3])) :])
-        return gaps, counts
+        return decode_postings(self._file.postings(offset + BLOCK_START, length - BLOCK_START))
 
-    @_reading()
+    @_reading
     def passage(self, document: int) -> Passage:
-        return Passage(*self._reader._perdoc.stored_fields(document)["passage"])
+        return Passage(*self._file.stored(document)["passage"])
 
     @cached_property
     def _initials(self) -> frozenset[str]:
@@ -146,20 +161,29 @@ class Segment:
         """Give the segment's words as they are spelled, one to a line."""
         return self._column("vocabulary").decode("utf-8", "surrogatepass")
 
+    def words_beginning(self, opening: str) -> list[str]:
+        return self._words[
+            bisect_left(self._words, opening) : bisect_left(self._words, opening + "\U0010ffff")
+        ]
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return sorted(self.vocabulary.split())
+
     def close(self) -> None:
         self._cached_block.cache_clear()
-        self._reader.close()
+        self._file.close()
 
 
 def latest_version(folder: Path) -> tuple[int, int]:
     """Identify the latest commit. This also changes across a rebuild, which counts from 0 again."""
     while True:
-        generation = TOC._latest_generation(Storage(folder), INDEX_NAME)
+        generation = latest_generation(folder)
         if generation < 0:  # a listing made during a commit can miss both its old file and its new one
-            generation = TOC._latest_generation(Storage(folder), INDEX_NAME)
+            generation = latest_generation(folder)
         try:
-            contents = folder / TOC._filename(INDEX_NAME, generation)
-            return generation, contents.stat().st_mtime_ns if generation >= 0 else 0
+            contents = os.path.join(folder, contents_name(generation))
+            return generation, os.stat(contents).st_mtime_ns if generation >= 0 else 0
         except FileNotFoundError:
             continue  # another process committed in between
 
@@ -171,7 +195,7 @@ class Snapshot:
         """Takes over the open files of `previous`, which must not be used again."""
         self.folder = folder
         self.segments: list[Segment] = []
-        reusable = {segment.listed.segment_id(): segment for segment in previous.segments} if previous else {}
+        reusable = {segment.listed.id: segment for segment in previous.segments} if previous else {}
         try:
             self._open(reusable)
         finally:
@@ -183,25 +207,22 @@ class Snapshot:
         self.deleted = {
             start + document
             for start, segment in zip(self.starts, self.segments, strict=False)
-            for document in segment.listed.deleted_docs()
+            for document in segment.listed.deleted
         }
         self._numbers: dict[str, array[Any]] = {}
 
-    @_reading()
+    @_reading
     def _open(self, reusable: dict[str, Segment]) -> None:
-        schema = index_schema()
         while True:
             self.version = latest_version(self.folder)
             try:
                 generation = self.version[0]
-                with _opening(self.folder) as storage:
-                    listed = TOC.read(storage, INDEX_NAME, generation).segments if generation >= 0 else []
+                listed = listed_segments(self.folder, generation) if generation >= 0 else []
                 for entry in listed:
-                    if entry.segment_id() not in reusable:
-                        with _opening(self.folder) as storage:
-                            reusable[entry.segment_id()] = Segment(storage, schema, entry)
-                    reusable[entry.segment_id()].listed = entry
-                self.segments = [reusable[entry.segment_id()] for entry in listed]
+                    if entry.id not in reusable:
+                        reusable[entry.id] = Segment(self.folder, entry)
+                    reusable[entry.id].listed = entry
+                self.segments = [reusable[entry.id] for entry in listed]
                 return
             except OSError:
                 if self.version == latest_version(self.folder):
@@ -220,12 +241,11 @@ class Snapshot:
 
     @cached_property
     def paths(self) -> list[str]:
-        return [path for segment in self.segments for path in segment.paths]
+        return list(chain.from_iterable(segment.paths for segment in self.segments))
 
     def stamps(self) -> dict[str, int]:
-        """Give the stamp that each note had when it was indexed. Its first passage carries it."""
-        stamped = enumerate(zip(self.paths, self.numbers("stamp"), strict=True))
-        return {path: stamp for document, (path, stamp) in stamped if stamp and document not in self.deleted}
+        """Give the stamp that each note had when it was indexed."""
+        return dict(chain.from_iterable(segment.live_stamps() for segment in self.segments))
 
     def blocks(self, field: str, term: str, among: Container[Segment] | None = None) -> Iterator[Block]:
         for start, segment in zip(self.starts, self.segments, strict=False):
@@ -243,19 +263,38 @@ class Snapshot:
             del found[document]
         return found
 
+    def holders(self, field: str, term: str) -> Iterator[int]:
+        """List the live documents that have a term, and read no further than is asked for."""
+        for start, gaps, _ in self.blocks(field, term):
+            documents = islice(accumulate(gaps, initial=start), 1, None)
+            yield from filterfalse(self.deleted.__contains__, documents)
+
     def having(self, facet: str) -> set[int]:
-        return set(self.counts(FACETS, facet))
+        found: set[int] = set()
+        for start, gaps, _ in self.blocks(FACETS, facet):
+            found.update(islice(accumulate(gaps, initial=start), 1, None))
+        found -= self.deleted & found
+        return found
+
+    def is_used(self, facet: str) -> bool:
+        """Tell whether any live document has a facet."""
+        return next(self.holders(FACETS, facet), None) is not None
+
+    def dated(self, start: float, end: float) -> set[int]:
+        """Find the documents from one time to just before another, deleted ones too."""
+        placed = zip(self.starts, self.segments, strict=False)
+        return {first + document for first, segment in placed for document in segment.dated(start, end)}
 
     def documents_of(self, path: str) -> set[int]:
         """Find the live documents of a note.
 
         A first index asks for every path and finds none, which a set answers faster than the segments.
         """
-        is_known = any(path in segment.distinct_paths for segment in self.segments)
-        return self.having(facet("path", path)) if is_known else set()
+        holding = [segment for segment in self.segments if path in segment.distinct_paths]
+        return set(self.counts(FACETS, facet("path", path), holding)) if holding else set()
 
     def locate(self, document: int) -> tuple[Segment, int]:
-        index = next(index for index, end in enumerate(self.starts[1:]) if document < end)
+        index = bisect_right(self.starts, document) - 1
         return self.segments[index], document - self.starts[index]
 
     def stamp(self, document: int) -> int:
@@ -276,7 +315,6 @@ class Snapshot:
                 at = listing.find(part, end)
         return found
 
-    @cached_property
-    def words(self) -> list[str]:
-        """List the words of all documents, deleted ones too."""
-        return sorted({word for segment in self.segments for word in segment.vocabulary.split()})
+    def words_beginning(self, opening: str) -> set[str]:
+        """Find the words that begin in one way, those of deleted documents too."""
+        return set().union(*(segment.words_beginning(opening) for segment in self.segments))

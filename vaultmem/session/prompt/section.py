@@ -31,8 +31,7 @@ def write(conversation: Conversation, given: Given, step: Step, identity: str) -
     in_scope = conversation.in_scope
     tokens = briefing.budget(conversation.store, step.pressure.window or step.pressure.model_window)
     profile = character.profile_lines(conversation)
-    given.versions = in_scope.versions()
-    given.versions_digest = in_scope.versions_digest
+    given.catch_up(in_scope.packed_versions, in_scope.versions_digest)
     given.shown = set()
     given.mentioned = set()
     given.profile = {name: digest(line) for name, line in profile.items()}
@@ -60,7 +59,7 @@ def _compose(
     others = [memory for memory in in_scope.memories if memory.note not in on_the_agenda]
     chosen = briefing.brief(store, others, tokens)
     # What the last session left to do stands with that session, however little room there is.
-    movable = {memory.id for memory in others if memory.is_pending and not memory.pinned}
+    movable = {memory.id for memory in chosen.memories if memory.is_pending and not memory.pinned}
     elsewhere = given.shown | (chosen.shown - movable)
     stopped = earlier.where_we_stopped(conversation, tokens, elsewhere)
     noted = stopped.lines if stopped else {}
@@ -106,11 +105,10 @@ def recover_given(conversation: Conversation, given: Given, held: HeldSection) -
     given.section_digest = digest(text)
     given.mentioned = set(_LISTED_MEMORY.findall(text))
     given.shown = set()
-    given.versions = dict.fromkeys(given.mentioned, "")
-    given.versions_digest = ""
+    given.set_versions(dict.fromkeys(given.mentioned, ""))
     given.profile = {}
     for memory in conversation.in_scope.memories:
-        if memory.is_current and _is_listed(conversation, memory, text):
+        if memory.is_current and memory.id in text and _is_listed(conversation, memory, text):
             given.add(memory)
 
 
