@@ -3,14 +3,12 @@
 Others may see the screen, so what was said to the companion is left out until it is asked for.
 """
 
-import heapq
 import secrets
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from vaultmem.errors import NotFoundError, VaultmemError
@@ -21,23 +19,19 @@ from vaultmem.notes import memories, projects
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
-from vaultmem.operations import search, status, subjects
-from vaultmem.operations.last_changes import LastChange, LastChanges
+from vaultmem.operations import model_events, search, status, subjects
+from vaultmem.operations.model_events import TIDIED, What
 from vaultmem.operations.reading import read
 from vaultmem.operations.vault import OpenVault
 from vaultmem.reports import Dropped, SubjectSummary
 from vaultmem.search.filters import Filters
 from vaultmem.search.terms import search_form
-from vaultmem.storage import causes
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.ids import numbered
 from vaultmem.translation import term, tr
 from vaultmem.values import Record, Source
 
 MOST_MATCHES = 500
-
-What = Literal["new", "corrected", "closed", "merged", "overtaken", "importance"]
-_TIDIED: dict[str, What] = {marks.MERGED: "merged", marks.OVERTAKEN: "overtaken"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +75,6 @@ class Learned(NamedTuple):
     """The change to undo. None once the memory has changed again, or if another machine learned it."""
     replaced_by: str = ""
     """The text that tidying has left in its place."""
-
-
-class _Event(NamedTuple):
-    what: What
-    time: datetime
-    change: int | None
 
 
 class Known(NamedTuple):
@@ -217,10 +205,7 @@ def learned_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: b
     store = vault.store
     shown = _shown_scopes(vault, caller, companion=companion)
     by_id = lookup.current(store).by_id
-    last_changes = LastChanges.of(store)
-    events = _latest_events(store, shown, limit, last_changes)
-    if not last_changes.check(store.writer.journal, {each.change for each in events.values() if each.change}):
-        events = _latest_events(store, shown, limit, last_changes)
+    events = model_events.latest(store, shown, limit)
 
     found = []
     for record in _records(vault, caller, [name for name in events if name in by_id], companion=companion):
@@ -229,75 +214,16 @@ def learned_lately(vault: OpenVault, caller: Caller, limit: int, *, companion: b
         learned = Learned(record, what, time, "", change)
         if what == "new":
             replaced = _linked(store, memory, memory.supersedes, shown)
-            corrected = [each.text for each in replaced if each.status_reason not in _TIDIED]
+            corrected = [each.text for each in replaced if each.status_reason not in TIDIED]
             if corrected:
                 learned = learned._replace(what="corrected", replaces=" ".join(corrected))
         elif what == "importance":
             learned = learned._replace(replaces=term(marks.earlier_importance(memory)))
-        elif what in _TIDIED.values():
+        elif what in TIDIED.values():
             successors = _linked(store, memory, memory.superseded_by, shown)
             learned = learned._replace(replaced_by=" ".join(each.text for each in successors))
         found.append(learned)
     return found
-
-
-def _latest_events(
-    store: NoteStore, shown: frozenset[str], limit: int, last_changes: LastChanges
-) -> dict[str, _Event]:
-    """Give the latest events by their memories' ids, newest first."""
-    events = {}
-    for memory in _may_have_a_late_event(store, shown, limit):
-        if event := _last_event(store, memory, last_changes.to(store.writer.journal, memory.id)):
-            events[memory.id] = event
-    newest_first = sorted(events, key=lambda memory_id: events[memory_id].time)
-    newest_first.reverse()  # so that, of two with one time, the later note is first
-    return {memory_id: events[memory_id] for memory_id in newest_first[:limit]}
-
-
-def _may_have_a_late_event(store: NoteStore, shown: frozenset[str], limit: int) -> list[Memory]:
-    """List the newest that a model wrote, those that have ended since, and all whose importance it changed."""
-    with memory_groups.held(store) as grouped:
-
-        def having(what: What) -> list[list[Memory]]:
-            return [grouped.by(_possible_event).get((scope, what), []) for scope in shown]
-
-        written = grouped.in_order(_newest(group, limit) for group in having("new"))
-        newest = _newest(written, limit)
-        ended = grouped.in_order(having("closed"))
-        if newest and len(newest) == limit:
-            ended = [each for each in ended if (each.status_changed or each.created) >= newest[-1].created]
-        return grouped.in_order([newest, ended, *having("importance")])
-
-
-def _newest(found: list[Memory], limit: int) -> list[Memory]:
-    return heapq.nlargest(limit, reversed(found), key=attrgetter("created"))
-
-
-def _possible_event(memory: Memory) -> list[tuple[str, What]]:
-    """Give its scope and the event that its note allows. "closed" stands for every ending."""
-    if not memory.is_believed:
-        may_be_by_a_model = memory.status == memories.DONE or memory.status_reason in _TIDIED
-        return [(memory.scope, "closed")] if may_be_by_a_model else []
-    if marks.earlier_importance(memory) not in ("", memory.importance):
-        return [(memory.scope, "importance")]
-    return [(memory.scope, "new")] if _was_written_by_a_model(memory) else []
-
-
-def _last_event(store: NoteStore, memory: Memory, change: LastChange | None) -> _Event | None:
-    """Say what a model last did to a memory, if anything."""
-    ended = memory.status_changed or memory.created
-    tidying = change if change and change.code == causes.TIDYING else None
-    if memory.status == memories.SUPERSEDED and memory.status_reason in _TIDIED:
-        return _Event(_TIDIED[memory.status_reason], ended, tidying.number if tidying else None)
-    if memory.status == memories.DONE and change and change.code in causes.LEARNING:
-        return _Event("closed", ended, change.number)
-    if not memory.is_believed:
-        return None
-    if tidying and marks.earlier_importance(memory) not in ("", memory.importance):
-        return _Event("importance", store.local(tidying.time), tidying.number)
-    if _was_written_by_a_model(memory):
-        return _Event("new", memory.created, change.number if change and change.made_the_note else None)
-    return None
 
 
 def _linked(store: NoteStore, memory: Memory, links: Iterable[str], shown: frozenset[str]) -> list[Memory]:
@@ -372,12 +298,3 @@ def _is_source_shown(vault: OpenVault, caller: Caller, source: Source, *, compan
     except VaultmemError:  # one of the person's own notes has no id
         return True
     return is_shown(scope, companion=companion)
-
-
-def _was_written_by_a_model(memory: Memory) -> bool:
-    """Tell whether a memory was learned, or written with the model's tool.
-
-    What the tool writes cites a message or names a client. What the person writes does neither.
-    """
-    is_by_tool = memory.origin == memories.ASKED and bool(memory.sources or memory.note.text("written_by"))
-    return is_by_tool or memory.origin in (memories.LEARNED, memories.AUTOMATIC)
