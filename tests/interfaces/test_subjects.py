@@ -6,8 +6,10 @@ import pytest
 
 from tests.support.helpers import talk
 from vaultmem import InputError, NotFoundError
+from vaultmem.api import VaultMemory
 from vaultmem.hosts.dsh import routes
 from vaultmem.memory import subjects
+from vaultmem.operations.vault import OpenVault
 
 
 @pytest.fixture
@@ -78,6 +80,16 @@ def test_recall_knows_other_names_and_puts_the_asked_one_first(mother, vm, store
     found = [hit.id for hit in vm.recall("老太太")]
     assert found[0] == said[4].id and {"M-002", "M-004", said[0].id} <= set(found)
     assert run("recall", "mum 胰岛素", "--json")[0]["id"] == "M-002"
+
+
+@pytest.mark.parametrize(("question", "opens_notes"), [("妈喜欢什么", True), ("老师喜欢什么", False)])
+def test_recall_looks_at_subjects_only_for_a_whole_name(vm, store, vault, question, opens_notes):
+    vm.remember("爱听评弹。", about=["老太太"])
+    subjects.add_aliases(store, "老太太", ["妈"], "global")
+    with OpenVault(vault) as fresh:
+        found = [hit.id for hit in VaultMemory(fresh).recall(question)]
+        assert fresh.has_opened_notes == opens_notes
+    assert ("M-001" in found) == opens_notes
 
 
 def test_recall_finds_a_memory_under_a_plain_name(vm, vault, run):

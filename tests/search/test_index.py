@@ -79,6 +79,32 @@ def test_our_reading_agrees_with_whooshs_exhaustive_search(vault, monkeypatch):
                 )
 
 
+def test_times_and_stamps_agree_with_the_passages_after_random_changes(vault, monkeypatch):
+    monkeypatch.setattr(SegmentBuilder, "MAX_DOCUMENTS", 8)
+    chance = random.Random(5)
+    with OpenVault(vault) as engine:
+        for _ in range(15):
+            for name in (f"{chance.randrange(30)}.md" for _ in range(4)):
+                write(vault, name, f"---\ncreated: 2026-03-{chance.randint(10, 19)}\n---\n{chance.random()}")
+            (vault / name).unlink()
+            engine.root.announce([""])
+            engine.index.catch_up()
+            snapshot = engine.index.ask(lambda snapshot: snapshot)
+            times = snapshot.numbers("time")
+            start, end = sorted(chance.choices(times, k=2))
+            assert snapshot.dated(start, end) == {each for each, at in enumerate(times) if start <= at < end}
+            assert snapshot.stamps() == engine.root.scan()
+
+
+def test_long_and_short_passages_are_read_back_from_a_large_segment(engine, vault):
+    texts = {f"{size}.md": " ".join(f"w{number}" for number in range(size)) for size in (1, 300, 5000)}
+    for name, text in texts.items():
+        write(vault, name, text)
+    assert found(engine, "w299") == ["300.md", "5000.md"]
+    stored = engine.index.ask(lambda snapshot: list(map(snapshot.passage, range(snapshot.size))))
+    assert {passage.path: passage.text for passage in stored} == texts
+
+
 def test_an_append_indexes_only_the_new_message(engine, store, monkeypatch):
     talk(store, *(f"message {number}" for number in range(250)))
     engine.index.catch_up()
@@ -169,5 +195,5 @@ def test_a_search_that_finds_nothing_changed_imports_nothing_heavy(run, vault):
     run("index")
     command = [sys.executable, "-X", "importtime", "-m", "vaultmem", "--vault", vault, "search", "heron"]
     imported = subprocess.run(command, capture_output=True, check=True).stderr.decode().split()
-    assert "whoosh" in imported
+    assert "whoosh" in imported and "whoosh.index" not in imported
     assert not {"numpy", "yaml", "markdown_it", "jinja2", "msgspec", "filelock", "watchdog"} & set(imported)

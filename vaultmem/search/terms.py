@@ -72,7 +72,9 @@ def pairs(run: str) -> list[str]:
 
 def words_in(folded: str) -> list[str]:
     """List the words of spaced scripts, as they are spelled."""
-    return (_ASCII_WORD if folded.isascii() else WORD).findall(folded)
+    if folded.isascii():
+        return _ASCII_WORD.findall(folded)
+    return WORD.findall(RUN.sub(" ", folded))  # it is slow to fail at each character of a run
 
 
 def _terms(words: list[str], folded: str, *, characters: bool) -> list[str]:

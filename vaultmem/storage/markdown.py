@@ -30,7 +30,7 @@ def _parser(*, inline: bool) -> "MarkdownIt":
 
 def inline_tags(body: str) -> set[str]:
     """Find the tags in prose, and not those in code, math, HTML or link targets."""
-    if not _TAG.search(body):
+    if "#" not in body or not _TAG.search(body):
         return set()
     # Parsing is slow, so in the rest of a huge note only fenced code is left out.
     found = set(_TAG.findall(_FENCE.sub("", body[MAX_PARSED_CHARACTERS:])))

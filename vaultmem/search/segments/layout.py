@@ -6,9 +6,10 @@ import struct
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO
 
-from vaultmem.search.passage import FIELDS
+from vaultmem.search.passage import FIELDS, Passage
 
 INDEX_NAME = "MAIN"
 COLUMNS = {
@@ -33,6 +34,7 @@ _BLOCK_MAGIC = b"W3Bl"
 _BLOCK_LENGTH = struct.Struct("!i")
 BLOCK_START = len(_BLOCK_MAGIC) + _BLOCK_LENGTH.size
 _LONGEST_TUPLE = 40
+_LONGEST_UNCOMPRESSED = 4000  # bytes; a shorter passage shrinks too little to be worth the time
 
 
 def encoded(term: str) -> bytes:
@@ -76,6 +78,16 @@ def decode_postings(content: bytes) -> tuple[Sequence[int], Sequence[float] | No
 def _packed(numbers: list[int]) -> Sequence[int]:
     """An array is loaded, and handed to numpy, without a look at each number."""
     return array("I", numbers) if len(numbers) > _LONGEST_TUPLE else tuple(numbers)
+
+
+def write_stored(file: BinaryIO, passages: Iterable[Passage]) -> None:
+    """Write Whoosh's column of stored fields: each document's, then their lengths and the type code of those."""
+    lengths = []
+    for passage in passages:
+        pickled = pickle.dumps({"passage": tuple(passage)}, 4)
+        level = 3 if len(pickled) > _LONGEST_UNCOMPRESSED else zlib.Z_NO_COMPRESSION
+        lengths.append(file.write(zlib.compress(pickled, level)))
+    file.write(struct.pack(f"!{len(lengths)}I", *lengths) + b"I")
 
 
 def with_checksum(content: bytes) -> bytes:

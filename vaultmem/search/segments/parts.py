@@ -158,12 +158,7 @@ class SegmentFile:
     def _stored_bounds(self) -> list[int]:
         """List where each document's stored fields begin. The column ends in their lengths and a type code."""
         start, end = self._range("_stored.col")
-        code = self._read(end - 1, 1).decode()
-        end -= 1
-        if code == "X":  # a long column has its offsets after the lengths, and a code for each
-            code, offsets_code = self._read(end - 2, 1).decode(), self._read(end - 1, 1).decode()
-            end -= 2 + struct.calcsize(f"!{self._size}{offsets_code}")
-        lengths = struct.Struct(f"!{self._size}{code}")
+        lengths = struct.Struct(f"!{self._size}Ix")
         return list(accumulate(lengths.unpack(self._read(end - lengths.size, lengths.size)), initial=start))
 
     def _range(self, ending: str) -> tuple[int, int]:

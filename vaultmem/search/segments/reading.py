@@ -84,6 +84,7 @@ class Segment:
     def distinct_paths(self) -> set[str]:
         return set(self._note_paths)
 
+    @_reading
     def live_stamps(self) -> Iterator[tuple[str, int]]:
         """List each note's path and stamp. Only its first passage has one, and the rest have 0."""
         stamps = self.stamps[:]

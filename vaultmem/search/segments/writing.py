@@ -19,6 +19,7 @@ from vaultmem.search.segments.layout import (
     encode_postings,
     encoded,
     with_checksum,
+    write_stored,
 )
 from vaultmem.search.segments.parts import Listed
 from vaultmem.search.segments.reading import Snapshot
@@ -68,12 +69,8 @@ class SegmentBuilder:
         # Whoosh would name it by `random`, which the calling program may have seeded.
         listed = Listed(os.urandom(8).hex(), len(self.passages))
         segment = whoosh_segment(listed)
-        stored = segment.codec().per_document_writer(storage, segment)
-        for document, passage in enumerate(self.passages):
-            stored.start_doc(document)
-            stored.add_field("passage", None, tuple(passage), 0)
-            stored.finish_doc()
-        stored.close()
+        with segment.create_file(storage, "._stored.col") as file:
+            write_stored(file.file, self.passages)
         columns = {name: column.tobytes() for name, column in self._numbers.items()}
         places: dict[str, int] = {}
         notes = array("i", (places.setdefault(passage.path, len(places)) for passage in self.passages))
