@@ -102,7 +102,7 @@ def test_long_and_short_passages_are_read_back_from_a_large_segment(engine, vaul
         write(vault, name, text)
     assert found(engine, "w299") == ["300.md", "5000.md"]
     stored = engine.index.ask(lambda snapshot: list(map(snapshot.passage, range(snapshot.size))))
-    assert {passage.path: passage.text for passage in stored} == texts
+    assert {passage.path: passage.text for passage in stored if passage.type == "note"} == texts
 
 
 def test_an_append_indexes_only_the_new_message(engine, store, monkeypatch):

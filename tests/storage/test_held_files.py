@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 import pytest
+from whoosh.codec.whoosh3 import W3Segment
 
 import vaultmem
 from tests.support.helpers import contents, replace_in, talk, wait_for, write
@@ -14,7 +15,7 @@ from tests.support.windows import IS_WINDOWS, NOTHING, READING, held, held_brief
 from vaultmem.errors import StorageError
 from vaultmem.learning import health
 from vaultmem.operations.vault import language_of
-from vaultmem.search.segments import reading, writing
+from vaultmem.search.segments import reading
 from vaultmem.storage import files, home
 from vaultmem.storage.journal import Journal
 from vaultmem.storage.root import state_folder
@@ -267,13 +268,13 @@ def test_a_damaged_index_heals_while_another_program_has_it_open(segment, run, c
 
 
 def test_indexing_waits_for_a_scanner_that_holds_a_new_file(segment, engine, vault, monkeypatch):
-    assemble = writing.W3Segment.create_compound_file
+    assemble = W3Segment.create_compound_file
 
     def while_scanned(listed, storage):
         with held_briefly(segment.parent / listed.list_files(storage)[0]):
             assemble(listed, storage)
 
-    monkeypatch.setattr(writing.W3Segment, "create_compound_file", while_scanned)
+    monkeypatch.setattr(W3Segment, "create_compound_file", while_scanned)
     write(vault, "a.md", "heron")
     engine.root.announce(["a.md"])
     report = engine.index.catch_up()

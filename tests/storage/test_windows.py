@@ -108,9 +108,9 @@ def test_a_listing_that_a_commit_overtakes_is_not_taken_for_an_empty_index(vm, e
     vm.remember("heron")
     assert vm.search("heron")
     engine.index.close()
-    latest, missed = reading.TOC._latest_generation, [-1]
+    latest, missed = reading.latest_generation, [-1]
     monkeypatch.setattr(
-        reading.TOC, "_latest_generation", lambda *given: missed.pop() if missed else latest(*given)
+        reading, "latest_generation", lambda *given: missed.pop() if missed else latest(*given)
     )
     assert engine.index.ask(lambda snapshot: snapshot.size) and not missed
 

@@ -18,6 +18,7 @@ from vaultmem.storage import templates
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.links import WIKILINK, Link, resolve, stem, wikilink
 from vaultmem.storage.names import comparable, is_device_name, title_from
+from vaultmem.storage.note_info import saved_view
 from vaultmem.storage.parsing import Properties, Values
 from vaultmem.text import digest, fold, one_line
 from vaultmem.translation import LANGUAGES
@@ -82,6 +83,7 @@ def items_in(memory: NoteInfo) -> list[str]:
     return memory.view(_items_in)
 
 
+@saved_view
 def _items_in(memory: NoteInfo) -> list[str]:
     items: list[str] = []
     for item in memory.items("about"):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from vaultmem.search.forms import forms_of
-from vaultmem.search.passage import TEXT, facet, property_facet
+from vaultmem.search.passage import TEXT
 from vaultmem.search.segments.reading import Snapshot
 from vaultmem.search.terms import required_terms, search_form, terms_of
 
@@ -36,7 +36,8 @@ def _having_name(snapshot: Snapshot, name: str) -> set[int]:
 
 def may_name_a_subject(snapshot: Snapshot, text: str) -> bool:
     """Tell whether a text shares a term with a subject's names. If not, the notes need not be opened."""
-    if not (snapshot.is_used(facet("type", "subject")) or snapshot.is_used(property_facet("about"))):
+    known = [segment.subject_terms for segment in snapshot.segments if segment.subject_terms]
+    if not known:
         return False
     forms = {form for term in terms_of(search_form(text)) for form in forms_of(term)}
-    return any(snapshot.is_used(facet("subject", form)) for form in forms)
+    return any(forms & terms for terms in known)

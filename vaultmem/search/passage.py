@@ -86,18 +86,16 @@ def facets_of(passage: Passage) -> Iterator[str]:
     for key, values in passage.properties:
         yield property_facet(key)
         yield from (property_facet(key, term) for term in index_terms("\n".join(values)))
-    for name in _subject_names(passage):
-        terms = index_terms(name, characters=False)
-        yield from (facet("subject", term) for term in terms)
     if passage.problem:
         yield PROBLEM
 
 
-def _subject_names(passage: Passage) -> tuple[str, ...]:
-    """List the names of the subject that a page is for, or of those that a memory is filed under."""
-    if passage.type == "subject":
-        return passage.names
-    return (passage.value_of("about"),) if passage.type == "memory" else ()
+def subject_terms(passage: Passage) -> list[str]:
+    """List the terms in the names of a page's subject, or of those that a memory is filed under."""
+    if passage.type not in ("subject", "memory"):
+        return []
+    names = "\n".join(passage.names) if passage.type == "subject" else passage.value_of("about")
+    return index_terms(names, characters=False)
 
 
 def number_for(text: str) -> int:

@@ -24,10 +24,11 @@ COLUMNS = {
 """Numbers kept for each passage, with their `array` type codes."""
 
 FIELD_NUMBERS = {field: number for number, field in enumerate(sorted(FIELDS))}
-FIELD_PREFIXES = {field: number.to_bytes(2) for field, number in FIELD_NUMBERS.items()}
-"""What the keys of a field begin with, in the table of terms."""
+_FIELD_PREFIXES = {field: number.to_bytes(2) for field, number in FIELD_NUMBERS.items()}
+hash_of = zlib.crc32
+HASH_TYPE = 1  # Whoosh's number for that hash. Its default, MD5, is several times as slow.
 RECORD_LENGTHS = struct.Struct("!ii")
-"""Of a key and its value, in that table."""
+"""Of a key and its value, in the table of terms."""
 TERM_INFO = struct.Struct("!BfIBBfIIqi")
 """Whoosh's figures for a term, and then the offset and length of its postings."""
 _BLOCK_MAGIC = b"W3Bl"
@@ -39,6 +40,11 @@ _LONGEST_UNCOMPRESSED = 4000  # bytes; a shorter passage shrinks too little to b
 
 def encoded(term: str) -> bytes:
     return term.encode("utf-8", "surrogatepass")
+
+
+def key_for(field: str, term: str) -> bytes:
+    """Make a term's key in the table of terms."""
+    return _FIELD_PREFIXES[field] + encoded(term)
 
 
 def contents_name(generation: int) -> str:

@@ -14,9 +14,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import accumulate, count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from vaultmem.search.segments.layout import INDEX_NAME, RECORD_LENGTHS, TERM_INFO, contents_name
+from vaultmem.search.segments.layout import INDEX_NAME, RECORD_LENGTHS, TERM_INFO, contents_name, hash_of
 from vaultmem.storage.files import retry_if_locked
 
 _CONTENTS_NAME = re.compile(rf"_{INDEX_NAME}_([0-9]+)\.toc")
@@ -24,7 +24,7 @@ _SCHEMA_START = 14  # after the sizes of numbers, the byte order and the version
 _RANGE = struct.Struct("!qi")  # a position and a length
 _SLOT = struct.Struct("!Iq")  # a key's hash and the position of its record
 _BUCKETS = 256
-_SMALL_BYTES = 100_000
+_FEW_TERMS = 2000
 
 
 @dataclass(slots=True)
@@ -87,25 +87,19 @@ def _read_varint(stream: io.BytesIO) -> int:
     return number
 
 
-def _opened(file: Path) -> BinaryIO:
-    """Open a segment. A small one is read whole, since every term is looked up in each of them."""
-    if file.stat().st_size <= _SMALL_BYTES:
-        return io.BytesIO(file.read_bytes())
-    return file.open("rb", buffering=0)
-
-
 class SegmentFile:
     """The one file of a segment, held open. Not safe to share between threads."""
 
     def __init__(self, folder: Path, listed: Listed) -> None:
         self._name = listed.name
         self._size = listed.size
-        self._file = retry_if_locked(partial(_opened, folder / f"{listed.name}.seg"))
+        self._file = retry_if_locked(partial((folder / f"{listed.name}.seg").open, "rb", buffering=0))
         try:
             self._parts = pickle.loads(self._read(*_RANGE.unpack(self._read(0, _RANGE.size))))
             self._postings_start, _ = self._range("pst")
             self._terms_start, _ = self._range("trm")
             self._buckets = self._read_buckets()
+            self._hashes = self._few_hashes()
         except BaseException:
             self.close()  # else Windows would not let the damaged file be deleted
             raise
@@ -125,10 +119,14 @@ class SegmentFile:
         start, end = self._stored_bounds[document : document + 2]
         return pickle.loads(zlib.decompress(self._read(start, end - start)))
 
+    def may_have(self, hashed: int) -> bool:
+        """Tell, without reading, whether a key with this hash may be in the table of terms."""
+        return self._hashes is None or hashed in self._hashes
+
     def term_info(self, key: bytes) -> bytes | None:
         """Look a key up in the table of terms."""
         opening = RECORD_LENGTHS.pack(len(key), TERM_INFO.size) + key
-        for position in self._records_with_hash(zlib.crc32(key)):
+        for position in self._records_with_hash(hash_of(key)):
             self._file.seek(position)
             record = self._file.read(len(opening) + TERM_INFO.size)  # another key's may be shorter
             if record.startswith(opening):
@@ -153,6 +151,14 @@ class SegmentFile:
         extras_length = int.from_bytes(self._read(end - 4, 4))
         length = _BUCKETS * _RANGE.size
         return list(_RANGE.iter_unpack(self._read(end - 4 - extras_length - length, length)))
+
+    def _few_hashes(self) -> set[int] | None:
+        """Give the hashes of all terms, if there are few. Each write adds a segment, and most lack most terms."""
+        slot_count = sum(slots for _, slots in self._buckets)
+        if slot_count > 2 * _FEW_TERMS:
+            return None
+        slots = self._read(self._terms_start + self._buckets[0][0], slot_count * _SLOT.size)
+        return {hashed for hashed, position in _SLOT.iter_unpack(slots) if position}
 
     @cached_property
     def _stored_bounds(self) -> list[int]:

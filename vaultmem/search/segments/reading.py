@@ -13,11 +13,11 @@ from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Passage, facet
 from vaultmem.search.segments.layout import (
     BLOCK_START,
     COLUMNS,
-    FIELD_PREFIXES,
     TERM_INFO,
     contents_name,
     decode_postings,
-    encoded,
+    hash_of,
+    key_for,
     with_checksum,
 )
 from vaultmem.search.segments.parts import Listed, SegmentFile, latest_generation, listed_segments
@@ -55,6 +55,7 @@ class Segment:
         self.listed = listed
         self.size = listed.size
         self._file = SegmentFile(folder, listed)
+        self.may_have = self._file.may_have
         self._cached_block = lru_cache(CACHED_TERMS)(self._read_block)
 
     @_reading
@@ -109,7 +110,7 @@ class Segment:
     @_reading
     def frequency(self, term: str) -> int:
         """Count the documents with a term, deleted ones too. It reads no postings."""
-        info = self._file.term_info(FIELD_PREFIXES[TEXT] + encoded(term))
+        info = self._file.term_info(key_for(TEXT, term))
         return int(TERM_INFO.unpack(info)[2]) if info else 0
 
     def dated(self, start: float, end: float) -> list[int]:
@@ -139,7 +140,7 @@ class Segment:
 
     @_reading
     def _read_block(self, field: str, term: str) -> tuple[Sequence[int], Sequence[float] | None] | None:
-        info = self._file.term_info(FIELD_PREFIXES[field] + encoded(term))
+        info = self._file.term_info(key_for(field, term))
         if info is None:
             return None
         offset, length = TERM_INFO.unpack(info)[-2:]
@@ -156,6 +157,11 @@ class Segment:
         Most Chinese terms are in neither, and this saves looking.
         """
         return frozenset(self._column("initials").decode("utf-8", "surrogatepass"))
+
+    @cached_property
+    def subject_terms(self) -> frozenset[str]:
+        """List the terms in the names of subjects, those of deleted documents too."""
+        return frozenset(self._column("subjects").decode("utf-8", "surrogatepass").split())
 
     @cached_property
     def vocabulary(self) -> str:
@@ -249,8 +255,10 @@ class Snapshot:
         return dict(chain.from_iterable(segment.live_stamps() for segment in self.segments))
 
     def blocks(self, field: str, term: str, among: Container[Segment] | None = None) -> Iterator[Block]:
+        hashed = hash_of(key_for(field, term))
         for start, segment in zip(self.starts, self.segments, strict=False):
-            if (among is None or segment in among) and (found := segment.block(field, term)):
+            is_asked = segment.may_have(hashed) and (among is None or segment in among)
+            if is_asked and (found := segment.block(field, term)):
                 yield start, *found
 
     def counts(self, field: str, term: str, among: Container[Segment] | None = None) -> dict[int, float]:

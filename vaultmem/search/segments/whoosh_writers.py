@@ -1,6 +1,5 @@
 """Whoosh's own writers, adapted. Only a process that changes the index imports them."""
 
-import zlib
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,11 +13,9 @@ from whoosh.index import TOC
 from whoosh.util.numlists import GrowableArray
 
 from vaultmem.search.passage import FIELDS
-from vaultmem.search.segments.layout import INDEX_NAME, RECORD_LENGTHS
+from vaultmem.search.segments.layout import HASH_TYPE, INDEX_NAME, RECORD_LENGTHS, hash_of
 from vaultmem.search.segments.parts import Listed
 from vaultmem.storage import files
-
-_CRC_HASH = 1  # Whoosh's number for it. Its default, MD5, is ten times as slow.
 
 
 class Storage(FileStorage):  # type: ignore[misc]
@@ -44,7 +41,7 @@ class TermTableWriter(OrderedHashWriter):  # type: ignore[misc]
     """Writes the table of terms from many records at once."""
 
     def __init__(self, file: Any) -> None:
-        HashWriter.__init__(self, file, hashtype=_CRC_HASH)
+        HashWriter.__init__(self, file, hashtype=HASH_TYPE)
         self.index = GrowableArray("I")
 
     def add_sorted(self, records: Iterable[tuple[bytes, bytes]]) -> None:
@@ -52,7 +49,7 @@ class TermTableWriter(OrderedHashWriter):  # type: ignore[misc]
         position = self.dbfile.tell()
         write = self.dbfile.file.write
         for key, value in records:
-            hashed = zlib.crc32(key)
+            hashed = hash_of(key)
             self.buckets[hashed % len(self.buckets)].append((hashed, position))
             self.index.array.append(position)
             position += write(RECORD_LENGTHS.pack(len(key), len(value)) + key + value)

@@ -8,16 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from vaultmem.search.passage import FIELDS, NAMES, PARTS, Passage
+from vaultmem.search.passage import FIELDS, NAMES, PARTS, Passage, subject_terms
 from vaultmem.search.segments.layout import (
     COLUMNS,
     FIELD_NUMBERS,
-    FIELD_PREFIXES,
     INDEX_NAME,
     TERM_INFO,
     contents_name,
     encode_postings,
     encoded,
+    key_for,
     with_checksum,
     write_stored,
 )
@@ -79,6 +79,8 @@ class SegmentBuilder:
         columns["vocabulary"] = encoded("".join(f"{word}\n" for word in self.vocabulary))
         initials = {term[0] for field in (NAMES, PARTS) for term in self._postings[field]}
         columns["initials"] = encoded("".join(initials))
+        subjects = {term for passage in self.passages for term in subject_terms(passage)}
+        columns["subjects"] = encoded(" ".join(subjects))
         for name, content in columns.items():
             with segment.create_file(storage, f".{name}.col") as file:
                 file.write(with_checksum(content))
@@ -98,7 +100,7 @@ class SegmentBuilder:
         # Half of all terms occur once, and those of one document can share their postings.
         of_single: dict[int, bytes] = {}
         offset = 0
-        for field, prefix in FIELD_PREFIXES.items():
+        for field in FIELD_NUMBERS:
             postings = self._postings[field]
             for term in sorted(postings):
                 occurrences = postings[term]
@@ -110,7 +112,7 @@ class SegmentBuilder:
                     offset += file.write(block)
                 if is_single:
                     of_single[occurrences[0]] = info
-                yield prefix + encoded(term), info
+                yield key_for(field, term), info
 
 
 def commit(snapshot: Snapshot, deleted: set[int], written: Sequence[Listed]) -> None:
