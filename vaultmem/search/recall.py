@@ -4,6 +4,7 @@ BM25, in which a message also holds a share of its neighbours' terms, since an a
 question's words. The speaker, the date and how well the whole session matches then scale the score.
 """
 
+from array import array
 from collections.abc import Collection, Container, Iterator
 from weakref import WeakKeyDictionary
 
@@ -329,12 +330,10 @@ class Ranker:
             if form.isascii():
                 blocks += self._snapshot.blocks(PARTS, form)
             for start, gaps, _ in self._snapshot.blocks(NAMES, form):
-                blocks.append((start, gaps, [NAME_COUNT] * len(gaps)))
+                blocks.append((start, gaps, array("d", [NAME_COUNT]) * len(gaps)))
         documents, counts = _joined(blocks)
         if len({start for start, _, _ in blocks}) < len(blocks):  # two of one segment may share documents
-            total = _sums(documents, counts, 0)
-            documents = np.flatnonzero(total > 0)
-            counts = total[documents]
+            documents, counts = _added_up(documents, counts)
         if self._counts_all:
             return documents, counts
         live = self._counted[documents]
@@ -366,6 +365,15 @@ class Ranker:
         total = _sums(layout.threads[documents], spoken_counts, len(layout.thread_damping))
         weight = rarity(int(np.count_nonzero(total)), int(layout.thread_count))
         return weight * total / (total + layout.thread_damping)
+
+
+def _added_up(documents: Documents, counts: Floats) -> tuple[Documents, Floats]:
+    """List each document once, with the sum of its counts."""
+    order = documents.argsort(kind="stable")  # which merges runs that are in order already
+    documents = documents[order]
+    is_first = np.ones(len(documents), dtype=bool)
+    is_first[1:] = documents[1:] != documents[:-1]
+    return documents[is_first], _sums(is_first.cumsum() - 1, counts[order], 0)
 
 
 def _joined(blocks: list[Block]) -> tuple[Documents, Floats]:
