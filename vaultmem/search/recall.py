@@ -9,8 +9,9 @@ from collections.abc import Collection, Container, Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vaultmem.search import arrays
+from vaultmem.search.arrays import Documents, Floats, Mask
 from vaultmem.search.dates import Period
 from vaultmem.search.filters import Filters
 from vaultmem.search.matcher import rarity
@@ -19,10 +20,6 @@ from vaultmem.search.passage import FACETS, NAMES, PARTS, TEXT, Category, Passag
 from vaultmem.search.question import Question, Sought, only_asks, terms_in
 from vaultmem.search.segments.reading import Block, Snapshot
 from vaultmem.search.terms import search_form
-
-Floats = NDArray[np.float64]
-Documents = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 K1 = 0.9
 MESSAGE_B, NOTE_B = 0.2, 0.6
@@ -62,9 +59,11 @@ class Layout:
         self.categories = np.asarray(snapshot.numbers("category"))
         positions = np.asarray(snapshot.numbers("position"))
         self.spoken = self.live & (positions > 0)
-        self.threads = _numbered(np.asarray(snapshot.numbers("thread")))
+        self.threads = arrays.numbered(np.asarray(snapshot.numbers("thread")))
         lengths = np.asarray(snapshot.numbers("length"), dtype=float)
-        typical = np.where(self.spoken, _mean(lengths[self.spoken]), _mean(lengths[self.live & ~self.spoken]))
+        typical = np.where(
+            self.spoken, arrays.mean(lengths[self.spoken]), arrays.mean(lengths[self.live & ~self.spoken])
+        )
         b = np.where(self.spoken, MESSAGE_B, NOTE_B)
         self.damping = K1 * (1 - b + b * lengths / typical)
         self.priors = (
@@ -72,9 +71,9 @@ class Layout:
         )
         self.priors *= np.where(self.spoken, np.clip(lengths / typical, 0.1, 2) ** LENGTH_PREFERENCE, 1)
         self.receivers = self._receivers(positions) if self.spoken.any() else {}
-        thread_lengths = _sums(self.threads, lengths * self.spoken, 0)
+        thread_lengths = arrays.sums(self.threads, lengths * self.spoken, 0)
         self.thread_count = np.count_nonzero(thread_lengths)
-        self.thread_damping = 1.2 * (0.25 + 0.75 * thread_lengths / _mean(thread_lengths))
+        self.thread_damping = 1.2 * (0.25 + 0.75 * thread_lengths / arrays.mean(thread_lengths))
 
     def _receivers(self, positions: Documents) -> dict[int, Documents]:
         """Find, for each distance, the message that takes a share of each document's terms.
@@ -94,24 +93,6 @@ class Layout:
                 threads[givers] == threads[takers], order[takers], self.size
             )
         return receivers
-
-
-def _numbered(threads: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Number the threads from 0, in the order in which they first appear. A thread's documents come in runs."""
-    starts = np.flatnonzero(np.diff(threads, prepend=-1))
-    _, firsts, of_run = np.unique(threads[starts], return_index=True, return_inverse=True)
-    numbers = firsts.argsort().argsort().astype(np.int64)
-    return np.repeat(numbers[of_run], np.diff(starts, append=len(threads)))
-
-
-def _sums(places: Documents, amounts: Floats, length: int) -> Floats:
-    """Add up the amounts at each place, in an array of at least this length."""
-    return np.asarray(np.bincount(places, amounts, length), dtype=float)
-
-
-def _mean(values: Floats) -> float:
-    """Average the values that are not zero. Without any, give 1."""
-    return float(values.sum() / np.count_nonzero(values)) if values.any() else 1.0
 
 
 _layouts: WeakKeyDictionary[Snapshot, Layout] = WeakKeyDictionary()
@@ -315,7 +296,7 @@ class Ranker:
 
     def _postings(self, field: str, term: str) -> tuple[Documents, Floats]:
         """List the documents that have a term in a field, deleted ones too, and how often."""
-        return _joined(list(self._snapshot.blocks(field, term)))
+        return arrays.joined(list(self._snapshot.blocks(field, term)))
 
     def _occurrences(self, term: Sought) -> tuple[Documents, Floats]:
         """Find the live documents that hold any form of a term, each once, and how often."""
@@ -331,9 +312,9 @@ class Ranker:
                 blocks += self._snapshot.blocks(PARTS, form)
             for start, gaps, _ in self._snapshot.blocks(NAMES, form):
                 blocks.append((start, gaps, array("d", [NAME_COUNT]) * len(gaps)))
-        documents, counts = _joined(blocks)
+        documents, counts = arrays.joined(blocks)
         if len({start for start, _, _ in blocks}) < len(blocks):  # two of one segment may share documents
-            documents, counts = _added_up(documents, counts)
+            documents, counts = arrays.added_up(documents, counts)
         if self._counts_all:
             return documents, counts
         live = self._counted[documents]
@@ -362,32 +343,6 @@ class Ranker:
         """Score every session for one term, as if it were one document."""
         layout = self._layout
         spoken_counts = counts * layout.spoken[documents]
-        total = _sums(layout.threads[documents], spoken_counts, len(layout.thread_damping))
+        total = arrays.sums(layout.threads[documents], spoken_counts, len(layout.thread_damping))
         weight = rarity(int(np.count_nonzero(total)), int(layout.thread_count))
         return weight * total / (total + layout.thread_damping)
-
-
-def _added_up(documents: Documents, counts: Floats) -> tuple[Documents, Floats]:
-    """List each document once, with the sum of its counts."""
-    order = documents.argsort(kind="stable")  # which merges runs that are in order already
-    documents = documents[order]
-    is_first = np.ones(len(documents), dtype=bool)
-    is_first[1:] = documents[1:] != documents[:-1]
-    return documents[is_first], _sums(is_first.cumsum() - 1, counts[order], 0)
-
-
-def _joined(blocks: list[Block]) -> tuple[Documents, Floats]:
-    """Decode blocks of postings into one list of documents and one of counts."""
-    size = sum(len(gaps) for _, gaps, _ in blocks)
-    documents = np.empty(size, np.intp)
-    counts = np.empty(size)
-    end = 0
-    for start, gaps, block_counts in blocks:
-        place = slice(end, end + len(gaps))
-        counts[place] = block_counts or 1
-        decoded = documents[place]
-        decoded[:] = gaps
-        decoded[0] += start
-        np.add.accumulate(decoded, out=decoded)
-        end = place.stop
-    return documents, counts

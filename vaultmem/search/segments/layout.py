@@ -58,14 +58,11 @@ def _block_header(count: int, last: int, heaviest: float) -> bytes:
 
 def encode_postings(occurrences: list[int]) -> tuple[bytes, tuple[int, ...]]:
     """Encode a term's postings as Whoosh does, plus a checksum, and give its figures for the term table."""
-    documents = list(dict.fromkeys(occurrences)) if len(occurrences) <= _LONGEST_TUPLE else []
-    counts = None
-    if len(documents) != len(occurrences):  # most terms are rare and once in a document, and need no counting
-        counted = Counter(occurrences)
-        documents, counts = list(counted), list(counted.values())
-    heaviest = max(counts) if counts else 1
+    counted = Counter(occurrences)
+    documents, counts = list(counted), list(counted.values())
+    heaviest = max(counts)
     gaps = list(map(operator.sub, documents, [0, *documents]))
-    data = pickle.dumps((_packed(gaps), _packed(counts) if counts and heaviest > 1 else None, None), 3)
+    data = pickle.dumps((_packed(gaps), _packed(counts) if heaviest > 1 else None, None), 3)
     content = _block_header(len(documents), documents[-1], heaviest) + data
     length = _BLOCK_LENGTH.pack(-len(content))  # negative for the last block
     block = _BLOCK_MAGIC + length + content + zlib.crc32(content).to_bytes(4)
@@ -82,7 +79,7 @@ def decode_postings(content: bytes) -> tuple[Sequence[int], Sequence[float] | No
 
 
 def _packed(numbers: list[int]) -> Sequence[int]:
-    """An array is loaded, and handed to numpy, without a look at each number."""
+    """Put many numbers in an array, which is loaded and handed to numpy without a look at each."""
     return array("I", numbers) if len(numbers) > _LONGEST_TUPLE else tuple(numbers)
 
 

@@ -11,7 +11,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate, count
 from pathlib import Path
 from typing import Any
@@ -93,7 +93,7 @@ class SegmentFile:
     def __init__(self, folder: Path, listed: Listed) -> None:
         self._name = listed.name
         self._size = listed.size
-        self._file = retry_if_locked(partial((folder / f"{listed.name}.seg").open, "rb", buffering=0))
+        self._file = retry_if_locked(lambda: (folder / f"{listed.name}.seg").open("rb", buffering=0))
         try:
             self._parts = pickle.loads(self._read(*_RANGE.unpack(self._read(0, _RANGE.size))))
             self._postings_start, _ = self._range("pst")
