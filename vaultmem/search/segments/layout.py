@@ -24,10 +24,11 @@ COLUMNS = {
 """Numbers kept for each passage, with their `array` type codes."""
 
 FIELD_NUMBERS = {field: number for number, field in enumerate(sorted(FIELDS))}
-FIELD_PREFIXES = {field: number.to_bytes(2) for field, number in FIELD_NUMBERS.items()}
-"""What the keys of a field begin with, in the table of terms."""
+_FIELD_PREFIXES = {field: number.to_bytes(2) for field, number in FIELD_NUMBERS.items()}
+hash_of = zlib.crc32
+HASH_TYPE = 1  # Whoosh's number for that hash. Its default, MD5, is several times as slow.
 RECORD_LENGTHS = struct.Struct("!ii")
-"""Of a key and its value, in that table."""
+"""Of a key and its value, in the table of terms."""
 TERM_INFO = struct.Struct("!BfIBBfIIqi")
 """Whoosh's figures for a term, and then the offset and length of its postings."""
 _BLOCK_MAGIC = b"W3Bl"
@@ -41,6 +42,11 @@ def encoded(term: str) -> bytes:
     return term.encode("utf-8", "surrogatepass")
 
 
+def key_for(field: str, term: str) -> bytes:
+    """Make a term's key in the table of terms."""
+    return _FIELD_PREFIXES[field] + encoded(term)
+
+
 def contents_name(generation: int) -> str:
     """Name the file with a commit's table of contents."""
     return f"_{INDEX_NAME}_{generation}.toc"
@@ -52,14 +58,11 @@ def _block_header(count: int, last: int, heaviest: float) -> bytes:
 
 def encode_postings(occurrences: list[int]) -> tuple[bytes, tuple[int, ...]]:
     """Encode a term's postings as Whoosh does, plus a checksum, and give its figures for the term table."""
-    documents = list(dict.fromkeys(occurrences)) if len(occurrences) <= _LONGEST_TUPLE else []
-    counts = None
-    if len(documents) != len(occurrences):  # most terms are rare and once in a document, and need no counting
-        counted = Counter(occurrences)
-        documents, counts = list(counted), list(counted.values())
-    heaviest = max(counts) if counts else 1
+    counted = Counter(occurrences)
+    documents, counts = list(counted), list(counted.values())
+    heaviest = max(counts)
     gaps = list(map(operator.sub, documents, [0, *documents]))
-    data = pickle.dumps((_packed(gaps), _packed(counts) if counts and heaviest > 1 else None, None), 3)
+    data = pickle.dumps((_packed(gaps), _packed(counts) if heaviest > 1 else None, None), 3)
     content = _block_header(len(documents), documents[-1], heaviest) + data
     length = _BLOCK_LENGTH.pack(-len(content))  # negative for the last block
     block = _BLOCK_MAGIC + length + content + zlib.crc32(content).to_bytes(4)
@@ -76,7 +79,7 @@ def decode_postings(content: bytes) -> tuple[Sequence[int], Sequence[float] | No
 
 
 def _packed(numbers: list[int]) -> Sequence[int]:
-    """An array is loaded, and handed to numpy, without a look at each number."""
+    """Put many numbers in an array, which is loaded and handed to numpy without a look at each."""
     return array("I", numbers) if len(numbers) > _LONGEST_TUPLE else tuple(numbers)
 
 
