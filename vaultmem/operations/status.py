@@ -1,5 +1,6 @@
 """How memory is doing."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from vaultmem import __version__
@@ -8,9 +9,9 @@ from vaultmem.learning.history import plans, runs
 from vaultmem.learning.model import is_refused
 from vaultmem.learning.model import name_for_people as name_for_people
 from vaultmem.maintenance import git
-from vaultmem.memory import delivery, priority, strength
+from vaultmem.memory import delivery, memory_groups, priority, strength
 from vaultmem.memory.caller import PERSON, Caller, scopes_seen_from
-from vaultmem.notes import archive, memories, transcripts
+from vaultmem.notes import archive, groups, memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.operations.ledger import loose_ends
@@ -35,10 +36,12 @@ def status(vault: OpenVault, caller: Caller) -> Status:
     calls = health.calls_with_present_choices(store.root, settings)
     spending = health.SPENDING.read_or_default(store.root)
     refused = health.refused(store.root)
-    found = [memory for memory in memories.everything(store) if caller.sees(memory.scope)]
+    found = [memory for memory in memory_groups.where(store, _is_reported) if caller.sees(memory.scope)]
     queued = [session for session in pieces.not_wholly_read(store) if pieces.is_learned_unasked(session)]
     visible = [session for session in sessions if caller.sees(note_scope(session))]
-    refused_memories = [memory.id for memory in found if is_refused(memory, refused)]
+    suspects = memories.everything(store) if refused else []
+    refused_memories = [each.id for each in suspects if is_refused(each, refused) and caller.sees(each.scope)]
+    with_refusals = groups.notes_where(store, "session", _has_refusals)
     return Status(
         version=__version__,
         vault=str(store.root.path),
@@ -60,14 +63,17 @@ def status(vault: OpenVault, caller: Caller) -> Status:
         tokens_today=spending.spent_on(store.now()),
         daily_tokens=settings.daily_tokens,
         tokens_ever=spending.tokens,
-        caps=_use_of_caps(found, settings),
+        caps=_use_of_caps(store, caller, settings),
         dormancies=_recent_dormancies(found),
         proposed_anchors=tuple(memory.id for memory in found if memory.pin_proposed and not memory.pinned),
         loose_ends=tuple(with_aside(each.id, term(each.missing)) for each in loose_ends(vault, caller)),
         troubled_notes=_count_troubled_notes(store),
         git_error=git.last_error(store),
         prompt=delivery.last(store.root),
-        refused=(*refused_memories, *_refused_messages(visible)),
+        refused=(
+            *refused_memories,
+            *_refused_messages([each for each in with_refusals if caller.sees(note_scope(each))]),
+        ),
         waiting_for=calls.waiting_for,
         is_failing=calls.is_failing,
         history=runs.progress(store),
@@ -106,14 +112,31 @@ def _core_tokens(found: list[Memory]) -> int:
     return max(needs)
 
 
-def _use_of_caps(found: list[Memory], settings: Settings) -> dict[str, dict[str, tuple[int, int]]]:
+def _use_of_caps(
+    store: NoteStore, caller: Caller, settings: Settings
+) -> dict[str, dict[str, tuple[int, int]]]:
     """Give, by scope and group, how many memories there are and how many there may be."""
     limits = strength.caps(settings)
     use: dict[str, dict[str, tuple[int, int]]] = {}
-    for (scope, group), members in strength.by_cap(found).items():
-        groups = use.setdefault(scope, {})
-        groups[group] = len(members), limits[group]
+    with memory_groups.held(store) as grouped:
+        by_cap = sorted(grouped.by(_cap_of).items(), key=lambda item: grouped.place_of(item[1][0]))
+    for (scope, group), members in by_cap:
+        if caller.sees(scope):
+            use.setdefault(scope, {})[group] = len(members), limits[group]
     return use
+
+
+def _cap_of(memory: Memory) -> Iterable[tuple[str, str]]:
+    return strength.by_cap([memory])
+
+
+def _is_reported(memory: Memory) -> bool:
+    """Tell whether the report names or counts a memory for more than its cap."""
+    return memory.is_core or memory.pin_proposed or memory.lacks_keywords or memory.status == memories.DORMANT
+
+
+def _has_refusals(session: NoteInfo) -> bool:
+    return bool(session.id and session.items("refused"))
 
 
 def _recent_dormancies(found: list[Memory]) -> tuple[str, ...]:
