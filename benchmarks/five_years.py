@@ -47,22 +47,34 @@ def commands(number: int, message: str) -> dict[str, list[str]]:
     return {
         "remember": ["remember", fact(number)],
         "search, after that write": ["search", "机房"],
-        "search": ["search", "painting"],
+        # Ledger entries retell no belief, so the index alone answers. Messages may, which the notes tell.
+        "search": ["search", "painting", "--type", "ledger"],
+        "search, with marks on what has ended": ["search", "painting", "--type", "message"],
+        "recall": ["recall", message],
         "read": ["read", f"M-{100 + number}"],
         "status": ["status"],
         "context": ["context", message],
+        "hook, a session's start": ["hook", "--agent", "claude"],
     }
+
+
+def session_start(vault: Path) -> bytes:
+    """Make what Claude Code gives its first hook. The other commands do not read it."""
+    chat = HookedChat(None, "claude", vault.parent, used_vault.project_folder(vault, 0))
+    return json.dumps(chat.event("SessionStart", source="startup")).encode()
 
 
 def command_seconds(vault: Path, arguments: list[str]) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(
+    finished = subprocess.run(
         [str(Path(sys.executable).with_name("vaultmem")), "--vault", str(vault), *arguments],
         cwd=used_vault.project_folder(vault, 0),
         check=True,
-        stdout=subprocess.DEVNULL,
+        input=session_start(vault),
+        stdout=subprocess.PIPE,
     )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert finished.stdout, arguments  # a hook that fails still exits with 0
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 

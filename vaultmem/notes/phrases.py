@@ -14,7 +14,7 @@ EXCERPT_MARGIN = 30
 LETTER = "[A-Za-z0-9À-ÖØ-öø-ɏΆΈ-ԯḀ-ỿ０-９Ａ-Ｚａ-ｚ]"
 """What a whole word is made of: a digit, or a Latin, Greek or Cyrillic letter."""
 _LETTER = re.compile(LETTER)
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_UNSPACED = f"[{UNSPACED}]"  # classes this large are slow to compile, so that is left to the first use
 _GAP = r"(?:[\s>*_~`]|\\{1,2}[nrt]|%20){1,40}"
 _OPTIONAL_GAP = f"(?:{_GAP})?"
 _EMPHASIS = r"[*~`]*+"
@@ -26,7 +26,7 @@ _FOLDS_TO_LATIN = re.compile(
 )
 """It leaves out the middle dot, which every message's title has."""
 _JSON_ESCAPE = re.compile(r"\\{1,2}u([0-9a-fA-F]{4})")
-_GAP_INSIDE_CHINESE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+_GAP_INSIDE_CHINESE = f"(?<={_UNSPACED}) (?={_UNSPACED})"
 
 
 class Phrases:
@@ -117,7 +117,7 @@ def plainly_spelled(text: str) -> str:
     text = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
     text = re.sub(_GAP, " ", unquote(text))
     text = re.sub(r" (?=[,.;:!?])", "", one_line(text))
-    return fold(_GAP_INSIDE_CHINESE.sub("", text))
+    return fold(re.sub(_GAP_INSIDE_CHINESE, "", text))
 
 
 def _spellings(character: str) -> set[str]:
@@ -154,7 +154,7 @@ def _between(previous: str, character: str) -> str:
     """Give the pattern of what may stand between two characters that the phrase has side by side."""
     if not previous.isalnum():
         return ""
-    if _UNSPACED.match(previous) or _UNSPACED.match(character):  # a line may break anywhere in Chinese
+    if re.search(_UNSPACED, previous + character):  # a line may break anywhere in Chinese
         return _OPTIONAL_GAP if character.isalnum() else ""
     return _EMPHASIS if character in ",.;:!?" else ""
 

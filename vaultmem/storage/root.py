@@ -8,6 +8,7 @@ import stat
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
@@ -80,6 +81,8 @@ class VaultFolder:
         """For reaching the files in it, however long their paths."""
         self._given_name = os.path.basename(os.path.abspath(expanded(path)))
         self._subscribers: list[Hints] = []
+        self._is_sharing_scan = False
+        self._shared_scan: Stamps | None = None
         self.check_watcher: Callable[[], None] = lambda: None
         """Restarts the watcher if it has died. A watcher supplies it."""
         self.check_present()
@@ -121,6 +124,7 @@ class VaultFolder:
 
     def announce(self, paths: Collection[str]) -> None:
         """Tell every subscriber that these files or folders may have changed."""
+        self._shared_scan = None
         for hints in self._subscribers:
             hints.add(paths)
 
@@ -131,9 +135,24 @@ class VaultFolder:
         file = quote(target, safe="", errors="replace")
         return f"obsidian://open?vault={vault}&file={file}"
 
+    @contextmanager
+    def sharing_one_scan(self) -> Iterator[None]:
+        """Have the first scan of the whole vault answer the second too, unless a change is announced between.
+
+        So the index and the catalog stamp each note once. It is for a command that only reads and then ends.
+        """
+        self._is_sharing_scan = True
+        try:
+            yield
+        finally:
+            self._is_sharing_scan = False
+            self._shared_scan = None
+
     def scan(self, under: str = EVERYTHING) -> Stamps:
         """Stamp the notes at or below a path. Dot names are outside the vault, as they are for Obsidian."""
         self.check_present()
+        if under == EVERYTHING:
+            return self._scan_everything()
         if is_hidden(under):
             return {}
         try:
@@ -161,6 +180,16 @@ class VaultFolder:
                 note = name[1:].removesuffix(_PLACEHOLDER_ENDING)
                 if name.endswith(_PLACEHOLDER_ENDING) and is_note(note) and note not in names:
                     yield Path(folder, note).relative_to(self.disk_path).as_posix()
+
+    def _scan_everything(self) -> Stamps:
+        shared, self._shared_scan = self._shared_scan, None
+        if shared is not None:
+            return shared
+        found = self._scan_folder(EVERYTHING)
+        if self._is_sharing_scan:
+            self._is_sharing_scan = False
+            self._shared_scan = found.copy()
+        return found
 
     def _scan_folder(self, top: str) -> Stamps:
         found: Stamps = {}

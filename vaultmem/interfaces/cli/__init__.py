@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import io
+import os
 import sys
 from functools import cache, partial
 from pathlib import Path
@@ -134,6 +135,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that is not UTF-8 shows "?" instead of failing
+    # We multiply no matrices, and numpy would start a thread for each core that spins while it waits for some.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # a last collection would add a twentieth to a search's time
     try:

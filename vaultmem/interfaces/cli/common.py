@@ -50,6 +50,13 @@ def owner(path: Path | None = None) -> tuple[OpenVault, Caller]:
     return click.get_current_context().with_resource(vault), OWNER
 
 
+def owner_reading() -> tuple[OpenVault, Caller]:
+    """Do as `owner` for a command that only reads, and may ask both the index and the notes."""
+    vault, caller = owner()
+    click.get_current_context().with_resource(vault.root.sharing_one_scan())
+    return vault, caller
+
+
 @contextmanager
 def progress(label: str, steps: int) -> Iterator[Callable[[int], None]]:
     """Show a progress bar, if the work is long and a person is watching."""

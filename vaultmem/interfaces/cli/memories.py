@@ -9,7 +9,15 @@ import click
 from vaultmem.errors import InputError
 from vaultmem.interfaces import render
 from vaultmem.interfaces.cli import output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner, scope_option, text_or_stdin
+from vaultmem.interfaces.cli.common import (
+    TAKES_TEXT,
+    json_option,
+    one_of,
+    owner,
+    owner_reading,
+    scope_option,
+    text_or_stdin,
+)
 from vaultmem.operations import labels as labelling
 from vaultmem.operations import memories, reading, sharing
 from vaultmem.operations.labels import NOT_GIVEN, GivenTime, Labels
@@ -223,7 +231,7 @@ def context_command(message: str, as_json: bool) -> None:
         context,  # the other commands here do without the session layer
     )
 
-    found = context(*owner(), text_or_stdin(message), os.getcwd())
+    found = context(*owner_reading(), text_or_stdin(message), os.getcwd())
     lines = [found.text]
     if found.reasons:
         lines.append(tr("Why:"))

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from vaultmem.interfaces.cli import NOTHING_FOUND, output
-from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner
+from vaultmem.interfaces.cli.common import TAKES_TEXT, json_option, one_of, owner_reading
 from vaultmem.operations import search
 from vaultmem.translation import tr
 
@@ -76,7 +76,7 @@ def search_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
       vaultmem search export --role user --since 2026-12-01
     """
     query = joined(words)
-    vault, caller = owner()
+    vault, caller = owner_reading()
     chosen = search.filters_for(vault, **filters)
 
     def advice() -> str:
@@ -99,6 +99,6 @@ def recall_command(words: tuple[str, ...], limit: int, as_json: bool, **filters:
       vaultmem recall 上个月我说过对什么过敏
     """
     question = joined(words)
-    vault, caller = owner()
+    vault, caller = owner_reading()
     found = search.recall(vault, caller, question, limit, search.filters_for(vault, **filters))
     show(found, as_json, lambda: tr("Nothing found."))
