@@ -269,16 +269,18 @@ def test_a_damaged_index_heals_while_another_program_has_it_open(segment, run, c
 
 def test_indexing_waits_for_a_scanner_that_holds_a_new_file(segment, engine, vault, monkeypatch):
     assemble = W3Segment.create_compound_file
+    scanned = []
 
     def while_scanned(listed, storage):
         with held_briefly(segment.parent / listed.list_files(storage)[0]):
             assemble(listed, storage)
+        scanned.append(listed)
 
     monkeypatch.setattr(W3Segment, "create_compound_file", while_scanned)
     write(vault, "a.md", "heron")
     engine.root.announce(["a.md"])
     report = engine.index.catch_up()
-    assert (report.added, report.rebuilt) == (1, False)
+    assert scanned and (report.added, report.rebuilt) == (1, False)
 
 
 def test_a_change_waits_for_a_note_that_is_held_briefly(vm, vault):

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 from vaultmem.companion import moods, signals, topics
 from vaultmem.errors import InputError
 from vaultmem.learning import to_dos
-from vaultmem.maintenance import undo_log
 from vaultmem.memory import lifecycle, scopes
 from vaultmem.memory.caller import Caller, leaves_companion
 from vaultmem.notes import memories, observations
@@ -105,6 +104,8 @@ def revise(
             raise InputError(tr("Undoing takes no importance or subjects."))
         if text:
             raise InputError(tr("Undoing takes no text. To change the text, correct the memory."))
+        from vaultmem.maintenance import undo_log  # slow to import, and `remember` does without
+
         undo_log.undo_without_deleting(store, memory, partial(signed_change, vault, caller))
         return Revision(before, read(vault, caller, memory.id))
     with signed_change(vault, caller, _cause(action, memory.id, labels)):

@@ -1,6 +1,7 @@
 """Reading records by id."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from vaultmem.errors import InputError, VaultmemError
 from vaultmem.memory import strength, subjects
@@ -10,11 +11,13 @@ from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.operations.vault import OpenVault
-from vaultmem.reports import Explanation
 from vaultmem.storage import ids
 from vaultmem.text import shorten
 from vaultmem.translation import sentences, tr, tr_stored
 from vaultmem.values import Hit, Record, Source
+
+if TYPE_CHECKING:
+    from vaultmem.reports import Explanation
 
 _LOOK_BACK = 500
 _TOOL_MESSAGES_SKIPPED = 40
@@ -160,8 +163,10 @@ def last_user_message(vault: OpenVault, caller: Caller) -> Message | None:
     return None
 
 
-def explain(vault: OpenVault, caller: Caller, record_id: str) -> Explanation:
+def explain(vault: OpenVault, caller: Caller, record_id: str) -> "Explanation":
     """Explain why a record is there: its evidence, its changes and, for a memory, its strength."""
+    from vaultmem.reports import Explanation  # slow to import, and `read` does without
+
     caller.require_person()
     store = vault.store
     record = read(vault, caller, record_id)

@@ -5,7 +5,7 @@ All of it is drawn from the memories that the caller sees, so a hidden subject i
 
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultmem.errors import InputError, NotFoundError
 from vaultmem.memory import subjects
@@ -17,11 +17,13 @@ from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.subjects import key_of, name_in
 from vaultmem.operations import reading
 from vaultmem.operations.vault import OpenVault
-from vaultmem.reports import SubjectSummary
 from vaultmem.storage import ids
 from vaultmem.text import inline, shorten
 from vaultmem.translation import labelled, listed, sentences, term, tr, with_aside
 from vaultmem.values import Record
+
+if TYPE_CHECKING:
+    from vaultmem.reports import SubjectSummary
 
 
 class Account(NamedTuple):
@@ -51,14 +53,16 @@ def _is_part_of(name: str, other: str) -> bool:
     return name != other and name in other
 
 
-def summaries(vault: OpenVault, caller: Caller, query: str = "") -> list[SubjectSummary]:
+def summaries(vault: OpenVault, caller: Caller, query: str = "") -> list["SubjectSummary"]:
     """List the subjects, those with the most memories first. With a query, only those that it names."""
     found = list(named_in(vault, caller, query)) if query.strip() else known_to(vault, caller)
     found.sort(key=lambda subject: (-len(subject.memories), key_of(subject.name)))
     return [summary(vault, subject) for subject in found]
 
 
-def summary(vault: OpenVault, subject: Subject) -> SubjectSummary:
+def summary(vault: OpenVault, subject: Subject) -> "SubjectSummary":
+    from vaultmem.reports import SubjectSummary  # slow to import, and `read` does without
+
     path = subject.pages[0].note.path if subject.pages else ""
     reads_as_an_id = ids.numbered(subject.name) is not None
     return SubjectSummary(

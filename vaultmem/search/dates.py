@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 Span = tuple[datetime, datetime]
@@ -251,65 +252,63 @@ def _named(unit: str, count: int) -> Callable[[datetime, re.Match[str], Tense], 
     return lambda today, _match, _tense: _back(today, unit, count)
 
 
+@cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """Compile a rule's pattern. An English one matches only whole words."""
+    """Compile a rule's pattern, on first use. An English one matches only whole words."""
     if pattern.isascii():
         return re.compile(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])")
     return re.compile(pattern)
 
 
 # The most specific first.
-_RULES = [
-    (_compiled(pattern), read)
-    for pattern, read in (
-        (rf"{_YEAR}[-/.](?P<month>[0-9]{{1,2}})(?:[-/.](?P<day>[0-9]{{1,2}}))?", _calendar),
-        (
-            rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))?的?(?:[农阴旧]历|(?=[正冬腊]月|.月[初廿]))"
-            rf"(?P<month>{_NUMERAL}|[正冬腊])月初?(?P<day>廿[一二三四五六七八九]?|{_NUMERAL})[日号]?",
-            _lunar,
-        ),
-        (rf"(?P<which>上{{1,9}}|下{{1,9}}|这|本)个?月的? ?(?P<day>{_NUMERAL}) ?[日号]", _day_of_month),
-        (
-            rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))? ?(?P<month>{_NUMERAL}) ?月(?: ?(?P<day>{_NUMERAL}) ?[日号])?",
-            _calendar,
-        ),
-        (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
-        (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
-        (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
-        (rf"{_OTHER_YEAR},? in {_MONTH}", _calendar),
-        (rf"(?:in )?{_MONTH},? (?:of )?{_OTHER_YEAR}", _calendar),
-        (
-            rf"(?:in|of|during|(?P<last>last)|(?P<next>next)|early|late|mid|(?<=since )|(?<=before )) ?{_MONTH}",
-            _calendar,
-        ),
-        (
-            r"(?:(?<![每下一两个])|(?<=一下))(?P<week>上{1,9}|下{1,9}|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
-            _weekday,
-        ),
-        (rf"(?:last|next|on|(?P<week>this)) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
-        (rf"(?<![0-9]){_COUNT} ?个?{_UNIT} ?(?:ago|[以之]?[前后])", _ago),
-        (
-            rf"(?:(?<=the )next |coming |next (?=[0-9t]|a few)|未来|接下来的?|今后)(?:{_COUNT}|few)? ?个?{_UNIT}",
-            _coming,
-        ),
-        (
-            rf"(?:past |(?<=in the )last |last (?=[0-9t]|a few)|最近|过去|[这前近](?=[两几])){_COUNT}? ?个?{_UNIT}",
-            _past,
-        ),
-        *((pattern, _named(*when)) for pattern, when in _NAMED.items()),
-        (rf"(?<![a-z])in {_COUNT} {_UNIT}(?![a-z])", _ago),
-        (rf"(?:in|of|during) {_YEAR}", _calendar),
-        (rf"{_YEAR} ?年", _calendar),
-        ("recently|lately|最近", _recently),
-    )
-]
+_RULES = (
+    (rf"{_YEAR}[-/.](?P<month>[0-9]{{1,2}})(?:[-/.](?P<day>[0-9]{{1,2}}))?", _calendar),
+    (
+        rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))?的?(?:[农阴旧]历|(?=[正冬腊]月|.月[初廿]))"
+        rf"(?P<month>{_NUMERAL}|[正冬腊])月初?(?P<day>廿[一二三四五六七八九]?|{_NUMERAL})[日号]?",
+        _lunar,
+    ),
+    (rf"(?P<which>上{{1,9}}|下{{1,9}}|这|本)个?月的? ?(?P<day>{_NUMERAL}) ?[日号]", _day_of_month),
+    (
+        rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))? ?(?P<month>{_NUMERAL}) ?月(?: ?(?P<day>{_NUMERAL}) ?[日号])?",
+        _calendar,
+    ),
+    (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
+    (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
+    (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
+    (rf"{_OTHER_YEAR},? in {_MONTH}", _calendar),
+    (rf"(?:in )?{_MONTH},? (?:of )?{_OTHER_YEAR}", _calendar),
+    (
+        rf"(?:in|of|during|(?P<last>last)|(?P<next>next)|early|late|mid|(?<=since )|(?<=before )) ?{_MONTH}",
+        _calendar,
+    ),
+    (
+        r"(?:(?<![每下一两个])|(?<=一下))(?P<week>上{1,9}|下{1,9}|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
+        _weekday,
+    ),
+    (rf"(?:last|next|on|(?P<week>this)) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
+    (rf"(?<![0-9]){_COUNT} ?个?{_UNIT} ?(?:ago|[以之]?[前后])", _ago),
+    (
+        rf"(?:(?<=the )next |coming |next (?=[0-9t]|a few)|未来|接下来的?|今后)(?:{_COUNT}|few)? ?个?{_UNIT}",
+        _coming,
+    ),
+    (
+        rf"(?:past |(?<=in the )last |last (?=[0-9t]|a few)|最近|过去|[这前近](?=[两几])){_COUNT}? ?个?{_UNIT}",
+        _past,
+    ),
+    *((pattern, _named(*when)) for pattern, when in _NAMED.items()),
+    (rf"(?<![a-z])in {_COUNT} {_UNIT}(?![a-z])", _ago),
+    (rf"(?:in|of|during) {_YEAR}", _calendar),
+    (rf"{_YEAR} ?年", _calendar),
+    ("recently|lately|最近", _recently),
+)
 
 
 def period_in(folded: str, now: datetime, tense: Tense = Tense.PAST) -> Period | None:
     """Find the stretch of time that a text names, by the first rule that gives a real date."""
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     for pattern, read in _RULES:
-        match = pattern.search(folded)
+        match = _compiled(pattern).search(folded)
         if not match:
             continue
         try:

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 from vaultmem.search.passage import NAMES, PARTS, TEXT
 from vaultmem.search.segments.reading import Snapshot
 from vaultmem.search.terms import stem, words_in
@@ -42,6 +39,9 @@ class Speller:
         is_plain_word = SHORTEST_WORD <= len(word) <= 30 and word.isascii() and word.isalpha()
         if not is_plain_word or next(self._uses(word), None) is not None:
             return None
+        from rapidfuzz import process  # slow to import, and most questions have no unknown word
+        from rapidfuzz.distance import OSA
+
         slips = 1 if len(word) < SHORTEST_FOR_TWO_SLIPS else 2
         close = process.extract(
             word, self._slips_for(word), scorer=OSA.distance, score_cutoff=slips, limit=None
