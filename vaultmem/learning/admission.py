@@ -5,7 +5,7 @@ from collections import Counter
 from vaultmem.learning import labels
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError, keywords_of, require_text
 from vaultmem.learning.later_changes import LaterChanges
-from vaultmem.memory import lifecycle, memory_groups, scopes, timing
+from vaultmem.memory import lifecycle, scopes, timing
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import memories
 from vaultmem.notes.memories import Memory
@@ -47,7 +47,7 @@ class Admission:
         quoted = evidence.quoted
         require_text(claim, store.settings.memory_characters)
         seen_scopes = scopes_seen_from(self._scope)
-        alike = memory_groups.with_text(store, claim.text)
+        alike = lifecycle.with_text(store, claim.text)
         believed = [memory for memory in alike if memory.is_believed and memory.scope in seen_scopes]
         known = lifecycle.said_before(claim.text, believed, claim.time, quoted.time)
         if known:

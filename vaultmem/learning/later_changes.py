@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from vaultmem.learning import order, pieces
 from vaultmem.learning.evidence import Claim, Evidence, RejectedError
-from vaultmem.memory import first_wordings, lifecycle, lookup, memory_groups, strength, subjects
+from vaultmem.memory import first_wordings, lifecycle, lookup, strength, subjects
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.memory.first_wordings import FirstWording
 from vaultmem.notes import forgotten, memories, transcripts
@@ -99,7 +99,7 @@ class LaterChanges:
     def _ended_alike(self, claim: Claim, message: Message) -> list[Memory]:
         """List the ended memories that have a claim's text, or cite the message's session."""
         citing = lookup.current(self._store).citing(message.owner)
-        same_text = memory_groups.with_text(self._store, claim.text)
+        same_text = lifecycle.with_text(self._store, claim.text)
         return [memory for memory in (*citing, *same_text) if not memory.is_believed]
 
     def _has_ended_since(self, old: Memory, claim: Claim, message: Message) -> bool:

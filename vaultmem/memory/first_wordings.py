@@ -13,7 +13,7 @@ from vaultmem.notes import memories
 from vaultmem.notes.records import source_ids
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import state
-from vaultmem.storage.following import Differences
+from vaultmem.storage.following import LastSeen
 from vaultmem.storage.links import stem
 from vaultmem.storage.saved import Saved
 
@@ -91,11 +91,11 @@ class WordingTracker:
 
     def __init__(self, store: NoteStore) -> None:
         self._store = store
-        self._differences = Differences[memories.Memory]()
+        self._last_seen = LastSeen[memories.Memory]()
 
     def catch_up(self) -> None:
         with self._store.catalog.mutex:
-            gone, come = self._differences.take(memories.everything(self._store))
+            gone, come = self._last_seen.take(memories.everything(self._store))
         seen_notes = {memory.note for memory in gone}
         with suppress(VaultmemError):  # a vault that cannot be written is not learned from either
             note(self._store, [memory for memory in come if memory.note not in seen_notes])

@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from operator import methodcaller
 
 from vaultmem.errors import InputError
 from vaultmem.memory import scopes, strength, timing
 from vaultmem.memory.caller import MODEL, leaves_companion
-from vaultmem.notes import given_time, ledger, memories, numbering, reasons
+from vaultmem.notes import given_time, groups, ledger, memories, numbering, reasons
 from vaultmem.notes.given_time import NOT_GIVEN, GivenTime
 from vaultmem.notes.memories import ACTIVE, DONE, DORMANT, LASTING, SUPERSEDED, Memory
 from vaultmem.notes.records import cited_id, source_ids
 from vaultmem.notes.schedule import Schedule
 from vaultmem.notes.schema import COMPANION, GLOBAL
-from vaultmem.notes.store import NoteStore, note_scope
-from vaultmem.storage.following import Lookup
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage.note_info import NoteInfo, saved_view
 from vaultmem.storage.parsing import Values
 from vaultmem.text import fold, one_line, tidied
@@ -49,17 +47,20 @@ def _comparable_text_in(note: NoteInfo) -> str:
     return comparable_text(note.view(memories.memory_in).text)
 
 
-_BY_TEXT = partial(Lookup, methodcaller("view", _comparable_text_in))
+def _by_comparable_text(note: NoteInfo) -> list[str]:
+    return [note.view(_comparable_text_in)]
+
+
+def with_text(store: NoteStore, text: str) -> list[Memory]:
+    """List the memories of any scope and status that have this very text, without reading the others whole."""
+    with store.catalog.mutex:
+        grouped = groups.of_list(store, "unambiguous memories", store.unambiguous("memory"))
+        by_text = grouped.by(_by_comparable_text)
+        return [memories.in_full(store, note) for note in by_text.get(comparable_text(text), ())]
 
 
 def _believed_as(store: NoteStore, text: str, scope: str) -> list[Memory]:
-    """List a scope's believed memories that have this very text, without reading the others whole."""
-    wanted = comparable_text(text)
-    with store.catalog.mutex:
-        alike = set(store.catalog.following("memory", _BY_TEXT).by_key.get(wanted, ()))
-    notes = filter(alike.__contains__, store.unambiguous("memory")) if alike else ()
-    found = [memories.in_full(store, note) for note in notes if note_scope(note) == scope]
-    return [memory for memory in found if memory.is_believed]
+    return [memory for memory in with_text(store, text) if memory.scope == scope and memory.is_believed]
 
 
 def with_sources(memory: Memory, links: Sequence[str]) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Container, Hashable, Iterable, Iterator, M
 from contextlib import contextmanager
 from typing import TypeVar
 
-from vaultmem.memory.lifecycle import comparable_text
 from vaultmem.notes import groups, memories
 from vaultmem.notes.groups import Groups
 from vaultmem.notes.memories import Memory
@@ -17,7 +16,7 @@ K = TypeVar("K", bound=Hashable)
 def held(store: NoteStore) -> Iterator[Groups[Memory]]:
     """Give the groups, and keep the memories from changing during the block."""
     with store.catalog.mutex:
-        yield groups.following(store, "memories in full", memories.everything(store))
+        yield groups.of_list(store, "memories in full", memories.everything(store))
 
 
 def by(store: NoteStore, keys_of: Callable[[Memory], Iterable[K]]) -> Mapping[K, list[Memory]]:
@@ -28,15 +27,6 @@ def by(store: NoteStore, keys_of: Callable[[Memory], Iterable[K]]) -> Mapping[K,
 def where(store: NoteStore, test: Callable[[Memory], object]) -> list[Memory]:
     with held(store) as grouped:
         return grouped.where(test)
-
-
-def with_text(store: NoteStore, text: str) -> list[Memory]:
-    """List the memories of any scope and status that have this very text."""
-    return by(store, _comparable_text).get(comparable_text(text), [])
-
-
-def _comparable_text(memory: Memory) -> list[str]:
-    return [comparable_text(memory.text)]
 
 
 def believed(store: NoteStore, scopes: Container[str]) -> list[Memory]:

@@ -13,7 +13,7 @@ from vaultmem.notes import memories, observations, records, session_header
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, id_in_link
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.storage.following import Differences
+from vaultmem.storage.following import LastSeen
 
 T = TypeVar("T")
 
@@ -28,9 +28,9 @@ class _Checked:
     def __init__(self) -> None:
         self._keys_of_right: dict[NoteInfo, frozenset[str]] = {}
         self._day_and_settings: object = None
-        self._sessions = Differences[NoteInfo]()
-        self._observations = Differences[NoteInfo]()
-        self._memories = Differences[Memory]()
+        self._sessions = LastSeen[NoteInfo]()
+        self._observations = LastSeen[NoteInfo]()
+        self._memories = LastSeen[Memory]()
         self._endings: dict[str, Ending] = {}
 
     def in_doubt(self, store: NoteStore) -> list[NoteInfo]:

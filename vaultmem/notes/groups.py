@@ -10,11 +10,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain, compress, count
-from operator import is_not
 from typing import Any, Generic, TypeVar
 
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.following import Difference
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -29,47 +29,44 @@ class Groups(Generic[T]):
         self._places: dict[int, int] = {}
         self._groupings: dict[Callable[[T], Iterable[Any]], dict[Any, list[T]]] = {}
 
-    def follow(self, items: Sequence[T]) -> "Groups[T]":
+    def update(self, items: Sequence[T]) -> None:
         """Bring the groupings up to date with the list as it is now."""
         if items is self._items:
-            return self
-        start = _count_same(self._items, items)
-        same_at_end = _count_same(self._items[start:][::-1], items[start:][::-1])
-        old = self._items[start : len(self._items) - same_at_end]
-        new = items[start : len(items) - same_at_end]
-        staying = set(map(id, old)).intersection(map(id, new))
-        gone = [item for item in old if id(item) not in staying]
-        come = [item for item in new if id(item) not in staying]
+            return
+        difference = Difference(self._items, items)
         # Where two machines' notes are merged by time, one edit can change the order of others.
-        order_before = list(filter(staying.__contains__, map(id, old)))
-        is_order_kept = order_before == list(filter(staying.__contains__, map(id, new)))
-
-        earlier = self._groupings if is_order_kept else {}
+        earlier = self._groupings if difference.keeps_order() else {}
         self._groupings = {}  # so that a failure below leaves none that is out of date
-        for item in gone:
-            del self._places[id(item)]
-        moved = new if len(old) == len(new) else items[start:]
-        self._places.update(zip(map(id, moved), count(start)))
         self._items = items
+        self._renumber(difference)
         for keys_of, grouping in earlier.items():
-            self._groupings[keys_of] = self._refiled(grouping, keys_of, gone, come)
-        return self
+            self._groupings[keys_of] = self._refiled(grouping, keys_of, difference)
+
+    def _renumber(self, difference: Difference[T]) -> None:
+        for item in difference.gone:
+            del self._places[id(item)]
+        moved = self._items[difference.start : difference.end]
+        self._places.update(zip(map(id, moved), count(difference.start)))
 
     def _refiled(
-        self, grouping: dict[K, list[T]], keys_of: Callable[[T], Iterable[K]], gone: list[T], come: list[T]
+        self, grouping: dict[K, list[T]], keys_of: Callable[[T], Iterable[K]], difference: Difference[T]
     ) -> dict[K, list[T]]:
-        left = _grouped(gone, keys_of)
-        joined = _grouped(come, keys_of)
+        """Make a new grouping, since another thread may be reading the earlier one."""
+        left = _grouped(difference.gone, keys_of)
+        joined = _grouped(difference.come, keys_of)
         refiled = dict(grouping)
         for key in left.keys() | joined.keys():
-            members = list(refiled.pop(key, ()))
-            if key in left:
-                members = list(compress(members, map(self._places.__contains__, map(id, members))))
+            earlier = refiled.pop(key, [])
+            members = self._still_listed(earlier) if key in left else list(earlier)
             for item in joined.get(key, ()):
                 insort(members, item, key=self.place_of)
             if members:
                 refiled[key] = members
         return refiled
+
+    def _still_listed(self, items: list[T]) -> list[T]:
+        are_listed = map(self._places.__contains__, map(id, items))
+        return list(compress(items, are_listed))
 
     def by(self, keys_of: Callable[[T], Iterable[K]]) -> Mapping[K, list[T]]:
         """Give the items under each of their keys. The keys are in no particular order."""
@@ -86,14 +83,9 @@ class Groups(Generic[T]):
 
     def in_order(self, groups: Iterable[Iterable[T]]) -> list[T]:
         """Unite groups, or parts of them."""
-        places = set(map(self._places.__getitem__, map(id, chain.from_iterable(groups))))
-        return list(map(self._items.__getitem__, sorted(places)))
-
-
-def _count_same(one: Sequence[T], other: Sequence[T]) -> int:
-    """Count the objects with which two lists both begin."""
-    differing_places = compress(count(), map(is_not, one, other))
-    return next(differing_places, min(len(one), len(other)))
+        identities = map(id, chain.from_iterable(groups))
+        places = set(map(self._places.__getitem__, identities))
+        return [self._items[place] for place in sorted(places)]
 
 
 def _grouped(items: Iterable[T], keys_of: Callable[[T], Iterable[K]]) -> dict[K, list[T]]:
@@ -111,13 +103,17 @@ def _as_keys(test: Callable[[Any], object]) -> Callable[[Any], Iterable[bool]]:
     return lambda item: (True,) if test(item) else ()
 
 
-class _Kept(dict[str, Groups[Any]]):
+class _GroupsByName(dict[str, Groups[Any]]):
     """The groups of an open vault, by the name of their list."""
 
 
-def following(store: NoteStore, name: str, items: Sequence[T]) -> Groups[T]:
+def of_list(store: NoteStore, name: str, items: Sequence[T]) -> Groups[T]:
     """Give the groups that are kept under a name, for a shared list. Hold the catalog's mutex."""
-    return store.catalog.kept(_Kept).setdefault(name, Groups()).follow(items)
+    by_name = store.catalog.kept(_GroupsByName)
+    if name not in by_name:
+        by_name[name] = Groups()
+    by_name[name].update(items)
+    return by_name[name]
 
 
 def notes_by(
@@ -125,7 +121,7 @@ def notes_by(
 ) -> Mapping[K, list[NoteInfo]]:
     """Group the readable notes of a type."""
     with store.catalog.mutex:
-        return following(store, note_type, store.readable(note_type)).by(keys_of)
+        return of_list(store, note_type, store.readable(note_type)).by(keys_of)
 
 
 def notes_where(store: NoteStore, note_type: str, test: Callable[[NoteInfo], object]) -> list[NoteInfo]:
@@ -135,10 +131,13 @@ def notes_where(store: NoteStore, note_type: str, test: Callable[[NoteInfo], obj
 def by_session(store: NoteStore, build: Callable[[list[NoteInfo]], V]) -> dict[str, V]:
     """Give `build` of each session's parts by the session's id, unless that is empty."""
     with store.catalog.mutex:
-        return dict(store.catalog.following("session", _by_session(build)).values)
+        built = store.catalog.following("session", _maker_for(build))
+        return dict(built.values)
 
 
 class _BySession:
+    """A value for each session, which is built again when one of its parts changes."""
+
     def __init__(self, build: Callable[[list[NoteInfo]], Any]) -> None:
         self._build = build
         self._parts: defaultdict[str, list[NoteInfo]] = defaultdict(list)
@@ -146,15 +145,20 @@ class _BySession:
 
     def update(self, gone: list[NoteInfo], come: list[NoteInfo]) -> None:
         for part in gone:
-            self._parts[part.id or part.of].remove(part)
+            self._parts[_session_of(part)].remove(part)
         for part in come:
-            self._parts[part.id or part.of].append(part)
-        for session_id in dict.fromkeys(part.id or part.of for part in (*gone, *come)):
+            self._parts[_session_of(part)].append(part)
+        changed = dict.fromkeys(map(_session_of, [*gone, *come]))
+        for session_id in changed:
             self.values.pop(session_id, None)
             if value := self._build(self._parts[session_id]):
                 self.values[session_id] = value
 
 
-@cache
-def _by_session(build: Callable[[list[NoteInfo]], Any]) -> Callable[[], _BySession]:
+def _session_of(part: NoteInfo) -> str:
+    return part.id or part.of
+
+
+@cache  # the catalog knows a following value by the function that makes it
+def _maker_for(build: Callable[[list[NoteInfo]], Any]) -> Callable[[], _BySession]:
     return partial(_BySession, build)

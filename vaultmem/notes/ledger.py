@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 
 from vaultmem.errors import InputError
-from vaultmem.notes import fields, numbering, times
+from vaultmem.notes import fields, groups, numbering, times
 from vaultmem.notes.order import InOrder
 from vaultmem.notes.rules import NoteRules, Statement
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.storage.following import Lookup
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.note_info import saved_view
@@ -106,10 +104,9 @@ def followed_id(store: NoteStore, later: LedgerEntry) -> str:
 
 def followers(store: NoteStore, entry_id: str) -> list[str]:
     """List the ids of the entries that follow one, oldest first."""
-    with store.catalog.mutex:
-        by_link = store.catalog.following("ledger", _BY_LINK).by_key
-        linking = [(link, note) for link, notes in by_link.items() for note in notes]
-    found = {note for link, note in linking if store.id_behind(link, note.path) == entry_id}
+    found: set[NoteInfo] = set()
+    for link, notes in groups.notes_by(store, "ledger", _followed_link).items():
+        found.update(note for note in notes if store.id_behind(link, note.path) == entry_id)
     return [note.id for note in store.unambiguous("ledger") if note in found] if found else []
 
 
@@ -145,12 +142,9 @@ def _link_and_field_names(note: NoteInfo) -> tuple[str, list[str]]:
     return note.text("follows"), list(note.view(ledger_entry_in).fields)
 
 
-def _followed_link(note: NoteInfo) -> str | None:
+def _followed_link(note: NoteInfo) -> list[str]:
     link, _ = note.view(_link_and_field_names)
-    return link or None
-
-
-_BY_LINK = partial(Lookup, _followed_link)
+    return [link] if link else []
 
 
 def _is_our_own_correction(note: NoteInfo) -> bool:

@@ -33,9 +33,13 @@ class InOrder:
         self._holders.subtract(map(_ID, gone))
         self._holders.update(map(_ID, come))
         touched = self._unusable_ids.union(map(_ID, come))
-        self._unusable_ids = {name for name in touched if self._holders[name] > (1 if name else 0)}
+        self._unusable_ids = set(filter(self._is_unusable, touched))
         self._by_id = _sorted_after(self._by_id, _sound(gone), _sound(come))
         self._lists = {}
+
+    def _is_unusable(self, record_id: str) -> bool:
+        most_holders = 1 if record_id else 0
+        return self._holders[record_id] > most_holders
 
     @property
     def readable(self) -> list[NoteInfo]:
@@ -80,10 +84,13 @@ def _sound(notes: list[NoteInfo]) -> list[NoteInfo]:
 def _sorted_after(by_id: list[NoteInfo], gone: list[NoteInfo], come: list[NoteInfo]) -> list[NoteInfo]:
     """Make a new sorted list from an earlier one and the changes."""
     if len(gone) + len(come) > _FEW_CHANGES:
-        return sorted([*itertools.filterfalse(set(gone).__contains__, by_id), *come], key=_BY_ID)
+        leaving = set(gone)
+        staying = [note for note in by_id if note not in leaving]
+        return sorted(staying + come, key=_BY_ID)
     changed = list(by_id)
     for note in gone:
-        del changed[bisect.bisect_left(changed, _BY_ID(note), key=_BY_ID)]
+        place = bisect.bisect_left(changed, _BY_ID(note), key=_BY_ID)
+        del changed[place]
     for note in come:
         bisect.insort(changed, note, key=_BY_ID)
     return changed

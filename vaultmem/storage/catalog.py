@@ -20,7 +20,7 @@ from typing import Any, TypeVar, cast
 from vaultmem.errors import StorageError
 from vaultmem.storage import files
 from vaultmem.storage.catalog_file import CatalogFile
-from vaultmem.storage.following import Follower, Following
+from vaultmem.storage.following import Backlog, Following
 from vaultmem.storage.links import as_wikilinks
 from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.names import comparable
@@ -147,7 +147,7 @@ class Catalog:
         self._doubled = {name for name, count in self._holders.items() if count > 1 and name}
         self._derived: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         self._kept: dict[Any, Any] = {}
-        self._following: defaultdict[str, dict[Any, Follower[Any]]] = defaultdict(dict)
+        self._backlogs: defaultdict[str, dict[Any, Backlog[Any]]] = defaultdict(dict)
 
     def of_type(self, *types: str) -> list[NoteInfo]:
         return [note for name in types for note in self._group("type", name)]
@@ -167,16 +167,16 @@ class Catalog:
         """
         with self.mutex:
             self.catch_up()
-            followers = self._following[note_type]
-            if make not in followers:
-                followers[make] = Follower(make(), self.of_type(note_type))
-            follower: Follower[F] = followers[make]
+            backlogs = self._backlogs[note_type]
+            if make not in backlogs:
+                backlogs[make] = Backlog(make(), self.of_type(note_type))
+            backlog: Backlog[F] = backlogs[make]
             try:
-                follower.update()
+                backlog.deliver()
             except BaseException:
-                followers.pop(make, None)  # it may be half done
+                backlogs.pop(make, None)  # it may be half done
                 raise
-            return follower.value
+            return backlog.value
 
     def kept(self, make: Callable[[], T]) -> T:
         """Give the one `make()` of this catalog, for a value that keeps itself up to date."""
@@ -396,8 +396,8 @@ class Catalog:
 
     def _remove_entry(self, note: NoteInfo) -> None:
         del self._entries[note.path]
-        for follower in self._following[note.type].values():
-            follower.note_gone(note)
+        for backlog in self._backlogs[note.type].values():
+            backlog.note_gone(note)
         self._derived.pop(note.type, None)
         for attribute, groups in self._groups.items():
             if value := getattr(note, attribute):
@@ -410,8 +410,8 @@ class Catalog:
         if note.type in BULKY_TYPES:
             note.drop_body()
         self._entries[note.path] = note
-        for follower in self._following[note.type].values():
-            follower.note_come(note)
+        for backlog in self._backlogs[note.type].values():
+            backlog.note_come(note)
         self._derived.pop(note.type, None)
         for attribute, groups in self._groups.items():
             if value := getattr(note, attribute):

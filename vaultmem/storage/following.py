@@ -1,6 +1,8 @@
 """Keeping a computed value up to date by what has changed, instead of computing it again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import compress, count
+from operator import is_not
 from typing import Generic, Protocol, TypeVar
 
 from vaultmem.storage.note_info import NoteInfo
@@ -18,8 +20,8 @@ class Following(Protocol):
 F = TypeVar("F", bound=Following)
 
 
-class Follower(Generic[F]):
-    """A followed value, with the changes that it has yet to be told."""
+class Backlog(Generic[F]):
+    """The changes that a following value has yet to be told."""
 
     def __init__(self, value: F, entries: list[NoteInfo]) -> None:
         self.value = value
@@ -35,46 +37,60 @@ class Follower(Generic[F]):
         else:
             self._gone.append(note)
 
-    def update(self) -> None:
-        gone, self._gone = self._gone, []
-        come, self._come = self._come, {}
-        if gone or come:
-            self.value.update(gone, list(come))
+    def deliver(self) -> None:
+        if self._gone or self._come:
+            gone = self._gone
+            come = list(self._come)
+            self._gone = []
+            self._come = {}
+            self.value.update(gone, come)
 
 
-class Lookup:
-    """The entries of a type by a key, for `Catalog.following`. One whose key is None is left out."""
+class Difference(Generic[T]):
+    """What tells a list from an earlier one. Items are compared by identity."""
 
-    def __init__(self, key_of: Callable[[NoteInfo], str | None]) -> None:
-        self._key_of = key_of
-        self.by_key: dict[str, list[NoteInfo]] = {}
+    def __init__(self, before: Sequence[T], after: Sequence[T]) -> None:
+        # Most changes are in one place, so the common beginning and end are passed over.
+        self.start = _count_same(before, after)
+        """The first place at which the lists differ."""
+        same_at_end = _count_same(before[self.start :][::-1], after[self.start :][::-1])
+        old = before[self.start : len(before) - same_at_end]
+        new = after[self.start : len(after) - same_at_end]
+        self.end = self.start + len(new) if len(before) == len(after) else len(after)
+        """From here on, each item has the place that it had."""
 
-    def update(self, gone: list[NoteInfo], come: list[NoteInfo]) -> None:
-        for note in gone:
-            if (key := self._key_of(note)) is not None:
-                self.by_key[key].remove(note)
-                if not self.by_key[key]:
-                    del self.by_key[key]
-        for note in come:
-            if (key := self._key_of(note)) is not None:
-                self.by_key.setdefault(key, []).append(note)
+        self._old = old
+        self._new = new
+        self._staying = set(map(id, old)).intersection(map(id, new)) if old else set()
+        self.gone = [item for item in old if id(item) not in self._staying]
+        self.come = [item for item in new if id(item) not in self._staying] if self._staying else list(new)
+
+    def keeps_order(self) -> bool:
+        """Tell whether the items that are in both lists are in the same order."""
+        if not self._staying:
+            return True
+        stays = self._staying.__contains__
+        order_before = list(filter(stays, map(id, self._old)))
+        order_after = list(filter(stays, map(id, self._new)))
+        return order_before == order_after
 
 
-class Differences(Generic[T]):
-    """Tells which objects have left a list and which have joined it. They are compared by identity."""
+def _count_same(one: Sequence[T], other: Sequence[T]) -> int:
+    """Count the objects with which two lists both begin."""
+    differing_places = compress(count(), map(is_not, one, other))
+    return next(differing_places, min(len(one), len(other)))
+
+
+class LastSeen(Generic[T]):
+    """A shared list as it was last seen. Such a list is replaced, never changed in place."""
 
     def __init__(self) -> None:
-        self._last: Sequence[T] = ()
-        self._by_identity: dict[int, T] = {}
+        self._items: Sequence[T] = ()
 
     def take(self, items: Sequence[T]) -> tuple[list[T], list[T]]:
-        """Give what has gone and what has come since the last call. A list must not be changed in place."""
-        if items is self._last:
+        """Give what has gone and what has come since the last call."""
+        if items is self._items:
             return [], []
-        before = self._by_identity
-        now = dict(zip(map(id, items), items, strict=True))
-        self._last = items
-        self._by_identity = now
-        gone = [item for key, item in before.items() if key not in now]
-        come = [item for key, item in now.items() if key not in before]
-        return gone, come
+        difference = Difference(self._items, items)
+        self._items = items
+        return difference.gone, difference.come
