@@ -153,3 +153,39 @@ def test_a_command_imports_neither_sessions_nor_forgetting(store, vault, argumen
     assert b"vaultmem.notes.store" in imports
     assert b"vaultmem.session" not in imports
     assert b"vaultmem.forgetting.execution" not in imports
+
+
+def test_a_write_under_an_old_stamp_does_not_write_back_what_was_forgotten(engine, vm, vault):
+    touched = memories.add(engine.store, "I like tea.")
+    secret = memories.add(engine.store, "I keep a zebra.")
+    first_lines(vault)
+    with OpenVault(vault) as reader:
+        reader.store.views("memory", first_line)
+        vm.forget(secret.id)
+
+        reader.store.catalog.refresh([touched.note.path], written=[touched.note.path])
+
+        assert b"zebra" not in catalog_file(engine).read_bytes()
+
+
+def test_the_file_of_an_earlier_release_is_removed(engine, vault):
+    memories.add(engine.store, "I like tea.")
+    earlier = state.CATALOG.in_folder(engine.root.state, 5)
+    earlier.write_bytes(b"the text of a note that has since been deleted")
+
+    first_lines(vault)
+
+    assert catalog_file(engine) != earlier
+
+
+@pytest.mark.parametrize(("installed", "is_built_again"), [("OpenCC-99.0", True), ("pygame-2.0", False)])
+def test_saved_views_last_until_a_library_behind_them_changes(
+    store, vault, tmp_path, monkeypatch, installed, is_built_again
+):
+    memories.add(store, "I like tea.")
+    first_lines(vault)
+
+    (tmp_path / "libraries" / f"{installed}.dist-info").mkdir(parents=True)
+    monkeypatch.syspath_prepend(tmp_path / "libraries")
+
+    assert bool(first_lines(vault)[1]) == is_built_again

@@ -294,22 +294,27 @@ class Catalog:
         Those that were reported as `written` are read even if their stamps are as they were.
         """
         with self.mutex:
-            should_save = False
-            for under in paths:
-                for path, stamp in self._stamps_to_check(under, written).items():
-                    known = self._stamps.get(path)
-                    is_in_doubt = path in self._unread or (stamp is not None and path in written)
-                    is_staged = self._has_staged and known == _STAGED
-                    if is_staged or (known == stamp and not is_in_doubt):
-                        continue
-                    before = self._entries.get(path)
-                    self._reread(path, stamp)
-                    if known == stamp and self._entries.get(path) is not before:
-                        should_save = True  # no other process could tell from the stamp
-                if under == EVERYTHING and self._unsaved > MAX_UNSAVED:
-                    should_save = True
+            should_save = self._read_changes(paths, written)
             if should_save and not self._has_staged:
                 self._write()
+
+    def _read_changes(self, paths: Iterable[str], written: Collection[str]) -> bool:
+        """Read the notes that have changed. Tell whether the catalog's file should be written at once."""
+        should_save = False
+        for under in paths:
+            for path, stamp in self._stamps_to_check(under, written).items():
+                known = self._stamps.get(path)
+                is_in_doubt = path in self._unread or (stamp is not None and path in written)
+                is_staged = self._has_staged and known == _STAGED
+                if is_staged or (known == stamp and not is_in_doubt):
+                    continue
+                before = self._entries.get(path)
+                self._reread(path, stamp)
+                if known == stamp and self._entries.get(path) is not before:
+                    should_save = True  # no other process could tell from the stamp
+            if under == EVERYTHING and self._unsaved > MAX_UNSAVED:
+                should_save = True
+        return should_save
 
     def _stamps_to_check(self, under: str, written: Collection[str]) -> dict[str, int | None]:
         """Stamp the notes at or below a path that may have changed. One that was known and is gone has None."""
@@ -432,14 +437,16 @@ class Catalog:
             )
             if lacks_little and (stamp or not self._stamps):
                 return
-            with suppress(StorageError):  # the vault may be gone
-                if stamp != self._file_stamp:
-                    self.refresh(
-                        [EVERYTHING]
-                    )  # another process may have forgotten something that is still here
-                self._write()
+            self._write()
 
     def _write(self) -> None:
+        stamp = self._file.stamp()
+        # Another process may have forgotten something that is still here. It then deleted the file.
+        if not stamp or stamp != self._file_stamp:
+            try:
+                self._read_changes([EVERYTHING], ())
+            except StorageError:  # the vault may be gone
+                return
         self._file.save(self._stamps, self._entries.values(), self._aliases)
         self._file_stamp = self._file.stamp()
         self._unsaved = 0

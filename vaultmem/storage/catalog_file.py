@@ -6,6 +6,8 @@ It has a table of contents, a section with the notes, and one for each saved vie
 import itertools
 import marshal
 import os
+import re
+import sys
 import time
 import zlib
 from collections import defaultdict
@@ -23,6 +25,8 @@ CACHE_VERSION = 7
 _NOTES = "notes"
 _NUMBER_BYTES = 4
 _DAMAGE = (OSError, EOFError, ValueError, TypeError, KeyError)
+_LIBRARY_FOLDER = re.compile(r"(borax|markdown_it_py|opencc|python_dateutil|regex|rjieba|whoosh)-.+\.dist-info")
+"""The libraries whose results are in saved views: dates, Markdown and terms."""
 
 Table = dict[int, bytes]
 """One view of each note, encoded, by the note's mark."""
@@ -58,9 +62,11 @@ class CatalogFile:
 
     def view(self, name: str, mark: int) -> bytes | None:
         """Give a saved view of the note that has this mark."""
-        if name not in self._tables:
-            self._tables[name] = self._table(name)
-        return self._tables[name].get(mark)
+        table = self._tables.get(name)  # another thread may be saving, which empties them
+        if table is None:
+            table = self._table(name)
+            self._tables[name] = table
+        return table.get(mark)
 
     def save(self, stamps: Stamps, notes: Collection[NoteInfo], aliases: dict[str, list[str]]) -> None:
         """Write the file. A failure only makes the next start slower."""
@@ -75,7 +81,16 @@ class CatalogFile:
         contents = marshal.dumps((self._conditions, dict(zip(packed, starts, strict=False))))
         framed = b"".join(part for each in (contents, *packed.values()) for part in (_frame_of(each), each))
         with suppress(OSError):
+            is_first = not self._path.exists()
             files.replace_file(self._path, framed, is_durable=False)
+            if is_first:
+                self._remove_other_versions()
+
+    def _remove_other_versions(self) -> None:
+        """Remove the files of other releases, in which the text of deleted notes would stay."""
+        for file in state.CATALOG.existing(self._path.parent):
+            if file != self._path:
+                file.unlink()
 
     def _tables_for(self, notes: Collection[NoteInfo]) -> dict[str, Table]:
         """Unite the views in the file with the new ones, and leave out those of any other notes."""
@@ -125,8 +140,18 @@ def _read_framed(stream: IO[bytes]) -> Any:
 
 
 def _conditions() -> str:
-    """Name what a saved view depends on besides its note: the time zone and our code."""
-    return repr((time.timezone, time.altzone, time.tzname, _code_mark()))
+    """Name what a saved view depends on besides its note: the time zone, our code and some libraries."""
+    return repr((time.timezone, time.altzone, time.tzname, _code_mark(), _library_versions()))
+
+
+def _library_versions() -> list[str]:
+    """Name the installed versions by their folders, since `importlib.metadata` is slow to import."""
+    found = set()
+    for folder in sys.path:
+        with suppress(OSError):
+            names = map(str.lower, os.listdir(folder))
+            found.update(filter(_LIBRARY_FOLDER.fullmatch, names))
+    return sorted(found)
 
 
 @cache

@@ -23,8 +23,8 @@ _SAVED_VIEWS: dict[Callable[..., Any], tuple[str, Any]] = {}
 def saved_view(build: Callable[["NoteInfo"], T]) -> Callable[["NoteInfo"], T]:
     """Have what `note.view(build)` gives kept in the catalog's file, so that the next process only decodes it.
 
-    It may depend on the note, our code and the time zone. Its return type is one that msgspec can decode,
-    and may hold the note itself.
+    It may depend on the note, our code, the time zone and the libraries named in `catalog_file.py`. Its return
+    type is one that msgspec can decode, and may hold the note itself.
     """
     _SAVED_VIEWS[build] = f"{build.__module__}.{build.__qualname__}", build.__annotations__["return"]
     return build
