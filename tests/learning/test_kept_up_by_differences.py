@@ -118,7 +118,10 @@ def test_groups_follow_any_change_of_a_list_and_of_its_order():
             items.insert(chance.randint(0, len(items)), [chance.randrange(100)])
         if items and chance.random() < 0.2:
             items.append(items.pop(chance.randrange(len(items))))
-        assert kept.follow(items).by(digits) == Groups().follow(items).by(digits)
+        fresh = Groups()
+        fresh.update(items)
+        kept.update(items)
+        assert kept.by(digits) == fresh.by(digits)
         assert kept.in_order(kept.by(digits).values()) == items
 
 

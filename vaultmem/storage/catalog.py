@@ -11,7 +11,6 @@ import time
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from pathlib import Path

@@ -25,7 +25,9 @@ CACHE_VERSION = 7
 _NOTES = "notes"
 _NUMBER_BYTES = 4
 _DAMAGE = (OSError, EOFError, ValueError, TypeError, KeyError)
-_LIBRARY_FOLDER = re.compile(r"(borax|markdown_it_py|opencc|python_dateutil|regex|rjieba|whoosh)-.+\.dist-info")
+_LIBRARY_FOLDER = re.compile(
+    r"(borax|markdown_it_py|opencc|python_dateutil|regex|rjieba|whoosh)-.+\.dist-info"
+)
 """The libraries whose results are in saved views: dates, Markdown and terms."""
 
 Table = dict[int, bytes]
