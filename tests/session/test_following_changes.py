@@ -8,7 +8,8 @@ import msgspec
 
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import relevance
-from vaultmem.memory.endings import Endings, Telling
+from vaultmem.memory.endings import Endings
+from vaultmem.memory.retelling import Telling
 from vaultmem.notes import memories
 from vaultmem.operations.vault import OpenVault
 from vaultmem.session import operations

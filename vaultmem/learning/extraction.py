@@ -24,7 +24,9 @@ from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.pieces import Piece
 from vaultmem.memory import lifecycle, lookup, memory_groups, relevance, strength, timing
 from vaultmem.memory.caller import leaves_companion, scopes_seen_from
-from vaultmem.memory.endings import Endings, share, words_of
+from vaultmem.memory.endings import Endings
+from vaultmem.memory.lookup import words_of
+from vaultmem.memory.retelling import share
 from vaultmem.memory.term_index import TermIndex
 from vaultmem.notes import groups, memories, observations, session_header, transcripts
 from vaultmem.notes.machines import Machines

@@ -7,7 +7,9 @@ from vaultmem.companion import stretches, topics
 from vaultmem.errors import VaultmemError
 from vaultmem.memory import memory_groups, scopes
 from vaultmem.memory.caller import scopes_seen_from
-from vaultmem.memory.endings import Endings, likeness, share, words_of
+from vaultmem.memory.endings import Endings
+from vaultmem.memory.lookup import words_of
+from vaultmem.memory.retelling import likeness, share
 from vaultmem.notes import groups, memories, observations, records, transcripts
 from vaultmem.notes.machines import Machines
 from vaultmem.notes.memories import Memory

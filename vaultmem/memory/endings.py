@@ -4,17 +4,14 @@ A belief ends when it is corrected, reversed, finished or runs out. What retells
 ends with it. None of this is written down, so undoing a correction or editing a status takes effect everywhere.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from datetime import date, datetime
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
 
-from vaultmem.memory import lookup
-from vaultmem.memory.lookup import Words, session_of, words_in
-from vaultmem.memory.lookup import words_of as words_of
+from vaultmem.memory import lookup, retelling
+from vaultmem.memory.lookup import Words, session_of, words_in, words_of
+from vaultmem.memory.retelling import ALIKE_FROM_ONE_MESSAGE, COMPARED_CHARACTERS, Ending, Telling, share
 from vaultmem.notes import observations, transcripts
 from vaultmem.notes.memories import DONE, SUPERSEDED, Memory
 from vaultmem.notes.observations import FINISHED, REVERSED, UNFINISHED, Observation
@@ -23,58 +20,6 @@ from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 
 RUN_OUT = "run_out"
-COMPARED_CHARACTERS = 2000
-
-# Shares of words. The closer a text is to a belief's evidence, the fewer show that it retells the belief.
-ALIKE_FROM_ONE_MESSAGE = 0.5
-ALIKE_IN_ONE_SESSION = 0.7
-DROPPED_IN_ONE_SESSION = 0.5
-DROPPED_ELSEWHERE = 0.75
-WHOLE_ELSEWHERE = 0.4
-
-
-def share(of: Words, within: Words) -> float:
-    return len(of & within) / max(len(of), 1)
-
-
-def likeness(one: Words, other: Words) -> float:
-    """Measure how much of the shorter of two texts is in the longer."""
-    return max(share(one, other), share(other, one))
-
-
-class Telling(NamedTuple):
-    """A text that may retell a belief."""
-
-    text: str
-    time: datetime
-    scope: str
-    sources: Sequence[str] = ()
-    """The ids of the messages that it is or rests on. For a summary, the session's id."""
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Ending:
-    """A belief that no longer holds."""
-
-    id: str
-    status: str
-    scope: str
-    words: Words
-    sources: Sequence[str]
-    """The messages that stated it."""
-    is_task: bool = False
-    time: datetime | None = None
-    ended_by: str = ""
-    """The message that ended it, if one did."""
-    successor: str = ""
-    new_words: Words = frozenset()
-    replaced_phrase: str = ""
-    """What its correction took out, if that is one run of several words."""
-    last_day: date | None = None
-
-    @property
-    def dropped_words(self) -> Words:
-        return self.words - self.new_words or self.words
 
 
 class Endings:
@@ -97,9 +42,11 @@ class Endings:
         candidates = [*self._ended.near(telling, words), *self._noted.near(telling)]
         for ending in sorted(candidates, key=lambda ending: ending.is_task):
             applies = ending.scope in (GLOBAL, telling.scope) and (with_tasks or not ending.is_task)
-            if not (applies and self._has_come(ending) and _is_before(telling, ending)):
+            if not (applies and self._has_come(ending) and retelling.is_before(telling, ending)):
                 continue
-            if _retells(telling, words, ending) and not self._is_of_another_belief(telling, words, ending):
+            if retelling.retells(telling, words, ending) and not self._is_of_another_belief(
+                telling, words, ending
+            ):
                 return ending
         return None
 
@@ -107,7 +54,7 @@ class Endings:
         """Find an ended belief that a message stated, answered or retells."""
         for table in (self._ended, self._noted):
             for ending in table.of_session(session_of(message_id)):
-                if self._has_come(ending) and _states_or_answers(message_id, text, ending):
+                if self._has_come(ending) and retelling.states_or_answers(message_id, text, ending):
                     return ending
         return self.of_text(Telling(text, time, scope, [message_id]))
 
@@ -193,56 +140,6 @@ class Endings:
             return cited
         below = [each for each in observations.of_session(self._store, note.of) if each.id in cited]
         return [name for each in below for name in lookup.cited(self._store, each.sources[:1], each.path)]
-
-
-def _is_at_or_after(message_id: str, other_id: str) -> bool:
-    """Tell whether two messages are of one session, and the first is not the earlier."""
-    session, _, number = message_id.partition(".")
-    other_session, _, other_number = other_id.partition(".")
-    return bool(number and other_number) and session == other_session and int(number) >= int(other_number)
-
-
-def _states_or_answers(message_id: str, text: str, ending: Ending) -> bool:
-    """Tell whether a message is the one that a belief quotes, or the next one and on the same subject."""
-    if message_id in ending.sources[:1]:
-        return True
-    session, _, number = message_id.partition(".")
-    is_next = number.isdigit() and f"{session}.{int(number) - 1}" in ending.sources[:1]
-    if not is_next or ending.is_task or message_id == ending.ended_by:
-        return False
-    return bool(words_of(text[:COMPARED_CHARACTERS]) & ending.words)
-
-
-def _is_before(telling: Telling, ending: Ending) -> bool:
-    """Tell whether a text is from before an ending. Within a session, message numbers give the order."""
-    if any(_is_at_or_after(name, ending.ended_by) for name in telling.sources):
-        return False
-    return ending.time is None or telling.time <= ending.time
-
-
-def _retells(telling: Telling, words: Words, ending: Ending) -> bool:
-    """Tell whether a text says what a belief did, above all by the words that its correction took out."""
-    shared_count = len(words & ending.words)
-    dropped = share(ending.dropped_words, words)
-    alike = likeness(words, ending.words) if shared_count > 1 else 0
-    if not set(telling.sources).isdisjoint(ending.sources):
-        return alike >= ALIKE_FROM_ONE_MESSAGE or dropped >= DROPPED_IN_ONE_SESSION
-    tells_of_the_change = share(ending.new_words - ending.words, words) > DROPPED_IN_ONE_SESSION
-    if tells_of_the_change:
-        return False
-    if (
-        ending.replaced_phrase
-        and f" {ending.replaced_phrase} " in f" {' '.join(_spaced_words(telling.text))} "
-    ):
-        return True
-    if shared_count < 2:
-        return False
-    has_own_words = ending.dropped_words != ending.words
-    if set(map(session_of, telling.sources)).intersection(map(session_of, ending.sources)):
-        return alike >= ALIKE_IN_ONE_SESSION or (has_own_words and dropped >= DROPPED_IN_ONE_SESSION)
-    if dropped == 1 and len(ending.dropped_words) > 1:
-        return True
-    return dropped >= DROPPED_ELSEWHERE and share(ending.words, words) >= WHOLE_ELSEWHERE
 
 
 class _Table:
@@ -357,7 +254,7 @@ def _ending_of(store: NoteStore, memory: Memory, by_id: dict[str, Memory]) -> En
         return replace(ending, status=RUN_OUT, time=None, last_day=memory.schedule.until)
     if memory.status == DONE:
         # Closing adds its message as the last source. The reply that follows the first only repeats it.
-        has_closing = len(sources) > 1 and not _is_beside(sources[-1], sources[0])
+        has_closing = len(sources) > 1 and not retelling.is_beside(sources[-1], sources[0])
         return replace(ending, sources=sources[:-1], ended_by=sources[-1]) if has_closing else ending
 
     latest = _latest_version(store, memory, by_id)
@@ -371,27 +268,10 @@ def _ending_of(store: NoteStore, memory: Memory, by_id: dict[str, Memory]) -> En
     return replace(
         ending,
         successor=latest.id,
-        replaced_phrase=_replaced_phrase(memory.text, latest.text),
+        replaced_phrase=retelling.replaced_phrase(memory.text, latest.text),
         new_words=words_of(latest.text) if latest.is_believed else frozenset(),
         ended_by=next((name for name in new_sources[:1] if name not in sources), ""),
     )
-
-
-def _spaced_words(text: str) -> list[str]:
-    return re.findall(r"[a-z0-9]+", text[:COMPARED_CHARACTERS].lower())
-
-
-def _replaced_phrase(old: str, new: str) -> str:
-    """Find what a correction took out, such as a command. Its words may each be too common to go by."""
-    kept = set(_spaced_words(new))
-    runs = [list(run) for is_kept, run in groupby(_spaced_words(old), kept.__contains__) if not is_kept]
-    return " ".join(runs[0]) if len(runs) == 1 and len(runs[0]) > 1 else ""
-
-
-def _is_beside(message_id: str, first_id: str) -> bool:
-    """Tell whether a message is before another of its session, or directly after it."""
-    session, _, number = first_id.partition(".")
-    return number.isdigit() and _is_at_or_after(f"{session}.{int(number) + 1}", message_id)
 
 
 def _latest_version(store: NoteStore, memory: Memory, by_id: dict[str, Memory]) -> Memory:

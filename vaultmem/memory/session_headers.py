@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from vaultmem.memory import memory_groups
-from vaultmem.memory.endings import COMPARED_CHARACTERS, Ending, Endings, words_of
+from vaultmem.memory.endings import Endings
+from vaultmem.memory.lookup import words_of
+from vaultmem.memory.retelling import COMPARED_CHARACTERS, Ending
 from vaultmem.notes import memories, observations, records, session_header
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, id_in_link

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from vaultmem.memory.endings import RUN_OUT, Ending, Endings, Telling
+from vaultmem.memory.endings import RUN_OUT, Endings
+from vaultmem.memory.retelling import Ending, Telling
 from vaultmem.notes import observations
 from vaultmem.notes.memories import DONE, SUPERSEDED
 from vaultmem.notes.store import NoteStore

@@ -11,7 +11,8 @@ from vaultmem.errors import VaultmemError
 from vaultmem.learning import pieces
 from vaultmem.learning.model import AGENTS
 from vaultmem.memory import relevance, scopes, word_lists
-from vaultmem.memory.endings import Endings, Telling
+from vaultmem.memory.endings import Endings
+from vaultmem.memory.retelling import Telling
 from vaultmem.notes import observations, places, transcripts
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
