@@ -91,7 +91,8 @@ def test_a_memory_is_left_out_only_if_it_does_not_fit(store, clock):
     @settings(max_examples=30)
     @given(st.integers(0, 700))
     def check(tokens):
-        chosen, left_out = priority.select(store, memories.everything(store), tokens)
+        chosen = priority.select(store, memories.everything(store), tokens).chosen
+        left_out = [memory for memory in memories.everything(store) if memory not in chosen]
         used = sum(estimate_tokens(memory.line) for memory in chosen)
         assert all(used + estimate_tokens(memory.line) > tokens for memory in left_out)
         assert not any(memory.is_core for memory in left_out)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from vaultmem.memory import strength
-from vaultmem.notes.memories import DORMANT, LASTING, PASSING, Memory, memory_in
+from vaultmem.notes.memories import CORE, DORMANT, LASTING, PASSING, Memory, memory_in
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
@@ -27,8 +27,9 @@ _GROUP_BY_KIND = {"promise": "promised", "open": "unfinished", "dropped_topic": 
 
 class Selection(NamedTuple):
     chosen: list[Memory]
-    left_out: list[Memory]
-    """Those that matter most come first."""
+    next_best: list[Memory]
+    """As many as the catalogue may list. Those that matter most come first."""
+    left_out: int
 
 
 def group_of(memory: Memory) -> str:
@@ -51,24 +52,23 @@ def select(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Selecti
     """
     settings = store.settings
     now = store.now()
-    eligible = [memory for memory in in_scope if _is_eligible(memory)]
-    ranked = strength.strongest_now(store, eligible)
-    useful = _by_turns(memory for memory in ranked if memory.importance != PASSING)
-    passing = [memory for memory in ranked if memory.importance == PASSING]
-    by_priority = useful + passing
+    ranked = strength.strongest_now(store, list(filter(_is_eligible, in_scope)))
+    by_priority = _by_priority(ranked)
+    core = [memory for memory in by_priority if memory.importance == CORE]
     unfinished = [memory for memory in by_priority if memory.kind in _GROUP_BY_KIND]
 
     room = _Room(settings.remembered_lines)
     room.chosen = {memory.note: memory for memory in ranked if memory.pinned}
-    room.fill([memory for memory in useful if memory.is_core], settings.prompt_tokens)
+    room.fill(core, settings.prompt_tokens)
     room.fill([memory for memory in unfinished if memory.is_dropped_topic], tokens - room.used)
     room.fill([memory for memory in unfinished if memory.is_pending], TASKS_SHARE * (tokens - room.used))
     room.fill(_recent(ranked, now), RECENT_SHARE * (tokens - room.used))
     room.fill(by_priority, tokens - room.used)
 
-    left_out = [memory for memory in by_priority if memory.note not in room.chosen]
-    left_out.sort(key=lambda memory: not memory.is_core)
-    return Selection(list(room.chosen.values()), left_out)
+    core_first = itertools.chain(core, (memory for memory in by_priority if not memory.is_core))
+    left_out = (memory for memory in core_first if memory.note not in room.chosen)
+    next_best = list(itertools.islice(left_out, settings.catalogue_lines))
+    return Selection(list(room.chosen.values()), next_best, len(ranked) - len(room.chosen) - len(next_best))
 
 
 def core_tokens(in_scope: Iterable[Memory]) -> int:
@@ -89,20 +89,23 @@ def _recent(ranked: Sequence[Memory], now: datetime) -> list[Memory]:
     return recent
 
 
-def _by_turns(ranked: Iterable[Memory]) -> list[Memory]:
+def _by_priority(ranked: Iterable[Memory]) -> list[Memory]:
     """Take one of each kind and scope at a time, so that many facts cannot crowd out a project's few rules.
 
-    What was learned from history comes last, so that it displaces nothing.
+    What was learned from history comes after those, so that it displaces nothing, and the passing come last.
     """
     groups: defaultdict[tuple[str, bool], list[Memory]] = defaultdict(list)
     from_history = []
+    passing = []
     for memory in ranked:
-        if memory.is_from_history:
+        if memory.importance == PASSING:
+            passing.append(memory)
+        elif memory.is_from_history:
             from_history.append(memory)
         else:
             groups[memory.kind, memory.scope == GLOBAL].append(memory)
     turns = itertools.zip_longest(*groups.values())
-    return [memory for turn in turns for memory in turn if memory] + from_history
+    return [memory for turn in turns for memory in turn if memory] + from_history + passing
 
 
 def _least_tokens(note: NoteInfo) -> int:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from vaultmem.notes import memories, times, transcripts
+from vaultmem.notes import groups, memories, times, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, note_scope
@@ -30,18 +30,17 @@ SessionDays = Mapping[str, Sequence[date]]
 
 def session_days(store: NoteStore) -> SessionDays:
     """List the days with a session. A day that has not come yet is from a wrong clock, and is left out."""
-    today = store.now().date()
+    last_day = store.now().date() + transcripts.ZONES_APART
     days: defaultdict[str, set[date]] = defaultdict(set)
-    for session in transcripts.sessions(store):
-        scope, day = session.view(_beginning)
-        if day <= today + transcripts.ZONES_APART:
+    for scope, day in groups.notes_by(store, "session", _beginning):
+        if day <= last_day:
             days[scope].add(day)
             days[GLOBAL].add(day)
     return {scope: sorted(found) for scope, found in days.items()}
 
 
-def _beginning(session: NoteInfo) -> tuple[str, date]:
-    return note_scope(session), session.view(times.created).date()
+def _beginning(part: NoteInfo) -> list[tuple[str, date]]:
+    return [(note_scope(part), part.view(times.created).date())] if part.id else []
 
 
 def is_kept(memory: Memory) -> bool:
@@ -152,9 +151,9 @@ def by_cap(found: Sequence[Memory]) -> dict[tuple[str, str], list[Memory]]:
 
     Anchors and core memories count against none.
     """
-    groups: defaultdict[tuple[str, str], list[Memory]] = defaultdict(list)
+    found_by_cap: defaultdict[tuple[str, str], list[Memory]] = defaultdict(list)
     for memory in found:
         if memory.is_current and not (memory.pinned or memory.is_core):
             group = memories.LASTING if memory.status == memories.LASTING else memory.public_kind
-            groups[memory.scope, group].append(memory)
-    return groups
+            found_by_cap[memory.scope, group].append(memory)
+    return found_by_cap

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import cache
 
 from vaultmem.errors import InputError, NotFoundError
-from vaultmem.notes import forgotten, numbering, projects, session_header, times, versions
+from vaultmem.notes import forgotten, groups, numbering, projects, session_header, times, versions
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.parts import PART_MESSAGES, PartRules, PartWriter, cleaned, fragments_in, messages_in
 from vaultmem.notes.rules import Contents, Loss
@@ -62,17 +61,26 @@ def newest_parts(
     store: NoteStore, wants_scope: Callable[[str], bool], host: str | None = None
 ) -> list[NoteInfo]:
     """List the parts of sessions, last written first. One dated in the future stands where its id puts it."""
-    wants_scope = cache(wants_scope)
-    owners = {session.id for session in sessions(store, host)}
+    with store.catalog.mutex:
+        grouped = groups.following(store, "session", store.readable("session"))
+        wanted = grouped.in_order(
+            group for scope, group in grouped.by(_scope_of).items() if wants_scope(scope)
+        )
+        owners = {session.id for session in sessions(store, host)}
     horizon = (store.now() + ZONES_APART).timestamp()
     latest = times.UNKNOWN.timestamp()
     written = {}
-    for part in store.readable("session"):
-        if wants_scope(note_scope(part)) and (part.id or part.of) in owners:
+    for part in wanted:
+        if (part.id or part.of) in owners:
             time = part.view(_timestamp_of)
+            if latest < time <= horizon:
+                latest = time
             written[part] = time if time <= horizon else latest
-            latest = max(latest, written[part])
     return sorted(written, key=written.__getitem__)[::-1]
+
+
+def _scope_of(part: NoteInfo) -> list[str]:
+    return [note_scope(part)]
 
 
 def _timestamp_of(part: NoteInfo) -> float:

@@ -45,7 +45,7 @@ def brief(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Briefing
         briefing.shown.add(memory.id)
         briefing.reasons[memory.id] = marked("in the section ({reason})", reason=group)
 
-    listed = selection.left_out[: store.settings.catalogue_lines]
+    listed = selection.next_best
     for memory in listed:
         briefing.groups["catalogue"].append(
             f"{memory.id} {shorten(inline(memory.text), CATALOGUE_CHARACTERS)}"
@@ -55,7 +55,7 @@ def brief(store: NoteStore, in_scope: Sequence[Memory], tokens: int) -> Briefing
             briefing.reasons[memory.id] = marked("in the section (catalogue)")
     briefing.memories = selection.chosen + listed
     briefing.mentioned = briefing.shown | {memory.id for memory in listed}
-    briefing.left_out = len(selection.left_out) - len(listed)
+    briefing.left_out = selection.left_out
     return briefing
 
 
