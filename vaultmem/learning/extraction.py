@@ -73,7 +73,7 @@ def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     believed = memory_groups.believed(store, scopes)
     count = store.settings.related_memories
     candidates = relevance.Candidates(believed, (), store.catalog.following("memory", TermIndex))
-    best = [match.memory for match in relevance.closest(text, candidates)[: count * 2 // 3]]
+    best = [match.memory for match in relevance.closest(text, candidates, count * 2 // 3)]
     pending = [memory for memory in memory_groups.where(store, _is_pending) if memory.scope in scopes]
     by_id: dict[str, Memory] = {}
     for memory in chain(best, reversed(pending), reversed(believed)):

@@ -34,9 +34,9 @@ def read(store: NoteStore) -> dict[str, FirstWording]:
 def _update(store: NoteStore, changes: Callable[[dict[str, FirstWording]], dict[str, FirstWording]]) -> None:
     with store.writer.locked():
         known = read(store)
-        updated = known | changes(known)
-        if updated != known:
-            SAVED.write(store.root, updated)
+        changed = changes(known)
+        if not changed.items() <= known.items():
+            SAVED.write(store.root, known | changed)
 
 
 def note(store: NoteStore, changed: Iterable[memories.Memory]) -> None:

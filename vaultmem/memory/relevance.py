@@ -4,8 +4,10 @@ A word counts by how rare it is in the language, and by how rare it is among the
 """
 
 import math
+from bisect import insort
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from vaultmem.memory import subjects
@@ -40,6 +42,7 @@ MOST_BY_CHARACTERS_ALONE = 2
 SHORT_CUE_TERMS, LONG_CUE_TERMS = 15, 100
 TINY_CUE_CHARACTERS = 3
 MIN_POPULATION = 50  # among a few memories, no word is common
+ROUNDING_ERROR = 1e-9
 
 
 class Match(NamedTuple):
@@ -91,12 +94,17 @@ class Candidates:
         self._places = {memory.note: place for place, memory in enumerate(memories)}
         self._notes = frozenset(self._places)
 
+    def index_now(self) -> None:
+        self._index.take_in(self._notes)
+
     def shared_with(self, terms: set[str]) -> dict[NoteInfo, set[str]]:
         return self._index.shared_with(terms, self._notes)
 
-    def in_order(self, notes: Iterable[NoteInfo]) -> list[Memory]:
-        """List the memories of some notes, in the order in which they were given."""
-        return [self.memories[place] for place in sorted(self._places[note] for note in notes)]
+    def memory_of(self, note: NoteInfo) -> Memory:
+        return self.memories[self._places[note]]
+
+    def place_of(self, memory: Memory) -> int:
+        return self._places[memory.note]
 
 
 class _Cue:
@@ -125,19 +133,22 @@ def matches(text: str, candidates: Candidates) -> list[Match]:
     return _scored(cue, candidates, threshold) or _holding_characters(cue, candidates)
 
 
-def closest(text: str, candidates: Candidates) -> list[Match]:
-    """List every memory that shares a telling word with a text, best first, for a model to judge."""
+def closest(text: str, candidates: Candidates, count: int | None = None) -> list[Match]:
+    """List the memories that share a telling word with a text, best first, for a model to judge."""
     cue = _Cue(text)
-    return _scored(cue, candidates) or _holding_characters(cue, candidates)
+    return (_scored(cue, candidates, count=count) or _holding_characters(cue, candidates))[:count]
 
 
-def _scored(cue: _Cue, candidates: Candidates, threshold: float = 0) -> list[Match]:
-    """Score the memories that share a term or a subject with a cue. Give those that reach a score, best first."""
+def _scored(cue: _Cue, candidates: Candidates, threshold: float = 0, count: int | None = None) -> list[Match]:
+    """Score the memories that share a term or a subject with a cue. Give those that reach a score, best first.
+
+    With a `count`, those that cannot be among so many of the best may be left out.
+    """
     subject_gains = _subject_gains(cue, candidates)
     shared_terms = candidates.shared_with(cue.sought)
     population = max(len(candidates.memories), MIN_POPULATION)
-    spread = Counter(term for shared in shared_terms.values() for term in shared)
-    rarities = {term: _rarity(count, population) for term, count in spread.items()}
+    spread = Counter(chain.from_iterable(shared_terms.values()))
+    rarities = {term: _rarity(holders, population) for term, holders in spread.items()}
 
     # Most share only a common word or two, and would fall short even if each counted in full.
     ceilings = {
@@ -145,22 +156,28 @@ def _scored(cue: _Cue, candidates: Candidates, threshold: float = 0) -> list[Mat
     }
     for note, by_name in subject_gains.items():
         ceilings[note] = ceilings.get(note, 0) + sum(by_name.values())
-    promising = [note for note, ceiling in ceilings.items() if ceiling + MOST_FOR_CHARACTERS >= threshold]
 
-    found = []
-    for memory in candidates.in_order(promising):
-        profile = memory.note.view(_profile)
-        shared = shared_terms.get(memory.note, set())
-        gains = _gains(profile, shared, cue, rarities)
-        # Single characters only tip the balance: by themselves they match nearly anything.
-        loose_characters = (cue.characters & profile.characters).difference(*gains)
-        for name, gain in subject_gains.get(memory.note, {}).items():
-            gains[name] = gains.get(name, 0) + gain
-        score = sum(gains.values()) + min(CHARACTER * len(loose_characters), MOST_FOR_CHARACTERS)
-        words = sorted((word for word in gains if gains[word]), key=gains.__getitem__, reverse=True)
-        if words and score >= threshold:
-            found.append(Match(memory, score, words))
-    return sorted(found, key=lambda match: match.score)[::-1]
+    found: list[Match] = []
+    for note in sorted(ceilings, key=ceilings.__getitem__, reverse=True):
+        if ceilings[note] + MOST_FOR_CHARACTERS + ROUNDING_ERROR < threshold:
+            break
+        gains = _gains(note.view(_profile), shared_terms.get(note, set()), cue, rarities)
+        match = _match(candidates.memory_of(note), gains, subject_gains.get(note, {}), cue)
+        if match.words and match.score >= threshold:
+            insort(found, match, key=lambda each: (each.score, candidates.place_of(each.memory)))
+            if count and len(found) >= count:
+                threshold = found[-count].score
+    return found[::-1]
+
+
+def _match(memory: Memory, gains: dict[str, float], by_subject: dict[str, float], cue: _Cue) -> Match:
+    """Add up what a memory gains by its words, its subjects and its characters."""
+    # Single characters only tip the balance: by themselves they match nearly anything.
+    loose_characters = (cue.characters & memory.note.view(_profile).characters).difference(*gains)
+    gains = gains | {name: gains.get(name, 0) + gain for name, gain in by_subject.items()}
+    score = sum(gains.values()) + min(CHARACTER * len(loose_characters), MOST_FOR_CHARACTERS)
+    words = sorted((word for word in gains if gains[word]), key=gains.__getitem__, reverse=True)
+    return Match(memory, score, words)
 
 
 def _rarity(count: int, population: int) -> float:

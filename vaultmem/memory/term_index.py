@@ -67,6 +67,12 @@ class TermIndex:
             for term in {term for note in leaving for term in _all_terms(note)}:
                 self._by_term[term] = [note for note in self._by_term[term] if note not in leaving]
 
+    def take_in(self, notes: Set[NoteInfo]) -> None:
+        """Index notes ahead of the first question."""
+        with self._lock:
+            self._add(notes - self._notes)
+            self._was_asked = True
+
     def shared_with(self, terms: set[str], among: Set[NoteInfo]) -> dict[NoteInfo, set[str]]:
         """Give those of some notes that have any of the terms, each with the terms that it has."""
         if not self._was_asked:  # a command asks once, and for one answer the index is the slower way
