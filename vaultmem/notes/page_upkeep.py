@@ -10,7 +10,7 @@ from vaultmem.notes.session_header import KnownEndings
 from vaultmem.notes.store import NoteStore, id_in_link, note_scope
 from vaultmem.storage import templates
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.storage.note_info import name_key
+from vaultmem.storage.note_info import name_key, saved_view
 from vaultmem.storage.relinking import linked_from, redirect_links
 from vaultmem.translation import LANGUAGES
 
@@ -130,6 +130,11 @@ def _own_name(note: NoteInfo) -> list[str]:
 
 
 def _names_of_linked_sessions(note: NoteInfo) -> list[str]:
+    return note.view(_linked_sessions_in)
+
+
+@saved_view
+def _linked_sessions_in(note: NoteInfo) -> list[str]:
     return [name_key(target) for target in linked_from(note) if id_in_link(target).startswith("S")]
 
 
