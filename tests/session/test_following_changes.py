@@ -92,6 +92,27 @@ def test_a_match_is_every_close_memory_that_scores_enough(vm, store):
         assert len(found) < len(close)
 
 
+def test_the_closest_few_are_the_first_of_all_that_are_close(store):
+    chance = random.Random(29)
+    with store.change("test"):
+        for _ in range(60):
+            memories.add(store, sentence(chance), keywords=chance.sample(WORDS, 1))
+    candidates = relevance.Candidates(memories.everything(store))
+    for count, memory in enumerate(candidates.memories[:10]):
+        close = relevance.closest(memory.text, candidates)
+        assert relevance.closest(memory.text, candidates, count) == close[:count] != close
+
+
+def test_warming_up_writes_nothing_and_leaves_the_first_turn_as_it_was(engine, vm, vault, clock):
+    vm.remember("Owns a kayak.")
+    with OpenVault(vault, clock=clock) as cold:
+        expected = worked_out(cold, "kayak", clock())
+    changes = engine.store.writer.journal.numbers()
+    operations.warm_up(engine, "")
+    assert engine.store.writer.journal.numbers() == changes
+    assert worked_out(engine, "kayak", clock()) == expected
+
+
 def test_sessions_of_one_scope_share_their_memories(engine, vm):
     vm.remember("Owns a kayak.")
     first, second = (Conversation(engine, "agent", Session(name, "/code/app")) for name in "ab")

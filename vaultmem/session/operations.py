@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vaultmem.errors import InputError
-from vaultmem.memory import scopes
+from vaultmem.memory import relevance, scopes
 from vaultmem.memory.caller import Caller
 from vaultmem.operations import outside_changes
 from vaultmem.operations.vault import OpenVault
@@ -20,6 +20,7 @@ from vaultmem.session.step import Preparation, Step
 from vaultmem.translation import tr
 
 DRY_RUN_HOST = "preview"
+_ANY_MESSAGE = "memory 记忆"  # each language has its own word list
 
 
 class Recorded(NamedTuple):
@@ -70,6 +71,14 @@ def prepare(
 def first_section(conversation: Conversation) -> str:
     """Show the section that a session would be given now, without noting that it has it."""
     return prepare(conversation.as_dry_run(), Step()).section or ""
+
+
+def warm_up(vault: OpenVault, directory: str) -> None:
+    """Load what a process's first turn would wait for, by preparing for a session that never takes place."""
+    conversation = Conversation(vault, DRY_RUN_HOST, Session(DRY_RUN_HOST, directory), is_dry_run=True)
+    prepare(conversation, Step())
+    conversation.in_scope.believed.index_now()
+    relevance.matches(_ANY_MESSAGE, conversation.in_scope.believed)
 
 
 def context(vault: OpenVault, caller: Caller, message: str, directory: str) -> Context:

@@ -1,5 +1,6 @@
 """The engine process that the shim starts: `python -m vaultmem.hosts.dsh.server PLUGIN_FOLDER`."""
 
+import gc
 import importlib
 import logging
 import os
@@ -26,10 +27,12 @@ from vaultmem.operations import search
 from vaultmem.operations.vault import OpenVault, language_of
 from vaultmem.session.live import LiveSession
 from vaultmem.session.manager import SessionManager
+from vaultmem.session.operations import warm_up
 from vaultmem.translation import ENGLISH, speaking, tr
 
 GRACE_SECONDS = 2.0
 INDEX_WAIT_SECONDS = 2.0
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 Json = dict[str, Any]
 
@@ -94,7 +97,7 @@ class Server:
             raise VaultmemError(tr("A library cannot be loaded ({error}).", error=error)) from error
 
     def on_start(self) -> None:
-        """Catch up on the sessions that the last run may have left half recorded."""
+        """Catch up on the sessions that the last run may have left half recorded, and get ready for a turn."""
         manager = self._manager
         marks = {unquote(mark.name): mark for mark in Path(self._binding.marks).glob("*")}
         for session in self._bridge.stored_sessions() if marks else ():
@@ -103,6 +106,7 @@ class Server:
         for mark in marks.values():
             with suppress(OSError):  # held by another program: the next start finds nothing new for it
                 mark.unlink()
+        warm_up(manager.runtime.vault, "")
 
     def on_changed(self, session: Json) -> None:
         self._manager.record(self._conversation(session))
@@ -184,6 +188,8 @@ def main() -> None:
     peer = Peer(*take_standard_streams())
     # So that indexing in the background does not slow a turn's many short waits.
     sys.setswitchinterval(0.0005)
+    # A full collection looks at every note's objects and stops every thread, and finds hardly any garbage.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     server = Server(Bridge(peer), Path(sys.argv[1]))
     peer.serve(server.handle, GRACE_SECONDS)
     closing = threading.Thread(target=server.close, daemon=True)

@@ -19,6 +19,7 @@ from vaultmem.interfaces.tools.tool import Answer, Tool
 from vaultmem.memory.caller import OWNER, Caller
 from vaultmem.operations import clients, settings
 from vaultmem.operations.vault import OpenVault, present_place
+from vaultmem.session.operations import warm_up
 from vaultmem.settings import Settings
 from vaultmem.text import shorten
 from vaultmem.translation import ENGLISH, speaking
@@ -77,9 +78,10 @@ class VaultService:
     def warm_up(self) -> None:
         """Do what the first call would wait for, while the user is still typing."""
         with suppress(VaultmemError, OSError):  # a call will say what is wrong
-            self._watched()
+            vault = self._watched()
             if self._agent:
                 self._hook_server()
+            warm_up(vault, self._directory or working_directory([]))
 
     def close(self) -> None:
         with self._opening:
