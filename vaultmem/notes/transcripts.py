@@ -62,7 +62,7 @@ def newest_parts(
 ) -> list[NoteInfo]:
     """List the parts of sessions, last written first. One dated in the future stands where its id puts it."""
     with store.catalog.mutex:
-        grouped = groups.following(store, "session", store.readable("session"))
+        grouped = groups.of_list(store, "session", store.readable("session"))
         wanted = grouped.in_order(
             group for scope, group in grouped.by(_scope_of).items() if wants_scope(scope)
         )
