@@ -121,19 +121,21 @@ def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
     with store.catalog.mutex:
         notes = store.catalog.following("ledger", InOrder).of_kinds((*FIELDS,))
     roots: dict[str, NoteInfo] = {}
-    filled: dict[NoteInfo, set[str]] = {}
+    unclosed: dict[NoteInfo, str] = {}
     for note in notes:
         link, field_names = note.view(_link_and_field_names)
         root = roots.get(store.id_behind(link, note.path), note) if link else note
         roots[note.id] = root
-        if root.kind in _CLOSING_FIELD:
-            filled.setdefault(root, set()).update(field_names)
-    lacking = []
-    for root, filled_fields in filled.items():
-        closing = _CLOSING_FIELD[root.kind]
-        if closing not in filled_fields and not root.view(_is_our_own_correction):
-            lacking.append((root.view(ledger_entry_in), closing))
-    return lacking
+        closing = _CLOSING_FIELD.get(root.kind)
+        if closing in field_names:
+            unclosed.pop(root, None)
+        elif closing and root is note:
+            unclosed[root] = closing
+    return [
+        (root.view(ledger_entry_in), closing)
+        for root, closing in unclosed.items()
+        if not root.view(_is_our_own_correction)
+    ]
 
 
 @saved_view
