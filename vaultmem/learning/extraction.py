@@ -24,7 +24,9 @@ from vaultmem.learning.model import Line, ModelClient, memory_line
 from vaultmem.learning.pieces import Piece
 from vaultmem.memory import lifecycle, lookup, memory_groups, relevance, strength, timing
 from vaultmem.memory.caller import leaves_companion, scopes_seen_from
-from vaultmem.memory.endings import Endings, share, words_of
+from vaultmem.memory.endings import Endings
+from vaultmem.memory.lookup import words_of
+from vaultmem.memory.retelling import share
 from vaultmem.memory.term_index import TermIndex
 from vaultmem.notes import groups, memories, observations, session_header, transcripts
 from vaultmem.notes.machines import Machines
@@ -71,7 +73,7 @@ def related_memories(store: NoteStore, text: str, scope: str) -> list[Memory]:
     believed = memory_groups.believed(store, scopes)
     count = store.settings.related_memories
     candidates = relevance.Candidates(believed, (), store.catalog.following("memory", TermIndex))
-    best = [match.memory for match in relevance.closest(text, candidates)[: count * 2 // 3]]
+    best = [match.memory for match in relevance.closest(text, candidates, count * 2 // 3)]
     pending = [memory for memory in memory_groups.where(store, _is_pending) if memory.scope in scopes]
     by_id: dict[str, Memory] = {}
     for memory in chain(best, reversed(pending), reversed(believed)):

@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 
 from vaultmem.errors import InputError
-from vaultmem.notes import fields, numbering, times
+from vaultmem.notes import fields, groups, numbering, times
 from vaultmem.notes.order import InOrder
 from vaultmem.notes.rules import NoteRules, Statement
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore, identity, note_scope
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.storage.following import Lookup
 from vaultmem.storage.links import wikilink
 from vaultmem.storage.names import note_name
 from vaultmem.storage.note_info import saved_view
@@ -106,10 +104,9 @@ def followed_id(store: NoteStore, later: LedgerEntry) -> str:
 
 def followers(store: NoteStore, entry_id: str) -> list[str]:
     """List the ids of the entries that follow one, oldest first."""
-    with store.catalog.mutex:
-        by_link = store.catalog.following("ledger", _BY_LINK).by_key
-        linking = [(link, note) for link, notes in by_link.items() for note in notes]
-    found = {note for link, note in linking if store.id_behind(link, note.path) == entry_id}
+    found: set[NoteInfo] = set()
+    for link, notes in groups.notes_by(store, "ledger", _followed_link).items():
+        found.update(note for note in notes if store.id_behind(link, note.path) == entry_id)
     return [note.id for note in store.unambiguous("ledger") if note in found] if found else []
 
 
@@ -124,19 +121,21 @@ def loose_ends(store: NoteStore) -> list[tuple[LedgerEntry, str]]:
     with store.catalog.mutex:
         notes = store.catalog.following("ledger", InOrder).of_kinds((*FIELDS,))
     roots: dict[str, NoteInfo] = {}
-    filled: dict[NoteInfo, set[str]] = {}
+    unclosed: dict[NoteInfo, str] = {}
     for note in notes:
         link, field_names = note.view(_link_and_field_names)
         root = roots.get(store.id_behind(link, note.path), note) if link else note
         roots[note.id] = root
-        if root.kind in _CLOSING_FIELD:
-            filled.setdefault(root, set()).update(field_names)
-    lacking = []
-    for root, filled_fields in filled.items():
-        closing = _CLOSING_FIELD[root.kind]
-        if closing not in filled_fields and not root.view(_is_our_own_correction):
-            lacking.append((root.view(ledger_entry_in), closing))
-    return lacking
+        closing = _CLOSING_FIELD.get(root.kind)
+        if closing in field_names:
+            unclosed.pop(root, None)
+        elif closing and root is note:
+            unclosed[root] = closing
+    return [
+        (root.view(ledger_entry_in), closing)
+        for root, closing in unclosed.items()
+        if not root.view(_is_our_own_correction)
+    ]
 
 
 @saved_view
@@ -145,12 +144,9 @@ def _link_and_field_names(note: NoteInfo) -> tuple[str, list[str]]:
     return note.text("follows"), list(note.view(ledger_entry_in).fields)
 
 
-def _followed_link(note: NoteInfo) -> str | None:
+def _followed_link(note: NoteInfo) -> list[str]:
     link, _ = note.view(_link_and_field_names)
-    return link or None
-
-
-_BY_LINK = partial(Lookup, _followed_link)
+    return [link] if link else []
 
 
 def _is_our_own_correction(note: NoteInfo) -> bool:

@@ -11,7 +11,6 @@ import time
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -20,7 +19,7 @@ from typing import Any, TypeVar, cast
 from vaultmem.errors import StorageError
 from vaultmem.storage import files
 from vaultmem.storage.catalog_file import CatalogFile
-from vaultmem.storage.following import Follower, Following
+from vaultmem.storage.following import Backlog, Following
 from vaultmem.storage.links import as_wikilinks
 from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.names import comparable
@@ -147,7 +146,7 @@ class Catalog:
         self._doubled = {name for name, count in self._holders.items() if count > 1 and name}
         self._derived: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         self._kept: dict[Any, Any] = {}
-        self._following: defaultdict[str, dict[Any, Follower[Any]]] = defaultdict(dict)
+        self._backlogs: defaultdict[str, dict[Any, Backlog[Any]]] = defaultdict(dict)
 
     def of_type(self, *types: str) -> list[NoteInfo]:
         return [note for name in types for note in self._group("type", name)]
@@ -167,16 +166,16 @@ class Catalog:
         """
         with self.mutex:
             self.catch_up()
-            followers = self._following[note_type]
-            if make not in followers:
-                followers[make] = Follower(make(), self.of_type(note_type))
-            follower: Follower[F] = followers[make]
+            backlogs = self._backlogs[note_type]
+            if make not in backlogs:
+                backlogs[make] = Backlog(make(), self.of_type(note_type))
+            backlog: Backlog[F] = backlogs[make]
             try:
-                follower.update()
+                backlog.deliver()
             except BaseException:
-                followers.pop(make, None)  # it may be half done
+                backlogs.pop(make, None)  # it may be half done
                 raise
-            return follower.value
+            return backlog.value
 
     def kept(self, make: Callable[[], T]) -> T:
         """Give the one `make()` of this catalog, for a value that keeps itself up to date."""
@@ -294,22 +293,27 @@ class Catalog:
         Those that were reported as `written` are read even if their stamps are as they were.
         """
         with self.mutex:
-            should_save = False
-            for under in paths:
-                for path, stamp in self._stamps_to_check(under, written).items():
-                    known = self._stamps.get(path)
-                    is_in_doubt = path in self._unread or (stamp is not None and path in written)
-                    is_staged = self._has_staged and known == _STAGED
-                    if is_staged or (known == stamp and not is_in_doubt):
-                        continue
-                    before = self._entries.get(path)
-                    self._reread(path, stamp)
-                    if known == stamp and self._entries.get(path) is not before:
-                        should_save = True  # no other process could tell from the stamp
-                if under == EVERYTHING and self._unsaved > MAX_UNSAVED:
-                    should_save = True
+            should_save = self._read_changes(paths, written)
             if should_save and not self._has_staged:
                 self._write()
+
+    def _read_changes(self, paths: Iterable[str], written: Collection[str]) -> bool:
+        """Read the notes that have changed. Tell whether the catalog's file should be written at once."""
+        should_save = False
+        for under in paths:
+            for path, stamp in self._stamps_to_check(under, written).items():
+                known = self._stamps.get(path)
+                is_in_doubt = path in self._unread or (stamp is not None and path in written)
+                is_staged = self._has_staged and known == _STAGED
+                if is_staged or (known == stamp and not is_in_doubt):
+                    continue
+                before = self._entries.get(path)
+                self._reread(path, stamp)
+                if known == stamp and self._entries.get(path) is not before:
+                    should_save = True  # no other process could tell from the stamp
+            if under == EVERYTHING and self._unsaved > MAX_UNSAVED:
+                should_save = True
+        return should_save
 
     def _stamps_to_check(self, under: str, written: Collection[str]) -> dict[str, int | None]:
         """Stamp the notes at or below a path that may have changed. One that was known and is gone has None."""
@@ -396,8 +400,8 @@ class Catalog:
 
     def _remove_entry(self, note: NoteInfo) -> None:
         del self._entries[note.path]
-        for follower in self._following[note.type].values():
-            follower.note_gone(note)
+        for backlog in self._backlogs[note.type].values():
+            backlog.note_gone(note)
         self._derived.pop(note.type, None)
         for attribute, groups in self._groups.items():
             if value := getattr(note, attribute):
@@ -410,8 +414,8 @@ class Catalog:
         if note.type in BULKY_TYPES:
             note.drop_body()
         self._entries[note.path] = note
-        for follower in self._following[note.type].values():
-            follower.note_come(note)
+        for backlog in self._backlogs[note.type].values():
+            backlog.note_come(note)
         self._derived.pop(note.type, None)
         for attribute, groups in self._groups.items():
             if value := getattr(note, attribute):
@@ -432,14 +436,16 @@ class Catalog:
             )
             if lacks_little and (stamp or not self._stamps):
                 return
-            with suppress(StorageError):  # the vault may be gone
-                if stamp != self._file_stamp:
-                    self.refresh(
-                        [EVERYTHING]
-                    )  # another process may have forgotten something that is still here
-                self._write()
+            self._write()
 
     def _write(self) -> None:
+        stamp = self._file.stamp()
+        # Another process may have forgotten something that is still here. It then deleted the file.
+        if not stamp or stamp != self._file_stamp:
+            try:
+                self._read_changes([EVERYTHING], ())
+            except StorageError:  # the vault may be gone
+                return
         self._file.save(self._stamps, self._entries.values(), self._aliases)
         self._file_stamp = self._file.stamp()
         self._unsaved = 0
