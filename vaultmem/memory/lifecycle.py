@@ -47,16 +47,18 @@ def _comparable_text_in(note: NoteInfo) -> str:
     return comparable_text(note.view(memories.memory_in).text)
 
 
-def _by_comparable_text(note: NoteInfo) -> list[str]:
-    return [note.view(_comparable_text_in)]
+def _notes_by_text() -> groups.ByKey:
+    return groups.ByKey(lambda note: note.view(_comparable_text_in))
 
 
 def with_text(store: NoteStore, text: str) -> list[Memory]:
     """List the memories of any scope and status that have this very text, without reading the others whole."""
     with store.catalog.mutex:
-        grouped = groups.of_list(store, "unambiguous memories", store.unambiguous("memory"))
-        by_text = grouped.by(_by_comparable_text)
-        return [memories.in_full(store, note) for note in by_text.get(comparable_text(text), ())]
+        by_text = store.catalog.following("memory", _notes_by_text)
+        alike = set(by_text.get(comparable_text(text)))
+        if not alike:
+            return []
+        return [memories.in_full(store, note) for note in store.unambiguous("memory") if note in alike]
 
 
 def _believed_as(store: NoteStore, text: str, scope: str) -> list[Memory]:

@@ -135,23 +135,43 @@ def by_session(store: NoteStore, build: Callable[[list[NoteInfo]], V]) -> dict[s
         return dict(built.values)
 
 
+class ByKey:
+    """The notes of a type by one key each, in no order, for `Catalog.following`.
+
+    Unlike `Groups` it changes in place, so a change costs nothing for the other keys, however many they are.
+    """
+
+    def __init__(self, key_of: Callable[[NoteInfo], str]) -> None:
+        self._key_of = key_of
+        self._notes: dict[str, list[NoteInfo]] = {}
+
+    def get(self, key: str) -> list[NoteInfo]:
+        return self._notes.get(key, [])
+
+    def update(self, gone: list[NoteInfo], come: list[NoteInfo]) -> None:
+        for note in gone:
+            key = self._key_of(note)
+            self._notes[key].remove(note)
+            if not self._notes[key]:
+                del self._notes[key]
+        for note in come:
+            self._notes.setdefault(self._key_of(note), []).append(note)
+
+
 class _BySession:
     """A value for each session, which is built again when one of its parts changes."""
 
     def __init__(self, build: Callable[[list[NoteInfo]], Any]) -> None:
         self._build = build
-        self._parts: defaultdict[str, list[NoteInfo]] = defaultdict(list)
+        self._parts = ByKey(_session_of)
         self.values: dict[str, Any] = {}
 
     def update(self, gone: list[NoteInfo], come: list[NoteInfo]) -> None:
-        for part in gone:
-            self._parts[_session_of(part)].remove(part)
-        for part in come:
-            self._parts[_session_of(part)].append(part)
+        self._parts.update(gone, come)
         changed = dict.fromkeys(map(_session_of, [*gone, *come]))
         for session_id in changed:
             self.values.pop(session_id, None)
-            if value := self._build(self._parts[session_id]):
+            if value := self._build(self._parts.get(session_id)):
                 self.values[session_id] = value
 
 
