@@ -148,7 +148,7 @@ def _conditions() -> str:
 
 def _library_versions() -> list[str]:
     """Name the installed versions by their folders, since `importlib.metadata` is slow to import."""
-    found = set()
+    found: set[str] = set()
     for folder in sys.path:
         with suppress(OSError):
             names = map(str.lower, os.listdir(folder))
