@@ -30,7 +30,7 @@ from vaultmem.operations.vault import OpenVault
 
 SESSIONS = {"tenth": 200, "five years": 2000}
 ROUNDS = 7
-SETTLING_SECONDS = 0.15  # for the watcher and the index to follow a write
+SETTLING_SECONDS = 0.15
 MOST_GROWTH = 1.5
 MOST_AGAINST_SEARCH = 2
 
@@ -153,12 +153,21 @@ def route_steps(vault: Path, _directory: str, messages: list[str]) -> Iterator[S
 SERVERS = {"mcp": mcp_steps, "hooks": hook_steps, "turns": turn_steps, "routes": route_steps}
 
 
+def wait_until_idle() -> None:
+    """Wait for the threads that a step has woken: the watcher, the index and upkeep."""
+    while True:
+        before = time.process_time()
+        time.sleep(SETTLING_SECONDS)
+        if time.process_time() - before < SETTLING_SECONDS / 10:
+            return
+
+
 def measure_server(name: str, vault: Path, messages: list[str]) -> Costs:
     costs: Costs = defaultdict(list)
     for label, step in SERVERS[name](vault, str(used_vault.project_folder(vault, 0)), messages):
         began = time.process_time()
         step()
-        time.sleep(SETTLING_SECONDS)
+        wait_until_idle()
         costs[label].append(time.process_time() - began)
     return costs
 
