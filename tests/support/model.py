@@ -52,7 +52,8 @@ class Request:
     @property
     def system(self):
         """The system prompt in force: some models get later versions inside the history."""
-        return [text_of(self.body.get("system", "")), *self.texts("system")][-1]
+        later = filter(None, self.texts("system"))  # one that only adds a tool has no text
+        return [text_of(self.body.get("system", "")), *later][-1]
 
     @property
     def tools(self):
