@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -92,6 +92,10 @@ class OpenVault:
         from vaultmem.sync import merging
 
         merging.merge_conflicts(store, self.index)
+
+    def only_reading(self) -> AbstractContextManager[None]:
+        """Look at the disk once for the index and the notes together, while a command reads and then ends."""
+        return self.root.sharing_one_scan()
 
     def log_file(self, name: str) -> Path:
         """Give the path of a host's log."""

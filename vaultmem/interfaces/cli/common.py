@@ -53,7 +53,7 @@ def owner(path: Path | None = None) -> tuple[OpenVault, Caller]:
 def owner_reading() -> tuple[OpenVault, Caller]:
     """Do as `owner` for a command that only reads, and may ask both the index and the notes."""
     vault, caller = owner()
-    click.get_current_context().with_resource(vault.root.sharing_one_scan())
+    click.get_current_context().with_resource(vault.only_reading())
     return vault, caller
 
 
