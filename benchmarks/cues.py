@@ -51,6 +51,11 @@ def main() -> None:
             report(f"{name}, {label}", f"{share:.0f} of 100 ({len(results[name])} trials)", *judged)
         report(f"memories in a tail, {label}", f"{mean(lengths):.1f}")
 
+    together = list(outcomes(data["cases"], data["quiet"], with_keywords=True))
+    for wanted in ("prefeval", "quiet"):
+        share = 100 * mean(is_right for name, is_right, _ in together if name == wanted)
+        report(f"{wanted}, all cases in one vault", f"{share:.0f} of 100")
+
 
 if __name__ == "__main__":
     main()
