@@ -50,7 +50,11 @@ def ready(store: NoteStore) -> list[Memory]:
 
 def _name(memory: Memory) -> str:
     """Make the name under which a memory's failures are counted. A new wording starts afresh."""
-    return f"{memory.id} labels {digest(memory.text, length=6)}"
+    return memory.note.view(_name_in)
+
+
+def _name_in(note: NoteInfo) -> str:
+    return f"{note.id} labels {digest(note.view(memories.memory_in).text, length=6)}"
 
 
 def add(client: ModelClient, session: NoteInfo | None, asked: Sequence[Memory]) -> None:

@@ -122,12 +122,12 @@ class Server:
         self._bridge.release(session["id"])
 
     def on_prepare(self, session: Json, step: Json, reserved: int = 0) -> Json:
-        instructions = self._conversation(session).serve(steps.step_from(step, reserved))
-        return steps.answer_with(instructions, self.on_tools(session))
+        live = self._conversation(session)
+        instructions = live.serve(steps.step_from(step, reserved))
+        return steps.answer_with(instructions, _tools_for(live))
 
     def on_tools(self, session: Json) -> list[str]:
-        live = self._conversation(session)
-        return tools.offered(live.runtime.vault, live.scope, live)
+        return _tools_for(self._conversation(session))
 
     def on_relieve(self, session: Json) -> None:
         self._conversation(session).compactor.compact()
@@ -182,6 +182,11 @@ def _log_to(file: Path) -> None:
         log = logging.getLogger("vaultmem")
         log.handlers, log.propagate = [handler], False
         log.setLevel(logging.INFO)
+
+
+def _tools_for(live: LiveSession) -> list[str]:
+    with live.holding_scope():
+        return tools.offered(live.runtime.vault, live.scope, live)
 
 
 def main() -> None:
