@@ -15,7 +15,7 @@ from whoosh import scoring
 
 import vaultmem
 from tests.support.helpers import talk, wait_for, write
-from tests.support.windows import IS_WINDOWS
+from tests.support.windows import IS_WINDOWS, once_closed
 from vaultmem.api import VaultMemory
 from vaultmem.operations.vault import OpenVault
 from vaultmem.search import update
@@ -150,17 +150,17 @@ def test_watching_follows_every_kind_of_change(vault, tmp_path):
         becomes("heron", "box/a.md")
         write(vault, "box/a.md", "egret")
         becomes("egret", "box/a.md")
-        write(vault, "box/.tmp", "stork").replace(vault / "box/a.md")
+        once_closed(write(vault, "box/.tmp", "stork").replace, vault / "box/a.md")
         becomes("stork", "box/a.md")
-        (vault / "box").rename(vault / "crate")
+        once_closed((vault / "box").rename, vault / "crate")
         becomes("stork", "crate/a.md")
-        (vault / "crate").rename(tmp_path / "outside")
+        once_closed((vault / "crate").rename, tmp_path / "outside")
         becomes("stork")
         # A copy: watchdog loses a folder that returns within half a second, until the next rescan.
         shutil.copytree(tmp_path / "outside", tmp_path / "copy").rename(vault / "back")
         becomes("stork", "back/a.md")
         write(vault, "back/b.md", "stork")
-        (vault / "back/a.md").unlink()
+        once_closed((vault / "back/a.md").unlink)
         becomes("stork", "back/b.md")
         write(vault, ".obsidian/app.json", '{"userIgnoreFilters": ["back/"]}')
         becomes("stork")

@@ -10,6 +10,7 @@ from mcp import MCPError
 
 from tests.support.helpers import contents, replace_in, talk, wait_for, write
 from tests.support.local import memory, observation
+from tests.support.windows import once_closed
 from vaultmem.interfaces import tools
 from vaultmem.notes import memories, observations, projects
 
@@ -156,7 +157,7 @@ def test_it_sees_edits_made_while_it_runs(vm, store, vault, agent):
     assert "oolong" in agent.use("vault_context", message="tea?")["text"]
     replace_in(file, "drinks oolong", "drinks matcha")
     assert [hit["id"] for hit in agent.use("vault_search", query="matcha")["hits"]] == ["M-001"]
-    file.unlink()
+    once_closed(file.unlink)
     write(vault, store.folder("memories") + "/Bike.md", "The user cycles to work.")
     assert agent.use("vault_context", message="tea?", full=True)["ids"] == ["M-002"]
     assert agent.use("vault_read", id="M-002")["text"] == "The user cycles to work."
