@@ -14,9 +14,10 @@ from vaultmem.notes.store import NoteStore
 from vaultmem.search.index import Index
 from vaultmem.settings import misspelt_names, read_settings
 from vaultmem.storage import ids, links
-from vaultmem.storage.catalog import UNFINISHED_MERGE, NoteInfo
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.markdown import lines_outside_fences
+from vaultmem.storage.recognition import UNFINISHED_MERGE
 from vaultmem.storage.root import EVERYTHING, within
 from vaultmem.sync import collisions, merging
 from vaultmem.translation import about_note, tr

@@ -10,7 +10,8 @@ from vaultmem.notes.messages import Message
 from vaultmem.notes.parts import fragments_in
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import links
-from vaultmem.storage.catalog import LINK_PROPERTIES, NoteInfo
+from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.recognition import LINK_PROPERTIES
 from vaultmem.storage.relinking import redirect_links
 from vaultmem.translation import ENGLISH, speaking, tr
 

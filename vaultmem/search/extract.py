@@ -25,10 +25,11 @@ from vaultmem.notes.store import note_scope
 from vaultmem.search.passage import Category, Passage
 from vaultmem.search.terms import search_form
 from vaultmem.storage import files, links
-from vaultmem.storage.catalog import MAX_READ_BYTES, NoteInfo, note_info
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.markdown import inline_tags
 from vaultmem.storage.names import title_from
 from vaultmem.storage.parsing import Note, decode, doubled_sides, list_of, parse_note, text_of
+from vaultmem.storage.recognition import MAX_READ_BYTES, note_info
 from vaultmem.translation import marked
 
 _DATE_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")

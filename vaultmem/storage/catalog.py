@@ -5,7 +5,6 @@ A cache: each entry is checked against its file's stamp, and the whole can be de
 
 import itertools
 import os
-import re
 import threading
 import time
 import zlib
@@ -13,109 +12,28 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from vaultmem.errors import StorageError
 from vaultmem.storage import files
 from vaultmem.storage.catalog_file import CatalogFile
 from vaultmem.storage.following import Backlog, Following
-from vaultmem.storage.links import as_wikilinks
-from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.names import comparable
 from vaultmem.storage.note_info import NoteInfo as NoteInfo
 from vaultmem.storage.note_info import highest_numbers, name_key
-from vaultmem.storage.parsing import Note, Properties, decode, doubled_sides, list_of, parse_note
+from vaultmem.storage.parsing import parse_note
+from vaultmem.storage.recognition import UNFINISHED_MERGE, entry_from, note_info, read_if_ours
 from vaultmem.storage.root import EVERYTHING, Stamps, VaultFolder, is_note, within
-from vaultmem.text import encoding_of
-from vaultmem.translation import marked
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Following)
 
-UNFINISHED_MERGE = marked("it has the marks of an unfinished merge")
-LINK_PROPERTIES = ("sources", "supersedes", "superseded_by", "follows", "about")
-MAX_READ_BYTES = 5_000_000
 RETRY_SECONDS = 1.0
 MAX_UNSAVED = 100  # changed notes; with more, the next start would be slow
 NOTES_FOR_EACH_UNSAVED = 200  # reading one note again costs about as much as saving so many
 
 BULKY_TYPES = ("session", "original")  # their bodies are read on demand
-_MARK = re.compile(r"""\A\s*---.*?["']?vaultmem["']?[ \t]*:""", re.DOTALL | re.ASCII)
-_DAMAGED_BLOCK = re.compile(r"\s*---[ \t]*\n((?:(?!---).+\n?|\n(?=[\w-]+:))*)")
-_PROPERTY_LINE = re.compile(r"""^(\w+): *["']?([^"'\n]*)""", re.MULTILINE)
-_ALIASES = re.compile(r"^alias(?:es)?[ \t]*:", re.MULTILINE)
-_HEAD_BYTES = 16_384
 _STAGED = 0  # no file has this stamp, so the note is read again once it is on disk
-
-
-def _with_wikilinks(properties: Properties) -> Properties:
-    """Turn Markdown links in our link properties back into wikilinks."""
-    converted = dict(properties)
-    for key in LINK_PROPERTIES:
-        value = properties.get(key)
-        if isinstance(value, list):
-            converted[key] = [as_wikilinks(each) for each in value]
-        elif value:
-            converted[key] = as_wikilinks(value)
-    return converted
-
-
-def note_info(path: str, note: Note) -> NoteInfo | None:
-    """Make the entry for a note, if it is ours: if it has a `vaultmem` property, even in a damaged block."""
-    if "vaultmem" in note.properties:
-        problem = UNFINISHED_MERGE if conflict_sides(note.body) else ""
-        return NoteInfo.read(path, _with_wikilinks(note.properties), note.body, problem)
-    if note.properties:
-        return None
-    salvaged = _salvaged_properties(note.body)
-    if "vaultmem" not in salvaged:
-        return None
-    problem = UNFINISHED_MERGE if merged_sides(note.body) else note.problem
-    problem = problem or marked("its frontmatter is not closed, or does not start on the first line")
-    return NoteInfo.read(path, salvaged, "", problem)
-
-
-def merged_sides(text: str) -> tuple[str, str] | None:
-    """Give the two versions that a sync has left in one file, between markers or as doubled properties."""
-    return conflict_sides(text) or doubled_sides(text)
-
-
-def _salvaged_properties(text: str) -> Properties:
-    """Read the `name: value` lines of frontmatter that cannot be parsed."""
-    opening = _DAMAGED_BLOCK.match(text[:_HEAD_BYTES])
-    if not opening:
-        return {}
-    lines = _PROPERTY_LINE.findall(opening[1])
-    # Where a merge doubled a line, the higher number comes last and wins: counters must never go back.
-    return dict(sorted(lines, key=lambda line: (len(line[1]), line[1])))
-
-
-def _entry_from(path: str, content: bytes) -> NoteInfo | None:
-    """Make the entry for a file's content, if the note is ours."""
-    try:
-        return note_info(path, parse_note(decode(content)))
-    except UnicodeDecodeError:
-        note = note_info(path, Note(body=decode(content, "replace")))
-        if note:
-            note.problem = marked("it is not saved as UTF-8")
-        return note
-
-
-def _read(file: Path) -> tuple[bytes, list[str]]:
-    """Give the content of a file whose opening suggests that it is ours, and of any other only the aliases."""
-    with file.open("rb") as stream:
-        head = stream.read(_HEAD_BYTES)
-        opening = head.decode(encoding_of(head), "replace")
-        if not _MARK.match(opening):
-            return b"", _aliases_in(head) if _ALIASES.search(opening) else []
-        return head + stream.read(MAX_READ_BYTES), []
-
-
-def _aliases_in(head: bytes) -> list[str]:
-    properties = parse_note(decode(head, "replace")).properties
-    written = properties.get("aliases") or properties.get("alias")
-    return re.split("[,，]", written) if isinstance(written, str) else list_of(written)
 
 
 class Catalog:
@@ -339,7 +257,7 @@ class Catalog:
             self._aliases.pop(path, None)
             self._put(path, None, None)
             return
-        read = partial(_read, self._root.disk_path / path)
+        read = partial(read_if_ours, self._root.disk_path / path)
         try:
             content, aliases = files.retry_if_locked(read) if is_patient else read()
         except OSError as error:  # on Windows, the program that is saving it may let nobody else in
@@ -355,7 +273,7 @@ class Catalog:
             self._aliases[path] = aliases
         else:
             self._aliases.pop(path, None)
-        note = _entry_from(path, content) if content else None
+        note = entry_from(path, content) if content else None
         if note:
             note.mark = zlib.crc32(os.fsencode(path)) << 32 | checksum
             note.find_saved_view = self._file.view

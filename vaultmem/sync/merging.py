@@ -26,10 +26,11 @@ from vaultmem.notes.registry import rules_for
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.search.index import Index
 from vaultmem.settings import stored_name
-from vaultmem.storage.catalog import NoteInfo, merged_sides, note_info
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.storage.links import Link, stem
 from vaultmem.storage.parsing import Scalar, Values, parse_note
+from vaultmem.storage.recognition import merged_sides, note_info
 from vaultmem.storage.relinking import redirect_links
 from vaultmem.sync import pairs, sides
 from vaultmem.sync.pairs import is_one_record as is_one_record
