@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from vaultmem.companion import portrait
-from vaultmem.learning import consolidation, description, extraction, health, pieces, portrait_job
+from vaultmem.learning import claims, consolidation, description, extraction, health, pieces, portrait_job
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.model import TOO_LITTLE, CallFailedError, ForgottenMeanwhileError, ModelClient
 from vaultmem.learning.pieces import Cursor, Piece
@@ -41,7 +41,7 @@ class Extracted:
 
 
 class Jobs:
-    def __init__(self, client: ModelClient, save: Save = extraction.save_claims) -> None:
+    def __init__(self, client: ModelClient, save: Save = claims.save_claims) -> None:
         self._save = save
         self._client = client
         self._store = client.store

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from vaultmem.errors import NotFoundError, StorageError
-from vaultmem.learning import extraction, pieces
+from vaultmem.learning import claims, extraction, pieces
 from vaultmem.learning.evidence import Tally
 from vaultmem.learning.history import runs
 from vaultmem.learning.history.runs import Run
@@ -123,4 +123,4 @@ class HistoryReader:
     def _save(self, store: NoteStore, session: NoteInfo, findings: extraction.Findings, tally: Tally) -> None:
         """Save what was found, under the run's stamp."""
         with self._changing_run() as run, runs.stamping(store, run):
-            extraction.save_claims(store, session, findings, tally)
+            claims.save_claims(store, session, findings, tally)
