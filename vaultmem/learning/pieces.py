@@ -12,6 +12,7 @@ from vaultmem.notes import groups, transcripts
 from vaultmem.notes.messages import ASSISTANT, FORGOTTEN, USER, Message
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.note_info import saved_view
 from vaultmem.storage.parsing import Values
 from vaultmem.text import estimate_tokens
 
@@ -102,9 +103,42 @@ def not_wholly_read(store: NoteStore) -> list[NoteInfo]:
 
 
 def _not_wholly_read(parts: list[NoteInfo]) -> list[NoteInfo]:
-    last = max((part.number("last") for part in parts), default=0)
-    sessions = [part for part in parts if part.id and not part.problem]
-    return [each for each in sessions if cursor_of(each).done < last or set_aside(each)]
+    last = max((part.view(_extent_in).last for part in parts), default=0)
+    found = []
+    for part in parts:
+        extent = part.view(_extent_in)
+        is_sound_session = part.id and not part.problem
+        if is_sound_session and (extent.done < last or extent.has_set_aside):
+            found.append(part)
+    return found
+
+
+def with_refusals(store: NoteStore) -> list[NoteInfo]:
+    """List the sessions of which a provider has refused a piece."""
+    return groups.notes_where(store, "session", _has_refusals)
+
+
+def _has_refusals(part: NoteInfo) -> bool:
+    return bool(part.id) and part.view(_extent_in).has_refusals
+
+
+class _Extent(NamedTuple):
+    """How far a part of a session goes, and how much of the session has been read."""
+
+    last: int
+    done: int
+    has_set_aside: bool
+    has_refusals: bool
+
+
+@saved_view
+def _extent_in(part: NoteInfo) -> _Extent:
+    return _Extent(
+        last=part.number("last"),
+        done=cursor_of(part).done,
+        has_set_aside=bool(set_aside(part)),
+        has_refusals=bool(set_aside(part, "refused")),
+    )
 
 
 def is_learnable(message: Message) -> bool:

@@ -20,6 +20,7 @@ from vaultmem.search.matcher import rarity
 from vaultmem.search.question import topic_words
 from vaultmem.search.terms import RUN, is_pair, required_terms, search_form, terms_of
 from vaultmem.storage.catalog import NoteInfo
+from vaultmem.storage.note_info import saved_view
 
 # What a shared word is worth. One of the memory's text, or a whole keyword, is worth 1.
 PART_OF_KEYWORD = 0.33
@@ -219,15 +220,20 @@ def _holding_characters(cue: _Cue, candidates: Candidates) -> list[Match]:
     characters = cue.characters
     if not 0 < len(characters) == sum(map(str.isalnum, cue.topical)) <= TINY_CUE_CHARACTERS:
         return []
-    holding = [memory for memory in candidates.memories if characters <= memory.note.view(_in_text)]
-    if len(holding) > MOST_BY_CHARACTERS_ALONE:
-        return []
+    holding = []
+    for memory in candidates.memories:
+        text = memory.note.view(_folded_text)
+        if all(map(text.__contains__, characters)):
+            holding.append(memory)
+        if len(holding) > MOST_BY_CHARACTERS_ALONE:
+            return []
     return [Match(memory, 1 / len(holding), sorted(characters)) for memory in reversed(holding)]
 
 
-def _in_text(note: NoteInfo) -> frozenset[str]:
-    """Give the characters of a memory's text, the traditional ones as simplified."""
-    return frozenset(search_form(note.view(memory_in).text))
+@saved_view
+def _folded_text(note: NoteInfo) -> str:
+    """Give a memory's text with the traditional characters as simplified."""
+    return search_form(note.view(memory_in).text)
 
 
 def _threshold(term_count: int, memory_count: int) -> float:

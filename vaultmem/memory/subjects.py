@@ -6,6 +6,7 @@ A caller knows of a subject only through the memories that it may see.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
+from itertools import chain
 
 from vaultmem.memory import memory_groups
 from vaultmem.memory.caller import scopes_seen_from
@@ -30,11 +31,8 @@ class Subject:
     @property
     def aliases(self) -> list[str]:
         """List its other names. "Sam (neighbour)" is also called Sam."""
-        names = [subjects.without_qualifier(self.name)]
-        names += [alias for page in self.pages for alias in (*page.aliases, page.name)]
-        by_key = {key_of(name): name for name in names if name}
-        by_key.pop(key_of(self.name), None)
-        return list(by_key.values())
+        of_each_page = [(*page.aliases, page.name) for page in self.pages]
+        return list(_other_names(self.name, *of_each_page))
 
     @property
     def is_believed(self) -> bool:
@@ -44,6 +42,14 @@ class Subject:
     @property
     def names(self) -> list[str]:
         return [self.name, *self.aliases]
+
+
+@lru_cache(maxsize=20_000)  # each turn asks for those of every subject
+def _other_names(name: str, *of_each_page: tuple[str, ...]) -> tuple[str, ...]:
+    names = chain([subjects.without_qualifier(name)], *of_each_page)
+    by_key = {key_of(each): each for each in names if each}
+    by_key.pop(key_of(name), None)
+    return tuple(by_key.values())
 
 
 def of(store: NoteStore, visible: Iterable[Memory]) -> list[Subject]:

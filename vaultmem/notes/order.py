@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from vaultmem.notes import times
 from vaultmem.storage import ids
+from vaultmem.storage.following import Difference
 from vaultmem.storage.note_info import NoteInfo
 
 T = TypeVar("T")
@@ -28,6 +29,8 @@ class InOrder:
         self._unusable_ids: set[str] = set()
         """Those that several notes hold, and the empty one if a note has no id."""
         self._lists: dict[object, list[Any]] = {}
+        self._last_views: dict[object, tuple[list[NoteInfo], list[Any]]] = {}
+        """For each view, the notes that it was last listed for, and that list."""
 
     def update(self, gone: list[NoteInfo], come: list[NoteInfo]) -> None:
         self._holders.subtract(map(_ID, gone))
@@ -53,7 +56,19 @@ class InOrder:
         return self._once("unambiguous", lambda: [n for n in self.readable if n.id not in self._unusable_ids])
 
     def views(self, build: Callable[[NoteInfo], T]) -> list[T]:
-        return self._once(build, lambda: [note.view(build) for note in self.unambiguous])
+        return self._once(build, lambda: self._updated_views(build))
+
+    def _updated_views(self, build: Callable[[NoteInfo], T]) -> list[T]:
+        """Make a new list of views from the last, asking only the notes that have come or moved."""
+        notes = self.unambiguous
+        last_notes, last_views = self._last_views.get(build, ([], []))
+        difference = Difference(last_notes, notes)
+        before = last_views[: difference.start]
+        changed = [note.view(build) for note in notes[difference.start : difference.end]]
+        after = last_views[difference.end : len(notes)]
+        views = before + changed + after
+        self._last_views[build] = notes, views
+        return views
 
     def of_kinds(self, kinds: tuple[str, ...]) -> list[NoteInfo]:
         """List the unambiguous notes of some kinds."""

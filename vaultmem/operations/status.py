@@ -11,7 +11,7 @@ from vaultmem.learning.model import name_for_people as name_for_people
 from vaultmem.maintenance import git
 from vaultmem.memory import delivery, memory_groups, priority, strength
 from vaultmem.memory.caller import PERSON, Caller, scopes_seen_from
-from vaultmem.notes import archive, groups, memories, transcripts
+from vaultmem.notes import archive, memories, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.operations.ledger import loose_ends
@@ -41,7 +41,7 @@ def status(vault: OpenVault, caller: Caller) -> Status:
     visible = [session for session in sessions if caller.sees(note_scope(session))]
     suspects = memories.everything(store) if refused else []
     refused_memories = [each.id for each in suspects if is_refused(each, refused) and caller.sees(each.scope)]
-    with_refusals = groups.notes_where(store, "session", _has_refusals)
+    with_refusals = pieces.with_refusals(store)
     return Status(
         version=__version__,
         vault=str(store.root.path),
@@ -133,10 +133,6 @@ def _cap_of(memory: Memory) -> Iterable[tuple[str, str]]:
 def _is_reported(memory: Memory) -> bool:
     """Tell whether the report names or counts a memory for more than its cap."""
     return memory.is_core or memory.pin_proposed or memory.lacks_keywords or memory.status == memories.DORMANT
-
-
-def _has_refusals(session: NoteInfo) -> bool:
-    return bool(session.id and session.items("refused"))
 
 
 def _recent_dormancies(found: list[Memory]) -> tuple[str, ...]:
