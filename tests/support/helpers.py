@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import time
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -49,8 +50,11 @@ def replace_in(file, old, new):
 
 
 def contents(folder):
-    files = (file for file in Path(folder).rglob("*") if file.is_file())
-    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+    found = {}
+    for file in filter(Path.is_file, Path(folder).rglob("*")):
+        with suppress(FileNotFoundError):  # a running engine has renamed it since the listing
+            found[file.relative_to(folder).as_posix()] = file.read_bytes()
+    return found
 
 
 def target_of(uri):

@@ -156,10 +156,11 @@ def test_it_sees_edits_made_while_it_runs(vm, store, vault, agent):
     file = vault / vm.remember("The user drinks oolong.").path
     assert "oolong" in agent.use("vault_context", message="tea?")["text"]
     replace_in(file, "drinks oolong", "drinks matcha")
-    assert [hit["id"] for hit in agent.use("vault_search", query="matcha")["hits"]] == ["M-001"]
+    hits = wait_for(lambda: agent.use("vault_search", query="matcha")["hits"])
+    assert [hit["id"] for hit in hits] == ["M-001"]
     once_closed(file.unlink)
     write(vault, store.folder("memories") + "/Bike.md", "The user cycles to work.")
-    assert agent.use("vault_context", message="tea?", full=True)["ids"] == ["M-002"]
+    assert wait_for(lambda: agent.use("vault_context", message="tea?", full=True)["ids"] == ["M-002"])
     assert agent.use("vault_read", id="M-002")["text"] == "The user cycles to work."
 
 
