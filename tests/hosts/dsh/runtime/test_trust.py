@@ -55,7 +55,7 @@ def test_backfill_shows_the_cost_first_and_another_persona_plugin_wins(
     assert len(transcripts.sessions(look_again())) == 1
     dsh.command("a", "/vault backfill")
     run("undo")
-    assert "tokens in 1 call" in dsh.command("a", "/vault backfill")
+    assert wait_for(lambda: "tokens in 1 call" in dsh.command("a", "/vault backfill"))
     assert "Recorded 0" in dsh.command("a", "/vault backfill") and not dsh.model.background_calls
     dsh.command("a", "/vault backfill learn")
     assert "from before the plugin" in wait_for(lambda: dsh.model.background_calls)[0].last_user_text
