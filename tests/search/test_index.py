@@ -15,12 +15,13 @@ from whoosh import scoring
 
 import vaultmem
 from tests.support.helpers import talk, wait_for, write
-from tests.support.windows import IS_WINDOWS, once_closed
+from tests.support.windows import IS_WINDOWS
 from vaultmem.api import VaultMemory
 from vaultmem.operations.vault import OpenVault
 from vaultmem.search import update
 from vaultmem.search.index import INDEX_VERSION
 from vaultmem.search.segments.writing import SegmentBuilder
+from vaultmem.storage import files
 from vaultmem.storage.root import VaultFolder
 from vaultmem.storage.watch import Watcher
 
@@ -150,17 +151,18 @@ def test_watching_follows_every_kind_of_change(vault, tmp_path):
         becomes("heron", "box/a.md")
         write(vault, "box/a.md", "egret")
         becomes("egret", "box/a.md")
-        once_closed(write(vault, "box/.tmp", "stork").replace, vault / "box/a.md")
+        # These try again, since Windows refuses them while the watcher is reading the note.
+        files.rename(write(vault, "box/.tmp", "stork"), vault / "box/a.md")
         becomes("stork", "box/a.md")
-        once_closed((vault / "box").rename, vault / "crate")
+        files.rename(vault / "box", vault / "crate")
         becomes("stork", "crate/a.md")
-        once_closed((vault / "crate").rename, tmp_path / "outside")
+        files.rename(vault / "crate", tmp_path / "outside")
         becomes("stork")
         # A copy: watchdog loses a folder that returns within half a second, until the next rescan.
         shutil.copytree(tmp_path / "outside", tmp_path / "copy").rename(vault / "back")
         becomes("stork", "back/a.md")
         write(vault, "back/b.md", "stork")
-        once_closed((vault / "back/a.md").unlink)
+        files.retry_if_locked((vault / "back/a.md").unlink)
         becomes("stork", "back/b.md")
         write(vault, ".obsidian/app.json", '{"userIgnoreFilters": ["back/"]}')
         becomes("stork")

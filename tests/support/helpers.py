@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import time
-from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -11,6 +10,7 @@ import pytest
 
 from vaultmem.notes import transcripts
 from vaultmem.notes.messages import Message
+from vaultmem.storage.files import read_if_present
 from vaultmem.text import digest
 
 PROJECT = Path(__file__).parents[2]
@@ -52,8 +52,9 @@ def replace_in(file, old, new):
 def contents(folder):
     found = {}
     for file in filter(Path.is_file, Path(folder).rglob("*")):
-        with suppress(FileNotFoundError):  # a running engine has renamed it since the listing
-            found[file.relative_to(folder).as_posix()] = file.read_bytes()
+        content = read_if_present(file)  # a running engine may have renamed it since the listing
+        if content is not None:
+            found[file.relative_to(folder).as_posix()] = content
     return found
 
 

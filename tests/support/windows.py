@@ -7,13 +7,12 @@ import io
 import os
 import shutil
 import sys
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from tests.support.helpers import wait_for
 from vaultmem.storage import files
 
 IS_WINDOWS = sys.platform == "win32"
@@ -24,21 +23,6 @@ needs_git = pytest.mark.skipif(not shutil.which("git"), reason="there is no git,
 
 NOTHING, READING, WRITING = 0, 1, 3
 """What the holder of a file lets others do. These are Windows' share modes."""
-
-
-def once_closed(operation, *arguments):
-    """Rename, replace or delete in a watched vault, trying again while it is refused.
-
-    Windows refuses these while any program reads the file, and a watcher reads each note after a change.
-    """
-
-    def succeeds():
-        with suppress(PermissionError):
-            operation(*arguments)
-            return True
-        return False
-
-    wait_for(succeeds)
 
 
 @contextmanager

@@ -10,9 +10,9 @@ from mcp import MCPError
 
 from tests.support.helpers import contents, replace_in, talk, wait_for, write
 from tests.support.local import memory, observation
-from tests.support.windows import once_closed
 from vaultmem.interfaces import tools
 from vaultmem.notes import memories, observations, projects
+from vaultmem.storage.files import retry_if_locked
 
 
 def test_the_tools_are_dshs_own_with_hints_and_output_schemas(agent):
@@ -158,7 +158,7 @@ def test_it_sees_edits_made_while_it_runs(vm, store, vault, agent):
     replace_in(file, "drinks oolong", "drinks matcha")
     hits = wait_for(lambda: agent.use("vault_search", query="matcha")["hits"])
     assert [hit["id"] for hit in hits] == ["M-001"]
-    once_closed(file.unlink)
+    retry_if_locked(file.unlink)
     write(vault, store.folder("memories") + "/Bike.md", "The user cycles to work.")
     assert wait_for(lambda: agent.use("vault_context", message="tea?", full=True)["ids"] == ["M-002"])
     assert agent.use("vault_read", id="M-002")["text"] == "The user cycles to work."
