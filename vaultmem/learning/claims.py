@@ -114,7 +114,7 @@ class ClaimWriter:
 
     def _note_ended(self, memory: Memory) -> None:
         self._ended.add(memory.id)
-        self.changed_sessions.update(name.partition(".")[0] for name in source_ids(self._store, memory))
+        self.changed_sessions.update(map(lookup.session_of, source_ids(self._store, memory)))
 
     def _target(self, claim: Claim) -> Memory:
         """Find the memory that a claim is about."""

@@ -20,7 +20,7 @@ from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import Message
 from vaultmem.notes.observations import Observation
 from vaultmem.notes.records import source_ids
-from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.notes.store import NoteStore
 from vaultmem.storage.catalog import NoteInfo
 
 UNFINISHED_SHOWN = 15
@@ -164,7 +164,7 @@ def _unfinished(store: NoteStore, session: NoteInfo, scope: str, *, is_history: 
 def _decisions(store: NoteStore, piece: Piece) -> list[Observation]:
     """List the standing decisions of the scope that share most with a piece, oldest first."""
     said = words_of(_spoken_text(piece))
-    notes = groups.notes_by(store, "observations", _scope_of).get(piece.scope, [])
+    notes = groups.notes_by(store, "observations", groups.scope_key).get(piece.scope, [])
     noted = [each for note in notes for each in note.view(observations.observations_in)]
     earlier = [each for each in noted if each.kind == "decision" and each.time <= piece.messages[-1].time]
     related = [each for each in earlier if said & words_of(each.text)]
@@ -172,10 +172,6 @@ def _decisions(store: NoteStore, piece: Piece) -> list[Observation]:
     endings = Endings(store)
     standing = (each for each in related if not endings.of_observation(each))
     return sorted(islice(standing, DECISIONS_SHOWN), key=lambda each: each.time)
-
-
-def _scope_of(note: NoteInfo) -> list[str]:
-    return [note_scope(note)]
 
 
 def _lines_beside(store: NoteStore, noted: Sequence[Observation], shown: Sequence[Memory]) -> list[Line]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from vaultmem.memory import memory_groups
 from vaultmem.memory.endings import Endings
-from vaultmem.memory.lookup import words_of
+from vaultmem.memory.lookup import session_of, words_of
 from vaultmem.memory.retelling import COMPARED_CHARACTERS, Ending
 from vaultmem.notes import memories, observations, records, session_header
 from vaultmem.notes.memories import Memory
@@ -136,4 +136,4 @@ def _sessions_of_observations(store: NoteStore, note: NoteInfo) -> set[str]:
 
 
 def _sessions_of(message_ids: Iterable[str]) -> set[str]:
-    return {name.partition(".")[0] for name in message_ids if name}
+    return {session_of(name) for name in message_ids if name}

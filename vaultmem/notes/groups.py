@@ -12,7 +12,7 @@ from functools import cache, partial
 from itertools import chain, compress, count
 from typing import Any, Generic, TypeVar
 
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.following import Difference
 
@@ -126,6 +126,11 @@ def notes_by(
 
 def notes_where(store: NoteStore, note_type: str, test: Callable[[NoteInfo], object]) -> list[NoteInfo]:
     return notes_by(store, note_type, _as_keys(test)).get(True, [])
+
+
+def scope_key(note: NoteInfo) -> list[str]:
+    """Give the key for grouping notes by their scope."""
+    return [note_scope(note)]
 
 
 def by_session(store: NoteStore, build: Callable[[list[NoteInfo]], V]) -> dict[str, V]:

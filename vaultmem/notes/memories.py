@@ -159,10 +159,15 @@ class Memory:
         return bool(written) and importance_named(written) != self.note.text("model_importance")
 
     @property
+    def is_written_by_tool(self) -> bool:
+        """Whether an agent wrote it with its tool. That cites a message or names a client; the person does not."""
+        return self.origin == ASKED and bool(self.sources or self.note.text("written_by"))
+
+    @property
     def is_written_by_the_person(self) -> bool:
-        """Whether its words are the person's. What an agent writes cites a message or names a client."""
-        is_by_an_agent = bool(self.sources or self.note.text("written_by"))
-        return self.reworded or self.origin == WRITTEN or (self.origin == ASKED and not is_by_an_agent)
+        """Whether its words are the person's."""
+        was_typed = self.origin == ASKED and not self.is_written_by_tool
+        return self.reworded or self.origin == WRITTEN or was_typed
 
     @property
     def is_from_a_teammate(self) -> bool:

@@ -64,7 +64,7 @@ def newest_parts(
     with store.catalog.mutex:
         grouped = groups.of_list(store, "session", store.readable("session"))
         wanted = grouped.in_order(
-            group for scope, group in grouped.by(_scope_of).items() if wants_scope(scope)
+            group for scope, group in grouped.by(groups.scope_key).items() if wants_scope(scope)
         )
         owners = {session.id for session in sessions(store, host)}
     horizon = (store.now() + ZONES_APART).timestamp()
@@ -77,10 +77,6 @@ def newest_parts(
                 latest = time
             written[part] = time if time <= horizon else latest
     return sorted(written, key=written.__getitem__)[::-1]
-
-
-def _scope_of(part: NoteInfo) -> list[str]:
-    return [note_scope(part)]
 
 
 def _timestamp_of(part: NoteInfo) -> float:

@@ -92,9 +92,5 @@ def _last_event(store: NoteStore, memory: Memory, change: LastChange | None) -> 
 
 
 def _was_written_by_a_model(memory: Memory) -> bool:
-    """Tell whether a memory was learned, or written with the model's tool.
-
-    What the tool writes cites a message or names a client. What the person writes does neither.
-    """
-    is_by_tool = memory.origin == memories.ASKED and bool(memory.sources or memory.note.text("written_by"))
-    return is_by_tool or memory.origin in (memories.LEARNED, memories.AUTOMATIC)
+    """Tell whether a memory was learned, or written with the model's tool."""
+    return memory.is_written_by_tool or memory.origin in (memories.LEARNED, memories.AUTOMATIC)
