@@ -194,11 +194,43 @@ def test_the_command_line_lists_summaries_and_takes_the_filters(ask, run):
         ("10月1日到7日我做了什么", "2026-10-01", "2026-10-07"),
         ("农历九月十二有什么事", "2026-10-21", "2026-10-21"),
         ("下周三之前有什么安排", "2026-12-10", "2026-12-16"),
+        ("11月底我在干嘛", "2026-11-21", "2026-11-30"),
+        ("月底有什么安排", "2026-12-21", "2026-12-31"),
+        ("10月29那天聊了啥", "2026-10-29", "2026-10-29"),
+        ("10.29我们聊了什么", "2026-10-29", "2026-10-29"),
+        ("29号我们聊了什么", "2026-11-29", "2026-11-29"),
+        ("5号有什么安排", "2027-01-05", "2027-01-05"),
+        ("周末有什么安排", "2026-12-12", "2026-12-13"),
+        ("周末我干嘛了", "2026-12-05", "2026-12-06"),
+        ("国庆我去哪了", "2026-10-01", "2026-10-07"),
+        ("春节有什么安排", "2027-02-06", "2027-02-12"),
+        ("近一周做了什么", "2026-12-03", "2026-12-10"),
+        ("这半个月我干了啥", "2026-11-25", "2026-12-10"),
+        ("上半年我都做了什么", "2026-01-01", "2026-06-30"),
+        ("what did I do last quarter?", "2026-07-01", "2026-09-30"),
+        ("what did I do since Monday?", "2026-12-07", "2026-12-10"),
+        ("what do I have Friday?", "2026-12-11", "2026-12-11"),
     ],
 )
 def test_questions_that_only_name_a_time(question, first, last):
     asked = read_question(question, NOW)
     assert (str(asked.period.first_day), str(asked.period.last_day), asked.topic) == (first, last, ())
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "PR 14 may need a rebase",
+        "upgrade to 2026.3.12",
+        "3.11",
+        "五月天的演唱会",
+        "我周末喜欢干什么",
+        "3号线",
+        "中秋",
+    ],
+)
+def test_what_only_looks_like_a_time_sets_no_period(question):
+    assert read_question(question, NOW).period is None
 
 
 @pytest.mark.parametrize(

@@ -53,16 +53,21 @@ _NUMERAL = r"[0-9]{1,2}|[一二三四五六七八九十]{1,3}"
 _YEARS_BACK = {"前年": 2, "去年": 1, "last year": 1, "今年": 0, "this year": 0, "明年": -1, "next year": -1}
 _OTHER_YEAR = r"(?P<past>(?:last|this|next) year)"
 _LUNAR_MONTHS = {"正": 1, "冬": 11, "腊": 12}
+_PART_OF_MONTH = re.compile("份?(初|底|末|[上中下]旬)(?![一二三中稿薪])")
+_THIRDS = {"初": 0, "上旬": 0, "中旬": 1, "下旬": 2, "底": 2, "末": 2}
+_MONTHS_IN = {"month": 1, "quarter": 3}
+_NUMBERED_THING = re.compile(r"(?:\b(?:pr|issue|ticket|version|v|upgraded? to)|版本号?|升级?到) ?#?$")
+_NO_DATE = re.compile(r"五月天(?!气)|[0-9]+ may (?:be|have|need|not|fail|break|still)\b")
 # Each with its unit, and how many of those it lies back.
 _NAMED: dict[str, tuple[str, int]] = {
     "大后天": ("day", -3),
     "the day after tomorrow|(?<![最然以之今])后天": ("day", -2),
-    "tomorrow|明天|明早|明晚|明日": ("day", -1),
+    "tomorrow|明天|明早|明晚|明日|明儿": ("day", -1),
     "大前天": ("day", 3),
     "the day before yesterday|(?<![目之当以提])前天": ("day", 2),
-    "yesterday|last night|昨天|昨晚|昨日": ("day", 1),
+    "yesterday|last night|昨天|昨晚|昨日|昨儿": ("day", 1),
     "去年(?=今天)": ("year", 1),
-    "today|tonight|this (?:morning|afternoon|evening)|今天|今早|今晚|今日": ("day", 0),
+    "today|tonight|this (?:morning|afternoon|evening)|今天|今早|今晚|今日|今儿": ("day", 0),
     "last weekend|(?<![线早晚马网上])上个?周末": ("weekend", 1),
     "next weekend|(?<![一线下])下个?周末": ("weekend", -1),
     "this weekend|[这本]个?周末": ("weekend", 0),
@@ -71,12 +76,14 @@ _NAMED: dict[str, tuple[str, int]] = {
     "下下个?月": ("month", -2),
     "next month|下个月|(?<![一线])下月": ("month", -1),
     "next year|明年": ("year", -1),
-    "上上个?(?:周|星期|礼拜)": ("week", 2),
+    "the week before last|上上个?(?:周|星期|礼拜)": ("week", 2),
     "last week|(?<![线早晚马网])上个?(?:周|星期|礼拜)": ("week", 1),
-    "this week|(?<![日版基成])[这本]个?(?:周|星期|礼拜)": ("week", 0),
+    "this week|(?<![日版基成])[这本]一?个?(?:周|星期|礼拜)": ("week", 0),
     "上上个?月": ("month", 2),
     "last month|上个?月": ("month", 1),
     "this month|(?<![日版基成])[这本]个?月": ("month", 0),
+    "last quarter|上一?个?季度": ("quarter", 1),
+    "this quarter|[这本]个?季度": ("quarter", 0),
     "(?<![目之当以提])前年": ("year", 2),
     "last year|去年": ("year", 1),
     "this year|今年": ("year", 0),
@@ -106,7 +113,7 @@ def _chinese_digit(character: str) -> int:
 
 
 def _back(today: datetime, unit: str, count: int) -> Span:
-    """Give the calendar day, week, month or year that is `count` before the present one."""
+    """Give the calendar day, week, month, quarter or year that is `count` before the present one."""
     if unit == "day":
         start = today - timedelta(days=count)
         return start, start + timedelta(days=1)
@@ -116,8 +123,9 @@ def _back(today: datetime, unit: str, count: int) -> Span:
     if unit == "weekend":
         _, end = _back(today, "week", count)
         return end - timedelta(days=2), end
-    if unit == "month":
-        return _first_of_month(today, -count), _first_of_month(today, 1 - count)
+    if months := _MONTHS_IN.get(unit):
+        back = count * months + (today.month - 1) % months
+        return _first_of_month(today, -back), _first_of_month(today, months - back)
     start = today.replace(year=today.year - count, month=1, day=1)
     return start, start.replace(year=start.year + 1)
 
@@ -145,6 +153,15 @@ def _calendar(today: datetime, match: re.Match[str], tense: Tense) -> Span:
     if day_text:
         return _back(start, "day", 0)
     return _back(start, "month" if month_text else "year", 0)
+
+
+def _half_year(today: datetime, match: re.Match[str], tense: Tense) -> Span:
+    month = 1 if match["half"] == "上" else 7
+    year = _stated_year(today, match)
+    start = (
+        today.replace(year=year, month=month, day=1) if year else _latest(today + timedelta(tense), month, 1)
+    )
+    return start, _first_of_month(start, 6)
 
 
 def _stated_year(today: datetime, match: re.Match[str]) -> int | None:
@@ -227,6 +244,8 @@ def _ago(today: datetime, match: re.Match[str], _tense: Tense) -> Span:
 def _length(match: re.Match[str]) -> timedelta:
     unit = _UNITS.get(match["unit"], match["unit"])
     days_in_unit = {"day": 1, "week": 7, "month": 31, "year": 366}[unit]
+    if "半" in match[0]:
+        return timedelta(days=days_in_unit // 2)
     return timedelta(days=days_in_unit * _number(match["count"] or "1"))
 
 
@@ -270,9 +289,11 @@ _RULES = (
     ),
     (rf"(?P<which>上{{1,9}}|下{{1,9}}|这|本)个?月的? ?(?P<day>{_NUMERAL}) ?[日号]", _day_of_month),
     (
-        rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))? ?(?P<month>{_NUMERAL}) ?月(?: ?(?P<day>{_NUMERAL}) ?[日号])?",
+        rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))? ?(?P<month>{_NUMERAL}) ?月"
+        rf"(?: ?(?P<day>{_NUMERAL}) ?(?:[日号]|(?=$|[那当我有到至,?]|晚上)))?",
         _calendar,
     ),
+    (rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))?的?(?P<half>[上下])半年", _half_year),
     (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
     (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
@@ -286,14 +307,15 @@ _RULES = (
         r"(?:(?<![每下一两个])|(?<=一下))(?P<week>上{1,9}|下{1,9}|这|本)?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
         _weekday,
     ),
-    (rf"(?:last|next|on|(?P<week>this)) (?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
+    (rf"(?:last |next |on |(?P<week>this) |(?<=since ))(?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
     (rf"(?<![0-9]){_COUNT} ?个?{_UNIT} ?(?:ago|[以之]?[前后])", _ago),
     (
-        rf"(?:(?<=the )next |coming |next (?=[0-9t]|a few)|未来|接下来的?|今后)(?:{_COUNT}|few)? ?个?{_UNIT}",
+        rf"(?:(?<=the )next |coming |next (?=[0-9t]|a few)|未来|接下来的?|今后)(?:{_COUNT}|few|半)? ?个?{_UNIT}",
         _coming,
     ),
     (
-        rf"(?:past |(?<=in the )last |last (?=[0-9t]|a few)|最近|过去|[这前近](?=[两几])){_COUNT}? ?个?{_UNIT}",
+        rf"(?:past |(?<=in the )last |last (?=[0-9t]|a few)|最近|过去的?|[这前近](?=[两几])"
+        rf"|(?:这(?!一天|一个?[周星礼])|(?<![附将接])近)(?=[0-9一三四五六七八九十半]))(?:{_COUNT}|半)? ?个?{_UNIT}",
         _past,
     ),
     *((pattern, _named(*when)) for pattern, when in _NAMED.items()),
@@ -309,22 +331,39 @@ def period_in(folded: str, now: datetime, tense: Tense = Tense.PAST) -> Period |
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     for pattern, read in _RULES:
         match = _compiled(pattern).search(folded)
-        if not match:
+        if not match or _is_something_else(match):
             continue
         try:
-            start, end = _open_ended(read(today, match, tense), match, today)
+            span, words = _narrowed(read(today, match, tense), match)
+            leading, trailing = folded[: match.start()], folded[match.start() + len(words) :]
+            start, end = _open_ended(span, leading, trailing, today)
         except (ValueError, OverflowError):  # no such date
             continue
         is_written_out = read in (_calendar, _lunar) or (read is _weekday and not match["week"])
-        return Period(start, end, match[0], is_relative=not is_written_out)
+        return Period(start, end, words, is_relative=not is_written_out)
     return None
 
 
-def _open_ended(span: Span, match: re.Match[str], today: datetime) -> Span:
+def _is_something_else(match: re.Match[str]) -> bool:
+    """Tell a version, a band or "14 may need" from a date."""
+    is_numbered = match[0][0].isdecimal() and _NUMBERED_THING.search(match.string[: match.start()])
+    return bool(is_numbered or _NO_DATE.match(match.string, match.start()))
+
+
+def _narrowed(span: Span, match: re.Match[str]) -> tuple[Span, str]:
+    """Apply a 初, 中旬 or 底 that follows a month. Gives the span with all of its words."""
+    part = _PART_OF_MONTH.match(match.string, match.end())
+    start, end = span
+    if not part or not match[0].endswith("月") or end != _first_of_month(start, 1):
+        return span, match[0]
+    edges = (start, start.replace(day=11), start.replace(day=21), end)
+    third = _THIRDS[part[1]]
+    return (edges[third], edges[third + 1]), match[0] + part[0]
+
+
+def _open_ended(span: Span, leading: str, trailing: str, today: datetime) -> Span:
     """Apply a "before" or "since" that stands next to the date."""
     start, end = span
-    leading = match.string[: match.start()]
-    trailing = match.string[match.end() :]
     if leading.endswith("before ") or trailing.startswith(("之前", "以前")):
         if start > today:
             return today, end

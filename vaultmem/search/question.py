@@ -10,7 +10,7 @@ from typing import NamedTuple
 from vaultmem.search.dates import Period, Tense
 from vaultmem.search.forms import forms_of
 from vaultmem.search.names import Named
-from vaultmem.search.periods import days_coming, period_asked
+from vaultmem.search.periods import days_coming, period_asked, period_hinted
 from vaultmem.search.terms import identifier_words, is_pair, search_form, stem, terms_of
 from vaultmem.storage import templates
 from vaultmem.translation import LANGUAGES as LANGUAGES
@@ -81,7 +81,7 @@ def read_question(text: str, now: datetime) -> Question:
     folded = _pattern("preambles").sub(" ", asked)
     role = _first_role(folded)
     tense = _tense_of(folded)
-    period = period_asked(folded, now, tense)
+    period = period_asked(folded, now, tense) or _period_alone(folded, now, tense)
     undated = folded.replace(period.words, " ") if period else folded
     topic = _topic_in(undated) + terms_in(search_form(" ".join(_acronyms_in(text))))
     wants_unfinished = _is_only("unfinished", undated)
@@ -124,6 +124,14 @@ def read_question(text: str, now: datetime) -> Question:
 def only_asks(text: str) -> bool:
     """Tell whether a message ends as a question, and so is unlikely to be news."""
     return bool(_pattern("asking").search(search_form(text).strip()))
+
+
+def _period_alone(folded: str, now: datetime, tense: Tense) -> Period | None:
+    """Find a loosely named period, if the question asks about nothing else."""
+    period = period_hinted(folded, now, tense)
+    rest = folded.replace(period.words, " ") if period else folded
+    is_a_question = tense != Tense.UNKNOWN or _pattern("talking").search(rest)  # "3.11" alone is a search
+    return period if period and is_a_question and not _topic_in(rest) else None
 
 
 def _acronyms_in(text: str) -> list[str]:
