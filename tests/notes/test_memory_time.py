@@ -35,6 +35,23 @@ def time_of(record):
         ("Upgrade to 2026.3.12", "open", ""),
         ("每周三次健身", "fact", ""),
         ("I moved to Lisbon this week", "fact", ""),
+        ("20号之前交物业费", "open", "date 2026-03-20"),
+        ("下个月体检，20号去", "event", ""),
+        ("坐3号线去买5号电池", "open", ""),
+        ("月底前交报告", "open", "date 2026-03-31"),
+        ("女儿生日5/20", "fact", "date 2026-05-20 repeat yearly"),
+        ("奶奶的生日是大年初三", "fact", "lunar 01-03"),
+        ("外婆的生日是重阳节", "fact", "lunar 09-09"),
+        ("喜欢中秋的月饼", "fact", ""),
+        ("未来三天都在杭州", "fact", "until 2026-03-12"),
+        ("I am in Berlin for the next two weeks", "fact", "until 2026-03-23"),
+        ("I'm in Tokyo until the 20th", "fact", "until 2026-03-20"),
+        ("Conference 3-5 April", "event", "date 2026-04-03 until 2026-04-05"),
+        ("Dentist Friday at 3pm", "event", "date 2026-03-13"),
+        ("Fix date.today() in the tests", "open", ""),
+        ("Make tokens expire in 7 days", "open", ""),
+        ("The dashboard shows this month's revenue", "fact", ""),
+        ("首页显示本周的订单", "fact", ""),
     ],
 )
 def test_the_text_is_read_strictly(text, kind, expected):
@@ -88,6 +105,21 @@ def test_doctor_names_what_it_cannot_read(vm, vault, run):
 def test_a_correction_keeps_the_time_unless_it_changes_the_plan(vm, text, expected):
     vm.remember("3月20日去黄山", "event")
     assert time_of(vm.correct("M-001", text)) == expected
+
+
+@pytest.mark.parametrize("text", ["拔智齿改到25号", "5月18日的拔智齿改到25号", "It was moved to the 25th."])
+def test_a_day_without_a_month_is_the_one_nearest_to_the_old_day(vm, text):
+    vm.remember("5月18日去拔智齿", "event")
+    assert time_of(vm.correct("M-001", text)) == "2026-05-25"
+
+
+def test_a_day_of_the_month_can_be_given_alone(vm):
+    assert time_of(vm.remember("交物业费", date="5号")) == "2026-04-05"
+
+
+def test_a_class_that_was_given_up_no_longer_repeats(vm):
+    vm.remember("每周四上普拉提课")
+    assert time_of(vm.correct("M-001", "已经退了每周四的普拉提课")) == ""
 
 
 def test_the_learner_closes_a_plan_that_is_called_off(vm, chat):

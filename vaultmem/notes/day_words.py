@@ -48,6 +48,7 @@ _CALENDAR_DAYS = (
     r"(?![a-su-z0-9_/]|[.-][a-z0-9])",
     rf"{_YEAR_ZH}(?<![0-9])(?P<month>{NUMBER}) ?月 ?{DAY_ZH}",
     rf"{_YEAR_ZH}(?<![0-9])(?P<month>[0-9]{{1,2}})月(?P<day>[0-9]{{1,2}})(?=$|[ ,。;到至-])(?! ?[日号號])",
+    r"(?:(?<=生日)|(?<=生日[是在: ]))(?P<year>)(?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})(?![-/.]?[0-9]|[岁万千米])",
     rf"\b{MONTH_EN}\.? (?:the )?{_DAY_EN}{_YEAR_EN}",
     rf"(?<![\w.#:/-]){_DAY_EN} (?:of )?{MONTH_EN}{_YEAR_EN}",
 )
@@ -56,21 +57,45 @@ _NUMBERED_THING = (
 )
 _BEFORE_A_DAY = r"(?:^|\b(?:on|by|until|till|before|from|is|due|every) )$"
 
+# Not in `date.today()`, "tomorrow-night" or "the Today view".
+_ALONE = r"(?<![\w.-])(?<!\bthe )(?<!\ba )(?<!\busa ){}(?![\w(-]|\.\w)"
 _NEAR_DAYS = {
     r"大后天": 3,
     r"(?<![大然以之最先前午饭])后天(?![性的天气])|\bday after tomorrow\b": 2,
-    r"(?<![说证表聪文发声透])明(?:天|早|晚)|(?<!after )\btomorrow\b": 1,
-    r"(?<![如至])今(?:天|早|晚)|\b(?:today|tonight|this (?:morning|afternoon|evening))\b": 0,
+    r"(?<![说证表聪文发声透])明(?:天|早|晚|儿)|(?<!after )" + _ALONE.format("tomorrow"): 1,
+    r"(?<![如至])今(?:天|早|晚)|\b(?:tonight|this (?:morning|afternoon|evening))\b|"
+    + _ALONE.format("today"): 0,
     r"昨(?:天|晚)|(?<!before )\byesterday\b|\blast night\b": -1,
     r"(?<![大以之目提从当眼])前天(?![天气])|\bday before yesterday\b": -2,
 }
 _WHICH = r"(?P<which>下下|上上|(?<![一以如剩])下|(?<![马晚早加以])上|这|本)个?"
 _STEPS = {"下下": 2, "下": 1, "这": 0, "本": 0, "上": -1, "上上": -2}
+# A number with 号 is as often a bus or a battery, so it takes a word that only a day has beside it.
+DAYS_OF_MONTH = (
+    rf"(?:改[到在]|(?:推迟|提前|延期|延|挪|待|住)到|定在|^on ){DAY_ZH}",
+    rf"(?<![月的到至~0-9一二三十第-])(?<!月 ){DAY_ZH}(?=[之以]前|前[交把给要完]|[早晚]上|[上中下]午|去|到期|截止)",
+    r"(?:(?<=\b(?:on|by) )|(?<=\buntil )|(?<=\bbefore )|(?<=ed to ))"
+    r"the (?P<day>[0-9]{1,2})(?:st|nd|rd|th)(?=$|[,.;]| at )",
+)
+HALF_A_MONTH = timedelta(days=15)
+_SETTING = r"expir|time ?out|retention|过期|失效|自动|删除|清理"  # "tokens expire in 7 days" names no day
 _WRITTEN_AHEAD = timedelta(days=270)  # a day with no year is more often to come than long past
 
 LUNAR_WORD = r"[农農阴陰旧舊][历曆]|\blunar\b"
 _LUNAR_MONTH = rf"[闰閏]?(?P<month>{NUMBER}|[正冬腊臘]) ?月 ?"
 _LUNAR_DAY = rf"(?P<day>[廿卅][一二三四五六七八九]?|初?{NUMBER})"
+_FESTIVALS = {
+    "春节": LunarDay(1, 1),
+    "元宵": LunarDay(1, 15),
+    "端午": LunarDay(5, 5),
+    "七夕": LunarDay(7, 7),
+    "中秋": LunarDay(8, 15),
+    "重阳": LunarDay(9, 9),
+    "腊八": LunarDay(12, 8),
+    "除夕": LunarDay(12, 30),
+    "大年三十": LunarDay(12, 30),
+}
+_FESTIVE_BIRTHDAY = rf"生日[是在](?:每年的?)?({'|'.join(_FESTIVALS)})(?!节?[的之以]?[前后])"
 _COUNTED = rf"[0-9]{{1,2}}(?=st|nd|rd|th)|{_ORDINALS.replace(' ', '|')}"
 _LUNAR_DAYS = (
     rf"(?:{LUNAR_WORD})[^,。;0-9]{{0,6}}?(?:[0-9]{{4}} ?年)?{_LUNAR_MONTH}{_LUNAR_DAY}",
@@ -128,9 +153,9 @@ def month_after(day: date, months: int) -> date:
 
 def lunar_days(text: str) -> set[LunarDay]:
     """Find the lunar days in a text. A day of a leap month counts as that of the month before it."""
-    found = set()
+    found = {_FESTIVALS[name] for name in re.findall(_FESTIVE_BIRTHDAY, text)}
     for pattern in _LUNAR_DAYS:
-        for match in re.finditer(pattern, text, re.IGNORECASE):
+        for match in re.finditer(pattern, text.replace("大年初", "正月初"), re.IGNORECASE):
             found.add(LunarDay(number(match["month"]), number(match["day"])))
     return {each for each in found if 1 <= each.month <= 12 and 1 <= each.day <= 30}
 
@@ -140,6 +165,7 @@ def named_days(text: str, said: date | None, *, is_past: bool = False) -> list[N
     found = list(_calendar_days(text, said, is_past=is_past))
     if said:
         found += _relative_days(text, said)
+        found += [] if is_past else list(_days_of_month(text, said, found))
         found += _weekdays(text, said, is_past=is_past)
     kept: list[NamedDay] = []
     for named in found:
@@ -208,17 +234,37 @@ def _relative_days(text: str, said: date) -> Iterator[NamedDay]:
             yield NamedDay(weekday_from(first, match["weekday"]), *match.span(), Certainty.RELATIVE)
 
 
+def has_day_without_month(text: str) -> bool:
+    return any(re.search(pattern, text, re.IGNORECASE) for pattern in DAYS_OF_MONTH)
+
+
+def _days_of_month(text: str, said: date, others: list[NamedDay]) -> Iterator[NamedDay]:
+    """Read 20号 or "the 20th" as the next such day, or the one nearest to another day in the text."""
+    if others:
+        said = max(said, others[0].day - HALF_A_MONTH)
+    elif re.search(rf"月|month|\b{MONTH_EN}", text, re.IGNORECASE):
+        return
+    for pattern in DAYS_OF_MONTH:
+        for match in re.finditer(pattern, text, re.IGNORECASE):
+            day = number(match["day"])
+            start = match.start() if match[0].isascii() else match.start("day")
+            with suppress(ValueError):
+                found = month_after(said, 0 if day >= said.day else 1).replace(day=day)
+                yield NamedDay(found, start, match.end(), Certainty.WEEKDAY)
+
+
 def _weekdays(text: str, said: date, *, is_past: bool) -> Iterator[NamedDay]:
     first = said - timedelta(days=6) if is_past else said
     english = rf"(?:(?<=\bon )|(?<=\bby )|(?<=until )|(?<=before )|(?<=\bto )|(?<=\bdue )){WEEKDAY_EN}"
-    for pattern in (english, rf"(?<![每个隔一两0-9]){WEEK}{WEEKDAY_ZH}"):
+    with_hour = rf"(?<!every )(?<!each )(?<!other )\b{WEEKDAY_EN}(?= at [0-9])"
+    for pattern in (english, with_hour, rf"(?<![每个隔一两0-9]){WEEK}{WEEKDAY_ZH}"):
         for match in re.finditer(pattern, text, re.IGNORECASE):
             yield NamedDay(weekday_from(first, match["weekday"]), *match.span(), Certainty.WEEKDAY)
     counts = (
         r"\bin ([0-9]{1,2}|a|one|two|three) (day|week)s?\b",
         rf"(?<![0-9])({NUMBER}|两) ?(天|周)[以之]?后",
     )
-    for pattern in () if is_past else counts:
+    for pattern in () if is_past or re.search(_SETTING, text, re.IGNORECASE) else counts:
         for match in re.finditer(pattern, text):
             days = number(match[1]) * (1 if match[2] in ("day", "天") else 7)
             yield NamedDay(said + timedelta(days=days), *match.span(), Certainty.WEEKDAY)

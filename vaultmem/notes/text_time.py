@@ -17,13 +17,14 @@ _TASKS = ("open", "promise")
 
 # The patterns are compiled when first used, since most commands and most texts need few of them.
 _HINT = (
-    r"[月周週天历曆]|星期|礼拜|[今明昨][早晚]|[0-9][-/][0-9]|day|week|month|morrow|night|lunar|this "
+    r"[月周週天历曆号]|星期|礼拜|生日|大年|[今明昨][早晚儿]"
+    r"|[0-9](?:st|nd|rd|th)|[0-9][-/][0-9]|day|week|month|morrow|night|lunar|this "
     rf"|\b{MONTH_EN}"
 )
 _QUOTED = r"`[^`]*`|《[^》]*》|“[^”]*”|「[^」]*」|\"[^\"]*\"|https?://[!-~]+"
 _RELATIVE = (
     rf"[今明昨后前][天晚早年]|[这本上下]个?(?:{WEEK}|月)|这[几两些]天"
-    r"|这阵子|这段时间|最近|[天周月年][以之]?[前后]|[月年]底"
+    r"|这阵子|这段时间|最近|明儿|[天周月年][以之]?[前后]|[月年]底"
     rf"|(?<!每){WEEK}[一二三四五六日天]|\b(?:today|tonight|tomorrow|yesterday|ago|recently|lately|few days"
     r"|(?:this|next|last) (?:week|weekend|month|year|night|morning|afternoon|evening)"
     r"|in \w+ (?:days?|weeks?|months?)|(?<!every )(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
@@ -40,9 +41,10 @@ _BEGINS = (
 )
 _CALLED_OFF = (
     r"取消了|已经?取消|被取消|取消(?:$|[,。;!])|不[去办来做上考开搞]了|不再?打算|不再[去上]|[去办来]不[成了]|作罢|泡汤|告吹|停[课办]了"
+    r"|不再?(?:参加|[练学])了|退(?:了|掉)[^,。]{0,12}课|退课了"
     r"|\b(?:cancell?ed|called (?:it )?off|scrapped|fell through|(?:trip|plan|meeting|wedding|party|it) is off"
     r"|(?:no longer|not|isn't|aren't) (?:going(?! to be)|happening|travell?ing|attending)|won't (?:go|be going|happen)"
-    r"|no longer (?:plans|goes|attends|takes))\b"
+    r"|no longer (?:plans|goes|attends|takes)|stopped (?:going|attending)|decided not to (?:go|attend))\b"
 )
 _STILL_ON = (
     r"(?:没有?|未|不会?|可以?|免费)被?取消|如果|要是"
@@ -63,7 +65,7 @@ _ANNIVERSARY = (
 )
 _IS_ON = r"(?:生日|纪念日|忌日)[是在为:]|\b(?:birthday|anniversary) (?:is|falls)\b"
 _EACH_WEEK = (
-    rf"每个?{WEEK}的?{WEEK}?{WEEKDAY_ZH}",
+    rf"每[个逢]?{WEEK}的?{WEEK}?{WEEKDAY_ZH}",
     rf"\b(?:every|each|weekly on|every week on) {WEEKDAY_EN}",
 )
 _NTH = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)"
@@ -73,8 +75,24 @@ _EACH_MONTH = (
     rf"\b(?:monthly|(?:every|each) month),? on the {_NTH}\b(?! \w+day)",
 )
 _MONTH_END = r"每个?月的?(?:月?底|最后一天)|\blast day of (?:every|each) month\b"
+_BY_MONTH_END = (
+    r"(?<![每个上下这本0-9一二三四五六七八九十])月底[之以]?前|\bby (?:the )?end of (?:the )?month\b"
+)
+_UNTIL_MONTH_END = r"[待住直]到月底|\buntil the end of the month\b"
 _WHOLE_WEEK = rf"{WEEK}(?![围边期年岁一二三四五六日])"
 _RANGE = r" ?(?:到|至|~|-|–|—|to|through|until|till) ?"
+_DAYS_THEN_MONTH = (
+    rf"(?<![\w.#:/-])([0-9]{{1,2}})(?:st|nd|rd|th)?{_RANGE}([0-9]{{1,2}}(?:st|nd|rd|th)? {MONTH_EN})"
+)
+_COUNT = rf"(?P<count>{day_words.NUMBER}|两|two|three)"
+_FOR_SOME_TIME = (
+    rf"(?:未来|接下来的?){_COUNT}个?(?P<unit>天|{WEEK})",
+    rf"\bfor the next {_COUNT} (?P<unit>day|week)s\b",
+)
+# "The dashboard shows this month's revenue" is so every month.
+_OF_ANY_TIME = (
+    r"(?:显示|展示|默认|统计)的?是?[这本下]|\b(?:shows|displays|lists|covers|defaults to|a) (?:this|next)\b"
+)
 _REST_OF_RANGE = rf"{_RANGE}(?P<day>{day_words.NUMBER})(?: ?[日号]|(?:st|nd|rd|th)?(?=$|[,.;]| in ))"
 
 
@@ -89,7 +107,7 @@ def _plain(text: str) -> str:
 
 def is_relative(text: str) -> bool:
     """Tell whether a text has a word such as "tomorrow", which needs the day on which it was said."""
-    return _has(_RELATIVE, text)
+    return any(_has(each, text) for each in (_RELATIVE, *_FOR_SOME_TIME, *day_words.DAYS_OF_MONTH))
 
 
 def is_lunar(text: str) -> bool:
@@ -112,7 +130,7 @@ def read(text: str, kind: str, said: date | None) -> Schedule:
     """Read the time of a memory of this kind, as it was meant on the day when it was said."""
     if kind == "lesson" or len(text) > MAX_CHARACTERS or not _has(_HINT, text) or is_called_off(text):
         return NO_TIME
-    text = _plain(text)
+    text = re.sub(_DAYS_THEN_MONTH, r"\1 \g<month> to \2", _plain(text), flags=re.IGNORECASE)
     is_past = kind not in _TASKS and _has(_PAST, text) and not _has(_AHEAD, text)
     named = day_words.named_days(text, said, is_past=is_past)
     if kind != "preference" and is_lunar(text):
@@ -231,14 +249,20 @@ def _the_day(text: str, kind: str, said: date | None, named: list[NamedDay]) -> 
 def _stretch(text: str, kind: str, said: date) -> Schedule:
     """Read "this week" and its like: when a to-do is due, or how long a passing state lasts."""
     sunday = day_words.weekday_from(said, "sunday")
+    month_end = day_words.month_after(said, 1) - timedelta(days=1)
     ends = {
         rf"(?:这个?|(?<![基根原日成版])本){_WHOLE_WEEK}|\bthis week(?:end)?\b": sunday,
         rf"(?<![一以如剩下])下个?{_WHOLE_WEEK}|\bnext week\b": sunday + timedelta(weeks=1),
-        r"这个月|(?<![基根原日成版])本月|\bthis month\b": day_words.month_after(said, 1) - timedelta(days=1),
+        r"这个月|(?<![基根原日成版])本月|\bthis month\b": month_end,
+        _BY_MONTH_END if kind in _TASKS else _UNTIL_MONTH_END: month_end,
         r"这[几两些]天|最近[几两]天|\b(?:these|next|for a) few days\b": said + A_FEW_DAYS,
     }
+    for pattern in _FOR_SOME_TIME:
+        if match := re.search(pattern, text):
+            days = day_words.number(match["count"]) * (1 if match["unit"] in ("day", "天") else 7)
+            ends[pattern] = said + timedelta(days=days)
     found = [end for pattern, end in ends.items() if _has(pattern, text)]
-    if len(found) != 1 or _has(_MOVED, text):
+    if len(found) != 1 or _has(_MOVED, text) or _has(_OF_ANY_TIME, text):
         return NO_TIME
     if kind in _TASKS:
         return NO_TIME if _has(_PAST, text) else Schedule(found[0])
