@@ -51,6 +51,16 @@ def test_renames_on_the_trunk_correct_the_memory(host, store, repo):
     assert believed(store) == ["The price lookup lives in api/prices.py."]
 
 
+@pytest.mark.parametrize(("old", "new"), [("api/部署.md", "api/上线.md"), ("Makefile", "justfile")])
+def test_a_chinese_name_and_a_build_file_are_followed(host, store, repo, old, new):
+    (repo / old).write_text("steps\n")
+    git(repo, "add .", "commit -m one")
+    teach(host, repo, f"步骤写在{old}里")
+    git(repo, f"mv {old} {new}", "commit -m two")
+    told(host, repo)
+    assert believed(store) == [f"步骤写在{new}里"]
+
+
 def test_a_renamed_folder_is_followed(host, store, repo):
     teach(host, repo, "接口都在api/里")
     git(repo, "mv api server", "commit -m one")

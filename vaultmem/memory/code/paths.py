@@ -6,14 +6,16 @@ from functools import lru_cache
 # Chinese is written without blanks, so only quotation marks tell where a path with Chinese in it ends.
 _QUOTED = r"(?<=[`“「\"])[\w@.-]+(?:[/\\][\w@.-]+)*[/\\]?(?=[`”」\"])"
 _SPACED = r"(?<!\S)[\w@.-]+(?:[/\\][\w@.-]+)*/(?a:[\w@-]*[^\x00-\x7f]+[\w-]*\.\w+)"
+_GLUED = r"(?a:(?<![\w@.:/\\~-])[\w@.-]+(?:[/\\][\w@.-]+)*/[\w@-]*)[一-鿿]{1,12}(?a:[\w-]*\.[A-Za-z]\w*)"
 _PLAIN = r"(?a:(?<![\w@.:/\\~-])[\w@.-]+(?:[/\\][\w@.-]+)*[/\\]?)"
-_CANDIDATE = re.compile(rf"{_QUOTED}|(?=[A-Za-z]){_SPACED}|{_PLAIN}")
+_CANDIDATE = re.compile(rf"{_QUOTED}|(?=[A-Za-z]){_SPACED}|{_GLUED}|{_PLAIN}")
+_BUILD_FILE = re.compile(r"(?:make|docker|just|jenkins|proc|gem|rake|caddy|vagrant)file", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]*$")
 
 
 def _path_in(written: str) -> str:
     path = written.rstrip(".").replace("\\", "/").removeprefix("./")
-    is_path = "/" in path or has_extension(path)
+    is_path = "/" in path or has_extension(path) or _BUILD_FILE.fullmatch(path)
     return path.rstrip("/") if is_path and ".." not in path.split("/") else ""
 
 
