@@ -142,6 +142,14 @@ def test_either_id_closes_a_to_do_through_any_door(host, vm, store, door, by_obs
     assert "CSP" not in told(host, "hi")
 
 
+def test_a_to_do_that_is_observed_in_other_words_is_still_one(chat, store):
+    chat.say("合并前记得把调试日志删掉").learn(
+        memories=[memory("合并前要把调试日志删掉", "把调试日志删掉", "open", "project")],
+        observations=[observation("待办：移除 debug 输出", "记得把调试日志删掉", "unfinished")],
+    )
+    assert len(memories.everything(store)) == 1
+
+
 def test_two_to_dos_of_one_message_stay_two(chat, store):
     chat.say("Convert the XLSX export and the PDF export").learn(
         memories=[memory("Convert the XLSX export.", "XLSX export", "open", "project")],

@@ -1,5 +1,6 @@
 """Saving the answer of an extract call: each claim that has real evidence is written."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,7 +25,7 @@ from vaultmem.memory.caller import leaves_companion, scopes_seen_from
 from vaultmem.memory.endings import Endings
 from vaultmem.notes import observations, session_header, transcripts
 from vaultmem.notes.machines import Machines
-from vaultmem.notes.memories import LEARNED, Memory
+from vaultmem.notes.memories import LEARNED, TASK_KINDS, Memory
 from vaultmem.notes.messages import ASSISTANT, CALL, RESULT, USER, Message
 from vaultmem.notes.observations import Observation
 from vaultmem.notes.records import source_ids
@@ -32,10 +33,12 @@ from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import ids
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.text import estimate_tokens
+from vaultmem.text import estimate_tokens, fold
 from vaultmem.translation import marked
 
 ASSENT_TOKENS = 12
+
+_SEVERAL_THINGS = re.compile(r"[,;、。和与跟及并]\s*\S|\. \S|还有|然后|\b(?:and|also|then|plus)\b")
 
 
 def _in_present_scope(store: NoteStore, session: NoteInfo, findings: Findings) -> Findings:
@@ -104,6 +107,7 @@ class ClaimWriter:
         self._admission = Admission(store, self._scope, self._later_changes)
         self._observed: list[observations.Draft] = []
         self._replacements: list[observations.Draft] = []
+        self._tasks: list[tuple[Claim, Message]] = []
         self.changed_sessions: set[str] = set()
         """The sessions that had noted something which has now ended."""
 
@@ -234,7 +238,11 @@ class ClaimWriter:
         lifecycle.mention(self._store, memory, evidence.links, evidence.quoted.time)
 
     def add(self, claim: Claim) -> str:
-        return self._admission.admit(claim, self._evidence_with_context(claim, evidence_roles(claim.kind)))
+        evidence = self._evidence_with_context(claim, evidence_roles(claim.kind))
+        outcome = self._admission.admit(claim, evidence)
+        if claim.kind in TASK_KINDS:
+            self._tasks.append((claim, evidence.quoted))
+        return outcome
 
     def observe(self, claim: Claim) -> None:
         require_text(claim, observations.MAX_CHARACTERS)
@@ -242,7 +250,18 @@ class ClaimWriter:
         kind = claim.kind if claim.kind in observations.KINDS else "result"
         if kind == "unfinished":
             self._later_changes.check_task(evidence.quoted)
+            claim = self._task_quoting_the_same(claim, evidence.quoted) or claim
         self._observed.append(observations.Draft(kind, claim.text, evidence.quoted.time, evidence.links))
+
+    def _task_quoting_the_same(self, claim: Claim, quoted: Message) -> Claim | None:
+        """Find the to-do that rests on the same clause. The two are one, however differently they are worded."""
+        for task, its_message in self._tasks:
+            shorter, longer = sorted((fold(task.quote), fold(claim.quote)), key=len)
+            is_same_clause = shorter in longer and not _SEVERAL_THINGS.search(longer)
+            if its_message is quoted and is_same_clause and len(task.text) <= observations.MAX_CHARACTERS:
+                self._tasks.remove((task, its_message))
+                return task
+        return None
 
 
 def _roles_that_change(memory: Memory) -> Sequence[str]:
