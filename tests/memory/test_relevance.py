@@ -21,6 +21,7 @@ def learned(store, text, importance="useful", keywords=(), about=()):
     [
         ("用户不明白为什么要加班。", "为什么海水是咸的"),
         ("用户使用深色主题。", "这个成语怎么使用"),
+        ("用户想看看世界。", "第二次世界大战是哪年结束的"),
         ("The user wants to work less.", "How does a magnet work?"),
     ],
 )
@@ -39,6 +40,37 @@ def test_trivia_do_not_take_the_place_of_what_matters(store, vm):
 def test_a_passing_memory_comes_up_when_it_is_asked_about(store, vm):
     passing = learned(store, "用户腌了一坛泡菜。", "passing")
     assert list(vm.context("那坛泡菜能吃了吗").tail) == [passing]
+
+
+@pytest.mark.parametrize(
+    ("text", "general", "personal"),
+    [
+        ("用户的汇报被说成没意思。", "通货膨胀是啥意思", "上次谁说没意思来着"),
+        ("The user swam in a river.", "Which is the longest river?", "Which river was I in?"),
+    ],
+)
+def test_a_diary_detail_answers_a_personal_question_and_not_a_general_one(store, vm, text, general, personal):
+    passing = learned(store, text, "passing")
+    assert not vm.context(general).tail
+    assert list(vm.context(personal).tail) == [passing]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("用户坐地铁2号线上班。", "证明根号2是无理数"),
+        ("用户的口琴有四十孔。", "四十的平方根"),
+        ("The user takes bus 17.", "Is 17 prime?"),
+    ],
+)
+def test_a_small_number_alone_brings_nothing_up(store, vm, text, message):
+    learned(store, text)
+    assert not vm.context(message).tail
+
+
+def test_a_status_code_alone_brings_up_its_lesson(store, vm):
+    lesson = learned(store, "A 429 from the payment gateway clears after a minute.")
+    assert list(vm.context("Got 429 again").tail) == [lesson]
 
 
 def test_a_subjects_other_name_brings_up_its_memories(store, vm):

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from vaultmem.memory import subjects
+from vaultmem.memory import subjects, word_lists
 from vaultmem.memory.subjects import Subject
 from vaultmem.memory.term_index import TermIndex, is_character, terms_in, with_inner_words
 from vaultmem.notes.memories import PASSING, Memory, memory_in
@@ -25,7 +25,6 @@ from vaultmem.storage.note_info import saved_view
 # What a shared word is worth. One of the memory's text, or a whole keyword, is worth 1.
 PART_OF_KEYWORD = 0.33
 SUBJECT = 0.5
-PASSING_SHARE = 0.4  # a diary detail is wanted when it is asked about, and seldom otherwise
 PAIR_SHARE = 0.7  # in Chinese text, a pair of characters may straddle two words
 CHARACTER = 0.045
 MOST_FOR_CHARACTERS = 0.135
@@ -52,10 +51,25 @@ class Match(NamedTuple):
     words: list[str]
 
 
+class _Weighting(NamedTuple):
+    """How readily a memory matches."""
+
+    situation_share: float
+    """How much its keywords and subjects count, as against the words of its text."""
+    extra_rarity: float = 0.0
+    """On the Zipf scale: how much rarer than usual a shared word must be."""
+
+
+_IN_FULL = _Weighting(1)
+# A passing memory is wanted when it is asked about, and seldom otherwise.
+_PASSING_ASKED_ABOUT = _Weighting(0.75)
+_PASSING = _Weighting(0.4)
+_PASSING_IMPERSONAL = _Weighting(0.4, extra_rarity=1.0)
+
+
 class _Profile(NamedTuple):
-    weights: dict[str, float]
-    """Of each term, when it is matched by itself."""
-    keyword_weight: float
+    text_weights: dict[str, float]
+    """Of each term of its text."""
     keywords: list[tuple[str, frozenset[str]]]
     characters: frozenset[str]
     """Of unspaced scripts, in its text and keywords."""
@@ -68,19 +82,15 @@ def topic_terms(text: str) -> list[str]:
 def _profile(note: NoteInfo) -> _Profile:
     memory = note.view(memory_in)
     terms = note.view(terms_in)
-    keyword_share = _situation_share(memory)
-    weights = dict.fromkeys(terms.only_in_keywords.split(), PART_OF_KEYWORD * keyword_share)
-    weights |= {term: PAIR_SHARE if is_pair(term) else 1 for term in terms.of_text.split()}
+    weights = {term: PAIR_SHARE if is_pair(term) else 1 for term in terms.of_text.split()}
     characters = frozenset("".join(RUN.findall(search_form(" ".join([memory.text, *memory.keywords])))))
     keywords = zip(memory.keywords, terms.of_each_keyword.split("\n"), strict=False)
     whole_keywords = [(word, frozenset(line.split())) for word, line in keywords if line]
-    return _Profile(weights, keyword_share, whole_keywords, characters)
+    return _Profile(weights, whole_keywords, characters)
 
 
-def _situation_share(memory: Memory) -> float:
-    """Say how much a memory's keywords and subjects count, as against the words of its text."""
-    is_judged = bool(memory.note.text("importance"))
-    return PASSING_SHARE if is_judged and memory.importance == PASSING else 1
+def _is_judged_passing(note: NoteInfo) -> bool:
+    return bool(note.text("importance")) and note.view(memory_in).importance == PASSING
 
 
 class Candidates:
@@ -109,10 +119,12 @@ class Candidates:
 
 
 class _Cue:
-    """A text's terms, and how much each of them says."""
+    """A text's terms and subjects, and how much each of them says."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, known: Sequence[Subject]) -> None:
         self.text = with_inner_words(text)
+        self.subjects = subjects.named_in(self.text, known)
+        self.for_passing = _PASSING
         folded = search_form(self.text)
         self.topical = topic_words(self.text)
         self.all_terms = base_forms(terms_of(folded))
@@ -126,17 +138,33 @@ class _Cue:
         zipf = self._commonness.get(term, commonness.UNLISTED) - allowance
         return min(max((COMMON_WORD - zipf) / (COMMON_WORD - RARE_WORD), 0), MOST_EVIDENCE)
 
+    def weighting_of(self, note: NoteInfo) -> _Weighting:
+        return self.for_passing if note.view(_is_judged_passing) else _IN_FULL
+
 
 def matches(text: str, candidates: Candidates) -> list[Match]:
     """List the memories that bear on a cue, best first."""
-    cue = _Cue(text)
+    cue = _Cue(text, candidates.subjects)
+    if word_lists.has("own_life", text):
+        cue.for_passing = _PASSING_ASKED_ABOUT
+    elif not cue.subjects:
+        cue.for_passing = _PASSING_IMPERSONAL
+    return _above_threshold(cue, candidates)
+
+
+def touched_on(summary: str, candidates: Candidates) -> list[Match]:
+    """List the memories that a summary speaks of. However it is worded, it is about the person."""
+    return _above_threshold(_Cue(summary, candidates.subjects), candidates)
+
+
+def _above_threshold(cue: _Cue, candidates: Candidates) -> list[Match]:
     threshold = _threshold(len(required_terms(cue.topical)), len(candidates.memories))
     return _scored(cue, candidates, threshold) or _holding_characters(cue, candidates)
 
 
 def closest(text: str, candidates: Candidates, count: int | None = None) -> list[Match]:
     """List the memories that share a telling word with a text, best first, for a model to judge."""
-    cue = _Cue(text)
+    cue = _Cue(text, candidates.subjects)
     return (_scored(cue, candidates, count=count) or _holding_characters(cue, candidates))[:count]
 
 
@@ -145,7 +173,7 @@ def _scored(cue: _Cue, candidates: Candidates, threshold: float = 0, count: int 
 
     With a `count`, those that cannot be among so many of the best may be left out.
     """
-    subject_gains = _subject_gains(cue, candidates)
+    subject_gains = _subject_gains(cue)
     shared_terms = candidates.shared_with(cue.sought)
     population = max(len(candidates.memories), MIN_POPULATION)
     spread = Counter(chain.from_iterable(shared_terms.values()))
@@ -162,7 +190,7 @@ def _scored(cue: _Cue, candidates: Candidates, threshold: float = 0, count: int 
     for note in sorted(ceilings, key=ceilings.__getitem__, reverse=True):
         if ceilings[note] + MOST_FOR_CHARACTERS + ROUNDING_ERROR < threshold:
             break
-        gains = _gains(note.view(_profile), shared_terms.get(note, set()), cue, rarities)
+        gains = _gains(note, shared_terms.get(note, set()), cue, rarities)
         match = _match(candidates.memory_of(note), gains, subject_gains.get(note, {}), cue)
         if match.words and match.score >= threshold:
             insort(found, match, key=lambda each: (each.score, candidates.place_of(each.memory)))
@@ -186,32 +214,39 @@ def _rarity(count: int, population: int) -> float:
     return math.sqrt(rarity(count, population) / rarity(1, population))
 
 
-def _gains(profile: _Profile, shared: set[str], cue: _Cue, rarities: dict[str, float]) -> dict[str, float]:
+def _gains(note: NoteInfo, shared: set[str], cue: _Cue, rarities: dict[str, float]) -> dict[str, float]:
     """Work out what each shared word adds. A keyword that is there whole counts once, in place of its parts."""
+    profile = note.view(_profile)
+    share, extra_rarity = cue.weighting_of(note)
+
+    def worth(term: str, allowance: float = 0.0) -> float:
+        return rarities[term] * cue.evidence(term, allowance - extra_rarity)
+
+    def worth_alone(term: str) -> float:
+        return profile.text_weights.get(term, PART_OF_KEYWORD * share) * worth(term)
+
     gains = {}
     left = set(shared)
     for word, terms in profile.keywords:
         fresh = terms & left
         if fresh and terms <= cue.all_terms:
-            as_keyword = profile.keyword_weight * max(
-                rarities[term] * cue.evidence(term, KEYWORD_ALLOWANCE * len(terms)) for term in fresh
-            )
-            as_text = max(profile.weights[term] * rarities[term] * cue.evidence(term) for term in fresh)
+            as_keyword = share * max(worth(term, KEYWORD_ALLOWANCE * len(terms)) for term in fresh)
+            as_text = max(map(worth_alone, fresh))
             gains[word] = max(as_keyword, as_text)
             left -= terms
     for term in sorted(left):
-        gains[term] = profile.weights[term] * rarities[term] * cue.evidence(term)
+        gains[term] = worth_alone(term)
     return gains
 
 
-def _subject_gains(cue: _Cue, candidates: Candidates) -> dict[NoteInfo, dict[str, float]]:
+def _subject_gains(cue: _Cue) -> dict[NoteInfo, dict[str, float]]:
     """Work out what each memory gains by being about a subject that the cue names, and by which name."""
     gains = {}
-    for subject, name in subjects.named_in(cue.text, candidates.subjects).items():
+    for subject, name in cue.subjects.items():
         terms = subjects.terms_of_name(name)
         gain = SUBJECT * max(cue.evidence(term, KEYWORD_ALLOWANCE) for term in terms)
         for memory in subject.memories:
-            gains[memory.note] = {name: gain * _situation_share(memory)}
+            gains[memory.note] = {name: gain * cue.weighting_of(memory.note).situation_share}
     return gains
 
 

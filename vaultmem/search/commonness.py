@@ -5,6 +5,7 @@ The measure is the Zipf scale: 3 is once in a million words, and 6 once in a tho
 
 import gzip
 import math
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
@@ -17,10 +18,15 @@ from vaultmem.search.terms import RUN, pairs, stem, words_in
 
 UNLISTED = 3.0
 """Of a word that is too rare for the lists."""
-NUMBER = 5.0
+SMALL_NUMBER = 5.9
+"""Of a number below 100. The same one turns up in sums, dates, sizes and prices that have nothing in common."""
+THREE_DIGITS = 5.0
+MORE_DIGITS = 4.0
 ACCIDENTAL = 5.3
 """Of Chinese characters that are only a part of a word, or the end of one and the start of the next."""
 LONGEST_CHINESE_WORD = 4
+
+_CHINESE_NUMBER = re.compile("[一二两三四五六七八九][十百]|[十百][一二三四五六七八九]")
 
 
 @cache
@@ -43,7 +49,8 @@ def _of_word(word: str, language: str) -> float:
 def of_terms(folded: str) -> dict[str, float]:
     """Give the commonness of each term of a text, by its base form. Of two uses, the rarer counts."""
     found: dict[str, float] = {}
-    for term, commonness in (*_of_spaced_words(folded), *_of_chinese(folded)):
+    for term, as_word in (*_of_spaced_words(folded), *_of_chinese(folded)):
+        commonness = SMALL_NUMBER if _CHINESE_NUMBER.fullmatch(term) else as_word
         found[term] = min(commonness, found.get(term, math.inf))
     return found
 
@@ -52,9 +59,15 @@ def _of_spaced_words(folded: str) -> Iterator[tuple[str, float]]:
     for word in words_in(folded):
         term = forms_of(stem(word))[0]
         if word.isdigit():
-            yield term, NUMBER if len(word) < 4 else UNLISTED + 1
+            yield term, _of_number(word)
         else:
             yield term, _of_word(word, "en")
+
+
+def _of_number(digits: str) -> float:
+    if len(digits) < 3:
+        return SMALL_NUMBER
+    return THREE_DIGITS if len(digits) == 3 else MORE_DIGITS
 
 
 def _of_chinese(folded: str) -> Iterator[tuple[str, float]]:
@@ -65,7 +78,8 @@ def _of_chinese(folded: str) -> Iterator[tuple[str, float]]:
             if len(word) == 1:
                 yield word, commonness
             else:
-                yield from ((pair, commonness) for pair in pairs(word))
+                # A text that has only the 世界 of 世界大战 shares a common word, and not a rare one.
+                yield from ((pair, max(commonness, _listed("zh").get(pair, 0))) for pair in pairs(word))
                 yield from ((character, max(commonness, ACCIDENTAL)) for character in word)
             if previous:
                 yield previous[-1] + word[0], _of_joint(previous, word)

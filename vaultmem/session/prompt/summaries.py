@@ -107,5 +107,7 @@ def _has_ended(store: NoteStore, memory: Memory, last_part: NoteInfo) -> bool:
 
 def _retold_by(summary: str, found: Sequence[Memory]) -> list[Memory]:
     return (
-        [match.memory for match in relevance.matches(summary, relevance.Candidates(found))] if found else []
+        [match.memory for match in relevance.touched_on(summary, relevance.Candidates(found))]
+        if found
+        else []
     )
