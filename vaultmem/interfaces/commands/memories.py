@@ -24,7 +24,8 @@ def find(call: Call, question: str, filters: search.Filters) -> str:
         return reply
     # Said whether or not there are any, so that no reply depends on what the session may not see.
     remark = tr(
-        "Any other projects were left out. The settings page and vaultmem search look in all of them."
+        "Any other projects were left out. The settings page and vaultmem search look in all of them, "
+        "and in what is private."
     )
     return f"{reply}\n[{remark}]"
 
