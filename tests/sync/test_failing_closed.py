@@ -178,3 +178,14 @@ def test_taking_a_folder_from_the_companion_survives_any_sync(tmp_path, style):
     configure(pair.b, companion_folders=["Diary", "Letters", "Dreams"], max_facts=70)
     pair.settle()
     assert set(settings_of(pair.b).companion_folders) == {"Letters", "Dreams"}
+
+
+def test_a_restriction_with_an_unreadable_value_keeps_its_last_one(tmp_path):
+    machine = Pair(tmp_path).a
+    configure(machine, passive=True)
+    replace_in(machine.vault / SETTINGS, "passive: true", "passive: ture")
+    assert settings_of(machine).passive
+    configure(machine, max_facts=70)
+    assert settings_of(machine).passive
+    configure(machine, passive=False)
+    assert not settings_of(machine).passive

@@ -112,7 +112,7 @@ def as_lines(status: Status) -> list[str]:
     """Give the verdict, and then a line for each fact of which there is something to say."""
     loose_ends = tr("Ledger entries unfilled or unsettled ({count})", count=len(status.loose_ends))
     facts = {
-        tr("Bad settings, left at their default"): sentences(status.bad_settings),
+        tr("Bad settings, which are ignored"): sentences(status.bad_settings),
         tr("Vault"): f"{status.vault} (vaultmem {status.version})",
         tr("Holds"): _holdings(status),
         tr("Learning"): _learning(status),

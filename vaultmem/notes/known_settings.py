@@ -41,6 +41,10 @@ def keep(root: VaultFolder, note: NoteInfo, *, is_own: bool = False) -> None:
     keys = [*(stored_name(note.properties, name) for name in declared()), "changes"]
     properties = {key: note.properties[key] for key in keys if key in note.properties}
     known = read(root)
+    for name in _misspelt_restrictions(note):
+        del properties[stored_name(note.properties, name)]
+        if (key := stored_name(known.properties, name)) in known.properties:
+            properties[key] = known.properties[key]
     if (known.path, known.properties) == (note.path, properties):
         return
     before = restrictions.values_in(known.properties if known.path else properties)
@@ -51,6 +55,12 @@ def keep(root: VaultFolder, note: NoteInfo, *, is_own: bool = False) -> None:
     written = stamps - set(restrictions.stamps_in(known.properties)) if is_own else set()
     own = sorted(written | stamps.intersection(known.own))
     _write(root, Known(note.path, properties, by_hand, own))
+
+
+def _misspelt_restrictions(note: NoteInfo) -> list[str]:
+    """Name the restrictions whose values cannot be read. Their defaults may allow more than was meant."""
+    _, problems = read_settings(note.properties)
+    return [name for name in problems if name in restrictions.NAMES]
 
 
 def note_restored(root: VaultFolder, names: Sequence[str]) -> None:
@@ -76,13 +86,18 @@ def in_force(root: VaultFolder, notes: Sequence[NoteInfo], *, is_on_disk: bool) 
     note, *copies = notes
     settings, problems = read_settings(note.properties)
     for problem in problems.values():
-        log.warning("%s: %s The default is used.", note.path, problem)
+        log.warning("%s: %s It is ignored.", note.path, problem)
+    for name in _misspelt_restrictions(note):
+        last_known = restrictions.values_in(read(root).properties)[name]
+        strictest = restrictions.stricter(name, getattr(settings, name), last_known)
+        settings = msgspec.structs.replace(settings, **{name: strictest})
     if not is_on_disk:
         return settings
     lost = lost_in(root, note)
     if not lost and not copies:
         keep(root, note)
-    values = restrictions.values_in(note.properties) | lost
+    standing_in = {name: getattr(settings, name) for name in _misspelt_restrictions(note)}
+    values = restrictions.values_in(note.properties) | standing_in | lost
     for copy in copies:
         for name, value in restrictions.values_in(copy.properties).items():
             values[name] = restrictions.stricter(name, values[name], value)
