@@ -85,3 +85,15 @@ def test_a_passage_is_not_repeated_once_the_session_is_read_from_disk_again(shar
     assert RULE in chat.say(REQUEST).tail
     host.manager.release("resumed")
     assert RULE not in chat.say(REQUEST).tail
+
+
+@pytest.mark.parametrize("typed", ["Work/Diary", "work\\diary"])
+def test_a_diary_that_is_renamed_inside_a_shared_folder_stays_private(shared, store, vault, host, typed):
+    write(vault, "Work/Diary/May.md", "The doctor doubled my quetiapine.")
+    store.root.announce([""])
+    store.configure({"companion_folders": [typed]})
+    assert RULE in host.chat("before").say(REQUEST).tail
+    (vault / "Work/Diary").rename(vault / "Work/Journal")
+    store.root.announce([""])
+    assert "doubled" not in host.chat("after").hear("hello").tool("vault_search", query="quetiapine")
+    assert "companion_folders" in host.notices[-1]

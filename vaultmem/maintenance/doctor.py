@@ -8,7 +8,7 @@ from vaultmem.errors import StorageError
 from vaultmem.forgetting import credentials, execution
 from vaultmem.maintenance import evidence_checks, label_checks, time_checks
 from vaultmem.maintenance.findings import Finding, first_few
-from vaultmem.memory import adoption
+from vaultmem.memory import adoption, scopes
 from vaultmem.notes import projects, subjects, times
 from vaultmem.notes.store import NoteStore
 from vaultmem.search.index import Index
@@ -95,6 +95,8 @@ def _settings(store: NoteStore) -> Iterator[Finding]:
         return
     if restored := merging.about_restored(store):
         yield Finding("settings", restored, is_problem=False)
+    if withheld := scopes.about_folders_in_doubt(store):
+        yield Finding("settings", withheld, is_problem=False)
     _, problems = read_settings(note.properties)
     for problem in [*problems.values(), *misspelt_names(note.properties)]:
         yield Finding("settings", f"{note.path}: {problem}")

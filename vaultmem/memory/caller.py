@@ -56,6 +56,11 @@ def _depth_of_nearest(path: str, folders: Iterable[str]) -> int:
     return max(depths)
 
 
+def folders_around(folder: str, folders: Iterable[str]) -> list[str]:
+    """List those of the folders that hold another, or are that folder."""
+    return [each for each in folders if _depth_of_nearest(f"{_as_folder(folder)}/", [each])]
+
+
 @dataclass(frozen=True, slots=True)
 class Caller:
     role: str
@@ -113,6 +118,10 @@ class Caller:
     def is_given(self, scope: str) -> bool:
         """Tell whether records of a scope are put in its prompt unasked. It may be able to look up more."""
         return scope in scopes_seen_from(self.scope)
+
+    def is_kept_from(self, scope: str) -> bool:
+        """Tell whether a scope is private from it, so that nothing which retells such a record is given unasked."""
+        return leaves_companion(scope, self.scope)
 
     @property
     def is_given_manner(self) -> bool:

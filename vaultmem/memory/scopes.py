@@ -1,18 +1,19 @@
 """Scopes: which one a directory has, and what may pass from one to another."""
 
 import os
+import posixpath
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from vaultmem.errors import InputError
 from vaultmem.memory import word_lists
-from vaultmem.memory.caller import Caller, informs_manner, leaves_companion, scopes_seen_from
+from vaultmem.memory.caller import Caller, folders_around, informs_manner, leaves_companion, scopes_seen_from
 from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
 from vaultmem.storage.spellings import is_inside, keys_of, real_path
-from vaultmem.translation import tr
+from vaultmem.translation import listed, tr
 
 MAX_SHARED_CHARACTERS = 120
 
@@ -95,7 +96,38 @@ def caller_in(store: NoteStore, directory: str, role: str) -> Caller:
         scopes_seen_from(scope),
         store.settings.shared_folders,
         directory=directory,
-        companion_folders=store.settings.companion_folders,
+        companion_folders=(*store.settings.companion_folders, *folders_in_doubt(store)),
+    )
+
+
+def folders_in_doubt(store: NoteStore) -> list[str]:
+    """List the shared folders in which a companion folder is missing. It may be there under a new name."""
+    settings = store.settings
+    found = []
+    for private in settings.companion_folders:
+        around = folders_around(private, settings.shared_folders)
+        if around and not _has_folder(store, private):
+            found += around
+    return list(dict.fromkeys(found))
+
+
+def _has_folder(store: NoteStore, typed: str) -> bool:
+    if os.path.isdir(store.root.path / typed.replace("\\", "/").strip("/")):
+        return True
+    # It may be typed in another case than the disk has.
+    folders = {posixpath.dirname(path) for path in store.catalog.others_in("")}
+    return any(folders_around(folder, [typed]) for folder in folders)
+
+
+def about_folders_in_doubt(store: NoteStore) -> str:
+    """Say which shared folders are withheld from work sessions, if any."""
+    folders = folders_in_doubt(store)
+    if not folders:
+        return ""
+    return tr(
+        "Work sessions cannot read {folders} for now, since a folder in it that is for the companion alone "
+        "is missing. If you renamed or deleted that folder, correct companion_folders.",
+        folders=listed(folders),
     )
 
 

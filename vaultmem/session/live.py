@@ -147,7 +147,7 @@ class LiveSession(HostedSession):
             self.announce_once(f"withdrawn {memory_id}", notice)
 
     def _announce_notices(self) -> None:
-        notices = [self.why_no_persona, *self.runtime.warnings]
+        notices = [self.why_no_persona, scopes.about_folders_in_doubt(self.store), *self.runtime.warnings]
         if merging.has_leftovers(self.store):
             notices += merging.left_to_the_person(self.store, self.caller.sees)
         if self.note_announced("moved"):  # looking for the origin is slow, so it is done once
