@@ -107,3 +107,49 @@ def test_the_last_session_is_named_once(chat, host):
     host.wait(days=2)
     section = host.chat("next").say("hello").section
     assert section.count("S-001") == 1 and "You last spoke 2 days ago" in section
+
+
+@pytest.mark.parametrize(
+    "said", ["让办公室那边的助手知道我青霉素过敏", "把这条同步到工作那边", "共享 M-001", "Make M-001 global"]
+)
+def test_the_tool_shares_at_the_users_request(confided, host, said):
+    confided.hear(said).tool("vault_remember", id="M-001", action="share")
+    assert known_at_work(host, "later")
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "青霉素过敏的事让工作会话也知道？千万别",
+        "我青霉素过敏，工作群里大家都知道",
+        "青霉素过敏的事，要是告诉工作那边我就完了",
+        "把我的新地址告诉工作那边",
+    ],
+)
+def test_the_tool_does_not_share_at_a_mere_mention_of_work(confided, said):
+    with pytest.raises(InputError, match="stays private"):
+        confided.hear(said).tool("vault_remember", id="M-001", action="share")
+
+
+def test_taking_a_memory_back_takes_its_ledger_entries(confided, vm, host):
+    vm.share("M-001")
+    vm.correct("M-002", "用户对青霉素和头孢过敏")
+    vm.unshare("M-003")
+    assert "青霉素" not in host.chat("work").hear("你好").tool("vault_search", type="ledger")
+
+
+def test_a_work_memory_made_private_is_not_retold_unasked(chat, host, vm):
+    said = "I take sertraline every morning before the standup"
+    chat.say(said).say("Second turn").say("Third turn")
+    chat.learn(
+        memories=[memory("The user takes sertraline every morning.", said)],
+        observations=[observation("Takes sertraline every morning.", said)],
+        session={"title": "Standup", "summary": "The user takes sertraline every morning."},
+    )
+    host.answers.append(
+        {"portrait": [{"kind": "who", "text": "Takes sertraline every morning.", "quote": said}]}
+    )
+    chat.command("portrait recompute")
+    vm.unshare("M-001")
+    later = host.chat("later").hear(said)
+    assert "sertraline" not in later.section + later.tail + later.tool("vault_profile")

@@ -220,6 +220,23 @@ def write(store: NoteStore, name: str, text: str, by: str, sources: Sequence[str
         return True
 
 
+def withdraw(store: NoteStore, private: Sequence[Memory]) -> None:
+    """Blank the shared parts in which the model retold these memories, and make their history private."""
+
+    def retells(text: str) -> bool:
+        terms = set(relevance.topic_terms(text))
+        each_memory = (memory.note.view(_terms_of) for memory in private)
+        return any(own and len(own & terms) >= min(SHARED_TERMS, len(own)) for own in each_memory)
+
+    with store.change("portrait") as change:
+        for name in PARTS:
+            if retells(read(store)[name]) and not is_the_persons(store, name):
+                write(store, name, "", MODEL)
+        for logged in changes(store):
+            if logged.scope != COMPANION and (retells(logged.before) or retells(logged.after)):
+                change.edit(logged.path, {"scope": COMPANION})
+
+
 def _log(store: NoteStore, name: str, before: str, after: str, by: str, sources: Sequence[str] = ()) -> None:
     words = store.words
     text = words["log"]["changed"].format(note=words["names"][KIND], field=words["fields"][name])

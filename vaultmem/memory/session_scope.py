@@ -1,9 +1,9 @@
-"""Moving imported sessions to another scope, with what was learned from them."""
+"""Moving imported sessions or memories to another scope, with what repeats them."""
 
 from collections.abc import Collection, Iterator
 
 from vaultmem.memory import lifecycle, subjects
-from vaultmem.notes import memories, observations, projects, subject_upkeep, transcripts
+from vaultmem.notes import ledger, memories, observations, projects, subject_upkeep, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.records import source_ids
 from vaultmem.notes.schema import COMPANION
@@ -45,11 +45,37 @@ def move(store: NoteStore, session_ids: Collection[str], scope: str, *, only_pri
                 change.edit(note.path, values)
         with subject_upkeep.following_memories(store):
             moving = _memories_to_move(store, left, scope)
+            if scope == COMPANION:
+                moving += _later_wordings(store, moving)
+                hide_entries_about(store, moving)
             entries = list(_entries_to_move(store, left, moving, scope))
             for memory in moving:
                 _move_memory(store, memory, scope)
             for entry in entries:
                 change.edit(entry.path, {"scope": scope})
+
+
+def hide_entries_about(store: NoteStore, private: Collection[Memory]) -> None:
+    """Make the ledger entries about these memories private, since a correction or an unpinning repeats the text."""
+    ids = {memory.id for memory in private}
+    with store.change("unshare") as change:
+        for entry in ledger.everything(store):
+            if entry.scope != COMPANION and ledger.subject_id(store, entry) in ids:
+                change.edit(entry.note.path, {"scope": COMPANION})
+
+
+def _later_wordings(store: NoteStore, moving: Collection[Memory]) -> list[Memory]:
+    """List the later versions that cite nothing, as a correction on the command line or the page does."""
+    unsourced = {memory.id: memory for memory in memories.everything(store) if not memory.sources}
+    found = []
+    waiting = list(moving)
+    while waiting:
+        memory = waiting.pop()
+        successors = [store.id_behind(link, memory.note.path) for link in memory.superseded_by]
+        later = [unsourced.pop(name) for name in successors if name in unsourced]
+        found += later
+        waiting += later
+    return found
 
 
 def _session_of(message_id: str) -> str:

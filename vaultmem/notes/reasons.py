@@ -28,6 +28,7 @@ OURS = (
     "it was despair, and no dropped topic",
     "another memory says the same",
     "overtaken by a later memory",
+    "shared with work sessions",
     "changed in the team file",
     "removed from the team file",
 )

@@ -1,10 +1,12 @@
 """Sharing one private memory with work sessions, and taking it back."""
 
+from vaultmem.companion import portrait
 from vaultmem.errors import InputError
-from vaultmem.memory import importance, lifecycle, word_lists
+from vaultmem.memory import importance, lifecycle, session_scope, word_lists
 from vaultmem.memory.caller import PERSON, Caller
-from vaultmem.notes import memories
+from vaultmem.notes import memories, transcripts
 from vaultmem.notes.memories import Memory
+from vaultmem.notes.messages import USER
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.operations.clients import signed_change
 from vaultmem.operations.reading import evidence_for_a_write, last_user_message, read
@@ -14,6 +16,7 @@ from vaultmem.translation import marked, tr
 from vaultmem.values import Record
 
 _CARRIED = ("importance", "model_importance", "pinned_by")
+_LOOK_BACK = 40
 
 
 def share(vault: OpenVault, caller: Caller, memory_id: str) -> Record:
@@ -45,10 +48,23 @@ def share(vault: OpenVault, caller: Caller, memory_id: str) -> Record:
 def _is_asked_for(vault: OpenVault, caller: Caller, memory: Memory) -> bool:
     """Tell whether the user's last message speaks of a memory, and asks that work sessions know it."""
     message = last_user_message(vault, caller)
-    if not message or not importance.speaks_of(message.text, memory):
+    clauses = word_lists.clauses(message.text if message else "")
+    requests = [each for each in clauses if word_lists.has("sharing", each)]
+    if not message or not requests or any(word_lists.has("withholding", each) for each in requests):
         return False
-    about_sharing = [each for each in word_lists.clauses(message.text) if word_lists.has("sharing", each)]
-    return bool(about_sharing) and not any(word_lists.has("withholding", each) for each in about_sharing)
+    if any(word_lists.clause_is("taking_back", each) for each in clauses[clauses.index(requests[0]) :]):
+        return False
+    if importance.speaks_of(message.text, memory):
+        return True
+    points_back = any(word_lists.has("pointing_back", each) for each in requests)
+    return points_back and _was_just_said(vault, caller, memory)
+
+
+def _was_just_said(vault: OpenVault, caller: Caller, memory: Memory) -> bool:
+    """Tell whether a memory comes from the user's message before the last."""
+    recent = transcripts.latest(vault.store, caller.session, _LOOK_BACK)
+    said = [message.link for message in recent if message.role == USER]
+    return any(link in memory.sources for link in said[-2:-1])
 
 
 def unshare(vault: OpenVault, caller: Caller, memory_id: str) -> Record:
@@ -61,9 +77,12 @@ def unshare(vault: OpenVault, caller: Caller, memory_id: str) -> Record:
         named = read(vault, caller, memory_id)
         by_id = {memory.id: memory for memory in memories.everything(store)}
         waiting = [memories.get(store, named.id)]
+        taken_back = []
         while waiting:
             version = waiting.pop()
             if version.scope != COMPANION:
-                memories.update(store, version, {"scope": COMPANION, "project": None})
+                taken_back.append(memories.update(store, version, {"scope": COMPANION, "project": None}))
             waiting += [by_id.pop(name) for name in lifecycle.versions(store, version) if name in by_id]
+        session_scope.hide_entries_about(store, taken_back)
+        portrait.withdraw(store, taken_back)
     return read(vault, caller, named.id)

@@ -14,6 +14,7 @@ from vaultmem.memory import relevance, scopes, word_lists
 from vaultmem.memory.endings import Endings
 from vaultmem.memory.retelling import Telling
 from vaultmem.notes import observations, places, transcripts
+from vaultmem.notes.memories import Memory
 from vaultmem.notes.messages import USER, Message
 from vaultmem.notes.observations import Observation
 from vaultmem.notes.store import NoteStore
@@ -67,6 +68,7 @@ def where_we_stopped(conversation: Conversation, tokens: int, told: Container[st
     def noted_in(session_id: str) -> list[Observation]:
         found = endings.standing(observations.of_session(store, session_id))
         allowed = [each for each in found if each.scope == scope and each.id not in refused]
+        allowed = [each for each in allowed if not _is_private_now(conversation, endings.memory_saying(each))]
         if allowed and scopes.is_personal(store.settings, scope):
             allowed = _without_fiction_or_crisis(store, session_id, scope, allowed)
         dropped = conversation.in_scope.dropped_topics
@@ -80,6 +82,11 @@ def where_we_stopped(conversation: Conversation, tokens: int, told: Container[st
             lines = quoted or _lines_once(conversation, endings, chosen, told)
             return Stopped(newest_first[0], time, lines, label)
     return Stopped(newest_first[0], time, {}, newest_first[0])
+
+
+def _is_private_now(conversation: Conversation, memory: Memory | None) -> bool:
+    """Tell whether a memory from a session of this scope has since been taken back from work sessions."""
+    return memory is not None and conversation.caller.is_kept_from(memory.scope)
 
 
 def _quoted_if_unread(conversation: Conversation, session_id: str, tokens: int) -> dict[str, str]:
@@ -97,7 +104,7 @@ def _quoted_if_unread(conversation: Conversation, session_id: str, tokens: int) 
     openings = [index for index, message in enumerate(spoken) if message.role == USER]
     newest_first = {}
     for index in reversed(openings[-EXCHANGES_QUOTED:]):
-        if line := _first_exchange(store, spoken[index:], ()):
+        if line := _first_exchange(conversation, spoken[index:], ()):
             newest_first[spoken[index].id] = line
     fitting = within_budget(newest_first.values(), tokens)
     return {name: line for name, line in reversed(newest_first.items()) if line in fitting}
@@ -167,38 +174,40 @@ def matching(conversation: Conversation, cue: str, skip: Container[str], wait: I
     first_with_text = {passage.text: passage for passage in reversed(found) if passage.type != "message"}
     noted = [passage for passage in found if first_with_text.get(passage.text) is passage]
     said = [passage for passage in found if passage.type == "message"]
-    lines = {passage.id: _observation_line(store, passage, skip) for passage in noted[:2]}
+    lines = {passage.id: _observation_line(conversation, passage, skip) for passage in noted[:2]}
     is_routine = len(said) > ROUTINE_REPEATS
     if said and not is_routine and not any(lines.values()):
-        lines = {said[0].id: _exchange_line(store, said[0], skip)}
+        lines = {said[0].id: _exchange_line(conversation, said[0], skip)}
     return {name: line for name, line in lines.items() if line}
 
 
-def _observation_line(store: NoteStore, passage: Passage, shown: Container[str]) -> str:
+def _observation_line(conversation: Conversation, passage: Passage, shown: Container[str]) -> str:
     """Give an observation's line. Nothing if it no longer holds, or the model has it as a memory."""
+    store = conversation.store
     found = observations.in_note(store, passage.path, passage.id)
     endings = Endings(store)
     if not found or endings.of_observation(found):
         return ""
     memory = endings.memory_saying(found)
-    return "" if memory and memory.id in shown else found.line
+    is_known = memory and memory.id in shown
+    return "" if is_known or _is_private_now(conversation, memory) else found.line
 
 
-def _exchange_line(store: NoteStore, passage: Passage, shown: Container[str]) -> str:
+def _exchange_line(conversation: Conversation, passage: Passage, shown: Container[str]) -> str:
     """Quote a message and the last reply to it. Nothing if a memory has said it, or has replaced it."""
     number = int(passage.id.rpartition(".")[2])
-    onward = transcripts.read(store, passage.thread, number, number + EXCHANGE_MESSAGES)
+    onward = transcripts.read(conversation.store, passage.thread, number, number + EXCHANGE_MESSAGES)
     spoken = [message for message in onward if message.is_spoken and message.scope == passage.scope]
     if not spoken or spoken[0].number != number:
         return ""
-    return _first_exchange(store, spoken, shown)
+    return _first_exchange(conversation, spoken, shown)
 
 
-def _first_exchange(store: NoteStore, spoken: Sequence[Message], shown: Container[str]) -> str:
+def _first_exchange(conversation: Conversation, spoken: Sequence[Message], shown: Container[str]) -> str:
     """Quote the first of these messages and the last reply to it, unless that is outdated or known."""
     replies = list(takewhile(lambda message: message.role != USER, spoken[1:]))
     exchange = [spoken[0], *replies[-1:]]
-    if _is_outdated_or_known(store, exchange, shown):
+    if _is_outdated_or_known(conversation, exchange, shown):
         return ""
     quoted = []
     for message in exchange:
@@ -207,11 +216,14 @@ def _first_exchange(store: NoteStore, spoken: Sequence[Message], shown: Containe
     return " → ".join(quoted)
 
 
-def _is_outdated_or_known(store: NoteStore, exchange: Sequence[Message], shown: Container[str]) -> bool:
-    """Tell whether an exchange tells of a belief that has ended, or of one that the model has already."""
-    endings = Endings(store)
+def _is_outdated_or_known(
+    conversation: Conversation, exchange: Sequence[Message], shown: Container[str]
+) -> bool:
+    """Tell whether an exchange tells of a belief that has ended, is private now, or that the model has already."""
+    endings = Endings(conversation.store)
     message_ids = [message.id for message in exchange]
-    if any(memory.id in shown for memory in endings.believed_from(message_ids)):
+    learned = endings.believed_from(message_ids)
+    if any(memory.id in shown or _is_private_now(conversation, memory) for memory in learned):
         return True
     if any(endings.of_message(each.id, each.text, each.time, each.scope) for each in exchange):
         return True

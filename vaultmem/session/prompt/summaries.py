@@ -58,6 +58,8 @@ def _line(conversation: Conversation, session: NoteInfo, last_part: NoteInfo) ->
         return ""
     if scopes.is_personal(store.settings, conversation.scope) and _is_fiction_or_crisis(store, session):
         return ""
+    if _retold_by(summary, _made_private(conversation, session.id)):
+        return ""
     learned = _learned_in(conversation, session.id)
     has_refused_message = any(name.startswith(f"{session.id}.") for name in in_scope.refusals)
     if has_refused_message or any(memory.id in in_scope.refusals for memory in learned):
@@ -94,6 +96,12 @@ def _learned_in(conversation: Conversation, session_id: str) -> list[Memory]:
         if any(name.startswith(f"{session_id}.") for name in sources):
             found.append(memory)
     return found
+
+
+def _made_private(conversation: Conversation, session_id: str) -> list[Memory]:
+    """List the memories that cite a session, and are private where this one may not be given them."""
+    citing = lookup.current(conversation.store).citing(session_id)
+    return [memory for memory in citing if conversation.caller.is_kept_from(memory.scope)]
 
 
 def _has_ended(store: NoteStore, memory: Memory, last_part: NoteInfo) -> bool:
