@@ -90,3 +90,20 @@ def test_work_search_follows_the_scope_of_an_import(vm, engine, store, export, l
     assert found()
     importing.change_scope(engine, OWNER, "companion", ["S-001"])
     assert not found()
+
+
+def test_making_an_import_private_takes_the_persons_corrections_along(vm, engine, host, export, learn):
+    vm.import_chat(export, scope="global")
+    learn("all", SHARED)
+    vm.correct("M-001", "The user builds charts in Excel.")
+    importing.change_scope(engine, OWNER, "companion")
+    work = host.chat("work").hear("hello")
+    assert "Excel" not in work.section + work.tool("vault_search")
+
+
+@pytest.mark.parametrize("ending", ["用户和阿杰已经掰了", "用户跟阿杰的婚事黄了"])
+def test_an_ending_in_everyday_words_counts_too(vm, store, imported, learn, ending):
+    vm.remember(ending, scope="companion", keywords=["阿杰"])
+    imported("我和阿杰明年五一办婚礼")
+    learn("all", {"memories": [memory("用户和阿杰计划办婚礼", "办婚礼")]})
+    assert [each.text for each in memories.everything(store)] == [ending]
