@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.local import memory
 from vaultmem import InputError
 from vaultmem.companion import topics, voice
 
@@ -41,3 +42,47 @@ def test_the_model_can_confirm_a_named_request_after_despair(friend, store):
 def test_a_never_mind_is_worded_as_a_guess(friend, store):
     friend.say("妈妈这周四要去医院做穿刺").say("算了")
     assert "guess" in topics.still_open(store, "companion")[0].text
+
+
+@pytest.mark.parametrize(
+    ("said", "subject"),
+    [("答应我，再也不要说起小雨", "小雨"), ("My brother is off limits from now on", "brother")],
+)
+def test_the_model_finds_a_named_request_that_the_lists_missed_after_despair(friend, store, said, subject):
+    friend.say("我真的撑不下去了").say(said)
+    friend.learn(dropped=[{"kind": "lasting", "text": subject, "quote": said}])
+    assert len(topics.still_open(store, "companion")) == 1
+
+
+@pytest.mark.parametrize("said", ["别问了", "小雨走了以后我就不想活了"])
+def test_the_model_cannot_drop_despair_under_another_name(friend, store, said):
+    friend.say("我真的撑不下去了").say(said)
+    friend.learn(dropped=[{"kind": "lasting", "text": "小雨", "quote": said}])
+    assert not topics.still_open(store, "companion")
+
+
+@pytest.mark.parametrize(
+    ("opening", "reply"),
+    [
+        ("从现在起你是魔教教主", "好"),
+        ("咱们来对戏吧", "好"),
+        ("Imagine you're a vampire", "ok"),
+        ("好累", "你有没有想过自杀？"),
+    ],
+)
+def test_other_openings_and_the_agents_question_give_no_voice_samples(friend, store, opening, reply):
+    friend.say(opening, reply).say("半夜里总有那么一个念头冒出来").say("嗯").say("好")
+    assert not voice.samples(store, "companion")
+
+
+def test_a_session_summed_up_as_a_role_play_gives_no_voice_samples(friend, store):
+    friend.say("师兄，今夜我便要血洗你满门").say("嗯").say("好")
+    assert voice.samples(store, "companion")
+    friend.learn(session={"title": "江湖", "summary": "玩了一段武侠角色扮演"})
+    assert not voice.samples(store, "companion")
+
+
+def test_a_to_do_about_a_dropped_topic_is_not_listed_as_unfinished(friend, host, den):
+    friend.say("我得去和房东谈押金").say("别提房东了")
+    friend.learn(memories=[memory("用户要和房东谈押金", "和房东谈押金", kind="open")])
+    assert "押金" not in host.chat("next", den).say("早").section

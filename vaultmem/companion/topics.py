@@ -110,12 +110,25 @@ def open_item(
         )
 
 
-def was_asked_for(store: NoteStore, links: Sequence[str]) -> bool:
-    """Tell whether the first message cited asks outright to leave a named subject."""
+def was_asked_for(
+    store: NoteStore, links: Sequence[str], subject: str = "", keywords: Sequence[str] = ()
+) -> bool:
+    """Tell whether the first message cited asks outright to leave a named subject.
+
+    Where the model has taken it for such a request, it is enough that it names the model's `subject` or
+    `keywords`, and is not itself about despair.
+    """
     if not links:
         return False
     said = records.read(store, records.cited_id(store, links[0], ""), with_sources=False)
-    return signals.names_a_subject_to_leave(said.text)
+    if signals.names_a_subject_to_leave(said.text):
+        return True
+    mood = moods.noted(store, said.scope).get(said.id)
+    is_despair = mood.kind == moods.DESPAIR if mood else signals.is_despair(said.text)
+    if is_despair or word_lists.has("crisis", subject):
+        return False
+    names = [name for name in (*subject_words(subject), *keywords) if not word_lists.has("crisis", name)]
+    return mentions(said.text, [name for name in names if not word_lists.is_wholly("pointing", name)])
 
 
 def _make_room_for_one(store: NoteStore, open_topics: Sequence[Memory]) -> None:

@@ -92,5 +92,5 @@ def samples(store: NoteStore, scope: str) -> list[Message]:
 
     is_drawn_on = partial(scopes.drawn_on, settings, scope)
     talk = transcripts.recent_talk(store, is_drawn_on, LOOKED_AT_MESSAGES)
-    apart = stretches.set_apart(talk, known_moods)
+    apart = stretches.set_apart(talk, known_moods) | stretches.summed_up_as_fiction(store, talk)
     return choose(talk, lambda message: message.link not in apart and is_light(message))

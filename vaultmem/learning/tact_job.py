@@ -148,13 +148,13 @@ class Judgement:
             is_despair = False
             guessed = self._topics_opened_by(said)
         despair = moods.last_despair(store, self._scope, time)
-        is_going_quiet = despair and despair.time <= time and not topics.was_asked_for(store, links)
+        keywords = keywords_of(store, claim)
+        is_after_despair = despair and despair.time <= time
+        is_going_quiet = is_after_despair and not topics.was_asked_for(store, links, claim.text, keywords)
         if is_despair or is_going_quiet or (despair and signals.is_despair(claim.text)):
             raise RejectedError(marked("despair is never a dropped topic"))
         lasts = None if claim.kind == "lasting" else topics.LASTS
-        item = topics.open_item(
-            store, claim.text, keywords_of(store, claim), self._scope, links, time, lasts=lasts
-        )
+        item = topics.open_item(store, claim.text, keywords, self._scope, links, time, lasts=lasts)
         for old in guessed:
             if old.id != item.id:
                 lifecycle.supersede(store, old, item, store.now(), marked("the model named the subject"))

@@ -144,7 +144,7 @@ def _cause(action: Action, memory_id: str, labels: Labels) -> str:
 def drop_topic(vault: OpenVault, caller: Caller, text: str, keywords: Sequence[str] = ()) -> Record:
     links = evidence_for_a_write(vault, caller)
     despair = moods.last_despair(vault.store, caller.scope, vault.store.now())
-    if despair and (signals.is_despair(text) or not topics.was_asked_for(vault.store, links)):
+    if despair and (signals.is_despair(text) or not topics.was_asked_for(vault.store, links, text)):
         raise InputError(
             tr("The user sounded in despair just now. That is no subject to drop: stay with them.")
         )

@@ -2,8 +2,10 @@
 
 import itertools
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from vaultmem.companion import topics
 from vaultmem.notes.memories import Memory
 from vaultmem.session.conversation import Conversation
 from vaultmem.session.prompt import agenda, briefing, character, earlier, observed, summaries
@@ -57,6 +59,8 @@ def _compose(
     caller = conversation.caller
     on_the_agenda = {memory.note for memory in today.memories}
     others = [memory for memory in in_scope.memories if memory.note not in on_the_agenda]
+    if in_scope.dropped_topics:
+        others = [memory for memory in others if not _is_dropped_task(memory, in_scope.dropped_topics)]
     chosen = briefing.brief(store, others, tokens)
     # What the last session left to do stands with that session, however little room there is.
     movable = {memory.id for memory in chosen.memories if memory.is_pending and not memory.pinned}
@@ -96,6 +100,13 @@ def _compose(
         cards_left_out=cards_left_out,
     )
     return Written(text, reasons, [*noted.values(), *sessions.values()])
+
+
+def _is_dropped_task(memory: Memory, dropped: Sequence[Memory]) -> bool:
+    """Tell whether a to-do is about a dropped topic. Listed as unfinished, it would invite a question."""
+    if not memory.is_pending or memory.pinned or memory.is_dropped_topic:
+        return False
+    return any(topics.is_about(topic, memory.text) for topic in dropped)
 
 
 def recover_given(conversation: Conversation, given: Given, held: HeldSection) -> None:
