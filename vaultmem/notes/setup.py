@@ -12,6 +12,8 @@ from vaultmem.storage.parsing import Values
 
 def set_up(store: NoteStore, language: str = "en") -> bool:
     """Create whatever is missing. Returns whether the memory folder is new; an old one keeps its language."""
+    if store.single("settings"):
+        store.merge_conflicts()  # a sync may have doubled its properties
     with store.writer.change("init") as change:
         is_new = store.single("settings") is None
         if is_new:
