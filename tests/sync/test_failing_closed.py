@@ -189,3 +189,30 @@ def test_a_restriction_with_an_unreadable_value_keeps_its_last_one(tmp_path):
     assert settings_of(machine).passive
     configure(machine, passive=False)
     assert not settings_of(machine).passive
+
+
+@pytest.mark.parametrize("style", ["Syncthing", "git"])
+def test_a_correction_made_elsewhere_follows_a_memory_into_private(tmp_path, style):
+    pair = Pair(tmp_path, style)
+    with pair.a.running() as vm:
+        record = vm.remember("Owes the bank money.")
+    pair.sync()
+    with pair.a.running() as vm:
+        vm.unshare(record.id)
+    with pair.b.running() as vm:
+        vm.correct(record.id, "Owes the bank more money.")
+    pair.settle()
+    with pair.b.running():
+        work = LocalHost(pair.b.engine).chat().hear("hi")
+        assert "bank" not in work.section + work.tool("vault_search")
+
+
+def test_init_merges_doubled_settings(tmp_path):
+    machine = Pair(tmp_path).a
+    configure(machine, excluded_directories=["/x"])
+    replace_in(
+        machine.vault / SETTINGS, "vaultmem: settings\n", "vaultmem: settings\nexcluded_directories: []\n"
+    )
+    with machine.running():
+        set_up(machine.engine.store)
+    assert settings_of(machine).excluded_directories == ("/x",)

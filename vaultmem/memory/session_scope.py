@@ -47,7 +47,7 @@ def move(store: NoteStore, session_ids: Collection[str], scope: str, *, only_pri
             moving = _memories_to_move(store, left, scope)
             if scope == COMPANION:
                 moving += _later_wordings(store, moving)
-                hide_entries_about(store, moving)
+                _hide_entries_about(store, moving)
             entries = list(_entries_to_move(store, left, moving, scope))
             for memory in moving:
                 _move_memory(store, memory, scope)
@@ -55,7 +55,22 @@ def move(store: NoteStore, session_ids: Collection[str], scope: str, *, only_pri
                 change.edit(entry.path, {"scope": scope})
 
 
-def hide_entries_about(store: NoteStore, private: Collection[Memory]) -> None:
+def make_private(store: NoteStore, memory: Memory) -> list[Memory]:
+    """Make a memory private, with all its versions and their ledger entries. List those that were not."""
+    by_id = {each.id: each for each in memories.everything(store)}
+    waiting = [by_id.pop(memory.id, memory)]
+    taken_back = []
+    with store.change("unshare"):
+        while waiting:
+            version = waiting.pop()
+            if version.scope != COMPANION:
+                taken_back.append(memories.update(store, version, {"scope": COMPANION, "project": None}))
+            waiting += [by_id.pop(name) for name in lifecycle.versions(store, version) if name in by_id]
+        _hide_entries_about(store, taken_back)
+    return taken_back
+
+
+def _hide_entries_about(store: NoteStore, private: Collection[Memory]) -> None:
     """Make the ledger entries about these memories private, since a correction or an unpinning repeats the text."""
     ids = {memory.id for memory in private}
     with store.change("unshare") as change:

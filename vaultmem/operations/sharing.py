@@ -75,14 +75,6 @@ def unshare(vault: OpenVault, caller: Caller, memory_id: str) -> Record:
         caller.require_person()
     with signed_change(vault, caller, marked("unshare {id}", id=memory_id)):
         named = read(vault, caller, memory_id)
-        by_id = {memory.id: memory for memory in memories.everything(store)}
-        waiting = [memories.get(store, named.id)]
-        taken_back = []
-        while waiting:
-            version = waiting.pop()
-            if version.scope != COMPANION:
-                taken_back.append(memories.update(store, version, {"scope": COMPANION, "project": None}))
-            waiting += [by_id.pop(name) for name in lifecycle.versions(store, version) if name in by_id]
-        session_scope.hide_entries_about(store, taken_back)
+        taken_back = session_scope.make_private(store, memories.get(store, named.id))
         portrait.withdraw(store, taken_back)
     return read(vault, caller, named.id)
