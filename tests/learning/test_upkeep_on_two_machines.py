@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.helpers import contents, replace_in, write
 from tests.support.local import LocalHost
-from tests.support.machines import CONFLICT_NAMES, Pair
+from tests.support.machines import CONFLICT_NAMES, IN_PLACE, Pair
 from vaultmem.companion import portrait
 from vaultmem.memory.caller import MODEL
 from vaultmem.notes import ledger, memories
@@ -54,7 +54,7 @@ def requests_on(machine):
         return " ".join(request.text for request in host.requests)
 
 
-@pytest.mark.parametrize("style", [*CONFLICT_NAMES, "git"])
+@pytest.mark.parametrize("style", [*CONFLICT_NAMES, *IN_PLACE])
 def test_a_note_that_both_adopt_is_one_memory(pair, style):
     pair.style = style
     write(pair.b.vault, NOTE, "Likes oolong.\n")

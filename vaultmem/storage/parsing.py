@@ -191,6 +191,16 @@ def doubled_sides(text: str) -> tuple[str, str] | None:
     return one, other
 
 
+def stacked_sides(text: str) -> tuple[str, str] | None:
+    """Give the two versions of a note that has one block of properties right after another, or None."""
+    block = _BLOCK.match(text)
+    second = _BLOCK.match(text[block.end() :]) if block else None
+    if not block or not second:
+        return None
+    rest = text[block.end() :]
+    return text[: block.end()] + rest[second.end() :], rest
+
+
 def render_note(properties: Values, body: str) -> str:
     """Write a new note with these properties and this body."""
     post = frontmatter.Post(body)

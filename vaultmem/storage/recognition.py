@@ -6,7 +6,15 @@ from pathlib import Path
 from vaultmem.storage.links import as_wikilinks
 from vaultmem.storage.markdown import conflict_sides
 from vaultmem.storage.note_info import NoteInfo
-from vaultmem.storage.parsing import Note, Properties, decode, doubled_sides, list_of, parse_note
+from vaultmem.storage.parsing import (
+    Note,
+    Properties,
+    decode,
+    doubled_sides,
+    list_of,
+    parse_note,
+    stacked_sides,
+)
 from vaultmem.text import encoding_of
 from vaultmem.translation import marked
 
@@ -36,7 +44,7 @@ def _with_wikilinks(properties: Properties) -> Properties:
 def note_info(path: str, note: Note) -> NoteInfo | None:
     """Make the entry for a note, if it is ours: if it has a `vaultmem` property, even in a damaged block."""
     if "vaultmem" in note.properties:
-        problem = UNFINISHED_MERGE if conflict_sides(note.body) else ""
+        problem = UNFINISHED_MERGE if conflict_sides(note.body) or _was_adopted_twice(note) else ""
         return NoteInfo.read(path, _with_wikilinks(note.properties), note.body, problem)
     if note.properties:
         return None
@@ -48,9 +56,15 @@ def note_info(path: str, note: Note) -> NoteInfo | None:
     return NoteInfo.read(path, salvaged, "", problem)
 
 
+def _was_adopted_twice(note: Note) -> bool:
+    """Tell whether two machines each put properties on a plain note, and a merge of text has kept both blocks."""
+    mark = note.properties.get("adopted")
+    return bool(mark) and parse_note(note.body).properties.get("adopted") == mark
+
+
 def merged_sides(text: str) -> tuple[str, str] | None:
     """Give the two versions that a sync has left in one file, between markers or as doubled properties."""
-    return conflict_sides(text) or doubled_sides(text)
+    return conflict_sides(text) or doubled_sides(text) or stacked_sides(text)
 
 
 def _salvaged_properties(text: str) -> Properties:
