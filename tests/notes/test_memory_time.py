@@ -52,6 +52,11 @@ def time_of(record):
         ("Make tokens expire in 7 days", "open", ""),
         ("The dashboard shows this month's revenue", "fact", ""),
         ("首页显示本周的订单", "fact", ""),
+        ("周报习惯先写本周做了什么", "preference", ""),
+        ("例会的议程是复盘、下周安排", "fact", ""),
+        ("I always plan next week on Fridays", "preference", ""),
+        ("这周别给我排会", "preference", "until 2026-03-15"),
+        ("让2号去处理", "open", ""),
     ],
 )
 def test_the_text_is_read_strictly(text, kind, expected):

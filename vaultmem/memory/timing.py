@@ -42,9 +42,8 @@ def after_correction(old: Memory, text: str, said: date) -> Schedule:
     if before.has_run_out(said) and not before.day:
         before = NO_TIME  # or the new version would be over before it was written
     if old.day and day_words.has_day_without_month(text) and len(day_words.named_days(text, said)) == 1:
-        said = max(
-            said, old.day - day_words.HALF_A_MONTH
-        )  # "moved to the 25th" is the one nearest to the old day
+        # "Moved to the 25th" means the one nearest to the old day.
+        said = max(said, old.day - day_words.HALF_A_MONTH)
     read = text_time.read(text, old.kind, said)
     if read == NO_TIME and before.repeats and text_time.puts_off(text, old.text):
         read = text_time.read(text, "event", said)  # "the class has moved to Sunday"

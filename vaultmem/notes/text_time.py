@@ -92,6 +92,7 @@ _FOR_SOME_TIME = (
 # "The dashboard shows this month's revenue" is so every month.
 _OF_ANY_TIME = (
     r"(?:显示|展示|默认|统计)的?是?[这本下]|\b(?:shows|displays|lists|covers|defaults to|a) (?:this|next)\b"
+    r"|习惯|总是|通常|一般|向来|每次|、[这本下]个?[周月]|\b(?:always|usually|whenever|habit)\b"
 )
 _REST_OF_RANGE = rf"{_RANGE}(?P<day>{day_words.NUMBER})(?: ?[日号]|(?:st|nd|rd|th)?(?=$|[,.;]| in ))"
 
