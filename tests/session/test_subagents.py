@@ -42,6 +42,11 @@ def test_a_global_lesson_comes_when_the_task_matches(chat, child):
     assert "misses enum" in child.hear("run alembic autogenerate for the enum").tail
 
 
+def test_a_pinned_global_rule_is_given_whatever_the_task(store, child):
+    memories.add(store, "Never force-push.", kind="preference", origin="asked", extra={"pinned": True})
+    assert "force-push" in child.hear("tidy the changelog").section
+
+
 def test_it_can_only_read_and_leaves_no_transcript(child, store):
     assert child.say("add a column").tools == ["vault_search", "vault_read"]
     assert RULE in child.tool("vault_read", id="M-001")

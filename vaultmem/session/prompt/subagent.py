@@ -71,15 +71,14 @@ def _may_be_told(memory: Memory) -> bool:
 
 
 def _for_section(conversation: Conversation, step: Step) -> list[Memory]:
-    """Choose among the project's memories: rules and lessons, and then facts."""
+    """Choose among the project's memories and the pinned global rules: rules and lessons, and then facts."""
     store = conversation.store
     tokens = briefing.budget(store, step.pressure.window or step.pressure.model_window)
-    of_project = [
-        each for each in conversation.in_scope.memories if each.scope != GLOBAL and _may_be_told(each)
-    ]
-    rules = priority.select(store, [each for each in of_project if each.kind in _RULE_KINDS], tokens).chosen
+    allowed = filter(_may_be_told, conversation.in_scope.memories)
+    offered = [each for each in allowed if each.scope != GLOBAL or each.pinned]
+    rules = priority.select(store, [each for each in offered if each.kind in _RULE_KINDS], tokens).chosen
     left = tokens - sum(estimate_tokens(rule.line) for rule in rules)
-    facts = [each for each in of_project if each.kind not in _RULE_KINDS]
+    facts = [each for each in offered if each.kind not in _RULE_KINDS]
     return rules + priority.select(store, facts, min(left, int(FACTS_SHARE * tokens))).chosen
 
 
