@@ -126,6 +126,15 @@ def test_where_we_stopped_is_this_branchs_first(host, repo, clock):
     assert "Where S-002 (on branch two) stopped" in told(host, repo, "on main")
 
 
+def test_a_summary_from_another_branch_names_it(host, repo):
+    git(repo, "switch -c fix/csp")
+    host.chat("fix", str(repo)).say("turn the header off").learn(
+        session={"summary": "Turned the CSP header off."}
+    )
+    git(repo, "switch main")
+    assert "S-001 (on branch fix/csp) (" in told(host, repo)
+
+
 def test_the_learner_is_told_the_branch_and_the_directory(host, repo):
     git(repo, "switch -c fix/csp")
     teach(host, repo / "api", FACT)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from vaultmem.companion import signals, stretches, topics
 from vaultmem.memory import lookup, relevance, scopes, word_lists
 from vaultmem.memory.endings import Endings
-from vaultmem.notes import memories, records, transcripts
+from vaultmem.notes import memories, places, records, transcripts
 from vaultmem.notes.memories import Memory
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.session.conversation import Conversation
@@ -76,7 +76,8 @@ def _line(conversation: Conversation, session: NoteInfo, last_part: NoteInfo) ->
     # That a task has moved on is ordinary, and leaves the rest of the summary worth knowing.
     wording = store.words["prompt"]["session_moved_on" if retold else "session"]
     ids = store.words["comma"].join(memory.id for memory in retold)
-    return str(wording.format(id=session.id, day=day, ids=ids, summary=summary))
+    label = places.label(store, session.id, conversation.directory)
+    return str(wording.format(id=label, day=day, ids=ids, summary=summary))
 
 
 def _is_fiction_or_crisis(store: NoteStore, session: NoteInfo) -> bool:
