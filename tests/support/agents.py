@@ -80,6 +80,8 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.replies = []
+        self.replies_to = lambda _request: self.replies
+        """Chooses the script, where a subagent runs beside the main agent."""
         self.requests = []
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -93,8 +95,10 @@ class _Handler(BaseHTTPRequestHandler):
         if not events:
             self.send_error(404)
             return
-        self.server.requests.append(json.dumps(body, ensure_ascii=False))
-        reply = self.server.replies.pop(0) if self.server.replies else Reply("Done.")
+        request = json.dumps(body, ensure_ascii=False)
+        self.server.requests.append(request)
+        replies = self.server.replies_to(request)
+        reply = replies.pop(0) if replies else Reply("Done.")
         reply.meanwhile()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -229,6 +233,9 @@ class Claude(Agent):
             pipes.until("type", "result")
         return self.model.requests
 
+    def allow_our_tools(self):
+        """Its arguments do that."""
+
     def shell(self, command):
         return Reply(tool="Bash", arguments={"command": command})
 
@@ -305,6 +312,11 @@ features = {{ apps = false, plugins = false, remote_plugin = false, daemon_auto_
             is_added.set()
             pipes.until("method", "turn/completed")
         return self.model.requests
+
+    def allow_our_tools(self):
+        """Approve them in advance, since nobody is there to ask. Our server is the last table."""
+        with self.settings.open("a", encoding="utf-8") as settings:
+            print('default_tools_approval_mode = "approve"', file=settings)
 
     def shell(self, command):
         return Reply(tool="exec_command", arguments={"cmd": command})

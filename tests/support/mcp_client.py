@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, types
@@ -11,13 +12,15 @@ from mcp import Client, StdioServerParameters, types
 class Agent:
     def __init__(self, portal, client):
         self._portal, self.client = portal, client
+        self.meta = None
+        """What the client says of each call."""
 
     def tools(self):
         return {tool.name: tool for tool in self._portal.call(self.client.list_tools).tools}
 
     def call(self, name, **arguments):
         """The client checks the result against the tool's output schema."""
-        return self._portal.call(self.client.call_tool, name, arguments)
+        return self._portal.call(partial(self.client.call_tool, name, arguments, meta=self.meta))
 
     def use(self, name, **arguments):
         result = self.call(name, **arguments)

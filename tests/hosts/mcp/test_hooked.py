@@ -5,6 +5,8 @@ import json
 import pytest
 from mcp import MCPError
 
+from tests.support.hooks import HookedChat
+
 
 @pytest.fixture
 def claude(engine, connect):
@@ -67,3 +69,33 @@ def test_a_write_after_a_cd_goes_to_the_sessions_project(claude, say, tmp_path):
     event = {"session_id": "s1", "transcript_path": str(tmp_path / "s1.jsonl"), "tool_name": "Bash"}
     claude.call("hook", hook_event_name="PostToolUse", cwd=str(tmp_path / "shop" / "css"), **event)
     assert claude.use("vault_remember", text="The brand is blue.", scope="project")["scope"].endswith("shop")
+
+
+@pytest.fixture
+def codex(engine, connect):
+    return connect("--agent", "codex")
+
+
+def chat_in(codex, project):
+    """Begin one of the conversations that share Codex's server."""
+    project.mkdir()
+    return HookedChat(lambda event: codex.call("hook", **event).content[0].text, "codex", project, project)
+
+
+def test_a_call_belongs_to_its_own_conversation_and_not_to_the_last_that_spoke(codex, tmp_path):
+    shop, diary = chat_in(codex, tmp_path / "shop"), chat_in(codex, tmp_path / "diary")
+    diary.hear("vault off")
+    shop.hear("Make it blue.")
+    codex.meta = {"threadId": diary.id}
+    assert "not being recorded" in codex.refused("vault_remember", text="The user is looking for a job.")
+
+    diary.hear("Where was I?")
+    codex.meta = {"threadId": shop.id}
+    assert codex.use("vault_remember", text="The brand is blue.", scope="project")["scope"].endswith("shop")
+
+
+def test_a_subagent_cannot_read_either_when_subagents_are_not_briefed(store, codex, tmp_path):
+    store.configure({"brief_subagents": False})
+    chat_in(codex, tmp_path / "shop").hook("SubagentStart", agent_id="helper")
+    codex.meta = {"threadId": "helper"}
+    assert "switched off" in codex.refused("vault_search", query="port")

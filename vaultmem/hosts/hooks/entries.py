@@ -23,11 +23,13 @@ Json = dict[str, Any]
 
 _COMMON_FIELDS = ("session_id", "transcript_path", "cwd")
 _CALL_FIELDS = ("tool_name", "tool_input")
-# There is no `PreToolUse`, since the model would see its answer only with the result anyway.
+# `PreToolUse` adds no text, since the model would see it only with the result anyway. It tells the server
+# whose call of our own tools comes next, which Codex says in the call itself.
 # Codex fails a hook that names a field which the event lacks, as `agent_id` outside a subagent.
 _FIELDS = {
     CLAUDE: {
         "UserPromptSubmit": ("agent_id", "prompt"),
+        "PreToolUse": ("agent_id", "tool_use_id"),
         "PostToolUse": ("agent_id", *_CALL_FIELDS, "tool_response"),
         "PostToolUseFailure": ("agent_id", *_CALL_FIELDS, "error"),
         "SubagentStart": ("agent_id",),
@@ -40,6 +42,7 @@ _FIELDS = {
         "Stop": (),
     },
 }
+_MATCHERS = {"PreToolUse": {"matcher": f"mcp__{SERVER}__.*"}}
 _PLAIN_WORD = re.compile(r"[\w.:\\/~-]+")
 
 
@@ -53,7 +56,7 @@ def hook_entries(agent: str, command: Sequence[str]) -> Json:
     for event, fields in _FIELDS[agent].items():
         hooks[event] = _server_hook(event, fields)
     hooks["SessionEnd"] = {**started, "timeout": END_SECONDS}
-    return {event: [{"hooks": [hook]}] for event, hook in hooks.items()}
+    return {event: [{**_MATCHERS.get(event, {}), "hooks": [hook]}] for event, hook in hooks.items()}
 
 
 def _server_hook(event: str, fields: Sequence[str]) -> Json:

@@ -28,6 +28,7 @@ class Event(msgspec.Struct, frozen=True):
     source: str = ""
     prompt: str = ""
     tool_name: str = ""
+    tool_use_id: str = ""
     tool_input: Any = ""
     tool_response: Any = ""
     error: str = ""

@@ -50,6 +50,8 @@ class Client(NamedTuple):
     name: str
     roots: list[str]
     """The addresses of the folders that it has open."""
+    meta: Json
+    """What it says of this call, in its own terms."""
 
 
 class Service(Protocol):
@@ -186,7 +188,7 @@ class Connection:
         name, arguments = params.get("name"), params.get("arguments") or {}
         if not isinstance(name, str) or not isinstance(arguments, dict):
             raise ProtocolError(INVALID_PARAMS, "A call needs a tool's name, and its arguments as an object.")
-        client = Client(str(_object(client_info).get("name") or ""), roots)
+        client = Client(str(_object(client_info).get("name") or ""), roots, _object(params.get("_meta")))
         return self._service().call_tool(name, arguments, client)
 
     def _ask(self, method: str) -> object:

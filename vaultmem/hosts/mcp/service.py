@@ -147,7 +147,7 @@ class VaultService:
         return tool.call(Call(vault, caller), arguments)
 
     def _caller(self, vault: OpenVault, client: Client) -> Caller:
-        if self._hooks and (caller := self._hooks.caller(client.name)):
+        if self._hooks and (caller := self._hooks.caller(client)):
             return caller
         return clients.caller_for(vault, self._directory or working_directory(client.roots), client.name)
 

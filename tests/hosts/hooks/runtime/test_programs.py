@@ -97,6 +97,28 @@ def test_a_subagent_gets_the_rules_and_its_task_is_not_the_person_speaking(start
     assert set(said) == {"Have it looked at.", "Done."}  # Codex may answer the subagent's report too
 
 
+@both
+def test_a_subagent_can_read_but_only_the_main_agent_can_write(start, kind, vault):
+    agent = start(kind)
+    agent.allow_our_tools()
+    model = agent.model
+    its_script = [agent.use("vault_remember", text="Nine herons."), agent.use("vault_read", id="M-001")]
+    model.replies_to = lambda request: model.replies if "Have it looked at." in request else its_script
+
+    def of_the_subagent():
+        return [request for request in model.requests if "Have it looked at." not in request]
+
+    writing = agent.use("vault_remember", text="The herons were counted.")
+    writing.meanwhile = lambda: wait_for(lambda: len(of_the_subagent()) == 3)
+    agent.say("Have it looked at.", agent.delegate("Count the herons."), writing)
+
+    _, after_writing, after_reading = of_the_subagent()
+    assert "but not write" in after_writing
+    assert after_reading.count(RULE) > after_writing.count(RULE)
+    with OpenVault(vault) as opened:
+        assert [each.text for each in memories.everything(opened.store)] == [RULE, "The herons were counted."]
+
+
 def test_work_is_picked_up_in_the_other_agent_even_after_a_move(start, run, tmp_path):
     first, second = start(Claude), start(Codex)
     moved = tmp_path / "new vault"
