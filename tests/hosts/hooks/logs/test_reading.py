@@ -84,6 +84,7 @@ def test_a_log_without_messages_can_be_told_from_one_that_is_not_there(begin):
         (" /Vault ON\n", True),
         ("vault 暂停记录", False),
         ("/vault恢复记录。", True),
+        ("／ｖａｕｌｔ　ｏｆｆ！", False),
         ("vault off is a command?", None),
         ("vaultoff", None),
         ("vault status", None),
@@ -103,6 +104,7 @@ def test_claude_keeps_what_was_typed_in_mid_turn_and_drops_its_own_lines(tmp_pat
     log.line("attachment", attachment={"type": "queued_command", "prompt": "Use tabs"})
     log.user("[Request interrupted by user]")
     log.user("<task-notification>done</task-notification>")
+    log.user('<teammate-message teammate_id="tester">Use spaces</teammate-message>')
     assert [m.text for m in messages_of(log) if m.role == host.USER] == ["Fix it", "Use tabs"]
 
 

@@ -20,6 +20,7 @@ _NOT_TYPED = re.compile(
     re.DOTALL,
 )
 _COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_FROM_AGENTS = ("<task-notification>", "<teammate-message ")
 _INTERRUPTED = "[Request interrupted by user"
 
 
@@ -94,11 +95,11 @@ class ClaudeTranslator(Translator):
                 yield host.TurnEnded()
 
     def _input(self, line: Line, key: str, text: str, details: Json) -> Iterator[host.Event]:
-        """Translate a message on the user's side, which a background task may have sent too."""
+        """Translate a message on the user's side, which a background task or another agent may have sent too."""
         is_human = (details.get("origin") or {}).get("kind", "human") == "human"
         if details.get("isMeta"):
             return
-        if not is_human or text.startswith("<task-notification>"):
+        if not is_human or text.startswith(_FROM_AGENTS):
             yield host.Said(line.start, key, (Message(RESULT, text, time_of(line.data), key, host.REPORT),))
         elif text.startswith(_INTERRUPTED):
             yield host.TurnEnded()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +15,7 @@ from vaultmem.session import host
 from vaultmem.session.host import CALL, RESULT, USER, Message
 from vaultmem.text import digest
 
-_SWITCH = re.compile(r"[/／]?vault(?:\s+|(?=[^\x00-\x7f]))(\w+)[.。!！]?", re.IGNORECASE)
+_SWITCH = re.compile(r"/?vault(?:\s+|(?=[^\x00-\x7f]))(\w+)[.。!]?", re.IGNORECASE)
 # Codex in an editor puts the open files and the selection before the person's words.
 _EDITOR_CONTEXT = re.compile(
     r"\A\s*# (?:Context from my IDE setup|Files mentioned by the user):.*\n## My request(?: for Codex)?:\s*",
@@ -26,7 +27,8 @@ _ATTACHED = {"image": "(image)", "local_image": "(image)", "input_image": "(imag
 
 def switch_in(text: str) -> bool | None:
     """Give True for a message that is just `vault on`, False for `vault off`, and None for any other."""
-    found = _SWITCH.fullmatch(_EDITOR_CONTEXT.sub("", text).strip())
+    typed = unicodedata.normalize("NFKC", _EDITOR_CONTEXT.sub("", text))  # an input method may be full-width
+    found = _SWITCH.fullmatch(typed.strip())
     switch = host.switch_in(found[1]) if found else None
     return switch.is_on if switch else None
 
