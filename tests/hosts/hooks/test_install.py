@@ -108,6 +108,13 @@ def test_repeating_it_changes_nothing_even_after_the_person_added_a_hook(run, us
     assert contents(user) == before
 
 
+def test_a_hook_of_the_persons_that_resembles_ours_is_kept(run, user):
+    own = {"hooks": [{"type": "command", "command": "~/vaultmem-notes/notify hook --agent claude"}]}
+    file = write(user, ".claude/settings.json", json.dumps({"hooks": {"Notification": [own]}}))
+    run("setup", "--agent", "claude")
+    assert json.loads(file.read_bytes())["hooks"]["Notification"] == [own]
+
+
 @pytest.mark.parametrize(
     ("name", "path", "content"),
     [

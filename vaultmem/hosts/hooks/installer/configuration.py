@@ -11,7 +11,7 @@ from vaultmem.hosts.hooks.installer.config_files import ConfigFile, Table
 from vaultmem.storage import home
 from vaultmem.translation import tr
 
-_OUR_COMMAND = re.compile(r"vaultmem.*\bhook\W+--agent\b")
+_OUR_COMMAND = re.compile(r"vaultmem(?:\.exe)?\W+(?:--vault\b.*\W)?hook\W+--agent\b", re.IGNORECASE)
 
 
 def is_our_hook(hook: Table) -> bool:
