@@ -143,6 +143,7 @@ def test_openai_variables_are_ignored(server, run, monkeypatch):
         (500, {}, "outage"),
         (503, {}, "outage"),
         (200, "<html>", "outage"),
+        (200, {"error": {"code": 402, "message": "Insufficient credits"}}, "empty balance"),
         (200, completion("", "insufficient_system_resource"), "outage"),
         (200, completion("", "content_filter"), "refused for its content"),
     ],

@@ -37,8 +37,10 @@ class _Usage(msgspec.Struct):
 
 
 class _Completion(msgspec.Struct):
-    choices: list[_Choice]
+    choices: list[_Choice] = []
     usage: _Usage | None = None
+    error: Any = None
+    """A gateway that has already sent the status 200 reports a failure here."""
 
 
 def ask(request: Request, address: str, model: str, key: str, *, uses_proxy: bool) -> Reply:
@@ -49,12 +51,9 @@ def ask(request: Request, address: str, model: str, key: str, *, uses_proxy: boo
     for name in ("openai", "httpx2", "httpcore2"):
         logging.getLogger(name).setLevel(logging.WARNING)  # below that they log the address
     try:
-        return _reply_in(_post(request, address, model, key, uses_proxy=uses_proxy))
+        return _reply_in(_post(request, address, model, key, uses_proxy=uses_proxy), address, key)
     except openai.APIStatusError as error:
-        failure = provider_errors.failure_of(error.status_code, str(error.body))
-        # The answer to a bad key quotes a part of it.
-        said = "" if failure == BAD_KEY else _without(_message_of(error.body), address, key)
-        return Reply(ending="error", error=f"HTTP {error.status_code} {said}".strip(), failure=failure)
+        return _failed(error.status_code, error.body, address, key)
     except (httpx2.InvalidURL, ImportError, ValueError):
         # The client's own words quote the proxy's address, which may have a password in it.
         return Reply(ending="error", error=marked("the address or the proxy cannot be used"), failure=OUTAGE)
@@ -122,9 +121,20 @@ def options_for(request: Request, address: str) -> dict[str, object]:
     return options
 
 
-def _reply_in(body: bytes) -> Reply:
+def _failed(status: int, error: object, address: str, key: str) -> Reply:
+    """Name the failure that a server has reported."""
+    failure = provider_errors.failure_of(status, str(error))
+    # The answer to a bad key quotes a part of it.
+    said = "" if failure == BAD_KEY else _without(_message_of(error), address, key)
+    return Reply(ending="error", error=f"HTTP {status} {said}".strip(), failure=failure)
+
+
+def _reply_in(body: bytes, address: str, key: str) -> Reply:
     try:
         completion = msgspec.json.decode(body, type=_Completion)
+        match completion.error:
+            case {"code": int(status)} if 400 <= status < 600:
+                return _failed(status, completion.error, address, key)
         choice = completion.choices[0]
     except (msgspec.DecodeError, UnicodeDecodeError, IndexError):
         # A network's sign-in page, or a server that gave up waiting: the text is not at fault.
