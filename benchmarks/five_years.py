@@ -89,7 +89,7 @@ def measure_commands(vaults: list[Path], messages: list[str]) -> list[Costs]:
 
 
 def call_tool(service: VaultService, name: str, **arguments: object) -> str:
-    result = service.call_tool(name, arguments, Client("benchmark", []))
+    result = service.call_tool(name, arguments, Client("benchmark", [], {}))
     assert not result["isError"], result
     return str(result["content"][0]["text"])
 
