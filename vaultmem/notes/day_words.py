@@ -73,7 +73,8 @@ _STEPS = {"下下": 2, "下": 1, "这": 0, "本": 0, "上": -1, "上上": -2}
 # A number with 号 is as often a bus or a battery, so it takes a word that only a day has beside it.
 DAYS_OF_MONTH = (
     rf"(?:改[到在]|(?:推迟|提前|延期|延|挪|待|住)到|定在|^on ){DAY_ZH}",
-    rf"(?<![月的到至~0-9一二三十第让叫派-])(?<!月 ){DAY_ZH}(?=[之以]前|前[交把给要完]|[早晚]上|[上中下]午|去|到期|截止)",
+    rf"(?<![月的到至~0-9一二三十第让叫派-])(?<!月 ){DAY_ZH}"
+    r"(?=[之以]前|前[交把给要完]|[早晚]上|[上中下]午|去|到期|截止)",
     r"(?:(?<=\b(?:on|by) )|(?<=\buntil )|(?<=\bbefore )|(?<=ed to ))"
     r"the (?P<day>[0-9]{1,2})(?:st|nd|rd|th)(?=$|[,.;]| at )",
 )
