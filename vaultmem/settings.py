@@ -311,6 +311,8 @@ class Setting:
 def _plain_number(typed: str) -> str:
     """Take the separators out of "2,000,000". Any other comma stays and is refused: "1,5" may mean 1.5."""
     number = typed.replace("。", ".")  # what the full stop key gives in a Chinese input method
+    if number.startswith("."):
+        return f"0{number}"
     return re.sub("[, _]", "", number) if _IN_THOUSANDS.fullmatch(number) else number
 
 

@@ -1,12 +1,24 @@
-"""Expanding the `~` in a path that a person typed."""
+"""Reading a path that a person typed or pasted."""
 
 import os
 import re
+import unicodedata
 
 from vaultmem.errors import InputError
 from vaultmem.translation import tr
 
 _NAMED_HOME = re.compile(r"~[^\\/]+")
+_DIRECTION_MARKS = "\u202a\u202c"  # Windows puts them around a path copied from Properties
+_QUOTED = re.compile(r"“(.*)”|'(.*)'")
+_FULL_WIDTH_START = re.compile(r"^(?:～|[A-Za-z]：)(?=[\\/])")
+
+
+def unwrapped(typed: str) -> str:
+    """Take off the quotes around a path, and mend a start such as `D：` from a Chinese input method."""
+    path = typed.strip().strip(f'"{_DIRECTION_MARKS}')
+    if quoted := _QUOTED.fullmatch(path):
+        path = quoted[1] or quoted[2] or ""
+    return _FULL_WIDTH_START.sub(lambda start: unicodedata.normalize("NFKC", start[0]), path)
 
 
 def expanded(typed: str | os.PathLike[str]) -> str:

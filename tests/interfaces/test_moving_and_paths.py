@@ -25,6 +25,14 @@ def test_the_page_is_told_which_shared_folders_stay(store, host, vault, tmp_path
     assert "(Recipes) stay there" in move_on_the_page(host, tmp_path / "new")["message"]
 
 
+@pytest.mark.parametrize("typed", ["“{}”", "'{}'", "\u202a{}", "～/new"])
+def test_the_page_takes_a_path_as_it_is_pasted(store, host, tmp_path, typed):
+    target = tmp_path / "user" / "new"
+    target.parent.mkdir(exist_ok=True)
+    move_on_the_page(host, typed.format(target))
+    assert (target / "Memory").is_dir()
+
+
 def test_moving_back_works_as_move_says(store, vm, run, vault, tmp_path):
     vm.remember("Keeps bees.")
     old_copy = vault / store.folder()

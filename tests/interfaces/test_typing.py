@@ -28,6 +28,8 @@ def remembered(store):
         "correct Ｍ－００２。周三开会",
         "纠正M-002，周三开会",
         "纠正：M-002 周三开会",
+        "correct [[M-002]] 周三开会",
+        "correct “M-002”，周三开会",
     ],
 )
 def test_a_text_may_follow_an_id_as_in_chinese(chat, store, line):
@@ -46,10 +48,37 @@ def test_a_text_may_follow_an_id_as_in_chinese(chat, store, line):
         "importance M-3core",
         "about M-3：电脑",
         "置顶M-3",
+        "read (M-003)",
+        "why 【M-3】",
+        "pin M-3，很重要",
+        "reopen M-3 not bought yet",
+        "importance M-3 核心。",
     ],
 )
 def test_every_verb_takes_such_an_id(chat, line):
     assert "M-003" in chat.command(line)
+
+
+@pytest.mark.parametrize("line", ["pin M-3 M-4", "pin M4 laptop", "pin M4芯片"])
+def test_a_second_id_or_a_name_is_not_passed_over_as_a_remark(chat, store, line):
+    with pytest.raises(InputError, match="not an id"):
+        chat.command(line)
+    assert not any(each.pinned for each in memories.everything(store))
+
+
+@pytest.mark.parametrize(
+    ("line", "verb", "rest"),
+    [
+        ("状态。", "status", ""),
+        ("Status?", "status", ""),
+        ("ｏｆｆ", "off", ""),
+        ("off，下面是私事", "off", "下面是私事"),
+        ("remember: .NET is used", "remember", ".NET is used"),
+        ("on.call", "on.call", ""),
+    ],
+)
+def test_punctuation_may_follow_a_verb(line, verb, rest):
+    assert command_words.split_verb(line) == (verb, rest)
 
 
 def test_a_ledger_entry_is_named_in_the_same_way(chat):
@@ -83,6 +112,10 @@ def test_a_name_that_starts_like_an_id_is_still_read(chat):
         ({"query": "m4"}, ["M-004", "M-003"]),
         ({"query": "M-004", "kind": "fact"}, []),
         ({"query": "M-99"}, []),
+        ({"query": "M-004，"}, ["M-004"]),
+        ({"query": "[[M-004]]", "kind": "fact"}, []),
+        ({"query": "“stag”"}, ["M-001"]),
+        ({"query": "stag*"}, ["M-001"]),
     ],
 )
 def test_the_page_finds_a_part_of_a_word_and_an_id_that_the_filters_admit(engine, selection, ids):

@@ -22,7 +22,7 @@ _MEMORY_ID = re.compile(r"(?<![a-z0-9])m-?[0-9]+")
 
 def parse(text: str) -> str:
     """Read an importance that someone asks for, in either language."""
-    level = memories.importance_named(text)
+    level = memories.importance_named(text.rstrip("。.！!"))
     if not level:
         raise InputError(
             tr(

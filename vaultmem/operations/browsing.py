@@ -27,11 +27,12 @@ from vaultmem.reports import Dropped, SubjectSummary
 from vaultmem.search.filters import Filters
 from vaultmem.search.terms import search_form
 from vaultmem.storage.catalog import NoteInfo
-from vaultmem.storage.ids import numbered
+from vaultmem.storage.ids import numbered, split_leading
 from vaultmem.translation import term, tr
 from vaultmem.values import Record, Source
 
 MOST_MATCHES = 500
+_AROUND_A_PART = '"“”*,。、?!'
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +130,8 @@ def _traits(memory: Memory) -> list[tuple[str, str, str, bool, bool]]:
 
 def _matches(vault: OpenVault, caller: Caller, query: str, admitted: dict[str, Memory]) -> list[str]:
     """Find memories by id, by parts of words as they are being typed, and as a search does."""
-    named = numbered(query)
+    typed_id, rest = split_leading(query)
+    named = numbered(query if rest else typed_id or query)
     if named and named.series == "M":
         # "M4" may also be a word in a memory.
         with_word = _containing(query, admitted) if " " not in query else []
@@ -144,7 +146,7 @@ def _matches(vault: OpenVault, caller: Caller, query: str, admitted: dict[str, M
 
 def _containing(query: str, admitted: dict[str, Memory]) -> list[str]:
     """List the memories whose text or keywords hold every typed part, newest first."""
-    parts = search_form(query).split()
+    parts = [part.strip(_AROUND_A_PART) or part for part in search_form(query).split()]
     found = list(reversed(admitted.values())) if parts else []
     for part in parts:
         found = [memory for memory in found if part in memory.note.view(_searched_text)]

@@ -22,7 +22,7 @@ from vaultmem.storage.root import within
 from vaultmem.storage.spellings import spelled_here
 from vaultmem.translation import LANGUAGES as LANGUAGES
 from vaultmem.translation import labelled, language, marked, reason_for, tr
-from vaultmem.typed_paths import expanded
+from vaultmem.typed_paths import expanded, unwrapped
 
 wording_in = templates.data
 NOTE_FOLDERS = ("shared_folders", "companion_folders")
@@ -62,7 +62,7 @@ def suggested_vault() -> Path:
 
 def full_path(typed: str) -> Path:
     """Read a folder's path as the person typed it. Refuse a relative one."""
-    path = Path(expanded(typed.strip().strip('"')))
+    path = Path(expanded(unwrapped(typed)))
     if not path.is_absolute():
         raise InputError(tr("Give the folder's full path, such as {example}.", example=new_vault()))
     return path

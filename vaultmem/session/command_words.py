@@ -1,9 +1,11 @@
 """The Chinese words of `/vault`. The recorder needs them too, since it finds `/vault off` in the host's log."""
 
+import re
 from collections.abc import Iterable
 
 from vaultmem.storage import ids
 from vaultmem.storage.templates import wording
+from vaultmem.text import fold
 from vaultmem.translation import CHINESE, catalog
 
 VERBS = {
@@ -75,6 +77,7 @@ _WITH_FIELDS = ("persona", "portrait", "ledger")
 _BY_WORD = {word: verb for verb, words in VERBS.items() for word in words}
 # Chinese has no spaces, so a text often follows these at once.
 _BEFORE_TEXT = (*VERBS["search"], *VERBS["remember"], *VERBS["forget"])
+_WORD_AND_PUNCTUATION = re.compile(r"(\w+)(?:[，。：！？,:!?]+|\.?$|\s)")
 
 
 def actions_of(verb: str) -> dict[str, str]:
@@ -94,6 +97,10 @@ def split_verb(line: str) -> tuple[str, str]:
     for opening in _BEFORE_TEXT:
         if word.startswith(opening):
             return _BY_WORD[opening], line.removeprefix(opening).removeprefix("：").strip()
+    if opened := _WORD_AND_PUNCTUATION.match(line):
+        name = _BY_WORD.get(opened[1], fold(opened[1]))
+        if name in VERBS:
+            return name, line[opened.end() :].strip()
     word, rest = split_word(line, [*VERBS, *_BY_WORD])
     return _BY_WORD.get(word, word.lower()), rest
 
@@ -120,3 +127,11 @@ def bare_id(text: str) -> str:
     if record_id and (not rest or rest.isdecimal()):
         return f"{record_id} {rest}".strip()
     return text
+
+
+def without_remark(text: str) -> str:
+    """Drop the words after an id, as in "M-002，很重要". "M1 Pro" is no id, and a second id is no remark."""
+    record_id, rest = ids.split_leading(text)
+    is_plainly_an_id = bool(record_id) and not record_id.isalnum()
+    is_remark = not rest[:1].isdecimal() and not ids.numbered(ids.split_leading(rest)[0])
+    return record_id if is_plainly_an_id and is_remark else text

@@ -20,6 +20,7 @@ _LONGEST = 24
 # "M-2O6" and "M-3.5" must not be taken for M-002 and M-003.
 _MISTYPED_END = re.compile(r"[-.]?\d|[a-z]{1,2}(?![a-z])", re.IGNORECASE)
 _SEPARATOR = re.compile(r"\A(?:[,:;!?]|\.(?!\S))?[\s，。、：；！？…—]*")
+_IN_BRACKETS = re.compile(r"[\[(（【「“\"`]{1,2}([^\])）】」”\"`]{2,24})[\])）】」”\"`]{1,2}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +67,11 @@ def canonical(text: str) -> str:
 def split_leading(text: str) -> tuple[str, str]:
     """Split off the id that a text starts with, as it was typed. It is empty if there is none.
 
-    Chinese has no spaces, so punctuation or the next word may follow at once. The punctuation is dropped.
+    Chinese has no spaces, so punctuation or the next word may follow at once. The punctuation is dropped,
+    and so are brackets or quotes that were copied with the id.
     """
+    if (wrapped := _IN_BRACKETS.match(text)) and numbered(wrapped[1]):
+        return wrapped[1], _SEPARATOR.sub("", text[wrapped.end() :])
     end = _end_of_leading(text)
     rest = text[end:]
     if not end or _MISTYPED_END.match(rest):

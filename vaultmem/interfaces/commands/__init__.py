@@ -40,6 +40,7 @@ VERBS = {
         HELP,
     )
 }
+_TAKING_ONLY_AN_ID = ("pin", "reopen", "share", "unshare", "why")
 _BESIDE_GUESTS = ("off", "on", "help")
 """The verbs that work in a chat with guests, since they show nothing of the memory.
 
@@ -69,6 +70,8 @@ def _run(call: Call, line: str) -> str:
         raise InputError(tr("Usage: {usage}", usage=verb.usage))
     if verb.arguments.startswith("ID"):
         rest = command_words.bare_id(rest)
+    if verb.name in _TAKING_ONLY_AN_ID:
+        rest = command_words.without_remark(rest)
     return verb.run(call, _with_english_action(verb, rest))
 
 

@@ -15,7 +15,7 @@ from vaultmem.memory.caller import OWNER
 from vaultmem.operations import companion, maintenance, settings, undoing
 from vaultmem.settings import Setting, declared, setting_named
 from vaultmem.translation import tr
-from vaultmem.typed_paths import expanded
+from vaultmem.typed_paths import expanded, unwrapped
 
 COMMON = (
     "language",
@@ -167,7 +167,7 @@ def split_card(page: Page, given: Json) -> Json:
 
 
 def move(page: Page, given: Json) -> Json:
-    target = Path(expanded(str(given.get("vault", "")).strip().strip('"')))
+    target = Path(expanded(unwrapped(str(given.get("vault", "")))))
     if not target.is_absolute():
         return {"errors": {"vault": page.words["expected"]["path"]}}
     moved = maintenance.move(page.vault, OWNER, target)
