@@ -63,6 +63,13 @@ def test_a_reset_names_what_it_removes_and_is_undone(ask, store):
     assert ask("settings") == before
 
 
+def test_a_save_names_what_it_replaces(ask, store):
+    store.configure({"excluded_directories": ["/secret"]})
+    persona.write(store, {"name": "Skiff"})
+    saved = ask("settings", {"settings": {"excluded_directories": ""}, "persona": {"name": "S"}})
+    assert saved["message"] == "Changed: Folders never recorded (Before: /secret), Name (Before: Skiff)."
+
+
 @pytest.mark.parametrize("body", [{"persona": {"name": "Skiff"}}, {"settings": {"daily_tokens": "5"}}])
 def test_a_save_that_changes_nothing_offers_no_undo(ask, body):
     assert ask("settings", body)["change"]
@@ -129,8 +136,9 @@ def test_a_number_is_read_as_people_type_it(typed):
     assert setting_named("daily_tokens").parse(typed) == 2_000_000
 
 
-def test_a_chinese_full_stop_is_a_decimal_point():
-    assert setting_named("ratio").parse("０。３") == 0.3
+@pytest.mark.parametrize("typed", ["０。３", ".3"])
+def test_a_fraction_is_read_as_people_type_it(typed):
+    assert setting_named("ratio").parse(typed) == 0.3
 
 
 @pytest.mark.parametrize("typed", ["1,5", "0,500", "12,34", "1,000,"])

@@ -81,6 +81,32 @@ def test_an_undo_keeps_a_sentence_that_was_added_by_hand(ask, revise, store):
     assert "Ask Lin" in memories.get(store, "M-001").text
 
 
+def test_an_overtaken_undo_is_refused_without_paths_or_numbers(ask, revise):
+    done = revise("pin")
+    revise("importance", text="core")
+    assert ask("undo", {"change": done["change"]}, 503)["error"] == (
+        "Nothing was undone: this has been changed again since, and that change would be lost."
+    )
+
+
+@pytest.mark.parametrize(
+    ("language", "time", "words"),
+    [
+        ("en", {"repeat": "weekly"}, "“Repeats” needs a “Day”"),
+        ("zh", {"date": "2027-03-01", "until": "2027-02-01"}, "“有效期至”早于“日期”"),
+    ],
+)
+def test_a_refused_time_names_the_forms_labels(ask, language, time, words):
+    refused = ask("revise", {"id": "M-001", "action": "time", "time": time}, 400, language=language)
+    assert words in refused["error"]
+
+
+def test_a_subjects_memories_name_their_earlier_versions(ask, revise):
+    revise("about", text="Staging")
+    revise("correct", text="It is on port 6543.")
+    assert [each["earlier"] for each in ask("subjects", name="Staging")["holding"]] == [["M-001"]]
+
+
 def test_a_retired_memory_is_used_again(ask, revise):
     revise("close")
     assert revise("reopen")["change"]

@@ -9,6 +9,7 @@ from vaultmem.errors import InputError
 from vaultmem.forgetting import execution
 from vaultmem.maintenance import undo_log
 from vaultmem.memory.caller import Caller
+from vaultmem.memory.reversal import ChangedSinceError
 from vaultmem.notes import memories
 from vaultmem.notes.store import NoteStore
 from vaultmem.operations.vault import OpenVault
@@ -50,7 +51,14 @@ def undo(vault: OpenVault, caller: Caller, change: int, memory_id: str = "") -> 
     with store.writer.locked():
         before = _believed_texts(store)
         with noting_change(vault) as written:
-            undo_log.undo(store, _target(store, change, memory_id))
+            try:
+                undo_log.undo(store, _target(store, change, memory_id))
+            except ChangedSinceError as error:  # its advice is for the command line, which lists every change
+                raise ChangedSinceError(
+                    tr(
+                        "Nothing was undone: this has been changed again since, and that change would be lost."
+                    )
+                ) from error
         after = _believed_texts(store)
     removed = [text for text in before if text not in after]
     restored = [text for text in after if text not in before]

@@ -1,11 +1,15 @@
 """Listing memories, and changing them where they are listed."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
 import msgspec
 
+from vaultmem.errors import InputError
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import browsing, memories, sharing, undoing
@@ -15,6 +19,8 @@ from vaultmem.translation import term
 from vaultmem.values import Record
 
 SOURCE_CHARACTERS = 240
+# Chinese has a space beside code, but none beside a quoted label.
+_TIME_FIELD = re.compile(r"(?:(?<=[^ -~]) )?`(date|repeat|lunar|until)`(?: (?=[^ -~]))?")
 
 
 class _Length(msgspec.Struct):
@@ -61,13 +67,18 @@ def row(record: Record) -> Json:
     return found
 
 
+def editable_rows(page: Page, records: list[Record]) -> list[Json]:
+    """Give memories with the ids of their earlier versions, whose unsaved text passes to them."""
+    earlier = browsing.earlier_ids(page.vault, OWNER, [record.id for record in records])
+    return [row(record) | {"earlier": earlier[record.id]} for record in records]
+
+
 def browse(page: Page, given: Json) -> Json:
     selection = parsed(given, browsing.Selection)
     selection = replace(selection, query=selection.query.strip())
     records, total = browsing.browse(page.vault, OWNER, selection, parsed(given, _Length).limit)
-    earlier = browsing.earlier_ids(page.vault, OWNER, [record.id for record in records])
     return {
-        "memories": [row(record) | {"earlier": earlier[record.id]} for record in records],
+        "memories": editable_rows(page, records),
         "total": total,
         "scopes": list(browsing.scopes(page.vault, OWNER, companion=selection.companion).items()),
         "kinds": [(kind, term(kind)) for kind in memories.KINDS],
@@ -97,9 +108,21 @@ def _revised(page: Page, asked: _Revision) -> Record:
         case "about":
             return change("label", labels=Labels(about=[asked.text])).after
         case "time":
-            return change("label", labels=Labels(time=asked.time)).after
+            with _naming_time_fields_by_label(page):
+                return change("label", labels=Labels(time=asked.time)).after
         case action:
             return change(action, asked.text, reason=page.words["page"]["by_you"]).after
+
+
+@contextmanager
+def _naming_time_fields_by_label(page: Page) -> Iterator[None]:
+    """Reword a refusal that names a part of a time as a note's property, which the form does not show."""
+    labels = page.words["page"]["time"]
+    try:
+        yield
+    except InputError as error:
+        error.args = (_TIME_FIELD.sub(lambda found: f"“{labels[found[1]]}”", str(error)),)
+        raise
 
 
 def undo(page: Page, given: Json) -> Json:

@@ -69,15 +69,22 @@ def about_save(page: Page, values: Mapping[str, object], fields: Mapping[str, st
             if is_set:
                 reset.append(with_value(page, setting, present))
         elif not is_set or setting.parse(value) != present:
-            changed.append(settings.label_of(setting.name))
+            before = _shown(page, setting, present) if is_set else ""
+            changed.append(_with_old_text(page, settings.label_of(setting.name), before))
     for name, text in fields.items():
         if text.strip() == written[name]:
             continue
         if text.strip():
-            changed.append(companion.label_of(name))
+            changed.append(_with_old_text(page, companion.label_of(name), written[name]))
         else:
             reset.append(with_aside(companion.label_of(name), shorten(written[name], _CHARACTERS_QUOTED)))
     return _naming(page, {"changed": changed, "reset": reset})
+
+
+def _with_old_text(page: Page, label: str, old: str) -> str:
+    """Name a field with what it held, if anything."""
+    wording: str = page.words["page"]["it_was"]
+    return wording.format(outcome=label, text=shorten(old, _CHARACTERS_QUOTED)) if old else label
 
 
 def about_card(page: Page, adopted: companion.Adopted) -> str:

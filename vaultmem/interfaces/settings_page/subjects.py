@@ -2,7 +2,7 @@
 
 import msgspec
 
-from vaultmem.interfaces.settings_page.memories import row
+from vaultmem.interfaces.settings_page.memories import editable_rows
 from vaultmem.interfaces.settings_page.page import Json, Page, parsed
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import browsing
@@ -22,6 +22,6 @@ def describe(page: Page, given: Json) -> Json:
     known = browsing.read_subject(page.vault, OWNER, asked.name, companion=asked.companion)
     return {
         "subject": msgspec.to_builtins(known.subject),
-        "holding": list(map(row, known.holding)),
-        "timeline": list(map(row, known.timeline)),
+        "holding": editable_rows(page, known.holding),
+        "timeline": editable_rows(page, known.timeline),
     }

@@ -78,10 +78,12 @@ window.__ModuleLoader__.load({
      */
     function wordingOf(words, memory, outcome, { action, text }) {
       const done = fill(words.outcomes[outcome], { text: action === 'correct' ? text : memory.text })
+      if (action === 'unshare' && memory.sources.length > 0) return fill(words.still_said, { outcome: done })
       let before = ''
       if (action === 'importance') before = memory.labels.importance
       else if (action === 'time' || TEXT_EDITORS.includes(action)) before = inWords(memory, action)
       else if (action === 'reopen' && memory.until) before = memory.labels.time
+      else if (action === 'close' && memory.pinned) before = words.pinned
       return before ? fill(words.it_was, { outcome: done, text: before }) : done
     }
 
@@ -102,7 +104,8 @@ window.__ModuleLoader__.load({
         const answer = await api(route, { body: { id: memory.id, ...body } })
         isBusy.current = false
         setProblem(answer.error)
-        if (!answer.error) report(answer.change ? outcomeOf(answer) : { text: words.nothing_changed })
+        const isPrivate = memory.scope === 'companion' || body.action === 'unshare'
+        if (!answer.error) report(answer.change ? { ...outcomeOf(answer), isPrivate } : { text: words.nothing_changed })
         else if (answer.now) report()
         return answer
       }

@@ -3,15 +3,46 @@ window.__ModuleLoader__.load({
   id: 'dsh-vaultmem',
   chunk: 'client.outcome.js',
   async factory(require) {
-    const { createElement: h, useEffect, useRef } = require('react')
+    const { createElement: h, useEffect, useRef, useState } = require('react')
     const { fill, Problem, usePage } = await require.async('./client.parts.js')
 
     const HEIGHT = '--vm-outcome-height'
+    const OFFERED_MS = 10 * 60_000
 
     /**
-     * @typedef {{text: string, undo?: {change: number | null}, undone?: string, problem?: string}} Done
+     * @typedef {{text: string, undo?: {change: number | null}, undone?: string, problem?: string,
+     *   isPrivate?: boolean}} Done
      * Undo is offered only if there is a `change`. `undone` is the text of the outcome that this one took back.
+     * `isPrivate` says that it quotes a companion memory.
      */
+
+    /** The last outcome outlives the dialog, which one Escape closes, and which saves a field as it does. */
+    let last = null
+
+    /**
+     * Keep the outcome that the bar shows. A recent offer to undo comes back when the page is opened again.
+     * @param {string} vault A change's number means another change in another vault.
+     */
+    function useOutcome(vault) {
+      function standingOffer(withPrivate) {
+        const isRecent = last?.vault === vault && Date.now() - last.time < OFFERED_MS
+        const offer = isRecent && last.outcome.undo?.change ? last.outcome : null
+        return offer?.isPrivate && !withPrivate ? null : offer
+      }
+      const [outcome, setOutcome] = useState(() => standingOffer(false))
+      return {
+        outcome,
+        show(latest) {
+          last = latest && { outcome: latest, vault, time: Date.now() }
+          setOutcome(latest)
+        },
+        fail: problem => setOutcome(shown => shown && { ...shown, problem }),
+        showPrivate(isShown) {
+          if (isShown) setOutcome(outcome ?? standingOffer(true))
+          else if (outcome?.isPrivate) setOutcome(null)
+        },
+      }
+    }
 
     /**
      * Word the answer of the `undo` route, naming the memories that went or came back, or else what had been done.
@@ -56,7 +87,7 @@ window.__ModuleLoader__.load({
         const answer = await api('undo', { body: { change: outcome.undo.change } })
         isBusy.current = false
         if (answer.error) fail(answer.error)
-        else report(outcomeOfUndo(words, answer, outcome))
+        else report({ ...outcomeOfUndo(words, answer, outcome), isPrivate: outcome.isPrivate })
       }
       function close() {
         const chosenTab = bar.current.parentElement.querySelector('[role=tab][aria-selected=true]')
@@ -69,6 +100,6 @@ window.__ModuleLoader__.load({
         h('button', { className: 'vm-quiet', 'aria-label': words.dismiss, onClick: close }, '✕'))
     }
 
-    return { Outcome, outcomeOfUndo }
+    return { Outcome, outcomeOfUndo, useOutcome }
   },
 })

@@ -9,7 +9,7 @@ window.__ModuleLoader__.load({
       await Promise.all(CHUNKS.map(name => require.async(`./client.${name}.js`)))
     const { apiFor } = await require.async('./client.api.js')
     const { Hint, Problem, Shared, usePage } = parts
-    const { Outcome } = await require.async('./client.outcome.js')
+    const { Outcome, useOutcome } = await require.async('./client.outcome.js')
 
     const RETRY_MS = 3000
     const TABS = { memories: Memories, subjects: Subjects, recent: Recent, persona: Persona, settings: Settings }
@@ -46,26 +46,25 @@ window.__ModuleLoader__.load({
     function Vault({ api, form, setForm }) {
       const [tab, setTab] = useState(lastTab)
       const [companion, setCompanion] = useState(false)
-      const [outcome, setOutcome] = useState(null)
+      const { outcome, show, fail, showPrivate } = useOutcome(form.vault)
       const [version, setVersion] = useState(0)
       const refresh = () => setVersion(number => number + 1)
       function report(latest) {
-        if (latest) setOutcome(latest)
+        if (latest) show(latest)
         refresh()
       }
-      const fail = problem => setOutcome(shown => shown && { ...shown, problem })
       function choose(name) {
         lastTab = name
         setTab(name)
       }
       function showCompanion(isShown) {
         setCompanion(isShown)
-        if (!isShown) setOutcome(null) // it may quote a companion memory
+        showPrivate(isShown)
       }
       return h(Shared.Provider, { value: { api, words: form.words, version, report } },
         h(Status, { vault: form.vault, onNews: refresh }),
         h(Tabs, { tab, choose }, h(TABS[tab], { form, setForm, companion, showCompanion })),
-        outcome && h(Outcome, { outcome, fail, dismiss: () => setOutcome(null) }))
+        outcome && h(Outcome, { outcome, fail, dismiss: () => show(null) }))
     }
 
     /** @param {{api: Function, repair: any}} props */

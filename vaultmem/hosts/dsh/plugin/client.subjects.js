@@ -9,20 +9,21 @@ window.__ModuleLoader__.load({
 
     const otherNames = (words, { aliases }) => aliases.length > 0 && fill(words.also_called, { names: aliases.join(', ') })
 
-    /** @param {{companion: boolean, choose: (name: string) => void}} props */
-    function List({ companion, choose }) {
+    const folded = text => text.normalize('NFKC').trim().toLowerCase()
+
+    /** @param {{companion: boolean, isBack: boolean, choose: (name: string) => void}} props */
+    function List({ companion, isBack, choose }) {
       const { words } = usePage()
       const [typed, setTyped] = useState('')
       const found = useAnswer('subjects', { companion })
-      const wanted = typed.trim().toLowerCase()
-      const matches = ({ name, aliases }) => [name, ...aliases].some(each => each.toLowerCase().includes(wanted))
+      const matches = ({ name, aliases }) => [name, ...aliases].some(each => folded(each).includes(folded(typed)))
       const shown = found?.subjects?.filter(matches)
       const item = subject => h('li', { key: subject.name, className: 'vm-row vm-tight vm-subject' },
         h('div', null, h('button', { onClick: () => choose(subject.name) }, subject.name)),
         h(Hint, null, [fill(words.total, { total: subject.memories }), otherNames(words, subject)].filter(Boolean).join(' · ')))
       const search = { type: 'search', 'aria-label': words.find_subject, placeholder: words.find_subject }
       return h(Fragment, null,
-        h('input', { ...search, className: 'vm-wide', onChange: event => setTyped(event.target.value) }),
+        h('input', { ...search, className: 'vm-wide', autoFocus: isBack, onChange: event => setTyped(event.target.value) }),
         h(Problem, { text: found?.error }),
         shown?.length === 0 && h(Hint, null, found.subjects.length ? words.no_such_subject : words.no_subjects),
         shown?.length > 0 && h('ul', { className: 'vm-card' }, shown.map(item)))
@@ -48,10 +49,12 @@ window.__ModuleLoader__.load({
     /** @param {{companion: boolean, showCompanion: (isShown: boolean) => void}} props */
     function Subjects({ companion, showCompanion }) {
       const { words } = usePage()
-      const [name, setName] = useState('')
+      const [name, setName] = useState(null) // empty after going back, when the button with the focus is gone
       return h(Fragment, null,
         h(Tick, { label: words.companion, checked: companion, onChange: showCompanion }),
-        name ? h(Subject, { name, companion, back: () => setName('') }) : h(List, { companion, choose: setName }))
+        name
+          ? h(Subject, { name, companion, back: () => setName('') })
+          : h(List, { companion, isBack: name === '', choose: setName }))
     }
 
     return { Subjects }

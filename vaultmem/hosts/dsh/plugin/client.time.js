@@ -30,7 +30,7 @@ window.__ModuleLoader__.load({
         .map(([name, label]) => h('option', { key: name, value: name === 'once' ? '' : name }, label))
       return h('form', { className: 'vm-inset vm-tight', 'aria-label': words.actions.time, onSubmit },
         field('date', 'input', { type: 'date', autoFocus: true }),
-        field('repeat', 'select', {}, repeats),
+        field('repeat', 'select', { disabled: time.lunar.trim() !== '' }, repeats), // a lunar day repeats each year
         field('lunar', 'input', { type: 'text', placeholder: words.time.lunar_example }),
         field('until', 'input', { type: 'date' }),
         h(Hint, null, words.time.hint),

@@ -5,8 +5,8 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import row, tab
-from vaultmem.memory import lifecycle
+from tests.support.browser import open_dialog, row, tab
+from vaultmem.memory import lifecycle, subjects
 from vaultmem.notes import memories
 
 pytestmark = pytest.mark.host
@@ -53,6 +53,49 @@ def test_a_double_click_acts_once_and_every_step_can_be_taken_back(open_page, st
     page.get_by_label("State", exact=True).select_option("ended")
     button(row(page, "XLSX"), "Use again").click()
     expect(outcome).to_contain_text("In use again: Convert")
+
+
+def reopen(page):
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    open_dialog(page)
+    expect(page.get_by_role("tablist")).to_be_visible()
+
+
+def test_the_offer_to_undo_outlives_the_dialog_but_a_private_one_is_hidden(open_page, store):
+    store.configure({"excluded_directories": ["/secret"]})
+    page = open_page()
+    outcome = page.locator(".vm-outcome")
+    button(row(page, "花生"), "Make private").click()
+    expect(outcome).to_contain_text("Work sessions can still find the message")
+    reopen(page)
+    expect(outcome).to_have_count(0)
+    page.get_by_label("Show companion memories").check()
+    button(outcome, "Undo").click()
+    expect(row(page, "花生")).to_contain_text("Make private")
+
+    tab(page, "Settings")
+    folders = page.get_by_label("Folders never recorded", exact=True)
+    folders.fill("")
+    reopen(page)  # which saves the field
+    expect(outcome).to_contain_text("(Before: /secret)")
+    button(outcome, "Undo").click()
+    expect(folders).to_have_value("/secret")
+
+
+def test_on_a_subjects_page_typed_text_and_the_focus_are_kept(open_page, store):
+    about = {"about": subjects.file_under(store, ["Mum"], "global")}
+    added = memories.add(store, "Mum lives in Leeds.", extra=about)
+    page = open_page()
+    tab(page, "Subjects")
+    page.get_by_label("Find a person or topic").fill("ｍｕ")
+    button(page, "Mum").click()
+    button(row(page, "Leeds"), "Correct").click()
+    page.get_by_label("What it should say").fill("Mum lives by the sea.")
+    lifecycle.correct(store, added, "Mum lives in York.")
+    expect(row(page, "York").get_by_label("What it should say")).to_have_value("Mum lives by the sea.")
+    button(page, "All people and topics").click()
+    expect(page.get_by_label("Find a person or topic")).to_be_focused()
 
 
 def test_what_changes_while_typing_is_shown_and_not_overwritten(open_page, store, vault):
