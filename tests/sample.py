@@ -295,7 +295,7 @@ def releasing(host):
         ],
         finished=[
             {"id": left_undone(chat, "index"), "quote": "The index is in"},
-            {"id": left_undone(chat, "PDF"), "quote": "Then drop that"},
+            {"id": left_undone(chat, "PDF export is"), "quote": "Then drop that"},
         ],
         observations=[
             observation(
