@@ -17,6 +17,7 @@ from vaultmem.operations.vault import OpenVault
 from vaultmem.session.hooked import HookedSession
 
 READ_ONLY = "A subagent can read the memory, but not write to it. Put what is worth keeping in your report."
+SWITCHED_OFF = "The memory is switched off for subagents."
 
 
 class Hooks:
@@ -73,7 +74,7 @@ class Hooks:
     def _subagent(self, event: events.Event, name: str) -> Caller:
         session = HookedSession(self._vault, self._agent, event.session, "", read_log)
         if not session.is_served:
-            raise InputError("The memory is switched off for subagents.")
+            raise InputError(SWITCHED_OFF)
         caller = clients.caller_for(self._vault, session.filed_under(event.cwd), name)
         return replace(caller, write_refusal=READ_ONLY)
 
