@@ -40,6 +40,11 @@ def test_the_person_shares_and_unshares_without_a_companion(door, host, store, v
     assert not known_at_work(host, "unshared")
 
 
+def test_unsharing_says_that_the_source_message_stays(chat):
+    chat.hear(ALLERGY).tool("vault_remember", text=ALLERGY)
+    assert "can still be found" in chat.command("unshare M-001")
+
+
 def test_the_tool_takes_a_memory_back_only_in_private(confided, host):
     confided.command("share M-001")
     with pytest.raises(InputError):

@@ -150,6 +150,16 @@ def privacy(memory: Record) -> str:
     return tr("{id} is private: work sessions are not given it.", id=memory.id)
 
 
+def unshared(memory: Record) -> str:
+    """Say that a memory is private now, and that its source may not be."""
+    if not memory.sources:
+        return privacy(memory)
+    remark = tr(
+        "If it was said in a work session, that message can still be found there until it is forgotten."
+    )
+    return sentences([privacy(memory), remark])
+
+
 def shared(memory: Record) -> str:
     return tr("Shared with work sessions as {id}.", id=memory.id)
 

@@ -88,7 +88,7 @@ def share(call: Call, memory_id: str) -> str:
 
 
 def unshare(call: Call, memory_id: str) -> str:
-    return render.privacy(sharing.unshare(call.vault, call.caller, memory_id))
+    return render.unshared(sharing.unshare(call.vault, call.caller, memory_id))
 
 
 def set_importance(call: Call, rest: str) -> str:

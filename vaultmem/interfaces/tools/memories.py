@@ -82,7 +82,7 @@ def remember(call: Call, given: RememberArguments) -> Answer:
         return _answer(render.shared(shared), shared)
     if given.action == "unshare":
         private = call.show(sharing.unshare(call.vault, call.caller, given.id))
-        return _answer(render.privacy(private), private)
+        return _answer(render.unshared(private), private)
     if given.id:
         return _revise(call, given, given.action or ("correct" if given.labels == UNCHANGED else "label"))
     if given.action not in (None, "pin"):
