@@ -114,6 +114,20 @@ def test_forgetting_wins_over_an_edit_made_elsewhere(pair):
     assert "peanuts" not in str(contents(pair.a.vault)) + str(contents(pair.b.home))
 
 
+@pytest.mark.parametrize("style", ["Syncthing", "git"])
+def test_of_two_corrections_of_one_memory_the_later_stands(tmp_path, style):
+    pair = Pair(tmp_path, style)
+    record = shared_memory(pair)
+    for machine, text in ((pair.b, "I am allergic to walnuts."), (pair.a, "I am allergic to cashews.")):
+        with machine.running() as vm:
+            vm.correct(record.id, text)
+    pair.settle()
+    for machine in (pair.a, pair.b):
+        with machine.running():
+            believed = [each.text for each in memories.everything(machine.engine.store) if each.is_believed]
+        assert believed == ["I am allergic to cashews."]
+
+
 def test_a_session_is_learned_from_only_where_it_was_recorded(pair):
     with pair.a.running():
         LocalHost(pair.a.engine).chat().say("hello")

@@ -33,7 +33,7 @@ from vaultmem.storage.links import Link, stem
 from vaultmem.storage.parsing import Scalar, Values, parse_note
 from vaultmem.storage.recognition import merged_sides, note_info
 from vaultmem.storage.relinking import redirect_links
-from vaultmem.sync import pairs, sides
+from vaultmem.sync import corrections, pairs, sides
 from vaultmem.sync.pairs import is_one_record as is_one_record
 from vaultmem.translation import listed, tr
 
@@ -184,6 +184,8 @@ def _merge_pair(store: NoteStore, change: ChangeSet, kept: NoteInfo, copy: NoteI
     if kept.type == "memory" and [note_scope(kept), note_scope(copy)].count(COMPANION) == 1:
         # One machine made it private, and the other may have corrected it meanwhile.
         session_scope.make_private(store, memories.memory_in(store.catalog.at(kept.path) or kept))
+    if kept.type == "memory":
+        corrections.settle(store, (kept, copy))
     if merged.other_wording:
         wordings.add(store, change, kept, merged.other_wording, rules.scope_of_wording(kept))
 
