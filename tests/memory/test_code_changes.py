@@ -2,8 +2,11 @@ import pytest
 
 from tests.support.local import memory, observation
 from tests.support.windows import needs_git
+from vaultmem import NotFoundError
+from vaultmem.memory.caller import OWNER
 from vaultmem.memory.code import paths
 from vaultmem.notes import memories
+from vaultmem.operations import team
 from vaultmem.storage.git import run_git
 
 pytestmark = needs_git
@@ -124,6 +127,24 @@ def test_where_we_stopped_is_this_branchs_first(host, repo, clock):
     assert "Where S-001 stopped" in told(host, repo)
     git(repo, "switch main")
     assert "Where S-002 (on branch two) stopped" in told(host, repo, "on main")
+
+
+def test_an_export_adds_nothing_about_a_deleted_file(host, repo):
+    teach(host, repo, FACT)
+    git(repo, "rm api/cache.py", "commit -m gone")
+    host.learner.run_upkeep()
+    with pytest.raises(NotFoundError, match=r"api/cache\.py has been deleted"):
+        team.export(host.engine, OWNER, str(repo), None)
+
+
+def test_what_holds_on_an_unmerged_branch_is_exported_only_there(host, repo):
+    git(repo, "switch -c redis", "rm api/app.py", "commit -m work")
+    teach(host, repo, "On the redis branch, prices are kept in Redis.")
+    host.learner.run_upkeep()
+    assert "kept in Redis" in team.export(host.engine, OWNER, str(repo), None).text
+    git(repo, "switch main")
+    with pytest.raises(NotFoundError, match="from the branch redis"):
+        team.export(host.engine, OWNER, str(repo), None)
 
 
 def test_a_summary_from_another_branch_names_it(host, repo):

@@ -33,7 +33,7 @@ def export(
     caller.require_person()
     scope = _project_at(vault, directory)
     existing = _to_update(file) if file else None
-    done = exporting.export(vault.store, scope, existing)
+    done = exporting.export(vault.store, scope, directory, existing)
     if not (existing or done.changes):
         nothing = tr(
             "{project} has no rules, decisions or lessons to export.", project=projects.name_of(scope)

@@ -8,9 +8,11 @@ from datetime import date
 from vaultmem.importers.team import beliefs, file_format
 from vaultmem.importers.team.beliefs import FILE, Belief
 from vaultmem.importers.team.file_format import KINDS, MAX_CHARACTERS, Entry, TeamFile, key_of
+from vaultmem.memory.code import findings
 from vaultmem.memory.lifecycle import comparable_text
 from vaultmem.notes.store import NoteStore
 from vaultmem.reports import TeamChange, TeamExport
+from vaultmem.storage.checkout import checkout_at
 from vaultmem.translation import labelled, tr
 
 _MACHINE_PATH = re.compile(
@@ -21,8 +23,8 @@ _MACHINE_PATH = re.compile(
 )
 
 
-def export(store: NoteStore, scope: str, existing: TeamFile | None) -> TeamExport:
-    """Work out the file's new text. Nothing is written."""
+def export(store: NoteStore, scope: str, directory: str, existing: TeamFile | None) -> TeamExport:
+    """Work out the new text of the file for a directory's checkout. Nothing is written."""
     language = store.settings.language
     today = store.now().date()
     known = beliefs.of_project(store, scope)
@@ -51,13 +53,16 @@ def export(store: NoteStore, scope: str, existing: TeamFile | None) -> TeamExpor
     left_out = []
     said = {comparable_text(entry.text) for entry in file.entries}
     in_file = set(paired.values())
+    found = findings.in_directory(store, directory)
+    checkout = checkout_at(directory)
+    branch = checkout.branch if checkout else ""
     for belief in known:
         memory = belief.memory
         if belief in in_file or not (memory.is_current and _holds(belief, today)):
             continue
         if existing and belief.follows_the_file and memory.note.text(FILE) == file.id:
             changes.append(TeamChange("not_imported", memory.id, memory.text))  # a teammate removed it
-        elif reason := _why_kept_out(belief):
+        elif reason := _why_kept_out(belief) or _why_doubtful(found.get(memory.id, ()), branch):
             left_out.append(labelled(memory.id, reason))
         elif comparable_text(belief.text) not in said:
             said.add(comparable_text(belief.text))
@@ -113,4 +118,14 @@ def _why_kept_out(belief: Belief) -> str:
         return tr("it names a path on this computer")
     if len(belief.text) > MAX_CHARACTERS:
         return tr("it is too long")
+    return ""
+
+
+def _why_doubtful(found: Sequence[findings.Finding], branch: str) -> str:
+    """Say why a memory may not hold on this branch, by the last check of the checkout."""
+    for finding in found:
+        if finding.kind == findings.GONE:
+            return tr("{path} has been deleted", path=finding.name)
+        if finding.kind in (findings.UNMERGED, findings.BRANCH_GONE) and finding.name != branch:
+            return tr("it is from the branch {branch}", branch=finding.name)
     return ""
