@@ -48,7 +48,7 @@ _CALENDAR_DAYS = (
     r"(?![a-su-z0-9_/]|[.-][a-z0-9])",
     rf"{_YEAR_ZH}(?<![0-9])(?P<month>{NUMBER}) ?月 ?{DAY_ZH}",
     rf"{_YEAR_ZH}(?<![0-9])(?P<month>[0-9]{{1,2}})月(?P<day>[0-9]{{1,2}})(?=$|[ ,。;到至-])(?! ?[日号號])",
-    r"(?:(?<=生日)|(?<=生日[是在: ]))(?P<year>)(?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})(?![-/.]?[0-9]|[岁万千米])",
+    r"(?:(?<=生日)|(?<=生日[是在: ]))(?P<year>)(?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})(?=\.?$|[,。;!)日号])",
     rf"\b{MONTH_EN}\.? (?:the )?{_DAY_EN}{_YEAR_EN}",
     rf"(?<![\w.#:/-]){_DAY_EN} (?:of )?{MONTH_EN}{_YEAR_EN}",
 )
@@ -62,7 +62,8 @@ _ALONE = r"(?<![\w.-])(?<!\bthe )(?<!\ba )(?<!\busa ){}(?![\w(-]|\.\w)"
 _NEAR_DAYS = {
     r"大后天": 3,
     r"(?<![大然以之最先前午饭])后天(?![性的天气])|\bday after tomorrow\b": 2,
-    r"(?<![说证表聪文发声透])明(?:天|早|晚|儿)|(?<!after )" + _ALONE.format("tomorrow"): 1,
+    r"(?<![说证表聪文发声透])明(?:天|早|晚|儿(?![子时童科歌媳女]))|(?<!after )"
+    + _ALONE.format("tomorrow"): 1,
     r"(?<![如至])今(?:天|早|晚)|\b(?:tonight|this (?:morning|afternoon|evening))\b|"
     + _ALONE.format("today"): 0,
     r"昨(?:天|晚)|(?<!before )\byesterday\b|\blast night\b": -1,
@@ -70,16 +71,26 @@ _NEAR_DAYS = {
 }
 _WHICH = r"(?P<which>下下|上上|(?<![一以如剩])下|(?<![马晚早加以])上|这|本)个?"
 _STEPS = {"下下": 2, "下": 1, "这": 0, "本": 0, "上": -1, "上上": -2}
-# A number with 号 is as often a bus or a battery, so it takes a word that only a day has beside it.
+# A number with 号 is as often a bus, a door or a font size, so it takes words that only a day has beside it.
+_SET_FOR_DAY = (
+    rf"(?<![号体位])(?:改[到在]|(?:推迟|提前|延期|延|挪|待|住)到|定在|^on ){DAY_ZH}"
+    rf"(?=\W|$|[了吧再才去前交开办举进回见做复]|出[发差]|[之以]前|[早晚]上|[上中下]午|{WEEK}|{NUMBER}[点:])"
+)
 DAYS_OF_MONTH = (
-    rf"(?:改[到在]|(?:推迟|提前|延期|延|挪|待|住)到|定在|^on ){DAY_ZH}",
-    rf"(?<![月的到至~0-9一二三十第让叫派-])(?<!月 ){DAY_ZH}"
-    r"(?=[之以]前|前[交把给要完]|[早晚]上|[上中下]午|去|到期|截止)",
+    _SET_FOR_DAY,
+    rf"(?<![月的到至~0-9一二三十第让叫派路街道巷弄铁-])(?<!月 ){DAY_ZH}"
+    r"(?=[之以]前|前[交把给要完]|[早晚]上|[上中下]午|去(?![的世])|到期|截止)",
     r"(?:(?<=\b(?:on|by) )|(?<=\buntil )|(?<=\bbefore )|(?<=ed to ))"
     r"the (?P<day>[0-9]{1,2})(?:st|nd|rd|th)(?=$|[,.;]| at )",
 )
 HALF_A_MONTH = timedelta(days=15)
-_SETTING = r"expir|time ?out|retention|过期|失效|自动|删除|清理"  # "tokens expire in 7 days" names no day
+# "Broke a leg on the 3rd" does not mean the next one.
+_HAS_HAPPENED = (
+    r"号[^,。;]+了|\b(?:\w+[^e\W]ed|fell|broke|ran|came|left|lost)\b(?! (?:to|for|until|by|before) )"
+)
+_SETTING = (
+    r"\b(?:expire|time out) in\b|后自动|[让设].*后(?:过期|失效)"  # "tokens expire in 7 days" names no day
+)
 _WRITTEN_AHEAD = timedelta(days=270)  # a day with no year is more often to come than long past
 
 LUNAR_WORD = r"[农農阴陰旧舊][历曆]|\blunar\b"
@@ -96,7 +107,7 @@ _FESTIVALS = {
     "除夕": LunarDay(12, 30),
     "大年三十": LunarDay(12, 30),
 }
-_FESTIVE_BIRTHDAY = rf"生日[是在](?:每年的?)?({'|'.join(_FESTIVALS)})(?!节?[的之以]?[前后])"
+_FESTIVE_BIRTHDAY = rf"生日[是在](?:每年的?)?({'|'.join(_FESTIVALS)})节?(?:[当那]天)?(?!\w)"
 _COUNTED = rf"[0-9]{{1,2}}(?=st|nd|rd|th)|{_ORDINALS.replace(' ', '|')}"
 _LUNAR_DAYS = (
     rf"(?:{LUNAR_WORD})[^,。;0-9]{{0,6}}?(?:[0-9]{{4}} ?年)?{_LUNAR_MONTH}{_LUNAR_DAY}",
@@ -245,7 +256,7 @@ def _days_of_month(text: str, said: date, others: list[NamedDay]) -> Iterator[Na
         said = max(said, others[0].day - HALF_A_MONTH)
     elif re.search(rf"月|month|\b{MONTH_EN}", text, re.IGNORECASE):
         return
-    for pattern in DAYS_OF_MONTH:
+    for pattern in [_SET_FOR_DAY] if re.search(_HAS_HAPPENED, text) else DAYS_OF_MONTH:
         for match in re.finditer(pattern, text, re.IGNORECASE):
             day = number(match["day"])
             start = match.start() if match[0].isascii() else match.start("day")
@@ -258,7 +269,8 @@ def _weekdays(text: str, said: date, *, is_past: bool) -> Iterator[NamedDay]:
     first = said - timedelta(days=6) if is_past else said
     english = rf"(?:(?<=\bon )|(?<=\bby )|(?<=until )|(?<=before )|(?<=\bto )|(?<=\bdue )){WEEKDAY_EN}"
     with_hour = rf"(?<!every )(?<!each )(?<!other )\b{WEEKDAY_EN}(?= at [0-9])"
-    for pattern in (english, with_hour, rf"(?<![每个隔一两0-9]){WEEK}{WEEKDAY_ZH}"):
+    chinese = rf"(?<![每个隔一两0-9]){WEEK}{WEEKDAY_ZH}"
+    for pattern in (english, chinese) if re.search(_HAS_HAPPENED, text) else (english, with_hour, chinese):
         for match in re.finditer(pattern, text, re.IGNORECASE):
             yield NamedDay(weekday_from(first, match["weekday"]), *match.span(), Certainty.WEEKDAY)
     counts = (

@@ -41,7 +41,7 @@ _BEGINS = (
 )
 _CALLED_OFF = (
     r"取消了|已经?取消|被取消|取消(?:$|[,。;!])|不[去办来做上考开搞]了|不再?打算|不再[去上]|[去办来]不[成了]|作罢|泡汤|告吹|停[课办]了"
-    r"|不再?(?:参加|[练学])了|退(?:了|掉)[^,。]{0,12}课|退课了"
+    r"|不再?(?:参加|[练学])了|退(?:了|掉)[^,。]{0,12}(?<!上)课|退课了"
     r"|\b(?:cancell?ed|called (?:it )?off|scrapped|fell through|(?:trip|plan|meeting|wedding|party|it) is off"
     r"|(?:no longer|not|isn't|aren't) (?:going(?! to be)|happening|travell?ing|attending)|won't (?:go|be going|happen)"
     r"|no longer (?:plans|goes|attends|takes)|stopped (?:going|attending)|decided not to (?:go|attend))\b"
@@ -76,7 +76,8 @@ _EACH_MONTH = (
 )
 _MONTH_END = r"每个?月的?(?:月?底|最后一天)|\blast day of (?:every|each) month\b"
 _BY_MONTH_END = (
-    r"(?<![每个上下这本0-9一二三四五六七八九十])月底[之以]?前|\bby (?:the )?end of (?:the )?month\b"
+    r"(?<![每个上下这本0-9一二三四五六七八九十])(?<![0-9] )月底[之以]?前"
+    r"|\bby (?:the )?end of (?:the )?month\b"
 )
 _UNTIL_MONTH_END = r"[待住直]到月底|\buntil the end of the month\b"
 _WHOLE_WEEK = rf"{WEEK}(?![围边期年岁一二三四五六日])"
@@ -85,15 +86,19 @@ _DAYS_THEN_MONTH = (
     rf"(?<![\w.#:/-])([0-9]{{1,2}})(?:st|nd|rd|th)?{_RANGE}([0-9]{{1,2}}(?:st|nd|rd|th)? {MONTH_EN})"
 )
 _COUNT = rf"(?P<count>{day_words.NUMBER}|两|two|three)"
+# Only of the person: a page that shows the weather "for the next three days" does so for good.
 _FOR_SOME_TIME = (
-    rf"(?:未来|接下来的?){_COUNT}个?(?P<unit>天|{WEEK})",
-    rf"\bfor the next {_COUNT} (?P<unit>day|week)s\b",
+    rf"^(?:我们?|用户)?在?(?:未来|接下来的?){_COUNT}个?(?P<unit>天|{WEEK})(?=[都要会在将得不没只住休请]|出差)",
+    rf"(?i)^(?:i|we|(?:the )?user)(?:'m|'re|'ll| am| are| is| will) .*\bfor the next {_COUNT} (?P<unit>day|week)s\b",
+    rf"(?i)^for the next {_COUNT} (?P<unit>day|week)s\b",
 )
 # "The dashboard shows this month's revenue" is so every month.
 _OF_ANY_TIME = (
-    r"(?:显示|展示|默认|统计)的?是?[这本下]|\b(?:shows|displays|lists|covers|defaults to|a) (?:this|next)\b"
-    r"|习惯|总是|通常|一般|向来|每次|、[这本下]个?[周月]|\b(?:always|usually|whenever|habit)\b"
+    r"(?:(?:显示|展示|默认|统计)的?是?|、)[这本下]个?[周月星礼]"
+    r"|\b(?:shows|displays|lists|covers|defaults to|a) (?:this|next)\b"
 )
+# Not in 状态一般 or 这几天总是失眠, which do pass.
+_HABIT = r"习惯|(?<![天周])总是|通常|一般(?=[^\W般])|向来|每次|\b(?:always|usually|whenever|habit)\b"
 _REST_OF_RANGE = rf"{_RANGE}(?P<day>{day_words.NUMBER})(?: ?[日号]|(?:st|nd|rd|th)?(?=$|[,.;]| in ))"
 
 
@@ -260,7 +265,9 @@ def _stretch(text: str, kind: str, said: date) -> Schedule:
     }
     for pattern in _FOR_SOME_TIME:
         if match := re.search(pattern, text):
-            days = day_words.number(match["count"]) * (1 if match["unit"] in ("day", "天") else 7)
+            days = day_words.number(match["count"].lower()) * (
+                1 if match["unit"].lower() in ("day", "天") else 7
+            )
             ends[pattern] = said + timedelta(days=days)
     found = [end for pattern, end in ends.items() if _has(pattern, text)]
     if len(found) != 1 or _has(_MOVED, text) or _has(_OF_ANY_TIME, text):
@@ -270,4 +277,5 @@ def _stretch(text: str, kind: str, said: date) -> Schedule:
     # An end hides the whole memory, so the words must govern all of it, and nothing lasting may begin.
     first_clause, *_ = re.split(r"[,;]| and | but ", text)
     is_whole = any(_has(pattern, first_clause) for pattern in ends) and not _has(r"[。!?;].|\. .", text)
-    return Schedule(until=found[0]) if is_whole and not _has(_BEGINS, text) else NO_TIME
+    lasts = _has(_BEGINS, text) or _has(_HABIT, text)
+    return Schedule(until=found[0]) if is_whole and not lasts else NO_TIME
