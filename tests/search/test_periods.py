@@ -207,6 +207,7 @@ def test_the_command_line_lists_summaries_and_takes_the_filters(ask, run):
         ("近一周做了什么", "2026-12-03", "2026-12-10"),
         ("这半个月我干了啥", "2026-11-25", "2026-12-10"),
         ("上半年我都做了什么", "2026-01-01", "2026-06-30"),
+        ("上半年", "2026-01-01", "2026-06-30"),
         ("what did I do last quarter?", "2026-07-01", "2026-09-30"),
         ("what did I do since Monday?", "2026-12-07", "2026-12-10"),
         ("what do I have Friday?", "2026-12-11", "2026-12-11"),
@@ -227,6 +228,12 @@ def test_questions_that_only_name_a_time(question, first, last):
         "我周末喜欢干什么",
         "3号线",
         "中秋",
+        "小明儿子几岁",
+        "如今儿子在哪上学",
+        "笔记本一周没开机",
+        "这三年级的老师叫什么",
+        "算上半年的房租一共多少",
+        "成本季度分析怎么做",
     ],
 )
 def test_what_only_looks_like_a_time_sets_no_period(question):

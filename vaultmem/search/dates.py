@@ -53,21 +53,22 @@ _NUMERAL = r"[0-9]{1,2}|[一二三四五六七八九十]{1,3}"
 _YEARS_BACK = {"前年": 2, "去年": 1, "last year": 1, "今年": 0, "this year": 0, "明年": -1, "next year": -1}
 _OTHER_YEAR = r"(?P<past>(?:last|this|next) year)"
 _LUNAR_MONTHS = {"正": 1, "冬": 11, "腊": 12}
-_PART_OF_MONTH = re.compile("份?(初|底|末|[上中下]旬)(?![一二三中稿薪])")
+_PART_OF_MONTH = re.compile("份?(初|底|末|[上中下]旬)(?![一二三中稿薪价班])")
 _THIRDS = {"初": 0, "上旬": 0, "中旬": 1, "下旬": 2, "底": 2, "末": 2}
 _MONTHS_IN = {"month": 1, "quarter": 3}
 _NUMBERED_THING = re.compile(r"(?:\b(?:pr|issue|ticket|version|v|upgraded? to)|版本号?|升级?到) ?#?$")
 _NO_DATE = re.compile(r"五月天(?!气)|[0-9]+ may (?:be|have|need|not|fail|break|still)\b")
+_ER = "儿(?![子时童科歌媳女])"  # of 明儿, and not of 小明儿子
 # Each with its unit, and how many of those it lies back.
 _NAMED: dict[str, tuple[str, int]] = {
     "大后天": ("day", -3),
     "the day after tomorrow|(?<![最然以之今])后天": ("day", -2),
-    "tomorrow|明天|明早|明晚|明日|明儿": ("day", -1),
+    f"tomorrow|明天|明早|明晚|明日|明{_ER}": ("day", -1),
     "大前天": ("day", 3),
     "the day before yesterday|(?<![目之当以提])前天": ("day", 2),
     "yesterday|last night|昨天|昨晚|昨日|昨儿": ("day", 1),
     "去年(?=今天)": ("year", 1),
-    "today|tonight|this (?:morning|afternoon|evening)|今天|今早|今晚|今日|今儿": ("day", 0),
+    f"today|tonight|this (?:morning|afternoon|evening)|今天|今早|今晚|今日|今{_ER}": ("day", 0),
     "last weekend|(?<![线早晚马网上])上个?周末": ("weekend", 1),
     "next weekend|(?<![一线下])下个?周末": ("weekend", -1),
     "this weekend|[这本]个?周末": ("weekend", 0),
@@ -78,12 +79,12 @@ _NAMED: dict[str, tuple[str, int]] = {
     "next year|明年": ("year", -1),
     "the week before last|上上个?(?:周|星期|礼拜)": ("week", 2),
     "last week|(?<![线早晚马网])上个?(?:周|星期|礼拜)": ("week", 1),
-    "this week|(?<![日版基成])[这本]一?个?(?:周|星期|礼拜)": ("week", 0),
+    "this week|(?<![日版基成])(?:这一?|本)个?(?:周|星期|礼拜)": ("week", 0),
     "上上个?月": ("month", 2),
     "last month|上个?月": ("month", 1),
     "this month|(?<![日版基成])[这本]个?月": ("month", 0),
-    "last quarter|上一?个?季度": ("quarter", 1),
-    "this quarter|[这本]个?季度": ("quarter", 0),
+    "last quarter|(?<![线马加算])上一?个?季度": ("quarter", 1),
+    "this quarter|(?<![日版基成])[这本]个?季度": ("quarter", 0),
     "(?<![目之当以提])前年": ("year", 2),
     "last year|去年": ("year", 1),
     "this year|今年": ("year", 0),
@@ -158,9 +159,10 @@ def _calendar(today: datetime, match: re.Match[str], tense: Tense) -> Span:
 def _half_year(today: datetime, match: re.Match[str], tense: Tense) -> Span:
     month = 1 if match["half"] == "上" else 7
     year = _stated_year(today, match)
-    start = (
-        today.replace(year=year, month=month, day=1) if year else _latest(today + timedelta(tense), month, 1)
-    )
+    if not year and tense == Tense.UNKNOWN:
+        year = today.year  # even in December
+    latest = _latest(today + timedelta(tense), month, 1)
+    start = latest.replace(year=year) if year else latest
     return start, _first_of_month(start, 6)
 
 
@@ -293,7 +295,7 @@ _RULES = (
         rf"(?: ?(?P<day>{_NUMERAL}) ?(?:[日号]|(?=$|[那当我有到至,?]|晚上)))?",
         _calendar,
     ),
-    (rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))?的?(?P<half>[上下])半年", _half_year),
+    (rf"(?:{_YEAR} ?年|(?P<past>[去前今明]年))?的?(?<![加算剩线])(?P<half>[上下])半年", _half_year),
     (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
     (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
@@ -315,7 +317,8 @@ _RULES = (
     ),
     (
         rf"(?:past |(?<=in the )last |last (?=[0-9t]|a few)|最近|过去的?|[这前近](?=[两几])"
-        rf"|(?:这(?!一天|一个?[周星礼])|(?<![附将接])近)(?=[0-9一三四五六七八九十半]))(?:{_COUNT}|半)? ?个?{_UNIT}",
+        rf"|(?:这(?!一天|一个?[周星礼])|(?<![附将接靠])近)(?=[0-9一三四五六七八九十半]))"
+        rf"(?:{_COUNT}|半)? ?个?{_UNIT}(?!级|两头)",
         _past,
     ),
     *((pattern, _named(*when)) for pattern, when in _NAMED.items()),
