@@ -75,6 +75,21 @@ def test_other_openings_and_the_agents_question_give_no_voice_samples(friend, st
     assert not voice.samples(store, "companion")
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "昨天和同事去玩剧本杀了",
+        "我对戏曲很感兴趣",
+        "你当时说得对，我当时没听",
+        "这个游戏你是怎么通关的",
+        "You're the best and I'm a mess",
+    ],
+)
+def test_ordinary_talk_opens_no_role_play(friend, store, said):
+    friend.say(said).say("晚上打算去楼下那家面馆").say("嗯").say("好")
+    assert voice.samples(store, "companion")
+
+
 def test_a_session_summed_up_as_a_role_play_gives_no_voice_samples(friend, store):
     friend.say("师兄，今夜我便要血洗你满门").say("嗯").say("好")
     assert voice.samples(store, "companion")

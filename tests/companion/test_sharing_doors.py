@@ -129,6 +129,14 @@ def test_the_tool_shares_at_the_users_request(confided, host, said):
         "我青霉素过敏，工作群里大家都知道",
         "青霉素过敏的事，要是告诉工作那边我就完了",
         "把我的新地址告诉工作那边",
+        "我青霉素过敏，上班时要记得带药",
+        "青霉素过敏的事公司那边已经知道",
+        "我怕工作那边也知道这件事",
+        "工作会话知道这件事吗",
+        "其他助手都知道这件事吗",
+        "请推荐一个共享文档，记一下青霉素过敏",
+        "I'm afraid to let work know about M-001",
+        "Should I share this with work?",
     ],
 )
 def test_the_tool_does_not_share_at_a_mere_mention_of_work(confided, said):
