@@ -38,10 +38,12 @@ ENDED_IN_PRIVATE = 1 / 3
 
 _TELLS_OF_AN_END = re.compile(
     r"分手|分开|离婚|前任|前[男女夫妻]|去世|过世|不再|不在了|取消|辞职|离职|辞掉|搬离|搬走|戒了|停药|绝交|单身|结束"
-    r"|分了|掰了|离了|吹了|黄了|走了|死了|没了|离世|病逝|流产|退婚|悔婚|解除|闹翻|断了|不[结养吃住做干]了|卖[了掉]|送[人走]|被裁|退学|还清|痊愈"
+    r"|[分掰离断没]了|[吹黄走]了(?=\W|$|[以之]?后)|(?<![累饿困气笑热冷烦吓忙疼痛急])死了|离世|病逝|流产|退婚|悔婚|解除|闹翻"
+    r"|不[结养吃住做干]了|卖[了掉]|送[人走]|被裁|退学|还清|痊愈"
     r"|\b(?:broke(?:n)? (?:up|off)|break-?up|split up|separated|divorced?|ex|died|passed away|no longer"
     r"|any ?more|called off|cancell?ed|quit|left|stopped|ended|moved out|single"
-    r"|dumped|(?:is|are) over|not together|fell out|miscarr\w+|put down|laid off|fired|resigned|sold|paid off)\b",
+    r"|dumped|(?:is|are) over(?! (?:at|[0-9]))|not together|fell out|miscarr\w+|put down|laid off"
+    r"|fired(?! up)|resigned|sold|paid off)\b",
     re.IGNORECASE,
 )
 

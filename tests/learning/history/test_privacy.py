@@ -101,6 +101,14 @@ def test_making_an_import_private_takes_the_persons_corrections_along(vm, engine
     assert "Excel" not in work.section + work.tool("vault_search")
 
 
+@pytest.mark.parametrize("said", ["用户和阿杰走了很远的路", "用户快被阿杰气死了"])
+def test_a_figure_of_speech_ends_nothing(vm, store, imported, learn, said):
+    vm.remember(said, scope="companion", keywords=["阿杰"])
+    imported("我和阿杰明年五一办婚礼")
+    learn("all", {"memories": [memory("用户和阿杰计划办婚礼", "办婚礼")]})
+    assert len(memories.everything(store)) == 2
+
+
 @pytest.mark.parametrize("ending", ["用户和阿杰已经掰了", "用户跟阿杰的婚事黄了"])
 def test_an_ending_in_everyday_words_counts_too(vm, store, imported, learn, ending):
     vm.remember(ending, scope="companion", keywords=["阿杰"])
