@@ -162,6 +162,7 @@ def test_only_own_commands_change_only_plain_facts(host, store, repo, key, comma
     ("text", "named"),
     [
         ("价格在api\\cache.py里", ("api/cache.py",)),
+        ("入口是src/里的main.py", ("src", "main.py")),
         ("See `文档/说明.md` and ./a/b.ts:12.", ("文档/说明.md", "a/b.ts")),
         ("https://example.com/a.py, /etc/a.conf, ../a.py, C:\\a\\b.py", ()),
     ],

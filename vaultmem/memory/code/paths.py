@@ -6,7 +6,8 @@ from functools import lru_cache
 # Chinese is written without blanks, so only quotation marks tell where a path with Chinese in it ends.
 _QUOTED = r"(?<=[`“「\"])[\w@.-]+(?:[/\\][\w@.-]+)*[/\\]?(?=[`”」\"])"
 _SPACED = r"(?<!\S)[\w@.-]+(?:[/\\][\w@.-]+)*/(?a:[\w@-]*[^\x00-\x7f]+[\w-]*\.\w+)"
-_GLUED = r"(?a:(?<![\w@.:/\\~-])[\w@.-]+(?:[/\\][\w@.-]+)*/[\w@-]*)[一-鿿]{1,12}(?a:[\w-]*\.[A-Za-z]\w*)"
+# The extension must follow the Chinese, since "src/里的main.py" is two paths.
+_GLUED = r"(?a:(?<![\w@.:/\\~-])[\w@.-]+(?:[/\\][\w@.-]+)*/[\w@-]*)[一-鿿]{1,12}(?a:[0-9_-]*\.[A-Za-z]\w*)"
 _PLAIN = r"(?a:(?<![\w@.:/\\~-])[\w@.-]+(?:[/\\][\w@.-]+)*[/\\]?)"
 _CANDIDATE = re.compile(rf"{_QUOTED}|(?=[A-Za-z]){_SPACED}|{_GLUED}|{_PLAIN}")
 _BUILD_FILE = re.compile(r"(?:make|docker|just|jenkins|proc|gem|rake|caddy|vagrant)file", re.IGNORECASE)
