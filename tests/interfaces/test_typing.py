@@ -59,7 +59,9 @@ def test_every_verb_takes_such_an_id(chat, line):
     assert "M-003" in chat.command(line)
 
 
-@pytest.mark.parametrize("line", ["pin M-3 M-4", "pin M4 laptop", "pin M4芯片"])
+@pytest.mark.parametrize(
+    "line", ["pin M-3 M-4", "pin M-3 和M-4", "pin M-3 and M-4", "pin M4 laptop", "pin M4芯片"]
+)
 def test_a_second_id_or_a_name_is_not_passed_over_as_a_remark(chat, store, line):
     with pytest.raises(InputError, match="not an id"):
         chat.command(line)

@@ -78,6 +78,7 @@ _BY_WORD = {word: verb for verb, words in VERBS.items() for word in words}
 # Chinese has no spaces, so a text often follows these at once.
 _BEFORE_TEXT = (*VERBS["search"], *VERBS["remember"], *VERBS["forget"])
 _WORD_AND_PUNCTUATION = re.compile(r"(\w+)(?:[，。：！？,:!?]+|\.?$|\s)")
+_ANOTHER_ID = re.compile(r"(?<![a-z])[a-z]-?[0-9]")
 
 
 def actions_of(verb: str) -> dict[str, str]:
@@ -133,5 +134,5 @@ def without_remark(text: str) -> str:
     """Drop the words after an id, as in "M-002，很重要". "M1 Pro" is no id, and a second id is no remark."""
     record_id, rest = ids.split_leading(text)
     is_plainly_an_id = bool(record_id) and not record_id.isalnum()
-    is_remark = not rest[:1].isdecimal() and not ids.numbered(ids.split_leading(rest)[0])
+    is_remark = not rest[:1].isdecimal() and not _ANOTHER_ID.search(fold(rest))
     return record_id if is_plainly_an_id and is_remark else text
