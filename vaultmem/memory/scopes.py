@@ -1,7 +1,6 @@
 """Scopes: which one a directory has, and what may pass from one to another."""
 
 import os
-import posixpath
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from vaultmem.notes import projects
 from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore
 from vaultmem.settings import Settings
+from vaultmem.storage.names import comparable
 from vaultmem.storage.spellings import is_inside, keys_of, real_path
 from vaultmem.translation import listed, tr
 
@@ -112,11 +112,17 @@ def folders_in_doubt(store: NoteStore) -> list[str]:
 
 
 def _has_folder(store: NoteStore, typed: str) -> bool:
-    if os.path.isdir(store.root.path / typed.replace("\\", "/").strip("/")):
-        return True
-    # It may be typed in another case than the disk has.
-    folders = {posixpath.dirname(path) for path in store.catalog.others_in("")}
-    return any(folders_around(folder, [typed]) for folder in folders)
+    """Tell whether the vault has a folder, which may be typed in another case than the disk has."""
+    path = store.root.path
+    for name in typed.replace("\\", "/").split("/"):
+        if os.path.isdir(path / name):
+            path /= name
+            continue
+        try:
+            path /= next(each for each in os.listdir(path) if comparable(each) == comparable(name))
+        except (OSError, StopIteration):
+            return False
+    return os.path.isdir(path)
 
 
 def about_folders_in_doubt(store: NoteStore) -> str:
