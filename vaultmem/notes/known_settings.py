@@ -87,16 +87,16 @@ def in_force(root: VaultFolder, notes: Sequence[NoteInfo], *, is_on_disk: bool) 
     settings, problems = read_settings(note.properties)
     for problem in problems.values():
         log.warning("%s: %s It is ignored.", note.path, problem)
+    standing_in = {}
     for name in _misspelt_restrictions(note):
         last_known = restrictions.values_in(read(root).properties)[name]
-        strictest = restrictions.stricter(name, getattr(settings, name), last_known)
-        settings = msgspec.structs.replace(settings, **{name: strictest})
+        standing_in[name] = restrictions.stricter(name, getattr(settings, name), last_known)
+    settings = msgspec.structs.replace(settings, **standing_in)
     if not is_on_disk:
         return settings
     lost = lost_in(root, note)
     if not lost and not copies:
         keep(root, note)
-    standing_in = {name: getattr(settings, name) for name in _misspelt_restrictions(note)}
     values = restrictions.values_in(note.properties) | standing_in | lost
     for copy in copies:
         for name, value in restrictions.values_in(copy.properties).items():
