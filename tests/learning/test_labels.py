@@ -91,6 +91,40 @@ def test_two_people_of_one_name_stay_two(chat, store):
     assert "同事" in colleague[0] and "邻居" in neighbour[0] and either == []
 
 
+def test_a_shared_name_is_told_apart_by_the_memorys_text(chat, vm, store):
+    vm.remember("同事小王升职了。", about=["小王（同事）"])
+    vm.remember("邻居小王搬走了。", about=["小王（邻居）"])
+    chat.say("小王借了钱，他俩还认识").learn(
+        memories=[
+            memory("邻居小王借了钱。", "借了钱", about=["小王"]),
+            memory("同事小王认识邻居小王。", "还认识", about=["小王"]),
+        ]
+    )
+    assert [labels_of(store, name)[1] for name in ("M-003", "M-004")] == [["小王（邻居）"], []]
+
+
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        ("老妈（母亲）", ["老妈"]),
+        ("老妈: 母亲, 刘阿姨", ["老妈"]),
+        ("母亲、健康", ["老妈", "健康"]),
+        ("老妈（小林的）", ["老妈（小林的）"]),
+        ("用户", []),
+    ],
+)
+def test_a_loosely_written_subject_makes_no_stray_page(chat, store, given, names):
+    learn_of_mother(chat)
+    chat.say("她血压也高").learn(memories=[memory("血压高。", "血压也高", about=[given])])
+    assert labels_of(store, "M-002")[1] == names
+
+
+def test_a_pronoun_becomes_no_alias(chat, vm):
+    learn_of_mother(chat)
+    chat.say("她血压也高").learn(subjects=[{"name": "老妈", "aliases": ["她", "She", "娘"]}])
+    assert vm.subjects()[0].aliases == ("母亲", "刘阿姨", "老太太", "娘")
+
+
 def test_the_companions_subjects_are_in_no_work_sessions_request(host, friend, chat, vm):
     learn_of_mother(friend)
     before = len(host.requests)

@@ -1,11 +1,11 @@
 """The labels that a model gives a memory: how much it matters, and whom or what it is about."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from vaultmem.learning.evidence import Claim, claims_in
 from vaultmem.learning.model import Line
-from vaultmem.memory import importance, subjects
+from vaultmem.memory import importance, subjects, word_lists
 from vaultmem.memory.caller import leaves_companion
 from vaultmem.memory.subjects import Subject
 from vaultmem.notes.memories import CORE, LEARNED, Memory, importance_named
@@ -46,10 +46,15 @@ def properties_for(store: NoteStore, claim: Claim, scope: str, *, said_in: str, 
     """
     properties = importance.as_judged(claim.importance, may_be_core=is_stated)
     if claim.about and not leaves_companion(said_in, scope):
-        about = subjects.file_under(store, claim.about, scope)
+        about = subjects.file_under(store, _names(claim.about), scope, claim.text)
         if about:
             properties = {**properties, "about": about}
     return properties
+
+
+def _names(given: Sequence[str]) -> list[str]:
+    """Leave out the user and pronouns, which nearly any message would name."""
+    return [name for name in given if not word_lists.is_wholly("no_name", name)]
 
 
 def are_lacking(memory: Memory) -> bool:
@@ -77,7 +82,8 @@ def missing_properties(store: NoteStore, memory: Memory, claim: Claim) -> Values
         may_be_core = level == CORE and importance.rests_on_the_person(store, memory)
         properties = importance.as_judged(level, may_be_core=may_be_core)
     if _lacks_subjects(memory) and (level or claim.about):
-        properties = {**properties, "about": subjects.file_under(store, claim.about, memory.scope)}
+        about = subjects.file_under(store, _names(claim.about), memory.scope, memory.text)
+        properties = {**properties, "about": about}
     return properties
 
 
@@ -85,4 +91,4 @@ def save_aliases(store: NoteStore, answer: Mapping[str, Any], scope: str) -> Non
     """Write the other names that an answer gives to subjects. Call it after the memories are filed."""
     for claim in claims_in(answer, KEY):
         if claim.name and claim.aliases:
-            subjects.add_aliases(store, claim.name, claim.aliases, scope)
+            subjects.add_aliases(store, claim.name, _names(claim.aliases), scope)

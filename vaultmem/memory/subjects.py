@@ -11,11 +11,12 @@ from itertools import chain
 from vaultmem.memory import memory_groups
 from vaultmem.memory.caller import scopes_seen_from
 from vaultmem.notes import subjects
-from vaultmem.notes.memories import Memory
+from vaultmem.notes.memories import Memory, split_keywords
 from vaultmem.notes.store import NoteStore
 from vaultmem.notes.subjects import Page, key_of
 from vaultmem.search.forms import base_forms
 from vaultmem.search.terms import required_terms, search_form, terms_of
+from vaultmem.storage.links import label_of
 
 MAX_FOR_A_MEMORY = 2
 
@@ -27,12 +28,14 @@ class Subject:
     """Empty for a plain name. The companion sees two if work sessions know the subject too."""
     memories: list[Memory] = field(default_factory=list)
     """Of any status, oldest first."""
+    earlier_names: list[str] = field(default_factory=list)
+    """Those in links that are yet to be mended after a renaming or a merge. Mending makes them aliases."""
 
     @property
     def aliases(self) -> list[str]:
         """List its other names. "Sam (neighbour)" is also called Sam."""
         of_each_page = [(*page.aliases, page.name) for page in self.pages]
-        return list(_other_names(self.name, *of_each_page))
+        return list(_other_names(self.name, *of_each_page, tuple(self.earlier_names)))
 
     @property
     def is_believed(self) -> bool:
@@ -75,6 +78,8 @@ def _subject_behind(store: NoteStore, found: dict[str, Subject], link: str, memo
     subject = found.setdefault(key_of(name), Subject(name))
     if page and page not in subject.pages:
         subject.pages.append(page)
+    if page and link != page.link:
+        subject.earlier_names.append(label_of(link) or subjects.name_in(link))
     return subject
 
 
@@ -112,7 +117,16 @@ def called(name: str, known: Sequence[Subject]) -> list[Subject]:
     wanted = _form_of(name)
     by_name = [subject for subject in known if _form_of(subject.name) == wanted]
     by_alias = [subject for subject in known if wanted in map(_form_of, subject.aliases)]
-    return by_name + by_alias
+    return by_name + by_alias or [subject for subject in known if _is_made_of_names(wanted, subject)]
+
+
+def _is_made_of_names(wanted: str, subject: Subject) -> bool:
+    """Tell whether a name only joins those of one subject, as "Mum (mother)" and "neighbour Sam" do."""
+    qualifier = subject.name.removeprefix(subjects.without_qualifier(subject.name)).strip(" ()（）")
+    rest = wanted
+    for name in sorted(map(_form_of, subject.names), key=len, reverse=True):
+        rest = rest.replace(name, " ")
+    return rest != wanted and not rest.replace(_form_of(qualifier), "").strip(" ():,、/")
 
 
 @lru_cache(maxsize=20_000)
@@ -136,28 +150,37 @@ def terms_of_name(name: str) -> frozenset[str]:
     return frozenset(base_forms(required_terms(search_form(name))))
 
 
-def file_under(store: NoteStore, names: Sequence[str], scope: str) -> list[str]:
+def file_under(store: NoteStore, names: Sequence[str], scope: str, text: str = "") -> list[str]:
     """Make the `about` of a memory of this scope, and write the pages that are missing.
 
-    A known subject is found by any of its names. An alias that two subjects share files it under neither.
+    A known subject is found by any of its names. An alias that two subjects share files it under neither,
+    unless the memory's `text` tells them apart.
     """
     known = seen_from(store, scope) if names else []
     links: list[str] = []
-    for given in names:
-        name = _usual_name(store.clean(given), known)
-        if name and len(links) < MAX_FOR_A_MEMORY:
+    for given in chain.from_iterable(_one_by_one(store.clean(each), known) for each in names):
+        name = _usual_name(given, known, text)
+        if name and len(set(links)) < MAX_FOR_A_MEMORY:
             links.append(subjects.ensure(store, name, scope).link)
     return list(dict.fromkeys(links))
 
 
-def _usual_name(given: str, known: Sequence[Subject]) -> str:
+def _one_by_one(given: str, known: Sequence[Subject]) -> Sequence[str]:
+    """Split an item that lists several names, unless a subject is called just that."""
+    name = subjects.name_in(given)
+    return [name] if called(name, known) else split_keywords([name])
+
+
+def _usual_name(given: str, known: Sequence[Subject], text: str = "") -> str:
     name = subjects.name_from(subjects.name_in(given))
     found = called(given, known) or called(name, known)
     if not found:
         return name
-    if len(found) == 1 or key_of(found[0].name) == key_of(name):
-        return subjects.name_from(found[0].name) if not found[0].pages else found[0].name
-    return ""
+    if len(found) > 1 and key_of(found[0].name) != key_of(name):
+        found = [each for each, said in named_in(text, found).items() if _form_of(said) != _form_of(name)]
+        if len(found) != 1:
+            return ""
+    return subjects.name_from(found[0].name) if not found[0].pages else found[0].name
 
 
 def add_aliases(store: NoteStore, name: str, aliases: Sequence[str], scope: str) -> None:
