@@ -37,6 +37,24 @@ def test_any_name_gives_what_holds_and_then_the_timeline(mother, vm, name):
     assert "superseded" in lines[-1]
 
 
+def test_what_has_run_out_holds_no_more(vm, clock):
+    vm.remember("Mum is staying with us.", about=["Mum"], until="2026-03-12")
+    assert vm.read("Mum").text.startswith("What holds now:\n- M-001 (2026-03-09, until 2026-03-12)")
+    clock.advance(days=4)
+    assert vm.read("Mum").text.startswith("Timeline:")
+
+
+def test_a_core_event_holds_as_on_the_subjects_page(vm):
+    vm.remember("Mum had a stent put in.", "event", importance="core", about=["Mum"])
+    assert vm.read("Mum").text.startswith("What holds now:")
+
+
+def test_a_qualifier_may_come_before_the_name(vm):
+    vm.remember("升职了。", about=["小王（同事）"])
+    vm.remember("搬走了。", about=["小王（邻居）"])
+    assert vm.read("邻居小王").id == "小王（邻居）"
+
+
 def test_every_door_reads_and_lists_a_subject(mother, run, chat, page):
     read = [run("read", "老妈").stdout, chat.command("read 老妈"), chat.tool("vault_read", id="老妈")]
     assert all("胰岛素" in text and "老太太" in text for text in read)

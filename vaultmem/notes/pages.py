@@ -34,7 +34,8 @@ _FINGERPRINTS = """
     58c59c2d14f3 62e3006cd40c e11f4ad26151 8cc2aae6955a 5c6b67c31e5d 43f0d8bb8136 b205b8f9cc89
     c4d1719d6355 72d2ac5da2f1 896c2fad12c4 55c4e4388bc9 3c71a35b13a7 8a1b87427da0
     83a3f5057b04 df7e01a4aac9 a0edd542a387 08e9e8f2150e 34bf7ac46c6c 440de0f28b01
-    30af56439b0e 82097a5d11cb 2e5e09ac840c d6008d2a84ea 712bc0498ec3 617799bdc822
+    30af56439b0e 82097a5d11cb 2e5e09ac840c d6008d2a84ea 712bc0498ec3 617799bdc822 cf86fc3d74ed
+    458abea82c96
 """
 _EARLIER = frozenset(_FINGERPRINTS.split())
 """The fingerprints of Home and the views as earlier versions wrote them. Add to it when a template changes."""

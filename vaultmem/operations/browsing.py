@@ -176,7 +176,7 @@ def read_subject(vault: OpenVault, caller: Caller, name: str, *, companion: bool
     if not found:
         raise NotFoundError(tr("No person or topic has that name."))
     subject = subjects.only_one(name, found)
-    account = subjects.account_of(subject)
+    account = subjects.account_of(subject, vault.store.now().date())
     return Known(
         subjects.summary(vault, subject),
         _records(vault, caller, [memory.id for memory in account.holding], companion=companion),

@@ -11,7 +11,7 @@ from vaultmem.errors import InputError, NotFoundError
 from vaultmem.memory import subjects
 from vaultmem.memory.caller import Caller
 from vaultmem.memory.subjects import Subject
-from vaultmem.notes import memories
+from vaultmem.notes import memories, memory_time
 from vaultmem.notes.memories import IMPORTANCES, Memory
 from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.subjects import key_of, name_in
@@ -116,26 +116,29 @@ def link_to(vault: OpenVault, caller: Caller, text: str) -> str:
     return record.uri
 
 
-def account_of(subject: Subject) -> Account:
+def account_of(subject: Subject, today: date) -> Account:
     newest_first = sorted(subject.memories, key=_day_of)
     newest_first.reverse()  # so that, of two on one day, the later note is first
-    holding = [memory for memory in newest_first if _holds(memory)]
+    holding = [memory for memory in newest_first if _holds(memory, today)]
     holding.sort(key=lambda memory: IMPORTANCES.index(memory.importance))
-    return Account(holding, [memory for memory in newest_first if not _holds(memory)])
+    return Account(holding, [memory for memory in newest_first if not _holds(memory, today)])
 
 
-def _holds(memory: Memory) -> bool:
+def _holds(memory: Memory, today: date) -> bool:
+    if memory.schedule.has_run_out(today):
+        return False
     if memory.can_be_finished:
         return memory.is_current  # a dormant one has lapsed
-    return memory.is_believed and memory.kind != "event"
+    return memory.is_believed and (memory.kind != "event" or memory.is_core)
 
 
 def _day_of(memory: Memory) -> date:
-    return memory.day or memory.created.date()
+    """Give its place on the timeline. What repeats has no one day, so it stands where it was said."""
+    return memory.day if memory.day and not memory.schedule.repeats else memory.created.date()
 
 
 def _record(vault: OpenVault, subject: Subject, namesakes: Sequence[Subject]) -> Record:
-    account = account_of(subject)
+    account = account_of(subject, vault.store.now().date())
     lines = []
     for heading, group in ((tr("What holds now:"), account.holding), (tr("Timeline:"), account.timeline)):
         if group:
@@ -162,6 +165,9 @@ def _record(vault: OpenVault, subject: Subject, namesakes: Sequence[Subject]) ->
 
 def _line(memory: Memory) -> str:
     facts = [str(_day_of(memory))]
+    if memory.schedule.repeats or memory.schedule.until:
+        language = memory_time.language_of(memory.text)
+        facts.append(memory_time.in_words(memory.schedule, language, is_task=memory.can_be_finished))
     if memory.is_dropped_topic:
         facts.append(tr("not to be brought up"))
     elif memory.can_be_finished:
