@@ -76,6 +76,12 @@ def test_a_page_shows_what_holds_now_and_a_timeline(family, chat, vault, engine)
     assert findings(engine) == "" and broken_links(vault) == []
 
 
+def test_the_timeline_goes_by_the_day_on_which_it_happened(family, vault, vm):
+    vm.remember("做了白内障手术。", "event", about=["妈妈"], date="2025-11-20")
+    last = shown_on(vault, MUM)["Timeline"][-1]
+    assert last["Memory"].startswith("M-004") and last["Day"] == "2025-11-20"
+
+
 def test_home_lists_subjects_and_core_memories(family, vault):
     home = shown_on(vault, "Memory/Home.md")
     assert {"Name": "妈妈", "Also called": ["老妈"]} in home["People and topics"]
@@ -181,6 +187,13 @@ def test_doctor_mends_the_links_to_a_renamed_page(family, vault, engine):
     assert findings(engine) == "" and broken_links(vault) == []
 
 
+def test_the_old_name_makes_no_new_page_before_the_links_are_mended(family, vault, engine, vm):
+    (vault / MUM).rename(vault / FOLDER / "刘桂香.md")
+    engine.root.announce([""])
+    vm.remember("爱听戏。", about=["妈妈"])
+    assert page_names(vault) == ["刘桂香", "老太太"] and vm.read("妈妈").id == "刘桂香"
+
+
 def test_two_pages_merged_in_obsidian_are_one_with_one_set_of_views(family, vault, engine):
     source = vault / FOLDER / "老太太.md"
     body = source.read_text(encoding="utf-8").split("---\n")[2]
@@ -265,6 +278,13 @@ def test_forgetting_takes_an_alias_and_a_remark_off_a_page(family, vault, engine
     replace_in(vault / MUM, "## Timeline", "叫她老妈。\n\n## Timeline")
     execution.forget(engine.store, engine.index, "老妈")
     assert holding(vault, "老妈") == [] and listed(vault, MUM) == ["M-001", "M-002"]
+
+
+def test_forgetting_a_memory_takes_the_aliases_that_only_it_gave(family, chat, vault, engine):
+    tell(chat, "我妈刘桂香以前是老师。", "妈妈", aliases=["刘桂香", "我妈", "母亲"])
+    chat.say("我妈爱听戏").learn(memories=[memory("爱听戏。", "爱听戏", about=["妈妈"])])
+    execution.forget(engine.store, engine.index, "M-004")
+    assert holding(vault, "刘桂香") == [] and read(vault, MUM).aliases == ["老妈", "我妈", "母亲"]
 
 
 def test_forgetting_the_name_of_a_folder_unfiles_nothing(family, vault, engine):

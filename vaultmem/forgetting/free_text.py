@@ -32,8 +32,8 @@ def free_properties(note: NoteInfo) -> list[str]:
 
 
 def names_to_drop(store: NoteStore, plan: Plan, note: NoteInfo) -> set[str]:
-    """List the items of a note's naming properties that hold a phrase, or link to a note that goes."""
-    dropped = set()
+    """List the items of a note's naming properties that hold a phrase, or came from or link to what goes."""
+    dropped = set(plan.aliases.get(note.path, ()))
     for key in rules_for(note).naming_properties:
         for item in note.items(key):
             page = subjects.page_behind(store, item, note_scope(note)) if key == "about" else None

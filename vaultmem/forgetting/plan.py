@@ -66,6 +66,8 @@ class Plan:
     """The notes that lose their summary, by path."""
     scrubbed: dict[str, NoteInfo] = field(default_factory=dict)
     """The notes that hold a phrase in their free text or properties, by path."""
+    aliases: dict[str, set[str]] = field(default_factory=dict)
+    """The aliases that were learned only from what goes, by the path of their subject's page."""
     renamed: dict[str, NoteInfo] = field(default_factory=dict)
     """The notes whose names would give something away, by path."""
 

@@ -9,7 +9,7 @@ from vaultmem.forgetting.free_text import find_free_text
 from vaultmem.forgetting.messages import find_messages, names_what_goes
 from vaultmem.forgetting.plan import KEEPING_NONE, Keeping, Plan
 from vaultmem.forgetting.statements import Statements
-from vaultmem.forgetting.subjects import find_pages
+from vaultmem.forgetting.subjects import find_aliases, find_pages
 from vaultmem.forgetting.titles import find_names, find_summaries
 from vaultmem.notes import forgotten, memories, observations, records, transcripts
 from vaultmem.notes.messages import Message
@@ -156,6 +156,7 @@ class _Planner:
         find_pages(self._store, plan)
         suspect_runs = find_messages(self._store, plan)
         self._statements.list_survivors()
+        find_aliases(self._store, plan)
         find_summaries(self._store, plan)
         find_free_text(self._store, plan, suspect_runs)
         find_names(self._store, plan)
