@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from vaultmem.typed_paths import expanded
+from vaultmem.typed_paths import expanded, unwrapped
 
 _FULL_PATH = r"[A-Za-z]:[\\/]|\\\\|/|~(?:[\\/]|$)"
 _QUOTED = r""" "([^"\n]*)" | “([^”\n]{0,999}+)” | '([^'\n]*)' """
@@ -17,6 +17,14 @@ _ENTRY = re.compile(
     re.VERBOSE,
 )
 _DIRECTION_MARKS = re.compile("[\u202a\u202c]")  # Windows puts them around a path copied from Properties
+_BEFORE_ANOTHER_PATH = re.compile(r"""[,，、;；]\s*(?=["“]?(?:[A-Za-z]:[\\/]|~?/))""")
+# What YAML makes of the backslashes in "D:\notes\temp". No path on Windows has these characters.
+_YAML_ESCAPES = str.maketrans(
+    {
+        character: "\\" + letter
+        for character, letter in zip("\0\a\b\t\n\v\f\r\x1b\x85\u2028\u2029", "0abtnvfreNLP", strict=True)
+    }
+)
 
 
 def is_full_path(entry: str) -> bool:
@@ -37,6 +45,20 @@ def split(typed: str) -> list[str]:
     plain = _DIRECTION_MARKS.sub("", typed)
     entries = ["".join(groups).strip() for groups in _ENTRY.findall(plain)]
     return list(dict.fromkeys(filter(None, entries)))
+
+
+def from_items(items: Sequence[str]) -> list[str]:
+    """Read a list property, whose items may have been pasted with quotes, or hold several full paths."""
+    entries = []
+    for item in items:
+        parts = _BEFORE_ANOTHER_PATH.split(item)
+        paths = [unwrapped(_with_backslashes(part)) for part in parts]
+        entries += paths if all(map(is_full_path, paths)) else [item]
+    return entries
+
+
+def _with_backslashes(path: str) -> str:
+    return path.translate(_YAML_ESCAPES) if re.match("[A-Za-z]:", path) else path
 
 
 def as_typed(entries: Sequence[str]) -> str:

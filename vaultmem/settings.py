@@ -18,7 +18,10 @@ from vaultmem.translation import listed, tr
 
 Value = str | bool | int | float | tuple[str, ...]
 
-_SWITCH_WORDS = {"yes": True, "on": True, "no": False, "off": False}
+_SWITCH_WORDS = {
+    **dict.fromkeys(("yes", "on", "是", "开", "开启"), True),
+    **dict.fromkeys(("no", "off", "否", "关", "关闭"), False),
+}
 _NEAR_MISS = 0.8  # a letter or two; any lower, and properties such as `model` would count
 _IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, _]\d{3})+(?:\.\d+)?")
 
@@ -293,6 +296,8 @@ class Setting:
         return value
 
     def _tidied(self, given: object) -> object:
+        if isinstance(given, list) and all(isinstance(item, str) for item in given):
+            return folder_lists.from_items(given)
         if not isinstance(given, str):
             return given
         typed = given.strip()

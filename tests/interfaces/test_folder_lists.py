@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.helpers import write
+from tests.support.helpers import replace_in, write
 from vaultmem import folder_lists
 from vaultmem.memory.caller import OWNER
 from vaultmem.operations import settings
@@ -60,3 +60,26 @@ def test_a_shared_folder_that_shares_nothing_is_named(engine, vault):
     settings.configure(engine, OWNER, {"shared_folders": f"work\\plans, Play, {vault / 'Work'}"})
     missing, full = settings.entry_warnings(engine, OWNER, "shared_folders")
     assert "“Play” shares nothing" in missing and "from the top of the vault" in full
+
+
+@pytest.mark.parametrize(
+    ("written", "entries"),
+    [
+        (r"""['"D:\私人"', “E:\客户”]""", [r"D:\私人", r"E:\客户"]),
+        (r"[D：\私人]", [r"D:\私人"]),
+        (r"[D:\私人，E:\客户、~/草稿]", [r"D:\私人", r"E:\客户", "~/草稿"]),
+        (r'["D:\notes\temp", "D:\Personal"]', [r"D:\notes\temp", r"D:\Personal"]),
+        (r"['D:\合同、发票', 'C:\Acme, Inc', '甲，乙']", [r"D:\合同、发票", r"C:\Acme, Inc", "甲，乙"]),
+    ],
+)
+def test_the_items_of_a_list_property_are_read_as_people_paste_them(written, entries, run, vault):
+    run("init")
+    replace_in(vault / "Memory/Settings.md", "format: 1\n", f"format: 1\nexcluded_directories: {written}\n")
+    assert run("config", "get", "excluded_directories", "--json") == entries
+
+
+@pytest.mark.parametrize(("typed", "value"), [("是", True), ("开启", True), ("否", False), ("关", False)])
+def test_a_switch_takes_chinese_words(typed, value, run):
+    run("init")
+    run("config", "set", "passive", typed)
+    assert run("config", "get", "passive", "--json") is value
