@@ -147,3 +147,26 @@ def test_a_restarted_engine_does_not_keep_a_companion_section_in_assistant_mode(
     host.restart()
     friend.move("/code/app")
     assert "Companion mode" not in friend.say("back to work").section
+
+
+@pytest.mark.parametrize(
+    "typed", ["## 名字\n小舟", "## 名称：小舟", "## **Name:** 小舟", "## 名称：\n\n小舟"]
+)
+def test_a_heading_of_the_persona_is_read_as_a_cards_label(typed, run, vault):
+    run("init")
+    replace_in(vault / "Memory/Persona.md", "## Name\n", f"{typed}\n")
+    assert run("persona", "--json")["name"] == "小舟"
+
+
+def test_a_heading_that_is_another_notes_field_stays_in_the_persona(run, vault):
+    run("init")
+    replace_in(vault / "Memory/Persona.md", "## Values\n", "## Values\n\n诚实\n\n## 任务\n\n陪我背单词\n")
+    assert "陪我背单词" in run("persona", "--json")["values"]
+
+
+def test_writing_a_field_replaces_every_section_that_was_read_as_it(run, vault):
+    run("init")
+    replace_in(vault / "Memory/Persona.md", "## Values\n", "## 性格底色：温柔\n\n## Values\n")
+    assert run("persona", "--json")["temperament"] == "温柔"
+    run("persona", "temperament", "直爽")
+    assert run("persona", "--json")["temperament"] == "直爽"

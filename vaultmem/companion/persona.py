@@ -1,5 +1,6 @@
 """`Persona.md`: who the agent is, field by field."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -47,7 +48,15 @@ def read(store: NoteStore) -> dict[str, str]:
 
 @saved_view  # so that a prompt does without the Markdown parser
 def _fields_in(note: NoteInfo) -> dict[str, str]:
-    return fields.read_fields(note.body)
+    return fields.read_fields(note.body, _read_heading)
+
+
+def _read_heading(heading: str) -> tuple[str, str]:
+    """Read a heading as a character card's label, such as "**Name**: Skiff". Other notes' fields do not count."""
+    if fields.exact_heading(heading)[0] == UNPLACED:
+        return UNPLACED, ""
+    label, *opening = (part.strip("* ") for part in re.split("[:：]", heading, maxsplit=1))
+    return field_labelled(label) or "", "".join(opening)
 
 
 def unplaced(store: NoteStore) -> str:
@@ -110,7 +119,8 @@ def write(
         before = read(store)
         _require_unchanged(before, checked, seen or {})
         path = store.ensure(change, "persona").path
-        change.edit(path, {}, lambda body: fields.replace_fields(body, checked, store.words["fields"]))
+        headings = store.words["fields"]
+        change.edit(path, {}, lambda body: fields.replace_fields(body, checked, headings, _read_heading))
     return before
 
 

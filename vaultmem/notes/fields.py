@@ -1,7 +1,7 @@
 """Bodies made of free text: a lead, then a `##` section for each named field, then links."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from vaultmem.storage import templates
@@ -12,6 +12,9 @@ from vaultmem.translation import ENGLISH, labelled, language
 from vaultmem.translation import LANGUAGES as LANGUAGES
 
 LEAD = ""
+
+HeadingReader = Callable[[str], tuple[str, str]]
+"""Gives the field that a heading opens, or "" if none, and any text of that field that the heading holds."""
 
 _EMBED = re.compile(r"!\[\[[^\[\]]*#\^[\w-]+(?:\|[^\[\]]*)?\]\]")
 _TAG = r"#(?![0-9]+(?!\S))[\w/-]++"
@@ -27,6 +30,11 @@ def _keys_by_heading() -> dict[str, str]:
         for each in LANGUAGES
         for key, heading in templates.wording(each)["fields"].items()
     }
+
+
+def exact_heading(heading: str) -> tuple[str, str]:
+    """Read a heading as we write it."""
+    return _keys_by_heading().get(heading.casefold(), ""), ""
 
 
 @cache
@@ -68,14 +76,15 @@ def read_text(body: str) -> str:
     return from_markdown(markdown)
 
 
-def read_fields(body: str) -> dict[str, str]:
+def read_fields(body: str, read_heading: HeadingReader = exact_heading) -> dict[str, str]:
     """Read the text of each field. A heading of the person's own stays part of the field above it."""
     sources = {LEAD: ""}
     key = LEAD
     for heading, source in split_sections(body):
-        if known := _keys_by_heading().get(heading.casefold()):
-            key = known
-        sources[key] = sources.get(key, "") + (source.partition("\n")[2] if known else source)
+        known, opening = read_heading(heading)
+        key = known or key
+        text = opening + "\n" + source.partition("\n")[2] if known else source
+        sources[key] = sources.get(key, "") + text
     return {key: read_text(source) for key, source in sources.items()}
 
 
@@ -90,7 +99,12 @@ def named_fields(body: str) -> list[str]:
     return [text for key, text in read_fields(body).items() if key != LEAD]
 
 
-def replace_fields(body: str, changes: Mapping[str, str], headings: Mapping[str, str]) -> str:
+def replace_fields(
+    body: str,
+    changes: Mapping[str, str],
+    headings: Mapping[str, str],
+    read_heading: HeadingReader = exact_heading,
+) -> str:
     """Replace or add these fields' sections, and leave the others as they are."""
     remaining = dict(changes)
 
@@ -101,9 +115,10 @@ def replace_fields(body: str, changes: Mapping[str, str], headings: Mapping[str,
     result = ""
     replaced = False
     for heading, source in split_sections(body):
-        if key := _keys_by_heading().get(heading.casefold()):
-            replaced = key in remaining
-            result += section(key) if replaced else source
+        if key := read_heading(heading)[0]:
+            replaced = key in changes
+        if key in remaining:
+            result += section(key)
         elif not replaced:  # else it was read as part of the field that is being replaced
             result += source
     for key in list(remaining):
