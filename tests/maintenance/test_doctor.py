@@ -72,3 +72,43 @@ def test_doctor_checks_the_plugin(store, run, tmp_path):
     assert "has not loaded the plugin" in run("doctor").stdout
     (tmp_path / "dsh-home/profiles/web/node_modules/dsh-vaultmem/engine.js").unlink()
     assert "dsh install --profile web" in run("doctor", status=2).stdout
+
+
+def typed_into_a_memory(run, vault, old, new):
+    run("init")
+    path = vault / run("remember", "周末去修自行车", "--json")["path"]
+    replace_in(path, old, new)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("old", "name", "typed", "value"),
+    [
+        ("status: active", "status", "已完成", "done"),
+        ("status: active", "status", "Replaced", "superseded"),
+        ("kind: fact", "kind", "待办", "open"),
+    ],
+)
+def test_a_value_typed_as_the_views_show_it_is_read_and_then_respelled(old, name, typed, value, run, vault):
+    path = typed_into_a_memory(run, vault, old, f"{name}: {typed}")
+    assert run("read", "M-001", "--json")[name] == value
+    run("doctor", "--fix")
+    assert f"{name}: {value}\n" in path.read_text(encoding="utf-8")
+
+
+def test_a_memory_marked_done_in_chinese_leaves_the_prompt(run, vault):
+    typed_into_a_memory(run, vault, "status: active", "status: 已完成")
+    assert "自行车" not in run("context", "自行车", "--json")["text"]
+
+
+@pytest.mark.parametrize("old", ["status: active", "kind: fact"])
+def test_a_kind_or_status_that_cannot_be_read_is_named(old, run, vault):
+    name = old.partition(":")[0]
+    typed_into_a_memory(run, vault, old, f"{name}: 算了")
+    assert f"“算了” in `{name}` is passed over" in run("doctor").stdout
+
+
+def test_a_memory_with_an_unknown_scope_is_withheld_and_named(run, vault):
+    typed_into_a_memory(run, vault, "scope: global", "scope: 私密")
+    assert "自行车" not in run("context", "自行车", "--json")["text"]
+    assert "“私密” is not a scope" in run("doctor").stdout

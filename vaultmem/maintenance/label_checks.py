@@ -1,12 +1,14 @@
-"""Checking that each memory's `importance` and `about` can be read. None of this makes a vault unsound."""
+"""Checking that the properties that a person types in a memory can be read. None of this makes a vault unsound."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
 
 from vaultmem.maintenance.findings import Finding, first_few
-from vaultmem.notes import memories, subject_upkeep, subjects
+from vaultmem.notes import memories, projects, subject_upkeep, subjects
+from vaultmem.notes.schema import COMPANION, GLOBAL
 from vaultmem.notes.store import NoteStore, note_scope
+from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.changes import ChangeSet
 from vaultmem.text import shorten
 from vaultmem.translation import listed, tr
@@ -17,6 +19,9 @@ _SHOWN_CHARACTERS = 40
 def labels(store: NoteStore) -> Iterator[Finding]:
     """List the labels that cannot be read, and the links and pages that are yet to be mended."""
     yield from _importances(store)
+    for note in store.readable("memory"):
+        yield from _kind_and_status(note)
+        yield from _scope(note)
     yield from _without_page(store)
     waiting = subject_upkeep.misfiled(store, store.readable("memory"))
     waiting += [page.note for page in subject_upkeep.outdated(store)]
@@ -43,6 +48,50 @@ def _importances(store: NoteStore) -> Iterator[Finding]:
                 levels=listed(memories.IMPORTANCES),
             )
             yield Finding("labels", text, is_problem=False)
+
+
+def _kind_and_status(note: NoteInfo) -> Iterator[Finding]:
+    """List a kind or status that cannot be read, or that we read and Obsidian's views do not."""
+    for name, named, values in (
+        ("kind", memories.kind_named, memories.KINDS),
+        ("status", memories.status_named, memories.STATUSES),
+    ):
+        written = note.text(name)
+        value = named(written)
+        if written and not value:
+            text = tr(
+                "{path}: “{written}” in `{name}` is passed over. Write one of {values}.",
+                path=note.path,
+                written=shorten(written, _SHOWN_CHARACTERS),
+                name=name,
+                values=listed(values),
+            )
+            yield Finding("labels", text, is_problem=False)
+        elif written != value:
+            text = tr(
+                "{path}: “{written}” in `{name}` is understood, but Obsidian's views need “{value}”.",
+                path=note.path,
+                written=written,
+                name=name,
+                value=value,
+            )
+            yield Finding("labels", text, is_problem=False, repair=partial(_rewrite, note.path, name, value))
+
+
+def _rewrite(path: str, name: str, value: str, change: ChangeSet) -> None:
+    change.edit(path, {name: value})
+
+
+def _scope(note: NoteInfo) -> Iterator[Finding]:
+    scope = note_scope(note)
+    if scope not in (GLOBAL, COMPANION) and not scope.startswith(projects.PREFIX):
+        text = tr(
+            "{path}: “{written}” is not a scope, so no session is given this memory. "
+            "Write global, or companion to keep it private.",
+            path=note.path,
+            written=shorten(scope, _SHOWN_CHARACTERS),
+        )
+        yield Finding("labels", text, is_problem=False)
 
 
 def _without_page(store: NoteStore) -> Iterator[Finding]:

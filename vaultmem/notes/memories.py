@@ -256,17 +256,30 @@ def _has_relative_words(note: NoteInfo) -> bool:
 def _kind_of(note: NoteInfo) -> str:
     if note.flag(DROPPED_TOPIC):
         return DROPPED_TOPIC
-    written = note.text("kind").lower()
-    return written if written in KINDS else "fact"
+    return kind_named(note.text("kind")) or "fact"
+
+
+def kind_named(text: str) -> str:
+    return _value_named(text, "memory", KINDS)
+
+
+def status_named(text: str) -> str:
+    return _value_named(text, "status", STATUSES)
 
 
 def importance_named(text: str) -> str:
-    """Read an importance as people type it, in either language. Anything else gives nothing."""
+    return _value_named(text, "importance", IMPORTANCES)
+
+
+def _value_named(text: str, table: str, values: Sequence[str]) -> str:
+    """Read a fixed value, or the word that the views show for it in either language. Anything else gives nothing."""
     typed = fold(text).strip()
+    if not typed or typed in values:
+        return typed
     for language in LANGUAGES:
-        for level, word in templates.wording(language)["values"]["importance"].items():
-            if typed in (level, fold(word)):
-                return str(level)
+        for value, word in templates.wording(language)["values"][table].items():
+            if typed == fold(word):
+                return str(value)
     return ""
 
 
@@ -274,8 +287,8 @@ def importance_named(text: str) -> str:
 def memory_in(note: NoteInfo) -> Memory:
     """Read a memory. The person edits its properties, so an unknown kind or status reads as the plainest."""
     text, is_as_written = _text_in(note)
-    kind = note.text("kind").lower()
-    status = note.text("status").lower()
+    kind = kind_named(note.text("kind"))
+    status = status_named(note.text("status"))
     created = times.created(note)
     importance = importance_named(note.text("importance")) or (PASSING if kind == "event" else USEFUL)
     schedule = Schedule()
@@ -289,7 +302,7 @@ def memory_in(note: NoteInfo) -> Memory:
         id=note.id,
         text=text,
         kind=_kind_of(note),
-        status=status if status in STATUSES else ACTIVE,
+        status=status or ACTIVE,
         scope=note_scope(note),
         pinned=note.flag("pinned"),
         origin=note.text("origin").lower() or WRITTEN,
