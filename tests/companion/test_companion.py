@@ -170,3 +170,9 @@ def test_writing_a_field_replaces_every_section_that_was_read_as_it(run, vault):
     assert run("persona", "--json")["temperament"] == "温柔"
     run("persona", "temperament", "直爽")
     assert run("persona", "--json")["temperament"] == "直爽"
+
+
+def test_the_command_line_takes_a_field_by_the_label_that_it_prints(run):
+    run("init", "--lang", "zh")
+    run("persona", "性格底色", "温柔")
+    assert run("persona", "--json")["temperament"] == "温柔"

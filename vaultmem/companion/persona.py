@@ -67,7 +67,7 @@ def unplaced(store: NoteStore) -> str:
 
 def field_named(name: str) -> str:
     """Give the field that the person means by a name, or refuse the name."""
-    key = name.strip().lower().replace("-", "_").replace(" ", "_")
+    key = field_labelled(name) or name.strip().lower().replace("-", "_").replace(" ", "_")
     if key not in LIMITS:
         raise InputError(
             tr(
