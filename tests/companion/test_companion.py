@@ -150,7 +150,15 @@ def test_a_restarted_engine_does_not_keep_a_companion_section_in_assistant_mode(
 
 
 @pytest.mark.parametrize(
-    "typed", ["## 名字\n小舟", "## 名称：小舟", "## **Name:** 小舟", "## 名称：\n\n小舟"]
+    "typed",
+    [
+        "## 名字\n小舟",
+        "## 名称：小舟",
+        "## **Name:** 小舟",
+        "## 名称：\n\n小舟",
+        "### 名称\n小舟",
+        "##名称\n小舟",
+    ],
 )
 def test_a_heading_of_the_persona_is_read_as_a_cards_label(typed, run, vault):
     run("init")

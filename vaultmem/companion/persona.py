@@ -10,9 +10,12 @@ from vaultmem.notes.schema import GLOBAL
 from vaultmem.notes.stale_saves import changed_meanwhile
 from vaultmem.notes.store import NoteStore
 from vaultmem.storage import templates
+from vaultmem.storage.markdown import lines_outside_fences
 from vaultmem.storage.note_info import NoteInfo, saved_view
 from vaultmem.text import fold, shorten
 from vaultmem.translation import LANGUAGES, language, listed, tr
+
+_ANY_HEADING = re.compile(r"#{2,6} *(?P<text>[^#\s].*)")  # a single # is a title or a tag
 
 LIMITS = {
     "name": 40,
@@ -48,7 +51,19 @@ def read(store: NoteStore) -> dict[str, str]:
 
 @saved_view  # so that a prompt does without the Markdown parser
 def _fields_in(note: NoteInfo) -> dict[str, str]:
-    return fields.read_fields(note.body, _read_heading)
+    return fields.read_fields(_with_even_headings(note.body), _read_heading)
+
+
+def _with_even_headings(body: str) -> str:
+    """Give each heading that names a field the form `## Name`, whatever its level and spacing."""
+    lines = []
+    for line, is_live in lines_outside_fences(body):
+        heading = _ANY_HEADING.fullmatch(line) if is_live else None
+        if heading and _read_heading(heading["text"])[0]:
+            lines.append(f"## {heading['text']}")
+        else:
+            lines.append(line)
+    return "\n".join(lines)
 
 
 def _read_heading(heading: str) -> tuple[str, str]:
@@ -120,7 +135,11 @@ def write(
         _require_unchanged(before, checked, seen or {})
         path = store.ensure(change, "persona").path
         headings = store.words["fields"]
-        change.edit(path, {}, lambda body: fields.replace_fields(body, checked, headings, _read_heading))
+
+        def with_new_fields(body: str) -> str:
+            return fields.replace_fields(_with_even_headings(body), checked, headings, _read_heading)
+
+        change.edit(path, {}, with_new_fields)
     return before
 
 
