@@ -13,6 +13,7 @@ from vaultmem.storage.catalog import NoteInfo
 from vaultmem.storage.parsing import Properties
 from vaultmem.storage.root import VaultFolder
 from vaultmem.storage.saved import Saved
+from vaultmem.translation import tr
 
 log = logging.getLogger("vaultmem")
 
@@ -86,7 +87,7 @@ def in_force(root: VaultFolder, notes: Sequence[NoteInfo], *, is_on_disk: bool) 
     note, *copies = notes
     settings, problems = read_settings(note.properties)
     for problem in problems.values():
-        log.warning("%s: %s It is ignored.", note.path, problem)
+        log.warning("%s", tr("{path}: {problem} It is ignored.", path=note.path, problem=problem))
     standing_in = {}
     for name in _misspelt_restrictions(note):
         last_known = restrictions.values_in(read(root).properties)[name]
