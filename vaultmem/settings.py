@@ -18,6 +18,9 @@ from vaultmem.translation import listed, tr
 
 Value = str | bool | int | float | tuple[str, ...]
 
+NO_CAP = 100_000
+"""The default of the `max_` settings for memories, which no vault reaches."""
+
 _SWITCH_WORDS = {
     **dict.fromkeys(("yes", "on", "是", "开", "开启"), True),
     **dict.fromkeys(("no", "off", "否", "关", "关闭"), False),
@@ -130,13 +133,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     promise_days: Annotated[
         int, knob(FADING, "Days after which an unkept promise turns dormant.", 1, 3650)
     ] = 30
-    max_facts: Annotated[int, knob(FADING, "Active facts in each scope.", 0, 100_000)] = 100_000
-    max_preferences: Annotated[int, knob(FADING, "Active preferences in each scope.", 0, 100_000)] = 100_000
-    max_events: Annotated[int, knob(FADING, "Active events in each scope.", 0, 100_000)] = 100_000
-    max_open: Annotated[int, knob(FADING, "Unfinished things in each scope.", 0, 100_000)] = 100_000
-    max_promises: Annotated[int, knob(FADING, "Open promises in each scope.", 0, 100_000)] = 100_000
-    max_lessons: Annotated[int, knob(FADING, "Active lessons in each scope.", 0, 100_000)] = 100_000
-    max_lasting: Annotated[int, knob(FADING, "Lasting memories in each scope.", 0, 100_000)] = 100_000
+    max_facts: Annotated[int, knob(FADING, "Active facts in each scope.", 0, NO_CAP)] = NO_CAP
+    max_preferences: Annotated[int, knob(FADING, "Active preferences in each scope.", 0, NO_CAP)] = NO_CAP
+    max_events: Annotated[int, knob(FADING, "Active events in each scope.", 0, NO_CAP)] = NO_CAP
+    max_open: Annotated[int, knob(FADING, "Unfinished things in each scope.", 0, NO_CAP)] = NO_CAP
+    max_promises: Annotated[int, knob(FADING, "Open promises in each scope.", 0, NO_CAP)] = NO_CAP
+    max_lessons: Annotated[int, knob(FADING, "Active lessons in each scope.", 0, NO_CAP)] = NO_CAP
+    max_lasting: Annotated[int, knob(FADING, "Lasting memories in each scope.", 0, NO_CAP)] = NO_CAP
     max_model_anchors: Annotated[
         int, knob(FADING, "Anchors that the model may add; more await you.", 0, 200)
     ] = 12

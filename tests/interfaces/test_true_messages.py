@@ -98,3 +98,10 @@ def test_an_unexpected_error_in_a_route_is_told_in_plain_words(ask, monkeypatch,
     monkeypatch.setattr(status, "status", lambda *_: 1 / 0)
     error = ask("status", status=503, language=language)["error"]
     assert words in error and "zero" not in error.lower()
+
+
+def test_status_shows_only_a_cap_that_has_been_set(store, vm, chat):
+    vm.remember("The build takes an hour.")
+    assert "Caps" not in chat.command("status")
+    store.configure({"max_facts": 50})
+    assert "1/50" in chat.command("status")

@@ -7,6 +7,7 @@ from vaultmem.interfaces.verdict import describe_history, last_failure, verdict
 from vaultmem.operations.status import name_for_people
 from vaultmem.operations.status import status as read_status
 from vaultmem.reports import Status
+from vaultmem.settings import NO_CAP
 from vaultmem.text import shorten
 from vaultmem.translation import counted, labelled, listed, sentences, term, tr, tr_stored, with_aside
 
@@ -94,10 +95,10 @@ def _without_keywords(status: Status) -> str:
 
 
 def _caps(status: Status) -> dict[str, str]:
-    """Say how full each cap is, with a heading for each scope."""
+    """Say how full each cap that has been set is, with a heading for each scope."""
     facts = {}
     for scope, groups in status.caps.items():
-        parts = [f"{term(group)} {used}/{most}" for group, (used, most) in groups.items()]
+        parts = [f"{term(group)} {used}/{most}" for group, (used, most) in groups.items() if most < NO_CAP]
         facts[tr("Caps, {scope}", scope=term(scope))] = listed(parts)
     return facts
 
