@@ -1,16 +1,25 @@
-"""Keeping one belief when two machines have each corrected the same memory."""
+"""What becomes of a memory's corrections when two machines' versions of it are merged."""
 
 from collections.abc import Sequence
 
-from vaultmem.memory import lifecycle
+from vaultmem.memory import lifecycle, session_scope
 from vaultmem.memory.endings import Endings
 from vaultmem.notes.memories import Memory, memory_in
-from vaultmem.notes.store import NoteStore
+from vaultmem.notes.schema import COMPANION
+from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.storage.catalog import NoteInfo
 from vaultmem.translation import marked
 
 
-def settle(store: NoteStore, versions: Sequence[NoteInfo]) -> None:
+def settle(store: NoteStore, kept: NoteInfo, copy: NoteInfo) -> None:
+    """Bring the corrections of a memory in line, given its two notes as they were before the merge."""
+    if [note_scope(kept), note_scope(copy)].count(COMPANION) == 1:
+        # One machine made it private, and the other may have corrected it meanwhile.
+        session_scope.make_private(store, memory_in(store.catalog.at(kept.path) or kept))
+    _keep_the_later(store, (kept, copy))
+
+
+def _keep_the_later(store: NoteStore, versions: Sequence[NoteInfo]) -> None:
     """Supersede the earlier correction by the later, given two machines' versions of the corrected note."""
     corrections = {each.id: each for note in versions if (each := _standing_correction(store, note))}
     if len(corrections) != 2:

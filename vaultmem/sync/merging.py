@@ -10,7 +10,7 @@ from datetime import datetime
 
 from vaultmem.errors import VaultmemError
 from vaultmem.forgetting import followed
-from vaultmem.memory import duplicates, session_scope
+from vaultmem.memory import duplicates
 from vaultmem.notes import (
     forgotten,
     known_settings,
@@ -23,7 +23,6 @@ from vaultmem.notes import (
 )
 from vaultmem.notes.callouts import find_callouts
 from vaultmem.notes.registry import rules_for
-from vaultmem.notes.schema import COMPANION
 from vaultmem.notes.store import NoteStore, note_scope
 from vaultmem.search.index import Index
 from vaultmem.settings import stored_name
@@ -181,11 +180,8 @@ def _merge_pair(store: NoteStore, change: ChangeSet, kept: NoteInfo, copy: NoteI
     change.put(copy.path, None)
     redirect_links(store.catalog, change, {copy.path: kept.path})
     rules.after_merging(store, change, merged, (kept, copy))
-    if kept.type == "memory" and [note_scope(kept), note_scope(copy)].count(COMPANION) == 1:
-        # One machine made it private, and the other may have corrected it meanwhile.
-        session_scope.make_private(store, memories.memory_in(store.catalog.at(kept.path) or kept))
     if kept.type == "memory":
-        corrections.settle(store, (kept, copy))
+        corrections.settle(store, kept, copy)
     if merged.other_wording:
         wordings.add(store, change, kept, merged.other_wording, rules.scope_of_wording(kept))
 
