@@ -1,7 +1,7 @@
 """The settings as this machine last saw them whole. They stand in while the note is missing or in doubt."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -42,7 +42,8 @@ def keep(root: VaultFolder, note: NoteInfo, *, is_own: bool = False) -> None:
     keys = [*(stored_name(note.properties, name) for name in declared()), "changes"]
     properties = {key: note.properties[key] for key in keys if key in note.properties}
     known = read(root)
-    for name in _misspelt_restrictions(note):
+    _, problems = read_settings(note.properties)
+    for name in _restrictions_among(problems):
         del properties[stored_name(note.properties, name)]
         if (key := stored_name(known.properties, name)) in known.properties:
             properties[key] = known.properties[key]
@@ -58,10 +59,9 @@ def keep(root: VaultFolder, note: NoteInfo, *, is_own: bool = False) -> None:
     _write(root, Known(note.path, properties, by_hand, own))
 
 
-def _misspelt_restrictions(note: NoteInfo) -> list[str]:
-    """Name the restrictions whose values cannot be read. Their defaults may allow more than was meant."""
-    _, problems = read_settings(note.properties)
-    return [name for name in problems if name in restrictions.NAMES]
+def _restrictions_among(unreadable: Iterable[str]) -> list[str]:
+    """Pick the restrictions from the settings that cannot be read. Their defaults may allow more than was meant."""
+    return [name for name in unreadable if name in restrictions.NAMES]
 
 
 def note_restored(root: VaultFolder, names: Sequence[str]) -> None:
@@ -89,7 +89,7 @@ def in_force(root: VaultFolder, notes: Sequence[NoteInfo], *, is_on_disk: bool) 
     for problem in problems.values():
         log.warning("%s", tr("{path}: {problem} It is ignored.", path=note.path, problem=problem))
     standing_in = {}
-    for name in _misspelt_restrictions(note):
+    for name in _restrictions_among(problems):
         last_known = restrictions.values_in(read(root).properties)[name]
         standing_in[name] = restrictions.stricter(name, getattr(settings, name), last_known)
     settings = msgspec.structs.replace(settings, **standing_in)
