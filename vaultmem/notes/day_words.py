@@ -163,6 +163,13 @@ def month_after(day: date, months: int) -> date:
     return date(year, month + 1, 1)
 
 
+def length_of(count: str, unit: str) -> timedelta:
+    """Read a number of days or weeks."""
+    if unit.lower() in ("day", "天"):
+        return timedelta(days=number(count))
+    return timedelta(weeks=number(count))
+
+
 def lunar_days(text: str) -> set[LunarDay]:
     """Find the lunar days in a text. A day of a leap month counts as that of the month before it."""
     found = {_FESTIVALS[name] for name in re.findall(_FESTIVE_BIRTHDAY, text)}
@@ -279,5 +286,4 @@ def _weekdays(text: str, said: date, *, is_past: bool) -> Iterator[NamedDay]:
     )
     for pattern in () if is_past or re.search(_SETTING, text, re.IGNORECASE) else counts:
         for match in re.finditer(pattern, text):
-            days = number(match[1]) * (1 if match[2] in ("day", "天") else 7)
-            yield NamedDay(said + timedelta(days=days), *match.span(), Certainty.WEEKDAY)
+            yield NamedDay(said + length_of(match[1], match[2]), *match.span(), Certainty.WEEKDAY)

@@ -265,10 +265,7 @@ def _stretch(text: str, kind: str, said: date) -> Schedule:
     }
     for pattern in _FOR_SOME_TIME:
         if match := re.search(pattern, text):
-            days = day_words.number(match["count"].lower()) * (
-                1 if match["unit"].lower() in ("day", "天") else 7
-            )
-            ends[pattern] = said + timedelta(days=days)
+            ends[pattern] = said + day_words.length_of(match["count"], match["unit"])
     found = [end for pattern, end in ends.items() if _has(pattern, text)]
     if len(found) != 1 or _has(_MOVED, text) or _has(_OF_ANY_TIME, text):
         return NO_TIME
