@@ -129,9 +129,11 @@ def only_asks(text: str) -> bool:
 def _period_alone(folded: str, now: datetime, tense: Tense) -> Period | None:
     """Find a loosely named period, if the question asks about nothing else."""
     period = period_hinted(folded, now, tense)
-    rest = folded.replace(period.words, " ") if period else folded
+    if not period:
+        return None
+    rest = folded.replace(period.words, " ")
     is_a_question = tense != Tense.UNKNOWN or _pattern("talking").search(rest)  # "3.11" alone is a search
-    return period if period and is_a_question and not _topic_in(rest) else None
+    return period if is_a_question and not _topic_in(rest) else None
 
 
 def _acronyms_in(text: str) -> list[str]:

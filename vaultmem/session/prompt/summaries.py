@@ -115,8 +115,6 @@ def _has_ended(store: NoteStore, memory: Memory, last_part: NoteInfo) -> bool:
 
 
 def _retold_by(summary: str, found: Sequence[Memory]) -> list[Memory]:
-    return (
-        [match.memory for match in relevance.touched_on(summary, relevance.Candidates(found))]
-        if found
-        else []
-    )
+    if not found:
+        return []
+    return [match.memory for match in relevance.touched_on(summary, relevance.Candidates(found))]
